@@ -1,0 +1,18 @@
+pkg_check_modules(DAEMON_LIBRARIES REQUIRED IMPORTED_TARGET
+  libmicrohttpd json-c libdw libelf libcurl inih ncursesw)
+
+# Everything but main(), so that tests link the same code.
+file(GLOB core_sources CONFIGURE_DEPENDS */*.c)
+add_library(typewatch_core STATIC ${core_sources})
+target_include_directories(typewatch_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(typewatch_core PUBLIC
+  typewatch_common PkgConfig::DAEMON_LIBRARIES Threads::Threads stdc++ m ${CMAKE_DL_LIBS})
+
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+target_compile_definitions(typewatch_core PRIVATE TW_BIN_TO_LIB="${bin_to_lib}")
+
+include(${PROJECT_SOURCE_DIR}/web/embed.cmake OPTIONAL)
+
+add_executable(typewatch main.c)
+target_link_libraries(typewatch PRIVATE -Wl,--whole-archive typewatch_core -Wl,--no-whole-archive)
+install(TARGETS typewatch)

@@ -1,0 +1,105 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static char *read_all(int fd, size_t limit, size_t *size)
+{
+    struct stat status;
+    size_t known = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
+    size_t capacity = 0;
+    char *bytes = NULL;
+    errno = EFBIG;
+    for (*size = 0; known <= limit && *size <= limit; errno = EFBIG) {
+        if (*size == capacity) {
+            capacity = capacity ? 2 * capacity : known + 4096;
+            char *larger = realloc(bytes, capacity + 1);
+            if (!larger)
+                break;
+            bytes = larger;
+        }
+        ssize_t got = read(fd, bytes + *size, capacity - *size);
+        if (got == 0) {
+            bytes[*size] = '\0';
+            return bytes;
+        }
+        if (got < 0 && errno != EINTR)
+            break;
+        *size += got > 0 ? (size_t)got : 0;
+    }
+    free(bytes);
+    return NULL;
+}
+
+char *tw_file_read(const char *path, size_t limit, size_t *size, struct tw_error *error)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    char *bytes = fd < 0 ? NULL : read_all(fd, limit, size);
+    int saved = errno;
+    if (fd >= 0)
+        close(fd);
+    errno = saved;
+    if (!bytes && errno == EFBIG)
+        tw_fail(error, "%s is larger than the limit of %zu bytes", path, limit);
+    else if (!bytes)
+        tw_fail(error, "cannot read %s: %s", path, strerror(errno));
+    return bytes;
+}
+
+int tw_file_write_all(int fd, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t wrote = write(fd, (const char *)bytes + done, size - done);
+        if (wrote < 0 && errno != EINTR)
+            return -1;
+        done += wrote > 0 ? (size_t)wrote : 0;
+    }
+    return 0;
+}
+
+int tw_file_replace(const char *path, const void *bytes, size_t size, mode_t mode,
+                    struct tw_error *error)
+{
+    char draft[PATH_MAX + 32];
+    snprintf(draft, sizeof draft, "%s.%ld.tmp", path, syscall(SYS_gettid));
+    unlink(draft);
+    int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    int failure = fd < 0 || tw_file_write_all(fd, bytes, size) != 0 ? errno : 0;
+    /* Network file systems report a full disk only when the file is closed. */
+    if (fd >= 0 && close(fd) != 0 && !failure)
+        failure = errno;
+    if (!failure && rename(draft, path) != 0)
+        failure = errno;
+    if (!failure)
+        return 0;
+    unlink(draft);
+    errno = failure;
+    return tw_fail(error, "cannot write %s: %s", path, strerror(failure));
+}
+
+int tw_file_make_directories(const char *path, mode_t mode, struct tw_error *error)
+{
+    char part[PATH_MAX];
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return 0;
+    size_t length = strlen(path);
+    int failure = length == 0 ? ENOENT : length >= sizeof part ? ENAMETOOLONG : 0;
+    for (size_t end = 1; !failure && end <= length; end++) {
+        if (end < length && path[end] != '/')
+            continue;
+        snprintf(part, sizeof part, "%.*s", (int)end, path);
+        int refusal = mkdir(part, mode) == 0 ? 0 : errno;
+        if (refusal && (stat(part, &status) != 0 || !S_ISDIR(status.st_mode)))
+            failure = refusal == EEXIST ? ENOTDIR : refusal;
+    }
+    errno = failure;
+    return failure ? tw_fail(error, "cannot make directory %s: %s", path, strerror(failure)) : 0;
+}

@@ -1,0 +1,22 @@
+/* file.h: whole files and directories. Errors name the path and the cause. */
+#ifndef TW_BASE_FILE_H
+#define TW_BASE_FILE_H
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+/* Returns malloc'd bytes with a terminator after them. Refuses more than `limit` bytes. */
+char *tw_file_read(const char *path, size_t limit, size_t *size, struct tw_error *error);
+
+/* Readers see the old file or the new one, never a part; on failure the old one stays. */
+int tw_file_replace(const char *path, const void *bytes, size_t size, mode_t mode,
+                    struct tw_error *error);
+
+/* mkdir -p */
+int tw_file_make_directories(const char *path, mode_t mode, struct tw_error *error);
+
+/* Retries short and interrupted writes. */
+int tw_file_write_all(int fd, const void *bytes, size_t size);
+
+#endif

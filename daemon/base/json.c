@@ -1,0 +1,159 @@
+#include "base/json.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/clock.h"
+
+json_object *tw_json_get(const json_object *object, const char *key)
+{
+    json_object *value = NULL;
+    return json_object_object_get_ex(object, key, &value) ? value : NULL;
+}
+
+static const char *as_string(json_object *value)
+{
+    return json_object_is_type(value, json_type_string) ? json_object_get_string(value) : NULL;
+}
+
+const char *tw_json_string(const json_object *object, const char *key)
+{
+    return as_string(tw_json_get(object, key));
+}
+
+const char *tw_json_text(const json_object *object, const char *key)
+{
+    const char *text = tw_json_string(object, key);
+    return text ? text : "";
+}
+
+bool tw_json_is(const json_object *object, const char *key, const char *text)
+{
+    const char *found = tw_json_string(object, key);
+    return found && strcmp(found, text) == 0;
+}
+
+bool tw_json_bool(const json_object *object, const char *key)
+{
+    json_object *value = tw_json_get(object, key);
+    return json_object_is_type(value, json_type_boolean) && json_object_get_boolean(value);
+}
+
+double tw_json_double(const json_object *object, const char *key)
+{
+    json_object *value = tw_json_get(object, key);
+    if (!json_object_is_type(value, json_type_double) && !json_object_is_type(value, json_type_int))
+        return 0;
+    double number = json_object_get_double(value);
+    return isfinite(number) ? number : 0;
+}
+
+double tw_json_time(const json_object *object, const char *key)
+{
+    return tw_clock_parse(tw_json_string(object, key));
+}
+
+int64_t tw_json_int(const json_object *object, const char *key)
+{
+    const double limit = 0x1p53;
+    return (int64_t)fmax(-limit, fmin(limit, tw_json_double(object, key)));
+}
+
+int64_t tw_json_count(const json_object *object, const char *field)
+{
+    return tw_json_int(tw_json_get(object, "counts"), field);
+}
+
+size_t tw_json_length(const json_object *array)
+{
+    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}
+
+json_object *tw_json_at(const json_object *array, size_t index)
+{
+    return index < tw_json_length(array) ? json_object_array_get_idx(array, index) : NULL;
+}
+
+const char *tw_json_string_at(const json_object *array, size_t index)
+{
+    return as_string(tw_json_at(array, index));
+}
+
+json_object *tw_json_set(json_object *object, const char *key, json_object *value)
+{
+    if (json_object_is_type(object, json_type_object) &&
+        json_object_object_add(object, key, value) == 0)
+        return value;
+    json_object_put(value);
+    return NULL;
+}
+
+json_object *tw_json_append(json_object *array, json_object *value)
+{
+    if (json_object_is_type(array, json_type_array) && json_object_array_add(array, value) == 0)
+        return value;
+    json_object_put(value);
+    return NULL;
+}
+
+void tw_json_set_string(json_object *object, const char *key, const char *text)
+{
+    tw_json_set(object, key, text ? json_object_new_string(text) : NULL);
+}
+
+void tw_json_set_int(json_object *object, const char *key, int64_t number)
+{
+    tw_json_set(object, key, json_object_new_int64(number));
+}
+
+void tw_json_set_bool(json_object *object, const char *key, bool value)
+{
+    tw_json_set(object, key, json_object_new_boolean(value));
+}
+
+void tw_json_set_double(json_object *object, const char *key, double number)
+{
+    char text[32];
+    snprintf(text, sizeof text, number == floor(number) && fabs(number) < 1e9 ? "%.1f" : "%.9g",
+             number);
+    tw_json_set(object, key, isfinite(number) ? json_object_new_double_s(number, text) : NULL);
+}
+
+void tw_json_set_time(json_object *object, const char *key, double time)
+{
+    tw_json_set_string(object, key, time > 0 ? tw_clock_format(time).text : NULL);
+}
+
+json_object *tw_json_parse(const char *text, size_t length, struct tw_error *error)
+{
+    json_tokener *tokener = length <= INT_MAX ? json_tokener_new() : NULL;
+    if (!tokener) {
+        tw_fail(error, "too large to read");
+        return NULL;
+    }
+    json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
+    json_object *value = json_tokener_parse_ex(tokener, text, (int)length);
+    enum json_tokener_error status = json_tokener_get_error(tokener);
+    size_t end = json_tokener_get_parse_end(tokener);
+    json_tokener_free(tokener);
+    while (value && end < length && isspace((unsigned char)text[end]))
+        end++;
+    if (value && end == length)
+        return value;
+    json_object_put(value);
+    if (status == json_tokener_continue)
+        tw_fail(error, "the JSON ends early, after %zu bytes", length);
+    else if (status == json_tokener_success)
+        tw_fail(error, "unexpected text at byte %zu", end);
+    else
+        tw_fail(error, "%s at byte %zu", json_tokener_error_desc(status), end);
+    return NULL;
+}
+
+const char *tw_json_dump(json_object *value)
+{
+    return json_object_to_json_string_ext(value,
+                                          JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
+}

@@ -1,0 +1,44 @@
+/* json.h: short forms over json-c. Getters take NULL, a missing key or a value of the wrong type,
+ * and then give 0, NULL or false, so a damaged document cannot crash its reader. */
+#ifndef TW_BASE_JSON_H
+#define TW_BASE_JSON_H
+
+#include <json-c/json.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+json_object *tw_json_get(const json_object *object, const char *key); /* borrowed */
+const char *tw_json_string(const json_object *object, const char *key);
+const char *tw_json_text(const json_object *object, const char *key); /* "" in place of NULL */
+bool tw_json_is(const json_object *object, const char *key, const char *text);
+bool tw_json_bool(const json_object *object, const char *key);
+double tw_json_double(const json_object *object, const char *key); /* always finite */
+double tw_json_time(const json_object *object, const char *key);
+/* Held within +-2^53, so that sums of a thousand of them cannot overflow. */
+int64_t tw_json_int(const json_object *object, const char *key);
+/* One field of the object's "counts". */
+int64_t tw_json_count(const json_object *object, const char *field);
+
+size_t tw_json_length(const json_object *array);
+json_object *tw_json_at(const json_object *array, size_t index); /* borrowed */
+const char *tw_json_string_at(const json_object *array, size_t index);
+
+/* These take over `value`, and return it borrowed. */
+json_object *tw_json_set(json_object *object, const char *key, json_object *value);
+json_object *tw_json_append(json_object *array, json_object *value);
+
+void tw_json_set_string(json_object *object, const char *key, const char *text); /* NULL: null */
+void tw_json_set_int(json_object *object, const char *key, int64_t number);
+void tw_json_set_bool(json_object *object, const char *key, bool value);
+void tw_json_set_double(json_object *object, const char *key, double number); /* 9 digits */
+void tw_json_set_time(json_object *object, const char *key, double time);     /* 0: null */
+
+/* Strict: one value, valid UTF-8, nothing after it. NULL and an error otherwise. */
+json_object *tw_json_parse(const char *text, size_t length, struct tw_error *error);
+
+/* Compact text, owned by `value`. */
+const char *tw_json_dump(json_object *value);
+
+#endif

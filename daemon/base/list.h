@@ -1,0 +1,18 @@
+/* list.h: a growing array of pointers. All zeros is an empty list. It owns none of its items. */
+#ifndef TW_BASE_LIST_H
+#define TW_BASE_LIST_H
+
+#include <stddef.h>
+
+struct tw_list {
+    void **items;
+    size_t count, capacity;
+};
+
+int tw_list_append(struct tw_list *list, void *item);        /* -1 without memory */
+void tw_list_remove(struct tw_list *list, const void *item); /* keeps the order */
+
+/* Empties the list, and passes each item to `destroy` unless that is NULL. */
+void tw_list_clear(struct tw_list *list, void (*destroy)(void *item));
+
+#endif

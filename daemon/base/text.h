@@ -1,0 +1,29 @@
+/* text.h: users' text made safe, and numbers as people read them. */
+#ifndef TW_BASE_TEXT_H
+#define TW_BASE_TEXT_H
+
+#include <stdint.h>
+#include <stdio.h>
+
+/* A malloc'd copy of at most `limit` bytes that is valid UTF-8: bad bytes become '?'. NULL for
+ * NULL. Text from outside passes through here once, before it can reach JSON or metrics. */
+char *tw_text_clean(const char *text, size_t limit);
+
+/* Replaces, in place, whatever a terminal would obey (controls, direction overrides) by '?'. */
+void tw_text_disarm(char *text);
+
+/* Prints a disarmed copy. */
+void tw_text_print(FILE *out, const char *text);
+
+/* What follows the last slash. */
+const char *tw_text_basename(const char *path);
+
+/* Returned by value, for use inside one printf: tw_format_count(n).text */
+struct tw_formatted {
+    char text[40];
+};
+struct tw_formatted tw_format_count(int64_t count);     /* 178,572 */
+struct tw_formatted tw_format_bytes(int64_t bytes);     /* 49.6 MiB */
+struct tw_formatted tw_format_duration(double seconds); /* 12s, 3m08s, 2h04m, 3d02h */
+
+#endif

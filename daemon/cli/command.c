@@ -1,0 +1,80 @@
+#include "cli/command.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/error.h"
+
+enum {
+    MAX_OPTIONS = 32,
+    FIRST_OPTION = 256 /* above any character that getopt returns */
+};
+
+static void print_help(const struct tw_command *command, const struct tw_option *options)
+{
+    printf("usage: typewatch %s%s%s%s\n\n%s.\n", command->name, options->name ? " [FLAGS]" : "",
+           command->operands ? " " : "", command->operands ? command->operands : "",
+           command->summary ? command->summary : "For typewatch's own use");
+    if (options->name)
+        printf("\nFlags:\n");
+    for (const struct tw_option *option = options; option->name; option++) {
+        char flag[64];
+        snprintf(flag, sizeof flag, "--%s %s", option->name,
+                 option->placeholder ? option->placeholder : "");
+        if (option->help)
+            printf("  %-23s %s\n", flag, option->help);
+    }
+    if (command->details)
+        printf("\n%s", command->details);
+}
+
+static int refuse(const struct tw_command *command, const char *what, const char *word)
+{
+    tw_log("%s: %s %s; see 'typewatch %s --help'", command->name, what, word, command->name);
+    return TW_PARSE_REFUSED;
+}
+
+static int check_operands(const struct tw_command *command, int first, int argc, char **argv)
+{
+    if (argc - first < command->min_operands)
+        return refuse(command, "missing", command->operands);
+    if (command->max_operands >= 0 && argc - first > command->max_operands)
+        return refuse(command, "unexpected argument", argv[first + command->max_operands]);
+    return first;
+}
+
+int tw_command_parse(const struct tw_command *command, const struct tw_option *options, int argc,
+                     char **argv)
+{
+    static const struct tw_option none = {0};
+    struct option table[MAX_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
+    options = options ? options : &none;
+    for (int i = 0; i < MAX_OPTIONS && options[i].name; i++)
+        table[i + 1] = (struct option){options[i].name, options[i].placeholder != NULL, NULL,
+                                       FIRST_OPTION + i};
+    optind = opterr = 0;
+    for (;;) {
+        int found = getopt_long(argc, argv, command->takes_a_command ? "+:h" : ":h", table, NULL);
+        if (found == -1)
+            return check_operands(command, optind, argc, argv);
+        if (found == 'h') {
+            print_help(command, options);
+            return TW_PARSE_HELPED;
+        }
+        if (found == ':')
+            return refuse(command, "a value must follow", argv[optind - 1]);
+        if (found < FIRST_OPTION && optopt >= FIRST_OPTION)
+            return refuse(command, "no value belongs in", argv[optind - 1]);
+        if (found < FIRST_OPTION)
+            return refuse(command, "unknown flag",
+                          optopt ? (char[]){'-', (char)optopt, '\0'} : argv[optind - 1]);
+        const struct tw_option *option = &options[found - FIRST_OPTION];
+        if (option->given)
+            *option->given = true;
+        else if (option->value)
+            *option->value = optarg;
+        else if (tw_list_append(option->values, optarg) != 0)
+            return refuse(command, "no memory for", optarg);
+    }
+}

@@ -1,0 +1,82 @@
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "cli/command.h"
+
+#pragma weak tw_run_command
+#pragma weak tw_serve_command
+#pragma weak tw_url_command
+#pragma weak tw_stop_command
+#pragma weak tw_jobs_command
+#pragma weak tw_status_command
+#pragma weak tw_top_command
+#pragma weak tw_report_command
+#pragma weak tw_diff_command
+#pragma weak tw_check_command
+#pragma weak tw_trace_command
+#pragma weak tw_doctor_command
+#pragma weak tw_symbolize_command
+
+static const struct tw_command *const commands[] = {
+    &tw_run_command,       &tw_status_command, &tw_top_command,   &tw_jobs_command,
+    &tw_report_command,    &tw_diff_command,   &tw_check_command, &tw_trace_command,
+    &tw_doctor_command,    &tw_serve_command,  &tw_url_command,   &tw_stop_command,
+    &tw_symbolize_command,
+};
+static const size_t command_count = sizeof commands / sizeof *commands;
+
+static int print_help(void)
+{
+    printf("usage: typewatch COMMAND [FLAGS]\n\n"
+           "Watches the MPI datatypes of a running job, and names the line that leaks them.\n\n"
+           "Commands:\n");
+    for (size_t i = 0; i < command_count; i++)
+        if (commands[i] && commands[i]->summary)
+            printf("  %-8s %s\n", commands[i]->name, commands[i]->summary);
+    printf("\nExamples:\n"
+           "  typewatch run -- mpiexec -n 4 ./ocean\n"
+           "  srun typewatch run ./ocean\n"
+           "  typewatch top\n"
+           "  curl \"$(typewatch url)api/v1/jobs/latest/sites?limit=3\"\n\n"
+           "'typewatch COMMAND --help' tells more; 'typewatch --version' gives the version.\n");
+    return 0;
+}
+
+static int dispatch(int argc, char **argv)
+{
+    if (argc < 2) {
+        tw_log("missing command; try 'typewatch run -- mpiexec -n 2 ./app' or 'typewatch --help'");
+        return TW_EXIT_USAGE;
+    }
+    const char *name = argv[1];
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        if (argc == 2 || argv[2][0] == '-')
+            return print_help();
+        name = argv[2];
+        for (size_t i = 0; i < command_count; i++)
+            if (commands[i] && strcmp(commands[i]->name, name) == 0)
+                return commands[i]->run(2, (char *[]){(char *)name, "--help", NULL});
+    }
+    if (strcmp(name, "--version") == 0) {
+        puts("typewatch " TW_VERSION);
+        return 0;
+    }
+    for (size_t i = 0; i < command_count; i++)
+        if (commands[i] && strcmp(commands[i]->name, name) == 0)
+            return commands[i]->run(argc - 1, argv + 1);
+    tw_log("unknown %s '%s'; 'typewatch --help' lists the commands",
+           name[0] == '-' ? "flag" : "command", name);
+    return TW_EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    int status = dispatch(argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        tw_log("cannot write the output: %s", strerror(errno));
+        return status ? status : TW_EXIT_FAILURE;
+    }
+    return status;
+}

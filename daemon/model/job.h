@@ -1,0 +1,189 @@
+/* job.h: one job as one node sees it. No I/O, no locking, and time is an argument.
+ *
+ * Anyone may read these structs; they change only through the functions in this folder, except for
+ * the fields marked "judged", which the alert rules keep. Ranks and sites are only ever appended
+ * and never move, so an index or a pointer holds for the life of the job. */
+#ifndef TW_MODEL_JOB_H
+#define TW_MODEL_JOB_H
+
+#include <sys/types.h>
+
+#include "base/list.h"
+#include "model/history.h"
+#include "model/ranges.h"
+#include "model/stack.h"
+#include "shim/common/calls.h"
+#include "shim/common/paths.h"
+#include "shim/common/wire.h"
+
+enum {
+    TW_JOB_MAX_RANKS = 65536, /* processes on one node, over all of a job's launches */
+    TW_JOB_MAX_SITES = 65536,
+    TW_JOB_MAX_FINDINGS = 4096,
+    TW_JOB_MAX_REGIONS = 4096,
+    TW_JOB_EVENTS = 512, /* the most recent are kept */
+};
+
+enum tw_state {
+    TW_RUNNING,
+    TW_FINISHED,
+    TW_DIED,
+    TW_LOST,
+};
+
+/* Why the daemon's own picture may be short; the bits continue enum tw_wire_gap. */
+enum tw_job_gap {
+    TW_GAP_RANK_LIMIT = 1 << 16,
+    TW_GAP_RANK_LOST = 1 << 17,  /* a rank's last counts never arrived */
+    TW_GAP_BAD_RECORD = 1 << 18, /* a rank was dropped for a malformed record */
+};
+
+struct tw_trend {
+    double growth_per_minute;
+    bool growing;
+};
+
+struct tw_usage {
+    struct tw_counts counts;
+    int64_t calls, nanoseconds;
+};
+
+/* A call with its stack. Those that create nothing (commit, free) are only in the profile. */
+struct tw_site {
+    char id[TW_ID_SIZE];
+    enum tw_call call;
+    bool overflow, truncated;
+    struct tw_stack stack;
+    char *example, *type_name; /* NULL if there is none */
+    struct tw_usage usage;
+    int64_t peak;         /* on one rank */
+    int64_t low;          /* each running rank's fewest live during the last tick, summed */
+    size_t running_ranks; /* that have created here */
+    double changed;       /* the tick at which the counts last moved */
+    struct tw_history history;
+    struct tw_trend trend; /* judged */
+    bool ignored;          /* judged */
+
+    struct tw_list tallies;         /* struct tw_tally, of ranks that are not retired */
+    struct tw_ranges retired_ranks; /* as tw_site_ranks chooses them */
+    bool retired_ranks_hold;        /* whether those left any live */
+    bool unsettled;                 /* has news for the next tick */
+};
+
+/* One rank's share of one site. */
+struct tw_tally {
+    struct tw_rank *rank;
+    struct tw_site *site; /* NULL until its symbols are known */
+    enum tw_call call;
+    struct tw_usage usage;
+    int64_t peak;
+    int64_t low;       /* the fewest live during the last tick */
+    int64_t low_since; /* and since that tick */
+    char *type_name;   /* waits here for the site */
+};
+
+struct tw_rank {
+    struct tw_job *job;
+    uint32_t pid;
+    uint64_t start_ticks;
+    int32_t number; /* -1 if unknown */
+    enum tw_state state;
+    double started, ended;
+    struct tw_counts counts;
+    int64_t peak, rss_bytes;
+    int64_t low;           /* the fewest live during the last tick */
+    struct tw_trend trend; /* judged */
+
+    /* Each by the rank's own ids, and emptied when the rank is retired. */
+    struct tw_list tallies;   /* struct tw_tally */
+    struct tw_list findings;  /* struct tw_rank_finding */
+    struct tw_list regions;   /* struct tw_rank_region */
+    struct tw_counts tallied; /* becomes `counts` when a batch is whole */
+    int64_t low_since;
+    bool finalized, retired;
+};
+
+struct tw_finding {
+    enum tw_finding_kind kind;
+    char *detail;
+    struct tw_site *site;                     /* the offending call */
+    struct tw_site *created_at, *first_freed; /* NULL if unknown */
+    int64_t count;
+    struct tw_ranges ranks;
+};
+
+struct tw_region_totals {
+    int64_t entries, created, freed, nanoseconds, unmatched_ends;
+};
+
+struct tw_region {
+    char *name;
+    struct tw_region *parent; /* NULL at the top */
+    struct tw_region_totals totals;
+};
+
+struct tw_event {
+    double time;
+    struct tw_rank *rank;
+    struct tw_site *site; /* NULL until its symbols are known */
+    uint32_t tally;
+    enum tw_call call;
+    int32_t result;
+    uint64_t value;
+};
+
+struct tw_job {
+    char id[TW_JOB_ID_MAX + 1];
+    uid_t owner;
+    char *name, *user, *host;
+    char *scheduler_id, *mpi; /* NULL if unknown */
+    struct tw_list command;   /* char * */
+    enum tw_state state;
+    int exit_status; /* -1 if unknown */
+    double started, ended;
+    uint32_t gaps;      /* enum tw_wire_gap and enum tw_job_gap bits */
+    int32_t world_size; /* the largest that a rank has named; 0 if none has */
+
+    struct tw_counts counts;
+    int64_t peak;      /* on one rank */
+    int64_t rss_bytes; /* of the running ranks; once none runs, the last such sum */
+    size_t running_ranks;
+    int64_t calls[TW_CALL_COUNT];
+    struct tw_trend trend; /* judged; `growing` makes the verdict */
+    struct tw_history history;
+
+    struct tw_list ranks;      /* struct tw_rank */
+    struct tw_list sites;      /* struct tw_site that create handles */
+    struct tw_list call_paths; /* struct tw_site that do not */
+    struct tw_list findings;   /* struct tw_finding */
+    struct tw_list regions;    /* struct tw_region, parents first */
+    void *sites_by_id;         /* a tsearch tree over both kinds */
+    struct tw_event *events;   /* a ring of TW_JOB_EVENTS; event N is at (N - 1) % that */
+    uint64_t event_count;
+};
+
+/* Copies its strings. NULL without memory. */
+struct tw_job *tw_job_create(const char *id, uid_t owner, const char *user, const char *host,
+                             double now);
+void tw_job_destroy(struct tw_job *job);
+
+/* Call once a second: settles every `low` and adds to the histories. */
+void tw_job_tick(struct tw_job *job, double now);
+
+/* The job's state follows from its ranks'. A rank that joins later sets it running again. */
+void tw_job_end(struct tw_job *job, double now);
+
+/* "clean", "unfreed", "growing" or "unseen". Ignored sites do not count. */
+const char *tw_job_verdict(const struct tw_job *job);
+
+/* Live handles at ignored sites. */
+int64_t tw_job_ignored_live(const struct tw_job *job);
+
+/* How often misuse was seen, over all findings. */
+int64_t tw_job_finding_count(const struct tw_job *job);
+
+/* The ranks that hold live handles from `site`; if none does, those that made any there. The caller
+ * clears the result. */
+struct tw_ranges tw_site_ranks(const struct tw_site *site);
+
+#endif

@@ -1,0 +1,35 @@
+/* stack.h: a call stack in source terms, innermost first. It owns its strings, all valid UTF-8. */
+#ifndef TW_MODEL_STACK_H
+#define TW_MODEL_STACK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "shim/common/hash.h"
+
+struct tw_frame {
+    char *function;  /* NULL if unknown */
+    char *file;      /* NULL if unknown */
+    char *object;    /* NULL for a Python frame, or code outside any file */
+    uint64_t offset; /* in the object */
+    uint32_t line;   /* 0 if unknown */
+    bool user;       /* the user's own code, not a library's */
+};
+
+struct tw_stack {
+    struct tw_frame *frames;
+    size_t depth;
+};
+
+/* Appends a copy of `frame`. Returns -1 without memory. */
+int tw_stack_push(struct tw_stack *stack, const struct tw_frame *frame);
+void tw_stack_clear(struct tw_stack *stack);
+
+/* The frame that short displays lead with: the user's innermost, else 0. */
+size_t tw_stack_lead(const struct tw_stack *stack);
+
+/* The id of the site that makes `call` from this stack: the same on every rank and node. */
+void tw_stack_site_id(const struct tw_stack *stack, const char *call, char id[TW_ID_SIZE]);
+
+#endif

@@ -1,0 +1,20 @@
+/* environment.h: the variables through which users and `run` talk to the shim and the commands. */
+#ifndef TW_COMMON_ENVIRONMENT_H
+#define TW_COMMON_ENVIRONMENT_H
+
+#define TW_ENV_SOCKET "TYPEWATCH_SOCKET"
+#define TW_ENV_LISTEN "TYPEWATCH_LISTEN"
+#define TW_ENV_STATE_DIR "TYPEWATCH_STATE_DIR"
+#define TW_ENV_CONFIG "TYPEWATCH_CONFIG"
+#define TW_ENV_JOB "TYPEWATCH_JOB"
+#define TW_ENV_DISABLE "TYPEWATCH_DISABLE"
+
+/* Set by `run`. A JSON object with the job's name, command, rules and ignores. */
+#define TW_ENV_JOB_INFO "TYPEWATCH_JOB_INFO"
+/* Set by `run`. The typewatch program: a shim that finds no daemon runs `PROGRAM serve --detach`.
+ */
+#define TW_ENV_SPAWN "TYPEWATCH_SPAWN"
+/* Set by `run --trace`. The absolute directory for trace files. */
+#define TW_ENV_TRACE "TYPEWATCH_TRACE"
+
+#endif

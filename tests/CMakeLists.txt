@@ -1,0 +1,52 @@
+# Labels: "unit" is C, "e2e" drives the built program with real MPI jobs.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+# A missing tool must not stop a user's build, and must not pass for a green run either.
+function(add_failing_test name missing)
+  add_test(NAME ${name} COMMAND sh -c "echo '${name} needs ${missing}: see the README'; exit 1")
+endfunction()
+
+pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+if(CMOCKA_FOUND)
+  file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
+  foreach(source ${unit_tests})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE typewatch_core PkgConfig::CMOCKA)
+    target_compile_definitions(${name} PRIVATE TW_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+    add_test(NAME unit/${name} COMMAND ${name})
+    set_tests_properties(unit/${name} PROPERTIES LABELS unit TIMEOUT 300)
+  endforeach()
+else()
+  add_failing_test(unit cmocka)
+endif()
+
+# The system's Python comes first: it is the one that sees the distribution's mpi4py and pytest.
+find_program(TYPEWATCH_PYTHON python3 HINTS /usr/bin)
+if(TYPEWATCH_PYTHON)
+  file(GLOB e2e_tests CONFIGURE_DEPENDS e2e/test_*.py)
+  foreach(source ${e2e_tests})
+    get_filename_component(name ${source} NAME_WE)
+    add_test(NAME e2e/${name}
+      COMMAND ${TYPEWATCH_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${source})
+    set_tests_properties(e2e/${name} PROPERTIES LABELS e2e TIMEOUT 900
+      ENVIRONMENT TYPEWATCH_BUILD=${PROJECT_BINARY_DIR})
+  endforeach()
+else()
+  add_failing_test(e2e python3)
+endif()
+
+if(TYPEWATCH_FUZZ)
+  file(GLOB fuzz_targets CONFIGURE_DEPENDS fuzz/fuzz_*.c)
+  foreach(source ${fuzz_targets})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE typewatch_core -fsanitize=fuzzer)
+  endforeach()
+endif()
+
+foreach(folder shim browser bench)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
