@@ -10,6 +10,8 @@ target_link_libraries(typewatch_core PUBLIC
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 target_compile_definitions(typewatch_core PRIVATE TW_BIN_TO_LIB="${bin_to_lib}")
+# Counts come from clients and files: absurd ones may wrap, but must not be undefined behaviour.
+target_compile_options(typewatch_core PRIVATE -fwrapv)
 
 include(${PROJECT_SOURCE_DIR}/web/embed.cmake OPTIONAL)
 

@@ -15,7 +15,7 @@ struct tw_sample {
 };
 
 struct tw_history {
-    struct tw_sample *samples; /* oldest first; counts hold until the next sample */
+    struct tw_sample *samples; /* oldest first */
     size_t count, capacity;
     unsigned density; /* set this, and zero the rest, to begin */
 };
@@ -25,6 +25,9 @@ void tw_history_add(struct tw_history *history, const struct tw_sample *sample);
 
 /* The last sample at or before `time`, or NULL. */
 const struct tw_sample *tw_history_at(const struct tw_history *history, double time);
+
+/* The live count, interpolated between samples; 0 before the first. */
+int64_t tw_history_live_at(const struct tw_history *history, double time);
 
 void tw_history_clear(struct tw_history *history);
 

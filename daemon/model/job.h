@@ -34,8 +34,7 @@ enum tw_state {
 /* Why the daemon's own picture may be short; the bits continue enum tw_wire_gap. */
 enum tw_job_gap {
     TW_GAP_RANK_LIMIT = 1 << 16,
-    TW_GAP_RANK_LOST = 1 << 17,  /* a rank's last counts never arrived */
-    TW_GAP_BAD_RECORD = 1 << 18, /* a rank was dropped for a malformed record */
+    TW_GAP_BAD_RECORD = 1 << 17, /* a rank was dropped for a malformed record */
 };
 
 struct tw_trend {
@@ -80,12 +79,14 @@ struct tw_tally {
     int64_t low;       /* the fewest live during the last tick */
     int64_t low_since; /* and since that tick */
     char *type_name;   /* waits here for the site */
+    bool sought;       /* its symbols have been asked for */
 };
 
 struct tw_rank {
     struct tw_job *job;
     uint32_t pid;
     uint64_t start_ticks;
+    uint64_t image; /* tells apart the programs that one process execs */
     int32_t number; /* -1 if unknown */
     enum tw_state state;
     double started, ended;
@@ -125,7 +126,7 @@ struct tw_region {
 struct tw_event {
     double time;
     struct tw_rank *rank;
-    struct tw_site *site; /* NULL until its symbols are known */
+    const struct tw_site *site; /* see tw_event_site */
     uint32_t tally;
     enum tw_call call;
     int32_t result;
@@ -148,6 +149,7 @@ struct tw_job {
     int64_t peak;      /* on one rank */
     int64_t rss_bytes; /* of the running ranks; once none runs, the last such sum */
     size_t running_ranks;
+    int64_t high; /* the most live since the last tick */
     int64_t calls[TW_CALL_COUNT];
     struct tw_trend trend; /* judged; `growing` makes the verdict */
     struct tw_history history;
@@ -172,6 +174,7 @@ void tw_job_tick(struct tw_job *job, double now);
 
 /* The job's state follows from its ranks'. A rank that joins later sets it running again. */
 void tw_job_end(struct tw_job *job, double now);
+void tw_job_resume(struct tw_job *job);
 
 /* "clean", "unfreed", "growing" or "unseen". Ignored sites do not count. */
 const char *tw_job_verdict(const struct tw_job *job);
@@ -185,5 +188,8 @@ int64_t tw_job_finding_count(const struct tw_job *job);
 /* The ranks that hold live handles from `site`; if none does, those that made any there. The caller
  * clears the result. */
 struct tw_ranges tw_site_ranks(const struct tw_site *site);
+
+/* The numbers of all ranks that were seen. The caller clears the result. */
+struct tw_ranges tw_job_rank_numbers(const struct tw_job *job);
 
 #endif

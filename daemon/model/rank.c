@@ -1,0 +1,265 @@
+#include "model/rank.h"
+
+#include <stdlib.h>
+
+#include "model/site.h"
+
+static int64_t larger(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static int64_t smaller(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static void *append_zeroed(struct tw_list *list, size_t size)
+{
+    void *item = calloc(1, size);
+    if (item && tw_list_append(list, item) == 0)
+        return item;
+    free(item);
+    return NULL;
+}
+
+struct tw_rank *tw_rank_find(const struct tw_job *job, uint32_t pid, uint64_t start_ticks,
+                             uint64_t image)
+{
+    for (size_t i = 0; i < job->ranks.count; i++) {
+        struct tw_rank *rank = job->ranks.items[i];
+        if (rank->pid == pid && rank->start_ticks == start_ticks && rank->image == image)
+            return rank;
+    }
+    return NULL;
+}
+
+struct tw_rank *tw_rank_add(struct tw_job *job, uint32_t pid, uint64_t start_ticks, uint64_t image,
+                            double started)
+{
+    struct tw_rank *rank =
+        job->ranks.count < TW_JOB_MAX_RANKS ? append_zeroed(&job->ranks, sizeof *rank) : NULL;
+    if (!rank) {
+        job->gaps |= TW_GAP_RANK_LIMIT;
+        return NULL;
+    }
+    *rank = (struct tw_rank){.job = job,
+                             .pid = pid,
+                             .start_ticks = start_ticks,
+                             .image = image,
+                             .number = -1,
+                             .state = TW_LOST,
+                             .started = started};
+    tw_rank_set_state(rank, TW_RUNNING, started);
+    return rank;
+}
+
+static void destroy_tally(void *item)
+{
+    struct tw_tally *tally = item;
+    free(tally->type_name);
+    free(tally);
+}
+
+static void destroy_finding(void *item)
+{
+    struct tw_rank_finding *finding = item;
+    free(finding->detail);
+    free(finding);
+}
+
+static void clear_shares(struct tw_rank *rank)
+{
+    tw_list_clear(&rank->tallies, destroy_tally);
+    tw_list_clear(&rank->findings, destroy_finding);
+    tw_list_clear(&rank->regions, free);
+}
+
+void tw_rank_destroy(void *rank)
+{
+    clear_shares(rank);
+    free(rank);
+}
+
+void tw_rank_set_state(struct tw_rank *rank, enum tw_state state, double now)
+{
+    struct tw_job *job = rank->job;
+    job->running_ranks += (state == TW_RUNNING) - (rank->state == TW_RUNNING);
+    rank->state = state;
+    rank->ended = state == TW_RUNNING ? 0 : now;
+    if (state == TW_RUNNING)
+        tw_job_resume(job);
+    for (size_t i = 0; i < rank->tallies.count; i++) {
+        const struct tw_tally *tally = rank->tallies.items[i];
+        if (tally->site)
+            tally->site->unsettled = true;
+    }
+}
+
+void tw_rank_set_process(struct tw_rank *rank, const struct tw_wire_process *process)
+{
+    struct tw_job *job = rank->job;
+    if (process->rank >= 0)
+        rank->number = process->rank;
+    if (process->rss_bytes)
+        rank->rss_bytes = (int64_t)process->rss_bytes;
+    rank->finalized = process->phase == TW_PHASE_FINALIZED;
+    rank->peak = larger(rank->peak, (int64_t)process->peak);
+    rank->low_since = smaller(rank->low_since, (int64_t)process->low);
+    job->world_size = (int32_t)larger(job->world_size, process->world_size);
+    job->gaps |= process->gaps & (TW_GAP_RANK_LIMIT - 1);
+}
+
+void tw_rank_close_batch(struct tw_rank *rank)
+{
+    struct tw_job *job = rank->job;
+    job->counts = tw_counts_plus(job->counts, tw_counts_minus(rank->tallied, rank->counts));
+    rank->counts = rank->tallied;
+    rank->peak = larger(rank->peak, tw_counts_live(rank->counts));
+    job->peak = larger(job->peak, rank->peak);
+    job->high = larger(job->high, tw_counts_live(job->counts));
+}
+
+void tw_rank_retire(struct tw_rank *rank)
+{
+    struct tw_job *job = rank->job;
+    for (size_t i = 0; job->events && i < TW_JOB_EVENTS; i++)
+        if (job->events[i].rank == rank)
+            job->events[i].site = tw_event_site(&job->events[i]);
+    struct tw_ranges itself = {&(struct tw_range){rank->number, rank->number}, 1};
+    for (size_t i = 0; i < rank->tallies.count; i++) {
+        const struct tw_tally *tally = rank->tallies.items[i];
+        if (!tally->site)
+            continue;
+        if (tally->usage.counts.created > 0)
+            tw_site_retire_ranks(tally->site, &itself, tw_counts_live(tally->usage.counts) > 0);
+        tw_list_remove(&tally->site->tallies, tally);
+    }
+    clear_shares(rank);
+    rank->retired = true;
+}
+
+struct tw_tally *tw_rank_add_tally(struct tw_rank *rank, enum tw_call call)
+{
+    struct tw_tally *tally = append_zeroed(&rank->tallies, sizeof *tally);
+    if (!tally)
+        return NULL;
+    tally->rank = rank;
+    tally->call = call;
+    return tally;
+}
+
+static void add_to_site(const struct tw_tally *tally, struct tw_usage change)
+{
+    struct tw_site *site = tally->site;
+    site->usage.counts = tw_counts_plus(site->usage.counts, change.counts);
+    site->usage.calls += change.calls;
+    site->usage.nanoseconds += change.nanoseconds;
+    site->peak = larger(site->peak, tally->peak);
+    site->unsettled = true;
+}
+
+void tw_tally_set(struct tw_tally *tally, struct tw_usage usage, int64_t peak, int64_t low)
+{
+    struct tw_rank *rank = tally->rank;
+    struct tw_usage change = {tw_counts_minus(usage.counts, tally->usage.counts),
+                              usage.calls - tally->usage.calls,
+                              usage.nanoseconds - tally->usage.nanoseconds};
+    tally->usage = usage;
+    tally->peak = peak;
+    tally->low_since = smaller(tally->low_since, low);
+    rank->tallied = tw_counts_plus(rank->tallied, change.counts);
+    rank->job->calls[tally->call] += change.calls;
+    if (tally->site)
+        add_to_site(tally, change);
+}
+
+void tw_tally_set_name(struct tw_tally *tally, const char *type_name)
+{
+    char **name = tally->site ? &tally->site->type_name : &tally->type_name;
+    free(*name);
+    *name = type_name[0] ? strdup(type_name) : NULL;
+}
+
+void tw_tally_place(struct tw_tally *tally, struct tw_site *site)
+{
+    struct tw_rank *rank = tally->rank;
+    if (!site || tw_list_append(&site->tallies, tally) != 0) {
+        rank->job->gaps |= TW_GAP_NO_MEMORY;
+        return;
+    }
+    tally->site = site;
+    add_to_site(tally, tally->usage);
+    if (tally->type_name)
+        tw_tally_set_name(tally, tally->type_name);
+    for (size_t i = 0; i < rank->findings.count; i++)
+        tw_rank_book_finding(rank, rank->findings.items[i]);
+}
+
+struct tw_rank_finding *tw_rank_add_finding(struct tw_rank *rank)
+{
+    return append_zeroed(&rank->findings, sizeof(struct tw_rank_finding));
+}
+
+static struct tw_finding *obtain_finding(struct tw_job *job, const struct tw_rank_finding *own)
+{
+    const struct tw_tally *made = own->created_at, *freed = own->first_freed;
+    if (!own->detail || !own->at || !own->at->site || (made && !made->site) ||
+        (freed && !freed->site))
+        return NULL;
+    return tw_finding_obtain(job, &(struct tw_finding){.kind = own->kind,
+                                                       .detail = own->detail,
+                                                       .site = own->at->site,
+                                                       .created_at = made ? made->site : NULL,
+                                                       .first_freed = freed ? freed->site : NULL});
+}
+
+void tw_rank_book_finding(struct tw_rank *rank, struct tw_rank_finding *own)
+{
+    if (own->count == own->booked)
+        return;
+    if (!own->finding && !(own->finding = obtain_finding(rank->job, own)))
+        return;
+    own->finding->count += own->count - own->booked;
+    own->booked = own->count;
+    tw_ranges_add(&own->finding->ranks, rank->number, rank->number);
+}
+
+struct tw_rank_region *tw_rank_add_region(struct tw_rank *rank, struct tw_region *region)
+{
+    struct tw_rank_region *share = append_zeroed(&rank->regions, sizeof *share);
+    if (share)
+        share->region = region;
+    return share;
+}
+
+void tw_rank_region_set(struct tw_rank_region *share, struct tw_region_totals totals)
+{
+    if (share->region) {
+        struct tw_region_totals *sum = &share->region->totals;
+        sum->entries += totals.entries - share->totals.entries;
+        sum->created += totals.created - share->totals.created;
+        sum->freed += totals.freed - share->totals.freed;
+        sum->nanoseconds += totals.nanoseconds - share->totals.nanoseconds;
+        sum->unmatched_ends += totals.unmatched_ends - share->totals.unmatched_ends;
+    }
+    share->totals = totals;
+}
+
+void tw_rank_add_event(struct tw_rank *rank, const struct tw_wire_event *event, double time)
+{
+    struct tw_job *job = rank->job;
+    const struct tw_tally *tally = rank->tallies.items[event->site];
+    if (!job->events && !(job->events = calloc(TW_JOB_EVENTS, sizeof *job->events)))
+        return;
+    job->events[job->event_count++ % TW_JOB_EVENTS] = (struct tw_event){
+        time, rank, tally->site, event->site, tally->call, event->result, event->value};
+}
+
+const struct tw_site *tw_event_site(const struct tw_event *event)
+{
+    if (event->site || event->rank->retired)
+        return event->site;
+    const struct tw_tally *tally = event->rank->tallies.items[event->tally];
+    return tally->site;
+}

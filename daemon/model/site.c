@@ -1,0 +1,198 @@
+#include "model/site.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+enum {
+    HISTORY_DENSITY = 8
+};
+
+/* A site starts with its id, so the tree can be searched with a bare id. */
+static int compare_ids(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+_Static_assert(offsetof(struct tw_site, id) == 0, "compare_ids");
+
+struct tw_site *tw_site_find(const struct tw_job *job, const char *id)
+{
+    struct tw_site **found = tfind(id, &job->sites_by_id, compare_ids);
+    return found ? *found : NULL;
+}
+
+static struct tw_site *add_site(struct tw_job *job, enum tw_call call, const char *id)
+{
+    struct tw_list *list = tw_calls[call].creates ? &job->sites : &job->call_paths;
+    struct tw_site *site = calloc(1, sizeof *site);
+    if (!site)
+        return NULL;
+    memcpy(site->id, id, TW_ID_SIZE);
+    site->call = call;
+    site->history.density = HISTORY_DENSITY;
+    if (tw_list_append(list, site) == 0 && tsearch(site, &job->sites_by_id, compare_ids))
+        return site;
+    tw_list_remove(list, site);
+    free(site);
+    return NULL;
+}
+
+static struct tw_site *overflow_site(struct tw_job *job, enum tw_call call)
+{
+    char id[TW_ID_SIZE];
+    tw_hash_to_id(tw_hash_string(tw_hash_string(TW_HASH_START, "overflow"), tw_calls[call].name),
+                  id);
+    struct tw_site *site = tw_site_find(job, id);
+    if (!site && (site = add_site(job, call, id)))
+        site->overflow = true;
+    job->gaps |= TW_GAP_SITE_LIMIT;
+    return site;
+}
+
+struct tw_site *tw_site_obtain(struct tw_job *job, enum tw_call call, struct tw_stack *stack)
+{
+    if (!stack)
+        return overflow_site(job, call);
+    char id[TW_ID_SIZE];
+    tw_stack_site_id(stack, tw_calls[call].name, id);
+    struct tw_site *site = tw_site_find(job, id);
+    if (!site && job->sites.count + job->call_paths.count >= TW_JOB_MAX_SITES) {
+        site = overflow_site(job, call);
+    } else if (!site && (site = add_site(job, call, id))) {
+        site->stack = *stack;
+        *stack = (struct tw_stack){0};
+    }
+    tw_stack_clear(stack);
+    return site;
+}
+
+void tw_site_retire_ranks(struct tw_site *site, const struct tw_ranges *ranks, bool hold)
+{
+    if (hold && !site->retired_ranks_hold) {
+        tw_ranges_clear(&site->retired_ranks);
+        site->retired_ranks_hold = true;
+    }
+    if (hold == site->retired_ranks_hold)
+        tw_ranges_add_all(&site->retired_ranks, ranks);
+}
+
+struct tw_ranges tw_site_ranks(const struct tw_site *site)
+{
+    struct tw_ranges ranks = {0};
+    bool held = tw_counts_live(site->usage.counts) > 0;
+    if (held == site->retired_ranks_hold)
+        tw_ranges_add_all(&ranks, &site->retired_ranks);
+    for (size_t i = 0; i < site->tallies.count; i++) {
+        const struct tw_tally *tally = site->tallies.items[i];
+        if ((held ? tw_counts_live(tally->usage.counts) : tally->usage.counts.created) > 0)
+            tw_ranges_add(&ranks, tally->rank->number, tally->rank->number);
+    }
+    return ranks;
+}
+
+static void record_change(struct tw_site *site, double now)
+{
+    const struct tw_sample *last = tw_history_at(&site->history, now);
+    struct tw_sample sample = last ? *last : (struct tw_sample){0};
+    if (memcmp(&sample.counts, &site->usage.counts, sizeof sample.counts) == 0)
+        return;
+    /* Only changes are recorded, so mark how long the old counts held. */
+    if (now - sample.time > 2) {
+        sample.time = now - 1;
+        tw_history_add(&site->history, &sample);
+    }
+    int64_t live = tw_counts_live(site->usage.counts);
+    tw_history_add(&site->history, &(struct tw_sample){now, site->usage.counts, live, live, 0});
+    site->changed = now;
+}
+
+void tw_site_tick(struct tw_site *site, double now)
+{
+    if (!site->unsettled)
+        return;
+    site->unsettled = false;
+    site->low = 0;
+    site->running_ranks = 0;
+    for (size_t i = 0; i < site->tallies.count; i++) {
+        struct tw_tally *tally = site->tallies.items[i];
+        int64_t live = tw_counts_live(tally->usage.counts);
+        tally->low = tally->low_since < live ? tally->low_since : live;
+        tally->low_since = live;
+        site->unsettled |= tally->low != live;
+        if (tally->rank->state == TW_RUNNING && tally->usage.counts.created > 0) {
+            site->low += tally->low;
+            site->running_ranks++;
+        }
+    }
+    record_change(site, now);
+}
+
+void tw_site_destroy(void *item)
+{
+    struct tw_site *site = item;
+    tw_stack_clear(&site->stack);
+    tw_history_clear(&site->history);
+    tw_list_clear(&site->tallies, NULL);
+    tw_ranges_clear(&site->retired_ranks);
+    free(site->example);
+    free(site->type_name);
+    free(site);
+}
+
+struct tw_finding *tw_finding_obtain(struct tw_job *job, const struct tw_finding *like)
+{
+    for (size_t i = 0; i < job->findings.count; i++) {
+        struct tw_finding *finding = job->findings.items[i];
+        if (finding->kind == like->kind && finding->site == like->site &&
+            finding->created_at == like->created_at && finding->first_freed == like->first_freed &&
+            strcmp(finding->detail, like->detail) == 0)
+            return finding;
+    }
+    struct tw_finding *finding =
+        job->findings.count < TW_JOB_MAX_FINDINGS ? malloc(sizeof *finding) : NULL;
+    if (finding) {
+        *finding = (struct tw_finding){.kind = like->kind,
+                                       .detail = strdup(like->detail),
+                                       .site = like->site,
+                                       .created_at = like->created_at,
+                                       .first_freed = like->first_freed};
+        if (finding->detail && tw_list_append(&job->findings, finding) == 0)
+            return finding;
+        tw_finding_destroy(finding);
+    }
+    job->gaps |= TW_GAP_FINDING_LIMIT;
+    return NULL;
+}
+
+struct tw_region *tw_region_obtain(struct tw_job *job, struct tw_region *parent, const char *name)
+{
+    for (size_t i = 0; i < job->regions.count; i++) {
+        struct tw_region *region = job->regions.items[i];
+        if (region->parent == parent && strcmp(region->name, name) == 0)
+            return region;
+    }
+    struct tw_region *region =
+        job->regions.count < TW_JOB_MAX_REGIONS ? malloc(sizeof *region) : NULL;
+    if (region) {
+        *region = (struct tw_region){.name = strdup(name), .parent = parent};
+        if (region->name && tw_list_append(&job->regions, region) == 0)
+            return region;
+        tw_region_destroy(region);
+    }
+    job->gaps |= TW_GAP_REGION_LIMIT;
+    return NULL;
+}
+
+void tw_finding_destroy(void *item)
+{
+    struct tw_finding *finding = item;
+    tw_ranges_clear(&finding->ranks);
+    free(finding->detail);
+    free(finding);
+}
+
+void tw_region_destroy(void *item)
+{
+    struct tw_region *region = item;
+    free(region->name);
+    free(region);
+}
