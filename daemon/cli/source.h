@@ -1,0 +1,25 @@
+/* source.h: where commands get job documents: from the daemon if one answers, else from the state
+ * directory, or from files. The results are merged over the job's nodes, and are the caller's. */
+#ifndef TW_CLI_SOURCE_H
+#define TW_CLI_SOURCE_H
+
+#include "report/store.h"
+
+struct tw_settings;
+struct tw_source;
+
+/* `settings` must outlive the source. NULL without memory. */
+struct tw_source *tw_source_create(const struct tw_settings *settings);
+void tw_source_destroy(struct tw_source *source); /* takes NULL */
+
+/* `operands` is one JOB, any number of FILEs, or nothing for the latest job. */
+json_object *tw_source_load(struct tw_source *source, char *const operands[], size_t count,
+                            enum tw_detail detail, struct tw_error *error);
+
+/* {"jobs": [...], "total": N}: the newest `limit` jobs, without their lists. */
+json_object *tw_source_list(struct tw_source *source, size_t limit, struct tw_error *error);
+
+/* Whether a daemon answered the last of those calls. */
+bool tw_source_has_daemon(const struct tw_source *source);
+
+#endif
