@@ -1,0 +1,67 @@
+/* trace.h: what the shim tells the trace writer. Any thread. Every function keeps errno, and does
+ * nothing unless TYPEWATCH_TRACE names a directory. The writer's lock is the innermost one: it is
+ * never held while MPI or the rest of the shim is called. */
+#ifndef TW_TRACE_TRACE_H
+#define TW_TRACE_TRACE_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "shim/common/calls.h"
+#include "shim/common/wire.h"
+
+/* Stored in traces, so only ever appended to. */
+enum tw_trace_abi {
+    TW_TRACE_ABI_MPICH = 1, /* handles of 4 bytes; the others have 8 */
+    TW_TRACE_ABI_OPEN_MPI,
+    TW_TRACE_ABI_STANDARD,
+};
+
+struct tw_trace_setup {
+    enum tw_trace_abi abi;
+    int rank, world_size; /* -1 if unknown */
+    uint64_t start_ticks; /* as in HELLO */
+    const char *job;      /* the job's id */
+    const char *mpi;      /* the first line of the library's version, or "" */
+    /* The MPI library's own definition of a name such as "PMPI_Type_free", or NULL. */
+    void *(*find)(const char *name);
+    /* "MPI_DOUBLE" or "MPI_DATATYPE_NULL"; NULL for any other value. Must not ask MPI about it. */
+    const char *(*predefined_name)(uint64_t handle);
+};
+
+/* Once, when the MPI library is known and before the first MODULE or SITE record. */
+void tw_trace_start(const struct tw_trace_setup *setup);
+
+/* Each new MODULE and SITE record, whole, before any thread can use its id. */
+void tw_trace_record(const struct tw_wire_header *record);
+
+/* Whether a trace was asked for, and stopped early or never started: TW_GAP_TRACE_CUT. */
+bool tw_trace_is_cut(void);
+
+/* In the child of a fork. It writes no trace. */
+void tw_trace_forked(void);
+
+extern atomic_bool tw_trace_on;
+
+uint64_t tw_trace_enter(enum tw_call call, const uintptr_t *arguments, uint32_t site);
+void tw_trace_leave(uint64_t ticket, enum tw_call call, const uintptr_t *arguments, int result);
+
+/* These two go around each call that is booked to the program, once however many names it passes
+ * through, and not around the MPI library's own. `arguments` are the call's, raw and in order;
+ * `site` may be TW_WIRE_NONE. Hold no lock: tw_trace_after may ask MPI about the handles. */
+static inline uint64_t tw_trace_before(enum tw_call call, const uintptr_t *arguments, uint32_t site)
+{
+    if (__builtin_expect(!atomic_load_explicit(&tw_trace_on, memory_order_relaxed), 1))
+        return 0;
+    return tw_trace_enter(call, arguments, site);
+}
+
+static inline void tw_trace_after(uint64_t ticket, enum tw_call call, const uintptr_t *arguments,
+                                  int result)
+{
+    if (__builtin_expect(ticket != 0, 0))
+        tw_trace_leave(ticket, call, arguments, result);
+}
+
+#endif
