@@ -1,0 +1,41 @@
+/* metrics.h: a node's jobs and its daemon's health, in Prometheus's text format. */
+#ifndef TW_REPORT_METRICS_H
+#define TW_REPORT_METRICS_H
+
+#include <stdio.h>
+
+#include "alerts/judge.h"
+#include "alerts/notifier.h"
+
+#define TW_METRICS_CONTENT_TYPE "text/plain; version=0.0.4; charset=utf-8"
+
+enum {
+    TW_METRICS_MAX_JOBS = 64,
+    TW_METRICS_TOP_SITES = 10,
+    TW_METRICS_ENDED_SECONDS = 300, /* so that a few scrapes see even a short job */
+};
+
+struct tw_health {
+    double started;
+    int64_t connections;          /* ranks connected now */
+    int64_t connections_accepted; /* and ever */
+    int64_t connections_dropped;  /* for a malformed record, an unknown version or a limit */
+    int64_t received_bytes;
+    int64_t events_dropped; /* single calls that ranks only counted */
+    int64_t http_requests, http_refused;
+    int64_t store_failures;
+    int64_t reloads, reload_failures;
+    struct tw_notifier_counts notifications;
+};
+
+struct tw_metrics_job {
+    const struct tw_job *job;
+    const struct tw_judge *judge;
+};
+
+/* Pass every job in memory that the caller may see, under the lock that guards them, and a memory
+ * stream. It leaves out those that ended long ago, and reads the process's own memory and CPU. */
+void tw_metrics_write(FILE *out, const struct tw_metrics_job *jobs, size_t count,
+                      const struct tw_health *health, double now);
+
+#endif
