@@ -1,0 +1,29 @@
+/* client.h: how commands ask a daemon, over the Unix socket beside its own. Any thread. */
+#ifndef TW_HTTP_CLIENT_H
+#define TW_HTTP_CLIENT_H
+
+#include "base/error.h"
+#include "base/json.h"
+
+/* Outcomes without an HTTP status. */
+enum {
+    TW_HTTP_NO_DAEMON = -1, /* no socket, or nobody listens on it */
+    TW_HTTP_NO_ANSWER = -2, /* too slow, cut short, or not JSON */
+    TW_HTTP_UNTRUSTED = -3, /* another user's socket, closed to us or not to be trusted */
+};
+
+/* `socket` is the daemon's own, without ".api"; `route` is like "/api/v1/jobs?limit=5".
+ * Returns the HTTP status or one of the outcomes above. With 200, *reply is the caller's to
+ * release; otherwise it is NULL and `error` says why, in the daemon's words if it gave any.
+ * `reply` and `error` may be NULL. */
+int tw_http_get(const char *socket, const char *route, double timeout_seconds, json_object **reply,
+                struct tw_error *error);
+
+/* `body` is borrowed, and may be NULL. */
+int tw_http_post(const char *socket, const char *route, json_object *body, double timeout_seconds,
+                 json_object **reply, struct tw_error *error);
+
+/* A malloc'd, percent-encoded copy, for a user's text inside a route. */
+char *tw_http_escape(const char *text);
+
+#endif
