@@ -1,0 +1,17 @@
+/* ignores.h: patterns for the sites that the user has accepted. */
+#ifndef TW_ALERTS_IGNORES_H
+#define TW_ALERTS_IGNORES_H
+
+#include "base/list.h"
+#include "model/stack.h"
+
+enum {
+    TW_IGNORES_MAX = 64, /* from the daemon's settings, and as many again from a job */
+    TW_IGNORE_TEXT_MAX = 256,
+};
+
+/* Whether one of `globs` (char *) matches any frame's function, file, "file:line" or object. A
+ * path matches whole, or from after any of its slashes. */
+bool tw_ignores_match(const struct tw_list *globs, const struct tw_stack *stack);
+
+#endif
