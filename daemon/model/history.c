@@ -74,7 +74,7 @@ int64_t tw_history_live_at(const struct tw_history *history, double time)
 {
     const struct tw_sample *sample = tw_history_at(history, time);
     if (!sample)
-        return 0;
+        return history->count ? tw_counts_live(history->samples[0].counts) : 0;
     int64_t live = tw_counts_live(sample->counts);
     if (sample == &history->samples[history->count - 1])
         return live;

@@ -26,7 +26,7 @@ void tw_history_add(struct tw_history *history, const struct tw_sample *sample);
 /* The last sample at or before `time`, or NULL. */
 const struct tw_sample *tw_history_at(const struct tw_history *history, double time);
 
-/* The live count, interpolated between samples; 0 before the first. */
+/* The live count, interpolated between samples, and level beyond them. */
 int64_t tw_history_live_at(const struct tw_history *history, double time);
 
 void tw_history_clear(struct tw_history *history);

@@ -35,6 +35,8 @@ enum tw_state {
 enum tw_job_gap {
     TW_GAP_RANK_LIMIT = 1 << 16,
     TW_GAP_BAD_RECORD = 1 << 17, /* a rank was dropped for a malformed record */
+    TW_GAP_LAST_WORDS = 1 << 18, /* a rank ended, and its last counts never arrived */
+    TW_GAP_EARLIER = 1 << 19,    /* what was stored before could not be taken up */
 };
 
 struct tw_trend {
@@ -94,6 +96,7 @@ struct tw_rank {
     int64_t peak, rss_bytes;
     int64_t low;           /* the fewest live during the last tick */
     struct tw_trend trend; /* judged */
+    int64_t ignored_live, peak_not_ignored, finding_count; /* judged: without what is ignored */
 
     /* Each by the rank's own ids, and emptied when the rank is retired. */
     struct tw_list tallies;   /* struct tw_tally */
@@ -111,6 +114,7 @@ struct tw_finding {
     struct tw_site *created_at, *first_freed; /* NULL if unknown */
     int64_t count;
     struct tw_ranges ranks;
+    bool ignored; /* judged */
 };
 
 struct tw_region_totals {
