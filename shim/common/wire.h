@@ -73,6 +73,7 @@ struct tw_wire_hello {
     uint32_t magic;
     uint32_t version;
     uint64_t start_ticks; /* field 22 of /proc/self/stat: with the pid, it names the process */
+    uint64_t started_ns;  /* as in PROCESS: tells a program from the one that it execs */
     uint32_t pid;         /* as the process sees it */
     uint32_t argument_count;
 };
@@ -207,7 +208,7 @@ struct tw_wire_region {
 };
 
 _Static_assert(sizeof(struct tw_wire_header) == 8, "wire layout");
-_Static_assert(sizeof(struct tw_wire_hello) == 32, "wire layout");
+_Static_assert(sizeof(struct tw_wire_hello) == 40, "wire layout");
 _Static_assert(sizeof(struct tw_wire_process) == 56, "wire layout");
 _Static_assert(sizeof(struct tw_wire_module) == 64, "wire layout");
 _Static_assert(sizeof(struct tw_wire_frame) == 16, "wire layout");

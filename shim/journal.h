@@ -1,0 +1,59 @@
+/* journal.h: the rank's records, in memory that the daemon can read after the rank is gone.
+ * Hold tw_lock for all of it, and to change a record in place, unless a comment says otherwise. */
+#ifndef TW_SHIM_JOURNAL_H
+#define TW_SHIM_JOURNAL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "shim/common/wire.h"
+#include "shim/descriptor.h"
+
+enum {
+    TW_JOURNAL_EVENTS = 16,       /* in one batch */
+    TW_JOURNAL_RESERVE = 8 * 1024 /* bytes at the end that only essential records may use */
+};
+
+/* A record that changes in place. Its owner keeps this, zeroed at first, for good. */
+struct tw_changing {
+    struct tw_wire_header *record;
+    struct tw_changing *next;
+    bool queued;
+};
+
+struct tw_journal {
+    char *bytes;
+    size_t size, used;
+    struct tw_descriptor file; /* closed where the memory could not be shared */
+    struct tw_wire_process *process;
+    uint64_t created, freed;     /* handles, over all sites */
+    struct tw_changing *changed; /* since the last batch */
+    struct tw_wire_event events[TW_JOURNAL_EVENTS];
+    unsigned event_count;
+    bool reader_asleep; /* the next change must wake it */
+    void (*wake_reader)(void);
+};
+
+extern struct tw_journal tw_journal;
+
+/* Before any other thread can use it. Returns -1 if there is no memory at all. */
+int tw_journal_open(void);
+
+/* Returns `size` zeroed bytes for a record and its strings, or NULL if the journal is full. Fill
+ * in all but the header and publish it before letting go of the lock. */
+void *tw_journal_reserve(size_t size);
+void *tw_journal_reserve_essential(size_t size);
+void tw_journal_publish(struct tw_wire_header *record, enum tw_wire_type type, size_t size);
+
+void tw_journal_queue(struct tw_changing *changing);
+
+/* Has the record sent again in the next batch. */
+static inline void tw_journal_touch(struct tw_changing *changing)
+{
+    if (__builtin_expect(!changing->queued, 0))
+        tw_journal_queue(changing);
+}
+
+void tw_journal_note_gap(enum tw_wire_gap gap);
+
+#endif

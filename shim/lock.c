@@ -1,0 +1,35 @@
+#include "shim/lock.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    SPINS = 200,
+    NAP_NS = 20000,
+};
+
+_Alignas(64) atomic_bool tw_lock_taken;
+
+static void relax(void)
+{
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#endif
+}
+
+void tw_lock_wait(void)
+{
+    int saved_errno = errno;
+    for (unsigned tries = 0; atomic_load_explicit(&tw_lock_taken, memory_order_relaxed) ||
+                             atomic_exchange_explicit(&tw_lock_taken, true, memory_order_acquire);
+         tries++) {
+        /* The holder may be waiting for this very core. A raw call is no cancellation point. */
+        if (tries < SPINS)
+            relax();
+        else
+            syscall(SYS_nanosleep, &(struct timespec){0, NAP_NS}, NULL);
+    }
+    errno = saved_errno;
+}
