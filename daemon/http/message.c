@@ -1,0 +1,67 @@
+#include "http/message.h"
+
+#include <microhttpd.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+const char *tw_http_query(const struct tw_http_request *request, const char *name)
+{
+    const char *value = NULL;
+    if (MHD_lookup_connection_value_n(request->connection, MHD_GET_ARGUMENT_KIND, name,
+                                      strlen(name), &value, NULL) != MHD_YES)
+        return NULL;
+    return value ? value : "";
+}
+
+const char *tw_http_header(const struct tw_http_request *request, const char *name)
+{
+    return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
+}
+
+void tw_http_reply_static(struct tw_http_response *response, unsigned status,
+                          const char *content_type, const void *bytes, size_t size)
+{
+    if (response->owned)
+        free((void *)response->bytes);
+    response->status = bytes ? status : 0;
+    response->content_type = content_type;
+    response->bytes = bytes;
+    response->size = size;
+    response->owned = false;
+}
+
+void tw_http_reply(struct tw_http_response *response, unsigned status, const char *content_type,
+                   char *bytes, size_t size)
+{
+    tw_http_reply_static(response, status, content_type, bytes, size);
+    response->owned = true;
+}
+
+void tw_http_reply_json(struct tw_http_response *response, unsigned status, json_object *value)
+{
+    const char *text = value ? tw_json_dump(value) : NULL;
+    size_t length = text ? strlen(text) : 0;
+    char *line = text ? malloc(length + 2) : NULL;
+    if (line)
+        memcpy(mempcpy(line, text, length), "\n", 2);
+    json_object_put(value);
+    tw_http_reply(response, status, "application/json", line, length + 1);
+}
+
+void tw_http_reply_error(struct tw_http_response *response, unsigned status, const char *format,
+                         ...)
+{
+    struct tw_error error;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error.text, sizeof error.text, format, arguments);
+    va_end(arguments);
+    tw_text_disarm(error.text);
+    json_object *value = json_object_new_object();
+    if (value)
+        tw_json_set_string(value, "error", error.text);
+    tw_http_reply_json(response, status, value);
+}
