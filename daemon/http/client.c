@@ -1,22 +1,26 @@
+/* One HTTP/1.0 exchange with our own server, which ends it by closing. libcurl cannot serve here:
+ * the daemon must be judged before the first byte is sent, and libcurl 7.88 refuses a Unix socket
+ * that is already connected. */
 #include "http/client.h"
 
-#include <curl/curl.h>
+#include <ctype.h>
 #include <errno.h>
-#include <pthread.h>
+#include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "shim/common/paths.h"
 
 struct call {
     const char *socket, *route;
     const char *body; /* NULL for a GET */
-    long timeout_ms;
-    struct sockaddr_un address;
-    int fd; /* -1 once libcurl has it */
+    double timeout, deadline;
+    int fd;
 };
 
 static int explain_refusal(const struct call *call, struct tw_error *error)
@@ -38,20 +42,28 @@ static int explain_refusal(const struct call *call, struct tw_error *error)
     }
 }
 
-/* Connects by itself, since the daemon must be judged before the first byte is sent. */
+/* A stopped daemon's backlog fills up, and there is nothing to poll for room in it. */
+static int connect_in_time(const struct call *call, const struct sockaddr_un *address)
+{
+    while (connect(call->fd, (const struct sockaddr *)address, sizeof *address) != 0) {
+        if (errno != EAGAIN || tw_clock_now() > call->deadline)
+            return -1;
+        tw_clock_sleep(0.01);
+    }
+    return 0;
+}
+
 static int dial(struct call *call, struct tw_error *error)
 {
-    char *path = call->address.sun_path;
-    call->address.sun_family = AF_UNIX;
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    char *path = address.sun_path;
     if (strlen(call->socket) > TW_SOCKET_PATH_MAX) {
         errno = ENAMETOOLONG;
         return explain_refusal(call, error);
     }
-    snprintf(path, sizeof call->address.sun_path, "%s" TW_API_SOCKET_SUFFIX, call->socket);
-    struct timeval limit = {call->timeout_ms / 1000, call->timeout_ms % 1000 * 1000};
-    call->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (call->fd < 0 || setsockopt(call->fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit) != 0 ||
-        connect(call->fd, (struct sockaddr *)&call->address, sizeof call->address) != 0)
+    snprintf(path, sizeof address.sun_path, "%s" TW_API_SOCKET_SUFFIX, call->socket);
+    call->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (call->fd < 0 || connect_in_time(call, &address) != 0)
         return explain_refusal(call, error);
     if (tw_socket_is_trusted(call->fd, path))
         return 0;
@@ -62,57 +74,58 @@ static int dial(struct call *call, struct tw_error *error)
     return TW_HTTP_UNTRUSTED;
 }
 
-static curl_socket_t hand_over(void *context, curlsocktype purpose, struct curl_sockaddr *address)
+static int await(const struct call *call, short event)
 {
-    (void)purpose, (void)address;
-    struct call *call = context;
-    int fd = call->fd;
-    call->fd = -1;
-    return fd;
-}
-
-static int say_connected(void *context, curl_socket_t fd, curlsocktype purpose)
-{
-    (void)context, (void)fd, (void)purpose;
-    return CURL_SOCKOPT_ALREADY_CONNECTED;
-}
-
-static void start_curl(void)
-{
-    curl_global_init(CURL_GLOBAL_DEFAULT);
-}
-
-static CURLcode transfer(struct call *call, FILE *out, long *status)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_curl);
-    char *url = NULL;
-    if (asprintf(&url, "http://localhost%s", call->route) < 0)
-        return CURLE_OUT_OF_MEMORY;
-    CURL *curl = curl_easy_init();
-    struct curl_slist json = {"Content-Type: application/json", NULL}, headers = {"Expect:", &json};
-    CURLcode result = CURLE_OUT_OF_MEMORY;
-    if (curl) {
-        curl_easy_setopt(curl, CURLOPT_URL, url);
-        curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
-        curl_easy_setopt(curl, CURLOPT_PROXY, "");
-        curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, call->address.sun_path);
-        curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, hand_over);
-        curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, call);
-        curl_easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, say_connected);
-        curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-        curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, call->timeout_ms);
-        curl_easy_setopt(curl, CURLOPT_WRITEDATA, out);
-        if (call->body) {
-            curl_easy_setopt(curl, CURLOPT_POSTFIELDS, call->body);
-            curl_easy_setopt(curl, CURLOPT_HTTPHEADER, &headers);
+    for (;;) {
+        double left = call->deadline - tw_clock_now();
+        struct pollfd wanted = {call->fd, event, 0};
+        if (poll(&wanted, 1, left > 1 ? 1000 : left > 0 ? (int)(left * 1000) + 1 : 0) > 0)
+            return 0;
+        if (left <= 0) {
+            errno = ETIMEDOUT;
+            return -1;
         }
-        result = curl_easy_perform(curl);
-        curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, status);
-        curl_easy_cleanup(curl);
     }
-    free(url);
+}
+
+static int send_all(const struct call *call, const char *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t sent = send(call->fd, bytes + done, size - done, MSG_NOSIGNAL);
+        if (sent < 0 && errno == EPIPE)
+            return 0; /* the reply may say why */
+        if (sent < 0 && (errno != EAGAIN || await(call, POLLOUT) != 0))
+            return -1;
+        done += sent > 0 ? (size_t)sent : 0;
+    }
+    return 0;
+}
+
+static int send_request(const struct call *call)
+{
+    const char *body = call->body ? call->body : "";
+    char *request;
+    int size =
+        asprintf(&request, "%s %s HTTP/1.0\r\nHost: localhost\r\nContent-Length: %zu\r\n\r\n%s",
+                 call->body ? "POST" : "GET", call->route, strlen(body), body);
+    if (size < 0)
+        return -1;
+    int result = send_all(call, request, size);
+    free(request);
     return result;
+}
+
+static int receive_all(const struct call *call, FILE *out)
+{
+    char chunk[32768];
+    while (await(call, POLLIN) == 0) {
+        ssize_t got = recv(call->fd, chunk, sizeof chunk, 0);
+        if (got == 0 || (got < 0 && errno == ECONNRESET))
+            return 0;
+        if (got < 0 ? errno != EAGAIN : fwrite(chunk, 1, got, out) != (size_t)got)
+            break;
+    }
+    return -1;
 }
 
 static int interpret(const struct call *call, int status, json_object *value, json_object **reply,
@@ -132,34 +145,36 @@ static int interpret(const struct call *call, int status, json_object *value, js
     return status;
 }
 
-static int converse(struct call *call, json_object **reply, struct tw_error *error)
+static int converse(const struct call *call, json_object **reply, struct tw_error *error)
 {
     char *text = NULL;
     size_t size = 0;
-    long status = 0;
     FILE *out = open_memstream(&text, &size);
-    CURLcode result = out ? transfer(call, out, &status) : CURLE_OUT_OF_MEMORY;
+    int failure = out && send_request(call) == 0 && receive_all(call, out) == 0 ? 0 : errno;
     if (out && (fclose(out) != 0 || !text))
-        result = CURLE_OUT_OF_MEMORY;
-    json_object *value = result == CURLE_OK ? tw_json_parse(text, size, NULL) : NULL;
-    free(text);
-    if (result == CURLE_OK)
-        return interpret(call, (int)status, value, reply, error);
-    if (result == CURLE_OPERATION_TIMEDOUT)
+        failure = ENOMEM;
+    const char *blank_line = failure || !text ? NULL : strstr(text, "\r\n\r\n");
+    long status = blank_line ? strtol(text + strcspn(text, " "), NULL, 10) : 0;
+    int outcome = TW_HTTP_NO_ANSWER;
+    if (status >= 100 && status <= 599) {
+        const char *body = blank_line + 4;
+        outcome = interpret(call, (int)status, tw_json_parse(body, text + size - body, NULL), reply,
+                            error);
+    } else if (failure == ETIMEDOUT) {
         tw_fail(error, "the daemon on %s did not answer within %g s; is it stopped?", call->socket,
-                (double)call->timeout_ms / 1000);
-    else
+                call->timeout);
+    } else {
         tw_fail(error, "no answer from the daemon on %s: %s", call->socket,
-                curl_easy_strerror(result));
-    return TW_HTTP_NO_ANSWER;
+                failure ? strerror(failure) : "it closed the connection");
+    }
+    free(text);
+    return outcome;
 }
 
 static int ask(const char *socket, const char *route, const char *body, double timeout_seconds,
                json_object **reply, struct tw_error *error)
 {
-    /* A time-out of 0 would mean none at all. */
-    long timeout_ms = timeout_seconds > 0.001 ? (long)(timeout_seconds * 1000) : 1;
-    struct call call = {socket, route, body, timeout_ms, .fd = -1};
+    struct call call = {socket, route, body, timeout_seconds, tw_clock_now() + timeout_seconds, -1};
     if (reply)
         *reply = NULL;
     int outcome = dial(&call, error);
@@ -185,8 +200,12 @@ int tw_http_post(const char *socket, const char *route, json_object *body, doubl
 
 char *tw_http_escape(const char *text)
 {
-    char *escaped = curl_easy_escape(NULL, text, 0);
-    char *copy = escaped ? strdup(escaped) : NULL;
-    curl_free(escaped);
-    return copy;
+    char *escaped = calloc(3 * strlen(text) + 1, 1), *end = escaped;
+    for (const unsigned char *at = (const unsigned char *)text; escaped && *at; at++) {
+        if (*at < 0x80 && (isalnum(*at) || strchr("-._~", *at)))
+            *end++ = (char)*at;
+        else
+            end += sprintf(end, "%%%02X", *at);
+    }
+    return escaped;
 }
