@@ -1,0 +1,42 @@
+/* merge_rows.h: one list of the job document, with the rows that mean the same on different nodes
+ * added together; and the arithmetic on fields that this takes. */
+#ifndef TW_REPORT_MERGE_ROWS_H
+#define TW_REPORT_MERGE_ROWS_H
+
+#include "base/json.h"
+#include "model/ranges.h"
+
+enum tw_row_kind {
+    TW_ROWS_SITES,
+    TW_ROWS_FINDINGS,
+    TW_ROWS_REGIONS,
+    TW_ROWS_CALL_PATHS,
+    TW_ROW_KINDS
+};
+
+/* The key of each list in the document. */
+extern const char *const tw_row_lists[TW_ROW_KINDS];
+
+struct tw_rows;
+
+struct tw_rows *tw_rows_create(enum tw_row_kind kind); /* NULL without memory */
+void tw_rows_destroy(struct tw_rows *rows);            /* takes NULL */
+
+/* Keeps, and later changes, the rows of `list` that are new. Returns -1 without memory. */
+int tw_rows_add(struct tw_rows *rows, json_object *list);
+
+/* The site or call path with this id, or NULL. Borrowed. */
+json_object *tw_rows_find(struct tw_rows *rows, const char *id);
+
+/* A new array, in the order that the document promises. */
+json_object *tw_rows_to_json(struct tw_rows *rows);
+
+/* Each combines the field `key` of `from` into `into`, unless `from` lacks it. */
+void tw_field_add(json_object *into, const json_object *from, const char *key);
+void tw_field_keep_largest(json_object *into, const json_object *from, const char *key);
+void tw_field_fill(json_object *into, const json_object *from, const char *key); /* if null */
+void tw_field_add_members(json_object *into, const json_object *from, const char *key);
+
+void tw_field_set_ranges(json_object *into, const char *key, const struct tw_ranges *ranges);
+
+#endif

@@ -1,0 +1,18 @@
+/* store_job.h: one job's directory in the store, with a document and a summary from each node. */
+#ifndef TW_REPORT_STORE_JOB_H
+#define TW_REPORT_STORE_JOB_H
+
+#include "report/store.h"
+
+/* These do what their namesakes in store.h promise. */
+int tw_stored_job_write(const char *directory, json_object *document, struct tw_error *error);
+json_object *tw_stored_job_read_node(const char *directory, const char *host,
+                                     struct tw_error *error);
+json_object *tw_stored_job_load(const char *directory, enum tw_detail detail, json_object *fresh,
+                                struct tw_error *error);
+size_t tw_stored_job_count_nodes(const char *directory, const char *except_host);
+
+/* Removes the files that nodes have written, then the directory if that leaves it empty. */
+int tw_stored_job_remove(const char *directory);
+
+#endif
