@@ -22,4 +22,12 @@ json_object *tw_source_list(struct tw_source *source, size_t limit, struct tw_er
 /* Whether a daemon answered the last of those calls. */
 bool tw_source_has_daemon(const struct tw_source *source);
 
+/* A daemon leaves `series` out of a live document; this fetches it. */
+void tw_source_add_series(struct tw_source *source, json_object *job);
+
+/* Loads the settings, calls `command` with a source, and logs its error if it returns -1.
+ * Returns the exit status. */
+int tw_source_run(int (*command)(struct tw_source *source, void *context, struct tw_error *error),
+                  void *context);
+
 #endif

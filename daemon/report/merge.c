@@ -19,6 +19,7 @@ struct tw_merge {
     /* In use from the second document on, so that a job on one node costs nothing. */
     struct tw_rows *rows[TW_ROW_KINDS];
     struct tw_series_sum series;
+    struct tw_profile *profile;
     struct tw_ranges ranks;
     int64_t running_rss;
 };
@@ -41,6 +42,7 @@ void tw_merge_destroy(struct tw_merge *merge)
     for (int kind = 0; kind < TW_ROW_KINDS; kind++)
         tw_rows_destroy(merge->rows[kind]);
     tw_series_sum_clear(&merge->series);
+    tw_profile_destroy(merge->profile);
     tw_ranges_clear(&merge->ranks);
     json_object_put(merge->job);
     json_object_put(merge->sources);
@@ -135,8 +137,8 @@ static int64_t full_length(const json_object *document, const char *list)
 /* Rows that were cut cannot be matched, so for most lists the true length is at least this. */
 static void add_cuts(json_object *job, const json_object *from)
 {
-    static const char *const lists[] = {"ranks",   "alerts",     "sites",  "findings",
-                                        "regions", "call_paths", "series", NULL};
+    static const char *const lists[] = {"ranks",      "alerts", "sites",   "findings", "regions",
+                                        "call_paths", "series", "profile", NULL};
     json_object *cut = tw_json_get(job, "cut");
     for (const char *const *list = lists; *list; list++) {
         if (!tw_json_get(cut, *list) && !tw_json_get(tw_json_get(from, "cut"), *list))
@@ -151,9 +153,9 @@ static void add_cuts(json_object *job, const json_object *from)
 
 static void add_totals(json_object *job, const json_object *from)
 {
-    static const char *const sums[] = {"ignored_live",  "growth_per_minute", "rss_bytes",
-                                       "rank_seconds",  "rank_count",        "alert_count",
-                                       "finding_count", NULL};
+    static const char *const sums[] = {
+        "ignored_live", "growth_per_minute", "rss_bytes",     "rank_seconds",
+        "rank_count",   "alert_count",       "finding_count", NULL};
     for (const char *const *key = sums; *key; key++)
         tw_field_add(job, from, *key);
     tw_field_add_members(job, from, "counts");
@@ -192,10 +194,14 @@ static int accumulate(struct tw_merge *merge, const json_object *from)
         if ((!merge->rows[kind] && !(merge->rows[kind] = tw_rows_create(kind))) ||
             tw_rows_add(merge->rows[kind], tw_json_get(from, tw_row_lists[kind])) != 0)
             return -1;
+    if (!merge->profile && !(merge->profile = tw_profile_create()))
+        return -1;
+    tw_profile_merge(merge->profile, tw_json_get(from, "profile"));
     share_alert_stacks(merge, from);
     tw_ranges_add_text(&merge->ranks, tw_json_string(from, "rank_ranges"));
     if (tw_json_is(from, "state", "running") && merge->running_rss < INT64_MAX / 2)
-        merge->running_rss += tw_json_int(from, "rss_bytes") > 0 ? tw_json_int(from, "rss_bytes") : 0;
+        merge->running_rss +=
+            tw_json_int(from, "rss_bytes") > 0 ? tw_json_int(from, "rss_bytes") : 0;
     return tw_series_sum_add(&merge->series, tw_json_get(from, "series"));
 }
 
@@ -272,7 +278,8 @@ static void finish_lists(struct tw_merge *merge)
                          "partial; the totals are whole, and 'typewatch report' reads everything.");
     /* Twice the longest keeps nodes whose entries interleave from thinning each other out. */
     tw_json_set(job, "series", tw_series_sum_to_json(&merge->series, 2 * merge->series.longest));
-    tw_json_set(job, "profile", tw_profile_from_document(job));
+    tw_json_set(job, "profile",
+                tw_profile_to_json(merge->profile, tw_json_double(job, "rank_seconds"), SIZE_MAX));
     sort_list(job, "hosts", compare_hosts);
     sort_list(job, "ranks", compare_ranks);
 }

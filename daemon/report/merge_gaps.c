@@ -31,9 +31,9 @@ void tw_sentences_add(json_object *job, const char *key, const char *sentence)
 
 static bool is_gap(const char *reason)
 {
-    return reason && (strncmp(reason, MISSING, strlen(MISSING)) == 0 ||
-                      strncmp(reason, LOST, strlen(LOST)) == 0 ||
-                      strncmp(reason, LATE, strlen(LATE)) == 0);
+    return reason &&
+           (strncmp(reason, MISSING, strlen(MISSING)) == 0 ||
+            strncmp(reason, LOST, strlen(LOST)) == 0 || strncmp(reason, LATE, strlen(LATE)) == 0);
 }
 
 void tw_gaps_forget(json_object *job)

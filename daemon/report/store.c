@@ -267,9 +267,10 @@ static bool may_remove(const char *directory, double before)
     json_object *job = tw_stored_job_load(directory, TW_DETAIL_LIVE, NULL, NULL);
     struct stat status;
     /* What cannot be read may be a newer release's running job, or one that is being written. */
-    bool removable = job ? !tw_json_is(job, "state", "running") && tw_json_time(job, "updated") < before
-                         : stat(directory, &status) == 0 && (double)status.st_mtime < before &&
-                               (double)status.st_mtime < tw_clock_now() - SECONDS_A_DAY;
+    bool removable =
+        job ? !tw_json_is(job, "state", "running") && tw_json_time(job, "updated") < before
+            : stat(directory, &status) == 0 && (double)status.st_mtime < before &&
+                  (double)status.st_mtime < tw_clock_now() - SECONDS_A_DAY;
     json_object_put(job);
     return removable;
 }

@@ -7,10 +7,10 @@
 
 /* A live view reads every node's summary, so the more nodes a job has, the less each may say. */
 struct allowance {
-    size_t sites, ranks, findings, alerts, regions, call_paths, series;
+    size_t sites, ranks, findings, alerts, regions, series, functions;
 };
-static const struct allowance few_nodes = {100, 256, 50, 100, 100, 50, 120};
-static const struct allowance many_nodes = {6, 4, 3, 16, 8, 0, 12};
+static const struct allowance few_nodes = {100, 256, 50, 100, 100, 120, 100};
+static const struct allowance many_nodes = {6, 4, 3, 16, 8, 12, 0};
 enum {
     FEW_NODES = 16
 };
@@ -95,19 +95,34 @@ static void thin_series(json_object *summary, size_t limit)
     tw_series_sum_clear(&sum);
 }
 
+static void shorten_profile(json_object *summary, size_t limit)
+{
+    json_object *whole = tw_json_get(summary, "profile"),
+                *functions = tw_json_get(whole, "functions");
+    if (tw_json_length(functions) <= limit)
+        return;
+    tw_json_set_int(tw_json_get(summary, "cut"), "profile", (int64_t)tw_json_length(functions));
+    json_object *profile = copy_without(whole, (const char *[]){NULL});
+    json_object *kept = tw_json_set(profile, "functions", json_object_new_array());
+    for (size_t i = 0; i < limit; i++)
+        tw_json_append(kept, json_object_get(tw_json_at(functions, i)));
+    tw_json_set(summary, "profile", profile);
+}
+
 json_object *tw_summary_of_node(json_object *document)
 {
-    bool few = tw_json_int(document, "world_size") <= FEW_NODES * tw_json_int(document, "rank_count");
+    bool few =
+        tw_json_int(document, "world_size") <= FEW_NODES * tw_json_int(document, "rank_count");
     const struct allowance *allowed = few ? &few_nodes : &many_nodes;
-    json_object *summary =
-        copy_without(document, (const char *[]){"resume", few ? NULL : "profile", NULL});
+    json_object *summary = copy_without(document, (const char *[]){"resume", NULL});
     tw_json_set(summary, "cut", json_object_new_object());
     shorten(summary, "sites", allowed->sites);
     shorten(summary, "ranks", allowed->ranks);
     shorten(summary, "findings", allowed->findings);
     shorten(summary, "alerts", allowed->alerts);
     shorten(summary, "regions", allowed->regions);
-    shorten(summary, "call_paths", allowed->call_paths);
+    shorten(summary, "call_paths", 0);
+    shorten_profile(summary, allowed->functions);
     thin_series(summary, allowed->series);
     return summary;
 }

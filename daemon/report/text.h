@@ -18,11 +18,17 @@ void tw_text_write_report(FILE *out, json_object *job);
 /* A table of the "jobs" array of a listing. */
 void tw_text_write_jobs(FILE *out, json_object *jobs);
 
+/* An object as JSON, with a line for each field and each row of a list. Returns -1 without memory.
+ */
+int tw_text_write_json(FILE *out, json_object *object);
+
 /* Returned by value, for use inside one printf: tw_text_frame(frame).text. What does not fit is
  * cut short with "...". */
 struct tw_phrase {
     char text[512];
 };
+
+struct tw_phrase tw_text_phrase(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* The user's innermost frame, else frame 0; NULL for an empty stack. Borrowed. */
 json_object *tw_text_lead(const json_object *stack);

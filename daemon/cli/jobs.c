@@ -1,0 +1,67 @@
+#include <stdlib.h>
+
+#include "cli/command.h"
+#include "cli/source.h"
+#include "report/text.h"
+
+enum {
+    USUAL_LIMIT = 20,
+    LARGEST_LIMIT = 10000,
+};
+
+struct request {
+    bool json;
+    long limit;
+};
+
+static int list_jobs(struct tw_source *source, void *context, struct tw_error *error)
+{
+    const struct request *request = context;
+    json_object *page = tw_source_list(source, (size_t)request->limit, error);
+    if (!page)
+        return -1;
+    json_object *jobs = tw_json_get(page, "jobs");
+    long long older = tw_json_int(page, "total") - (long long)tw_json_length(jobs);
+    int result = 0;
+    if (request->json)
+        result = tw_text_write_json(stdout, page);
+    else if (tw_json_length(jobs) == 0)
+        puts("No jobs yet. Start one with: typewatch run -- mpiexec -n 2 ./app");
+    else
+        tw_text_write_jobs(stdout, jobs);
+    if (!request->json && older > 0)
+        printf("and %lld older; --limit N shows more\n", older);
+    json_object_put(page);
+    return result == 0 ? 0 : tw_fail(error, "no memory left to write the jobs");
+}
+
+static int run(int argc, char **argv)
+{
+    struct request request = {.limit = USUAL_LIMIT};
+    const char *limit = NULL;
+    const struct tw_option options[] = {
+        {"limit", "N", "show the newest N (default 20)", .value = &limit},
+        {"json", NULL, "print JSON, as /api/v1/jobs gives it", .given = &request.json},
+        {0},
+    };
+    int first = tw_command_parse(&tw_jobs_command, options, argc, argv);
+    if (first <= 0)
+        return tw_command_exit(first);
+    char *rest = "";
+    if (limit)
+        request.limit = strtol(limit, &rest, 10);
+    if (*rest || request.limit < 1 || request.limit > LARGEST_LIMIT) {
+        tw_log("jobs: --limit takes a number from 1 to %d, not '%s'", LARGEST_LIMIT, limit);
+        return TW_EXIT_USAGE;
+    }
+    return tw_source_run(list_jobs, &request);
+}
+
+const struct tw_command tw_jobs_command = {
+    .name = "jobs",
+    .summary = "List running and stored jobs, newest first",
+    .details = "Examples:\n"
+               "  typewatch jobs\n"
+               "  typewatch jobs --limit 100 --json | jq -r '.jobs[].id'\n",
+    .run = run,
+};
