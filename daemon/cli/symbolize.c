@@ -1,0 +1,39 @@
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "cli/command.h"
+#include "symbols/service.h"
+
+/* Damaged debug data can crash this process or make it grow. Neither may cost the job anything. */
+static void become_expendable(void)
+{
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    if (fd >= 0) {
+        tw_file_write_all(fd, "1000", 4);
+        close(fd);
+    }
+}
+
+static int run(int argc, char **argv)
+{
+    int parsed = tw_command_parse(&tw_symbolize_command, NULL, argc, argv);
+    if (parsed <= 0)
+        return tw_command_exit(parsed);
+    prctl(PR_SET_NAME, "typewatch-sym"); /* else `top` would show "exe" */
+    become_expendable();
+    struct tw_error error;
+    if (tw_service_run(STDIN_FILENO, &error) == 0)
+        return 0;
+    tw_log("%s", error.text);
+    return TW_EXIT_FAILURE;
+}
+
+const struct tw_command tw_symbolize_command = {
+    .name = "symbolize",
+    .details = "Reads symbols and debug data for the typewatch process that started it.\n",
+    .run = run,
+};

@@ -1,0 +1,94 @@
+#include "symbols/die_name.h"
+
+#include <dwarf.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "symbols/names.h"
+
+enum {
+    MAX_REFERENCES = 16
+};
+
+static const char *string_of(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static char *demangled_name(Dwarf_Die *function)
+{
+    const char *symbol = string_of(function, DW_AT_linkage_name);
+    if (!symbol)
+        symbol = string_of(function, DW_AT_MIPS_linkage_name);
+    return symbol && strncmp(symbol, "_Z", 2) == 0 ? tw_name_from_symbol(symbol, false) : NULL;
+}
+
+/* The entry that stands inside the function's class or namespace. */
+static Dwarf_Die declaration_of(Dwarf_Die die)
+{
+    Dwarf_Attribute attribute;
+    for (int i = 0; i < MAX_REFERENCES; i++)
+        if (!(dwarf_attr(&die, DW_AT_abstract_origin, &attribute) ||
+              dwarf_attr(&die, DW_AT_specification, &attribute)) ||
+            !dwarf_formref_die(&attribute, &die))
+            break;
+    return die;
+}
+
+static bool is_cxx(Dwarf_Die *die)
+{
+    Dwarf_Die unit;
+    int language = dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
+    return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+           language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
+}
+
+static void put_scope(FILE *out, Dwarf_Die *scope, const char *function)
+{
+    int tag = dwarf_tag(scope);
+    bool is_class =
+        tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
+    const char *name = dwarf_diename(scope);
+    if (is_class && (!name || *name == '<') && strncmp(function, "operator()", 10) == 0)
+        fputs("{lambda}::", out);
+    else if (name && (is_class || tag == DW_TAG_namespace || tag == DW_TAG_subprogram))
+        fprintf(out, "%s::", name);
+}
+
+/* gcc records no mangled name for what is local to a file, such as a lambda. */
+static char *qualified_name(Dwarf_Die *declaration, const char *name)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return NULL;
+    Dwarf_Die *scopes = NULL;
+    for (int i = dwarf_getscopes_die(declaration, &scopes) - 1; i > 0; i--)
+        put_scope(out, &scopes[i], name);
+    free(scopes);
+    fputs(name, out);
+    char *result = fclose(out) == 0 ? tw_name_shorten(text) : NULL;
+    free(text);
+    return result;
+}
+
+char *tw_die_name(Dwarf_Die *function)
+{
+    char *demangled = demangled_name(function);
+    const char *name = dwarf_diename(function);
+    if (demangled || !name)
+        return demangled;
+    Dwarf_Die declaration = declaration_of(*function);
+    /* A parallel region is a function of its own, named after the symbol of the one around it. */
+    if (strstr(name, "._omp_fn."))
+        return tw_name_from_symbol(name, !is_cxx(&declaration));
+    return is_cxx(&declaration) ? qualified_name(&declaration, name) : strdup(name);
+}
+
+bool tw_die_is_main(Dwarf_Die *function)
+{
+    return dwarf_hasattr_integrate(function, DW_AT_main_subprogram);
+}
