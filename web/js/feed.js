@@ -1,0 +1,100 @@
+// Where views get their data: a daemon, or the document inside an HTML report. A getter gives
+// undefined until the answer has come, and calling it is what keeps that answer fresh.
+/** @import { Poller } from './poller.js' */
+/** @import { CallEvent, Job, JobSummary, Profile, Rank, Sample, Site } from './types.js' */
+import { toSeconds } from './format.js';
+
+const BRISK_MS = 750;
+const IDLE_MS = 15000;
+const API_PAGE = 10000;
+// Whole lists are costly for the daemon, so they get at most this share of its time.
+const WHOLE_LIST_SHARE = 0.1;
+
+/**
+ * @typedef {object} Feed
+ * @property {boolean} live
+ * @property {() => number} now by the daemon's clock
+ * @property {() => {host: string, version: string} | undefined} status
+ * @property {() => {status: number, message: string} | undefined} trouble with the daemon itself
+ * @property {(limit: number) => {jobs: JobSummary[], total: number} | undefined} jobs
+ * @property {(name: string) => {value?: Job, failure?: {status: number, message: string}}} job
+ * @property {(job: Job) => Sample[] | undefined} series
+ * @property {(job: Job) => Site[] | undefined} allSites
+ * @property {(job: Job) => Rank[] | undefined} allRanks
+ * @property {(job: Job) => Profile | undefined} profile
+ * @property {(job: Job) => CallEvent[] | undefined} events
+ */
+
+/** A report from a file may lack lists. @param {Partial<Job>} job @returns {Job} */
+function withAllLists(job) {
+  const lists = ['command', 'incomplete_reasons', 'notes', 'hosts', 'ranks', 'sites', 'findings',
+    'alerts', 'regions'];
+  for (const name of lists) Reflect.set(job, name, Reflect.get(job, name) ?? []);
+  return /** @type {Job} */ (job);
+}
+
+/** @param {Job} job @returns {Feed} */
+export function documentFeed(job) {
+  withAllLists(job);
+  return {
+    live: false,
+    now: () => toSeconds(job.updated),
+    status: () => undefined,
+    trouble: () => undefined,
+    jobs: () => ({ jobs: [job], total: 1 }),
+    job: () => ({ value: job }),
+    series: () => job.series ?? [],
+    allSites: () => job.sites,
+    allRanks: () => job.ranks,
+    profile: () => job.profile,
+    events: () => [],
+  };
+}
+
+/** @param {Poller} poller @returns {Feed} */
+export function daemonFeed(poller) {
+  const status = () => poller.want('status', { every: 1000 });
+
+  /** @param {Job} job @param {string} route @param {number} [rest] */
+  const part = (job, route, rest) => poller.want(`jobs/${job.id}/${route}`,
+    { every: job.state === 'running' ? BRISK_MS : IDLE_MS, stamp: job.state, rest }).value;
+
+  /**
+   * The job's own entries are the freshest, and stand in for their older copies.
+   * @template T
+   * @param {Job} job @param {'sites' | 'ranks'} list @param {T[]} fresh
+   * @param {(entry: T) => string} identify @returns {T[] | undefined}
+   */
+  function wholeList(job, list, fresh, identify) {
+    const total = job.cut?.[list];
+    if (!total) return fresh;
+    const pageCount = Math.ceil(total / API_PAGE);
+    const pages = Array.from({ length: pageCount }, (_, page) => part(job,
+      `${list}?limit=${API_PAGE}&offset=${page * API_PAGE}`, pageCount / WHOLE_LIST_SHARE)?.[list]);
+    if (pages.includes(undefined)) return undefined;
+    return [...new Map(pages.concat([fresh]).flat().map((one) => [identify(one), one])).values()];
+  }
+
+  return {
+    live: true,
+    now: () => Date.now() / 1000 + poller.skew,
+    status: () => status().value,
+    trouble: () => status().failure,
+    jobs: (limit) => poller.want(`jobs?limit=${limit}`, { every: BRISK_MS, rest: 10 }).value,
+    job(name) {
+      const answer = poller.want(`jobs/${encodeURIComponent(name)}`, { every: BRISK_MS });
+      if (answer.value) withAllLists(answer.value);
+      return answer;
+    },
+    series: (job) => part(job, 'series')?.series,
+    allSites: (job) => wholeList(job, 'sites', job.sites, (site) => site.id),
+    allRanks: (job) => wholeList(job, 'ranks', job.ranks, rankKey),
+    profile: (job) => part(job, 'profile', 1 / WHOLE_LIST_SHARE)?.profile ?? job.profile,
+    events: (job) => part(job, `events?limit=${API_PAGE}`)?.events,
+  };
+}
+
+/** Rank numbers may repeat or be null, and so cannot tell processes apart. @param {Rank} rank */
+export function rankKey(rank) {
+  return `${rank.host}:${rank.pid}:${rank.rank ?? ''}`;
+}

@@ -1,0 +1,133 @@
+// Numbers, times and frames in words.
+/** @import { Frame, Site } from './types.js' */
+
+const WHOLE_NUMBER = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
+const SHORT_NUMBER = new Intl.NumberFormat('en-US',
+  { notation: 'compact', maximumSignificantDigits: 3 });
+const CLOCK_TIME = new Intl.DateTimeFormat('en-GB', { timeStyle: 'medium' });
+const CALENDAR_DAY = new Intl.DateTimeFormat('en-GB', { day: 'numeric', month: 'short' });
+
+/** @param {number} value */
+export function formatCount(value) {
+  return WHOLE_NUMBER.format(Math.round(value) || 0).replace('-', '−');
+}
+
+/** Like "1.5k". @param {number} value */
+export function formatShort(value) {
+  return SHORT_NUMBER.format(value).replace('K', 'k');
+}
+
+/** Like "1 rank" or "1,024 ranks". @param {number} count @param {string} noun */
+export function plural(count, noun) {
+  return `${formatCount(count)} ${noun}${Math.round(count) === 1 ? '' : 's'}`;
+}
+
+/** Like "+1,440", "−0.5" or "0". @param {number} value */
+export function formatSigned(value) {
+  const size = Math.abs(value);
+  if (size < 0.05) return '0';
+  return (value < 0 ? '−' : '+') + (size < 10 ? Number(size.toFixed(1)) : formatCount(size));
+}
+
+/** @param {number} perMinute */
+export function formatRate(perMinute) {
+  return `${formatSigned(perMinute)}/min`;
+}
+
+/** @param {number} bytes */
+export function formatBytes(bytes) {
+  const units = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB'];
+  let unit = 0;
+  while (bytes >= 1000 * 1024 ** unit && unit < units.length - 1) unit++;
+  return `${Number((bytes / 1024 ** unit).toPrecision(3))} ${units[unit]}`;
+}
+
+/** A time on a human scale, like "45 s" or "2 h 4 min". @param {number} seconds */
+export function formatSpan(seconds) {
+  const whole = Math.max(0, Math.floor(seconds));
+  const parts = [[whole / 86400, 'd'], [whole / 3600 % 24, 'h'], [whole / 60 % 60, 'min'],
+    [whole % 60, 's']].map(([count, unit]) => `${Math.floor(Number(count))} ${unit}`);
+  const first = parts.findIndex((part) => !part.startsWith('0'));
+  return parts.slice(first).slice(0, 2).filter((part, i) => i === 0 || part[0] !== '0').join(' ');
+}
+
+/** A time on a processor's scale, like "312 ns". @param {number} seconds */
+export function formatCost(seconds) {
+  if (!(seconds > 0)) return '–';
+  if (seconds >= 999.5) return `${formatCount(seconds)} s`;
+  const units = ['s', 'ms', 'µs', 'ns'];
+  let unit = 0;
+  while (seconds * 1000 ** unit < 0.9995 && unit < units.length - 1) unit++;
+  return `${Number((seconds * 1000 ** unit).toPrecision(3))} ${units[unit]}`;
+}
+
+/** @param {number} fraction */
+export function formatShare(fraction) {
+  if (fraction > 0 && fraction < 0.0001) return '<0.01%';
+  if (fraction < 1 && fraction > 0.999) return '>99.9%';
+  return `${Number((fraction * 100 || 0).toPrecision(fraction < 0.1 ? 2 : 3))}%`;
+}
+
+/** Seconds since 1970, or 0. @param {string | null} time as in the job document */
+export function toSeconds(time) {
+  return Date.parse(time ?? '') / 1000 || 0;
+}
+
+/** In the reader's time zone, like all times on the page. @param {number} seconds */
+export function formatClock(seconds) {
+  return CLOCK_TIME.format(seconds * 1000);
+}
+
+/** @param {number} seconds */
+export function formatDay(seconds) {
+  return CALENDAR_DAY.format(seconds * 1000);
+}
+
+/** @param {number} seconds */
+export function formatMoment(seconds) {
+  return `${formatDay(seconds)}, ${formatClock(seconds)}`;
+}
+
+/** Like "rank 3" or "ranks 0-3, 8". @param {string} ranges */
+export function formatRanks(ranges) {
+  return ranges && `${/[-,]/.test(ranges) ? 'ranks' : 'rank'} ${spacedRanges(ranges)}`;
+}
+
+/** @param {string} ranges */
+export function spacedRanges(ranges) {
+  return shorten(ranges.replaceAll(',', ', '), 120);
+}
+
+/** @param {string} text @param {number} most */
+export function shorten(text, most) {
+  return text.length <= most ? text : `${[...text].slice(0, most - 1).join('')}…`;
+}
+
+/** @param {string} path */
+export function baseName(path) {
+  return path.slice(path.lastIndexOf('/') + 1);
+}
+
+/** @param {Frame} frame */
+export function frameName(frame) {
+  return frame.function ?? 'an unnamed function';
+}
+
+/**
+ * Like "halo.f90:9", or "libm.so+0x1f0" where the source is unknown.
+ * @param {Frame} frame @param {(path: string) => string} [showPath]
+ */
+export function framePlace(frame, showPath = baseName) {
+  if (frame.file) return showPath(frame.file) + (frame.line ? `:${frame.line}` : '');
+  return [showPath(frame.object ?? ''), frame.offset].filter(Boolean).join('+');
+}
+
+/** The stack from the frame that short displays lead with. @param {Frame[]} stack */
+export function fromLeadingFrame(stack) {
+  return stack.slice(Math.max(0, stack.findIndex((frame) => frame.user)));
+}
+
+/** What stands in for the frames of a site that has none. @param {Site} site */
+export function stacklessName(site) {
+  return site.overflow ? 'All sites past the limit' : 'Unknown caller';
+}

@@ -1,0 +1,63 @@
+// The arithmetic behind the charts: which samples a time range holds, and round axis values.
+/** @import { Job, Sample } from './types.js' */
+import { toSeconds } from './format.js';
+
+/** @typedef {{time: number, live: number, low: number, high: number, bytes: number}} Point */
+
+const TIME_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600,
+  43200, 86400];
+
+/**
+ * The last `span` seconds of a job, oldest first and ending in its present counts.
+ * @param {Job} job @param {Sample[]} series @param {number} end @param {number} span
+ * @returns {Point[]}
+ */
+export function timelinePoints(job, series, end, span) {
+  /** @type {Map<number, Point>} */
+  const byTime = new Map();
+  const { counts, rss_bytes } = job;
+  const present = { counts, rss_bytes, low: counts.live, high: counts.live };
+  /** @param {number} time @param {Omit<Sample, 'time'>} sample */
+  const add = (time, sample) => {
+    const same = byTime.get(time) ?? sample;
+    byTime.set(time, { time, live: sample.counts.live, bytes: sample.rss_bytes,
+      low: Math.min(same.low, sample.low), high: Math.max(same.high, sample.high) });
+  };
+  for (const sample of series) add(Math.min(end, toSeconds(sample.time)), sample);
+  add(end, present);
+
+  const points = [...byTime.values()];
+  const first = points.findIndex((point) => point.time >= end - span);
+  const before = points[first - 1];
+  if (!before || points[first].time === end - span) return points.slice(first);
+  const edge = { ...before, time: end - span, low: before.live, high: before.live };
+  return [edge, ...points.slice(first)];
+}
+
+/** @param {Point[]} points @param {number} time */
+export function nearestIndex(points, time) {
+  const distances = points.map((point) => Math.abs(point.time - time));
+  return distances.indexOf(Math.min(...distances));
+}
+
+/** From 0 to at least `most`, in round multiples of `unit`.
+ * @param {number} most @param {number} unit */
+export function valueTicks(most, unit) {
+  const rough = Math.max(1, most / unit / 4);
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = unit * power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
+  return Array.from({ length: Math.max(1, Math.ceil(most / step)) + 1 }, (_, i) => i * step);
+}
+
+/** At most `count` round times on the reader's clock.
+ * @param {number} start @param {number} end @param {number} count */
+export function timeTicks(start, end, count) {
+  const rough = (end - start + 1) / count;
+  const step = TIME_STEPS.find((one) => one >= rough) ?? Math.ceil(rough / 86400) * 86400;
+  const zone = new Date(start * 1000).getTimezoneOffset() * 60;
+  const times = [];
+  for (let time = Math.ceil((start - zone) / step) * step + zone; time <= end; time += step) {
+    times.push(time);
+  }
+  return { step, times };
+}

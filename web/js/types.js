@@ -1,0 +1,83 @@
+// The parts of the job document (docs/job-document.md) that the page reads, and what views get.
+/** @import { Feed } from './feed.js' */
+/** @import { Route } from './route.js' */
+
+/**
+ * @typedef {{created: number, committed: number, freed: number, live: number}} Counts
+ * @typedef {{function: string | null, file: string | null, line: number | null,
+ *   object: string | null, offset: string | null, user: boolean}} Frame
+ * @typedef {{id: string, call: string, example: string | null, type_name: string | null,
+ *   counts: Counts, peak: number, calls: number, seconds: number, growth_per_minute: number,
+ *   growing: boolean, ignored: boolean, overflow: boolean, truncated: boolean,
+ *   rank_ranges: string, trend?: number[], stack: Frame[]}} Site
+ * @typedef {{rank: number | null, host: string, pid: number, state: string, counts: Counts,
+ *   peak: number, rss_bytes: number, growth_per_minute: number, growing: boolean}} Rank
+ * @typedef {{host: string, state: string, updated: string, counts: Counts,
+ *   rank_ranges: string}} Host
+ * @typedef {{kind: string, call: string, detail: string | null, count: number, rank_ranges: string,
+ *   stack: Frame[], created_stack: Frame[] | null, freed_stack: Frame[] | null}} Finding
+ * @typedef {{id: string, rule: string, state: string, host: string, started: string,
+ *   ended: string | null, site_id: string | null, rank_ranges: string, live: number,
+ *   growth_per_minute: number, rss_bytes: number, stack: Frame[] | null, text: string,
+ *   resolution: string | null}} Alert
+ * @typedef {{name: string, path: string[], entries: number, created: number, freed: number,
+ *   net_live: number, seconds: number, unmatched_ends: number}} Region
+ * @typedef {{time: string, counts: Counts, low: number, high: number, rss_bytes: number}} Sample
+ * @typedef {{sequence: number, time: string, rank: number | null, host: string, call: string,
+ *   value: string, result: number, site_id: string | null, frame: Frame | null}} CallEvent
+ * @typedef {{name: string, file?: string | null, calls: number, seconds: number}} Cost
+ * @typedef {Cost & {total_calls: number, total_seconds: number, recursive: boolean,
+ *   callers?: Cost[], callees?: Cost[]}} FunctionCost
+ * @typedef {{calls: number, seconds: number, sampled: boolean, share: number, routines: Cost[],
+ *   functions: FunctionCost[]}} Profile
+ */
+
+/**
+ * @typedef {object} JobSummary as /api/v1/jobs lists it
+ * @property {string} id
+ * @property {string} name
+ * @property {string} user
+ * @property {string[]} command
+ * @property {string | null} scheduler_id
+ * @property {string | null} mpi
+ * @property {string} state
+ * @property {string} verdict
+ * @property {number | null} exit_status
+ * @property {boolean} complete
+ * @property {string[]} incomplete_reasons
+ * @property {string[]} notes
+ * @property {string} started
+ * @property {string} updated
+ * @property {string | null} ended
+ * @property {Counts} counts
+ * @property {number} peak
+ * @property {number} ignored_live
+ * @property {number} growth_per_minute
+ * @property {number} rss_bytes
+ * @property {Record<string, number>} calls
+ * @property {string} missing_ranks
+ * @property {number} rank_count
+ * @property {number} site_count
+ * @property {number} finding_count
+ * @property {Host[]} hosts
+ *
+ * @typedef {JobSummary & {ranks: Rank[], sites: Site[], findings: Finding[], alerts: Alert[],
+ *   regions: Region[], profile?: Profile, series?: Sample[], cut?: Record<string, number>}} Job
+ */
+
+/**
+ * @typedef {object} Passing what is shown but not worth a link
+ * @property {number | null} pointedTime in the charts
+ * @property {string | null} pointedKey the rank or frame under the pointer or in focus
+ * @property {CallEvent[] | null} pausedEvents
+ * @property {number} moreRows how often "Show more" was pressed
+ *
+ * @typedef {object} Page
+ * @property {Feed} feed
+ * @property {Route} route
+ * @property {Passing} passing
+ * @property {(changes: Route) => void} amend changes the route, without a step in the history
+ * @property {(changes: Partial<Passing>) => void} show
+ */
+
+export {};

@@ -1,0 +1,54 @@
+// The job's alerts: those firing first, then the newest.
+/** @import { Alert, Job, Page } from '../types.js' */
+import { h } from '../dom.js';
+import {
+  formatBytes, formatCount, formatMoment, formatRate, spacedRanges, toSeconds,
+} from '../format.js';
+import { routeLink } from '../route.js';
+import { badge, card, emptyNote, facts, moreRowsFooter, rowLimit, stackBlock } from './parts.js';
+
+/** @type {Record<string, {order: number, tone: string, icon: string, label: string}>} */
+const ALERT_LOOKS = {
+  firing: { order: 0, tone: 'bad', icon: 'warning', label: 'Firing' },
+  pending: { order: 1, tone: 'warn', icon: 'clock', label: 'Pending' },
+  resolved: { order: 2, tone: 'quiet', icon: 'check', label: 'Resolved' },
+};
+
+/** @param {Alert} alert */
+function alertLook(alert) {
+  return ALERT_LOOKS[alert.state] ?? ALERT_LOOKS.pending;
+}
+
+/** @param {Job} job @param {Alert} alert */
+function alertEntry(job, alert) {
+  const look = alertLook(alert);
+  return h('article.entry', { key: `${alert.host} ${alert.id}` },
+    h('h3', null, badge(look.tone, look.icon, look.label), ' ', h('code', null, alert.rule), ' ',
+      alert.site_id && h('a', { href: routeLink({ job: job.id, site: alert.site_id }) },
+        'Open the site')),
+    h('p', null, alert.text),
+    facts([
+      ['Started', formatMoment(toSeconds(alert.started))],
+      ['Ended', alert.ended && formatMoment(toSeconds(alert.ended))],
+      ['Why it ended', alert.resolution],
+      ['Live', formatCount(alert.live)],
+      ['Growth', formatRate(alert.growth_per_minute)],
+      ['Memory', formatBytes(alert.rss_bytes)],
+      ['Ranks', spacedRanges(alert.rank_ranges ?? '')],
+      ['Node', alert.host],
+    ]),
+    stackBlock('Top site', alert.stack));
+}
+
+/** @param {Page} page @param {Job} job */
+export function alertsView(page, job) {
+  const shown = [...job.alerts]
+    .sort((a, b) => alertLook(a).order - alertLook(b).order
+      || toSeconds(b.started) - toSeconds(a.started))
+    .slice(0, rowLimit(page, 20));
+  return card('Alerts', null,
+    shown.length ? shown.map((alert) => alertEntry(job, alert))
+      : emptyNote('No alert has fired. To add a rule of your own, start a job with ',
+        h('code', null, 'typewatch run --alert "live > 10k"'), '.'),
+    moreRowsFooter(page, shown.length, job.alerts.length));
+}

@@ -1,0 +1,36 @@
+// Misuse of datatypes, each with the stacks that explain it.
+/** @import { Finding, Job, Page } from '../types.js' */
+import { h } from '../dom.js';
+import { formatCount, formatRanks, plural } from '../format.js';
+import { badge, card, emptyNote, stackBlock } from './parts.js';
+
+/** @type {Record<string, string>} */
+const FINDING_TITLES = {
+  invalid_free: 'Invalid free',
+  call_after_finalize: 'Call after MPI_Finalize',
+  failed_call: 'Failed call',
+};
+
+/** @param {Finding} finding */
+function findingEntry(finding) {
+  const key = JSON.stringify([finding.kind, finding.call, finding.detail, finding.stack]);
+  return h('article.entry', { key },
+    h('h3', null, badge('bad', 'warning', FINDING_TITLES[finding.kind] ?? finding.kind), ' ',
+      h('code', null, finding.call), ' ', h('span.muted', null, plural(finding.count, 'time'),
+        finding.rank_ranges && ` on ${formatRanks(finding.rank_ranges)}`)),
+    finding.detail && h('p', null, finding.detail),
+    h('div.stacks', null, stackBlock('Called at', finding.stack),
+      stackBlock('Created at', finding.created_stack),
+      stackBlock('First freed at', finding.freed_stack)));
+}
+
+/** @param {Page} page @param {Job} job */
+export function findingsView(page, job) {
+  const total = job.cut?.findings;
+  return card('Findings', null,
+    job.findings.length ? job.findings.map(findingEntry)
+      : emptyNote('No misuse was seen: no invalid free, failed call or call after MPI_Finalize.'),
+    !!total && page.feed.live && h('p.card-foot', null, h('span', null,
+      `${formatCount(job.findings.length)} of ${formatCount(total)}. `,
+      h('code', null, `typewatch report ${job.id}`), ' lists them all.')));
+}

@@ -1,0 +1,86 @@
+// A flame graph of the sites' stacks, hanging from the outermost caller.
+/** @import { Box, Branch } from '../flametree.js' */
+/** @import { Job, Page, Site } from '../types.js' */
+import { moveByArrows } from '../arrows.js';
+import { h } from '../dom.js';
+import { growFlameTree, layOutFlame } from '../flametree.js';
+import { formatCost, formatCount, formatShare, plural, shorten } from '../format.js';
+import { chosen, routeLink } from '../route.js';
+import { card, emptyNote, icon, switcher, toPercent } from './parts.js';
+
+/**
+ * @type {{id: string, label: string, weigh: (site: Site) => number,
+ *   format: (weight: number) => string, none: string}[]}
+ */
+const FLAME_WEIGHTS = [
+  { id: 'live', label: 'Live', weigh: (site) => site.counts.live,
+    format: (weight) => `${formatCount(weight)} live`, none: 'No datatype is live.' },
+  { id: 'created', label: 'Created', weigh: (site) => site.counts.created,
+    format: (weight) => `${formatCount(weight)} created`, none: 'No datatype has been created.' },
+  { id: 'time', label: 'Time', weigh: (site) => site.seconds, format: formatCost,
+    none: 'No constructor has been timed.' },
+];
+
+/**
+ * Pointing draws the page again, and must not rebuild a tree of thousands of stacks each time.
+ * @type {{inputs: unknown[], root: Branch, zoomed: Branch} | undefined}
+ */
+let lastFlameTree;
+
+/** @param {Job} job @param {Site[]} sites @param {(site: Site) => number} weigh
+ * @param {string | undefined} zoom */
+function flameTree(job, sites, weigh, zoom) {
+  const inputs = [job, sites.length, weigh, zoom];
+  if (!lastFlameTree || lastFlameTree.inputs.some((input, i) => input !== inputs[i])) {
+    lastFlameTree = { inputs, ...growFlameTree(sites, weigh, zoom) };
+  }
+  return lastFlameTree;
+}
+
+/** @param {Page} page @param {Box} box @param {string} amount @param {Branch} current */
+function flameBox(page, { branch, depth, left, width }, amount, current) {
+  const point = () => page.show({ pointedKey: branch.id });
+  const kind = branch.growing && branch.parent ? 'growing' : branch.user ? 'own' : 'other';
+  return h(`button.box.${kind}`, {
+    key: branch.id, tabindex: branch === current ? 0 : -1, class: branch.site && 'call',
+    'aria-label': [`${branch.name} ${branch.place}`.trim(), amount, kind === 'growing' && kind]
+      .filter(Boolean).join(', '),
+    style: { left: toPercent(left), width: toPercent(width), '--depth': String(depth) },
+    onfocus: point, onpointerenter: point,
+    onclick: () => page.amend({ zoom: branch.parent ? branch.id : '' }),
+  }, width > 0.025 && h('span', null, kind === 'growing' && icon('rising'),
+    shorten(branch.name, 200), ' ', h('span.place', null, branch.place)));
+}
+
+/** @param {Page} page @param {Job} job */
+export function flameView(page, job) {
+  const weight = chosen(FLAME_WEIGHTS, page.route.weight);
+  const tools = switcher(page, 'weight', 'Width', FLAME_WEIGHTS, weight);
+  const sites = page.feed.allSites(job);
+  if (!sites) return card('Flame graph', tools, emptyNote('Loading…'));
+  const { root, zoomed } = flameTree(job, sites, weight.weigh, page.route.zoom);
+  if (!root.weight) return card('Flame graph', tools, emptyNote(weight.none));
+
+  const { boxes, omitted } = layOutFlame(zoomed);
+  const current = boxes.find((box) => box.branch.id === page.passing.pointedKey)?.branch ?? zoomed;
+  const rows = 1 + Math.max(...boxes.map((box) => box.depth));
+  return card('Flame graph', tools,
+    h('div.card-body', null,
+      h('p.finding-line.muted', null,
+        'Callers lie above what they call. Choose a frame to zoom in, or one above to zoom out.'),
+      h('div.flame', { role: 'group', 'aria-label': 'Frames', style: { '--rows': String(rows) },
+        onkeydown: moveByArrows },
+      boxes.map((box) => flameBox(page, box, weight.format(box.branch.weight), current))),
+      h('ul.legend', null,
+        h('li', null, h('span.box.growing', null, icon('rising')), 'leads to a growing site'),
+        h('li', null, h('span.box.own'), 'your code'),
+        h('li', null, h('span.box.other'), h('i', null, 'libraries and MPI')),
+        omitted > 0 && h('li', null, `${plural(omitted, 'frame')} too thin to draw`))),
+    h('div.pointed', null,
+      h('h3', null, h('span.function', null, shorten(current.name, 200)), ' ',
+        h('span.place', null, current.place)),
+      h('p', null, h('b', null, weight.format(current.weight)),
+        `, ${formatShare(current.weight / root.weight)} of the job `,
+        current.site && h('a', { href: routeLink({ job: job.id, site: current.site.id }) },
+          'Open this site'))));
+}

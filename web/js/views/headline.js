@@ -1,0 +1,98 @@
+// The top of a job's page: the verdict, the place to look, and what limits their truth.
+/** @import { Job, Page, Site } from '../types.js' */
+import { h } from '../dom.js';
+import {
+  formatCount, formatMoment, formatRanks, formatSpan, frameName, framePlace, fromLeadingFrame,
+  plural, shorten, toSeconds,
+} from '../format.js';
+import { routeLink } from '../route.js';
+import { culprits, verdictLook, verdictWords } from '../verdict.js';
+import { jobSeconds } from './jobs.js';
+import { nodeAge } from './nodes.js';
+import { icon, notice, stateBadge } from './parts.js';
+
+const CALLERS_SHOWN = 3;
+
+/** @param {Page} page @param {Job} job */
+function blamedSites(page, job) {
+  const blamed = culprits(job, job.sites);
+  if (job.verdict !== 'growing' || blamed[0]?.growing) return blamed;
+  // A young leak may hold too few types to be among the sites that come with the job.
+  return culprits(job, page.feed.allSites(job) ?? job.sites);
+}
+
+/** @param {Job} job @param {Site[]} blamed */
+function leakPlace(job, blamed) {
+  const [frame] = fromLeadingFrame(blamed[0]?.stack ?? []);
+  if (job.verdict !== 'growing' || !frame) return null;
+  const where = [frame.function && shorten(frame.function, 60), framePlace(frame)];
+  return [blamed.length > 1 ? ', fastest in ' : ' in ',
+    h('a', { href: routeLink({ job: job.id, site: blamed[0].id }) },
+      where.filter(Boolean).join(', '))];
+}
+
+/** @param {Job} job @param {Site} site */
+function culpritLine(job, site) {
+  const frames = fromLeadingFrame(site.stack);
+  const growing = job.verdict === 'growing';
+  const chain = frames.slice(growing ? 1 : 0).slice(0, CALLERS_SHOWN).flatMap((frame, i) => [
+    i ? ' ← ' : growing ? ', reached from ' : ' in ',
+    h('code', null, shorten(frameName(frame), 60)), ` (${framePlace(frame)})`]);
+  return h('p.culprit', null,
+    `${formatCount(site.counts.live)} live from `, h('code', null, site.example || site.call),
+    site.rank_ranges && ` on ${formatRanks(site.rank_ranges)}`, chain);
+}
+
+/** @param {Page} page @param {Job} job */
+function jobLine(page, job) {
+  const span = formatSpan(jobSeconds(page, job));
+  const items = [
+    job.state === 'running' ? `for ${span}` : `after ${span}`,
+    job.exit_status != null && `exit status ${job.exit_status}`,
+    plural(job.rank_count, 'rank')
+      + (job.hosts.length > 1 ? ` on ${plural(job.hosts.length, 'node')}` : ''),
+    `started ${formatMoment(toSeconds(job.started))} by ${job.user}`,
+    `job ${job.id}`,
+    job.scheduler_id && `batch job ${job.scheduler_id}`,
+    job.mpi && shorten(job.mpi, 40),
+  ];
+  return h('ul.job-line', null, h('li', null, stateBadge(job.state), ' ', items[0]),
+    items.slice(1).map((item) => item && h('li', null, item)),
+    job.command.length > 0 && h('li', { title: job.command.join(' ') },
+      h('code', null, shorten(job.command.join(' '), 80))));
+}
+
+/** @param {Page} page @param {Job} job */
+function jobNotices(page, job) {
+  const ranksLink = h('a', { href: routeLink({ job: job.id, view: 'ranks' }) }, 'See the nodes');
+  const oldest = Math.max(0, ...job.hosts.map((host) => nodeAge(page, host) ?? 0));
+  return [
+    job.state === 'lost' && notice('warn', 'warning', h('b', null, 'Contact was lost. '),
+      `Nothing has updated this job since ${formatMoment(toSeconds(job.updated))}.`),
+    !job.complete && notice('warn', 'warning', h('b', null, 'The counts are incomplete.'),
+      h('ul', null, job.incomplete_reasons.map((reason) => h('li', null, reason)))),
+    job.missing_ranks && notice('warn', 'unknown',
+      h('b', null, `No data from ${formatRanks(job.missing_ranks)}. `), ranksLink),
+    job.hosts.length > 1 && job.state === 'running' && notice('quiet', 'clock',
+      `Merged from ${plural(job.hosts.length, 'node')}; `
+      + `the oldest data is ${formatSpan(oldest)} old. `, ranksLink),
+    job.verdict === 'unseen' && job.state !== 'running' && notice('quiet', 'info',
+      h('code', null, 'typewatch doctor PROGRAM'), ' says whether a program can be watched.'),
+    ...job.notes.map((note) => notice('quiet', 'info', note)),
+  ];
+}
+
+/** @param {Page} page @param {Job} job */
+export function headlineView(page, job) {
+  const look = verdictLook(job);
+  const blamed = blamedSites(page, job);
+  const [before, stressed, after] = verdictWords(job, blamed);
+  return [
+    h(`div.headline.${look.tone}`, null, h('span.emblem', null, icon(look.icon)),
+      h('h1', null, before, h('strong', null, stressed), after, leakPlace(job, blamed)),
+      blamed.length > 0 && culpritLine(job, blamed[0]),
+      jobLine(page, job)),
+    h('div.notices', { key: 'notices' }, jobNotices(page, job)),
+    h('p.unseen', { role: 'status' }, `Verdict: ${look.label}`),
+  ];
+}

@@ -1,0 +1,67 @@
+// Running and past jobs, and what to do when there is none.
+/** @import { JobSummary, Page } from '../types.js' */
+import { h } from '../dom.js';
+import { formatCount, formatMoment, formatRate, formatSpan, plural, toSeconds } from '../format.js';
+import { routeLink } from '../route.js';
+import {
+  badge, card, emptyNote, icon, moreRowsFooter, rowLimit, stateBadge, table, verdictBadge,
+} from './parts.js';
+
+/** How long it has run, as far as anyone knows. @param {Page} page @param {JobSummary} job */
+export function jobSeconds({ feed }, job) {
+  const current = job.state === 'running' && !feed.trouble();
+  const end = Math.max(current ? feed.now() : 0, toSeconds(job.ended ?? job.updated));
+  return end - toSeconds(job.started);
+}
+
+/** @param {Page} page */
+export function welcomeView(page) {
+  const host = page.feed.status()?.host;
+  return h('div.welcome', null, h('span.emblem.calm', null, icon('logo')),
+    h('h1', null, 'No job yet'),
+    h('p', null, `Start one${host ? ` on ${host}` : ''}, and it appears here by itself:`),
+    h('pre', null, 'typewatch run -- mpiexec -n 4 ./your-program'),
+    h('p.muted', null, 'No need to recompile. With -g, leaks are named by file and line.'));
+}
+
+/** @param {JobSummary} job */
+function jobCell(job) {
+  return [h('a.lead', { href: routeLink({ job: job.id }) }, job.name || job.id), ' ',
+    job.finding_count > 0 && badge('bad', 'warning', plural(job.finding_count, 'finding')), ' ',
+    !job.complete && badge('warn', null, 'incomplete'),
+    h('div.subline', null, [job.id, job.scheduler_id, job.user].filter(Boolean).join(' · '))];
+}
+
+/** @param {Page} page @param {JobSummary[]} jobs */
+function jobTable(page, jobs) {
+  return table([
+    { head: 'Job', class: 'grow', cell: jobCell },
+    { head: 'Verdict', class: 'status', cell: verdictBadge },
+    { head: 'State', class: 'status wide', cell: (job) => stateBadge(job.state) },
+    { head: 'Live', class: 'number lead', cell: (job) => formatCount(job.counts.live) },
+    { head: 'Growth', class: 'number wide', cell: (job) => h('span',
+      { class: job.verdict === 'growing' ? 'hot' : 'muted' }, formatRate(job.growth_per_minute)) },
+    { head: 'Ranks', class: 'number wider', cell: (job) => formatCount(job.rank_count) },
+    { head: 'Started', class: 'number wider', cell: (job) => formatMoment(toSeconds(job.started)) },
+    { head: 'Duration', class: 'number wider', cell: (job) => formatSpan(jobSeconds(page, job)) },
+  ], jobs, (job) => job.id);
+}
+
+/** @type {{jobs: JobSummary[], total: number} | undefined} shown until a longer list has come */
+let lastJobList;
+
+/** @param {Page} page */
+export function jobsView(page) {
+  const list = lastJobList = page.feed.jobs(rowLimit(page, 50)) ?? lastJobList;
+  if (list?.jobs.length === 0) return welcomeView(page);
+  const running = list?.jobs.filter((job) => job.state === 'running') ?? [];
+  const past = list?.jobs.filter((job) => job.state !== 'running') ?? [];
+  return [
+    h('h1.page-title', null, 'Jobs'),
+    !list ? emptyNote('Loading…') : h('div.panels', null,
+      card('Running', null, running.length ? jobTable(page, running)
+        : emptyNote('No job is running.')),
+      card('Past', null, past.length ? jobTable(page, past) : emptyNote('No job has ended.'),
+        moreRowsFooter(page, list.jobs.length, list.total))),
+  ];
+}

@@ -1,0 +1,179 @@
+// The small pieces that every view is built from.
+/** @import { Content, Props } from '../dom.js' */
+/** @import { Frame, JobSummary, Page } from '../types.js' */
+import { h } from '../dom.js';
+import { formatCount, frameName, framePlace, shorten } from '../format.js';
+import { verdictLook } from '../verdict.js';
+
+/** @type {Record<string, string>} */
+const ICON_PATHS = {
+  logo: 'M5 17h4v-4h5V8h5',
+  rising: 'M3 17l6-6 4 4 8-8M15 7h6v6',
+  level: 'M3 17l5-8h13',
+  check: 'M4 12.5l5 5L20 6.5',
+  cross: 'M6 6l12 12M18 6L6 18',
+  unknown: 'M8 8.5a4 4 0 1 1 6 3.46c-1.2.7-2 1.4-2 3M12 19.5v.01',
+  warning: 'M12 3.5L2.5 20h19zM12 10v4M12 17v.01',
+  info: 'M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M12 11v5M12 8v.01',
+  clock: 'M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M12 7v5l3 2',
+  play: 'M7 5l12 7-12 7z',
+  chevron: 'M9 6l6 6-6 6',
+  down: 'M12 5v14M6 13l6 6 6-6',
+  light: 'M12 8a4 4 0 1 0 0 8 4 4 0 0 0 0-8M12 2v2M12 20v2M2 12h2M20 12h2M5 5l1.4 1.4'
+    + 'M17.6 17.6L19 19M5 19l1.4-1.4M17.6 6.4L19 5',
+  dark: 'M20 14.5A8.5 8.5 0 0 1 9.5 4 8.5 8.5 0 1 0 20 14.5z',
+};
+
+/** @type {Record<string, string[]>} */
+const STATE_LOOKS = {
+  running: ['plain', 'play', 'Running'],
+  finished: ['quiet', 'check', 'Finished'],
+  died: ['bad', 'cross', 'Died'],
+  lost: ['warn', 'unknown', 'Lost'],
+};
+
+/** @param {string} name */
+export function icon(name) {
+  return h(`svg.icon.icon-${name}`, { viewBox: '0 0 24 24', 'aria-hidden': 'true' },
+    h('path', { d: ICON_PATHS[name] }));
+}
+
+/** @param {string} tone @param {string | null} iconName @param {string} text */
+export function badge(tone, iconName, text) {
+  return h(`span.badge.${tone}`, null, iconName && icon(iconName), text);
+}
+
+/** @param {JobSummary} job */
+export function verdictBadge(job) {
+  const look = verdictLook(job);
+  return badge(look.tone, look.icon, look.label);
+}
+
+/** @param {string} state of a job, a node or a rank */
+export function stateBadge(state) {
+  const [tone, iconName, text] = STATE_LOOKS[state] ?? ['quiet', 'unknown', state];
+  return badge(tone, iconName, text);
+}
+
+/** @param {string} title @param {Content} tools @param {Content[]} content */
+export function card(title, tools, ...content) {
+  return h('section.card', { key: title, 'aria-label': title },
+    h('div.card-head', null, h('h2', null, title), tools), ...content);
+}
+
+/** @param {Content[]} content */
+export function emptyNote(...content) {
+  return h('p.empty', { key: 'empty' }, ...content);
+}
+
+/** @param {string} tone @param {string} iconName @param {Content[]} content */
+export function notice(tone, iconName, ...content) {
+  return h(`div.notice.${tone}`, null, icon(iconName), h('div', null, ...content));
+}
+
+/**
+ * Buttons that set one parameter of the route.
+ * @param {Page} page @param {string} parameter @param {string} label
+ * @param {{id: string, label: string}[]} choices @param {{id: string}} current
+ */
+export function switcher(page, parameter, label, choices, current) {
+  return h('div.switcher', { role: 'group', 'aria-label': label }, choices.map((choice) =>
+    h('button', {
+      'aria-pressed': String(choice === current),
+      onclick: () => page.amend({ [parameter]: choice === choices[0] ? '' : choice.id }),
+    }, choice.label)));
+}
+
+/**
+ * A class on a column goes to all of its cells: `number` aligns it, and `wide` and `wider` hide it
+ * on narrower screens.
+ * @template T
+ * @typedef {{head: Content, class?: string, headProps?: Props, cell: (row: T) => Content}} Column
+ */
+
+/** @template T @param {Column<T>[]} columns @param {T} row @param {Props} props */
+function tableRow(columns, row, props) {
+  return h('tr', props,
+    columns.map((column) => h('td', { class: column.class }, column.cell(row))));
+}
+
+/** @template T @param {Column<T>[]} columns */
+function tableHead(columns) {
+  return h('thead', null, h('tr', null, columns.map((column) =>
+    h('th', { scope: 'col', class: column.class, ...column.headProps }, column.head))));
+}
+
+/** @template T @param {Column<T>[]} columns @param {T[]} rows @param {(row: T) => string} keyOf */
+export function table(columns, rows, keyOf) {
+  return h('table', null, tableHead(columns),
+    h('tbody', null, rows.map((row) => tableRow(columns, row, { key: keyOf(row) }))));
+}
+
+/**
+ * A table in which one row may be open, and then has its details under it.
+ * @template T @param {Column<T>[]} columns @param {T[]} rows @param {(row: T) => string} keyOf
+ * @param {string | undefined} openKey @param {(row: T) => Content} details
+ */
+export function openableTable(columns, rows, keyOf, openKey, details) {
+  return h('table.openable', null, tableHead(columns), rows.map((row) => {
+    const open = keyOf(row) === openKey;
+    return h('tbody', { key: keyOf(row), class: open && 'open' }, tableRow(columns, row, {}),
+      open && h('tr.detail', null, h('td', { colspan: columns.length }, details(row))));
+  }));
+}
+
+/**
+ * The button that opens a row, by putting its key in the route.
+ * @param {Page} page @param {string} parameter @param {string} key @param {Content[]} label
+ */
+export function disclosure(page, parameter, key, ...label) {
+  const open = page.route[parameter] === key;
+  return h('button.disclose', { 'aria-expanded': String(open), 'data-destination': open && '',
+    onclick: () => page.amend({ [parameter]: open ? '' : key }) },
+  icon('chevron'), h('span', null, ...label));
+}
+
+/** How many rows a long list shows. @param {Page} page @param {number} atFirst */
+export function rowLimit(page, atFirst) {
+  return atFirst + 100 * page.passing.moreRows;
+}
+
+/** @param {Page} page @param {number} shown @param {number} total */
+export function moreRowsFooter(page, shown, total) {
+  return shown < total && h('div.card-foot', { key: 'more' },
+    `${formatCount(shown)} of ${formatCount(total)}`,
+    h('button.button', { onclick: () => page.show({ moreRows: page.passing.moreRows + 1 }) },
+      'Show more'));
+}
+
+/** Entries without a value are left out. @param {[string, Content][]} entries */
+export function facts(entries) {
+  return h('dl.facts', null, entries.filter(([, value]) => value).map(([name, value]) =>
+    h('div', { key: name }, h('dt', null, name), h('dd', null, value))));
+}
+
+/** A picture of a figure that stands beside it. @param {number} fraction */
+export function meter(fraction) {
+  return h('span.meter', null, h('span', { style: { width: toPercent(fraction) } }));
+}
+
+/** @param {number} fraction */
+export function toPercent(fraction) {
+  return `${((fraction || 0) * 100).toFixed(2)}%`;
+}
+
+/** @param {Frame} frame */
+export function frameLabel(frame) {
+  return [h('span.function', null, shorten(frameName(frame), 100)), ' ',
+    h('span.place', null, framePlace(frame))];
+}
+
+/** @param {string} title @param {Frame[] | null} stack @param {boolean} [truncated] */
+export function stackBlock(title, stack, truncated) {
+  if (!stack?.length) return null;
+  return h('div.stack', { key: title }, h('h3', null, title),
+    h('ol', null, stack.map((frame) => h('li', { class: frame.user && 'user' },
+      h('span.function', null, frameName(frame)), ' ',
+      h('span.place', null, framePlace(frame, (path) => path))))),
+    truncated && h('p.muted', null, 'The outermost frames were not recorded.'));
+}

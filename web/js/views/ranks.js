@@ -1,0 +1,170 @@
+// The ranks as a heat map that points out the odd ones, and as a table.
+/** @import { Job, Page, Rank } from '../types.js' */
+/** @import { Column } from './parts.js' */
+import { moveByArrows } from '../arrows.js';
+import { h } from '../dom.js';
+import { rankKey } from '../feed.js';
+import { formatBytes, formatCount, formatRate, plural } from '../format.js';
+import { findOutliers } from '../outliers.js';
+import { chosen } from '../route.js';
+import {
+  card, emptyNote, facts, moreRowsFooter, rowLimit, stateBadge, switcher, table, toPercent,
+} from './parts.js';
+
+const MOST_CELLS = 1024;
+const HEAT_STEPS = 5;
+
+/**
+ * @typedef {{id: string, label: string, value: (rank: Rank) => number,
+ *   format: (value: number) => string, least: number}} Measure `least` is the smallest odd gap
+ * @typedef {{number: number, rank?: Rank}} Slot a process, or the number of a missing one
+ */
+
+/** @type {Measure[]} */
+const RANK_MEASURES = [
+  { id: 'live', label: 'Live', value: (rank) => rank.counts.live,
+    format: (value) => `${formatCount(value)} live`, least: 5 },
+  { id: 'growth', label: 'Growth', value: (rank) => rank.growth_per_minute, format: formatRate,
+    least: 0.5 },
+  { id: 'peak', label: 'Peak', value: (rank) => rank.peak,
+    format: (value) => `${formatCount(value)} at peak`, least: 5 },
+  { id: 'memory', label: 'Memory', value: (rank) => rank.rss_bytes, format: formatBytes,
+    least: 1 << 20 },
+];
+
+/** @param {Rank} rank */
+function rankName(rank) {
+  return rank.rank === null ? `Process ${rank.pid}` : `Rank ${rank.rank}`;
+}
+
+/** In the order of their numbers. @param {Rank[]} ranks @param {string} missing like "0-3,8" */
+function rankSlots(ranks, missing) {
+  /** @type {Slot[]} */
+  const slots = ranks.map((rank) => ({ number: rank.rank ?? Number.MAX_SAFE_INTEGER, rank }));
+  for (const range of missing ? missing.split(',') : []) {
+    const [first, last = first] = range.split('-').map(Number);
+    for (let number = first; number <= last && slots.length < 1 << 18; number++) {
+      slots.push({ number });
+    }
+  }
+  return slots.sort((a, b) => a.number - b.number);
+}
+
+/**
+ * Past MOST_CELLS, neighbours share a cell, which shows the most remarkable of them.
+ * @param {Slot[]} slots @param {(rank: Rank) => number} remark
+ */
+function groupSlots(slots, remark) {
+  const size = 2 ** Math.max(0, Math.ceil(Math.log2(slots.length / MOST_CELLS)));
+  const score = (/** @type {Slot} */ slot) => (slot.rank ? remark(slot.rank) : -1);
+  const cells = [];
+  for (let start = 0; start < slots.length; start += size) {
+    cells.push(slots.slice(start, start + size).reduce((a, b) => (score(b) > score(a) ? b : a)));
+  }
+  return { cells, size };
+}
+
+/** @param {Measure} measure @param {Rank[]} odd @param {number} median @param {number} count */
+function oddSentence(measure, odd, median, count) {
+  const typical = measure.format(median);
+  if (count === 1) return [`The only rank has ${typical}.`];
+  if (!odd.length) return [h('b', null, 'No rank stands out.'), ` The median is ${typical}.`];
+  const others = odd.length > 1 ? ` So ${odd.length > 2 ? 'do' : 'does'} `
+    + `${plural(odd.length - 1, 'other')}.` : '';
+  return [h('b', null, `${rankName(odd[0])} stands out`), ` on ${odd[0].host}, with `
+    + `${measure.format(measure.value(odd[0]))} against a median of ${typical}.${others}`];
+}
+
+/**
+ * @param {Page} page @param {Slot[]} cells @param {Measure} measure @param {number} top
+ * @param {Set<Rank>} odd @param {Rank} current
+ */
+function heatMap(page, cells, measure, top, odd, current) {
+  const tabStop = (cells.find((cell) => cell.rank === current) ?? cells.find((c) => c.rank))?.rank;
+  const size = cells.length <= 32 ? 'roomy' : cells.length <= 256 ? 'snug' : 'dense';
+  return h(`div.heat-map.${size}`, { role: 'group', 'aria-label': 'Heat map of the ranks',
+    onkeydown: moveByArrows, onpointerleave: () => page.show({ pointedKey: null }) },
+  cells.map(({ number, rank }) => {
+    if (!rank) {
+      return h('span.cell.missing', { key: number, role: 'img', title: `Rank ${number}: no data`,
+        'aria-label': `Rank ${number}: no data` }, h('span.label', null, String(number)));
+    }
+    const key = rankKey(rank);
+    const value = measure.value(rank);
+    const heat = Math.max(0, value / top);
+    const point = () => page.show({ pointedKey: key });
+    const remarks = [odd.has(rank) && 'stands out', rank.state === 'died' && 'died'];
+    return h('button.cell', {
+      key, tabindex: rank === tabStop ? 0 : -1, 'aria-pressed': String(page.route.rank === key),
+      class: [`heat-${Math.ceil(heat * HEAT_STEPS)}`, odd.has(rank) && 'odd',
+        rank.state === 'died' && 'died'].filter(Boolean).join(' '),
+      'aria-label': [rankName(rank), measure.format(value), ...remarks].filter(Boolean).join(', '),
+      style: { '--heat': toPercent(heat) }, onfocus: point, onpointerenter: point,
+      onclick: () => page.amend({ rank: page.route.rank === key ? '' : key }),
+    }, h('span.label', null, String(rank.rank ?? '?')),
+    size === 'roomy' && h('span.value', null, measure.format(value)));
+  }));
+}
+
+/** @param {Job} job @param {Measure} measure @param {number} top @param {number} groupSize */
+function heatLegend(job, measure, top, groupSize) {
+  const steps = Array.from({ length: HEAT_STEPS + 1 }, (_, step) =>
+    h(`span.cell.heat-${step}`, { style: { '--heat': toPercent(step / HEAT_STEPS) } }));
+  return h('ul.legend', null,
+    h('li', null, '0', h('span.steps', null, steps), measure.format(top)),
+    h('li', null, h('span.cell.odd'), 'stands out'),
+    job.state === 'died' && h('li', null, h('span.cell.died'), 'died'),
+    job.missing_ranks && h('li', null, h('span.cell.missing'), 'no data'),
+    groupSize > 1 && h('li', null, `Each cell shows the oddest of ${groupSize} ranks`));
+}
+
+/** @param {Rank} rank */
+function rankDetail(rank) {
+  return h('div.pointed', null, h('h3', null, rankName(rank), ' ', stateBadge(rank.state)), facts([
+    ['Live', formatCount(rank.counts.live)], ['Growth', formatRate(rank.growth_per_minute)],
+    ['Created', formatCount(rank.counts.created)], ['Freed', formatCount(rank.counts.freed)],
+    ['Peak', formatCount(rank.peak)], ['Memory', formatBytes(rank.rss_bytes)],
+    ['Node', rank.host], ['Pid', String(rank.pid)],
+  ]));
+}
+
+/** @type {Column<Rank>[]} */
+const RANK_COLUMNS = [
+  { head: 'Rank', cell: (rank) => String(rank.rank ?? '–'), class: 'lead' },
+  { head: 'Node', cell: (rank) => rank.host, class: 'grow' },
+  { head: 'State', cell: (rank) => stateBadge(rank.state), class: 'wide' },
+  { head: 'Live', cell: (rank) => formatCount(rank.counts.live), class: 'number lead' },
+  { head: 'Growth', class: 'number', cell: (rank) =>
+    h('span', { class: rank.growing ? 'hot' : 'muted' }, formatRate(rank.growth_per_minute)) },
+  { head: 'Peak', cell: (rank) => formatCount(rank.peak), class: 'number wider' },
+  { head: 'Memory', cell: (rank) => formatBytes(rank.rss_bytes), class: 'number wide' },
+];
+
+/** @param {Page} page @param {Job} job */
+export function ranksView(page, job) {
+  const ranks = page.feed.allRanks(job);
+  if (!ranks?.length) {
+    return card('Ranks', null, emptyNote(ranks ? 'No MPI process has been seen.' : 'Loading…'));
+  }
+  const measure = chosen(RANK_MEASURES, page.route.measure);
+  const { median, isOdd } = findOutliers(ranks.map(measure.value), measure.least);
+  const oddness = (/** @type {Rank} */ rank) => Math.abs(measure.value(rank) - median);
+  const odd = ranks.filter((rank) => isOdd(measure.value(rank)))
+    .sort((a, b) => oddness(b) - oddness(a));
+  const highest = [...ranks].sort((a, b) => measure.value(b) - measure.value(a));
+  const top = Math.max(1, measure.value(highest[0]));
+  const { cells, size } = groupSlots(rankSlots(ranks, job.missing_ranks), oddness);
+  const currentKey = page.passing.pointedKey ?? page.route.rank;
+  const current = ranks.find((rank) => rankKey(rank) === currentKey) ?? odd[0] ?? highest[0];
+  const listed = highest.slice(0, rowLimit(page, 8));
+  return [
+    card('Ranks', switcher(page, 'measure', 'Measure', RANK_MEASURES, measure),
+      h('div.card-body', null,
+        h('p.finding-line', null, oddSentence(measure, odd, median, ranks.length)),
+        heatMap(page, cells, measure, top, new Set(odd), current),
+        heatLegend(job, measure, top, size)),
+      rankDetail(current)),
+    card('Highest first', null, table(RANK_COLUMNS, listed, rankKey),
+      moreRowsFooter(page, listed.length, ranks.length)),
+  ];
+}

@@ -1,0 +1,172 @@
+// The sites that make datatypes: a table to sort and filter, whose rows open to their stacks.
+/** @import { Job, Page, Site } from '../types.js' */
+/** @import { Column } from './parts.js' */
+import { h } from '../dom.js';
+import {
+  formatCost, formatCount, formatRate, frameName, framePlace, fromLeadingFrame, shorten,
+  spacedRanges, stacklessName,
+} from '../format.js';
+import { chosen } from '../route.js';
+import {
+  badge, card, disclosure, emptyNote, facts, frameLabel, icon, moreRowsFooter, openableTable,
+  rowLimit, stackBlock,
+} from './parts.js';
+
+/** @type {{id: string, label: string, value: (site: Site) => number | string}[]} */
+const SITE_ORDERS = [
+  { id: 'live', label: 'Live', value: (site) => site.counts.live },
+  { id: 'growth', label: 'Growth', value: (site) => site.growth_per_minute },
+  { id: 'created', label: 'Created', value: (site) => site.counts.created },
+  { id: 'freed', label: 'Freed', value: (site) => site.counts.freed },
+  { id: 'name', label: 'Site', value: (site) => siteText(site).name },
+];
+
+/** @type {WeakMap<Site, {name: string, all: string}>} */
+const siteTexts = new WeakMap();
+
+/** In lower case: what a site sorts by, and all that the filter looks in. @param {Site} site */
+function siteText(site) {
+  let text = siteTexts.get(site);
+  if (!text) {
+    const describe = (/** @type {Site['stack']} */ stack) => stack.map((frame) =>
+      `${frameName(frame)} ${framePlace(frame, (path) => path)} ${frame.object ?? ''}`).join(' ');
+    const all = [site.id, site.call, site.example, site.type_name, describe(site.stack),
+      site.growing && 'growing', site.ignored && 'ignored', site.overflow && 'overflow'];
+    text = { name: describe(fromLeadingFrame(site.stack)).toLowerCase(),
+      all: all.filter(Boolean).join(' ').toLowerCase() };
+    siteTexts.set(site, text);
+  }
+  return text;
+}
+
+/** Numbers start from the largest and names from "a". @param {Page} page */
+function siteOrder({ route }) {
+  const order = chosen(SITE_ORDERS, route.sort);
+  return { ...order, ascending: (order.id === 'name') !== Boolean(route.reverse) };
+}
+
+/** @param {Page} page @param {Site[]} sites */
+function filterAndSort(page, sites) {
+  const words = (page.route.filter ?? '').toLowerCase().split(/\s+/).filter(Boolean);
+  const { value, ascending } = siteOrder(page);
+  return sites.filter((site) => words.every((word) => siteText(site).all.includes(word)))
+    .sort((a, b) => {
+      const [first, second] = ascending ? [value(a), value(b)] : [value(b), value(a)];
+      return first < second ? -1 : first > second ? 1 : 0;
+    });
+}
+
+/** @param {Page} page @param {string} id */
+function sortableHead(page, id) {
+  const order = siteOrder(page);
+  const active = order.id === id;
+  const reverse = active && !page.route.reverse ? '1' : '';
+  const onclick = () => page.amend({ sort: id === 'live' ? '' : id, reverse });
+  return {
+    head: h('button.sort', { onclick }, chosen(SITE_ORDERS, id).label, icon('down')),
+    headProps: { 'aria-sort': active && (order.ascending ? 'ascending' : 'descending') },
+  };
+}
+
+/** @param {Site} site */
+function sparkline({ trend = [], growing, ignored }) {
+  if (trend.length < 2) return null;
+  const top = Math.max(1, ...trend);
+  const line = trend.map((live, i) =>
+    `${(i * 100 / (trend.length - 1)).toFixed(1)} ${(22 - live / top * 20).toFixed(1)}`).join('L');
+  return h('svg.sparkline', {
+    class: ignored ? 'quiet' : growing ? 'bad' : 'calm', viewBox: '0 0 100 24', role: 'img',
+    preserveAspectRatio: 'none',
+    'aria-label': `From ${formatCount(trend[0])} to ${formatCount(trend[trend.length - 1])} live`,
+  }, h('path.area', { d: `M0 22L${line}V22z` }), h('path.line', { d: `M${line}` }));
+}
+
+/** @param {Page} page @param {Site} site */
+function siteCell(page, site) {
+  const [frame, ...callers] = fromLeadingFrame(site.stack);
+  return [
+    disclosure(page, 'site', site.id, frame ? frameLabel(frame) : stacklessName(site), ' ',
+      site.growing && !site.ignored && badge('bad', 'rising', 'growing'),
+      site.ignored && badge('quiet', null, 'ignored'),
+      site.overflow && badge('warn', null, 'overflow')),
+    h('div.subline', null, !site.overflow && site.call, callers.slice(0, 3).map((caller) =>
+      ` ← ${caller.function ? shorten(caller.function, 60) : framePlace(caller)}`
+      + (caller.line ? `:${caller.line}` : '')).join('')),
+  ];
+}
+
+/** @param {Page} page @returns {Column<Site>[]} */
+function siteColumns(page) {
+  return [
+    { ...sortableHead(page, 'name'), class: 'grow', cell: (site) => siteCell(page, site) },
+    { head: 'Trend', class: 'wide', cell: sparkline },
+    { ...sortableHead(page, 'live'), class: 'number lead',
+      cell: (site) => formatCount(site.counts.live) },
+    { ...sortableHead(page, 'growth'), class: 'number',
+      cell: (site) => h('span', { class: site.growing && !site.ignored ? 'hot' : 'muted' },
+        formatRate(site.growth_per_minute)) },
+    { ...sortableHead(page, 'created'), class: 'number wider',
+      cell: (site) => formatCount(site.counts.created) },
+    { ...sortableHead(page, 'freed'), class: 'number wider',
+      cell: (site) => formatCount(site.counts.freed) },
+    { head: 'Ranks', class: 'wider ranges',
+      cell: (site) => shorten(spacedRanges(site.rank_ranges), 16) },
+  ];
+}
+
+/** @param {Site} site */
+function siteDetail(site) {
+  const { counts } = site;
+  return h('div.detail-body', null,
+    h('div', null,
+      site.example && [h('h3', null, 'Example call'), h('pre', null, site.example)],
+      site.overflow && h('p', null, 'This job has more sites than typewatch keeps apart. '
+        + 'The counts of the rest are exact, but summed here without their stacks.'),
+      site.ignored && h('p', null, 'An ignore pattern keeps this site out of rules and verdict.'),
+      stackBlock('Stack, innermost first', site.stack, site.truncated)),
+    facts([
+      ['Type name', site.type_name],
+      ['Created', formatCount(counts.created)],
+      ['Committed', formatCount(counts.committed)],
+      ['Freed', formatCount(counts.freed)],
+      ['Peak on a rank', formatCount(site.peak)],
+      ['Time in MPI', formatCost(site.seconds)],
+      ['Ranks', spacedRanges(site.rank_ranges)],
+      ['Site id', h('code', null, site.id)],
+    ]));
+}
+
+/**
+ * The sites that come with the job will do, until the reader asks for what may lie beyond them.
+ * @param {Page} page @param {Job} job @param {number} limit
+ */
+function sitesInReach(page, job, limit) {
+  const { filter, sort, reverse, site } = page.route;
+  const needsAll = filter || sort || reverse || limit > job.sites.length
+    || (site && !job.sites.some((one) => one.id === site));
+  const all = needsAll ? page.feed.allSites(job) : undefined;
+  return { sites: all ?? job.sites, waiting: Boolean(needsAll && !all) };
+}
+
+/** @param {Page} page @param {Job} job */
+export function sitesView(page, job) {
+  const { filter = '', site: openId } = page.route;
+  const limit = rowLimit(page, 25);
+  const { sites, waiting } = sitesInReach(page, job, limit);
+  const matching = filterAndSort(page, sites);
+  const shown = matching.filter((site, index) => index < limit || site.id === openId);
+  const total = filter ? matching.length : Math.max(job.site_count, sites.length);
+  const tools = [
+    h('span.muted', { role: 'status' }, waiting ? `Reading all ${formatCount(job.site_count)}…`
+      : filter ? `${formatCount(total)} of ${formatCount(sites.length)}` : formatCount(total)),
+    h('input', { type: 'search', value: filter, placeholder: 'Filter by function, file or call',
+      'aria-label': 'Filter sites', spellcheck: 'false',
+      oninput: (/** @type {Event} */ event) =>
+        page.amend({ filter: /** @type {HTMLInputElement} */ (event.target).value }) }),
+  ];
+  const nothing = filter ? `No site matches “${filter}”.` : 'No datatype has been created.';
+  return card('Sites', tools,
+    shown.length === 0 ? emptyNote(waiting ? 'Searching…' : nothing)
+      : openableTable(siteColumns(page), shown, (site) => site.id, openId, siteDetail),
+    moreRowsFooter(page, shown.length, total));
+}
