@@ -106,31 +106,37 @@ static int read_flags_and_variables(struct tw_settings *out, const struct tw_set
     return 0;
 }
 
-static int fill_in_defaults(struct tw_settings *out, struct tw_error *error)
+static bool keep_or_copy(char **field, const char *text)
 {
-    char state_dir[PATH_MAX], socket[TW_SOCKET_PATH_MAX + 1];
-    if (!out->state_dir && tw_default_state_dir(state_dir, sizeof state_dir) != 0)
-        return tw_fail(error, "there is no home for the state directory; set " TW_ENV_STATE_DIR);
-    if (!out->state_dir && !(out->state_dir = strdup(state_dir)))
-        return tw_fail(error, "out of memory");
-    if (!out->socket && tw_default_socket(out->state_dir, socket) != 0)
-        return tw_fail(error,
-                       "cannot make a private directory for the socket under /tmp: %s; "
-                       "set " TW_ENV_SOCKET,
-                       strerror(errno));
-    out->listen_given = out->listen != NULL;
-    out->socket = out->socket ? out->socket : strdup(socket);
-    out->listen = out->listen ? out->listen : strdup(DEFAULT_LISTEN);
-    return out->socket && out->listen ? 0 : tw_fail(error, "out of memory");
+    return *field || (*field = strdup(text));
 }
 
-static int check_together(const struct tw_settings *settings, struct tw_error *error)
+static int fill_in_defaults(struct tw_settings *out, struct tw_error *error)
 {
-    if (strlen(settings->socket) > TW_SOCKET_PATH_MAX)
-        return tw_fail(error,
-                       "the socket path %.200s is too long: %zu bytes, where the limit is %d; "
-                       "choose a shorter one, as under /tmp",
-                       settings->socket, strlen(settings->socket), TW_SOCKET_PATH_MAX);
+    char state_dir[PATH_MAX] = "", socket[TW_SOCKET_PATH_MAX + 1] = "";
+    if (!out->state_dir && tw_default_state_dir(state_dir, sizeof state_dir) != 0)
+        tw_fail(&out->unusable, "there is no home for the state directory; set " TW_ENV_STATE_DIR);
+    else if (!out->socket &&
+             tw_default_socket(out->state_dir ? out->state_dir : state_dir, socket) != 0)
+        tw_fail(&out->unusable,
+                "cannot make a private directory for the socket under /tmp: %s; set " TW_ENV_SOCKET,
+                strerror(errno));
+    else if (out->socket && strlen(out->socket) > TW_SOCKET_PATH_MAX)
+        tw_fail(&out->unusable,
+                "the socket path %.200s is too long: %zu bytes, where the limit is %d; "
+                "choose a shorter one, as under /tmp",
+                out->socket, strlen(out->socket), TW_SOCKET_PATH_MAX);
+    out->listen_given = out->listen != NULL;
+    bool filled = keep_or_copy(&out->state_dir, state_dir) && keep_or_copy(&out->socket, socket) &&
+                  keep_or_copy(&out->listen, DEFAULT_LISTEN);
+    return filled ? 0 : tw_fail(error, "out of memory");
+}
+
+static int check_together(const struct tw_settings *settings, enum tw_settings_reader reader,
+                          struct tw_error *error)
+{
+    if (settings->unusable.text[0] && reader != TW_READER_RUN)
+        return tw_fail(error, "%s", settings->unusable.text);
     if (!settings->tls_cert != !settings->tls_key)
         return tw_fail(error, "TLS needs both a certificate and a key; set tls_cert and tls_key");
     return 0;
@@ -146,7 +152,7 @@ int tw_settings_load(struct tw_settings *out, const struct tw_settings_flags *fl
     *out = (struct tw_settings){
         .keep_jobs = 1000, .keep_days = 90, .idle_seconds = 300, .checkpoint_seconds = 30};
     if (read_config(out, flags, error) == 0 && read_flags_and_variables(out, flags, error) == 0 &&
-        fill_in_defaults(out, error) == 0 && check_together(out, error) == 0)
+        fill_in_defaults(out, error) == 0 && check_together(out, flags->reader, error) == 0)
         return 0;
     tw_settings_clear(out);
     return -1;

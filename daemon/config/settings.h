@@ -43,6 +43,9 @@ struct tw_settings {
     bool shared;
     long keep_jobs, keep_days; /* 0 for no limit */
     double idle_seconds, checkpoint_seconds;
+    /* Unless its text is "", why no daemon can be had with this socket and state directory. Only
+     * `run` sees it, and lets the job go unwatched; for other readers the load fails. */
+    struct tw_error unusable;
 };
 
 /* `flags` may be NULL. On failure `out` is left cleared. Relative paths in flags and variables are
