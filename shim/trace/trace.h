@@ -1,6 +1,6 @@
 /* trace.h: what the shim tells the trace writer. Any thread. Every function keeps errno, and does
  * nothing unless TYPEWATCH_TRACE names a directory. The writer's lock is the innermost one: it is
- * never held while MPI or the rest of the shim is called. */
+ * never held while MPI is called. */
 #ifndef TW_TRACE_TRACE_H
 #define TW_TRACE_TRACE_H
 
@@ -10,13 +10,7 @@
 
 #include "shim/common/calls.h"
 #include "shim/common/wire.h"
-
-/* Stored in traces, so only ever appended to. */
-enum tw_trace_abi {
-    TW_TRACE_ABI_MPICH = 1, /* handles of 4 bytes; the others have 8 */
-    TW_TRACE_ABI_OPEN_MPI,
-    TW_TRACE_ABI_STANDARD,
-};
+#include "shim/trace/format.h"
 
 struct tw_trace_setup {
     enum tw_trace_abi abi;
@@ -26,7 +20,8 @@ struct tw_trace_setup {
     const char *mpi;      /* the first line of the library's version, or "" */
     /* The MPI library's own definition of a name such as "PMPI_Type_free", or NULL. */
     void *(*find)(const char *name);
-    /* "MPI_DOUBLE" or "MPI_DATATYPE_NULL"; NULL for any other value. Must not ask MPI about it. */
+    /* "MPI_DOUBLE" or "MPI_DATATYPE_NULL"; NULL for any other value. Must not ask MPI about it, nor
+     * take a lock. */
     const char *(*predefined_name)(uint64_t handle);
 };
 

@@ -1,0 +1,180 @@
+#include "shim/stopwatch/stopwatch.h"
+
+#include <string.h>
+#include <time.h>
+
+#include "shim/common/hash.h"
+#include "shim/journal.h"
+#include "shim/lock.h"
+#include "shim/rank.h"
+#include "shim/typewatch.h"
+
+enum {
+    MAX_DEPTH = 32,
+    BUCKETS = 256,
+};
+
+struct reading {
+    uint64_t created, freed, nanoseconds;
+};
+
+/* A name under one parent. It counts for the whole process while any thread is inside. */
+struct region {
+    struct tw_changing changing;
+    struct tw_wire_region *record;
+    struct region *parent, *next_in_bucket;
+    unsigned depth, threads_inside;
+    struct reading booked; /* up to where `record` has been brought */
+};
+
+struct name {
+    const char *text; /* has no terminator */
+    size_t length;
+};
+
+/* Under tw_lock. */
+static struct {
+    struct region regions[TW_WIRE_MAX_REGIONS];
+    struct region *buckets[BUCKETS];
+    unsigned count;
+} stopwatch;
+
+static _Thread_local struct region *innermost;
+static _Thread_local uint64_t unrecorded; /* open regions inside `innermost` that met a limit */
+
+static struct reading take_reading(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (struct reading){tw_journal.created, tw_journal.freed,
+                            now.tv_sec * UINT64_C(1000000000) + now.tv_nsec};
+}
+
+static void book(struct region *region, struct reading now)
+{
+    region->record->created += now.created - region->booked.created;
+    region->record->freed += now.freed - region->booked.freed;
+    region->record->nanoseconds += now.nanoseconds - region->booked.nanoseconds;
+    region->booked = now;
+}
+
+static bool is_named(struct name name, const char *text)
+{
+    return strncmp(text, name.text, name.length) == 0 && text[name.length] == '\0';
+}
+
+static const char *name_of(const struct region *region)
+{
+    return (const char *)(region->record + 1);
+}
+
+static struct region *add_region(struct name name)
+{
+    size_t size = sizeof(struct tw_wire_region) + name.length + 1;
+    unsigned depth = innermost ? innermost->depth + 1 : 1;
+    struct tw_wire_region *record = stopwatch.count < TW_WIRE_MAX_REGIONS && depth <= MAX_DEPTH
+                                        ? tw_journal_reserve(size)
+                                        : NULL;
+    if (!record)
+        return NULL;
+    record->id = stopwatch.count;
+    record->parent = innermost ? innermost->record->id : TW_WIRE_NONE;
+    memcpy(record + 1, name.text, name.length);
+    tw_journal_publish(&record->header, TW_WIRE_REGION, size);
+    struct region *region = &stopwatch.regions[stopwatch.count++];
+    *region = (struct region){
+        .changing.record = &record->header, .record = record, .parent = innermost, .depth = depth};
+    return region;
+}
+
+/* The region of this name inside the thread's innermost one; NULL past a limit. */
+static struct region *obtain_region(struct name name)
+{
+    uint64_t hash = tw_hash_number(TW_HASH_START, (uintptr_t)innermost);
+    struct region **link =
+        &stopwatch.buckets[tw_hash_bytes(hash, name.text, name.length) % BUCKETS];
+    while (*link && ((*link)->parent != innermost || !is_named(name, name_of(*link))))
+        link = &(*link)->next_in_bucket;
+    if (!*link && !(*link = add_region(name)))
+        tw_journal_note_gap(TW_GAP_REGION_LIMIT);
+    return *link;
+}
+
+static void begin(struct name name)
+{
+    struct region *region = unrecorded ? NULL : obtain_region(name);
+    if (!region) {
+        unrecorded++;
+        return;
+    }
+    if (region->threads_inside++ == 0)
+        region->booked = take_reading();
+    region->record->entries++;
+    tw_journal_touch(&region->changing);
+    innermost = region;
+}
+
+static void end(struct name name)
+{
+    if (unrecorded) {
+        unrecorded--;
+        return;
+    }
+    struct region *region = innermost;
+    while (region && !is_named(name, name_of(region)))
+        region = region->parent;
+    if (region) {
+        for (struct reading now = take_reading(); innermost != region->parent;
+             innermost = innermost->parent) {
+            book(innermost, now);
+            innermost->threads_inside--;
+            tw_journal_touch(&innermost->changing);
+        }
+    } else if ((region = obtain_region(name))) {
+        region->record->unmatched_ends++;
+        tw_journal_touch(&region->changing);
+    }
+}
+
+static long long count(struct name name)
+{
+    if (is_named(name, "live"))
+        return (long long)(tw_journal.created - tw_journal.freed);
+    if (is_named(name, "created"))
+        return (long long)tw_journal.created;
+    return is_named(name, "freed") ? (long long)tw_journal.freed : -1;
+}
+
+/* What typewatch.h and the Fortran module look for. */
+__attribute__((visibility("default"))) long long
+typewatch_stopwatch_v1(int operation, const char *text, size_t length)
+{
+    if (!text || !tw_rank_is_counting())
+        return -1;
+    struct name name = {text,
+                        strnlen(text, length < TW_WIRE_MAX_NAME ? length : TW_WIRE_MAX_NAME - 1)};
+    tw_lock();
+    if (operation == TYPEWATCH_BEGIN)
+        begin(name);
+    else if (operation == TYPEWATCH_END)
+        end(name);
+    long long answer = operation == TYPEWATCH_COUNT ? count(name) : -1;
+    tw_unlock();
+    return answer;
+}
+
+void tw_stopwatch_settle(void)
+{
+    tw_lock();
+    struct reading now = take_reading();
+    for (unsigned i = 0; i < stopwatch.count; i++) {
+        struct region *region = &stopwatch.regions[i];
+        if (region->threads_inside == 0)
+            continue;
+        /* Time alone is no news: an idle rank sends nothing. */
+        if (now.created != region->booked.created || now.freed != region->booked.freed)
+            tw_journal_touch(&region->changing);
+        book(region, now);
+    }
+    tw_unlock();
+}

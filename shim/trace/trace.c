@@ -1,0 +1,424 @@
+#include "shim/trace/trace.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "shim/common/environment.h"
+#include "shim/trace/control.h"
+#include "shim/trace/file.h"
+#include "shim/trace/inquiry.h"
+
+enum {
+    FAMILIAR_BITS = 10,
+    MAX_TEXT = 1024,
+    TICKET = 1,
+    TICKET_STRANGERS = 2, /* the call names a type that the trace may not explain */
+};
+
+atomic_bool tw_trace_on;
+
+static struct {
+    pthread_mutex_t lock;
+    atomic_bool started;
+    bool paused, closed;
+    struct tw_trace_file file;
+    struct tw_inquiry inquiry;
+    const char *(*predefined_name)(uint64_t handle);
+    size_t handle_size;
+    int last_thread;
+    int64_t last_time;
+    uint64_t familiar[1 << FAMILIAR_BITS]; /* a cache of handles that the trace has explained */
+} writer = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static _Thread_local int thread_id;
+static _Thread_local bool writing;
+
+static int64_t read_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+/* Fails in a signal handler that has interrupted the writer, and would wait for ever. */
+static bool lock(void)
+{
+    if (writing)
+        return false;
+    writing = true;
+    pthread_mutex_lock(&writer.lock);
+    return true;
+}
+
+static void unlock(void)
+{
+    tw_trace_file_commit(&writer.file);
+    if (writer.file.cut)
+        tw_trace_on = false;
+    else if (writer.closed)
+        tw_trace_file_close(&writer.file);
+    pthread_mutex_unlock(&writer.lock);
+    writing = false;
+}
+
+static void put(int64_t number)
+{
+    tw_trace_file_put(&writer.file, number);
+}
+
+static void put_text(const void *bytes, size_t size)
+{
+    put((int64_t)size);
+    for (size_t i = 0; i < size; i++)
+        put(((const unsigned char *)bytes)[i]);
+}
+
+static void name_thread(void)
+{
+    if (!thread_id)
+        thread_id = (int)syscall(SYS_gettid);
+    if (thread_id != writer.last_thread) {
+        put(TW_TRACE_THREAD);
+        put(writer.last_thread = thread_id);
+    }
+}
+
+static int64_t time_step(void)
+{
+    int64_t before = writer.last_time;
+    writer.last_time = read_clock(CLOCK_MONOTONIC);
+    return writer.last_time - before;
+}
+
+static uint64_t *familiar_slot(uint64_t handle)
+{
+    return &writer.familiar[handle * UINT64_C(0x9e3779b97f4a7c15) >> (64 - FAMILIAR_BITS)];
+}
+
+static void put_predefined(uint64_t handle, const char *name)
+{
+    put(TW_TRACE_PREDEFINED);
+    put((int64_t)handle);
+    put_text(name, strlen(name));
+    *familiar_slot(handle) = handle;
+}
+
+/* Names a predefined type before its first use. False if the handle remains a stranger. */
+static bool introduce(uint64_t handle)
+{
+    if (*familiar_slot(handle) == handle)
+        return true;
+    const char *name = writer.predefined_name(handle);
+    if (name)
+        put_predefined(handle, name);
+    return name != NULL;
+}
+
+static uint64_t handle_at(uintptr_t array, int64_t index)
+{
+    return writer.handle_size == 4 ? ((const uint32_t *)array)[index]
+                                   : ((const uint64_t *)array)[index];
+}
+
+/* The upper half of a register that holds an int is rubbish. */
+static int64_t narrow(char letter, uintptr_t argument)
+{
+    if (letter == 'i')
+        return (int)argument;
+    if (letter == 't')
+        return writer.handle_size == 4 ? (uint32_t)argument : (int64_t)argument;
+    return tw_trace_is_scalar(letter) ? (int64_t)argument : argument != 0;
+}
+
+static int64_t element(char letter, uintptr_t array, int64_t index)
+{
+    switch (letter) {
+    case 'I':
+    case 'J':
+        return ((const int *)array)[index];
+    case 'A':
+    case 'B':
+        return ((const intptr_t *)array)[index];
+    case 'C':
+    case 'D':
+    case 'd':
+        return ((const int64_t *)array)[index];
+    case 's':
+    case 'r':
+        return ((const unsigned char *)array)[index];
+    default:
+        return (int64_t)handle_at(array, index);
+    }
+}
+
+static void put_argument(int index, char letter, uintptr_t array, int64_t count)
+{
+    unsigned char *out = tw_trace_file_room(&writer.file);
+    out = tw_trace_encode(out, TW_TRACE_ARGUMENT);
+    out = tw_trace_encode(out, index);
+    writer.file.cursor = tw_trace_encode(out, count);
+    for (int64_t i = 0; i < count && !writer.file.cut; i++)
+        put(element(letter, array, i));
+}
+
+/* How many elements MPI reads at an argument; negative if it is no input pointer. */
+static int64_t input_length(enum tw_call call, const char *signature, int index,
+                            const uintptr_t *arguments)
+{
+    int counter = tw_calls[call].length_argument;
+    switch (arguments[index] ? signature[index] : 0) {
+    case 'p':
+        return 1;
+    case 's':
+        return (int64_t)strnlen((const char *)arguments[index], MAX_TEXT);
+    case 'I':
+    case 'A':
+    case 'C':
+    case 'T':
+        return narrow(signature[counter], arguments[counter]);
+    default:
+        return -1;
+    }
+}
+
+static void put_call(enum tw_call call, const char *signature, const uintptr_t *arguments,
+                     uint32_t site)
+{
+    int64_t step = time_step();
+    unsigned char *out = tw_trace_file_room(&writer.file);
+    out = tw_trace_encode(out, TW_TRACE_CALL);
+    out = tw_trace_encode(out, step);
+    out = tw_trace_encode(out, call);
+    out = tw_trace_encode(out, (int32_t)site);
+    for (int i = 0; signature[i]; i++)
+        out = tw_trace_encode(out, narrow(signature[i], arguments[i]));
+    writer.file.cursor = out;
+}
+
+uint64_t tw_trace_enter(enum tw_call call, const uintptr_t *arguments, uint32_t site)
+{
+    const char *signature = tw_trace_signature(call);
+    bool explained = true;
+    if (!lock())
+        return 0;
+    name_thread();
+    for (int i = 0; signature[i]; i++)
+        if (signature[i] == 't')
+            explained &= introduce(narrow('t', arguments[i]));
+    put_call(call, signature, arguments, site);
+    for (int i = 0; signature[i]; i++) {
+        if (tw_trace_is_scalar(signature[i]))
+            continue;
+        /* If this pointer is what crashes the call, the call is in the trace already. */
+        tw_trace_file_commit(&writer.file);
+        int64_t count = input_length(call, signature, i, arguments);
+        if (signature[i] == 'T' || signature[i] == 'p')
+            for (int64_t k = 0; k < count; k++)
+                explained &= introduce(handle_at(arguments[i], k));
+        if (count >= 0)
+            put_argument(i, signature[i], arguments[i], count);
+    }
+    if (call == TW_CALL_Type_free && arguments[0])
+        *familiar_slot(handle_at(arguments[0], 0)) = 0;
+    unlock();
+    return explained ? TICKET : TICKET | TICKET_STRANGERS;
+}
+
+/* Only MPI can tell an f90 type, or a rare named one, from a derived type. It is safe to ask about
+ * a handle that it has just accepted or handed out. */
+static void ask_about(uint64_t handle)
+{
+    char name[TW_INQUIRY_NAME_SIZE];
+    if (!lock())
+        return;
+    bool known = introduce(handle);
+    unlock();
+    if (known)
+        return;
+    int saved_errno = errno;
+    bool predefined = tw_inquiry_predefined(&writer.inquiry, handle, name);
+    errno = saved_errno;
+    if (predefined && lock()) {
+        put_predefined(handle, name);
+        unlock();
+    }
+}
+
+static void ask_about_inputs(enum tw_call call, const char *signature, const uintptr_t *arguments)
+{
+    int counter = tw_calls[call].length_argument;
+    for (int i = 0; signature[i]; i++) {
+        if (signature[i] == 't')
+            ask_about(narrow('t', arguments[i]));
+        if (signature[i] != 'T')
+            continue;
+        /* MPI need not have looked at the type of an empty block. */
+        for (int64_t k = 0; k < narrow(signature[counter], arguments[counter]); k++)
+            if (element(signature[1], arguments[1], k) > 0)
+                ask_about(handle_at(arguments[i], k));
+    }
+}
+
+/* How many elements a successful call has written at an argument; negative if it is no output. */
+static int64_t output_length(char letter, uintptr_t argument, const struct tw_envelope *envelope)
+{
+    switch (argument ? letter : 0) {
+    case 'o':
+    case 'u':
+    case 'd':
+        return 1;
+    case 'r':
+        return (int64_t)strnlen((const char *)argument, MAX_TEXT);
+    case 'J':
+        return envelope->integers;
+    case 'B':
+        return envelope->addresses;
+    case 'D':
+        return envelope->large_counts;
+    case 'U':
+        return envelope->datatypes;
+    default:
+        return -1;
+    }
+}
+
+static struct tw_envelope ask_about_outputs(const char *signature, const uintptr_t *arguments)
+{
+    struct tw_envelope envelope = {0};
+    int saved_errno = errno;
+    if (signature[0] == 't')
+        envelope = tw_inquiry_envelope(&writer.inquiry, narrow('t', arguments[0]));
+    errno = saved_errno;
+    for (int i = 0; signature[i]; i++)
+        if (signature[i] == 'u' || signature[i] == 'U')
+            for (int64_t k = 0; k < output_length(signature[i], arguments[i], &envelope); k++)
+                ask_about(handle_at(arguments[i], k));
+    return envelope;
+}
+
+void tw_trace_leave(uint64_t ticket, enum tw_call call, const uintptr_t *arguments, int result)
+{
+    const char *signature = tw_trace_signature(call);
+    struct tw_envelope envelope = {0};
+    bool has_outputs = result == 0 && tw_calls[call].creates;
+    if (!writer.started)
+        return;
+    if (has_outputs && ticket & TICKET_STRANGERS)
+        ask_about_inputs(call, signature, arguments);
+    if (has_outputs && call >= TW_CALL_Type_get_contents && call <= TW_CALL_File_get_view)
+        envelope = ask_about_outputs(signature, arguments);
+    if (!lock())
+        return;
+    name_thread();
+    for (int i = 0; has_outputs && signature[i]; i++) {
+        int64_t count = output_length(signature[i], arguments[i], &envelope);
+        if (count >= 0)
+            put_argument(i, signature[i], arguments[i], count);
+        if (count > 0 && signature[i] == 'o')
+            *familiar_slot(handle_at(arguments[i], 0)) = handle_at(arguments[i], 0);
+    }
+    unsigned char *out = tw_trace_encode(tw_trace_file_room(&writer.file), TW_TRACE_RETURN);
+    writer.file.cursor = tw_trace_encode(out, result);
+    unlock();
+}
+
+void tw_trace_record(const struct tw_wire_header *record)
+{
+    if (!writer.started || !lock())
+        return;
+    put(TW_TRACE_WIRE);
+    put_text(record, record->length);
+    unlock();
+}
+
+static void announce_pause(void)
+{
+    name_thread();
+    put(TW_TRACE_CONTROL);
+    put(time_step());
+    put(!writer.paused);
+}
+
+void tw_trace_pause(bool paused)
+{
+    if (!writer.started) {
+        writer.paused = paused;
+    } else if (lock()) {
+        if (paused != writer.paused) {
+            writer.paused = paused;
+            tw_trace_on = !paused;
+            /* A handle may come to mean another type meanwhile. */
+            memset(writer.familiar, 0, sizeof writer.familiar);
+            announce_pause();
+        }
+        unlock();
+    }
+}
+
+static struct tw_trace_header describe(const struct tw_trace_setup *setup)
+{
+    struct tw_trace_header header = {.magic = TW_TRACE_MAGIC,
+                                     .version = TW_TRACE_VERSION,
+                                     .abi = setup->abi,
+                                     .length = sizeof header,
+                                     .rank = setup->rank,
+                                     .world_size = setup->world_size,
+                                     .pid = getpid(),
+                                     .start_ticks = setup->start_ticks,
+                                     .started_ns = read_clock(CLOCK_REALTIME)};
+    gethostname(header.host, sizeof header.host - 1);
+    snprintf(header.job, sizeof header.job, "%s", setup->job);
+    snprintf(header.program, sizeof header.program, "%s", program_invocation_short_name);
+    snprintf(header.mpi, sizeof header.mpi, "%s", setup->mpi);
+    return header;
+}
+
+void tw_trace_start(const struct tw_trace_setup *setup)
+{
+    const char *directory = secure_getenv(TW_ENV_TRACE);
+    if (!directory || !*directory)
+        return;
+    int saved_errno = errno;
+    struct tw_trace_header header = describe(setup);
+    writer.last_time = read_clock(CLOCK_MONOTONIC);
+    writer.handle_size = setup->abi == TW_TRACE_ABI_MPICH ? 4 : 8;
+    writer.predefined_name = setup->predefined_name;
+    tw_inquiry_prepare(&writer.inquiry, setup);
+    tw_trace_file_create(&writer.file, directory, &header);
+    if (!writer.file.cut && lock()) {
+        if (writer.paused)
+            announce_pause();
+        writer.started = true;
+        tw_trace_on = !writer.paused;
+        unlock();
+    }
+    errno = saved_errno;
+}
+
+bool tw_trace_is_cut(void)
+{
+    return writer.file.cut;
+}
+
+void tw_trace_forked(void)
+{
+    int saved_errno = errno;
+    tw_trace_on = writer.started = false;
+    tw_descriptor_close(&writer.file.descriptor);
+    errno = saved_errno;
+}
+
+/* Other libraries' destructors may yet free types: from now on each record closes the file anew. */
+__attribute__((destructor)) static void close_trace(void)
+{
+    if (writer.started && lock()) {
+        writer.closed = true;
+        unlock();
+    }
+}
