@@ -1,0 +1,286 @@
+/* Jobs in a real state directory: finding, listing, losing and pruning them. */
+#include "documents.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <limits.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "report/store.h"
+
+#define ID "7f3a9c01d2e4"
+
+enum {
+    DAY = 86400
+};
+
+static char root[64];
+static struct tw_store *store;
+static struct tw_error error;
+
+static int set_up(void **state)
+{
+    (void)state;
+    snprintf(root, sizeof root, "/tmp/tw-store-XXXXXX");
+    store = mkdtemp(root) ? tw_store_create(root, 30) : NULL;
+    return store ? 0 : -1;
+}
+
+static int remove_one(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status, (void)kind, (void)walk;
+    return remove(path);
+}
+
+static const char *path_of(const char *name)
+{
+    static char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", root, name);
+    return path;
+}
+
+static int remove_tree(const char *name)
+{
+    return nftw(path_of(name), remove_one, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+static int tear_down(void **state)
+{
+    (void)state;
+    tw_store_destroy(store);
+    return remove_tree("");
+}
+
+static void put(json_object *document)
+{
+    if (tw_store_write(store, document, &error) != 0)
+        fail_msg("%s", error.text);
+    json_object_put(document);
+}
+
+static void overwrite(const char *name, const char *text)
+{
+    assert_int_equal(tw_file_replace(path_of(name), text, strlen(text), 0600, NULL), 0);
+}
+
+static json_object *aged(const char *id, double since_start, double since_update)
+{
+    json_object *job = with(node("n1", 0, 1), "'id': '%s'", id);
+    tw_json_set_time(job, "started", tw_clock_now() - since_start);
+    tw_json_set_time(job, "updated", tw_clock_now() - since_update);
+    return job;
+}
+
+static json_object *running(json_object *job)
+{
+    with(row(job, "hosts", 0), "'state': 'running'");
+    with(row(job, "ranks", 0), "'state': 'running'");
+    return with(job, "'state': 'running', 'ended': null");
+}
+
+static void assert_listed(size_t limit, size_t offset, const char *expected)
+{
+    char ids[256] = "";
+    json_object *page = tw_store_list(store, limit, offset, &error);
+    assert_non_null(page);
+    for (size_t i = 0; i < rows(page, "jobs"); i++)
+        snprintf(ids + strlen(ids), sizeof ids - strlen(ids), "%s%s", i ? " " : "",
+                 tw_json_text(row(page, "jobs", i), "id"));
+    json_object_put(page);
+    assert_string_equal(ids, expected);
+}
+
+static const char *resolve(const char *job)
+{
+    static char id[TW_JOB_ID_MAX + 1];
+    return tw_store_resolve(store, job, id, &error) == 0 ? id : "";
+}
+
+static void assert_state(const char *id, const char *expected)
+{
+    json_object *job = tw_store_load(store, id, TW_DETAIL_LIVE, NULL, &error);
+    assert_string_equal(tw_json_text(job, "state"), expected);
+    assert_string_equal(tw_json_text(row(job, "ranks", 0), "state"), expected);
+    assert_int_equal(tw_json_bool(job, "complete"), strcmp(expected, "lost") != 0);
+    json_object_put(job);
+}
+
+static void put_leaking_node(const char *host, int rank, int live)
+{
+    json_object *document = with(node(host, rank, 2), "'resume': {'kept': true}");
+    add_site(document, "halo", live, 0);
+    put(document);
+}
+
+static void nodes_are_merged_and_fresh_counts_replace_their_file(void **state)
+{
+    (void)state;
+    put_leaking_node("n1", 0, 10);
+    put_leaking_node("n2", 1, 5);
+    assert_int_equal(tw_store_count_nodes(store, ID, NULL), 2);
+    assert_int_equal(tw_store_count_nodes(store, ID, "n1"), 1);
+    for (enum tw_detail detail = TW_DETAIL_LIVE; detail <= TW_DETAIL_FULL; detail++) {
+        json_object *fresh = node("n1", 0, 2);
+        add_site(fresh, "halo", 100, 0);
+        json_object *stored = tw_store_load(store, ID, detail, NULL, &error);
+        json_object *newer = tw_store_load(store, ID, detail, fresh, &error);
+        assert_int_equal(tw_json_count(row(stored, "sites", 0), "live"), 15);
+        assert_int_equal(tw_json_count(row(newer, "sites", 0), "live"), 105);
+        assert_true(tw_json_bool(newer, "complete"));
+        assert_null(tw_json_get(stored, "resume"));
+        json_object_put(stored);
+        json_object_put(newer);
+    }
+    json_object *own = tw_store_read_node(store, ID, "n2", &error);
+    assert_true(tw_json_bool(tw_json_get(own, "resume"), "kept"));
+    json_object_put(own);
+    assert_null(tw_store_read_node(store, ID, "n3", &error));
+    assert_int_equal(errno, ENOENT);
+}
+
+static void a_damaged_file_costs_only_its_node(void **state)
+{
+    (void)state;
+    put_leaking_node("n1", 0, 10);
+    put_leaking_node("n2", 1, 5);
+    overwrite("jobs/" ID "/n1.summary", "{");
+    overwrite("jobs/" ID "/n2.json", "{\"schema\": 1, \"id");
+    json_object *job = tw_store_load(store, ID, TW_DETAIL_LIVE, NULL, &error);
+    assert_int_equal(tw_json_count(job, "live"), 15);
+    json_object_put(job);
+
+    job = tw_store_load(store, ID, TW_DETAIL_FULL, NULL, &error);
+    assert_int_equal(tw_json_count(job, "live"), 10);
+    assert_false(tw_json_bool(job, "complete"));
+    assert_contains(tw_json_dump(tw_json_get(job, "incomplete_reasons")), "n2.json is damaged");
+    json_object_put(job);
+
+    overwrite("jobs/" ID "/n1.json", "");
+    assert_null(tw_store_load(store, ID, TW_DETAIL_FULL, NULL, &error));
+    assert_int_equal(errno, EINVAL);
+    assert_null(tw_store_load(store, "nothing", TW_DETAIL_FULL, NULL, &error));
+    assert_int_equal(errno, ENOENT);
+}
+
+static void names_cannot_leave_the_jobs_directory(void **state)
+{
+    (void)state;
+    json_object *document = with(node("n1", 0, 1), "'id': '../escape'");
+    assert_int_equal(tw_store_write(store, document, &error), -1);
+    json_object_put(document);
+    put(with(node("../../n1", 0, 1), "'scheduler_id': '../x'"));
+    assert_int_equal(tw_store_count_nodes(store, ID, NULL), 1);
+    assert_int_equal(access(path_of("n1.json"), F_OK), -1);
+    assert_string_equal(resolve(".."), "");
+}
+
+static void jobs_are_found_by_id_prefix_scheduler_id_and_age(void **state)
+{
+    (void)state;
+    assert_string_equal(resolve("latest"), "");
+    assert_contains(error.text, "no job yet");
+    put(with(aged("abc1", 300, 0), "'scheduler_id': '4242'"));
+    put(with(aged("abc2", 200, 0), "'scheduler_id': '4242'"));
+    put(aged("abd", 100, 0));
+    put(aged("ab", 400, 0));
+    assert_string_equal(resolve("latest"), "abd");
+    assert_string_equal(resolve("4242"), "abc2");
+    assert_string_equal(resolve("ab"), "ab");
+    assert_string_equal(resolve("abc"), "");
+    assert_int_equal(errno, EINVAL);
+    assert_string_equal(resolve("z"), "");
+    assert_int_equal(errno, ENOENT);
+    assert_listed(10, 0, "abd abc2 abc1 ab");
+    assert_listed(2, 1, "abc2 abc1");
+
+    assert_int_equal(remove_tree("index"), 0);
+    assert_listed(10, 0, "abd abc2 abc1 ab");
+    assert_string_equal(resolve("4242"), "abc2");
+    assert_int_equal(remove_tree("jobs/abd"), 0);
+    assert_string_equal(resolve("latest"), "abc2");
+}
+
+static void jobs_of_one_second_keep_their_order(void **state)
+{
+    (void)state;
+    put(with(node("n1", 0, 1), "'id': 'm'"));
+    put(with(node("n1", 0, 1), "'id': 'a'"));
+    put(with(node("n1", 0, 1), "'id': 'z'"));
+    put(with(node("n1", 0, 1), "'id': 'm'"));
+    assert_string_equal(resolve("latest"), "z");
+    assert_listed(10, 0, "z a m");
+}
+
+static void a_listing_follows_a_job_that_changes(void **state)
+{
+    (void)state;
+    for (int live = 1; live <= 2; live++) {
+        put_leaking_node("n1", 0, live);
+        json_object *page = tw_store_list(store, 1, 0, &error);
+        assert_int_equal(tw_json_count(row(page, "jobs", 0), "live"), live);
+        assert_null(tw_json_get(row(page, "jobs", 0), "sites"));
+        json_object_put(page);
+    }
+}
+
+static void put_local_job(const char *id, pid_t daemon)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    assert_int_equal(gethostname(host, sizeof host - 1), 0);
+    json_object *job = running(aged(id, 10, 0));
+    with(row(job, "hosts", 0), "'host': '%s', 'daemon_pid': %d", host, (int)daemon);
+    put(job);
+}
+
+static void a_job_that_nobody_updates_is_lost(void **state)
+{
+    (void)state;
+    put(running(aged("slow", 1000, 100)));
+    put(running(aged("silent", 1000, 500)));
+    assert_state("slow", "running");
+    assert_state("silent", "lost");
+
+    pid_t child = fork();
+    if (child == 0)
+        _exit(0);
+    assert_int_equal(waitpid(child, NULL, 0), child);
+    put_local_job("watched", getpid());
+    put_local_job("orphan", child);
+    assert_state("watched", "running");
+    assert_state("orphan", "lost");
+}
+
+static void pruning_spares_what_is_running_or_recent(void **state)
+{
+    (void)state;
+    put(aged("new", 10, 0));
+    put(aged("second", 20, 0));
+    put(aged("long", 100.0 * DAY, DAY));
+    put(aged("old", 101.0 * DAY, 100.0 * DAY));
+    put(running(aged("running", 102.0 * DAY, 0)));
+    assert_int_equal(tw_store_prune(store, 0, 0, &error), 0);
+    assert_int_equal(tw_store_prune(store, 0, 90, &error), 1);
+    assert_listed(10, 0, "new second long running");
+    assert_int_equal(tw_store_prune(store, 1, 90, &error), 2);
+    assert_listed(10, 0, "new running");
+    assert_int_equal(access(path_of("jobs/second"), F_OK), -1);
+}
+
+int main(void)
+{
+#define STORE_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+    const struct CMUnitTest tests[] = {
+        STORE_TEST(nodes_are_merged_and_fresh_counts_replace_their_file),
+        STORE_TEST(a_damaged_file_costs_only_its_node),
+        STORE_TEST(names_cannot_leave_the_jobs_directory),
+        STORE_TEST(jobs_are_found_by_id_prefix_scheduler_id_and_age),
+        STORE_TEST(jobs_of_one_second_keep_their_order),
+        STORE_TEST(a_listing_follows_a_job_that_changes),
+        STORE_TEST(a_job_that_nobody_updates_is_lost),
+        STORE_TEST(pruning_spares_what_is_running_or_recent),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
