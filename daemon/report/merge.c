@@ -272,7 +272,7 @@ static void finish_lists(struct tw_merge *merge)
             tw_json_set_int(cut, key, length);
     }
     tw_json_set_int(job, "site_count", full_length(job, "sites"));
-    if (tw_json_get(cut, "sites"))
+    if (tw_json_get(cut, "sites") && tw_json_count(job, "live") > 0)
         tw_sentences_add(job, "notes",
                          "This view has each node's largest sites only, so a site's counts may be "
                          "partial; the totals are whole, and 'typewatch report' reads everything.");

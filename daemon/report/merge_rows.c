@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/list.h"
+#include "base/text.h"
 
 const char *const tw_row_lists[TW_ROW_KINDS] = {"sites", "findings", "regions", "call_paths"};
 
@@ -80,8 +81,6 @@ static void combine_sites(json_object *into, const json_object *from)
     add_trend(into, from);
     if (tw_json_bool(from, "growing"))
         tw_json_set_bool(into, "growing", true);
-    if (tw_json_bool(into, "ignored") && !tw_json_bool(from, "ignored"))
-        tw_json_set_bool(into, "ignored", false);
 }
 
 static void combine(enum tw_row_kind kind, json_object *into, const json_object *from)
@@ -95,10 +94,14 @@ static void combine(enum tw_row_kind kind, json_object *into, const json_object 
     };
     for (const char *const *key = sums[kind]; *key; key++)
         tw_field_add(into, from, *key);
+    if (tw_json_bool(into, "ignored") && !tw_json_bool(from, "ignored"))
+        tw_json_set_bool(into, "ignored", false);
     if (kind == TW_ROWS_SITES)
         combine_sites(into, from);
     if (kind == TW_ROWS_FINDINGS) {
+        tw_field_fill(into, from, "created_site_id");
         tw_field_fill(into, from, "created_stack");
+        tw_field_fill(into, from, "freed_site_id");
         tw_field_fill(into, from, "freed_stack");
     }
 }
@@ -110,7 +113,8 @@ static void write_stack_key(FILE *key, const json_object *stack)
         json_object *frame = tw_json_at(stack, i);
         long long line = tw_json_int(frame, "line");
         fprintf(key, "\n%s\t%s\t%lld\t%s", tw_json_text(frame, "function"),
-                tw_json_text(frame, "file"), line, line ? "" : tw_json_text(frame, "offset"));
+                tw_text_basename(tw_json_text(frame, "file")), line,
+                line ? "" : tw_json_text(frame, "offset"));
     }
 }
 

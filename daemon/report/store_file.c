@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "report/document.h"
 #include "report/merge.h"
 
 #define HOW_TO_GET_ONE "'typewatch run --report FILE' writes one"
@@ -52,11 +53,11 @@ static int check(const json_object *document, const char *name, struct tw_error 
     long long schema = tw_json_int(document, "schema");
     if (schema < 1 || !has_type(document, "schema", json_type_int))
         return tw_fail(error, "%s is JSON, but not a typewatch report; " HOW_TO_GET_ONE, name);
-    if (schema > TW_REPORT_SCHEMA)
+    if (schema > TW_DOCUMENT_SCHEMA)
         return tw_fail(error,
                        "%s has schema %lld and this typewatch (" TW_VERSION
                        ") reads up to %d; open it with a newer release",
-                       name, schema, TW_REPORT_SCHEMA);
+                       name, schema, TW_DOCUMENT_SCHEMA);
     const char *field = find_damage(document);
     if (field)
         return tw_fail(error, "%s is damaged (its \"%s\" is missing or malformed); " HOW_TO_MEND,

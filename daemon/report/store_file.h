@@ -5,8 +5,7 @@
 #include "base/json.h"
 
 enum {
-    TW_REPORT_SCHEMA = 1,
-    TW_REPORT_MAX_BYTES = 1 << 30,
+    TW_REPORT_MAX_BYTES = 1 << 30
 };
 
 /* `name` is what errors call the text. On failure errno is EINVAL. */

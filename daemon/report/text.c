@@ -45,14 +45,15 @@ static void write_heading(FILE *out, const json_object *job)
 {
     tw_text_line(out, "%s", tw_text_verdict(job).text);
     write_fact(out, "job", identity_of(job).text);
-    if (tw_json_is(job, "verdict", "unseen"))
+    if (tw_json_int(job, "rank_count") == 0 && tw_json_is(job, "verdict", "unseen"))
         return;
     struct tw_phrase ranks = tw_text_placement(job);
     if (tw_json_int(job, "rss_bytes") > 0)
         ranks = tw_text_phrase("%s, %s resident", ranks.text,
                                tw_format_bytes(tw_json_int(job, "rss_bytes")).text);
     write_fact(out, "processes", ranks.text);
-    write_fact(out, "datatypes", tw_text_totals(job).text);
+    if (!tw_json_is(job, "verdict", "unseen"))
+        write_fact(out, "datatypes", tw_text_totals(job).text);
 }
 
 static void write_caveats(FILE *out, const json_object *job, size_t limit)
@@ -63,7 +64,7 @@ static void write_caveats(FILE *out, const json_object *job, size_t limit)
     tw_text_write_reasons(out, job, limit);
     tw_text_write_notes(out, job, limit);
     if (unseen)
-        tw_text_write_why_unseen(out);
+        tw_text_write_why_unseen(out, job);
 }
 
 void tw_text_write_status(FILE *out, json_object *job)
@@ -126,9 +127,11 @@ static void write_live_sites(FILE *out, const json_object *job)
 {
     struct tw_list sites = tw_text_sort_rows(tw_json_get(job, "sites"), tw_text_suspicion);
     int width = tw_text_count_width(job);
-    for (size_t i = 0; i < sites.count && tw_json_count(sites.items[i], "live") > 0; i++) {
+    for (size_t i = 0, shown = 0; i < sites.count; i++) {
         json_object *site = sites.items[i];
-        fputs(i == 0 ? "\nLive datatypes, by where they were made\n" : "\n", out);
+        if (tw_json_count(site, "live") <= 0)
+            continue;
+        fputs(shown++ == 0 ? "\nLive datatypes, by where they were made\n" : "\n", out);
         tw_text_write_entry(out, width, tw_json_count(site, "live"), tw_text_site_call(site),
                             tw_text_site_facts(site).text);
         write_stack(out, width + 2, tw_json_get(site, "stack"));
@@ -174,19 +177,21 @@ static void write_related_stack(FILE *out, int width, const char *title, const j
 
 static void write_findings(FILE *out, const json_object *job)
 {
-    json_object *findings = tw_json_get(job, "findings");
+    struct tw_list findings = tw_text_sort_rows(tw_json_get(job, "findings"), tw_text_gravity);
     int width = tw_text_count_width(job);
-    for (size_t i = 0; i < tw_json_length(findings); i++) {
-        json_object *finding = tw_json_at(findings, i);
+    for (size_t i = 0; i < findings.count; i++) {
+        json_object *finding = findings.items[i];
+        struct tw_phrase facts = tw_text_ranks(tw_json_string(finding, "rank_ranges"));
+        tw_text_append(&facts, tw_json_bool(finding, "ignored") ? "ignored" : "");
         fputs(i == 0 ? "\nFindings\n" : "\n", out);
         tw_text_write_entry(out, width, tw_json_int(finding, "count"),
-                            tw_text_finding(finding).text,
-                            tw_text_ranks(tw_json_string(finding, "rank_ranges")).text);
+                            tw_text_finding(finding).text, facts.text);
         write_stack(out, width + 2, tw_json_get(finding, "stack"));
         write_related_stack(out, width, "the type was made in",
                             tw_json_get(finding, "created_stack"));
         write_related_stack(out, width, "and first freed in", tw_json_get(finding, "freed_stack"));
     }
+    tw_list_clear(&findings, NULL);
 }
 
 static void write_calls(FILE *out, const json_object *job)

@@ -103,12 +103,12 @@ void tw_text_write_top_sites(FILE *out, const json_object *job, size_t lines)
 
 size_t tw_text_write_top_findings(FILE *out, const json_object *job, size_t limit)
 {
-    json_object *findings = tw_json_get(job, "findings");
-    size_t shown = tw_json_length(findings) < limit ? tw_json_length(findings) : limit;
-    int64_t rest = tw_json_int(job, "finding_count");
+    struct tw_list findings = tw_text_sort_rows(tw_json_get(job, "findings"), tw_text_gravity);
+    int64_t rest = tw_text_misuses(job);
     int width = tw_text_count_width(job);
-    for (size_t i = 0; i < shown; i++) {
-        json_object *finding = tw_json_at(findings, i);
+    size_t shown = 0;
+    while (shown < findings.count && shown < limit && tw_text_gravity(findings.items[shown]) > 0) {
+        json_object *finding = findings.items[shown++];
         rest -= tw_json_int(finding, "count");
         if (!out)
             continue;
@@ -118,6 +118,7 @@ size_t tw_text_write_top_findings(FILE *out, const json_object *job, size_t limi
         tw_text_line(out, "  %*s  %s", width, "",
                      tw_text_stack(tw_json_get(finding, "stack"), LINE_WIDTH - 4 - width).text);
     }
+    tw_list_clear(&findings, NULL);
     if (out && rest > 0)
         tw_text_write_entry(out, width, rest, "MISUSE elsewhere", "");
     return 2 * shown + (rest > 0);
@@ -145,13 +146,15 @@ size_t tw_text_write_notes(FILE *out, const json_object *job, size_t limit)
     return write_sentences(out, "note", tw_json_get(job, "notes"), limit);
 }
 
-void tw_text_write_why_unseen(FILE *out)
+void tw_text_write_why_unseen(FILE *out, const json_object *job)
 {
-    fputs("  The program may not have reached MPI_Init, or may have MPI linked in statically;\n"
-          "  a launcher, container or script may have dropped LD_PRELOAD; or the ranks ran on\n"
-          "  nodes that lack typewatch or this state directory.\n"
-          "  find out: typewatch doctor PROGRAM\n",
-          out);
+    /* Where ranks were seen, the job's reasons have said why they were not counted. */
+    if (tw_json_int(job, "rank_count") == 0)
+        fputs("  The program may not have reached MPI_Init, or may have MPI linked in statically;\n"
+              "  a launcher, container or script may have dropped LD_PRELOAD; or the ranks ran on\n"
+              "  nodes that lack typewatch or this state directory.\n",
+              out);
+    fputs("  find out: typewatch doctor PROGRAM\n", out);
 }
 
 static void write_clean(FILE *out, const json_object *job)
@@ -182,7 +185,7 @@ static void write_trouble(FILE *out, const json_object *job)
     size_t left = CLOSING_LINES - 2 - tw_text_write_reasons(NULL, job, 2) -
                   tw_text_write_top_findings(NULL, job, 2);
     size_t notes = tw_text_write_notes(NULL, job, left >= LEAST_SITE_LINES + 2 ? 2 : 1);
-    int64_t findings = tw_json_int(job, "finding_count");
+    int64_t findings = tw_text_misuses(job);
     tw_text_line(out, "typewatch: %s%s%s%s", tw_text_outcome(job).text,
                  findings > 0 ? ", and " : "",
                  findings > 0 ? tw_text_plural(findings, "misuse").text : "",
@@ -200,10 +203,11 @@ void tw_text_write_closing(FILE *out, json_object *job)
         tw_text_line(out, "typewatch: %s", tw_text_outcome(job).text);
         tw_text_write_reasons(out, job, 3);
         tw_text_write_notes(out, job, 3);
-        tw_text_write_why_unseen(out);
+        tw_text_write_why_unseen(out, job);
     } else if (tw_json_is(job, "verdict", "clean") && tw_json_bool(job, "complete") &&
-               tw_json_int(job, "finding_count") == 0) {
+               tw_text_misuses(job) == 0) {
         write_clean(out, job);
+        tw_text_write_notes(out, job, 2);
     } else {
         write_trouble(out, job);
     }

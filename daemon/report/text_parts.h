@@ -20,7 +20,7 @@ size_t tw_text_write_top_findings(FILE *out, const json_object *job, size_t limi
 size_t tw_text_write_reasons(FILE *out, const json_object *job, size_t limit);
 size_t tw_text_write_notes(FILE *out, const json_object *job, size_t limit);
 
-void tw_text_write_why_unseen(FILE *out);
+void tw_text_write_why_unseen(FILE *out, const json_object *job);
 
 /* These write a titled table of at most `limit` rows, or nothing if there is nothing to say. */
 void tw_text_write_alerts(FILE *out, const json_object *job, size_t limit, bool resolved_too);
@@ -39,5 +39,8 @@ struct tw_list tw_text_sort_rows(const json_object *rows, double (*score)(const 
 
 /* A score for sites and ranks: what grows, then what holds most; ignored sites last. */
 double tw_text_suspicion(const json_object *row);
+
+/* A score for findings: the commonest first, ignored ones last. */
+double tw_text_gravity(const json_object *finding);
 
 #endif

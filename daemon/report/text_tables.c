@@ -43,6 +43,11 @@ double tw_text_suspicion(const json_object *row)
     return tw_json_bool(row, "growing") ? above_any_count + live : live;
 }
 
+double tw_text_gravity(const json_object *finding)
+{
+    return tw_json_bool(finding, "ignored") ? 0 : tw_json_double(finding, "count");
+}
+
 static void write_rest(FILE *out, int64_t total, size_t shown, const char *noun)
 {
     if (total > (int64_t)shown)

@@ -59,8 +59,10 @@ struct tw_phrase tw_text_verdict(const json_object *job)
     if (!tw_json_is(job, "state", "running"))
         return tw_text_outcome(job);
     if (tw_json_is(job, "verdict", "unseen"))
-        return tw_text_phrase("%s is running, and no MPI process has been seen yet",
-                              name_of(job).text);
+        return tw_text_phrase("%s is running, %s", name_of(job).text,
+                              tw_json_int(job, "rank_count") > 0
+                                  ? "but its MPI calls cannot be watched"
+                                  : "and no MPI process has been seen yet");
     return tw_text_phrase("%s has %s%s", name_of(job).text, live_datatypes(job).text,
                           tw_json_is(job, "verdict", "unfreed") ? ", and no leak so far" : "");
 }
@@ -85,8 +87,10 @@ static struct tw_phrase ending_of(const json_object *job)
 struct tw_phrase tw_text_outcome(const json_object *job)
 {
     if (tw_json_is(job, "verdict", "unseen"))
-        return tw_text_phrase("%s %s, and no MPI process was seen", name_of(job).text,
-                              ending_of(job).text);
+        return tw_text_phrase("%s %s, %s", name_of(job).text, ending_of(job).text,
+                              tw_json_int(job, "rank_count") > 0
+                                  ? "but its MPI calls could not be watched"
+                                  : "and no MPI process was seen");
     return tw_text_phrase("%s %s with %s%s", name_of(job).text, ending_of(job).text,
                           live_datatypes(job).text,
                           tw_json_is(job, "verdict", "growing") ? ", growing" : "");
@@ -194,4 +198,14 @@ struct tw_phrase tw_text_finding(const json_object *finding)
     else if (strcmp(kind, "failed_call") == 0)
         what = tw_text_phrase("%s failed", call);
     return *detail ? tw_text_phrase("%s: %s", what.text, detail) : what;
+}
+
+int64_t tw_text_misuses(const json_object *job)
+{
+    json_object *findings = tw_json_get(job, "findings");
+    int64_t count = tw_json_int(job, "finding_count");
+    for (size_t i = 0; i < tw_json_length(findings); i++)
+        if (tw_json_bool(tw_json_at(findings, i), "ignored"))
+            count -= tw_json_int(tw_json_at(findings, i), "count");
+    return count;
 }

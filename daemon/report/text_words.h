@@ -41,6 +41,7 @@ const char *tw_text_site_call(const json_object *site);       /* with its argume
 struct tw_phrase tw_text_site_facts(const json_object *site); /* "ranks 0-3, +9/min, none freed" */
 struct tw_phrase tw_text_site_place(const json_object *site, size_t width);
 struct tw_phrase tw_text_finding(const json_object *finding);
+int64_t tw_text_misuses(const json_object *job); /* `finding_count`, less what is ignored */
 
 /* A frame in full, as two columns: "make_column" and "/src/halo.f90:9". */
 const char *tw_text_frame_function(const json_object *frame);

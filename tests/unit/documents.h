@@ -14,11 +14,11 @@
 
 #include "base/json.h"
 
-#define assert_contains(text, part)                                                                \
-    do {                                                                                           \
-        if (!strstr(text, part))                                                                   \
-            fail_msg("no \"%s\" in:\n%s", part, text);                                             \
-    } while (0)
+static inline void assert_contains(const char *text, const char *part)
+{
+    if (!strstr(text, part))
+        fail_msg("no \"%s\" in:\n%s", part, text);
+}
 
 /* Sets the fields in `format`, such as "'id': '%s'", and returns `object`. */
 __attribute__((format(printf, 2, 3))) static inline json_object *with(json_object *object,
@@ -56,10 +56,9 @@ static inline json_object *add_row(json_object *job, const char *list)
 
 static inline json_object *with_counts(json_object *object, int64_t created, int64_t freed)
 {
-    return with(object,
-                "'counts': {'created': %lld, 'committed': %lld, 'freed': %lld, 'live': %lld}",
-                (long long)created, (long long)created, (long long)freed,
-                (long long)(created - freed));
+    return with(
+        object, "'counts': {'created': %lld, 'committed': %lld, 'freed': %lld, 'live': %lld}",
+        (long long)created, (long long)created, (long long)freed, (long long)(created - freed));
 }
 
 /* A finished, clean node of the job "ocean", with one rank of `world_size`. */
@@ -75,9 +74,10 @@ static inline json_object *node(const char *host, int rank, int world_size)
          "'site_count': 0, 'finding_count': 0, 'alert_count': 0, 'hosts': [], 'ranks': [],"
          "'sites': [], 'findings': [], 'alerts': [], 'regions': [], 'call_paths': [], 'series': []",
          world_size, rank);
-    with(with_counts(add_row(job, "hosts"), 0, 0),
-         "'host': '%s', 'state': 'finished', 'updated': '2026-01-05T12:04:00Z', 'rank_ranges': '%d'",
-         host, rank);
+    with(
+        with_counts(add_row(job, "hosts"), 0, 0),
+        "'host': '%s', 'state': 'finished', 'updated': '2026-01-05T12:04:00Z', 'rank_ranges': '%d'",
+        host, rank);
     with(with_counts(add_row(job, "ranks"), 0, 0), "'rank': %d, 'host': '%s', 'state': 'finished'",
          rank, host);
     return job;

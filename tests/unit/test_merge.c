@@ -122,9 +122,9 @@ static void a_nodes_own_reason_outlasts_the_merge(void **state)
 static void the_launching_node_gives_only_the_exit_status(void **state)
 {
     (void)state;
-    json_object *login = with(node("login", 0, 1),
-                              "'name': 'mpiexec', 'verdict': 'unseen', 'rank_count': 0, 'ranks': [],"
-                              "'rank_ranges': '', 'world_size': null, 'exit_status': 7");
+    json_object *login = with(
+        node("login", 0, 1), "'name': 'mpiexec', 'verdict': 'unseen', 'rank_count': 0, 'ranks': [],"
+                             "'rank_ranges': '', 'world_size': null, 'exit_status': 7");
     json_object *job = merge_two(login, with(node("n1", 0, 1), "'state': 'died'"));
     assert_string_equal(tw_json_text(job, "name"), "ocean");
     assert_string_equal(tw_json_text(job, "verdict"), "clean");
@@ -155,7 +155,8 @@ static void nothing_is_counted_twice_or_in_another_job(void **state)
     assert_int_equal(tw_merge_add(merge, node("n1", 0, 1), "a.json", &error), 0);
     assert_int_equal(tw_merge_add(merge, node("n1", 0, 1), "b.json", &error), -1);
     assert_contains(error.text, "a.json and b.json both hold the counts of node n1");
-    assert_int_equal(tw_merge_add(merge, with(node("n2", 1, 2), "'id': 'x'"), "c.json", &error), -1);
+    assert_int_equal(tw_merge_add(merge, with(node("n2", 1, 2), "'id': 'x'"), "c.json", &error),
+                     -1);
     assert_contains(error.text, "c.json is of job x");
     json_object *job = tw_merge_finish(merge);
     assert_int_equal(tw_json_int(job, "rank_count"), 1);

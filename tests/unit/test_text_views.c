@@ -134,8 +134,8 @@ static void the_commonest_misuse_leads_and_ignored_ones_stay_out(void **state)
     add_finding(job, "rare", 1);
     add_finding(job, "seldom", 2);
     add_finding(job, "common", 40);
-    render(tw_text_write_closing, json_object_get(with(job, "'finding_count': 43")));
-    assert_contains(text, "43 misuses\n  40  MISUSE invalid free: already freed   rank 0\n");
+    render(tw_text_write_closing, json_object_get(job));
+    assert_contains(text, "43 misuses\n   40  MISUSE invalid free: already freed   rank 0\n");
     assert_contains(text, " 1  MISUSE elsewhere\n");
     assert_null(strstr(text, "vendor"));
     assert_contains(render(tw_text_write_report, job), "rank 0, ignored\n");
@@ -149,6 +149,11 @@ static void an_unseen_job_is_explained_and_never_called_clean(void **state)
     assert_contains(text, "no MPI process was seen");
     assert_contains(text, "LD_PRELOAD");
     assert_null(strstr(text, "no live"));
+
+    render(tw_text_write_closing,
+           with(node("n1", 0, 1), "'verdict': 'unseen', 'incomplete_reasons': ['Unknown MPI.']"));
+    assert_contains(text, "its MPI calls could not be watched\n  incomplete: Unknown MPI.\n");
+    assert_null(strstr(text, "LD_PRELOAD"));
 }
 
 static void an_alert_of_many_nodes_is_one_line(void **state)
@@ -156,9 +161,10 @@ static void an_alert_of_many_nodes_is_one_line(void **state)
     (void)state;
     json_object *job = leaking_job();
     for (int i = 0; i < 3; i++)
-        with(with_stack(add_row(job, "alerts"), "make_column"),
-             "'rule': 'leak', 'state': 'firing', 'site_id': 's', 'host': 'n%d', 'rank_ranges': '%d'",
-             i, i);
+        with(
+            with_stack(add_row(job, "alerts"), "make_column"),
+            "'rule': 'leak', 'state': 'firing', 'site_id': 's', 'host': 'n%d', 'rank_ranges': '%d'",
+            i, i);
     render(tw_text_write_status, job);
     assert_int_equal(occurrences("firing"), 1);
     assert_contains(text, "leak in make_column (halo.c:9), ranks 0-2 on 3 nodes\n");
