@@ -107,8 +107,7 @@ static void write_command(FILE *out, const json_object *words)
     free(line);
 }
 
-/* An arrow marks the user's own frame, where library frames come before it. */
-static void write_stack(FILE *out, int indent, const json_object *stack)
+void tw_text_write_frames(FILE *out, int indent, const json_object *stack)
 {
     size_t width = 0;
     for (size_t i = 0; i < tw_json_length(stack); i++) {
@@ -134,7 +133,7 @@ static void write_live_sites(FILE *out, const json_object *job)
         fputs(shown++ == 0 ? "\nLive datatypes, by where they were made\n" : "\n", out);
         tw_text_write_entry(out, width, tw_json_count(site, "live"), tw_text_site_call(site),
                             tw_text_site_facts(site).text);
-        write_stack(out, width + 2, tw_json_get(site, "stack"));
+        tw_text_write_frames(out, width + 2, tw_json_get(site, "stack"));
         if (tw_json_bool(site, "truncated"))
             tw_text_line(out, "  %*s  (and outer frames that were not recorded)", width, "");
     }
@@ -172,7 +171,7 @@ static void write_related_stack(FILE *out, int width, const char *title, const j
     if (tw_json_length(stack) == 0)
         return;
     tw_text_line(out, "  %*s  %s", width, "", title);
-    write_stack(out, width + 4, stack);
+    tw_text_write_frames(out, width + 4, stack);
 }
 
 static void write_findings(FILE *out, const json_object *job)
@@ -186,7 +185,7 @@ static void write_findings(FILE *out, const json_object *job)
         fputs(i == 0 ? "\nFindings\n" : "\n", out);
         tw_text_write_entry(out, width, tw_json_int(finding, "count"),
                             tw_text_finding(finding).text, facts.text);
-        write_stack(out, width + 2, tw_json_get(finding, "stack"));
+        tw_text_write_frames(out, width + 2, tw_json_get(finding, "stack"));
         write_related_stack(out, width, "the type was made in",
                             tw_json_get(finding, "created_stack"));
         write_related_stack(out, width, "and first freed in", tw_json_get(finding, "freed_stack"));

@@ -11,6 +11,9 @@ int tw_text_count_width(const json_object *job);
 /* A count, what was counted and the facts about it, on one line. */
 void tw_text_write_entry(FILE *out, int width, int64_t count, const char *what, const char *facts);
 
+/* A whole stack, a frame a line. An arrow marks the user's own, if others come before it. */
+void tw_text_write_frames(FILE *out, int indent, const json_object *stack);
+
 /* Where the live types come from, in at most `lines` lines, which must be 5 or more. */
 void tw_text_write_top_sites(FILE *out, const json_object *job, size_t lines);
 
@@ -42,5 +45,10 @@ double tw_text_suspicion(const json_object *row);
 
 /* A score for findings: the commonest first, ignored ones last. */
 double tw_text_gravity(const json_object *finding);
+
+/* A score for nodes: those that died or are lost, then what holds most. */
+double tw_text_node_concern(const json_object *host);
+
+double tw_text_no_preference(const json_object *row);
 
 #endif

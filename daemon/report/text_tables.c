@@ -136,13 +136,13 @@ static int widest(const json_object *rows, const char *key, const char *title)
     return (int)width;
 }
 
-static double node_concern(const json_object *host)
+double tw_text_node_concern(const json_object *host)
 {
     bool troubled = tw_json_is(host, "state", "lost") || tw_json_is(host, "state", "died");
     return troubled ? 0x1p60 : (double)tw_json_count(host, "live");
 }
 
-static double no_preference(const json_object *row)
+double tw_text_no_preference(const json_object *row)
 {
     (void)row;
     return 0;
@@ -154,7 +154,8 @@ void tw_text_write_nodes(FILE *out, const json_object *job, size_t limit)
     size_t total = tw_json_length(hosts);
     if (total < 2)
         return;
-    struct tw_list rows = tw_text_sort_rows(hosts, total > limit ? node_concern : no_preference);
+    struct tw_list rows =
+        tw_text_sort_rows(hosts, total > limit ? tw_text_node_concern : tw_text_no_preference);
     int width = widest(hosts, "host", "NODE");
     fprintf(out, "\nNodes%s\n", total > limit ? ", the worst first" : "");
     tw_text_line(out, "  %-*s  %-8s  %11s  %-11s  %s", width, "NODE", "STATE", "LIVE", "UPDATED",
@@ -177,7 +178,7 @@ void tw_text_write_ranks(FILE *out, const json_object *job, size_t limit)
     if (total == 0)
         return;
     struct tw_list rows =
-        tw_text_sort_rows(ranks, total > limit ? tw_text_suspicion : no_preference);
+        tw_text_sort_rows(ranks, total > limit ? tw_text_suspicion : tw_text_no_preference);
     int width = widest(ranks, "host", "NODE");
     fprintf(out, "\nRanks%s\n", total > limit ? ", the worst first" : "");
     tw_text_line(out, "  %6s  %-*s  %7s  %-8s  %11s  %11s  %13s  %10s", "RANK", width, "NODE",

@@ -1,0 +1,90 @@
+#include <curses.h>
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/source.h"
+#include "cli/top_poller.h"
+#include "top/draw.h"
+#include "top/screen.h"
+
+enum {
+    REDRAW_MILLISECONDS = 1000 /* ages move on, even while no poll returns */
+};
+
+/* Returns false to quit. */
+static bool obey_keys(struct tw_view *view, struct tw_poller *poller)
+{
+    for (int key; (key = getch()) != ERR;) {
+        enum tw_wish wish = tw_view_press(view, key);
+        if (wish == TW_WISH_QUIT)
+            return false;
+        if (wish == TW_WISH_POLL)
+            tw_poller_ask(poller, view->chosen_job.text, view->table == TW_TABLE_JOBS);
+    }
+    return true;
+}
+
+static void interact(struct tw_poller *poller)
+{
+    struct tw_view view = {0};
+    struct pollfd sources[] = {{.fd = STDIN_FILENO, .events = POLLIN},
+                               {.fd = tw_poller_fd(poller), .events = POLLIN}};
+    while (!(sources[0].revents & ~POLLIN) && obey_keys(&view, poller)) {
+        struct tw_snapshot snapshot;
+        if (tw_poller_take(poller, &snapshot))
+            tw_view_update(&view, &snapshot);
+        tw_view_draw(&view);
+        poll(sources, 2, REDRAW_MILLISECONDS);
+    }
+    tw_snapshot_clear(&view.shown);
+}
+
+static int watch(struct tw_source *source, void *context, struct tw_error *error)
+{
+    char *job = context;
+    /* A mistyped JOB gets an error, not an empty screen; a first job is waited for. */
+    bool named = strcmp(job, "latest") != 0;
+    json_object *document = named ? tw_source_load(source, &job, 1, TW_DETAIL_LIVE, error) : NULL;
+    if (named && !document)
+        return -1;
+    if (tw_screen_open() != 0) {
+        if (!named && !(document = tw_source_load(source, &job, 1, TW_DETAIL_LIVE, error)))
+            return -1;
+        tw_text_write_status(stdout, document);
+        json_object_put(document);
+        return 0;
+    }
+    json_object_put(document);
+    struct tw_poller *poller = tw_poller_start(named ? job : "");
+    int result = poller ? 0 : tw_fail(error, "cannot start a thread: %s", strerror(errno));
+    if (poller) {
+        interact(poller);
+        tw_poller_stop(poller);
+    }
+    tw_screen_close();
+    return result;
+}
+
+static int run(int argc, char **argv)
+{
+    int first = tw_command_parse(&tw_top_command, NULL, argc, argv);
+    if (first <= 0)
+        return tw_command_exit(first);
+    return tw_source_run(watch, first < argc ? argv[first] : "latest");
+}
+
+const struct tw_command tw_top_command = {
+    .name = "top",
+    .operands = "[JOB]",
+    .summary = "Watch a job live in the terminal",
+    .details = "Without JOB it shows the latest job, and the next one once that has ended.\n"
+               "Press ? for the keys and q to quit. Piped, it prints what 'status' does.\n\n"
+               "Examples:\n"
+               "  typewatch top\n"
+               "  ssh -t n1 typewatch top 7f3a9c\n",
+    .max_operands = 1,
+    .run = run,
+};

@@ -1,0 +1,50 @@
+/* Stored reports: whatever is accepted must survive merging and every text view, and nothing that a
+ * terminal obeys may come out. A NUL byte separates the documents of several nodes. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/document.h"
+#include "report/merge.h"
+#include "report/store_file.h"
+#include "report/summary.h"
+#include "report/text.h"
+
+static void write_views(json_object *job)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    json_object *jobs = json_object_new_array();
+    tw_json_append(jobs, tw_summary_without_lists(job));
+    tw_text_write_jobs(out, jobs);
+    tw_text_write_closing(out, job);
+    tw_text_write_status(out, job);
+    tw_text_write_report(out, job);
+    tw_text_write_json(out, job);
+    fclose(out);
+    for (size_t i = 0; i < size; i++)
+        if ((unsigned char)text[i] < ' ' && text[i] != '\n')
+            abort();
+    free(text);
+    json_object_put(jobs);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct tw_merge *merge = tw_merge_create();
+    for (size_t start = 0, length; start < size; start += length + 1) {
+        const char *text = (const char *)data + start;
+        length = strnlen(text, size - start);
+        json_object *document = tw_report_parse(text, length, "the input", NULL);
+        if (document)
+            tw_merge_add(merge, document, "the input", NULL);
+    }
+    json_object *job = tw_merge_finish(merge);
+    if (!job)
+        return 0;
+    write_views(job);
+    json_object_put(tw_summary_of_node(job));
+    tw_document_cut(job);
+    json_object_put(job);
+    return 0;
+}
