@@ -1,0 +1,426 @@
+#include "alerts/judge.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "alerts/alert.h"
+#include "alerts/trends.h"
+#include "model/site.h"
+
+enum {
+    RESOLVED_KEPT = 100,
+    /* How long a rule must have been false before its alert resolves: when the value is a tenth or
+     * more away from the threshold, and when it is nearer. */
+    CALM_SECONDS = 15,
+    NEAR_CALM_SECONDS = 60,
+    MOST_CALM_SECONDS = 3600,
+    /* How long an alert waits for the symbols that let it name a line. */
+    SYMBOL_SECONDS = 10,
+    /* How long other sites must outlast the one that a leak alert named, to get their own. */
+    SUCCESSION_SECONDS = 60,
+};
+
+/* A rule has at most one open alert for a job, which names the worst of its subjects. */
+struct watch {
+    struct tw_rule rule;
+    bool from_daemon, from_job;
+    json_object *alert; /* pending or firing; it belongs to the judge's list */
+    double *since;      /* for each subject, when the rule began to hold; else 0 */
+    size_t subjects;
+    double last_held, last_near;
+    double longest_gap; /* after which the rule held again */
+};
+
+struct tw_judge {
+    struct tw_job *job;
+    tw_alert_f *notify;
+    void *context;
+    struct tw_trends *trends;
+    struct tw_exemptions exemptions;
+    struct watch leak;
+    struct tw_list watches; /* struct watch, for every other rule */
+    json_object *alerts;
+    int64_t last_number, fired_count;
+    double last_tick;
+    bool changed;
+};
+
+struct tw_judge *tw_judge_create(struct tw_job *job, tw_alert_f *notify, void *context)
+{
+    struct tw_judge *judge = malloc(sizeof *judge);
+    if (!judge)
+        return NULL;
+    *judge = (struct tw_judge){.job = job,
+                               .notify = notify,
+                               .context = context,
+                               .trends = tw_trends_create(job),
+                               .alerts = json_object_new_array()};
+    if (judge->trends && judge->alerts && tw_rule_parse("leak", &judge->leak.rule, NULL) == 0)
+        return judge;
+    tw_judge_destroy(judge);
+    return NULL;
+}
+
+static void destroy_watch(void *item)
+{
+    free(((struct watch *)item)->since);
+    free(item);
+}
+
+void tw_judge_destroy(struct tw_judge *judge)
+{
+    if (!judge)
+        return;
+    tw_trends_destroy(judge->trends);
+    tw_exemptions_clear(&judge->exemptions);
+    tw_list_clear(&judge->watches, destroy_watch);
+    json_object_put(judge->alerts);
+    free(judge);
+}
+
+static struct watch *find_watch(struct tw_judge *judge, const struct tw_rule *rule)
+{
+    if (rule->kind == TW_RULE_LEAK)
+        return &judge->leak;
+    for (size_t i = 0; i < judge->watches.count; i++) {
+        struct watch *watch = judge->watches.items[i];
+        if (tw_rule_equal(&watch->rule, rule))
+            return watch;
+    }
+    return NULL;
+}
+
+static struct watch *obtain_watch(struct tw_judge *judge, const struct tw_rule *rule)
+{
+    struct watch *watch = find_watch(judge, rule);
+    if (watch || !(watch = calloc(1, sizeof *watch)))
+        return watch;
+    watch->rule = *rule;
+    if (tw_list_append(&judge->watches, watch) == 0)
+        return watch;
+    free(watch);
+    return NULL;
+}
+
+void tw_judge_set_daemon_rules(struct tw_judge *judge, const struct tw_list *rules,
+                               const struct tw_list *ignores)
+{
+    struct tw_rule rule;
+    struct watch *watch;
+    for (size_t i = 0; i < judge->watches.count; i++)
+        ((struct watch *)judge->watches.items[i])->from_daemon = false;
+    judge->leak.from_daemon = false;
+    for (size_t i = 0; rules && i < rules->count; i++)
+        if (tw_rule_parse(rules->items[i], &rule, NULL) == 0 &&
+            (watch = obtain_watch(judge, &rule)))
+            watch->from_daemon = true;
+    tw_exemptions_set_daemon_globs(&judge->exemptions, ignores);
+}
+
+static int add_job_rule(struct tw_judge *judge, const char *text, struct tw_error *error)
+{
+    struct tw_rule rule;
+    size_t count = 0;
+    if (tw_rule_parse(text, &rule, error) != 0)
+        return -1;
+    for (size_t i = 0; i < judge->watches.count; i++) {
+        const struct watch *other = judge->watches.items[i];
+        count += other->from_job && !tw_rule_equal(&other->rule, &rule);
+    }
+    if (count >= TW_RULES_MAX)
+        return tw_fail(error, "a job may have at most %d rules", TW_RULES_MAX);
+    struct watch *watch = obtain_watch(judge, &rule);
+    if (!watch)
+        return tw_fail(error, "out of memory");
+    watch->from_job = true;
+    return 0;
+}
+
+static int add_job_ignore(struct tw_judge *judge, const char *text, struct tw_error *error)
+{
+    return tw_exemptions_add_job_glob(&judge->exemptions, text, error);
+}
+
+static int add_each(struct tw_judge *judge, const json_object *texts,
+                    int (*add)(struct tw_judge *, const char *, struct tw_error *),
+                    struct tw_error *error)
+{
+    int result = 0;
+    if (texts && !json_object_is_type(texts, json_type_array))
+        return tw_fail(error, "a job's rules and ignores must be JSON arrays of strings");
+    for (size_t i = 0; i < tw_json_length(texts); i++) {
+        const char *text = tw_json_string_at(texts, i);
+        if (add(judge, text ? text : "", result == 0 ? error : NULL) != 0)
+            result = -1;
+    }
+    return result;
+}
+
+int tw_judge_add_job_rules(struct tw_judge *judge, const json_object *rules,
+                           const json_object *ignores, struct tw_error *error)
+{
+    int result = add_each(judge, rules, add_job_rule, error);
+    return add_each(judge, ignores, add_job_ignore, result == 0 ? error : NULL) | result;
+}
+
+static bool is_firing(const struct watch *watch)
+{
+    return tw_json_is(watch->alert, "state", "firing");
+}
+
+static void announce(struct tw_judge *judge, json_object *alert)
+{
+    judge->changed = true;
+    if (judge->notify)
+        judge->notify(alert, judge->context);
+}
+
+static void raise_alert(struct tw_judge *judge, struct watch *watch,
+                        const struct tw_evidence *evidence, bool due, double now)
+{
+    if (!watch->alert)
+        watch->alert = tw_json_append(
+            judge->alerts, tw_alert_create(judge->job, &watch->rule, ++judge->last_number, now));
+    bool fires = due && watch->alert && !is_firing(watch);
+    if (fires) {
+        tw_json_set_string(watch->alert, "state", "firing");
+        tw_json_set_time(watch->alert, "started", now);
+        judge->fired_count++;
+    }
+    tw_alert_update(watch->alert, judge->job, &watch->rule, evidence);
+    if (fires)
+        announce(judge, watch->alert);
+}
+
+/* A pending alert leaves no trace. */
+static void close_alert(struct tw_judge *judge, struct watch *watch, const char *why, double now)
+{
+    if (!watch->alert)
+        return;
+    if (is_firing(watch)) {
+        tw_alert_resolve(watch->alert, why, now);
+        announce(judge, watch->alert);
+    }
+    size_t resolved = 0;
+    for (size_t i = tw_json_length(judge->alerts); i-- > 0;) {
+        const json_object *alert = tw_json_at(judge->alerts, i);
+        if (tw_json_is(alert, "state", "resolved") ? ++resolved > RESOLVED_KEPT
+                                                   : alert == watch->alert)
+            json_object_array_del_idx(judge->alerts, i, 1);
+    }
+    watch->alert = NULL;
+}
+
+/* A job's own word on the built-in rule wins over the daemon's. */
+static bool leak_is_on(struct tw_judge *judge)
+{
+    struct tw_rule rule = judge->leak.rule;
+    rule.kind = TW_RULE_LEAK_OFF;
+    const struct watch *off = find_watch(judge, &rule);
+    return !off || !(off->from_job || (off->from_daemon && !judge->leak.from_job));
+}
+
+static void raise_leak(struct tw_judge *judge, const struct tw_growth *growth, double now)
+{
+    const struct tw_job *job = judge->job;
+    struct watch *watch = &judge->leak;
+    const struct tw_site *top = tw_evidence_top_site(job, NULL, TW_METRIC_GROWTH),
+                         *named = tw_site_find(job, tw_json_text(watch->alert, "site_id"));
+    if (!named || named->trend.growing || !top || !top->trend.growing)
+        watch->last_held = now;
+    if (now - watch->last_held > SUCCESSION_SECONDS) {
+        close_alert(judge, watch, "the count levelled off or fell at this site", now);
+        named = NULL;
+    }
+    struct tw_evidence evidence = {
+        .value = growth->per_minute, .site = named ? named : top, .ranks = growth->ranks};
+    for (size_t i = 0; i < job->sites.count; i++) {
+        const struct tw_site *site = job->sites.items[i];
+        evidence.others += site->trend.growing && site != evidence.site;
+    }
+    raise_alert(judge, watch, &evidence, true, now);
+}
+
+static void judge_leak(struct tw_judge *judge, bool last, double now)
+{
+    struct tw_growth growth = tw_trends_growth(judge->trends, now);
+    if (!leak_is_on(judge))
+        close_alert(judge, &judge->leak, "the rule was removed", now);
+    else if (growth.running)
+        raise_leak(judge, &growth, now);
+    else if (!growth.recent && !last)
+        close_alert(judge, &judge->leak,
+                    growth.outlived ? "its ranks ended" : "the count levelled off or fell", now);
+    tw_ranges_clear(&growth.ranks);
+}
+
+static void make_room_for_subjects(struct watch *watch, size_t count)
+{
+    double *since =
+        count > watch->subjects ? reallocarray(watch->since, count, sizeof *since) : NULL;
+    if (!since)
+        return;
+    memset(since + watch->subjects, 0, (count - watch->subjects) * sizeof *since);
+    watch->since = since;
+    watch->subjects = count;
+}
+
+/* Finds the worst subject, among those for which the rule has held long enough if there are any.
+ * Returns for how long past its `for` it has held there, which is negative while it is pending,
+ * and -INFINITY if it holds nowhere. */
+static double examine(const struct tw_scene *scene, struct watch *watch, struct tw_evidence *worst,
+                      double now)
+{
+    const struct tw_rule *rule = &watch->rule;
+    struct tw_ranges ranks = {0};
+    double overdue = -INFINITY;
+    size_t holding = 0;
+    make_room_for_subjects(watch, tw_evidence_subject_count(scene, rule));
+    for (size_t i = 0; i < watch->subjects; i++) {
+        struct tw_evidence own = {0};
+        bool counts = tw_evidence_measure(scene, rule, i, &own);
+        if (counts && fabs(own.value - rule->threshold) < fabs(rule->threshold) / 10)
+            watch->last_near = now;
+        if (!counts || !tw_rule_holds(rule, own.value)) {
+            watch->since[i] = 0;
+            continue;
+        }
+        watch->since[i] = watch->since[i] ? watch->since[i] : now;
+        tw_evidence_add_ranks(scene, rule, i, &ranks);
+        double own_overdue = now - watch->since[i] - rule->for_seconds;
+        if (holding++ == 0 ||
+            ((own_overdue >= 0) == (overdue >= 0) ? tw_rule_is_worse(rule, own.value, worst->value)
+                                                  : own_overdue >= 0)) {
+            *worst = own;
+            overdue = own_overdue;
+        }
+    }
+    worst->ranks = ranks;
+    worst->others = holding ? holding - 1 : 0;
+    return overdue;
+}
+
+static bool awaits_symbols(const struct tw_job *job)
+{
+    int64_t placed = 0;
+    for (size_t i = 0; i < job->sites.count; i++)
+        placed += tw_counts_live(((const struct tw_site *)job->sites.items[i])->usage.counts);
+    return placed < tw_counts_live(job->counts) / 2 + (tw_counts_live(job->counts) > 0);
+}
+
+static bool has_calmed(const struct watch *watch, double now)
+{
+    double calm = now - watch->last_held;
+    return calm >= fmin(2 * watch->longest_gap, MOST_CALM_SECONDS) &&
+           (calm >= NEAR_CALM_SECONDS ||
+            (calm >= CALM_SECONDS && now - watch->last_near >= CALM_SECONDS));
+}
+
+static void judge_threshold(struct tw_judge *judge, struct watch *watch, bool last, double now)
+{
+    const struct tw_scene scene = {judge->job, &judge->exemptions, judge->alerts,
+                                   judge->fired_count, judge->last_tick};
+    struct tw_evidence worst = {0};
+    double overdue = examine(&scene, watch, &worst, now);
+    if (isfinite(overdue)) {
+        if (!worst.site)
+            worst.site = tw_evidence_top_site(judge->job, worst.rank, watch->rule.metric);
+        bool due = overdue >= 0 && (last || overdue >= SYMBOL_SECONDS || is_firing(watch) ||
+                                    !awaits_symbols(judge->job));
+        /* An alert that comes back soon was resolved too early; the next one waits longer. */
+        double gap = now - watch->last_held;
+        if (due && !is_firing(watch) && watch->last_held && gap < MOST_CALM_SECONDS)
+            watch->longest_gap = fmax(watch->longest_gap, gap);
+        raise_alert(judge, watch, &worst, due, now);
+        if (is_firing(watch))
+            watch->last_held = now;
+    } else if (!is_firing(watch) || has_calmed(watch, now)) {
+        close_alert(judge, watch, "the rule no longer holds", now);
+    }
+    tw_ranges_clear(&worst.ranks);
+}
+
+static void judge_all(struct tw_judge *judge, bool last, double now)
+{
+    tw_exemptions_apply(&judge->exemptions, judge->job);
+    tw_trends_tick(judge->trends, now);
+    judge_leak(judge, last, now);
+    for (size_t i = 0; i < judge->watches.count;) {
+        struct watch *watch = judge->watches.items[i];
+        if (!watch->from_daemon && !watch->from_job) {
+            close_alert(judge, watch, "the rule was removed", now);
+            tw_list_remove(&judge->watches, watch);
+            destroy_watch(watch);
+            continue;
+        }
+        if (watch->rule.kind == TW_RULE_THRESHOLD)
+            judge_threshold(judge, watch, last, now);
+        i++;
+    }
+    judge->last_tick = now;
+}
+
+bool tw_judge_tick(struct tw_judge *judge, double now)
+{
+    judge->changed = false;
+    judge_all(judge, false, now);
+    return judge->changed;
+}
+
+void tw_judge_retire_rank(struct tw_judge *judge, struct tw_rank *rank)
+{
+    tw_exemptions_apply_to_rank(&judge->exemptions, rank);
+    tw_trends_end_rank(judge->trends, rank);
+}
+
+void tw_judge_end(struct tw_judge *judge, double now)
+{
+    judge_all(judge, true, now);
+    close_alert(judge, &judge->leak, "the job ended", now);
+    for (size_t i = 0; i < judge->watches.count; i++)
+        close_alert(judge, judge->watches.items[i], "the job ended", now);
+}
+
+json_object *tw_judge_alerts(const struct tw_judge *judge)
+{
+    json_object *copy = tw_alert_copy(judge->alerts);
+    return copy ? copy : json_object_new_array();
+}
+
+int64_t tw_judge_fired_count(const struct tw_judge *judge)
+{
+    return judge->fired_count;
+}
+
+/* A firing alert whose rule is not known now gets a watch from nobody, and so is resolved. */
+static void restore_alert(struct tw_judge *judge, const json_object *stored, double now)
+{
+    struct tw_rule rule;
+    struct watch *watch = NULL;
+    const char *id = tw_json_text(stored, "id");
+    int64_t number = *id ? strtoll(id + 1, NULL, 10) : 0;
+    judge->last_number = number > judge->last_number ? number : judge->last_number;
+    if (!tw_json_is(stored, "state", "resolved") &&
+        (!tw_json_is(stored, "state", "firing") ||
+         tw_rule_parse(tw_json_text(stored, "rule"), &rule, NULL) != 0 ||
+         !(watch = obtain_watch(judge, &rule)) || watch->alert))
+        return;
+    json_object *alert = tw_json_append(judge->alerts, tw_alert_copy(stored));
+    if (watch) {
+        watch->alert = alert;
+        watch->last_held = now;
+    }
+}
+
+void tw_judge_restore(struct tw_judge *judge, const json_object *document, double now)
+{
+    const json_object *alerts = tw_json_get(document, "alerts");
+    for (size_t i = 0; i < tw_json_length(alerts); i++)
+        restore_alert(judge, tw_json_at(alerts, i), now);
+    judge->fired_count = tw_json_int(document, "alert_count");
+    judge->job->trend = (struct tw_trend){tw_json_double(document, "growth_per_minute"),
+                                          tw_json_is(document, "verdict", "growing")};
+    judge->last_tick = now;
+    tw_trends_resume(judge->trends, now);
+}

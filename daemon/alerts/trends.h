@@ -1,0 +1,33 @@
+/* trends.h: runs the leak detector over a job, and writes the `trend` of its sites, its ranks and
+ * itself. Each rank's share of each site is a curve of its own, so that neither the other ranks nor
+ * the other sites can hide it; each whole rank is one more, for a leak that is spread thin. */
+#ifndef TW_ALERTS_TRENDS_H
+#define TW_ALERTS_TRENDS_H
+
+#include "model/job.h"
+
+struct tw_trends;
+
+struct tw_trends *tw_trends_create(struct tw_job *job); /* NULL without memory */
+void tw_trends_destroy(struct tw_trends *trends);
+
+/* After tw_job_tick, with the sites' `ignored` up to date. */
+void tw_trends_tick(struct tw_trends *trends, double now);
+
+/* While the rank still has its tallies. Its trends keep their last values. */
+void tw_trends_end_rank(struct tw_trends *trends, struct tw_rank *rank);
+
+/* Goes on from the trends that a checkpoint has put into the job. */
+void tw_trends_resume(struct tw_trends *trends, double now);
+
+/* What grows now, as opposed to what grew until its rank ended some time ago. */
+struct tw_growth {
+    bool running;           /* on a rank that runs */
+    bool recent;            /* or that has only just ended */
+    bool outlived;          /* some rank was growing when it ended */
+    double per_minute;      /* over the recent ranks */
+    struct tw_ranges ranks; /* those ranks; the caller clears it */
+};
+struct tw_growth tw_trends_growth(const struct tw_trends *trends, double now);
+
+#endif
