@@ -137,9 +137,7 @@ void tw_alert_reopen(json_object *alert)
 json_object *tw_alert_copy(const json_object *alert)
 {
     json_object *copy = NULL;
-    /* json-c's own deep copy refuses the numbers that tw_json_set_double has formatted. */
-    const char *text = alert ? tw_json_dump((json_object *)alert) : NULL;
-    if (text)
-        copy = tw_json_parse(text, strlen(text), NULL);
+    if (alert)
+        json_object_deep_copy((json_object *)alert, &copy, NULL);
     return copy;
 }
