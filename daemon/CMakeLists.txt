@@ -14,6 +14,7 @@ target_compile_definitions(typewatch_core PRIVATE TW_BIN_TO_LIB="${bin_to_lib}")
 target_compile_options(typewatch_core PRIVATE -fwrapv)
 
 include(${PROJECT_SOURCE_DIR}/web/embed.cmake OPTIONAL)
+include(http/openapi.cmake)
 
 add_executable(typewatch main.c)
 target_link_libraries(typewatch PRIVATE -Wl,--whole-archive typewatch_core -Wl,--no-whole-archive)
