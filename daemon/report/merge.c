@@ -174,19 +174,6 @@ static void join_list(json_object *job, const json_object *from, const char *key
         tw_json_append(ours, json_object_get(tw_json_at(theirs, i)));
 }
 
-/* A leak on a thousand nodes is a thousand alerts, which need only one copy of the stack. */
-static void share_alert_stacks(struct tw_merge *merge, const json_object *from)
-{
-    json_object *alerts = tw_json_get(from, "alerts");
-    for (size_t i = 0; i < tw_json_length(alerts); i++) {
-        json_object *alert = tw_json_at(alerts, i);
-        json_object *site =
-            tw_rows_find(merge->rows[TW_ROWS_SITES], tw_json_string(alert, "site_id"));
-        if (tw_json_get(site, "stack") && tw_json_get(alert, "stack"))
-            replace(alert, site, "stack");
-    }
-}
-
 /* The part of a document that is summed outside `merge->job`. */
 static int accumulate(struct tw_merge *merge, const json_object *from)
 {
@@ -197,7 +184,6 @@ static int accumulate(struct tw_merge *merge, const json_object *from)
     if (!merge->profile && !(merge->profile = tw_profile_create()))
         return -1;
     tw_profile_merge(merge->profile, tw_json_get(from, "profile"));
-    share_alert_stacks(merge, from);
     tw_ranges_add_text(&merge->ranks, tw_json_string(from, "rank_ranges"));
     if (tw_json_is(from, "state", "running") && merge->running_rss < INT64_MAX / 2)
         merge->running_rss +=

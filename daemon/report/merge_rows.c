@@ -208,12 +208,6 @@ int tw_rows_add(struct tw_rows *rows, json_object *list)
     return 0;
 }
 
-json_object *tw_rows_find(struct tw_rows *rows, const char *id)
-{
-    struct row *row = id ? find(rows, id) : NULL;
-    return row ? row->json : NULL;
-}
-
 static double weight(enum tw_row_kind kind, const json_object *row)
 {
     if (kind == TW_ROWS_SITES)

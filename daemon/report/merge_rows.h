@@ -25,9 +25,6 @@ void tw_rows_destroy(struct tw_rows *rows);            /* takes NULL */
 /* Keeps, and later changes, the rows of `list` that are new. Returns -1 without memory. */
 int tw_rows_add(struct tw_rows *rows, json_object *list);
 
-/* The site or call path with this id, or NULL. Borrowed. */
-json_object *tw_rows_find(struct tw_rows *rows, const char *id);
-
 /* A new array, in the order that the document promises. */
 json_object *tw_rows_to_json(struct tw_rows *rows);
 

@@ -65,15 +65,15 @@ static int check(const json_object *document, const char *name, struct tw_error 
     return 0;
 }
 
-json_object *tw_report_parse(const char *text, size_t size, const char *name,
-                             struct tw_error *error)
+static json_object *parse(struct tw_memo *memo, const char *text, size_t size, const char *name,
+                          struct tw_error *error)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     size_t start = size >= 3 && memcmp(text, byte_order_mark, 3) == 0 ? 3 : 0;
     while (start < size && text[start] && strchr(" \t\r\n", text[start]))
         start++;
     struct tw_error cause;
-    json_object *document = tw_json_parse(text + start, size - start, &cause);
+    json_object *document = tw_memo_parse(memo, text + start, size - start, &cause);
     if (document && check(document, name, error) == 0)
         return document;
     if (start == size)
@@ -87,11 +87,22 @@ json_object *tw_report_parse(const char *text, size_t size, const char *name,
     return NULL;
 }
 
+json_object *tw_report_parse(const char *text, size_t size, const char *name,
+                             struct tw_error *error)
+{
+    return parse(NULL, text, size, name, error);
+}
+
 json_object *tw_report_read(const char *path, struct tw_error *error)
+{
+    return tw_report_read_next(NULL, path, error);
+}
+
+json_object *tw_report_read_next(struct tw_memo *memo, const char *path, struct tw_error *error)
 {
     size_t size;
     char *text = tw_file_read(path, TW_REPORT_MAX_BYTES, &size, error);
-    json_object *document = text ? tw_report_parse(text, size, path, error) : NULL;
+    json_object *document = text ? parse(memo, text, size, path, error) : NULL;
     int failure = errno;
     free(text);
     errno = failure;
@@ -105,12 +116,15 @@ json_object *tw_report_read_merged(char *const paths[], size_t count, struct tw_
         tw_fail(error, "no memory left to read a report");
         return NULL;
     }
-    for (size_t i = 0; i < count; i++) {
-        json_object *document = tw_report_read(paths[i], error);
-        if (!document || tw_merge_add(merge, document, paths[i], error) != 0) {
-            tw_merge_destroy(merge);
-            return NULL;
-        }
+    struct tw_memo memo = {0};
+    int result = 0;
+    for (size_t i = 0; i < count && result == 0; i++) {
+        json_object *document = tw_report_read_next(count > 1 ? &memo : NULL, paths[i], error);
+        result = document ? tw_merge_add(merge, document, paths[i], error) : -1;
     }
-    return tw_merge_finish(merge);
+    tw_memo_clear(&memo);
+    if (result == 0)
+        return tw_merge_finish(merge);
+    tw_merge_destroy(merge);
+    return NULL;
 }

@@ -2,7 +2,7 @@
 #ifndef TW_REPORT_STORE_FILE_H
 #define TW_REPORT_STORE_FILE_H
 
-#include "base/json.h"
+#include "report/store_memo.h"
 
 enum {
     TW_REPORT_MAX_BYTES = 1 << 30
@@ -13,6 +13,9 @@ json_object *tw_report_parse(const char *text, size_t size, const char *name,
                              struct tw_error *error);
 
 json_object *tw_report_read(const char *path, struct tw_error *error);
+
+/* The same, but quicker for one of many nodes' files. `memo` may be NULL. */
+json_object *tw_report_read_next(struct tw_memo *memo, const char *path, struct tw_error *error);
 
 /* Several nodes' files, or just one, as one document. */
 json_object *tw_report_read_merged(char *const paths[], size_t count, struct tw_error *error);

@@ -128,18 +128,18 @@ static void mark_lost(json_object *rows)
             tw_json_set_string(tw_json_at(rows, i), "state", "lost");
 }
 
-static json_object *read_node(const char *document_path, enum tw_detail detail,
-                              struct tw_error *error)
+static json_object *read_node(struct tw_memo *memo, const char *document_path,
+                              enum tw_detail detail, struct tw_error *error)
 {
     json_object *document = NULL;
     if (detail == TW_DETAIL_LIVE) {
         char path[PATH_MAX];
         snprintf(path, sizeof path, "%.*s" SUMMARY, (int)(strlen(document_path) - strlen(DOCUMENT)),
                  document_path);
-        document = tw_report_read(path, NULL);
+        document = tw_report_read_next(memo, path, NULL);
     }
     if (!document)
-        document = tw_report_read(document_path, error);
+        document = tw_report_read_next(memo, document_path, error);
     if (tw_json_is(document, "state", "running") && is_abandoned(document)) {
         tw_json_set_string(document, "state", "lost");
         mark_lost(tw_json_get(document, "hosts"));
@@ -172,11 +172,12 @@ static int merge_files(struct tw_merge *merge, const char *directory, enum tw_de
         tw_fail(problem, "cannot read %s: %s", directory, strerror(errno));
         return errno;
     }
+    struct tw_memo memo = {0};
     for (int i = 0; i < count; i++) {
         char path[PATH_MAX];
         snprintf(path, sizeof path, "%s/%s", directory, entries[i]->d_name);
         if (!is_document_of(entries[i], except_host)) {
-            json_object *document = read_node(path, detail, problem);
+            json_object *document = read_node(count > 1 ? &memo : NULL, path, detail, problem);
             if (!document || tw_merge_add(merge, document, path, problem) != 0) {
                 failure = errno;
                 tw_merge_add_failure(merge, problem->text);
@@ -185,6 +186,7 @@ static int merge_files(struct tw_merge *merge, const char *directory, enum tw_de
         free(entries[i]);
     }
     free(entries);
+    tw_memo_clear(&memo);
     return failure;
 }
 

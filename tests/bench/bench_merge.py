@@ -39,7 +39,7 @@ def measure(box, *arguments):
 def main(box):
     node = template()
     (box.dir / "node.json").write_text(json.dumps(node))
-    subprocess.run([BUILD / "tests" / "bench" / "tool_nodes", box.dir / "node.json", box.state,
+    subprocess.run([BUILD / "tests" / "tool_nodes", box.dir / "node.json", box.state,
                     str(NODES)], check=True)
     sizes = [next(box.state.glob(f"jobs/*/n1.{kind}")).stat().st_size / 1024
              for kind in ("json", "summary")]
