@@ -31,6 +31,11 @@ static int list_jobs(struct tw_source *source, void *context, struct tw_error *e
         tw_text_write_jobs(stdout, jobs);
     if (!request->json && older > 0)
         printf("and %lld older; --limit N shows more\n", older);
+    json_object *unreadable = request->json ? NULL : tw_json_get(page, "unreadable");
+    for (size_t i = 0; tw_json_string_at(unreadable, i); i++)
+        puts(tw_text_phrase("job %s cannot be read; 'typewatch report %s' says why",
+                            tw_json_string_at(unreadable, i), tw_json_string_at(unreadable, i))
+                 .text);
     json_object_put(page);
     return result == 0 ? 0 : tw_fail(error, "no memory left to write the jobs");
 }

@@ -90,7 +90,8 @@ const struct tw_command tw_report_command = {
     .summary = "Print a job's full report",
     .details =
         "JOB is an id, the start of one, the scheduler's job id, or 'latest' (the default).\n"
-        "Several FILEs, each from another node of one job, are merged. It needs no daemon.\n\n"
+        "Several FILEs, each from another node of one job, are merged; a directory stands for the\n"
+        "files in it. It needs no daemon.\n\n"
         "Examples:\n"
         "  typewatch report\n"
         "  typewatch report 7f3a9c --format html > ocean.html\n"

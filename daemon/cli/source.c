@@ -10,6 +10,7 @@
 #include "config/settings.h"
 #include "http/client.h"
 #include "report/store_file.h"
+#include "report/store_job.h"
 
 enum {
     HTTP_OK = 200,
@@ -104,7 +105,10 @@ json_object *tw_source_load(struct tw_source *source, char *const operands[], si
     const char *first = count > 0 ? operands[0] : "latest", *suffix = strrchr(first, '.');
     bool looks_like_file = suffix && strcmp(suffix, ".json") == 0;
     struct stat status;
-    bool is_file = count > 0 && stat(first, &status) == 0 && !S_ISDIR(status.st_mode);
+    bool exists = count > 0 && stat(first, &status) == 0;
+    bool is_file = exists && !S_ISDIR(status.st_mode);
+    if (count == 1 && exists && !is_file && strchr(first, '/'))
+        return tw_stored_job_load(first, detail, NULL, error);
     if (count > 1 || strchr(first, '/') || (looks_like_file && is_file))
         return tw_report_read_merged(operands, count, error);
     /* A job wins over a file of the same name, such as its executable; ./NAME means the file. */

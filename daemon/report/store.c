@@ -25,7 +25,7 @@ enum {
 struct listed {
     char id[TW_JOB_ID_MAX + 1];
     char *text;
-    bool running;
+    bool running, damaged;
     struct tw_stamp stamp;
     double checked;
     unsigned writes; /* the store's count when it was checked */
@@ -160,6 +160,7 @@ static void update(struct tw_store *store, struct listed *listed)
     if (tw_stamp_holds(&listed->stamp, directory.text) && listed->text && !listed->running)
         return;
     json_object *job = tw_stored_job_load(directory.text, TW_DETAIL_LIVE, NULL, NULL);
+    listed->damaged = !job && errno != ENOENT;
     json_object *brief = job ? tw_summary_without_lists(job) : NULL;
     const char *text = brief ? tw_json_dump(brief) : NULL;
     free(listed->text);
@@ -173,6 +174,7 @@ static json_object *list_page(struct tw_store *store, size_t limit, size_t offse
 {
     json_object *page = json_object_new_object();
     json_object *jobs = tw_json_set(page, "jobs", json_object_new_array());
+    json_object *unreadable = tw_json_set(page, "unreadable", json_object_new_array());
     size_t total = store->index.count;
     for (size_t i = offset; i < store->index.count && tw_json_length(jobs) < limit; i++) {
         struct listed *listed = remember(store, tw_index_at(&store->index, i)->id);
@@ -182,6 +184,8 @@ static json_object *list_page(struct tw_store *store, size_t limit, size_t offse
             tw_json_append(jobs, json_tokener_parse(listed->text));
         else
             total--;
+        if (listed && listed->damaged)
+            tw_json_append(unreadable, json_object_new_string(listed->id));
     }
     tw_json_set_int(page, "total", (int64_t)total);
     tw_json_set_int(page, "limit", limit < INT64_MAX ? (int64_t)limit : INT64_MAX);

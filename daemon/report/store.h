@@ -29,7 +29,8 @@ json_object *tw_store_read_node(struct tw_store *store, const char *id, const ch
                                 struct tw_error *error);
 
 /* {"jobs": [...], "total": N, "limit": L, "offset": O}: merged, without lists, newest first.
- * Reads only the jobs on that page, and those only if they have changed. */
+ * Reads only the jobs on that page, and those only if they have changed. "unreadable" has the ids
+ * of those that were passed over. */
 json_object *tw_store_list(struct tw_store *store, size_t limit, size_t offset,
                            struct tw_error *error);
 

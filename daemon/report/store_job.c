@@ -203,7 +203,8 @@ json_object *tw_stored_job_load(const char *directory, enum tw_detail detail, js
     struct node_name fresh_node = node_name(tw_json_text(own_host(fresh), "host"));
     if (fresh)
         tw_merge_add(merge, fresh, "this node's daemon", NULL);
-    tw_fail(&problem, "%s holds no report yet; try again in a moment", directory);
+    tw_fail(&problem, "%s holds no report; a job's directory has a HOST.json from each node",
+            directory);
     int failure = merge_files(merge, directory, detail, fresh ? fresh_node.text : NULL, &problem);
     json_object *job = tw_merge_finish(merge);
     if (!job) {

@@ -1,0 +1,199 @@
+"""`typewatch top` in a real terminal, which is tmux."""
+import os
+import re
+import shlex
+import signal
+import time
+
+import pytest
+
+from documents import finding, node, site, store
+from harness import PATIENCE, marked_line, wait_for
+
+COLOUR = re.compile(r"\x1b\[(\d+;)*[34][0-7][;m]")
+
+
+class Terminal:
+    def __init__(self, box):
+        self.box, self.started = box, False
+
+    def tmux(self, *arguments):
+        done = self.box.execute(["tmux", "-u", "-f", "/dev/null", "-S", self.box.dir / "tmux",
+                                 *arguments], env={"LC_ALL": "C.UTF-8", "NO_COLOR": None})
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def start(self, *arguments, **env):
+        """Run top at 80x24. When it ends, the pane shows its status and the terminal's modes."""
+        top = shlex.join(["env", *(f"{k}={v}" for k, v in env.items()), "typewatch", "top",
+                          *arguments])
+        script = f'trap : INT; {top}; echo "ended with $?"; stty -a; cat'
+        self.tmux("new-session", "-d", "-x", "80", "-y", "24", "sh", "-c", script)
+        self.started = True
+
+    def press(self, *keys):
+        self.tmux("send-keys", *keys)
+
+    def resize(self, columns, lines):
+        self.tmux("resize-window", "-x", str(columns), "-y", str(lines))
+
+    def shows(self, *patterns):
+        """Wait until the screen matches every pattern, and return it."""
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            screen = self.tmux("capture-pane", "-p")
+            if all(re.search(pattern, screen, re.MULTILINE) for pattern in patterns):
+                return screen
+            assert time.monotonic() < deadline, f"no {patterns} in:\n{screen}"
+            time.sleep(0.03)
+
+    def has_colour(self):
+        return bool(COLOUR.search(self.tmux("capture-pane", "-p", "-e")))
+
+
+@pytest.fixture
+def terminal(box):
+    terminal = Terminal(box)
+    yield terminal
+    if terminal.started:
+        terminal.tmux("kill-server")
+
+
+def store_ocean(box, cache=50000, **fields):
+    sites = [site("cache", cache, depth=40), site("make_column", 17856, growth=1440.0),
+             site("churn", 900000, 900000), *(site(f"f{n}", 100 - n) for n in range(30))]
+    store(box.state, node(sites, [finding("cleanup", 2)], **{"state": "running", **fields}))
+
+
+def test_the_first_screen_says_whether_and_where(box, terminal):
+    store_ocean(box)
+    terminal.start()
+    terminal.shows(r"^ocean is leaking 1,440 datatypes a minute in make_column \(halo.f90:9\)",
+                   "^▁+▂+▃+▄+▅+▆+▇+█+ over 10m00s", r"^ALERT leak in make_column",
+                   r"^> +17,856 +\+1,440/min +▁.*█ +make_column", r"^MPI_Type_vector\(64,",
+                   r"^q quit .* 1/33$")
+    assert terminal.has_colour()
+
+
+def test_keys_sort_move_and_open_a_stack(box, terminal):
+    store_ocean(box)
+    terminal.start()
+    terminal.shows("sort: worst")
+    terminal.press("s", "s", "s")
+    terminal.shows("sort: created", r"^> +0 .* churn")
+    terminal.press("r")
+    terminal.shows("sort: created, reversed", r"^> +71 .* f29")
+    terminal.press("End", "Up", "Enter")
+    terminal.shows(r"^  cache +/home/u1/ocean/src/halo.f90:9", "more below")
+    terminal.press("End")
+    terminal.shows(r"caller_39 +/home/u1/ocean/src/main.f90:126\nq quit .* back$")
+    terminal.press("Escape")
+    terminal.shows(r"^> +50,000 .* cache", "32/33$")
+    terminal.press("Tab")
+    terminal.shows(r"\[2 Ranks\]", r"^> +0 +70,421 .* running +4000 +n1")
+    terminal.press("3")
+    terminal.shows(r"invalid free: already freed +cleanup", r"first freed in\n  tidy")
+    terminal.press("4")
+    terminal.shows(r"^> +70,421 +running +\d+s ago +0-1 +n1")
+    terminal.press("?")
+    terminal.shows("^Keys", "reverse the order")
+
+
+def test_the_selection_stays_on_its_site(box, terminal):
+    store_ocean(box)
+    terminal.start()
+    terminal.shows("sort: worst")
+    terminal.press("Down")
+    terminal.shows(r"^> +50,000 .* cache", " 2/33$")
+    store_ocean(box, cache=5)
+    terminal.shows(r"^> +5 .* cache", " 32/33$")
+
+
+def test_it_waits_for_a_job_follows_the_next_and_lets_one_be_chosen(box, terminal):
+    terminal.start()
+    terminal.shows("no job yet", r"typewatch\s+run")
+    store(box.state, node([site("a", 5, 5)], id="first", name="tidy", ended=time.time() - 9000))
+    terminal.shows("^tidy finished after 10m00s with no live datatypes")
+    store_ocean(box)
+    terminal.shows("^ocean is leaking")
+    terminal.press("5")
+    terminal.shows(r"^> 7f3a9c01d2e4 .* ocean\n  first .* clean +0 +tidy")
+    terminal.press("Down", "Enter")
+    terminal.shows("^tidy finished", r"\[1 Sites\]")
+
+
+def test_any_size_will_do(box, terminal):
+    store_ocean(box)
+    terminal.start()
+    terminal.shows("1/33$")
+    terminal.resize(170, 50)
+    terminal.shows("CREATED +RANKS +CALL", r"^q quit.{150,}1/33\n\Z")
+    for columns, lines in ((1, 1), (3, 40), (200, 2), (20, 5)):
+        terminal.resize(columns, lines)
+        terminal.press("?", "End", "?", "Enter", "End", "Enter", "NPage", "Home")
+    terminal.resize(40, 12)
+    terminal.shows("^ocean is leaking", r"^> +17,856  make_column \(halo.f90:9\)")
+
+
+def test_a_plain_terminal_gets_ascii_and_no_colour(box, terminal):
+    store_ocean(box, name="océan")
+    terminal.start(LC_ALL="C", NO_COLOR="1")
+    assert terminal.shows(r"^oc\?an is leaking", "^_+[.]+:+#+ over", "1/33$").isascii()
+    assert not terminal.has_colour()
+
+
+def test_control_characters_never_reach_the_terminal(box, terminal):
+    name = "日本\x1b]0;owned\x07\x9b2J\r\u202e"
+    store(box.state, node([site(name, 5, example=name)], [finding(name, 1)], name=name,
+                          host="n\x1b]0;owned\x07", notes=[name]))
+    terminal.start()
+    for keys, title in ((["1"], "1 Sites]"), (["Enter"], "Esc back"), (["2"], "2 Ranks]"),
+                        (["3"], "3 Findings]"), (["4"], "4 Nodes]"), (["5"], "5 Jobs]")):
+        terminal.press(*keys)
+        assert "\u202e" not in terminal.shows(re.escape(title), r"日本\?\]0;owned\?+2J")
+    assert "owned" not in terminal.tmux("display-message", "-p", "#{pane_title}")
+
+
+@pytest.mark.parametrize("key, status", [("q", "0"), ("C-c", r"\d+")])
+def test_leaving_restores_the_terminal(box, terminal, key, status):
+    store_ocean(box)
+    terminal.start(TERM="a-terminal-too-new-to-be-known")
+    terminal.shows("1/33$")
+    terminal.press(key)
+    screen = terminal.shows(f"ended with {status}$", r"(^| )icanon\b", r"(^| )echo\b")
+    assert "ocean" not in screen
+
+
+def test_without_a_capable_terminal_it_prints_the_status(box, terminal):
+    store(box.state, node([site("cache", 7)], ended=time.time() - 9 * 86400))
+    piped = box.typewatch("top")
+    assert piped.returncode == 0
+    assert "cache (halo.f90:9)" in piped.stdout and piped.stdout == box.typewatch("status").stdout
+    terminal.start(TERM="dumb")
+    terminal.shows("ocean finished", "ended with 0")
+
+
+def test_an_unknown_job_is_an_error(box, terminal):
+    terminal.start("nonesuch")
+    terminal.shows("^typewatch: no job 'nonesuch'", "ended with 1")
+
+
+def test_a_real_job_through_a_restart_and_a_stop_of_its_daemon(box, terminal):
+    daemon = box.serve()
+    job = box.puppet()
+    terminal.start()
+    job.tell("leak 50")
+    terminal.shows("^100 live", rf"^> +100 .* leak_one \(puppet.c:{marked_line('puppet.c', 'LEAK')}")
+    daemon.kill()
+    daemon.wait()
+    job.tell("leak 25")
+    # The job's ranks start another daemon.
+    assert "no daemon" not in terminal.shows("^150 live", r"^typewatch .* running")
+    pid = wait_for(box.daemon_pid, "the new daemon")
+    os.kill(pid, signal.SIGSTOP)
+    terminal.press("2")
+    terminal.shows(r"\[2 Ranks\]")
+    terminal.press("q")
+    terminal.shows("ended with 0")
+    os.kill(pid, signal.SIGCONT)
+    assert job.finish()[1]["counts"]["live"] == 150
