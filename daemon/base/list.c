@@ -3,16 +3,23 @@
 #include <stdlib.h>
 #include <string.h>
 
+int tw_list_reserve(struct tw_list *list, size_t count)
+{
+    if (count <= list->capacity)
+        return 0;
+    size_t capacity = count < 4 ? 4 : count + count / 2;
+    void **items = reallocarray(list->items, capacity, sizeof *items);
+    if (!items)
+        return -1;
+    list->items = items;
+    list->capacity = capacity;
+    return 0;
+}
+
 int tw_list_append(struct tw_list *list, void *item)
 {
-    if (list->count == list->capacity) {
-        size_t capacity = list->capacity ? 2 * list->capacity : 4;
-        void **items = reallocarray(list->items, capacity, sizeof *items);
-        if (!items)
-            return -1;
-        list->items = items;
-        list->capacity = capacity;
-    }
+    if (tw_list_reserve(list, list->count + 1) != 0)
+        return -1;
     list->items[list->count++] = item;
     return 0;
 }

@@ -10,6 +10,7 @@ struct tw_list {
 };
 
 int tw_list_append(struct tw_list *list, void *item);        /* -1 without memory */
+int tw_list_reserve(struct tw_list *list, size_t count);     /* room for this many in all */
 void tw_list_remove(struct tw_list *list, const void *item); /* keeps the order */
 
 /* Empties the list, and passes each item to `destroy` unless that is NULL. */

@@ -16,5 +16,10 @@
 #define TW_ENV_SPAWN "TYPEWATCH_SPAWN"
 /* Set by `run --trace`. The absolute directory for trace files. */
 #define TW_ENV_TRACE "TYPEWATCH_TRACE"
+/* Set by the Slurm task prolog, when TYPEWATCH_SOCKET is its choice and not the user's. */
+#define TW_ENV_PROLOG "TYPEWATCH_PROLOG"
+
+/* Open MPI carries only OMPI_* variables to other nodes, so `run` sets a copy under that prefix. */
+#define TW_ENV_COPY_PREFIX "OMPI_"
 
 #endif

@@ -1,0 +1,78 @@
+#include "base/process.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+enum {
+    STATE_FIELD = 3,
+    THREADS_FIELD = 20,
+    START_FIELD = 22,
+};
+
+/* `fields` starts at the state, since the name before it may hold spaces. */
+static uint64_t stat_field(const char *fields, int wanted)
+{
+    for (int field = STATE_FIELD; field < wanted && fields; field++)
+        fields = strchr(fields + 1, ' ');
+    return fields ? strtoull(fields, NULL, 10) : 0;
+}
+
+bool tw_process_is_gone(pid_t pid, uint64_t start_ticks)
+{
+    if (kill(pid, 0) != 0 && errno == ESRCH)
+        return true;
+    char path[32];
+    size_t size;
+    snprintf(path, sizeof path, "/proc/%d/stat", (int)pid);
+    char *status = tw_file_read(path, 4096, &size, NULL);
+    const char *name_end = status ? strrchr(status, ')') : NULL;
+    bool gone = false;
+    if (name_end && name_end[1] == ' ') {
+        const char *fields = name_end + 2;
+        /* A main thread that left by pthread_exit shows as a zombie while the others run. */
+        gone = (strchr("ZX", fields[0]) && stat_field(fields, THREADS_FIELD) <= 1) ||
+               (start_ticks && stat_field(fields, START_FIELD) != start_ticks);
+    }
+    free(status);
+    return gone;
+}
+
+static char program[PATH_MAX];
+
+static void find_program(void)
+{
+    static const char deleted[] = " (deleted)";
+    ssize_t length = readlink("/proc/self/exe", program, sizeof program - 1);
+    ssize_t stem = length - (ssize_t)strlen(deleted);
+    if (stem > 0 && strcmp(program + stem, deleted) == 0)
+        program[stem] = '\0';
+}
+
+const char *tw_process_program(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_program);
+    return program;
+}
+
+void tw_process_close_descriptors(int kept)
+{
+    DIR *listing = opendir("/proc/self/fd");
+    if (!listing)
+        return;
+    for (struct dirent *entry; (entry = readdir(listing));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (fd > STDERR_FILENO && fd != kept && fd != dirfd(listing))
+            close(fd);
+    }
+    closedir(listing);
+}

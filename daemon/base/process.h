@@ -1,0 +1,19 @@
+/* process.h: other processes on this node, and our own descriptors. */
+#ifndef TW_BASE_PROCESS_H
+#define TW_BASE_PROCESS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* A zombie is gone, and so is a process whose pid another has taken: give its start time (field 22
+ * of /proc/PID/stat) to tell, or 0. One that /proc hides from us is taken to be there. */
+bool tw_process_is_gone(pid_t pid, uint64_t start_ticks);
+
+/* The running program's absolute path, even if its file has been replaced. Static; "" if unknown. */
+const char *tw_process_program(void);
+
+/* Closes every descriptor above stderr but `kept`, which may be -1. Needs a single thread. */
+void tw_process_close_descriptors(int kept);
+
+#endif

@@ -1,0 +1,60 @@
+#include "base/clock.h"
+#include "base/process.h"
+#include "cli/command.h"
+#include "config/settings.h"
+#include "http/client.h"
+
+enum {
+    ANSWER_SECONDS = 5,
+    LEAVE_SECONDS = 30,
+};
+
+static int stop(const char *socket, struct tw_error *error)
+{
+    json_object *status = NULL;
+    int outcome = tw_http_get(socket, "/api/v1/status", ANSWER_SECONDS, &status, error);
+    if (outcome == TW_HTTP_NO_DAEMON) {
+        tw_log("no daemon was running on %s", socket);
+        return 0;
+    }
+    if (!status)
+        return -1;
+    pid_t pid = (pid_t)tw_json_int(status, "pid");
+    bool had_jobs = tw_json_int(status, "jobs_running") > 0;
+    json_object_put(status);
+    /* It may leave before its answer is out. */
+    if (tw_http_post(socket, "/control/stop", NULL, ANSWER_SECONDS, NULL, error) >= 400)
+        return -1;
+    for (double deadline = tw_clock_now() + LEAVE_SECONDS; !tw_process_is_gone(pid, 0);) {
+        if (tw_clock_now() > deadline)
+            return tw_fail(error, "the daemon has not left after %d s; its pid is %d, to kill it",
+                           LEAVE_SECONDS, (int)pid);
+        tw_clock_sleep(0.005);
+    }
+    if (had_jobs)
+        tw_log("stopped; a job that goes on under 'typewatch run' will start another daemon");
+    return 0;
+}
+
+static int run(int argc, char **argv)
+{
+    int first = tw_command_parse(&tw_stop_command, NULL, argc, argv);
+    if (first <= 0)
+        return tw_command_exit(first);
+    struct tw_settings settings;
+    struct tw_error error;
+    bool stopped = tw_settings_load(&settings, NULL, &error) == 0 && stop(settings.socket, &error) == 0;
+    if (!stopped)
+        tw_log("%s", error.text);
+    tw_settings_clear(&settings);
+    return stopped ? 0 : TW_EXIT_FAILURE;
+}
+
+const struct tw_command tw_stop_command = {
+    .name = "stop",
+    .summary = "End this node's daemon",
+    .details = "It stores every job first, and harms none that is running.\n\n"
+               "Example:\n"
+               "  typewatch stop\n",
+    .run = run,
+};

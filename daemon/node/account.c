@@ -1,0 +1,75 @@
+#include "node/account.h"
+
+#include <dirent.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+void tw_user_name(uid_t uid, char name[TW_USER_NAME_SIZE])
+{
+    char room[4096];
+    struct passwd entry, *found = NULL;
+    getpwuid_r(uid, &entry, room, sizeof room, &found);
+    char *clean = found ? tw_text_clean(found->pw_name, TW_USER_NAME_SIZE - 1) : NULL;
+    if (clean)
+        snprintf(name, TW_USER_NAME_SIZE, "%s", clean);
+    else
+        snprintf(name, TW_USER_NAME_SIZE, "%u", uid);
+    free(clean);
+}
+
+void tw_account_destroy(void *item)
+{
+    struct tw_account *account = item;
+    tw_store_destroy(account->store);
+    free(account);
+}
+
+struct tw_account *tw_account_obtain(struct tw_node *node, uid_t uid)
+{
+    for (size_t i = 0; i < node->accounts.count; i++)
+        if (((struct tw_account *)node->accounts.items[i])->uid == uid)
+            return node->accounts.items[i];
+    struct tw_account *account =
+        node->shared || uid == geteuid() ? calloc(1, sizeof *account) : NULL;
+    if (!account)
+        return NULL;
+    char own_root[PATH_MAX];
+    snprintf(own_root, sizeof own_root, "%s/users/%u", node->state_dir, uid);
+    account->uid = uid;
+    snprintf(account->name, sizeof account->name, "%u", uid);
+    account->store =
+        tw_store_create(node->shared ? own_root : node->state_dir, node->checkpoint_seconds);
+    if (account->store && tw_list_append(&node->accounts, account) == 0)
+        return account;
+    tw_account_destroy(account);
+    return NULL;
+}
+
+int tw_accounts_open(struct tw_node *node)
+{
+    if (!node->shared) {
+        struct tw_account *own = tw_account_obtain(node, geteuid());
+        if (!own)
+            return -1;
+        tw_user_name(own->uid, own->name);
+        own->named = true;
+        return 0;
+    }
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/users", node->state_dir);
+    DIR *listing = opendir(path);
+    if (!listing)
+        return 0;
+    int result = 0;
+    for (struct dirent *entry; result == 0 && (entry = readdir(listing));) {
+        char *rest;
+        uid_t uid = (uid_t)strtoul(entry->d_name, &rest, 10);
+        if (rest != entry->d_name && !*rest && !tw_account_obtain(node, uid))
+            result = -1;
+    }
+    closedir(listing);
+    return result;
+}

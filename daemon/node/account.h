@@ -1,0 +1,36 @@
+/* account.h: one user of the daemon. A private daemon has one. A shared daemon keeps each user's
+ * jobs in a store of their own, under users/UID, so that ids and limits never meet. */
+#ifndef TW_NODE_ACCOUNT_H
+#define TW_NODE_ACCOUNT_H
+
+#include "node/node.h"
+#include "report/store.h"
+
+enum {
+    TW_ACCOUNT_MAX_LINKS = 8192,
+    TW_ACCOUNT_MAX_JOBS = 256, /* running at once */
+    TW_USER_NAME_SIZE = 64,
+};
+
+struct tw_account {
+    uid_t uid;
+    char name[TW_USER_NAME_SIZE]; /* the uid in digits, until it is `named` */
+    bool named;
+    struct tw_store *store;
+    size_t link_count;
+    bool wants_pruning;
+    double next_pruning; /* not before */
+};
+
+/* Makes the accounts that the state directory has jobs for. -1 without memory. */
+int tw_accounts_open(struct tw_node *node);
+
+/* Under the lock. NULL if the daemon does not take jobs from this user. */
+struct tw_account *tw_account_obtain(struct tw_node *node, uid_t uid);
+
+void tw_account_destroy(void *item);
+
+/* May wait for a directory service. A user without a name gets the uid in digits. */
+void tw_user_name(uid_t uid, char name[TW_USER_NAME_SIZE]);
+
+#endif

@@ -1,0 +1,219 @@
+/* The routes under /api/v1/jobs. A job on this node alone is paged straight from the model. */
+#include <errno.h>
+#include <microhttpd.h>
+
+#include "base/clock.h"
+#include "config/quantity.h"
+#include "node/api.h"
+#include "node/view.h"
+#include "report/lists.h"
+
+struct part {
+    const char *name;
+    tw_list_f *list;
+    size_t default_limit;
+};
+
+static const struct part parts[] = {
+    {"sites", tw_list_sites, TW_API_DEFAULT_LIMIT},
+    {"ranks", tw_list_ranks, TW_API_DEFAULT_LIMIT},
+    {"findings", tw_list_findings, TW_API_DEFAULT_LIMIT},
+    {"regions", tw_list_regions, TW_API_DEFAULT_LIMIT},
+    /* These two are bounded, and oldest first: a short page would hide the present. */
+    {"series", tw_list_series, TW_API_MAX_LIMIT},
+    {"events", tw_list_events, TW_API_MAX_LIMIT},
+};
+
+static json_object *slice(const json_object *rows, size_t limit, size_t offset)
+{
+    json_object *page = json_object_new_array();
+    for (size_t i = offset; i < tw_json_length(rows) && i - offset < limit; i++)
+        tw_json_append(page, json_object_get(tw_json_at(rows, i)));
+    return page;
+}
+
+void tw_api_list_jobs(const struct tw_api_call *call)
+{
+    size_t limit = TW_API_DEFAULT_LIMIT, offset = 0, total;
+    if (!tw_api_page(call, &limit, &offset))
+        return;
+    json_object *jobs = tw_view_newest(call->node, &call->request->caller, limit + offset, &total);
+    tw_api_reply_page(call, "jobs", slice(jobs, limit, offset), total, limit, offset);
+    json_object_put(jobs);
+}
+
+/* Answers the error itself if it returns NULL. */
+static json_object *load(const struct tw_api_call *call, const struct tw_view *view,
+                         enum tw_detail detail, enum tw_extent extent)
+{
+    struct tw_error error;
+    json_object *job = tw_view_load(view, detail, extent, &error);
+    if (!job)
+        tw_http_reply_error(call->response,
+                            errno == ENOENT ? MHD_HTTP_NOT_FOUND : MHD_HTTP_INTERNAL_SERVER_ERROR,
+                            "%s", error.text);
+    return job;
+}
+
+static void show_document(const struct tw_api_call *call, const struct tw_view *view)
+{
+    size_t full = 0;
+    if (!tw_api_number(call, "full", 1, &full))
+        return;
+    json_object *job = full ? load(call, view, TW_DETAIL_FULL, TW_EXTENT_WHOLE)
+                            : load(call, view, TW_DETAIL_LIVE, TW_EXTENT_CUT);
+    if (!job)
+        return;
+    if (!full)
+        tw_document_cut(job);
+    tw_http_reply_json(call->response, MHD_HTTP_OK, job);
+}
+
+static void show_member(const struct tw_api_call *call, const struct tw_view *view,
+                        const char *name, enum tw_detail detail, enum tw_extent extent)
+{
+    json_object *job = load(call, view, detail, extent);
+    if (!job)
+        return;
+    json_object *reply = json_object_new_object();
+    tw_json_set(reply, name, json_object_get(tw_json_get(job, name)));
+    json_object_put(job);
+    tw_http_reply_json(call->response, MHD_HTTP_OK, reply);
+}
+
+static void show_profile(const struct tw_api_call *call, const struct tw_view *view)
+{
+    const struct tw_watch *watch = tw_view_spans_nodes(view) ? NULL : tw_view_lock(view);
+    if (!watch) {
+        show_member(call, view, "profile", TW_DETAIL_FULL, TW_EXTENT_WHOLE);
+        return;
+    }
+    json_object *reply = json_object_new_object();
+    tw_json_set(reply, "profile", tw_document_profile(watch->job, SIZE_MAX, tw_clock_now()));
+    pthread_mutex_unlock(&call->node->lock);
+    tw_http_reply_json(call->response, MHD_HTTP_OK, reply);
+}
+
+static bool read_page(const struct tw_api_call *call, const struct part *part, struct tw_page *page)
+{
+    size_t after = 0;
+    const char *since = part->list == tw_list_sites ? tw_http_query(call->request, "since") : NULL;
+    struct tw_error error;
+    double seconds = 0;
+    *page = (struct tw_page){.limit = part->default_limit, .now = tw_clock_now()};
+    if (since && tw_duration_parse(since, &seconds, &error) != 0) {
+        tw_http_reply_error(call->response, MHD_HTTP_BAD_REQUEST, "since: %s", error.text);
+        return false;
+    }
+    if (!tw_api_page(call, &page->limit, &page->offset) ||
+        !tw_api_number(call, "after", INT64_MAX, &after))
+        return false;
+    page->since = !since ? 0 : seconds < page->now ? page->now - seconds : 1;
+    page->after = after;
+    return true;
+}
+
+/* A stored job has no history by site, so the time must cover all of it or none. */
+static bool narrow_to_changes(const struct tw_api_call *call, json_object *job, double since)
+{
+    json_object *sites = tw_json_get(job, "sites");
+    if (tw_json_time(job, "updated") < since) {
+        tw_json_set(job, "sites", json_object_new_array());
+        tw_json_set(job, "cut", NULL);
+        return true;
+    }
+    if (tw_json_time(job, "started") < since) {
+        tw_http_reply_error(call->response, MHD_HTTP_CONFLICT,
+                            "only a node that runs this job knows when its sites changed; ask "
+                            "there, or leave out 'since'");
+        return false;
+    }
+    for (size_t i = 0; i < tw_json_length(sites); i++)
+        tw_json_set(tw_json_at(sites, i), "change",
+                    json_object_get(tw_json_get(tw_json_at(sites, i), "counts")));
+    return true;
+}
+
+/* The nodes' summaries serve while they hold the page. */
+static json_object *load_rows(const struct tw_api_call *call, const struct tw_view *view,
+                              const struct part *part, const struct tw_page *page)
+{
+    bool is_series = part->list == tw_list_series;
+    json_object *job = load(call, view, TW_DETAIL_LIVE, is_series ? TW_EXTENT_WHOLE : TW_EXTENT_CUT);
+    bool running = tw_json_is(job, "state", "running");
+    bool is_cut = is_series || tw_json_get(tw_json_get(job, "cut"), part->name);
+    bool holds_page =
+        is_series || page->offset + page->limit <= tw_json_length(tw_json_get(job, part->name));
+    if (!job || !is_cut || (running && holds_page))
+        return job;
+    json_object_put(job);
+    return load(call, view, TW_DETAIL_FULL, TW_EXTENT_WHOLE);
+}
+
+static void show_merged_rows(const struct tw_api_call *call, const struct tw_view *view,
+                             const struct part *part, const struct tw_page *page)
+{
+    json_object *job = load_rows(call, view, part, page);
+    if (job && (!page->since || narrow_to_changes(call, job, page->since))) {
+        json_object *rows = tw_json_get(job, part->name);
+        size_t uncut =
+            part->list == tw_list_series ? 0 : tw_json_int(tw_json_get(job, "cut"), part->name);
+        tw_api_reply_page(call, part->name, slice(rows, page->limit, page->offset),
+                          uncut ? uncut : tw_json_length(rows), page->limit, page->offset);
+    }
+    json_object_put(job);
+}
+
+static void show_rows(const struct tw_api_call *call, const struct tw_view *view,
+                      const struct part *part)
+{
+    struct tw_page page;
+    if (!read_page(call, part, &page))
+        return;
+    /* Events and changes are never stored, so they are always this node's own. */
+    bool is_local = part->list == tw_list_events || page.since || !tw_view_spans_nodes(view);
+    const struct tw_watch *watch = is_local ? tw_view_lock(view) : NULL;
+    if (!watch) {
+        show_merged_rows(call, view, part, &page);
+        return;
+    }
+    json_object *rows = part->list(watch->job, &page);
+    pthread_mutex_unlock(&call->node->lock);
+    tw_api_reply_page(call, part->name, rows, page.total, page.limit, page.offset);
+}
+
+static void show_part(const struct tw_api_call *call, const struct tw_view *view, const char *name)
+{
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+        if (strcmp(name, parts[i].name) == 0) {
+            show_rows(call, view, &parts[i]);
+            return;
+        }
+    }
+    if (!name[0])
+        show_document(call, view);
+    else if (strcmp(name, "alerts") == 0)
+        show_member(call, view, name, TW_DETAIL_LIVE, TW_EXTENT_CUT);
+    else if (strcmp(name, "profile") == 0)
+        show_profile(call, view);
+    else
+        tw_http_reply_error(call->response, MHD_HTTP_NOT_FOUND,
+                            "a job has no '%.100s'; try sites, ranks, findings, regions, series, "
+                            "events, alerts or profile",
+                            name);
+}
+
+void tw_api_show_job(const struct tw_api_call *call, const char *route)
+{
+    char name[2 * TW_JOB_ID_MAX];
+    size_t length = strcspn(route, "/");
+    snprintf(name, sizeof name, "%.*s", (int)length, route);
+    struct tw_view view;
+    struct tw_error error;
+    if (tw_view_find(call->node, &call->request->caller, name, &view, &error) == 0)
+        show_part(call, &view, route + length + (route[length] == '/'));
+    else
+        tw_http_reply_error(call->response,
+                            errno == EINVAL ? MHD_HTTP_CONFLICT : MHD_HTTP_NOT_FOUND, "%s",
+                            error.text);
+}

@@ -1,0 +1,187 @@
+#include "node/keeper.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "node/watch.h"
+#include "report/resume.h"
+
+enum {
+    /* Pruning lists the whole store, so it rests this many times as long as it worked. */
+    PRUNING_REST = 100
+};
+
+static void read_earlier(struct tw_node *node, struct tw_watch *watch)
+{
+    struct tw_account *account = watch->account;
+    struct tw_error error;
+    char name[TW_USER_NAME_SIZE];
+    bool needs_name = !account->named;
+    watch->stage = TW_WATCH_READING;
+    watch->pins++;
+    pthread_mutex_unlock(&node->lock);
+    if (needs_name)
+        tw_user_name(account->uid, name);
+    json_object *earlier = tw_store_read_node(account->store, watch->job->id, node->host, &error);
+    bool is_lost = !earlier && errno != ENOENT && errno != ENOTDIR && errno != EACCES;
+    pthread_mutex_lock(&node->lock);
+    watch->pins--;
+    if (needs_name)
+        memcpy(account->name, name, sizeof name);
+    account->named = true;
+    char *user = strdup(account->name);
+    if (user) {
+        free(watch->job->user);
+        watch->job->user = user;
+    }
+    if (watch->stage != TW_WATCH_READING) {
+        json_object_put(earlier);
+        return;
+    }
+    if (is_lost) {
+        tw_node_complain(node, "%s", error.text);
+        watch->job->gaps |= TW_GAP_EARLIER;
+    }
+    watch->earlier = earlier;
+    watch->stage = TW_WATCH_READ;
+    tw_node_wake(node);
+}
+
+/* Of a job's many nodes on one file system, one is enough to prune. */
+static bool has_first_rank(const struct tw_job *job)
+{
+    for (size_t i = 0; i < job->ranks.count; i++)
+        if (((const struct tw_rank *)job->ranks.items[i])->number <= 0)
+            return true;
+    return job->ranks.count == 0;
+}
+
+static void note_outcome(struct tw_watch *watch, int result, const struct tw_error *error)
+{
+    struct tw_node *node = watch->node;
+    if (result == 0) {
+        watch->was_stored = true;
+        watch->store_error.text[0] = '\0';
+        return;
+    }
+    if (!watch->store_error.text[0])
+        tw_node_complain(node, "%s", error->text);
+    watch->store_error = *error;
+    node->health.store_failures++;
+    tw_watch_save_within(watch, node->checkpoint_seconds);
+}
+
+static void save(struct tw_node *node, struct tw_watch *watch)
+{
+    struct tw_error error;
+    bool running = watch->job->state == TW_RUNNING;
+    json_object *document = tw_watch_document(watch, TW_EXTENT_WHOLE);
+    if (running || watch->link_count > 0)
+        tw_resume_write(watch->job, document);
+    watch->save_interval = fmin(2 * watch->save_interval, node->checkpoint_seconds);
+    watch->save_at = running ? tw_clock_now() + watch->save_interval : INFINITY;
+    watch->account->wants_pruning |= !running && has_first_rank(watch->job);
+    watch->has_news = false;
+    watch->saving = true;
+    watch->pins++;
+    pthread_mutex_unlock(&node->lock);
+    int result = tw_store_write(watch->account->store, document, &error);
+    json_object_put(document);
+    pthread_mutex_lock(&node->lock);
+    watch->pins--;
+    watch->saving = false;
+    note_outcome(watch, result, &error);
+}
+
+static void prune(struct tw_node *node, struct tw_account *account)
+{
+    size_t keep_jobs = (size_t)node->settings.keep_jobs;
+    double keep_days = (double)node->settings.keep_days, began = tw_clock_now();
+    account->wants_pruning = false;
+    pthread_mutex_unlock(&node->lock);
+    tw_store_prune(account->store, keep_jobs, keep_days, NULL);
+    pthread_mutex_lock(&node->lock);
+    account->next_pruning = began + PRUNING_REST * (tw_clock_now() - began);
+}
+
+/* Does the most urgent thing. Returns when to look again. */
+static double work(struct tw_node *node)
+{
+    double now = tw_clock_now();
+    struct tw_watch *first = NULL;
+    for (size_t i = 0; i < node->watches.count; i++) {
+        struct tw_watch *watch = node->watches.items[i];
+        if (watch->stage == TW_WATCH_UNREAD) {
+            read_earlier(node, watch);
+            return now;
+        }
+        if (watch->stage == TW_WATCH_READY && (!first || watch->save_at < first->save_at))
+            first = watch;
+    }
+    double next = first ? first->save_at : INFINITY;
+    if (first && next <= now) {
+        save(node, first);
+        return now;
+    }
+    for (size_t i = 0; i < node->accounts.count; i++) {
+        struct tw_account *account = node->accounts.items[i];
+        if (account->wants_pruning && account->next_pruning <= now) {
+            prune(node, account);
+            return now;
+        }
+        next = account->wants_pruning ? fmin(next, account->next_pruning) : next;
+    }
+    return next;
+}
+
+static void *keep(void *context)
+{
+    struct tw_node *node = context;
+    pthread_mutex_lock(&node->lock);
+    while (!node->keeper_dismissed) {
+        node->keeper_busy = true;
+        double next = work(node);
+        node->keeper_busy = false;
+        pthread_cond_broadcast(&node->progress);
+        tw_node_wait(node, &node->files_wait, next);
+    }
+    pthread_mutex_unlock(&node->lock);
+    return NULL;
+}
+
+int tw_keeper_start(struct tw_node *node, struct tw_error *error)
+{
+    int failure = pthread_create(&node->keeper, NULL, keep, node);
+    node->keeper_runs = failure == 0;
+    return failure ? tw_fail(error, "cannot start a thread: %s; see 'ulimit -u'", strerror(failure))
+                   : 0;
+}
+
+static bool has_work(const struct tw_node *node)
+{
+    for (size_t i = 0; i < node->watches.count; i++)
+        if (((const struct tw_watch *)node->watches.items[i])->has_news)
+            return true;
+    return node->keeper_busy;
+}
+
+bool tw_keeper_flush(struct tw_node *node, double deadline)
+{
+    while (has_work(node))
+        if (!tw_node_wait(node, &node->progress, deadline))
+            return false;
+    return true;
+}
+
+void tw_keeper_stop(struct tw_node *node)
+{
+    if (!node->keeper_runs)
+        return;
+    pthread_mutex_lock(&node->lock);
+    node->keeper_dismissed = true;
+    pthread_cond_signal(&node->files_wait);
+    pthread_mutex_unlock(&node->lock);
+    pthread_join(node->keeper, NULL);
+}

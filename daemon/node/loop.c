@@ -1,0 +1,227 @@
+#include <errno.h>
+#include <malloc.h>
+#include <math.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "node/keeper.h"
+#include "node/link.h"
+#include "node/node.h"
+
+enum {
+    EVENTS_A_TURN = 32,
+    /* At a time limit the ranks get SIGTERM with us, and their end belongs in the report. */
+    TERM_GRACE_SECONDS = 2,
+    LAST_SYMBOLS_SECONDS = 2,
+    LAST_FILES_SECONDS = 20,
+    LAST_ALERTS_SECONDS = 2,
+    TICKS_A_TRIM = 30,
+};
+
+struct loop {
+    struct tw_node *node;
+    double next_tick, next_check;
+    double leave_by; /* INFINITY until a signal asks */
+    unsigned ticks;
+};
+
+static void set_accepting(struct tw_node *node, bool accepting)
+{
+    if (accepting != node->accepting &&
+        epoll_ctl(node->epoll_fd, accepting ? EPOLL_CTL_ADD : EPOLL_CTL_DEL, node->listener.fd,
+                  &(struct epoll_event){.events = EPOLLIN, .data.ptr = &node->listener}) == 0)
+        node->accepting = accepting;
+}
+
+static void accept_ranks(struct tw_node *node)
+{
+    if (tw_links_accept(node) == 0)
+        return;
+    tw_node_complain(node, "ranks must wait to connect: %s", strerror(errno));
+    set_accepting(node, false); /* until the next tick, or we would spin */
+}
+
+static void reload(struct tw_node *node)
+{
+    struct tw_settings fresh;
+    struct tw_error error;
+    pthread_mutex_unlock(&node->lock);
+    int result = tw_settings_load(&fresh, node->flags, &error);
+    pthread_mutex_lock(&node->lock);
+    if (result != 0) {
+        node->health.reload_failures++;
+        tw_log("%s; the old settings stay", error.text);
+        return;
+    }
+    tw_settings_clear(&node->settings);
+    node->settings = fresh;
+    node->health.reloads++;
+    tw_notifier_set_receivers(node->notifier, fresh.webhook, fresh.exec);
+    for (size_t i = 0; i < node->watches.count; i++) {
+        struct tw_watch *watch = node->watches.items[i];
+        tw_judge_set_daemon_rules(watch->judge, &fresh.rules, &fresh.ignores);
+    }
+    tw_log("reloaded the rules, ignores, receivers and limits");
+}
+
+static void take_signal(struct loop *loop)
+{
+    struct signalfd_siginfo info;
+    if (read(loop->node->signal_fd, &info, sizeof info) != sizeof info)
+        return;
+    if (info.ssi_signo == SIGHUP)
+        reload(loop->node);
+    else if (info.ssi_signo == SIGTERM)
+        loop->leave_by = fmin(loop->leave_by, tw_clock_now() + TERM_GRACE_SECONDS);
+    else
+        loop->node->stopping = true;
+}
+
+static void dispatch(struct loop *loop, void *tag)
+{
+    struct tw_node *node = loop->node;
+    if (tag == &node->listener)
+        accept_ranks(node);
+    else if (tag == &node->signal_fd)
+        take_signal(loop);
+    else if (tag == &node->wake_fd)
+        eventfd_read(node->wake_fd, &(eventfd_t){0});
+    else if (tag == &node->symbols)
+        tw_places_collect(node->symbols);
+    else
+        tw_link_read(tag);
+}
+
+static void keep_sockets(struct tw_node *node)
+{
+    struct tw_error error;
+    enum tw_listener_health health = tw_listener_check(&node->listener);
+    if (health == TW_LISTENER_REPLACED) {
+        tw_log("another daemon has taken over %s", node->listener.path);
+        node->stopping = true;
+        return;
+    }
+    if (health == TW_LISTENER_REMOVED) {
+        tw_links_accept(node);
+        set_accepting(node, false);
+        if (tw_listener_bind(&node->listener, &error) != 0)
+            tw_node_complain(node, "%s", error.text);
+    }
+    if (tw_http_server_restore_socket(node->http, &error) != 0)
+        tw_node_complain(node, "%s", error.text);
+    set_accepting(node, true);
+}
+
+static bool any_job_runs(const struct tw_node *node)
+{
+    for (size_t i = 0; i < node->watches.count; i++)
+        if (((const struct tw_watch *)node->watches.items[i])->job->state == TW_RUNNING)
+            return true;
+    return false;
+}
+
+static void tick(struct loop *loop, double now)
+{
+    struct tw_node *node = loop->node;
+    /* After a stall, go on from now: missed ticks have nothing to add. */
+    loop->next_tick = now - loop->next_tick < 1 ? loop->next_tick + 1 : now + 1;
+    node->log_debt = fmax(0, node->log_debt - 1);
+    if (!node->stopping)
+        keep_sockets(node);
+    tw_links_tick(node);
+    for (size_t i = 0; i < node->watches.count; i++)
+        tw_watch_tick(node->watches.items[i], now);
+    if (node->links.count > 0 || any_job_runs(node))
+        node->last_used = now;
+    if (node->detached && node->settings.idle_seconds > 0 &&
+        now - node->last_used > node->settings.idle_seconds)
+        node->stopping = true;
+    /* Building a large document leaves freed memory in every thread's arena. */
+    if (++loop->ticks % TICKS_A_TRIM == 0)
+        malloc_trim(0);
+}
+
+static void settle(struct loop *loop)
+{
+    struct tw_node *node = loop->node;
+    double now = tw_clock_now();
+    for (size_t i = 0; i < node->watches.count; i++) {
+        struct tw_watch *watch = node->watches.items[i];
+        if (tw_watch_prepare(watch, now))
+            tw_links_resume(watch);
+        if (watch->wants_drain && watch->stage == TW_WATCH_READY) {
+            tw_links_drain(watch);
+            watch->wants_drain = false;
+        }
+    }
+    loop->next_check = tw_links_settle(node, now);
+    if (now >= loop->next_tick)
+        tick(loop, now);
+    for (size_t i = 0; i < node->watches.count; i++)
+        tw_watch_settle(node->watches.items[i], now);
+    tw_watches_forget(node, now);
+    pthread_cond_broadcast(&node->progress);
+}
+
+static void turn(struct loop *loop, double deadline)
+{
+    struct tw_node *node = loop->node;
+    struct epoll_event events[EVENTS_A_TURN];
+    double wait = fmin(deadline, fmin(loop->next_tick, loop->next_check)) - tw_clock_now();
+    pthread_mutex_unlock(&node->lock);
+    int count = epoll_wait(node->epoll_fd, events, EVENTS_A_TURN, (int)ceil(fmax(0, wait) * 1e3));
+    pthread_mutex_lock(&node->lock);
+    for (int i = 0; i < count; i++)
+        dispatch(loop, events[i].data.ptr);
+    settle(loop);
+}
+
+static bool waits_for_symbols(const struct tw_node *node)
+{
+    for (size_t i = 0; i < node->watches.count; i++) {
+        const struct tw_watch *watch = node->watches.items[i];
+        if (watch->stage != TW_WATCH_READY || watch->wants_drain || tw_places_busy(watch->places))
+            return true;
+    }
+    return false;
+}
+
+static void wind_up(struct loop *loop)
+{
+    struct tw_node *node = loop->node;
+    node->stopping = true;
+    tw_listener_withdraw(&node->listener);
+    tw_links_accept(node);
+    for (size_t i = 0; i < node->watches.count; i++)
+        ((struct tw_watch *)node->watches.items[i])->wants_drain = true;
+    settle(loop);
+    double deadline = tw_clock_now() + LAST_SYMBOLS_SECONDS;
+    while (waits_for_symbols(node) && tw_clock_now() < deadline)
+        turn(loop, deadline);
+    for (size_t i = 0; i < node->watches.count; i++) {
+        struct tw_watch *watch = node->watches.items[i];
+        if (watch->stage == TW_WATCH_READY && isfinite(watch->save_at))
+            tw_watch_save_within(watch, 0);
+    }
+    if (!tw_keeper_flush(node, tw_clock_now() + LAST_FILES_SECONDS)) {
+        tw_log("%s does not answer; leaving without the last checkpoints", node->state_dir);
+        _exit(1); /* the keeper cannot be joined */
+    }
+}
+
+void tw_node_run(struct tw_node *node)
+{
+    struct loop loop = {node, tw_clock_now() + 1, INFINITY, INFINITY, 0};
+    pthread_mutex_lock(&node->lock);
+    set_accepting(node, true);
+    while (!node->stopping && tw_clock_now() < loop.leave_by &&
+           (isinf(loop.leave_by) || any_job_runs(node)))
+        turn(&loop, loop.leave_by);
+    wind_up(&loop);
+    pthread_mutex_unlock(&node->lock);
+    tw_notifier_flush(node->notifier, LAST_ALERTS_SECONDS);
+}

@@ -1,0 +1,69 @@
+/* node.h: the daemon. One thread takes in the ranks' records and ticks once a second, one reads and
+ * writes the state directory, and HTTP has its own. They share everything below under one lock,
+ * which nobody holds while waiting for a file, a symbol or a client. */
+#ifndef TW_NODE_NODE_H
+#define TW_NODE_NODE_H
+
+#include <limits.h>
+#include <pthread.h>
+
+#include "config/settings.h"
+#include "http/server.h"
+#include "node/listener.h"
+#include "report/metrics.h"
+#include "symbols/symbols.h"
+
+struct tw_node {
+    pthread_mutex_t lock;
+    pthread_cond_t progress;   /* a job was drained, ended or stored */
+    pthread_cond_t files_wait; /* for the keeper */
+
+    /* These stay as they are from the start. */
+    char host[HOST_NAME_MAX + 1];
+    char *state_dir;
+    bool shared, detached;
+    double checkpoint_seconds;
+    int epoll_fd, wake_fd, signal_fd;
+    struct tw_symbols *symbols;
+    struct tw_notifier *notifier;
+    struct tw_http_server *http;
+
+    const struct tw_settings_flags *flags; /* for reloads */
+    struct tw_settings settings;
+    struct tw_listener listener;
+    struct tw_list accounts; /* struct tw_account, kept to the end */
+    struct tw_list watches;  /* struct tw_watch, oldest first */
+    struct tw_list links;    /* struct tw_link */
+    struct tw_list loose;    /* those of the links that have no connection */
+    struct tw_health health;
+    double last_used;
+    double log_debt; /* see tw_node_complain */
+    bool accepting, stopping;
+
+    pthread_t keeper;
+    bool keeper_runs, keeper_busy, keeper_dismissed;
+};
+
+/* Takes over `settings` and `lock_fd` (see tw_listener_lock) either way. `flags` must outlive the
+ * node. Call it while the process has one thread: it blocks the signals that tw_node_run takes. */
+struct tw_node *tw_node_create(struct tw_settings *settings, const struct tw_settings_flags *flags,
+                               int lock_fd, struct tw_error *error);
+
+/* Serves until a signal, `typewatch stop` or idleness ends it, then stores every job. */
+void tw_node_run(struct tw_node *node);
+
+void tw_node_destroy(struct tw_node *node);
+
+/* The rest is for this folder, and needs the lock. */
+
+/* Has the loop look at the jobs again. */
+void tw_node_wake(struct tw_node *node);
+
+/* Waits on one of the node's conditions; false once `deadline` has passed. */
+bool tw_node_wait(struct tw_node *node, pthread_cond_t *condition, double deadline);
+
+/* Logs what a client caused, but not so often that a client could fill the disk. */
+void tw_node_complain(struct tw_node *node, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+#endif

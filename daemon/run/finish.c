@@ -1,0 +1,171 @@
+#include "run/finish.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "alerts/rule.h"
+#include "base/file.h"
+#include "base/process.h"
+#include "report/text.h"
+#include "run/outcome.h"
+
+/* A pipe, a device or a link is written into, not replaced. */
+static bool is_replaceable(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) != 0 || S_ISREG(status.st_mode);
+}
+
+void tw_finish_check_report(const struct tw_plan *plan)
+{
+    if (!plan->report || !plan->leads)
+        return;
+    struct stat status;
+    char directory[PATH_MAX];
+    snprintf(directory, sizeof directory, "%.*s.",
+             (int)(tw_text_basename(plan->report) - plan->report), plan->report);
+    bool exists = stat(plan->report, &status) == 0;
+    int cause = exists && S_ISDIR(status.st_mode)                     ? EISDIR
+                : access(exists ? plan->report : directory, W_OK) != 0 ? errno
+                                                                       : 0;
+    if (cause)
+        tw_log("warning: cannot write the report %s: %s; 'typewatch report --format json' will "
+               "give it",
+               plan->report, strerror(cause));
+}
+
+static int write_into(const char *path, const char *text, size_t size, struct tw_error *error)
+{
+    /* Truncating /dev/stdout would erase what the job wrote there. */
+    int how = strncmp(path, "/dev/", strlen("/dev/")) == 0 ? O_APPEND : O_TRUNC;
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | how, 0666);
+    int cause = fd < 0 || tw_file_write_all(fd, text, size) != 0 ? errno : 0;
+    if (fd >= 0 && close(fd) != 0 && !cause)
+        cause = errno;
+    return cause ? tw_fail(error, "cannot write %s: %s", path, strerror(cause)) : 0;
+}
+
+static int write_report(const char *path, json_object *job, struct tw_error *error)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    int result = out ? tw_text_write_json(out, job) : -1;
+    if (!out || fclose(out) != 0 || result != 0)
+        result = tw_fail(error, "no memory left to write %s", path);
+    else if (!is_replaceable(path) ||
+             ((result = tw_file_replace(path, text, size, 0666, error)) != 0 && errno == EACCES))
+        result = write_into(path, text, size, error);
+    free(text);
+    return result;
+}
+
+/* In one piece, so that the ranks' last lines cannot land inside it. */
+static void print_summary(json_object *job)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return;
+    tw_text_write_closing(out, job);
+    if (fclose(out) == 0)
+        tw_file_write_all(STDERR_FILENO, text, size);
+    free(text);
+}
+
+static int judge(const struct tw_list *rules, const json_object *job)
+{
+    bool is_unseen = !job || tw_json_is(job, "verdict", "unseen");
+    if (is_unseen || !tw_json_bool(job, "complete")) {
+        tw_log("--fail-if cannot be judged: %s",
+               is_unseen ? "no MPI process was seen" : "the counts are incomplete");
+        return TW_EXIT_CANNOT_JUDGE;
+    }
+    int status = 0;
+    for (size_t i = 0; i < rules->count; i++) {
+        struct tw_rule rule;
+        if (tw_rule_parse_instant(rules->items[i], &rule, NULL) != 0)
+            return TW_EXIT_CANNOT_JUDGE;
+        struct tw_judgement judgement = tw_rule_judge(&rule, job);
+        if (judgement.holds) {
+            tw_log("FAILED '%s': %s", rule.text, judgement.text);
+            status = TW_EXIT_RULE_HOLDS;
+        }
+    }
+    return status;
+}
+
+int tw_finish(struct tw_session *session, int exit_status)
+{
+    const struct tw_plan *plan = session->plan;
+    struct tw_error error;
+    json_object *ending = tw_session_end(session, exit_status, &error);
+    if (!plan->leads) {
+        json_object_put(ending);
+        return exit_status;
+    }
+    json_object *job = tw_outcome_fetch(session, ending, exit_status, &error);
+    if (tw_json_text(ending, "store_error")[0])
+        tw_log("warning: the job is not stored: %s; set TYPEWATCH_STATE_DIR to a writable place",
+               tw_json_text(ending, "store_error"));
+    json_object_put(ending);
+    if (job && plan->report && write_report(plan->report, job, &error) != 0)
+        tw_log("warning: %s; 'typewatch report %s --format json' gives it", error.text, plan->id);
+    tw_session_conclude(session, job);
+    if (job && !plan->quiet)
+        print_summary(job);
+    if (exit_status == 0 && plan->settings.fail_if.count > 0)
+        exit_status = judge(&plan->settings.fail_if, job);
+    json_object_put(job);
+    return exit_status;
+}
+
+static _Noreturn void deputise(struct tw_session *session, int watched)
+{
+    const int killed = 128 + SIGKILL;
+    int nothing = open("/dev/null", O_RDWR);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        dup2(nothing, fd);
+    tw_process_close_descriptors(watched);
+    char dismissal;
+    if (read(watched, &dismissal, 1) == 0) {
+        /* Without a follower: the user may have heard of these alerts already. */
+        session->follower = NULL;
+        tw_finish(session, killed);
+    }
+    _exit(0);
+}
+
+int tw_finish_appoint_deputy(struct tw_session *session)
+{
+    const struct tw_plan *plan = session->plan;
+    int ends[2];
+    if (!plan->inside || !plan->leads || !plan->report || !is_replaceable(plan->report) ||
+        pipe2(ends, O_CLOEXEC) != 0)
+        return -1;
+    pid_t middle = fork();
+    if (middle == 0) {
+        if (setsid() >= 0 && fork() == 0)
+            deputise(session, ends[0]);
+        _exit(0);
+    }
+    if (middle > 0)
+        waitpid(middle, NULL, 0);
+    close(ends[0]);
+    return ends[1];
+}
+
+void tw_finish_dismiss(int deputy)
+{
+    if (deputy < 0)
+        return;
+    tw_file_write_all(deputy, "", 1);
+    close(deputy);
+}

@@ -1,0 +1,39 @@
+/* session.h: one `run`'s dealings with its node's daemon. */
+#ifndef TW_RUN_SESSION_H
+#define TW_RUN_SESSION_H
+
+#include <pthread.h>
+
+#include "alerts/follower.h"
+#include "alerts/notifier.h"
+#include "run/plan.h"
+
+struct tw_session {
+    const struct tw_plan *plan;
+    char **daemon_environment; /* ours, before the job's variables */
+    double started;
+    int64_t daemon_pid; /* of the last that answered, or 0 */
+    bool daemon_changed;
+    struct tw_follower *follower;
+    struct tw_notifier *notifier;
+
+    pthread_t thread;
+    int dismissal_fd; /* an eventfd, or -1 if there is no thread */
+};
+
+/* Starts a daemon if there is none, opens the job, and says where to watch it. Returns -1 with a
+ * warning if that fails; the session still works, and tries again. */
+int tw_session_open(struct tw_session *session, const struct tw_plan *plan);
+
+/* Passes on the job's alerts, and replaces a daemon that dies, on a thread of its own. */
+void tw_session_follow(struct tw_session *session);
+
+/* Tells the daemon that COMMAND has ended. Returns its answer, or NULL. */
+json_object *tw_session_end(struct tw_session *session, int exit_status, struct tw_error *error);
+
+/* Passes on the last alerts of the job's final document, and waits a while for their delivery. */
+void tw_session_conclude(struct tw_session *session, const json_object *job);
+
+void tw_session_close(struct tw_session *session);
+
+#endif
