@@ -10,7 +10,8 @@
  * of /proc/PID/stat) to tell, or 0. One that /proc hides from us is taken to be there. */
 bool tw_process_is_gone(pid_t pid, uint64_t start_ticks);
 
-/* The running program's absolute path, even if its file has been replaced. Static; "" if unknown. */
+/* The running program's absolute path, even if its file has been replaced. Static; "" if unknown.
+ */
 const char *tw_process_program(void);
 
 /* Closes every descriptor above stderr but `kept`, which may be -1. Needs a single thread. */

@@ -100,10 +100,11 @@ static int run(int argc, char **argv)
 const struct tw_command tw_serve_command = {
     .name = "serve",
     .summary = "Run this node's daemon in the foreground",
-    .details = "'typewatch run' starts a daemon by itself; use this to choose its settings, or for\n"
-               "jobs started with LD_PRELOAD=libtypewatch.so.\n\n"
-               "Examples:\n"
-               "  typewatch serve --alert 'live > 100k' --webhook https://chat.example/hook\n"
-               "  typewatch serve --listen 0.0.0.0:24897 --token-file ~/token\n",
+    .details =
+        "'typewatch run' starts a daemon by itself; use this to choose its settings, or for\n"
+        "jobs started with LD_PRELOAD=libtypewatch.so.\n\n"
+        "Examples:\n"
+        "  typewatch serve --alert 'live > 100k' --webhook https://chat.example/hook\n"
+        "  typewatch serve --listen 0.0.0.0:24897 --token-file ~/token\n",
     .run = run,
 };

@@ -43,7 +43,8 @@ static int run(int argc, char **argv)
         return tw_command_exit(first);
     struct tw_settings settings;
     struct tw_error error;
-    bool stopped = tw_settings_load(&settings, NULL, &error) == 0 && stop(settings.socket, &error) == 0;
+    bool stopped =
+        tw_settings_load(&settings, NULL, &error) == 0 && stop(settings.socket, &error) == 0;
     if (!stopped)
         tw_log("%s", error.text);
     tw_settings_clear(&settings);

@@ -170,9 +170,12 @@ static const struct {
     const char *path;
     void (*answer)(const struct tw_api_call *call);
 } routes[] = {
-    {"/api/v1/status", show_status},        {"/api/v1/jobs", tw_api_list_jobs},
-    {JOB_ROUTES, tw_api_list_jobs},         {"/api/v1/alerts", list_alerts},
-    {"/api/v1/openapi.json", show_openapi}, {"/metrics", show_metrics},
+    {"/api/v1/status", show_status},
+    {"/api/v1/jobs", tw_api_list_jobs},
+    {JOB_ROUTES, tw_api_list_jobs},
+    {"/api/v1/alerts", list_alerts},
+    {"/api/v1/openapi.json", show_openapi},
+    {"/metrics", show_metrics},
     {"/healthz", show_health},
 };
 

@@ -139,7 +139,8 @@ static json_object *load_rows(const struct tw_api_call *call, const struct tw_vi
                               const struct part *part, const struct tw_page *page)
 {
     bool is_series = part->list == tw_list_series;
-    json_object *job = load(call, view, TW_DETAIL_LIVE, is_series ? TW_EXTENT_WHOLE : TW_EXTENT_CUT);
+    json_object *job =
+        load(call, view, TW_DETAIL_LIVE, is_series ? TW_EXTENT_WHOLE : TW_EXTENT_CUT);
     bool running = tw_json_is(job, "state", "running");
     bool is_cut = is_series || tw_json_get(tw_json_get(job, "cut"), part->name);
     bool holds_page =

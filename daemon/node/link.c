@@ -275,7 +275,8 @@ int tw_links_accept(struct tw_node *node)
         const char *refusal = known ? admit(node, fd, &peer) : "its user is unknown";
         node->health.connections_accepted++;
         if (refusal) {
-            tw_node_complain(node, "refused pid %d of uid %u: %s", (int)peer.pid, peer.uid, refusal);
+            tw_node_complain(node, "refused pid %d of uid %u: %s", (int)peer.pid, peer.uid,
+                             refusal);
             node->health.connections_dropped++;
             shutdown(fd, SHUT_RDWR);
             tw_symbols_discard_fd(node->symbols, fd);

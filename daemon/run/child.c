@@ -85,9 +85,9 @@ pid_t tw_child_start(char *const command[], int *exit_status)
  */
 static bool reached_child_too(const siginfo_t *info, pid_t child)
 {
-    bool from_terminal = info->si_code == SI_KERNEL &&
-                         (info->si_signo == SIGINT || info->si_signo == SIGQUIT ||
-                          (info->si_signo == SIGHUP && getsid(0) != getpid()));
+    bool from_terminal =
+        info->si_code == SI_KERNEL && (info->si_signo == SIGINT || info->si_signo == SIGQUIT ||
+                                       (info->si_signo == SIGHUP && getsid(0) != getpid()));
     return from_terminal && getpgid(child) == getpgrp();
 }
 

@@ -12,6 +12,7 @@
 #include "alerts/rule.h"
 #include "base/file.h"
 #include "base/process.h"
+#include "base/text.h"
 #include "report/text.h"
 #include "run/outcome.h"
 
@@ -31,7 +32,7 @@ void tw_finish_check_report(const struct tw_plan *plan)
     snprintf(directory, sizeof directory, "%.*s.",
              (int)(tw_text_basename(plan->report) - plan->report), plan->report);
     bool exists = stat(plan->report, &status) == 0;
-    int cause = exists && S_ISDIR(status.st_mode)                     ? EISDIR
+    int cause = exists && S_ISDIR(status.st_mode) ? EISDIR
                 : access(exists ? plan->report : directory, W_OK) != 0 ? errno
                                                                        : 0;
     if (cause)

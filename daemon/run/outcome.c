@@ -65,9 +65,8 @@ static json_object *wait_for_nodes(const struct tw_session *session, int exit_st
     double began = tw_clock_now(), pause = first_pause;
     for (bool interrupted = false;;) {
         json_object *job = get(session, false, error);
-        bool is_final = interrupted || tw_clock_now() - began >=
-                                           patience(session, job, exit_status,
-                                                    began - session->started);
+        bool is_final = interrupted || tw_clock_now() - began >= patience(session, job, exit_status,
+                                                                          began - session->started);
         json_object_put(job);
         if (!job || is_final)
             return job ? get(session, true, error) : NULL;

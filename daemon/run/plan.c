@@ -14,6 +14,7 @@
 #include "node/identity.h"
 #include "shim/common/environment.h"
 #include "shim/common/wire.h"
+#include "shim/trace/limit.h"
 
 static bool is_launcher(const char *program)
 {
@@ -83,10 +84,16 @@ static int write_info(struct tw_plan *plan, struct tw_error *error)
 
 int tw_plan_settle(struct tw_plan *plan, struct tw_error *error)
 {
+    const char *trace_limit = getenv(TW_ENV_TRACE_LIMIT);
+    if (plan->trace && tw_trace_limit_parse(trace_limit) == 0)
+        return tw_fail(error, TW_ENV_TRACE_LIMIT "='%.80s' is not a size; write it like 500M or 2G",
+                       trace_limit);
+    if (plan->report && !plan->report[0])
+        return tw_fail(error, "--report is empty; give it a file's name");
     tw_launch_detect(&plan->launch);
     /* A shell from `srun --pty` counts as a rank, and what is run in it does not. */
-    plan->inside = plan->launch.rank >= 0 && plan->launch.world_size != 1 &&
-                   !is_launcher(plan->command[0]);
+    plan->inside =
+        plan->launch.rank >= 0 && plan->launch.world_size != 1 && !is_launcher(plan->command[0]);
     plan->leads = !plan->inside || plan->launch.rank == 0;
     return choose_id(plan, error) == 0 ? write_info(plan, error) : -1;
 }
@@ -149,8 +156,8 @@ static void export_daemon(const struct tw_settings *settings)
 void tw_plan_export(struct tw_plan *plan, bool may_spawn)
 {
     static const char *const carried[] = {
-        "LD_PRELOAD",     "ASAN_OPTIONS", TW_ENV_JOB,     TW_ENV_JOB_INFO, TW_ENV_SPAWN,
-        TW_ENV_TRACE,     TW_ENV_SOCKET,  TW_ENV_LISTEN,  TW_ENV_CONFIG,   TW_ENV_DISABLE,
+        "LD_PRELOAD",     "ASAN_OPTIONS",     TW_ENV_JOB,    TW_ENV_JOB_INFO, TW_ENV_SPAWN,
+        TW_ENV_TRACE,     TW_ENV_SOCKET,      TW_ENV_LISTEN, TW_ENV_CONFIG,   TW_ENV_DISABLE,
         TW_ENV_STATE_DIR, TW_ENV_TRACE_LIMIT, NULL};
     struct tw_error error;
     if (export_shim(&error) != 0 && plan->leads)

@@ -2,6 +2,8 @@
 #ifndef TW_COMMON_ENVIRONMENT_H
 #define TW_COMMON_ENVIRONMENT_H
 
+#include <stdlib.h>
+
 #define TW_ENV_SOCKET "TYPEWATCH_SOCKET"
 #define TW_ENV_LISTEN "TYPEWATCH_LISTEN"
 #define TW_ENV_STATE_DIR "TYPEWATCH_STATE_DIR"
@@ -21,5 +23,8 @@
 
 /* Open MPI carries only OMPI_* variables to other nodes, so `run` sets a copy under that prefix. */
 #define TW_ENV_COPY_PREFIX "OMPI_"
+
+/* One of the variables above, or its copy. */
+#define tw_getenv(NAME) (getenv(NAME) ? getenv(NAME) : getenv(TW_ENV_COPY_PREFIX NAME))
 
 #endif

@@ -21,7 +21,7 @@ static int fits(int length, size_t size)
 
 int tw_default_state_dir(char *path, size_t size)
 {
-    const char *given = getenv(TW_ENV_STATE_DIR), *xdg = getenv("XDG_STATE_HOME");
+    const char *given = tw_getenv(TW_ENV_STATE_DIR), *xdg = getenv("XDG_STATE_HOME");
     const char *home = getenv("HOME");
     char here[PATH_MAX];
     if (given && given[0] == '/')
