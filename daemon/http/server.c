@@ -73,7 +73,8 @@ static int open_tcp(struct tw_http_server *server, const struct tw_http_options 
         close(fd);
         return -1;
     }
-    if ((server->tcp = tw_door_create(fd, &server->service, tls)))
+    server->tcp = tw_door_create(fd, &server->service, tls);
+    if (server->tcp)
         return 0;
     if (tls)
         return tw_fail(error,
@@ -88,8 +89,10 @@ static int open_local(struct tw_http_server *server, struct tw_error *error)
     int fd = tw_listen_unix(server->socket_path, server->service.access.shared, error);
     if (fd < 0)
         return -1;
-    if (server->local ? tw_door_replace_socket(server->local, fd) == 0
-                      : (server->local = tw_door_create(fd, &server->service, NULL)) != NULL) {
+    struct tw_door *door = server->local;
+    if (door ? tw_door_replace_socket(door, fd) == 0
+             : (door = tw_door_create(fd, &server->service, NULL)) != NULL) {
+        server->local = door;
         stat(server->socket_path, &server->socket_file);
         return 0;
     }
