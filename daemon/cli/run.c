@@ -9,6 +9,9 @@
 /* Returns a status as waitpid gives it. */
 static int watch(struct tw_plan *plan)
 {
+    int refusal = tw_child_check(plan->command[0]);
+    if (refusal)
+        return W_EXITCODE(refusal, 0);
     struct tw_session session;
     tw_finish_check_report(plan);
     bool has_daemon = tw_session_open(&session, plan) == 0;

@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <math.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -20,6 +22,32 @@ enum {
 
 static sigset_t awaited, inherited_mask;
 static struct sigaction inherited_sigchld;
+
+static int refuse(const char *program, int cause)
+{
+    bool is_here = !strchr(program, '/') && access(program, X_OK) == 0;
+    tw_log("cannot run %s: %s; %s", program, strerror(cause),
+           cause != ENOENT ? "check that it is an executable file"
+           : is_here       ? "for the file in this directory, put ./ before its name"
+                           : "check its name and PATH");
+    return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
+int tw_child_check(const char *program)
+{
+    const char *folders = getenv("PATH");
+    if (strchr(program, '/'))
+        return access(program, X_OK) == 0 ? 0 : refuse(program, errno);
+    for (const char *folder = folders; folder && program[0];) {
+        char path[PATH_MAX];
+        int length = (int)strcspn(folder, ":");
+        snprintf(path, sizeof path, "%.*s%s%s", length, folder, length ? "/" : "", program);
+        if (access(path, F_OK) == 0)
+            return 0;
+        folder = folder[length] ? folder + length + 1 : NULL;
+    }
+    return folders ? refuse(program, ENOENT) : 0;
+}
 
 void tw_child_prepare(void)
 {
@@ -72,12 +100,7 @@ pid_t tw_child_start(char *const command[], int *exit_status)
         close_launcher_channel();
         return child;
     }
-    bool is_here = !strchr(command[0], '/') && access(command[0], X_OK) == 0;
-    tw_log("cannot run %s: %s; %s", command[0], strerror(cause),
-           cause != ENOENT ? "check that it is an executable file"
-           : is_here       ? "for the file in this directory, put ./ before its name"
-                           : "check its name and PATH");
-    *exit_status = cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+    *exit_status = refuse(command[0], cause);
     return -1;
 }
 

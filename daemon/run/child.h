@@ -5,8 +5,12 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Call it first, while the process has one thread. From here on, the signals that are meant for
- * COMMAND wait to be passed on. */
+/* Catches a mistyped name before a job is opened for it. Returns 0, or says why and returns the
+ * status that a shell would. */
+int tw_child_check(const char *program);
+
+/* Call it before tw_child_start, while the process has one thread. From here on, the signals that
+ * are meant for COMMAND wait to be passed on. */
 void tw_child_prepare(void);
 
 /* Returns -1, having said why, with *exit_status as a shell would set it. */
