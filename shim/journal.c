@@ -1,9 +1,12 @@
 #include "shim/journal.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+#include "shim/lock.h"
 
 /* Only pages that are written take memory. */
 enum {
@@ -42,6 +45,12 @@ static void *map_private(size_t size)
                 0);
 }
 
+static void advise(void *bytes, size_t size)
+{
+    madvise(bytes, size, MADV_DONTDUMP);
+    madvise(bytes, size, MADV_NOHUGEPAGE);
+}
+
 static bool map_largest(void *(*map)(size_t size))
 {
     for (size_t size = LARGEST; size >= SMALLEST; size /= 2) {
@@ -50,8 +59,7 @@ static bool map_largest(void *(*map)(size_t size))
             continue;
         void *bytes = map(size);
         if (bytes != MAP_FAILED) {
-            madvise(bytes, size, MADV_DONTDUMP);
-            madvise(bytes, size, MADV_NOHUGEPAGE);
+            advise(bytes, size);
             tw_journal.bytes = bytes;
             tw_journal.size = size;
             return true;
@@ -63,6 +71,25 @@ static bool map_largest(void *(*map)(size_t size))
 int tw_journal_open(void)
 {
     return map_largest(map_shared) || map_largest(map_private) ? 0 : -1;
+}
+
+int tw_journal_share(void)
+{
+    int fd = tw_descriptor_get(&tw_journal.file);
+    void *bytes = fd < 0 ? map_shared(tw_journal.size) : MAP_FAILED;
+    if (bytes == MAP_FAILED)
+        return fd;
+    advise(bytes, tw_journal.size);
+    tw_lock();
+    memcpy(bytes, tw_journal.bytes, tw_journal.used);
+    bool moved = mremap(bytes, tw_journal.size, tw_journal.size, MREMAP_MAYMOVE | MREMAP_FIXED,
+                        tw_journal.bytes) != MAP_FAILED;
+    tw_unlock();
+    if (!moved) {
+        munmap(bytes, tw_journal.size);
+        tw_descriptor_close(&tw_journal.file);
+    }
+    return tw_descriptor_get(&tw_journal.file);
 }
 
 static void *reserve(size_t size, size_t spare)
@@ -114,8 +141,16 @@ void tw_journal_queue(struct tw_changing *changing)
     wake_if_asleep();
 }
 
+void tw_journal_touch_process(void)
+{
+    tw_journal.process_changed = true;
+    wake_if_asleep();
+}
+
 void tw_journal_note_gap(enum tw_wire_gap gap)
 {
-    tw_journal.process->gaps |= gap;
-    wake_if_asleep();
+    if (!(tw_journal.process->gaps & gap)) {
+        tw_journal.process->gaps |= gap;
+        tw_journal_touch_process();
+    }
 }

@@ -3,6 +3,7 @@
 #ifndef TW_SHIM_JOURNAL_H
 #define TW_SHIM_JOURNAL_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -29,7 +30,8 @@ struct tw_journal {
     uint64_t created, freed;     /* handles, over all sites */
     struct tw_changing *changed; /* since the last batch */
     struct tw_wire_event events[TW_JOURNAL_EVENTS];
-    unsigned event_count;
+    atomic_uint event_count;
+    bool process_changed;
     bool reader_asleep; /* the next change must wake it */
     void (*wake_reader)(void);
 };
@@ -38,6 +40,10 @@ extern struct tw_journal tw_journal;
 
 /* Before any other thread can use it. Returns -1 if there is no memory at all. */
 int tw_journal_open(void);
+
+/* The descriptor to pass to a daemon, or -1. If the program has closed it, the journal moves to a
+ * new one at the same address. Only the sender calls it, without the lock. */
+int tw_journal_share(void);
 
 /* Returns `size` zeroed bytes for a record and its strings, or NULL if the journal is full. Fill
  * in all but the header and publish it before letting go of the lock. */
@@ -53,6 +59,15 @@ static inline void tw_journal_touch(struct tw_changing *changing)
     if (__builtin_expect(!changing->queued, 0))
         tw_journal_queue(changing);
 }
+
+/* Needs no lock. */
+static inline unsigned tw_journal_event_count(void)
+{
+    return atomic_load_explicit(&tw_journal.event_count, memory_order_relaxed);
+}
+
+/* Call it after changing the PROCESS record. */
+void tw_journal_touch_process(void);
 
 void tw_journal_note_gap(enum tw_wire_gap gap);
 

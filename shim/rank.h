@@ -25,9 +25,19 @@ static inline bool tw_rank_is_counting(void)
     return tw_rank_mode == TW_RANK_COUNTING;
 }
 
-/* After MPI_Init has succeeded, and after MPI_Finalize has. */
+/* Whether MPI has been finalized, as far as the shim knows: it does not see sessions begin. */
+extern atomic_bool tw_rank_is_finalized;
+
+/* After MPI_Init, MPI_Finalize and MPI_Session_finalize have succeeded. */
 void tw_rank_initialized(void);
 void tw_rank_finalized(void);
+void tw_rank_session_closed(void);
+
+/* A call has succeeded although MPI seemed finalized, so a session is open. */
+void tw_rank_resumed(void);
+
+/* Before the first site is recorded. It waits until then because the rank's number may be late. */
+void tw_rank_begin_trace(void);
 
 /* The process may be about to end: gives the daemon a short, bounded chance to hear of it. */
 void tw_rank_last_words(void);

@@ -1,0 +1,64 @@
+/* arguments.h: reads a watched call's raw arguments by its signature. */
+#ifndef TW_SHIM_ARGUMENTS_H
+#define TW_SHIM_ARGUMENTS_H
+
+#include "shim/common/calls.h"
+#include "shim/mpi.h"
+
+static inline bool tw_argument_is_array(char letter)
+{
+    return letter >= 'A' && letter <= 'Z';
+}
+
+/* For the letters i, a and c. */
+static inline int64_t tw_argument_number(char letter, uintptr_t argument)
+{
+    return letter == 'i' ? (int)argument : (int64_t)argument;
+}
+
+/* For the letters I, A and C. */
+static inline int64_t tw_argument_element(char letter, uintptr_t array, int64_t index)
+{
+    return letter == 'I' ? ((const int *)array)[index] : ((const int64_t *)array)[index];
+}
+
+/* How many elements each of a constructor's arrays has. May be negative. */
+static inline int64_t tw_arguments_length(enum tw_call call, const uintptr_t *arguments)
+{
+    const struct tw_call_info *info = &tw_calls[call];
+    return tw_argument_number(info->signature[info->length_argument],
+                              arguments[info->length_argument]);
+}
+
+/* False if tw_arguments_fault is sure to find nothing. With a literal signature it compiles to a
+ * few comparisons. */
+static inline __attribute__((always_inline)) bool
+tw_arguments_need_check(const char *signature, size_t count, const uintptr_t *arguments)
+{
+    bool odd = false;
+#pragma GCC unroll 10
+    for (size_t i = 0; i < count; i++) {
+        if (signature[i] == 'i' || signature[i] == 'c')
+            odd |= tw_argument_number(signature[i], arguments[i]) < 0;
+        else if (signature[i] == 't')
+            odd |= (uint32_t)arguments[i] == (uint32_t)tw_mpi.null_datatype || !(int)arguments[i];
+        else if (signature[i] == 'o')
+            odd |= arguments[i] == 0;
+        else
+            odd |= tw_argument_is_array(signature[i]);
+    }
+    return odd;
+}
+
+/* Why MPI will refuse this constructor, or NULL. MPI's default is to abort inside the call, so
+ * this is the only chance to say where it was made. */
+const char *tw_arguments_fault(enum tw_call call, const uintptr_t *arguments);
+
+/* The same for one datatype argument. */
+const char *tw_handle_fault(uintptr_t handle);
+
+/* Whether two constructors ask for the same type, wherever they want it put. */
+bool tw_arguments_match(enum tw_call call, const uintptr_t *arguments, enum tw_call other_call,
+                        const uintptr_t *other_arguments);
+
+#endif

@@ -1,0 +1,71 @@
+/* books.h: keeps the ledger of datatypes and the journal's totals in step. Hold tw_lock. */
+#ifndef TW_SHIM_BOOKS_H
+#define TW_SHIM_BOOKS_H
+
+#include "shim/guest.h"
+#include "shim/ledger.h"
+#include "shim/sites.h"
+
+extern struct tw_ledger tw_datatypes;
+
+/* `calls` is the one total that is read without the lock. */
+static inline uint64_t tw_site_calls(const struct tw_site *site)
+{
+    return __atomic_load_n(&site->total->calls, __ATOMIC_RELAXED);
+}
+
+static inline void tw_book_call(struct tw_site *site)
+{
+    __atomic_store_n(&site->total->calls, site->total->calls + 1, __ATOMIC_RELAXED);
+    tw_journal_touch(&site->changing);
+}
+
+/* Counts a handle that the ledger was asked to enter, with the ledger's answer. */
+static inline void tw_book_created(struct tw_site *site, bool entered)
+{
+    if (TW_UNLIKELY(!entered))
+        tw_journal_note_gap(TW_GAP_NO_MEMORY);
+    if (TW_UNLIKELY(!entered || !site))
+        return;
+    struct tw_wire_total *total = site->total;
+    uint64_t live = ++total->created - total->freed;
+    if (live > total->peak)
+        total->peak = live;
+    live = ++tw_journal.created - tw_journal.freed;
+    if (live > tw_journal.process->peak)
+        tw_journal.process->peak = live;
+    tw_journal_touch(&site->changing);
+}
+
+static inline void tw_book_commit(uintptr_t handle)
+{
+    struct tw_site *site = tw_ledger_commit(&tw_datatypes, handle);
+    if (TW_LIKELY(site)) {
+        site->total->committed++;
+        tw_journal_touch(&site->changing);
+    }
+}
+
+static inline struct tw_release tw_book_free(uintptr_t handle, struct tw_site *at)
+{
+    struct tw_release release = tw_ledger_release(&tw_datatypes, handle, at);
+    if (TW_UNLIKELY(release.outcome != TW_RELEASED))
+        return release;
+    struct tw_wire_total *total = release.site->total;
+    uint64_t live = total->created - ++total->freed;
+    if (live < total->low)
+        total->low = live;
+    live = tw_journal.created - ++tw_journal.freed;
+    if (live < tw_journal.process->low)
+        tw_journal.process->low = live;
+    tw_journal_touch(&release.site->changing);
+    return release;
+}
+
+/* The free failed. */
+void tw_book_free_undone(uintptr_t handle, struct tw_release release);
+
+/* Adds a single call to the next batch, if that has room. */
+void tw_book_event(const struct tw_site *site, int result, uintptr_t handle, uint64_t time_ns);
+
+#endif

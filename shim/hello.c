@@ -1,0 +1,87 @@
+#include "shim/hello.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "shim/common/environment.h"
+#include "shim/common/launcher.h"
+#include "shim/common/proc.h"
+#include "shim/guest.h"
+#include "shim/journal.h"
+
+enum {
+    MAX_COMMAND = 4096 /* bytes of the command line */
+};
+
+static void name_job(const struct tw_launch *launch, struct tw_identity *identity)
+{
+    const char *given = getenv(TW_ENV_JOB);
+    if (given && tw_job_id_is_valid(given)) {
+        snprintf(identity->job, sizeof identity->job, "%s", given);
+    } else if (launch->job_id[0]) {
+        snprintf(identity->job, sizeof identity->job, "%s", launch->job_id);
+    } else {
+        char host[HOST_NAME_MAX + 1] = "";
+        gethostname(host, sizeof host - 1);
+        uint64_t hash = tw_hash_number(tw_hash_string(TW_HASH_START, host), getpid());
+        tw_hash_to_id(tw_hash_number(hash, tw_nanoseconds(CLOCK_REALTIME)), identity->job);
+    }
+}
+
+/* Returns the size of the words, each with its NUL. */
+static size_t read_command(char words[MAX_COMMAND], uint32_t *count)
+{
+    size_t size = tw_proc_read("/proc/thread-self/cmdline", words, MAX_COMMAND);
+    if (size == 0)
+        size = strlen(strncat(words, program_invocation_name, MAX_COMMAND - 1));
+    size += size == 0 || words[size - 1] != '\0';
+    *count = 0;
+    for (size_t i = 0; i < size; i++)
+        *count += words[i] == '\0';
+    return size;
+}
+
+static void publish_process(const struct tw_launch *launch, uint64_t started_ns)
+{
+    struct tw_wire_process *process = tw_journal.process = tw_journal_reserve(sizeof *process);
+    process->rank = launch->rank;
+    process->world_size = launch->world_size;
+    process->started_ns = started_ns;
+    tw_journal_publish(&process->header, TW_WIRE_PROCESS, sizeof *process);
+}
+
+void tw_hello_publish(const char *mpi, struct tw_identity *identity)
+{
+    struct tw_launch launch;
+    tw_launch_detect(&launch);
+    name_job(&launch, identity);
+    identity->start_ticks = tw_proc_stat_field("/proc/self/stat", TW_PROC_START_TICKS);
+
+    const char *info = getenv(TW_ENV_JOB_INFO);
+    const char *strings[TW_HELLO_STRINGS] = {
+        [TW_HELLO_JOB] = identity->job,
+        [TW_HELLO_JOB_INFO] = info && strlen(info) <= TW_WIRE_MAX_JOB_INFO ? info : "",
+        [TW_HELLO_SCHEDULER_ID] = launch.scheduler_id,
+        [TW_HELLO_MPI] = mpi};
+    struct tw_wire_hello fields = {.magic = TW_WIRE_MAGIC,
+                                   .version = TW_WIRE_VERSION,
+                                   .start_ticks = identity->start_ticks,
+                                   .started_ns = tw_nanoseconds(CLOCK_MONOTONIC),
+                                   .pid = getpid()};
+    char words[MAX_COMMAND];
+    size_t words_size = read_command(words, &fields.argument_count);
+    size_t size = sizeof fields + words_size;
+    for (size_t i = 0; i < TW_HELLO_STRINGS; i++)
+        size += strlen(strings[i]) + 1;
+
+    /* Even the smallest journal has room for both records. */
+    struct tw_wire_hello *hello = tw_journal_reserve(size);
+    *hello = fields;
+    char *text = (char *)(hello + 1);
+    for (size_t i = 0; i < TW_HELLO_STRINGS; i++)
+        text = stpcpy(text, strings[i]) + 1;
+    memcpy(text, words, words_size);
+    tw_journal_publish(&hello->header, TW_WIRE_HELLO, size);
+    publish_process(&launch, fields.started_ns);
+}

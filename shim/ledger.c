@@ -1,0 +1,279 @@
+#include "shim/ledger.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "shim/guest.h"
+
+enum {
+    FIRST_CAPACITY = 1024,
+    MAX_CAPACITY = 1 << 30,
+    REMEMBERED = 4096, /* freed handles, beside an eighth of all entries */
+};
+
+/* One entry of a handle is in a bucket's chain and holds the program's newest reference. Earlier
+ * ones hang from it. When nothing holds the handle the entry is dead, and stays until needed. */
+struct tw_ledger_entry {
+    uintptr_t handle;
+    struct tw_site *site;
+    union {
+        uint32_t older;           /* while held */
+        struct tw_site *freed_at; /* afterwards */
+    };
+    uint32_t next;
+    uint32_t library : 28;
+    uint32_t chained : 1, held : 1, committed : 1, permanent : 1;
+};
+
+/* Neighbouring handles get neighbouring buckets, which spares the cache when millions are live. */
+static inline uint32_t *bucket_of(const struct tw_ledger *ledger, uintptr_t handle)
+{
+    uint64_t scattered = (uint64_t)(handle >> 10) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    return &ledger->buckets[(scattered + handle) & (ledger->capacity - 1)];
+}
+
+static inline struct tw_ledger_entry *find(const struct tw_ledger *ledger, uintptr_t handle)
+{
+    if (TW_UNLIKELY(ledger->capacity == 0))
+        return NULL;
+    for (uint32_t at = *bucket_of(ledger, handle); at; at = ledger->entries[at].next)
+        if (TW_LIKELY(ledger->entries[at].handle == handle))
+            return &ledger->entries[at];
+    return NULL;
+}
+
+static inline bool is_dead(const struct tw_ledger_entry *entry)
+{
+    return !entry->held && !entry->library && !entry->permanent;
+}
+
+static void chain(struct tw_ledger *ledger, uint32_t index)
+{
+    uint32_t *bucket = bucket_of(ledger, ledger->entries[index].handle);
+    ledger->entries[index].next = *bucket;
+    *bucket = index;
+}
+
+static void *map(size_t size)
+{
+    return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+/* The entries' pages are moved, not copied, and take memory only once they are used. */
+static bool grow(struct tw_ledger *ledger)
+{
+    size_t old = ledger->capacity, capacity = old ? 2 * old : FIRST_CAPACITY;
+    size_t entry_size = sizeof *ledger->entries, bucket_size = sizeof *ledger->buckets;
+    uint32_t *buckets = capacity <= MAX_CAPACITY ? map(capacity * bucket_size) : MAP_FAILED;
+    if (buckets == MAP_FAILED)
+        return false;
+    void *entries =
+        old ? mremap(ledger->entries, old * entry_size, capacity * entry_size, MREMAP_MAYMOVE)
+            : map(capacity * entry_size);
+    if (entries == MAP_FAILED) {
+        munmap(buckets, capacity * bucket_size);
+        return false;
+    }
+    if (old)
+        munmap(ledger->buckets, old * bucket_size);
+    ledger->entries = entries;
+    ledger->buckets = buckets;
+    ledger->capacity = capacity;
+    for (uint32_t index = 1; index <= ledger->used; index++)
+        if (ledger->entries[index].chained)
+            chain(ledger, index);
+    return true;
+}
+
+static uint32_t evict_dead(struct tw_ledger *ledger)
+{
+    struct tw_ledger_entry *entry;
+    do {
+        ledger->sweep = ledger->sweep % ledger->used + 1;
+        entry = &ledger->entries[ledger->sweep];
+    } while (!entry->chained || !is_dead(entry));
+    uint32_t *link = bucket_of(ledger, entry->handle);
+    while (*link != ledger->sweep)
+        link = &ledger->entries[*link].next;
+    *link = entry->next;
+    ledger->dead--;
+    return ledger->sweep;
+}
+
+/* Returns 0 without memory. May move the entries. */
+static uint32_t allocate(struct tw_ledger *ledger)
+{
+    uint32_t index = ledger->spare;
+    if (index) {
+        ledger->spare = ledger->entries[index].next;
+        return index;
+    }
+    if (ledger->dead > REMEMBERED + ledger->used / 8)
+        return evict_dead(ledger);
+    if (ledger->used + 1 >= ledger->capacity) {
+        int saved_errno = errno;
+        bool grown = grow(ledger);
+        errno = saved_errno;
+        if (!grown)
+            return ledger->dead ? evict_dead(ledger) : 0;
+    }
+    return ++ledger->used;
+}
+
+/* Moves the next older reference up. */
+static void pop(struct tw_ledger *ledger, struct tw_ledger_entry *entry)
+{
+    uint32_t index = entry->older;
+    struct tw_ledger_entry *older = &ledger->entries[index];
+    entry->site = older->site;
+    entry->committed = older->committed;
+    entry->older = older->older;
+    older->next = ledger->spare;
+    ledger->spare = index;
+}
+
+static __attribute__((noinline)) struct tw_ledger_entry *add(struct tw_ledger *ledger,
+                                                             uintptr_t handle)
+{
+    uint32_t index = allocate(ledger);
+    if (!index)
+        return NULL;
+    ledger->entries[index] = (struct tw_ledger_entry){.handle = handle, .chained = true};
+    chain(ledger, index);
+    return &ledger->entries[index];
+}
+
+/* The caller must leave the entry alive. */
+static inline struct tw_ledger_entry *revive(struct tw_ledger *ledger, uintptr_t handle)
+{
+    struct tw_ledger_entry *entry = find(ledger, handle);
+    if (!entry)
+        return add(ledger, handle);
+    ledger->dead -= is_dead(entry);
+    return entry;
+}
+
+static inline struct tw_ledger_entry *renew(struct tw_ledger *ledger, uintptr_t handle)
+{
+    struct tw_ledger_entry *entry = revive(ledger, handle);
+    while (TW_UNLIKELY(entry && entry->held && entry->older))
+        pop(ledger, entry);
+    return entry;
+}
+
+bool tw_ledger_create(struct tw_ledger *ledger, uintptr_t handle, struct tw_site *site)
+{
+    struct tw_ledger_entry *entry = renew(ledger, handle);
+    if (TW_UNLIKELY(!entry))
+        return false;
+    *entry = (struct tw_ledger_entry){.handle = handle,
+                                      .site = site,
+                                      .freed_at = NULL,
+                                      .next = entry->next,
+                                      .library = !site,
+                                      .chained = true,
+                                      .held = site != NULL};
+    return true;
+}
+
+bool tw_ledger_make_permanent(struct tw_ledger *ledger, uintptr_t handle)
+{
+    struct tw_ledger_entry *entry = renew(ledger, handle);
+    if (entry)
+        *entry = (struct tw_ledger_entry){
+            .handle = handle, .next = entry->next, .chained = true, .permanent = true};
+    return entry != NULL;
+}
+
+bool tw_ledger_retain(struct tw_ledger *ledger, uintptr_t handle, struct tw_site *site)
+{
+    struct tw_ledger_entry *entry = revive(ledger, handle);
+    if (!entry)
+        return false;
+    if (!site) {
+        entry->library++;
+        return true;
+    }
+    uint32_t older = 0;
+    if (entry->held) {
+        if (!(older = allocate(ledger)))
+            return false;
+        entry = find(ledger, handle);
+        ledger->entries[older] = *entry;
+        ledger->entries[older].chained = false;
+    }
+    entry->site = site;
+    entry->older = older;
+    entry->held = true;
+    entry->committed = false;
+    return true;
+}
+
+void tw_ledger_disown(struct tw_ledger *ledger, uintptr_t handle)
+{
+    struct tw_ledger_entry *entry = find(ledger, handle);
+    if (entry && entry->library) {
+        entry->library--;
+        ledger->dead += is_dead(entry);
+    }
+}
+
+struct tw_site *tw_ledger_site(const struct tw_ledger *ledger, uintptr_t handle)
+{
+    const struct tw_ledger_entry *entry = find(ledger, handle);
+    return entry && entry->held ? entry->site : NULL;
+}
+
+struct tw_site *tw_ledger_commit(struct tw_ledger *ledger, uintptr_t handle)
+{
+    struct tw_ledger_entry *entry = find(ledger, handle);
+    if (TW_UNLIKELY(!entry || !entry->held || entry->committed))
+        return NULL;
+    entry->committed = true;
+    return entry->site;
+}
+
+struct tw_release tw_ledger_release(struct tw_ledger *ledger, uintptr_t handle, struct tw_site *at)
+{
+    struct tw_ledger_entry *entry = find(ledger, handle);
+    if (TW_LIKELY(entry && entry->held && (at || !entry->library))) {
+        struct tw_release release = {TW_RELEASED, entry->committed, entry->site, NULL};
+        if (TW_UNLIKELY(entry->older)) {
+            pop(ledger, entry);
+        } else {
+            entry->held = false;
+            entry->freed_at = at;
+            ledger->dead += is_dead(entry);
+        }
+        return release;
+    }
+    if (entry && entry->library) {
+        tw_ledger_disown(ledger, handle);
+        return (struct tw_release){.outcome = TW_RELEASED_LIBRARY_REFERENCE};
+    }
+    if (entry && entry->permanent)
+        return (struct tw_release){.outcome = TW_RELEASE_PERMANENT};
+    if (entry && entry->site)
+        return (struct tw_release){TW_RELEASE_REPEATED, false, entry->site, entry->freed_at};
+    return (struct tw_release){.outcome = TW_RELEASE_UNKNOWN};
+}
+
+bool tw_ledger_restore(struct tw_ledger *ledger, uintptr_t handle, struct tw_release release)
+{
+    if (release.outcome != TW_RELEASED && release.outcome != TW_RELEASED_LIBRARY_REFERENCE)
+        return true;
+    if (!tw_ledger_retain(ledger, handle, release.site))
+        return false;
+    if (release.committed)
+        tw_ledger_commit(ledger, handle);
+    return true;
+}
+
+void tw_ledger_clear(struct tw_ledger *ledger)
+{
+    if (ledger->capacity) {
+        munmap(ledger->entries, ledger->capacity * sizeof *ledger->entries);
+        munmap(ledger->buckets, ledger->capacity * sizeof *ledger->buckets);
+    }
+    *ledger = (struct tw_ledger){0};
+}

@@ -1,0 +1,59 @@
+/* ledger.h: who holds each handle of one kind. A handle may have several references, the program's
+ * (each with the site that obtained it) and the MPI library's own. The caller does the locking. */
+#ifndef TW_SHIM_LEDGER_H
+#define TW_SHIM_LEDGER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct tw_site;
+
+/* Zeroed, it is empty. */
+struct tw_ledger {
+    struct tw_ledger_entry *entries; /* 0 stands for none */
+    uint32_t *buckets;
+    uint32_t capacity; /* of both arrays: a power of two */
+    uint32_t used, spare, dead, sweep;
+};
+
+enum tw_release_outcome {
+    TW_RELEASED,
+    TW_RELEASED_LIBRARY_REFERENCE,
+    TW_RELEASE_UNKNOWN,
+    TW_RELEASE_REPEATED,  /* freed handles are remembered for a while */
+    TW_RELEASE_PERMANENT, /* not the program's to free */
+};
+
+struct tw_release {
+    enum tw_release_outcome outcome;
+    bool committed;
+    struct tw_site *site;     /* that obtained it, if RELEASED or REPEATED */
+    struct tw_site *freed_at; /* if REPEATED; may be NULL */
+};
+
+/* A NULL site means the library. The three return false without memory, and keep errno.
+ * `create` is for a new object: references to an earlier one with that handle are forgotten. */
+bool tw_ledger_create(struct tw_ledger *ledger, uintptr_t handle, struct tw_site *site);
+bool tw_ledger_retain(struct tw_ledger *ledger, uintptr_t handle, struct tw_site *site);
+bool tw_ledger_make_permanent(struct tw_ledger *ledger, uintptr_t handle);
+
+/* Drops one of the library's references, if it has any. */
+void tw_ledger_disown(struct tw_ledger *ledger, uintptr_t handle);
+
+/* The site of the program's newest reference, or NULL. */
+struct tw_site *tw_ledger_site(const struct tw_ledger *ledger, uintptr_t handle);
+
+/* The same, but only the first time for each reference. */
+struct tw_site *tw_ledger_commit(struct tw_ledger *ledger, uintptr_t handle);
+
+/* Takes the newest reference of the caller's side (`at` is NULL for the library), or else one of
+ * the other side: the program's callbacks run inside the library. */
+struct tw_release tw_ledger_release(struct tw_ledger *ledger, uintptr_t handle, struct tw_site *at);
+
+/* Undoes a release. */
+bool tw_ledger_restore(struct tw_ledger *ledger, uintptr_t handle, struct tw_release release);
+
+void tw_ledger_clear(struct tw_ledger *ledger);
+
+#endif

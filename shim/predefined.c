@@ -1,0 +1,115 @@
+#include "shim/predefined.h"
+
+#include <stdio.h>
+
+static const struct {
+    const char *name;
+    uint32_t mpich, standard; /* 0 where there is none */
+    const char *open_mpi;     /* the variable's name, after "ompi_mpi_" */
+} types[] = {
+    {"MPI_DATATYPE_NULL", 0xc000000, 0x200, "datatype_null"},
+    {"MPI_AINT", 0x4c000843, 0x201, "aint"},
+    {"MPI_COUNT", 0x4c000845, 0x202, "count"},
+    {"MPI_OFFSET", 0x4c000844, 0x203, "offset"},
+    {"MPI_PACKED", 0x4c00010f, 0x207, "packed"},
+    {"MPI_SHORT", 0x4c000203, 0x208, "short"},
+    {"MPI_INT", 0x4c000405, 0x209, "int"},
+    {"MPI_LONG", 0x4c000807, 0x20a, "long"},
+    {"MPI_LONG_LONG", 0x4c000809, 0x20b, "long_long_int"},
+    {"MPI_UNSIGNED_SHORT", 0x4c000204, 0x20c, "unsigned_short"},
+    {"MPI_UNSIGNED", 0x4c000406, 0x20d, "unsigned"},
+    {"MPI_UNSIGNED_LONG", 0x4c000808, 0x20e, "unsigned_long"},
+    {"MPI_UNSIGNED_LONG_LONG", 0x4c000819, 0x20f, "unsigned_long_long"},
+    {"MPI_FLOAT", 0x4c00040a, 0x210, "float"},
+    {"MPI_C_FLOAT_COMPLEX", 0x4c000840, 0x212, "c_float_complex"},
+    {"MPI_CXX_FLOAT_COMPLEX", 0x4c000834, 0x213, "cxx_cplex"},
+    {"MPI_DOUBLE", 0x4c00080b, 0x214, "double"},
+    {"MPI_C_DOUBLE_COMPLEX", 0x4c001041, 0x216, "c_double_complex"},
+    {"MPI_CXX_DOUBLE_COMPLEX", 0x4c001035, 0x217, "cxx_dblcplex"},
+    {"MPI_LOGICAL", 0x4c00041d, 0x218, "logical"},
+    {"MPI_INTEGER", 0x4c00041b, 0x219, "integer"},
+    {"MPI_REAL", 0x4c00041c, 0x21a, "real"},
+    {"MPI_COMPLEX", 0x4c00081e, 0x21b, "cplex"},
+    {"MPI_DOUBLE_PRECISION", 0x4c00081f, 0x21c, "dblprec"},
+    {"MPI_DOUBLE_COMPLEX", 0x4c001022, 0x21d, "dblcplex"},
+    {"MPI_CHARACTER", 0x4c00011a, 0x21e, "character"},
+    {"MPI_LONG_DOUBLE", 0x4c00100c, 0x220, "long_double"},
+    {"MPI_C_LONG_DOUBLE_COMPLEX", 0x4c002042, 0x224, "c_long_double_complex"},
+    {"MPI_CXX_LONG_DOUBLE_COMPLEX", 0x4c002036, 0x225, "cxx_ldblcplex"},
+    {"MPI_FLOAT_INT", 0x8c000000, 0x228, "float_int"},
+    {"MPI_DOUBLE_INT", 0x8c000001, 0x229, "double_int"},
+    {"MPI_LONG_INT", 0x8c000002, 0x22a, "long_int"},
+    {"MPI_2INT", 0x4c000816, 0x22b, "2int"},
+    {"MPI_SHORT_INT", 0x8c000003, 0x22c, "short_int"},
+    {"MPI_LONG_DOUBLE_INT", 0x8c000004, 0x22d, "longdbl_int"},
+    {"MPI_2REAL", 0x4c000821, 0x230, "2real"},
+    {"MPI_2DOUBLE_PRECISION", 0x4c001023, 0x231, "2dblprec"},
+    {"MPI_2INTEGER", 0x4c000820, 0x232, "2integer"},
+    {"MPI_C_BOOL", 0x4c00013f, 0x238, "c_bool"},
+    {"MPI_CXX_BOOL", 0x4c000133, 0x239, "cxx_bool"},
+    {"MPI_WCHAR", 0x4c00040e, 0x23c, "wchar"},
+    {"MPI_INT8_T", 0x4c000137, 0x240, "int8_t"},
+    {"MPI_UINT8_T", 0x4c00013b, 0x241, "uint8_t"},
+    {"MPI_CHAR", 0x4c000101, 0x243, "char"},
+    {"MPI_SIGNED_CHAR", 0x4c000118, 0x244, "signed_char"},
+    {"MPI_UNSIGNED_CHAR", 0x4c000102, 0x245, "unsigned_char"},
+    {"MPI_BYTE", 0x4c00010d, 0x247, "byte"},
+    {"MPI_INT16_T", 0x4c000238, 0x248, "int16_t"},
+    {"MPI_UINT16_T", 0x4c00023c, 0x249, "uint16_t"},
+    {"MPI_INT32_T", 0x4c000439, 0x250, "int32_t"},
+    {"MPI_UINT32_T", 0x4c00043d, 0x251, "uint32_t"},
+    {"MPI_INT64_T", 0x4c00083a, 0x258, "int64_t"},
+    {"MPI_UINT64_T", 0x4c00083e, 0x259, "uint64_t"},
+    {"MPI_LOGICAL1", 0x4c000147, 0x2c0, "logical1"},
+    {"MPI_INTEGER1", 0x4c00012d, 0x2c1, "integer1"},
+    {"MPI_LOGICAL2", 0x4c000248, 0x2c8, "logical2"},
+    {"MPI_INTEGER2", 0x4c00022f, 0x2c9, "integer2"},
+    {"MPI_REAL2", 0x4c000226, 0x2ca, "real2"},
+    {"MPI_LOGICAL4", 0x4c000449, 0x2d0, "logical4"},
+    {"MPI_INTEGER4", 0x4c000430, 0x2d1, "integer4"},
+    {"MPI_REAL4", 0x4c000427, 0x2d2, "real4"},
+    {"MPI_COMPLEX4", 0x4c00042e, 0x2d3, "complex4"},
+    {"MPI_LOGICAL8", 0x4c00084a, 0x2d8, "logical8"},
+    {"MPI_INTEGER8", 0x4c000831, 0x2d9, "integer8"},
+    {"MPI_REAL8", 0x4c000829, 0x2da, "real8"},
+    {"MPI_COMPLEX8", 0x4c000828, 0x2db, "complex8"},
+    {"MPI_LOGICAL16", 0x4c00104b, 0x2e0, NULL},
+    {"MPI_INTEGER16", 0x4c001032, 0x2e1, "integer16"},
+    {"MPI_REAL16", 0x4c00102b, 0x2e2, "real16"},
+    {"MPI_COMPLEX16", 0x4c00102a, 0x2e3, "complex16"},
+    {"MPI_COMPLEX32", 0x4c00202c, 0x2eb, "complex32"},
+    {"MPI_LB", 0x4c000010, 0, "lb"},
+    {"MPI_UB", 0x4c000011, 0, "ub"},
+    {"MPIX_C_FLOAT16", 0x4c000246, 0, NULL},
+    {"MPI_2COMPLEX", 0x4c001024, 0, "2cplex"},
+    {"MPI_2DOUBLE_COMPLEX", 0x4c002025, 0, "2dblcplex"},
+    {"MPIX_BFLOAT16", 0x4c00024c, 0, NULL},
+};
+
+enum {
+    TYPES = sizeof types / sizeof *types
+};
+
+static uintptr_t handles[TYPES];
+
+uintptr_t tw_predefined_load(enum tw_abi abi, void *(*find_variable)(const char *name))
+{
+    for (size_t i = 0; i < TYPES; i++) {
+        char variable[64];
+        if (abi != TW_ABI_OPEN_MPI) {
+            handles[i] = abi == TW_ABI_MPICH ? types[i].mpich : types[i].standard;
+        } else if (types[i].open_mpi) {
+            snprintf(variable, sizeof variable, "ompi_mpi_%s", types[i].open_mpi);
+            handles[i] = (uintptr_t)find_variable(variable);
+        }
+    }
+    return handles[0];
+}
+
+const char *tw_predefined_name(uint64_t handle)
+{
+    for (size_t i = 0; handle && i < TYPES; i++)
+        if (handles[i] == handle)
+            return types[i].name;
+    return NULL;
+}

@@ -1,0 +1,119 @@
+#include "shim/send/batch.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "shim/common/proc.h"
+#include "shim/lock.h"
+
+enum {
+    USUAL_PACKET = 16 * 1024 /* keeps the lock's turns short, and the rest of the buffer unused */
+};
+
+static struct {
+    size_t sent;                 /* bytes of the journal */
+    bool open;                   /* a batch is under way */
+    struct tw_changing *changed; /* what it has still to send */
+} batch;
+
+static struct tw_wire_header *record_at(size_t offset)
+{
+    return (struct tw_wire_header *)(tw_journal.bytes + offset);
+}
+
+void tw_batch_rewind(void)
+{
+    batch.sent = 0;
+}
+
+bool tw_batch_has_news(bool sleep)
+{
+    tw_lock();
+    bool news = batch.open || batch.sent < tw_journal.used || tw_journal.changed ||
+                tw_journal.process_changed;
+    tw_journal.reader_asleep |= sleep && !news;
+    tw_unlock();
+    return news;
+}
+
+bool tw_batch_has_unsent_modules(void)
+{
+    tw_lock();
+    size_t end = tw_journal.used, at = batch.sent;
+    tw_unlock();
+    /* A published header never changes. */
+    while (at < end && record_at(at)->type != TW_WIRE_MODULE)
+        at += record_at(at)->length;
+    return at < end;
+}
+
+static bool add(struct tw_packet *packet, struct tw_wire_header *record)
+{
+    if (packet->size > 0 && packet->size + record->length > USUAL_PACKET)
+        return false;
+    memcpy(packet->bytes + packet->size, record, record->length);
+    packet->size += record->length;
+    if (record->type == TW_WIRE_TOTAL) {
+        struct tw_wire_total *total = (struct tw_wire_total *)record;
+        total->low = total->created - total->freed;
+    }
+    return true;
+}
+
+/* These three return false when the packet must go as it is. */
+static bool add_new_records(struct tw_packet *packet)
+{
+    while (batch.sent < tw_journal.used) {
+        struct tw_wire_header *record = record_at(batch.sent);
+        bool alone = record->type == TW_WIRE_MODULE;
+        bool wanted = record->type != TW_WIRE_HELLO && record->type != TW_WIRE_PROCESS;
+        if ((alone && packet->size > 0) || (wanted && !add(packet, record)))
+            return false;
+        batch.sent += record->length;
+        if (alone)
+            return false;
+    }
+    return true;
+}
+
+static bool add_changed_records(struct tw_packet *packet)
+{
+    for (; batch.changed; batch.changed = batch.changed->next) {
+        if (!add(packet, batch.changed->record))
+            return false;
+        batch.changed->queued = false;
+    }
+    return true;
+}
+
+static bool add_ending(struct tw_packet *packet)
+{
+    struct tw_wire_process *process = tw_journal.process;
+    if (packet->size + sizeof tw_journal.events + sizeof *process > USUAL_PACKET)
+        return false;
+    for (unsigned i = 0; i < tw_journal_event_count(); i++)
+        add(packet, &tw_journal.events[i].header);
+    tw_journal.event_count = 0;
+    add(packet, &process->header);
+    process->low = tw_journal.created - tw_journal.freed;
+    tw_journal.process_changed = false;
+    return true;
+}
+
+void tw_batch_next(struct tw_packet *packet)
+{
+    uint64_t pages =
+        batch.open ? 0 : tw_proc_stat_field("/proc/thread-self/stat", TW_PROC_RESIDENT_PAGES);
+    packet->size = 0;
+    tw_lock();
+    if (!batch.open) {
+        batch.changed = tw_journal.changed;
+        tw_journal.changed = NULL;
+    }
+    if (pages)
+        tw_journal.process->rss_bytes = pages * (uint64_t)getpagesize();
+    packet->closes_batch =
+        add_new_records(packet) && add_changed_records(packet) && add_ending(packet);
+    batch.open = !packet->closes_batch;
+    tw_unlock();
+}

@@ -1,0 +1,25 @@
+/* batch.h: cuts what is new in the journal into packets. One thread at a time; takes tw_lock. */
+#ifndef TW_SEND_BATCH_H
+#define TW_SEND_BATCH_H
+
+#include "shim/journal.h"
+
+struct tw_packet {
+    size_t size;
+    bool closes_batch;
+    _Alignas(8) char bytes[TW_WIRE_MAX_PACKET];
+};
+
+/* For a new connection: the next batch holds everything. */
+void tw_batch_rewind(void);
+
+/* Whether there is anything to send. If not, and `sleep` is set, the next change wakes the
+ * journal's reader. */
+bool tw_batch_has_news(bool sleep);
+
+bool tw_batch_has_unsent_modules(void);
+
+/* The next packet of the batch under way, or the first of a new one. A module comes alone. */
+void tw_batch_next(struct tw_packet *packet);
+
+#endif

@@ -1,0 +1,135 @@
+#include "shim/send/link.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "shim/common/environment.h"
+#include "shim/stack/maps.h"
+
+static bool set_path(struct tw_link *link, const char *directory, const char *name)
+{
+    int length =
+        snprintf(link->path, sizeof link->path, "%s%s%s", directory, *directory ? "/" : "", name);
+    if (length < 0 || (size_t)length >= sizeof link->path)
+        link->path[0] = '\0';
+    return link->path[0] != '\0';
+}
+
+void tw_link_locate(struct tw_link *link)
+{
+    const char *given = getenv(TW_ENV_SOCKET);
+    char directory[PATH_MAX];
+    if (given && given[0]) {
+        /* The program may change its directory before we have to connect again. */
+        if (given[0] == '/' || !getcwd(directory, sizeof directory) ||
+            !set_path(link, directory, given))
+            set_path(link, "", given);
+    } else if (tw_default_state_dir(directory, sizeof directory) != 0 ||
+               tw_default_socket(directory, link->path) != 0) {
+        link->path[0] = '\0';
+    }
+}
+
+static bool send_bytes(int socket, const void *bytes, size_t size, int fd)
+{
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof fd)] = {0};
+    struct msghdr message = {.msg_iov = &(struct iovec){(void *)bytes, size}, .msg_iovlen = 1};
+    if (fd >= 0) {
+        message.msg_control = control;
+        message.msg_controllen = sizeof control;
+        struct cmsghdr *rights = CMSG_FIRSTHDR(&message);
+        rights->cmsg_len = CMSG_LEN(sizeof fd);
+        rights->cmsg_level = SOL_SOCKET;
+        rights->cmsg_type = SCM_RIGHTS;
+        memcpy(CMSG_DATA(rights), &fd, sizeof fd);
+    }
+    return sendmsg(socket, &message, MSG_NOSIGNAL | MSG_DONTWAIT) >= 0;
+}
+
+/* Sets *fd to -1 if the bytes went without it, because too many descriptors are in flight. */
+static enum tw_link_result transmit(struct tw_link *link, const void *bytes, size_t size, int *fd)
+{
+    int socket = tw_descriptor_get(&link->socket);
+    bool sent = send_bytes(socket, bytes, size, *fd);
+    if (!sent && errno == ETOOMANYREFS)
+        sent = send_bytes(socket, bytes, size, *fd = -1);
+    if (sent)
+        return TW_LINK_DONE;
+    if (errno == EAGAIN || errno == ENOBUFS || errno == ENOMEM || errno == EINTR)
+        return TW_LINK_BUSY;
+    tw_descriptor_close(&link->socket);
+    return TW_LINK_ABSENT;
+}
+
+static enum tw_link_result connect_and_greet(struct tw_link *link, int socket)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    memcpy(address.sun_path, link->path, sizeof link->path);
+    if (connect(socket, (struct sockaddr *)&address, sizeof address) != 0) {
+        if (errno == ENOENT || errno == ECONNREFUSED)
+            return TW_LINK_ABSENT;
+        return errno == EAGAIN ? TW_LINK_BUSY : TW_LINK_REFUSED;
+    }
+    if (!tw_socket_is_trusted(socket, link->path))
+        return TW_LINK_REFUSED;
+    int journal = tw_journal_share();
+    const struct tw_wire_header *hello = (const struct tw_wire_header *)tw_journal.bytes;
+    enum tw_link_result result = transmit(link, hello, hello->length, &journal);
+    link->journal_shared = journal >= 0;
+    return result;
+}
+
+enum tw_link_result tw_link_open(struct tw_link *link)
+{
+    if (!link->path[0])
+        return TW_LINK_REFUSED;
+    tw_descriptor_adopt(&link->socket,
+                        socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+    if (!link->socket.open)
+        return TW_LINK_REFUSED;
+    enum tw_link_result result = connect_and_greet(link, link->socket.fd);
+    if (result != TW_LINK_DONE)
+        tw_descriptor_close(&link->socket);
+    return result;
+}
+
+bool tw_link_is_up(struct tw_link *link)
+{
+    /* With no events asked for, poll reports only a hang-up or an error. */
+    struct pollfd socket = {.fd = tw_descriptor_get(&link->socket)};
+    if (socket.fd < 0 || poll(&socket, 1, 0) > 0)
+        tw_descriptor_close(&link->socket);
+    return link->socket.open;
+}
+
+static void open_module(struct tw_descriptor *file, const struct tw_wire_module *module)
+{
+    /* The kernel keeps the executable at hand even when it has been replaced. */
+    const char *paths[] = {(const char *)(module + 1), TW_OWN_EXECUTABLE};
+    for (size_t i = 0; i < (module->flags & TW_MODULE_MAIN ? 2 : 1) && !file->open; i++) {
+        tw_descriptor_adopt(file, open(paths[i], O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+        if (file->inode != module->inode)
+            tw_descriptor_close(file);
+    }
+}
+
+enum tw_link_result tw_link_send(struct tw_link *link, const struct tw_packet *packet)
+{
+    const struct tw_wire_module *module = (const struct tw_wire_module *)packet->bytes;
+    struct tw_descriptor file = {0};
+    if (module->header.type == TW_WIRE_MODULE)
+        open_module(&file, module);
+    int fd = tw_descriptor_get(&file);
+    enum tw_link_result result = transmit(link, packet->bytes, packet->size, &fd);
+    tw_descriptor_close(&file);
+    return result;
+}

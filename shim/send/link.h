@@ -1,0 +1,34 @@
+/* link.h: the socket to the daemon. Nothing here waits for the daemon. One thread at a time. */
+#ifndef TW_SEND_LINK_H
+#define TW_SEND_LINK_H
+
+#include "shim/common/paths.h"
+#include "shim/descriptor.h"
+#include "shim/send/batch.h"
+
+struct tw_link {
+    char path[TW_SOCKET_PATH_MAX + 1]; /* "" if there can be no daemon */
+    struct tw_descriptor socket;
+    bool journal_shared; /* the daemon can read the journal for itself */
+};
+
+enum tw_link_result {
+    TW_LINK_DONE,
+    TW_LINK_BUSY,   /* try again later */
+    TW_LINK_ABSENT, /* nobody listens, or the connection is gone */
+    TW_LINK_REFUSED,
+};
+
+/* Finds the socket's path in the environment. */
+void tw_link_locate(struct tw_link *link);
+
+/* Connects, and says hello if the daemon can be trusted. */
+enum tw_link_result tw_link_open(struct tw_link *link);
+
+/* Closes the link if the daemon, or the program, has closed it. */
+bool tw_link_is_up(struct tw_link *link);
+
+/* Opens a module's file to send it along, which may take as long as its file system likes. */
+enum tw_link_result tw_link_send(struct tw_link *link, const struct tw_packet *packet);
+
+#endif

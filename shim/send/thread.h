@@ -1,0 +1,14 @@
+/* thread.h: a thread that the program does not notice. */
+#ifndef TW_SEND_THREAD_H
+#define TW_SEND_THREAD_H
+
+#include <stdbool.h>
+
+/* Detached, and with every signal blocked. */
+bool tw_thread_start(void *(*run)(void *));
+
+/* Whether the program's threads have all ended, as after pthread_exit in main. The calling thread
+ * must then end too, or the process never would. */
+bool tw_thread_is_last(void);
+
+#endif

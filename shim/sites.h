@@ -1,0 +1,40 @@
+/* sites.h: the call paths of this rank, each with its records in the journal. */
+#ifndef TW_SHIM_SITES_H
+#define TW_SHIM_SITES_H
+
+#include "shim/common/calls.h"
+#include "shim/journal.h"
+#include "shim/stack/python.h"
+
+/* Lasts for good. */
+struct tw_site {
+    struct tw_wire_total *total; /* NULL if this only stands for the native part of Python stacks */
+    struct tw_changing changing;
+    uint32_t id;
+    uint64_t key, script_key; /* the second: what its Python frames are hashed onto */
+    struct tw_changing name;
+    struct tw_site *next;
+};
+
+struct tw_site_description {
+    enum tw_call call;
+    bool truncated;
+    const char *example;
+    const struct tw_wire_frame *frames;
+    size_t depth;
+    const struct tw_script *script; /* its frames follow the native ones; may be NULL */
+};
+
+/* These three take tw_lock. A key is a hash of the call and the stack. */
+struct tw_site *tw_site_find(uint64_t key);
+
+/* Never NULL: past the limits it returns the call's overflow site. */
+struct tw_site *tw_site_add(uint64_t key, const struct tw_site_description *description);
+
+/* NULL past the limits. */
+struct tw_site *tw_site_add_scripted(uint64_t key, uint64_t script_key);
+
+/* Hold tw_lock. */
+void tw_site_set_name(struct tw_site *site, const char *name);
+
+#endif

@@ -1,0 +1,32 @@
+/* cache.h: recognises a stack that this thread has unwound before, at about a cycle a frame.
+ *
+ * A stack is stored as steps: "if this slot holds that return address, the next slot is so many
+ * bytes up". A look-up only reads slots that the unwinder would read, since each follows from the
+ * addresses already matched. Stacks with a common beginning share steps, and where they part, the
+ * alternatives form a search tree. Frames of varying size are crossed by their frame pointer.
+ *
+ * Only x86-64 stacks without signal frames are stored. Each thread has a cache of its own. */
+#ifndef TW_STACK_CACHE_H
+#define TW_STACK_CACHE_H
+
+#include "shim/stack/unwind.h"
+
+enum {
+    TW_STACK_CACHE_KEYS = 64
+};
+
+/* The value stored for this key and the present stack, or NULL. */
+void *tw_stack_cache_find(unsigned key, struct tw_caller caller);
+
+/* Changes whenever code is unloaded. Read it before unwinding. */
+unsigned tw_stack_cache_epoch(void);
+
+/* Has `value` found for every stack that begins with these `depth` addresses of the present one.
+ * What depth is given must follow from those addresses alone. Returns whether it was stored. */
+bool tw_stack_cache_add(unsigned key, struct tw_caller caller, const uintptr_t *addresses,
+                        size_t depth, unsigned epoch, void *value);
+
+/* Empties every thread's cache, because addresses may come to mean other code. */
+void tw_stack_cache_invalidate(void);
+
+#endif

@@ -1,0 +1,128 @@
+#include "shim/stack/python.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+/* All of it is in CPython 3.6 and later, but for the two marked. */
+static struct {
+    int (*is_initialized)(void);
+    void *(*running_thread)(void);
+    void *(*this_thread)(void);
+    void (*fetch_error)(void **, void **, void **);
+    void (*restore_error)(void *, void *, void *);
+    void *(*current_frame)(void);
+    int (*line_of)(void *);
+    void *(*code_of)(void *);   /* 3.9 */
+    void *(*caller_of)(void *); /* 3.9 */
+    void *(*attribute)(void *, void *);
+    void *(*intern)(const char *);
+    const char *(*utf8)(void *);
+    void (*hold)(void *);
+    void (*drop)(void *);
+    bool complete;
+} python;
+
+enum attribute {
+    F_CODE,
+    F_BACK,
+    CO_NAME,
+    CO_FILENAME,
+    ATTRIBUTES
+};
+
+static void *need(const char *name)
+{
+    void *symbol = dlsym(RTLD_DEFAULT, name);
+    python.complete &= symbol != NULL;
+    return symbol;
+}
+
+static void resolve(void)
+{
+    python.complete = true;
+    python.is_initialized = need("Py_IsInitialized");
+    if (!(python.running_thread = dlsym(RTLD_DEFAULT, "PyThreadState_GetUnchecked")))
+        python.running_thread = need("_PyThreadState_UncheckedGet");
+    python.this_thread = need("PyGILState_GetThisThreadState");
+    python.fetch_error = need("PyErr_Fetch");
+    python.restore_error = need("PyErr_Restore");
+    python.current_frame = need("PyEval_GetFrame");
+    python.line_of = need("PyFrame_GetLineNumber");
+    python.code_of = dlsym(RTLD_DEFAULT, "PyFrame_GetCode");
+    python.caller_of = dlsym(RTLD_DEFAULT, "PyFrame_GetBack");
+    python.attribute = need("PyObject_GetAttr");
+    python.intern = need("PyUnicode_InternFromString");
+    python.utf8 = need("PyUnicode_AsUTF8");
+    python.hold = need("Py_IncRef");
+    python.drop = need("Py_DecRef");
+}
+
+uintptr_t tw_python_code(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    void *code = dlsym(RTLD_DEFAULT, "PyEval_GetFrame");
+    if (code)
+        pthread_once(&once, resolve);
+    dlerror();
+    return code && python.complete ? (uintptr_t)code : 0;
+}
+
+static const char *text_of(void *code, void *name)
+{
+    void *string = code ? python.attribute(code, name) : NULL;
+    const char *text = string ? python.utf8(string) : NULL;
+    python.drop(string);
+    return text ? text : "?";
+}
+
+static void *caller_of(void *frame, void *const names[ATTRIBUTES])
+{
+    if (python.caller_of)
+        return python.caller_of(frame);
+    /* The outermost frame's f_back is None, which has no f_code. */
+    void *caller = python.attribute(frame, names[F_BACK]);
+    void *code = caller ? python.attribute(caller, names[F_CODE]) : NULL;
+    python.drop(code ? code : caller);
+    return code ? caller : NULL;
+}
+
+static void walk(struct tw_script *script, void *const names[ATTRIBUTES])
+{
+    void *frame = python.current_frame();
+    python.hold(frame);
+    while (frame && script->depth < TW_WIRE_MAX_FRAMES) {
+        void *code =
+            python.code_of ? python.code_of(frame) : python.attribute(frame, names[F_CODE]);
+        int line = python.line_of(frame);
+        script->frames[script->depth++] = (struct tw_script_frame){
+            text_of(code, names[CO_NAME]), text_of(code, names[CO_FILENAME]), line > 0 ? line : 0};
+        python.drop(code);
+        void *caller = caller_of(frame, names);
+        python.drop(frame);
+        frame = caller;
+    }
+    script->truncated = frame != NULL;
+    python.drop(frame);
+}
+
+void tw_python_capture(struct tw_script *script)
+{
+    static const char *const spellings[] = {"f_code", "f_back", "co_name", "co_filename"};
+    script->depth = 0;
+    script->truncated = false;
+    /* PyGILState_Check would say yes wherever subinterpreters have switched its check off. */
+    void *running = python.is_initialized() ? python.running_thread() : NULL;
+    if (!running || running != python.this_thread())
+        return;
+    void *type, *value, *traceback, *names[ATTRIBUTES] = {0};
+    python.fetch_error(&type, &value, &traceback);
+    /* Not kept between calls: a program may end its interpreter and start another. */
+    bool named = true;
+    for (size_t i = python.code_of && python.caller_of ? CO_NAME : 0; i < ATTRIBUTES; i++)
+        named &= (names[i] = python.intern(spellings[i])) != NULL;
+    if (named)
+        walk(script, names);
+    for (size_t i = 0; i < ATTRIBUTES; i++)
+        python.drop(names[i]);
+    python.restore_error(type, value, traceback);
+}

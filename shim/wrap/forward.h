@@ -1,0 +1,68 @@
+/* forward.h: defines a routine under its MPI_ and its PMPI_ name, and calls the next definition of
+ * the same name, so that a second tool sees every call on whichever side of the shim it is. */
+#ifndef TW_WRAP_FORWARD_H
+#define TW_WRAP_FORWARD_H
+
+#include <stdatomic.h>
+
+#include "shim/common/calls.h"
+#include "shim/guest.h"
+#include "shim/mpi.h"
+#include "shim/stack/unwind.h"
+
+/* Extra arguments do no harm in the calling conventions of Linux, so one type serves for all. */
+typedef int tw_routine_f(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
+                         uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+
+struct tw_target {
+    const char *name;
+    _Atomic(tw_routine_f *) routine;
+    atomic_bool missing;
+};
+
+/* The first call, and every call of a name that this MPI lacks. */
+int tw_forward_slowly(struct tw_target *target, const uintptr_t *arguments);
+
+/* `arguments` has TW_CALL_MAX_ARGUMENTS elements, here and in all that follows from a wrapper. */
+static inline int tw_invoke(tw_routine_f *routine, const uintptr_t *a)
+{
+    return routine(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9]);
+}
+
+static inline int tw_forward(struct tw_target *target, const uintptr_t *arguments)
+{
+    tw_routine_f *routine = atomic_load_explicit(&target->routine, memory_order_relaxed);
+    return TW_LIKELY(routine) ? tw_invoke(routine, arguments)
+                              : tw_forward_slowly(target, arguments);
+}
+
+/* clang-format off */
+#define TW_LIST_1(item) item(0)
+#define TW_LIST_2(item) TW_LIST_1(item), item(1)
+#define TW_LIST_3(item) TW_LIST_2(item), item(2)
+#define TW_LIST_4(item) TW_LIST_3(item), item(3)
+#define TW_LIST_5(item) TW_LIST_4(item), item(4)
+#define TW_LIST_6(item) TW_LIST_5(item), item(5)
+#define TW_LIST_7(item) TW_LIST_6(item), item(6)
+#define TW_LIST_8(item) TW_LIST_7(item), item(7)
+#define TW_LIST_9(item) TW_LIST_8(item), item(8)
+#define TW_LIST_10(item) TW_LIST_9(item), item(9)
+#define TW_PARAMETER(n) uintptr_t argument##n
+#define TW_ARGUMENT(n) argument##n
+
+#define TW_WRAP_ONE(symbol, count, body)                                       \
+    TW_EXPORT int symbol(TW_LIST_##count(TW_PARAMETER))                        \
+    {                                                                          \
+        static struct tw_target next = {.name = #symbol};                      \
+        struct tw_target *target = &next;                                      \
+        const uintptr_t arguments[TW_CALL_MAX_ARGUMENTS] = {TW_LIST_##count(TW_ARGUMENT)}; \
+        return body;                                                           \
+    }
+
+/* `body` is an expression that may use `target`, `arguments` and TW_CALLER. */
+#define TW_WRAP(name, count, body)                                             \
+    TW_WRAP_ONE(MPI_##name, count, body)                                       \
+    TW_WRAP_ONE(PMPI_##name, count, body)
+/* clang-format on */
+
+#endif

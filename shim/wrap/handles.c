@@ -1,0 +1,150 @@
+/* The calls that work on an existing datatype: commit, free and set_name. */
+#include "shim/arguments.h"
+#include "shim/predefined.h"
+#include "shim/wrap/watch.h"
+
+/* The program has freed a type that was made out of our sight, so there may be more such. */
+static atomic_bool has_unseen_types;
+
+static uintptr_t pointed_to(uintptr_t pointer)
+{
+    return TW_LIKELY(pointer) ? tw_mpi_handle_at(pointer, 0) : 0;
+}
+
+static const char *pointer_fault(uintptr_t pointer, uintptr_t handle)
+{
+    return pointer ? tw_handle_fault(handle) : "a null pointer";
+}
+
+static int commit(struct tw_target *target, const uintptr_t *arguments, struct tw_caller caller)
+{
+    if (!tw_rank_is_counting())
+        return tw_forward(target, arguments);
+    uintptr_t handle = pointed_to(arguments[0]);
+    if (tw_watch_is_repeat(TW_CALL_Type_commit, arguments, handle))
+        return tw_forward(target, arguments);
+    struct tw_watch watch;
+    tw_watch_begin(&watch, TW_CALL_Type_commit, arguments, caller);
+    if (TW_UNLIKELY(!handle || handle == tw_mpi.null_datatype))
+        tw_watch_suspect(&watch, TW_FINDING_FAILED_CALL, pointer_fault(arguments[0], handle));
+    if (!tw_watch_call(&watch, target, handle) || !watch.site)
+        return watch.result;
+    tw_lock();
+    if (TW_LIKELY(watch.result == TW_MPI_SUCCESS))
+        tw_book_commit(handle);
+    tw_book_call(watch.site);
+    tw_unlock();
+    return tw_watch_end(&watch, handle);
+}
+
+static bool ledger_is_whole(void)
+{
+    tw_lock();
+    bool whole = !(tw_journal.process->gaps & TW_GAP_NO_MEMORY);
+    tw_unlock();
+    return whole;
+}
+
+/* Some libraries abort on these and others return success, so the ledger is the judge. */
+static __attribute__((noinline)) void accuse_free(struct tw_watch *watch, uintptr_t handle,
+                                                  struct tw_release release)
+{
+    struct tw_misuse misuse = {.kind = TW_FINDING_INVALID_FREE};
+    bool certain = true;
+    if (!watch->site || release.outcome == TW_RELEASED_LIBRARY_REFERENCE)
+        return;
+    if (!handle || handle == tw_mpi.null_datatype) {
+        misuse.detail = pointer_fault(watch->arguments[0], handle);
+    } else if (release.outcome == TW_RELEASE_PERMANENT || tw_predefined_name(handle)) {
+        misuse.detail = "the datatype is predefined";
+    } else if (!ledger_is_whole()) {
+        return;
+    } else if (release.outcome == TW_RELEASE_REPEATED) {
+        misuse.detail = "already freed";
+        misuse.created_at = release.site;
+        misuse.freed_at = release.freed_at;
+    } else {
+        misuse.detail = "not a live datatype";
+        certain = false;
+    }
+    if (certain || !has_unseen_types)
+        tw_watch_accuse(watch, misuse, !certain);
+}
+
+static __attribute__((noinline)) void book_callback(struct tw_watch *watch, struct tw_caller caller)
+{
+    watch->site = tw_capture_callback(watch->call, watch->arguments, caller);
+    tw_lock();
+    tw_book_call(watch->site);
+    tw_unlock();
+}
+
+static __attribute__((noinline)) void amend_free(const struct tw_watch *watch, uintptr_t handle,
+                                                 struct tw_release release)
+{
+    tw_lock();
+    if (watch->result != TW_MPI_SUCCESS)
+        tw_book_free_undone(handle, release);
+    else if (watch->late)
+        tw_book_free(handle, watch->site);
+    else if (watch->site && release.outcome == TW_RELEASE_UNKNOWN)
+        has_unseen_types = true;
+    tw_unlock();
+}
+
+static int release_handle(struct tw_target *target, const uintptr_t *arguments,
+                          struct tw_caller caller)
+{
+    if (!tw_rank_is_counting())
+        return tw_forward(target, arguments);
+    uintptr_t handle = pointed_to(arguments[0]);
+    if (tw_watch_is_repeat(TW_CALL_Type_free, arguments, handle))
+        return tw_forward(target, arguments);
+    struct tw_watch watch;
+    tw_watch_begin(&watch, TW_CALL_Type_free, arguments, caller);
+
+    /* Booked first, since another thread may be given this value before the call returns. But a
+     * call after the end of MPI is all but sure to end the process instead. */
+    struct tw_release release = {.outcome = TW_RELEASE_UNKNOWN};
+    tw_lock();
+    if (TW_LIKELY(!watch.late))
+        release = tw_book_free(handle, watch.site);
+    if (TW_LIKELY(watch.site))
+        tw_book_call(watch.site);
+    tw_unlock();
+    if (TW_UNLIKELY(release.outcome != TW_RELEASED))
+        accuse_free(&watch, handle, release);
+    else if (TW_UNLIKELY(!watch.site))
+        book_callback(&watch, caller);
+
+    if (!tw_watch_call(&watch, target, handle))
+        return watch.result;
+    if (TW_UNLIKELY(watch.result != TW_MPI_SUCCESS || release.outcome == TW_RELEASE_UNKNOWN))
+        amend_free(&watch, handle, release);
+    return tw_watch_end(&watch, handle);
+}
+
+static int set_name(struct tw_target *target, const uintptr_t *arguments, struct tw_caller caller)
+{
+    if (!tw_rank_is_counting())
+        return tw_forward(target, arguments);
+    uintptr_t handle = tw_mpi_handle(arguments[0]);
+    if (tw_watch_is_repeat(TW_CALL_Type_set_name, arguments, handle))
+        return tw_forward(target, arguments);
+    struct tw_watch watch;
+    tw_watch_begin(&watch, TW_CALL_Type_set_name, arguments, caller);
+    tw_watch_suspect(&watch, TW_FINDING_FAILED_CALL, pointer_fault(arguments[1], handle));
+    if (!tw_watch_call(&watch, target, handle) || !watch.site)
+        return watch.result;
+    tw_lock();
+    struct tw_site *made_at = tw_ledger_site(&tw_datatypes, handle);
+    if (watch.result == TW_MPI_SUCCESS && made_at && arguments[1])
+        tw_site_set_name(made_at, (const char *)arguments[1]);
+    tw_book_call(watch.site);
+    tw_unlock();
+    return tw_watch_end(&watch, handle);
+}
+
+TW_WRAP(Type_commit, 1, commit(target, arguments, TW_CALLER))
+TW_WRAP(Type_free, 1, release_handle(target, arguments, TW_CALLER))
+TW_WRAP(Type_set_name, 2, set_name(target, arguments, TW_CALLER))

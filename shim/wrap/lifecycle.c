@@ -1,0 +1,58 @@
+/* The calls that start and end MPI, and the one that unloads code. */
+#include <dlfcn.h>
+
+#include "shim/rank.h"
+#include "shim/stack/modules.h"
+#include "shim/wrap/forward.h"
+
+static int forward_then(void (*on_success)(void), struct tw_target *target,
+                        const uintptr_t *arguments)
+{
+    tw_rank_start();
+    int result = tw_forward(target, arguments);
+    if (result == TW_MPI_SUCCESS)
+        on_success();
+    return result;
+}
+
+static int abort_job(struct tw_target *target, const uintptr_t *arguments)
+{
+    tw_rank_last_words();
+    return tw_forward(target, arguments);
+}
+
+static int finalize(struct tw_target *target)
+{
+    return forward_then(tw_rank_finalized, target, (const uintptr_t[TW_CALL_MAX_ARGUMENTS]){0});
+}
+
+TW_WRAP(Init, 2, forward_then(tw_rank_initialized, target, arguments))
+TW_WRAP(Init_thread, 4, forward_then(tw_rank_initialized, target, arguments))
+TW_WRAP(Abort, 2, abort_job(target, arguments))
+
+/* MPI_Session_init is left alone: programs test for it to learn whether their MPI has sessions. */
+TW_WRAP(Session_finalize, 1, forward_then(tw_rank_session_closed, target, arguments))
+
+TW_EXPORT int MPI_Finalize(void)
+{
+    static struct tw_target next = {.name = "MPI_Finalize"};
+    return finalize(&next);
+}
+
+TW_EXPORT int PMPI_Finalize(void)
+{
+    static struct tw_target next = {.name = "PMPI_Finalize"};
+    return finalize(&next);
+}
+
+/* The next library may get the same addresses, and cached stacks would then name the wrong one. */
+TW_EXPORT int dlclose(void *handle)
+{
+    static _Atomic(int (*)(void *)) next;
+    if (!next && !(next = dlsym(RTLD_NEXT, "dlclose")))
+        return -1;
+    int result = next(handle);
+    if (tw_rank_mode == TW_RANK_COUNTING)
+        tw_modules_sweep();
+    return result;
+}
