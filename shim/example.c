@@ -1,8 +1,11 @@
 #include "shim/example.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "shim/arguments.h"
 #include "shim/predefined.h"
@@ -30,10 +33,18 @@ static void append_datatype(char *text, uintptr_t handle)
     append(text, name ? name : "<derived>");
 }
 
+/* A wild pointer should crash once the call is on record, not while it is being described. */
+static bool is_mapped(uintptr_t address)
+{
+    unsigned char resident;
+    return mincore((void *)(address & -(uintptr_t)getpagesize()), 1, &resident) == 0 ||
+           errno != ENOMEM;
+}
+
 static void append_array(char *text, char letter, uintptr_t array, int64_t length)
 {
-    if (!array) {
-        append(text, "NULL");
+    if (!array || (length > 0 && !is_mapped(array))) {
+        append(text, array ? "<bad pointer>" : "NULL");
         return;
     }
     append(text, "{");

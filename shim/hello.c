@@ -16,7 +16,7 @@ enum {
 
 static void name_job(const struct tw_launch *launch, struct tw_identity *identity)
 {
-    const char *given = getenv(TW_ENV_JOB);
+    const char *given = tw_getenv(TW_ENV_JOB);
     if (given && tw_job_id_is_valid(given)) {
         snprintf(identity->job, sizeof identity->job, "%s", given);
     } else if (launch->job_id[0]) {
@@ -58,7 +58,7 @@ void tw_hello_publish(const char *mpi, struct tw_identity *identity)
     name_job(&launch, identity);
     identity->start_ticks = tw_proc_stat_field("/proc/self/stat", TW_PROC_START_TICKS);
 
-    const char *info = getenv(TW_ENV_JOB_INFO);
+    const char *info = tw_getenv(TW_ENV_JOB_INFO);
     const char *strings[TW_HELLO_STRINGS] = {
         [TW_HELLO_JOB] = identity->job,
         [TW_HELLO_JOB_INFO] = info && strlen(info) <= TW_WIRE_MAX_JOB_INFO ? info : "",

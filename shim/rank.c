@@ -22,7 +22,7 @@ static struct tw_identity identity;
 
 static bool is_disabled(void)
 {
-    const char *setting = getenv(TW_ENV_DISABLE);
+    const char *setting = tw_getenv(TW_ENV_DISABLE);
     return setting && setting[0] && strcmp(setting, "0") != 0;
 }
 

@@ -26,7 +26,7 @@ static bool set_path(struct tw_link *link, const char *directory, const char *na
 
 void tw_link_locate(struct tw_link *link)
 {
-    const char *given = getenv(TW_ENV_SOCKET);
+    const char *given = tw_getenv(TW_ENV_SOCKET);
     char directory[PATH_MAX];
     if (given && given[0]) {
         /* The program may change its directory before we have to connect again. */

@@ -22,14 +22,9 @@ struct plan {
     posix_spawnattr_t attributes;
 };
 
-static bool is_setting(const char *entry, const char *name)
-{
-    return strncmp(entry, name, strlen(name)) == 0 && entry[strlen(name)] == '=';
-}
-
 void tw_spawn_prepare(void)
 {
-    const char *wanted = getenv(TW_ENV_SPAWN);
+    const char *wanted = tw_getenv(TW_ENV_SPAWN);
     if (!wanted || wanted[0] != '/')
         return;
     size_t count = 0, bytes = 0;
@@ -39,13 +34,12 @@ void tw_spawn_prepare(void)
         return;
     char **next = environment, *text = (char *)(environment + count + 1);
     for (size_t i = 0; i < count; i++) {
-        if (is_setting(environ[i], "LD_PRELOAD"))
+        if (strncmp(environ[i], "LD_PRELOAD=", strlen("LD_PRELOAD=")) == 0)
             continue;
-        if (is_setting(environ[i], TW_ENV_SPAWN))
-            program = text + sizeof TW_ENV_SPAWN;
         *next++ = text;
         text = stpcpy(text, environ[i]) + 1;
     }
+    program = strdup(wanted);
 }
 
 /* A process that execs always signals its parent at its end. This one does not exec. */

@@ -74,6 +74,7 @@ static __attribute__((noinline)) void accuse_free(struct tw_watch *watch, uintpt
 static __attribute__((noinline)) void book_callback(struct tw_watch *watch, struct tw_caller caller)
 {
     watch->site = tw_capture_callback(watch->call, watch->arguments, caller);
+    watch->ticket = tw_trace_before(watch->call, watch->arguments, watch->site->id);
     tw_lock();
     tw_book_call(watch->site);
     tw_unlock();

@@ -42,6 +42,7 @@ struct tw_watch {
     struct tw_finding *finding;
     uint64_t started_ns, ended_ns; /* 0 unless timed */
     unsigned weight;               /* how many calls this one's time stands for */
+    uint64_t ticket;               /* the trace's */
     int result;
 };
 
@@ -72,6 +73,7 @@ static inline __attribute__((always_inline)) void tw_watch_begin(struct tw_watch
     watch->call = call;
     watch->arguments = arguments;
     watch->site = tw_capture(call, arguments, caller);
+    watch->ticket = TW_LIKELY(watch->site) ? tw_trace_before(call, arguments, watch->site->id) : 0;
     watch->accused = false;
     watch->started_ns = 0;
     watch->late = atomic_load_explicit(&tw_rank_is_finalized, memory_order_relaxed);
@@ -84,20 +86,16 @@ static inline __attribute__((always_inline)) bool
 tw_watch_call(struct tw_watch *watch, struct tw_target *target, uintptr_t handle)
 {
     struct tw_active outer = tw_thread.active;
-    uint64_t ticket = 0;
-    if (TW_LIKELY(watch->site)) {
-        ticket = tw_trace_before(watch->call, watch->arguments, watch->site->id);
-        if (TW_UNLIKELY(tw_thread.until_sample-- == 0 ||
-                        tw_site_calls(watch->site) <= TW_WATCH_EXACT_CALLS ||
-                        tw_journal_event_count() < TW_JOURNAL_EVENTS))
-            tw_watch_start_clock(watch);
-    }
+    if (TW_LIKELY(watch->site) && TW_UNLIKELY(tw_thread.until_sample-- == 0 ||
+                                              tw_site_calls(watch->site) <= TW_WATCH_EXACT_CALLS ||
+                                              tw_journal_event_count() < TW_JOURNAL_EVENTS))
+        tw_watch_start_clock(watch);
     tw_thread.active = (struct tw_active){watch->arguments, handle, watch->call};
     watch->result = tw_forward(target, watch->arguments);
     tw_thread.active = outer;
     if (TW_UNLIKELY(watch->started_ns))
         watch->ended_ns = tw_nanoseconds(CLOCK_MONOTONIC);
-    tw_trace_after(ticket, watch->call, watch->arguments, watch->result);
+    tw_trace_after(watch->ticket, watch->call, watch->arguments, watch->result);
     return TW_LIKELY(tw_rank_mode == TW_RANK_COUNTING);
 }
 
