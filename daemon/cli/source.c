@@ -134,7 +134,11 @@ void tw_source_add_series(struct tw_source *source, json_object *job)
     json_object *reply = NULL;
     if (tw_json_get(job, "series") || !source->has_daemon)
         return;
-    ask_about(source, tw_json_text(job, "id"), "/series", QUICK_SECONDS, &reply, NULL);
+    /* For a job that has ended, a daemon would read every node's whole document. */
+    if (!tw_json_is(job, "state", "running"))
+        reply = tw_store_load(source->store, tw_json_text(job, "id"), TW_DETAIL_LIVE, NULL, NULL);
+    if (!reply)
+        ask_about(source, tw_json_text(job, "id"), "/series", QUICK_SECONDS, &reply, NULL);
     tw_json_set(job, "series", json_object_get(tw_json_get(reply, "series")));
     json_object_put(reply);
 }
