@@ -15,6 +15,7 @@
 #include "base/text.h"
 #include "report/text.h"
 #include "run/outcome.h"
+#include "shim/common/environment.h"
 
 /* A pipe, a device or a link is written into, not replaced. */
 static bool is_replaceable(const char *path)
@@ -122,6 +123,8 @@ int tw_finish(struct tw_session *session, int exit_status)
     tw_session_conclude(session, job);
     if (job && !plan->quiet)
         print_summary(job);
+    if (plan->trace && !plan->quiet && getenv(TW_ENV_TRACE) && tw_json_int(job, "rank_count") > 0)
+        tw_log("each rank has a trace: typewatch trace %s/%s.rank0.*", plan->trace, plan->id);
     if (exit_status == 0 && plan->settings.fail_if.count > 0)
         exit_status = judge(&plan->settings.fail_if, job);
     json_object_put(job);
