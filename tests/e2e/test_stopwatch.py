@@ -1,4 +1,4 @@
-"""typewatch.h in C and C++, watched and not. test_examples.py runs the Fortran module."""
+"""typewatch.h in C and C++, watched and not. The Fortran module runs in its worked example."""
 import subprocess
 
 import pytest
