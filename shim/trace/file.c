@@ -13,6 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "shim/common/environment.h"
 #include "shim/trace/limit.h"
 
 enum {
@@ -185,7 +186,7 @@ void tw_trace_file_create(struct tw_trace_file *file, const char *directory,
                           const struct tw_trace_header *header)
 {
     char path[PATH_MAX];
-    file->limit = tw_trace_limit_parse(getenv(TW_ENV_TRACE_LIMIT));
+    file->limit = tw_trace_limit_parse(tw_getenv(TW_ENV_TRACE_LIMIT));
     int fd = file->limit ? open_new(directory, header, path) : -1;
     tw_descriptor_adopt(&file->descriptor, fd);
     if (fd >= 0 && write_header(file, header))

@@ -31,6 +31,7 @@ static struct {
     struct tw_inquiry inquiry;
     const char *(*predefined_name)(uint64_t handle);
     size_t handle_size;
+    pid_t pid;
     int last_thread;
     int64_t last_time;
     uint64_t familiar[1 << FAMILIAR_BITS]; /* a cache of handles that the trace has explained */
@@ -381,11 +382,12 @@ static struct tw_trace_header describe(const struct tw_trace_setup *setup)
 
 void tw_trace_start(const struct tw_trace_setup *setup)
 {
-    const char *directory = secure_getenv(TW_ENV_TRACE);
+    const char *directory = tw_getenv(TW_ENV_TRACE);
     if (!directory || !*directory)
         return;
     int saved_errno = errno;
     struct tw_trace_header header = describe(setup);
+    writer.pid = getpid();
     writer.last_time = read_clock(CLOCK_MONOTONIC);
     writer.handle_size = setup->abi == TW_TRACE_ABI_MPICH ? 4 : 8;
     writer.predefined_name = setup->predefined_name;
@@ -417,7 +419,8 @@ void tw_trace_forked(void)
 /* Other libraries' destructors may yet free types: from now on each record closes the file anew. */
 __attribute__((destructor)) static void close_trace(void)
 {
-    if (writer.started && lock()) {
+    /* A child of _Fork has not been told of the fork. */
+    if (writer.started && writer.pid == getpid() && lock()) {
         writer.closed = true;
         unlock();
     }

@@ -42,7 +42,8 @@ static void leak(void)
 static void wild_pointer(void)
 {
     MPI_Datatype type = make(1);
-    MPI_Type_indexed(2, (int[]){1, 1}, (int *)(size_t)8, type, &type); /* crashes */
+    int *volatile nowhere = (int *)(size_t)8;
+    MPI_Type_indexed(2, (int[]){1, 1}, nowhere, type, &type); /* crashes */
 }
 
 static int die(MPI_Datatype type, int key, void *value, void *state)
