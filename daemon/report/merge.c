@@ -90,11 +90,11 @@ static void keep_prevailing(json_object *job, const json_object *from, const cha
         }
 }
 
-/* Times in the document sort as text. `sign` is -1 for the earlier one, 1 for the later. */
-static void keep_time(json_object *job, const json_object *from, const char *key, int sign)
+/* Times in the document sort as text. */
+static void keep_time(json_object *job, const json_object *from, const char *key, bool later)
 {
     const char *ours = tw_json_string(job, key), *theirs = tw_json_string(from, key);
-    if (theirs && (!ours || strcmp(theirs, ours) * sign > 0))
+    if (theirs && (!ours || (strcmp(theirs, ours) > 0) == later))
         replace(job, from, key);
 }
 
@@ -119,9 +119,9 @@ static void add_description(json_object *job, const json_object *from)
     keep_prevailing(job, from, "state", (const char *[]){"finished", "lost", "died", "running", 0});
     keep_prevailing(job, from, "verdict",
                     (const char *[]){"unseen", "clean", "unfreed", "growing", NULL});
-    keep_time(job, from, "started", -1);
-    keep_time(job, from, "updated", 1);
-    keep_time(job, from, "ended", 1);
+    keep_time(job, from, "started", false);
+    keep_time(job, from, "updated", true);
+    keep_time(job, from, "ended", true);
     tw_json_set_bool(job, "complete",
                      tw_json_bool(job, "complete") && tw_json_bool(from, "complete"));
     add_sentences(job, from, "incomplete_reasons");

@@ -145,7 +145,7 @@ static struct tw_phrase short_function(const char *name)
 {
     if (strlen(name) <= FUNCTION_WIDTH || strstr(name, "operator"))
         return tw_text_clip(name, FUNCTION_WIDTH);
-    char kept[2 * FUNCTION_WIDTH];
+    char kept[2 * FUNCTION_WIDTH] = "";
     size_t length = 0, depth = 0;
     for (; *name && length + 1 < sizeof kept; name++) {
         depth -= depth > 0 && (*name == '>' || *name == ')');
@@ -153,7 +153,6 @@ static struct tw_phrase short_function(const char *name)
             kept[length++] = *name;
         depth += *name == '<' || *name == '(';
     }
-    kept[length] = '\0';
     return tw_text_clip(kept, FUNCTION_WIDTH);
 }
 

@@ -39,9 +39,10 @@ int tw_screen_open(void)
     /* Not LC_ALL: a decimal comma would get into JSON. */
     setlocale(LC_CTYPE, "");
     is_utf8 = strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+    const char *name = getenv("TERM");
     terminal = newterm(NULL, stdout, stdin);
     /* Clusters often lack the description of a newer terminal, and all of those emulate xterm. */
-    if (!terminal && getenv("TERM") && *getenv("TERM"))
+    if (!terminal && name && *name)
         terminal = newterm("xterm", stdout, stdin);
     if (!terminal)
         return -1;

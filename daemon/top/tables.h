@@ -18,9 +18,9 @@ enum tw_table_name {
 struct tw_column {
     const char *title;
     int width; /* positive: set to the right; negative: to the left; 0: what is left of the line */
+    int least_screen;                                 /* a narrower screen does without it */
     struct tw_phrase (*cell)(const json_object *row); /* NULL: the text of `field` */
     const char *field;
-    int least_screen; /* a narrower screen does without it */
 };
 
 struct tw_order {

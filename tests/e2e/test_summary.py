@@ -1,0 +1,87 @@
+"""What real jobs leave behind: the closing summary, and their stored reports."""
+import json
+import re
+import time
+
+from documents import node, store
+from harness import MPICH, marked_line, wait_for
+
+LEAK = f"leak_one (puppet.c:{marked_line('puppet.c', 'LEAK')})"
+
+
+def closing(done):
+    """The lines of `run`'s summary, which begins at its last line that starts with its name."""
+    return done.stderr[done.stderr.rindex("typewatch: "):].splitlines()
+
+
+def test_a_clean_job_gets_one_line(box):
+    done, _ = box.watch(MPICH.launch(2, box.build("puppet.c", "-g0")), input="churn 1500\n")
+    (line,) = closing(done)
+    assert re.fullmatch(r"typewatch: puppet finished after .* with no live datatypes "
+                        r"\(3,000 created and freed on 2 ranks\)", line)
+
+
+def test_a_leak_is_told_alike_while_it_runs_as_it_dies_and_with_no_daemon(box):
+    job = box.puppet()
+    job.tell("leak 700")
+    live = wait_for(lambda: "1,400  MPI_Type_vector" in (text := box.typewatch("status").stdout)
+                    and text)
+    assert LEAK in live and "running for" in live
+    assert re.search(r" 2 +running .* 1,400 +puppet", box.typewatch("jobs").stdout)
+
+    lines = closing(job.finish("abort")[0])
+    assert re.match("typewatch: puppet died after .* with 1,400 live datatypes", lines[0])
+    assert lines[1].startswith("  1,400  MPI_Type_vector(64, 1, 64, MPI_DOUBLE)   ranks 0-1")
+    assert lines[2].strip().startswith(f"{LEAK} <- obey")
+
+    command = lines[-1].partition("full report: ")[2].split()
+    through_daemon = box.execute([*command, "--format", "json"]).stdout
+    box.typewatch("stop")
+    assert not box.url()
+    assert json.loads(box.execute([*command, "--format", "json"]).stdout)["sites"] == json.loads(
+        through_daemon)["sites"]
+    assert f"puppet.c:{marked_line('puppet.c', 'LEAK')}\n" in box.execute(command).stdout
+
+
+def test_many_troubles_fit_15_lines_with_one_hint_at_debug_data(box):
+    done, job = box.watch(MPICH.launch(2, box.build("untidy.c", "-g0")))
+    lines = closing(done)
+    assert job["site_count"] > 15 >= len(lines)
+    assert done.stderr.count("compile with -g") == 1
+    assert "MISUSE invalid free" in done.stderr and "main (untidy)" in done.stderr
+    shown = re.findall(r"^ +([\d,]+)  ", "\n".join(lines), re.MULTILINE)
+    assert sum(int(n.replace(",", "")) for n in shown) == (
+        job["counts"]["live"] + job["finding_count"])
+
+
+def test_a_librarys_leak_is_led_by_the_users_own_frame(box):
+    library = box.build("halo_library.c", "-g0", "-shared", "-fPIC", name="libhalo.so")
+    done, _ = box.watch(MPICH.launch(1, box.build("halo_user.c", library)))
+    lines = closing(done)
+    assert lines[1].endswith("via halo_exchange")
+    assert lines[2].strip().startswith(f"step (halo_user.c:{marked_line('halo_user.c', 'LEAD')})")
+
+
+def test_a_job_without_mpi_is_explained(box):
+    done, _ = box.watch(["true"])
+    for text in (done.stderr, box.typewatch("status").stdout, box.typewatch("report").stdout):
+        assert "no MPI process was seen" in text and "typewatch doctor" in text
+        assert "no live datatypes" not in text
+
+
+def test_a_daemon_prunes_to_the_limits_that_are_set(box):
+    now = time.time()
+    for days in (1, 2, 3, 40):
+        store(box.state, node(id=f"day{days}", ended=now - 86400 * days))
+    store(box.state, node(id="running", state="running", seconds=86400 * 50))
+
+    def stored():
+        return {path.name for path in (box.state / "jobs").iterdir()}
+    for n, (setting, kept) in enumerate((("keep_days = 30", {"day1", "day2", "day3", "job0"}),
+                                         ("keep_jobs = 3", {"day1", "job0", "job1"}))):
+        (box.dir / "limits.ini").write_text(setting + "\n")
+        daemon = box.serve("--config", "limits.ini")
+        box.watch(["true"], env={"TYPEWATCH_JOB": f"job{n}"})
+        wait_for(lambda: stored() == kept | {"running"}, f"pruning to {setting}")
+        box.typewatch("stop")
+        daemon.wait()
