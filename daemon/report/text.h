@@ -37,7 +37,7 @@ json_object *tw_text_lead(const json_object *stack);
 struct tw_phrase tw_text_frame(const json_object *frame);
 
 /* "a (a.c:1) <- b (b.c:2) <- ...": from the leading frame outwards, as many frames as fit in
- * `width` bytes, and always one. */
+ * `width` bytes, and always one. The first three get some more room. */
 struct tw_phrase tw_text_stack(const json_object *stack, size_t width);
 
 /* "rank 3" or "ranks 0-3,8" from `rank_ranges`, shortened if long; "" if there are none. */

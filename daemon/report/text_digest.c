@@ -101,6 +101,16 @@ void tw_text_write_top_sites(FILE *out, const json_object *job, size_t lines)
         tw_text_write_entry(out, width, ignored, "from ignored sites", "");
 }
 
+static struct tw_phrase finding_facts(const json_object *finding)
+{
+    struct tw_phrase facts = tw_text_ranks(tw_json_string(finding, "rank_ranges"));
+    json_object *earlier = tw_text_lead(tw_json_get(finding, "freed_stack"));
+    if (earlier)
+        tw_text_append(&facts,
+                       tw_text_phrase("first freed in %s", tw_text_frame(earlier).text).text);
+    return facts;
+}
+
 size_t tw_text_write_top_findings(FILE *out, const json_object *job, size_t limit)
 {
     struct tw_list findings = tw_text_sort_rows(tw_json_get(job, "findings"), tw_text_gravity);
@@ -114,7 +124,7 @@ size_t tw_text_write_top_findings(FILE *out, const json_object *job, size_t limi
             continue;
         tw_text_write_entry(out, width, tw_json_int(finding, "count"),
                             tw_text_phrase("MISUSE %s", tw_text_finding(finding).text).text,
-                            tw_text_ranks(tw_json_string(finding, "rank_ranges")).text);
+                            finding_facts(finding).text);
         tw_text_line(out, "  %*s  %s", width, "",
                      tw_text_stack(tw_json_get(finding, "stack"), LINE_WIDTH - 4 - width).text);
     }
@@ -185,10 +195,7 @@ static void write_trouble(FILE *out, const json_object *job)
     size_t left = CLOSING_LINES - 2 - tw_text_write_reasons(NULL, job, 2) -
                   tw_text_write_top_findings(NULL, job, 2);
     size_t notes = tw_text_write_notes(NULL, job, left >= LEAST_SITE_LINES + 2 ? 2 : 1);
-    int64_t findings = tw_text_misuses(job);
-    tw_text_line(out, "typewatch: %s%s%s%s", tw_text_outcome(job).text,
-                 findings > 0 ? ", and " : "",
-                 findings > 0 ? tw_text_plural(findings, "misuse").text : "",
+    tw_text_line(out, "typewatch: %s%s", tw_text_outcome(job).text,
                  tw_json_bool(job, "complete") ? "" : " (incomplete)");
     tw_text_write_top_sites(out, job, left - notes);
     tw_text_write_top_findings(out, job, 2);

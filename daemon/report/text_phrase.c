@@ -12,6 +12,9 @@
 enum {
     FUNCTION_WIDTH = 60,
     RANGES_WIDTH = 32,
+    /* The first callers tell two paths through one helper apart, so they may overrun the line. */
+    FIRST_FRAMES = 3,
+    OVERRUN = 60,
 };
 
 struct tw_phrase tw_text_clip(const char *text, size_t width)
@@ -88,8 +91,10 @@ struct tw_phrase tw_text_growth(double per_minute)
 struct tw_formatted tw_text_span(double seconds)
 {
     struct tw_formatted span = tw_format_duration(seconds);
+    if (seconds < 1)
+        return (struct tw_formatted){"<1s"};
     if (seconds < 10)
-        snprintf(span.text, sizeof span.text, "%ds", seconds > 0 ? (int)seconds : 0);
+        snprintf(span.text, sizeof span.text, "%ds", (int)seconds);
     return span;
 }
 
@@ -196,11 +201,12 @@ struct tw_phrase tw_text_stack(const json_object *stack, size_t width)
     static const char more[] = " <- ...";
     size_t depth = tw_json_length(stack), next = lead_index(stack);
     struct tw_phrase chain = tw_text_frame(tw_json_at(stack, next++));
-    width = width < sizeof chain.text ? width : sizeof chain.text - 1;
-    for (; next < depth; next++) {
+    width = width < sizeof chain.text - OVERRUN ? width : sizeof chain.text - OVERRUN - 1;
+    for (size_t shown = 1; next < depth; next++, shown++) {
         struct tw_phrase frame = tw_text_frame(tw_json_at(stack, next));
         size_t length = strlen(chain.text) + strlen(" <- ") + strlen(frame.text);
-        if (length + (next + 1 < depth ? strlen(more) : 0) > width)
+        if (length + (next + 1 < depth ? strlen(more) : 0) >
+            width + (shown < FIRST_FRAMES ? OVERRUN : 0))
             return tw_text_phrase("%s%s", chain.text, more);
         chain = tw_text_phrase("%s <- %s", chain.text, frame.text);
     }

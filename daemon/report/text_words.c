@@ -52,6 +52,14 @@ static struct tw_phrase leak_verdict(const json_object *job)
                           lead ? tw_text_frame(lead).text : "");
 }
 
+/* To end a sentence with. */
+static struct tw_phrase and_misuses(const json_object *job)
+{
+    int64_t count = tw_text_misuses(job);
+    return count > 0 ? tw_text_phrase(", and %s", tw_text_plural(count, "misuse").text)
+                     : (struct tw_phrase){""};
+}
+
 struct tw_phrase tw_text_verdict(const json_object *job)
 {
     if (tw_json_is(job, "verdict", "growing"))
@@ -63,8 +71,9 @@ struct tw_phrase tw_text_verdict(const json_object *job)
                               tw_json_int(job, "rank_count") > 0
                                   ? "but its MPI calls cannot be watched"
                                   : "and no MPI process has been seen yet");
-    return tw_text_phrase("%s has %s%s", name_of(job).text, live_datatypes(job).text,
-                          tw_json_is(job, "verdict", "unfreed") ? ", and no leak so far" : "");
+    return tw_text_phrase("%s has %s%s%s", name_of(job).text, live_datatypes(job).text,
+                          tw_json_is(job, "verdict", "unfreed") ? ", no leak so far" : "",
+                          and_misuses(job).text);
 }
 
 static struct tw_phrase ending_of(const json_object *job)
@@ -91,9 +100,9 @@ struct tw_phrase tw_text_outcome(const json_object *job)
                               tw_json_int(job, "rank_count") > 0
                                   ? "but its MPI calls could not be watched"
                                   : "and no MPI process was seen");
-    return tw_text_phrase("%s %s with %s%s", name_of(job).text, ending_of(job).text,
-                          live_datatypes(job).text,
-                          tw_json_is(job, "verdict", "growing") ? ", growing" : "");
+    return tw_text_phrase(
+        "%s %s with %s%s%s", name_of(job).text, ending_of(job).text, live_datatypes(job).text,
+        tw_json_is(job, "verdict", "growing") ? ", growing" : "", and_misuses(job).text);
 }
 
 struct tw_phrase tw_text_placement(const json_object *job)
@@ -191,10 +200,10 @@ struct tw_phrase tw_text_finding(const json_object *finding)
     const char *kind = tw_json_text(finding, "kind"), *call = tw_json_text(finding, "call");
     const char *detail = tw_json_text(finding, "detail");
     struct tw_phrase what = tw_text_phrase("%s in %s", kind, call);
+    if (strcmp(kind, "call_after_finalize") == 0)
+        return tw_text_phrase("%s after MPI_Finalize", call);
     if (strcmp(kind, "invalid_free") == 0)
         what = tw_text_phrase("invalid free");
-    else if (strcmp(kind, "call_after_finalize") == 0)
-        what = tw_text_phrase("%s after MPI_Finalize", call);
     else if (strcmp(kind, "failed_call") == 0)
         what = tw_text_phrase("%s failed", call);
     return *detail ? tw_text_phrase("%s: %s", what.text, detail) : what;

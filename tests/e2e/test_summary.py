@@ -55,8 +55,9 @@ def test_many_troubles_fit_15_lines_with_one_hint_at_debug_data(box):
 
 
 def test_a_librarys_leak_is_led_by_the_users_own_frame(box):
-    library = box.build("halo_library.c", "-g0", "-shared", "-fPIC", name="libhalo.so")
-    done, _ = box.watch(MPICH.launch(1, box.build("halo_user.c", library)))
+    library = box.build("halo_library.c", "-g0", "-shared", "-fPIC", name="libhalo.so.1")
+    (box.dir / "own").mkdir()
+    done, _ = box.watch(MPICH.launch(1, box.build("halo_user.c", library, name="own/app")))
     lines = closing(done)
     assert lines[1].endswith("via halo_exchange")
     assert lines[2].strip().startswith(f"step (halo_user.c:{marked_line('halo_user.c', 'LEAD')})")
@@ -67,6 +68,20 @@ def test_a_job_without_mpi_is_explained(box):
     for text in (done.stderr, box.typewatch("status").stdout, box.typewatch("report").stdout):
         assert "no MPI process was seen" in text and "typewatch doctor" in text
         assert "no live datatypes" not in text
+
+
+def test_an_unknown_mpi_is_explained(box):
+    (box.dir / "mpi.c").write_text("int MPI_Init(void) { return 0; }\n"
+                                   "int MPI_Finalize(void) { return 0; }\n")
+    (box.dir / "app.c").write_text("int MPI_Init(void *, void *), MPI_Finalize(void);\n"
+                                   "int main(void) { return MPI_Init(0, 0) + MPI_Finalize(); }\n")
+    for build in (["-shared", "-fPIC", "mpi.c", "-o", "libodd.so"],
+                  ["app.c", box.dir / "libodd.so", "-o", "app"]):
+        assert box.execute(["cc", *build]).returncode == 0
+    done, _ = box.watch(["./app"])
+    for text in (done.stderr, box.typewatch("status").stdout):
+        assert "could not be watched" in text and "typewatch does not know" in text
+        assert "LD_PRELOAD" not in text
 
 
 def test_a_daemon_prunes_to_the_limits_that_are_set(box):

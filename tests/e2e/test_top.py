@@ -94,7 +94,7 @@ def test_keys_sort_move_and_open_a_stack(box, terminal):
     terminal.press("3")
     terminal.shows(r"invalid free: already freed +cleanup", r"first freed in\n  tidy")
     terminal.press("4")
-    terminal.shows(r"^> +70,421 +running +\d+s ago +0-1 +n1")
+    terminal.shows(r"^> +70,421 +running +<?\d+s ago +0-1 +n1")
     terminal.press("?")
     terminal.shows("^Keys", "reverse the order")
 

@@ -139,6 +139,7 @@ static void the_commonest_misuse_leads_and_ignored_ones_stay_out(void **state)
     assert_contains(text, " 1  MISUSE elsewhere\n");
     assert_null(strstr(text, "vendor"));
     assert_contains(render(tw_text_write_report, job), "rank 0, ignored\n");
+    assert_contains(text, "with no live datatypes, and 43 misuses\n");
 }
 
 static void an_unseen_job_is_explained_and_never_called_clean(void **state)
@@ -209,7 +210,10 @@ static void phrases_stay_short(void **state)
                                    "Grid<std::vector<double, std::allocator<double> >, 3>::"
                                    "exchange(std::vector<int> const&)");
     assert_string_equal(tw_text_stack(tw_json_get(site, "stack"), 40).text,
-                        "Grid<>::exchange() (halo.c:9) <- ...");
+                        "Grid<>::exchange() (halo.c:9) <- main (main.c:88)");
+    with(site,
+         "'stack': [{'function': 'a'}, {'function': 'b'}, {'function': 'c'}, {'function': 'd'}]");
+    assert_string_equal(tw_text_stack(tw_json_get(site, "stack"), 8).text, "a <- b <- c <- ...");
     json_object_put(site);
 }
 
