@@ -1,11 +1,12 @@
 #include "shim/stopwatch/stopwatch.h"
 
 #include <string.h>
-#include <time.h>
 
 #include "shim/common/hash.h"
+#include "shim/guest.h"
 #include "shim/journal.h"
 #include "shim/lock.h"
+#include "shim/mpi.h"
 #include "shim/rank.h"
 #include "shim/typewatch.h"
 
@@ -44,10 +45,7 @@ static _Thread_local uint64_t unrecorded; /* open regions inside `innermost` tha
 
 static struct reading take_reading(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (struct reading){tw_journal.created, tw_journal.freed,
-                            now.tv_sec * UINT64_C(1000000000) + now.tv_nsec};
+    return (struct reading){tw_journal.created, tw_journal.freed, tw_nanoseconds(CLOCK_MONOTONIC)};
 }
 
 static void book(struct region *region, struct reading now)
@@ -146,8 +144,7 @@ static long long count(struct name name)
 }
 
 /* What typewatch.h and the Fortran module look for. */
-__attribute__((visibility("default"))) long long
-typewatch_stopwatch_v1(int operation, const char *text, size_t length)
+TW_EXPORT long long typewatch_stopwatch_v1(int operation, const char *text, size_t length)
 {
     if (!text || !tw_rank_is_counting())
         return -1;

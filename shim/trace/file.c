@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +13,7 @@
 #include <unistd.h>
 
 #include "shim/common/environment.h"
+#include "shim/guest.h"
 #include "shim/trace/limit.h"
 
 enum {
@@ -108,15 +108,13 @@ static enum tw_trace_state move_window(struct tw_trace_file *file)
 void tw_trace_file_advance(struct tw_trace_file *file)
 {
     if (!file->cut) {
-        int saved_errno = errno, cancel_state;
-        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+        struct tw_visit visit = tw_visit_begin();
         enum tw_trace_state state = move_window(file);
         if (state != TW_TRACE_OPEN) {
             finish(file, state);
             file->cut = true;
         }
-        pthread_setcancelstate(cancel_state, NULL);
-        errno = saved_errno;
+        tw_visit_end(visit);
     }
     if (file->cut) {
         file->cursor = file->dropped;
@@ -126,8 +124,10 @@ void tw_trace_file_advance(struct tw_trace_file *file)
 
 void tw_trace_file_close(struct tw_trace_file *file)
 {
+    struct tw_visit visit = tw_visit_begin();
     if (!file->cut)
         finish(file, TW_TRACE_CLOSED);
+    tw_visit_end(visit);
 }
 
 /* A directory on a node's own disk exists only where `run` made it. */

@@ -1,7 +1,6 @@
 #include "shim/trace/trace.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +9,7 @@
 #include <unistd.h>
 
 #include "shim/common/environment.h"
+#include "shim/guest.h"
 #include "shim/trace/control.h"
 #include "shim/trace/file.h"
 #include "shim/trace/inquiry.h"
@@ -17,6 +17,8 @@
 enum {
     FAMILIAR_BITS = 10,
     MAX_TEXT = 1024,
+    SPINS = 1000,
+    NAP_NS = 20000,
     TICKET = 1,
     TICKET_STRANGERS = 2, /* the call names a type that the trace may not explain */
 };
@@ -24,8 +26,7 @@ enum {
 atomic_bool tw_trace_on;
 
 static struct {
-    pthread_mutex_t lock;
-    atomic_bool started;
+    atomic_bool taken, started;
     bool paused, closed;
     struct tw_trace_file file;
     struct tw_inquiry inquiry;
@@ -35,36 +36,42 @@ static struct {
     int last_thread;
     int64_t last_time;
     uint64_t familiar[1 << FAMILIAR_BITS]; /* a cache of handles that the trace has explained */
-} writer = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} writer;
 
 static _Thread_local int thread_id;
 static _Thread_local bool writing;
 
-static int64_t read_clock(clockid_t clock)
+static __attribute__((noinline)) void wait_for_lock(void)
 {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+    struct tw_visit visit = tw_visit_begin();
+    for (unsigned tries = 0; writer.taken || atomic_exchange(&writer.taken, true); tries++)
+        if (tries >= SPINS)
+            nanosleep(&(struct timespec){0, NAP_NS}, NULL);
+    tw_visit_end(visit);
 }
 
-/* Fails in a signal handler that has interrupted the writer, and would wait for ever. */
-static bool lock(void)
+/* A mutex would cost twice as much. Fails in a signal handler that has interrupted the writer, and
+ * would wait for ever. */
+static inline bool lock(void)
 {
     if (writing)
         return false;
     writing = true;
-    pthread_mutex_lock(&writer.lock);
+    atomic_signal_fence(memory_order_seq_cst);
+    if (TW_UNLIKELY(atomic_exchange_explicit(&writer.taken, true, memory_order_acquire)))
+        wait_for_lock();
     return true;
 }
 
-static void unlock(void)
+static inline void unlock(void)
 {
     tw_trace_file_commit(&writer.file);
     if (writer.file.cut)
         tw_trace_on = false;
     else if (writer.closed)
         tw_trace_file_close(&writer.file);
-    pthread_mutex_unlock(&writer.lock);
+    atomic_store_explicit(&writer.taken, false, memory_order_release);
+    atomic_signal_fence(memory_order_seq_cst);
     writing = false;
 }
 
@@ -80,7 +87,7 @@ static void put_text(const void *bytes, size_t size)
         put(((const unsigned char *)bytes)[i]);
 }
 
-static void name_thread(void)
+static inline void name_thread(void)
 {
     if (!thread_id)
         thread_id = (int)syscall(SYS_gettid);
@@ -93,7 +100,7 @@ static void name_thread(void)
 static int64_t time_step(void)
 {
     int64_t before = writer.last_time;
-    writer.last_time = read_clock(CLOCK_MONOTONIC);
+    writer.last_time = tw_nanoseconds(CLOCK_MONOTONIC);
     return writer.last_time - before;
 }
 
@@ -111,7 +118,7 @@ static void put_predefined(uint64_t handle, const char *name)
 }
 
 /* Names a predefined type before its first use. False if the handle remains a stranger. */
-static bool introduce(uint64_t handle)
+static inline bool introduce(uint64_t handle)
 {
     if (*familiar_slot(handle) == handle)
         return true;
@@ -158,7 +165,8 @@ static int64_t element(char letter, uintptr_t array, int64_t index)
     }
 }
 
-static void put_argument(int index, char letter, uintptr_t array, int64_t count)
+static inline __attribute__((always_inline)) void put_argument(int index, char letter,
+                                                               uintptr_t array, int64_t count)
 {
     unsigned char *out = tw_trace_file_room(&writer.file);
     out = tw_trace_encode(out, TW_TRACE_ARGUMENT);
@@ -372,7 +380,7 @@ static struct tw_trace_header describe(const struct tw_trace_setup *setup)
                                      .world_size = setup->world_size,
                                      .pid = getpid(),
                                      .start_ticks = setup->start_ticks,
-                                     .started_ns = read_clock(CLOCK_REALTIME)};
+                                     .started_ns = tw_nanoseconds(CLOCK_REALTIME)};
     gethostname(header.host, sizeof header.host - 1);
     snprintf(header.job, sizeof header.job, "%s", setup->job);
     snprintf(header.program, sizeof header.program, "%s", program_invocation_short_name);
@@ -385,10 +393,10 @@ void tw_trace_start(const struct tw_trace_setup *setup)
     const char *directory = tw_getenv(TW_ENV_TRACE);
     if (!directory || !*directory)
         return;
-    int saved_errno = errno;
+    struct tw_visit visit = tw_visit_begin();
     struct tw_trace_header header = describe(setup);
     writer.pid = getpid();
-    writer.last_time = read_clock(CLOCK_MONOTONIC);
+    writer.last_time = tw_nanoseconds(CLOCK_MONOTONIC);
     writer.handle_size = setup->abi == TW_TRACE_ABI_MPICH ? 4 : 8;
     writer.predefined_name = setup->predefined_name;
     tw_inquiry_prepare(&writer.inquiry, setup);
@@ -400,7 +408,7 @@ void tw_trace_start(const struct tw_trace_setup *setup)
         tw_trace_on = !writer.paused;
         unlock();
     }
-    errno = saved_errno;
+    tw_visit_end(visit);
 }
 
 bool tw_trace_is_cut(void)
