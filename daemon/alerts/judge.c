@@ -39,6 +39,7 @@ struct tw_judge {
     struct tw_trends *trends;
     struct tw_exemptions exemptions;
     struct watch leak;
+    bool leak_located;      /* its alert names a site that was seen to grow, not a mere suspect */
     struct tw_list watches; /* struct watch, for every other rule */
     json_object *alerts;
     int64_t last_number, fired_count;
@@ -227,7 +228,13 @@ static void raise_leak(struct tw_judge *judge, const struct tw_growth *growth, d
     struct watch *watch = &judge->leak;
     const struct tw_site *top = tw_evidence_top_site(job, NULL, TW_METRIC_GROWTH),
                          *named = tw_site_find(job, tw_json_text(watch->alert, "site_id"));
-    if (!named || named->trend.growing || !top || !top->trend.growing)
+    bool located = top && top->trend.growing;
+    if (!located && growth->suspect)
+        top = growth->suspect;
+    if (located && !judge->leak_located)
+        named = NULL;
+    judge->leak_located = located || (named && judge->leak_located);
+    if (!named || named->trend.growing || !located)
         watch->last_held = now;
     if (now - watch->last_held > SUCCESSION_SECONDS) {
         close_alert(judge, watch, "the count levelled off or fell at this site", now);

@@ -1,6 +1,7 @@
 #include "alerts/leak.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A burst of 15 s must not span enough windows of any scale. Windows of 640 s hold a trough of any
  * sawtooth of up to 10 minutes, and five of them fit in an hour. */
@@ -8,7 +9,7 @@ static const struct {
     double seconds;
     unsigned rises;
 } scales[TW_LEAK_SCALES] = {{2, 11},  {6, 6},   {16, 5},   {64, 5},
-                            {200, 5}, {640, 4}, {3600, 4}, {14400, 4}};
+                            {200, 5}, {640, 4}, {3600, 6}, {14400, 5}};
 
 enum {
     RATE_SCALE = 2,       /* gives the rate while nothing grows */
@@ -36,10 +37,20 @@ void tw_leak_init(struct tw_leak *leak, int64_t level)
         leak->scales[i] = (struct tw_leak_scale){.lowest = level, .floor = level, .record = level};
 }
 
+void tw_leak_excuse_peak(struct tw_leak *leak)
+{
+    leak->ceiling = leak->peak > leak->ceiling ? leak->peak : leak->ceiling;
+}
+
+void tw_leak_forget_peak(struct tw_leak *leak)
+{
+    leak->peak = 0;
+}
+
 static void stop_growing(struct tw_leak *leak)
 {
     leak->trend = (struct tw_trend){0};
-    leak->ceiling = leak->peak > leak->ceiling ? leak->peak : leak->ceiling;
+    tw_leak_excuse_peak(leak);
     for (int i = 0; i < TW_LEAK_SCALES; i++)
         leak->scales[i].rises = 0;
 }
@@ -65,10 +76,8 @@ void tw_leak_observe(struct tw_leak *leak, int64_t low, int64_t live, double now
     for (int i = 0; i < TW_LEAK_SCALES; i++)
         if (low < leak->scales[i].lowest)
             leak->scales[i].lowest = low;
-    if (!leak->trend.growing)
-        return;
     leak->peak = live > leak->peak ? live : leak->peak;
-    if (has_fallen(leak, low) || now - leak->high.time > patience(leak))
+    if (leak->trend.growing && (has_fallen(leak, low) || now - leak->high.time > patience(leak)))
         stop_growing(leak);
 }
 
@@ -90,12 +99,12 @@ static void measure_rate(struct tw_leak *leak, double now)
         (double)(leak->high.floor - leak->older.floor) * 60 / fmax(now - leak->older.time, 1);
 }
 
-static void start_growing(struct tw_leak *leak, int index, double now)
+static void start_growing(struct tw_leak *leak, int index, struct tw_leak_mark high)
 {
     const struct tw_leak_scale *scale = &leak->scales[index];
-    struct tw_leak_mark high = {now, scale->floor};
+    double now = high.time;
     leak->start =
-        (struct tw_leak_mark){now - (scale->age - 1) * scales[index].seconds, scale->first_rise};
+        (struct tw_leak_mark){now - (scale->age - 2) * scales[index].seconds, scale->first_rise};
     if (leak->episodes++ > 0)
         note_high(leak, high, leak->start.time);
     leak->high = leak->newer = high;
@@ -106,14 +115,20 @@ static void start_growing(struct tw_leak *leak, int index, double now)
     measure_rate(leak, now);
 }
 
-/* What a floor must exceed to count as a rise. One that wanders, having fallen on two occasions of
- * late, will rise a few times running by chance, so it has to break its record. */
+/* Whether the floor has fallen on two occasions of late. */
+static bool wanders(const struct tw_leak_scale *scale)
+{
+    return __builtin_popcount(scale->falls & ~(scale->falls >> 1)) >= 2;
+}
+
+/* What a floor must exceed to count as a rise. One that wanders will rise a few times running by
+ * chance, so it has to break its record. */
 static int64_t bar(const struct tw_leak *leak, int index)
 {
     const struct tw_leak_scale *scale = &leak->scales[index];
-    bool wanders = index > 0 && __builtin_popcount(scale->falls & ~(scale->falls >> 1)) >= 2;
     bool is_long = index >= FIRST_LONG_SCALE;
-    int64_t least = wanders || (is_long && leak->episodes > 0) ? scale->record : scale->floor;
+    bool needs_record = (index > 0 && wanders(scale)) || (is_long && leak->episodes > 0);
+    int64_t least = needs_record ? scale->record : scale->floor;
     return !is_long && leak->ceiling > least ? leak->ceiling : least;
 }
 
@@ -124,6 +139,9 @@ static void extend_streak(struct tw_leak_scale *scale, int64_t floor, bool rose)
     if (rose && scale->rises == 0) {
         scale->first_rise = floor;
         scale->age = 0;
+    } else if (rose) {
+        memmove(scale->steps + 1, scale->steps, sizeof scale->steps - sizeof *scale->steps);
+        scale->steps[0] = (float)(floor - scale->floor);
     }
     if (scale->age == UINT16_MAX || (!rose && (!level || scale->was_level)))
         scale->rises = 0;
@@ -137,18 +155,40 @@ static void extend_streak(struct tw_leak_scale *scale, int64_t floor, bool rose)
     scale->lowest = INT64_MAX;
 }
 
+/* On a curve that goes up and down, a leak lifts the floor in even steps, and chance does not. */
+static bool may_be_chance(const struct tw_leak *leak, int index)
+{
+    unsigned count = scales[index].rises > TW_LEAK_STEPS ? TW_LEAK_STEPS : scales[index].rises - 1;
+    double least = INFINITY, sum = 0;
+    for (unsigned i = 0; i < count; i++) {
+        least = fmin(least, leak->scales[index].steps[i]);
+        sum += leak->scales[index].steps[i];
+    }
+    bool restless = false;
+    for (int finer = 0; finer < index; finer++)
+        restless |= wanders(&leak->scales[finer]);
+    return restless && least < 0.45 * sum / count;
+}
+
 void tw_leak_close(struct tw_leak *leak, int index, int64_t floor, double now)
 {
     struct tw_leak_scale *scale = &leak->scales[index];
     if (!leak->trend.growing && index == RATE_SCALE)
         leak->trend.growth_per_minute = (double)(floor - scale->floor) * 60 / scales[index].seconds;
-    extend_streak(scale, floor, floor > bar(leak, index));
+    /* A window that is a little shorter than a tooth misses a trough now and then, so a floor is
+     * believed only when the next one bears it out. */
+    struct tw_leak_mark sure = {now, floor < scale->floor ? floor : scale->floor};
+    bool rose = floor > bar(leak, index);
+    extend_streak(scale, floor, rose);
+    int64_t rise = floor - scale->first_rise;
     if (!leak->trend.growing) {
-        if (scale->rises >= scales[index].rises && floor - scale->first_rise >= LEAST_RISE)
-            start_growing(leak, index, now);
+        bool steady = (double)(floor - sure.floor) <= 0.7 * (double)rise;
+        if (rose && scale->rises >= scales[index].rises && rise >= LEAST_RISE && steady &&
+            !may_be_chance(leak, index))
+            start_growing(leak, index, sure);
     } else if (index == leak->scale) {
-        if (floor > leak->high.floor)
-            note_high(leak, (struct tw_leak_mark){now, floor}, now);
+        if (sure.floor > leak->high.floor)
+            note_high(leak, sure, now);
         measure_rate(leak, now);
     }
 }

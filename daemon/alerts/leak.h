@@ -8,14 +8,16 @@
 #include "model/job.h"
 
 enum {
-    TW_LEAK_SCALES = 8
+    TW_LEAK_SCALES = 8,
+    TW_LEAK_STEPS = 4,
 };
 
 struct tw_leak_scale {
-    int64_t lowest;      /* so far in the open window */
-    int64_t floor;       /* of the last closed one */
-    int64_t record;      /* the highest floor ever */
-    int64_t first_rise;  /* the floor with which the streak began */
+    int64_t lowest;             /* so far in the open window */
+    int64_t floor;              /* of the last closed one */
+    int64_t record;             /* the highest floor ever */
+    int64_t first_rise;         /* the floor with which the streak began */
+    float steps[TW_LEAK_STEPS]; /* its last rises, the newest first */
     uint32_t falls;      /* a bit for each recent window whose floor fell, the newest lowest */
     uint16_t rises, age; /* the streak's rising windows, and all of its windows */
     bool was_level;
@@ -52,6 +54,11 @@ void tw_leak_observe(struct tw_leak *leak, int64_t low, int64_t live, double now
 /* After that, for each scale that closes. `floor` is the scale's `lowest`, or something closer to
  * the truth: for a sum of curves, the sum of theirs. */
 void tw_leak_close(struct tw_leak *leak, int scale, int64_t floor, double now);
+
+/* One rise shows in several curves, and only some may catch it the first time. Call these on all of
+ * a job's curves when the job starts and stops growing, so that no other reports it later. */
+void tw_leak_forget_peak(struct tw_leak *leak);
+void tw_leak_excuse_peak(struct tw_leak *leak);
 
 /* When the curve ends. It stays growing unless it has just fallen. */
 void tw_leak_end(struct tw_leak *leak, int64_t live);

@@ -18,6 +18,7 @@ struct curve {
     struct tw_trend trend;
     int64_t low;
     unsigned moves;
+    double last_rose;
 };
 
 struct rank_curves {
@@ -40,6 +41,7 @@ struct tw_trends {
     size_t ranks_seen;
     struct tw_list past; /* struct past_growth, of sites and the job, from earlier launches */
     double last_tick, last_ran;
+    bool growing; /* on a running rank */
 };
 
 struct tw_trends *tw_trends_create(struct tw_job *job)
@@ -145,6 +147,7 @@ static void follow_curve(struct curve *curve, const struct tw_tally *tally, unsi
     curve->site = tally->site;
     if (!curve->leak && tally->low != curve->low && ++curve->moves >= MOVES_BEFORE_DETECTOR)
         curve->leak = create_detector(curve->low);
+    curve->last_rose = tally->low > curve->low ? now : curve->last_rose;
     curve->low = tally->low;
     if (curve->leak)
         tw_leak_observe(curve->leak, tally->low, tw_counts_live(tally->usage.counts), now);
@@ -272,10 +275,23 @@ static void add_up(struct tw_trends *trends)
     }
 }
 
+static void visit_detectors(struct tw_trends *trends, void (*visit)(struct tw_leak *))
+{
+    for (size_t i = 0; i < trends->ranks.count; i++) {
+        struct rank_curves *own = trends->ranks.items[i];
+        for (size_t j = 0; j < own->count; j++)
+            if (own->curves[j].leak)
+                visit(own->curves[j].leak);
+        if (own->whole)
+            visit(own->whole);
+    }
+}
+
 void tw_trends_tick(struct tw_trends *trends, double now)
 {
     double start = trends->job->started;
     unsigned closing = tw_leak_closing(trends->last_tick - start, now - start);
+    bool growing = false;
     add_new_ranks(trends);
     for (size_t i = 0; i < trends->ranks.count; i++) {
         struct rank_curves *own = trends->ranks.items[i];
@@ -285,8 +301,12 @@ void tw_trends_tick(struct tw_trends *trends, double now)
         } else {
             follow_rank(own, closing, now);
             trends->last_ran = now;
+            growing |= own->rank->trend.growing;
         }
     }
+    if (growing != trends->growing)
+        visit_detectors(trends, growing ? tw_leak_forget_peak : tw_leak_excuse_peak);
+    trends->growing = growing;
     trends->last_tick = now;
     drop_earlier_launches(trends);
     add_up(trends);
@@ -335,6 +355,23 @@ void tw_trends_resume(struct tw_trends *trends, double now)
     }
 }
 
+static const struct tw_site *find_suspect(const struct rank_curves *own)
+{
+    const struct curve *best = NULL;
+    unsigned most_rises = 0;
+    for (size_t i = 0; own->whole && own->whole->trend.growing && i < own->count; i++) {
+        const struct curve *curve = &own->curves[i];
+        unsigned rises = curve->leak ? curve->leak->scales[own->whole->scale].rises : 0;
+        if (counts(curve) && curve->low > 0 &&
+            (!best || rises > most_rises ||
+             (rises == most_rises && curve->last_rose > best->last_rose))) {
+            best = curve;
+            most_rises = rises;
+        }
+    }
+    return best ? best->site : NULL;
+}
+
 struct tw_growth tw_trends_growth(const struct tw_trends *trends, double now)
 {
     struct tw_growth growth = {0};
@@ -347,6 +384,7 @@ struct tw_growth tw_trends_growth(const struct tw_trends *trends, double now)
         if (now - own->last_ran > ENDING_SECONDS)
             continue;
         growth.recent = true;
+        growth.suspect = growth.suspect ? growth.suspect : find_suspect(own);
         growth.per_minute += own->rank->trend.growth_per_minute;
         tw_ranges_add(&growth.ranks, own->rank->number, own->rank->number);
     }

@@ -1,0 +1,321 @@
+/* The life of an alert: rules, ignores, endings, restarts, and what a follower makes of it. */
+#include "alerts/follower.h"
+#include "alerts/rule.h"
+#include "report/restore.h"
+#include "report/resume.h"
+#include "report/text_words.h"
+#include "virtual_job.h"
+
+static struct virtual_job job, *const run = &job;
+
+static int set_up(void **state)
+{
+    (void)state;
+    start_job(run, 2, 2);
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    (void)state;
+    clear_job(run);
+    return 0;
+}
+
+static void set_rules(const char *rule, const char *ignore)
+{
+    tw_judge_set_daemon_rules(run->judge, &(struct tw_list){(void **)&rule, rule != NULL, 1},
+                              &(struct tw_list){(void **)&ignore, ignore != NULL, 1});
+}
+
+static void expect_alerts(int fired, int resolved)
+{
+    assert_int_equal(run->fired, fired);
+    assert_int_equal(run->resolved, resolved);
+}
+
+static void expect_field(const char *key, const char *text)
+{
+    assert_string_equal(tw_json_text(run->last, key), text);
+}
+
+static void leak(int rank, int site, int seconds)
+{
+    const struct tw_rank *own = run->job->ranks.items[rank];
+    const struct tw_tally *tally = own->tallies.items[site];
+    while (seconds-- > 0) {
+        set_live(run, rank, site, tw_counts_live(tally->usage.counts) + 100);
+        tick(run, 1);
+    }
+}
+
+static struct tw_judgement judge_document(const char *text)
+{
+    struct tw_rule rule;
+    json_object *document = document_of(run);
+    assert_int_equal(tw_rule_parse_instant(text, &rule, NULL), 0);
+    struct tw_judgement judgement = tw_rule_judge(&rule, document);
+    json_object_put(document);
+    return judgement;
+}
+
+static void a_leak_names_its_line_and_outlives_its_job(void **state)
+{
+    (void)state;
+    set_live(run, 0, 0, 50000);
+    leak(1, 1, 60);
+    expect_alerts(1, 0);
+    assert_in_range(tw_json_double(run->last, "value"), 5500, 6500);
+    expect_field("text", tw_text_phrase("ALERT leak: %s more live datatypes a minute from site_1 "
+                                        "(app.c:101); rank 1 of job1 on n1",
+                                        tw_text_rate(tw_json_double(run->last, "value")).text)
+                             .text);
+    end_rank(run, 0);
+    pass_seconds(run, 2);
+    end_rank(run, 1);
+    pass_seconds(run, 5);
+    end_job(run);
+    expect_alerts(1, 1);
+    expect_field("resolution", "the job ended");
+    assert_string_equal(tw_job_verdict(run->job), "growing");
+    assert_in_range(run->job->trend.growth_per_minute, 5500, 6000);
+    assert_true(site_at(run, 1)->trend.growing && !site_at(run, 0)->trend.growing);
+    assert_true(judge_document("leak").holds);
+    assert_non_null(strstr(judge_document("leak").text, "site_1 (app.c:101)"));
+}
+
+static void a_rise_that_is_freed_at_the_end_is_clean(void **state)
+{
+    (void)state;
+    leak(0, 0, 60);
+    set_live(run, 0, 0, 0);
+    end_rank(run, 0);
+    end_rank(run, 1);
+    end_job(run);
+    expect_alerts(1, 1);
+    assert_string_equal(tw_job_verdict(run->job), "clean");
+}
+
+static void a_leak_in_an_earlier_launch_stays_in_the_verdict(void **state)
+{
+    (void)state;
+    leak(0, 0, 60);
+    end_rank(run, 0);
+    end_rank(run, 1);
+    add_rank(run, 2);
+    pass_seconds(run, 100);
+    expect_alerts(1, 1);
+    assert_string_equal(tw_job_verdict(run->job), "growing");
+    assert_true(site_at(run, 0)->trend.growing);
+}
+
+static void ranks_that_start_one_by_one_are_no_leak(void **state)
+{
+    (void)state;
+    for (int rank = 2; rank < 200; rank++) {
+        add_rank(run, 1);
+        set_live(run, rank, 0, 10);
+        tick(run, 1);
+    }
+    expect_alerts(0, 0);
+}
+
+static void a_leak_in_one_phase_of_a_cycle_stops_flapping(void **state)
+{
+    (void)state;
+    for (int cycle = 0; cycle < 20; cycle++) {
+        leak(0, 0, 40);
+        pass_seconds(run, 120);
+    }
+    expect_alerts(2, 1);
+}
+
+static void a_second_site_that_outlasts_the_first_gets_its_own_alert(void **state)
+{
+    (void)state;
+    for (int second = 1; second < 200; second++) {
+        set_live(run, 0, 0, 1000 * (second < 60 ? second : 60));
+        leak(1, 1, 1);
+    }
+    expect_alerts(2, 1);
+    expect_field("site_id", site_at(run, 1)->id);
+}
+
+static void a_threshold_does_not_flap(void **state)
+{
+    (void)state;
+    set_rules("live > 100", NULL);
+    for (int second = 0; second < 600; second++) {
+        set_live(run, 0, 0, second % 40 == 0 ? 101 : 99);
+        tick(run, 1);
+    }
+    expect_alerts(1, 0);
+    pass_seconds(run, 30);
+    expect_alerts(1, 1);
+    expect_field("resolution", "the rule no longer holds");
+}
+
+static void a_threshold_that_is_left_far_behind_resolves_soon(void **state)
+{
+    (void)state;
+    set_rules("rank live >= 5k", NULL);
+    set_live(run, 0, 0, 4999);
+    set_live(run, 1, 1, 6000);
+    tick(run, 1);
+    expect_field("summary", "rank 1 has 6,000 live datatypes, most from site_1 (app.c:101)");
+    expect_field("rank_ranges", "1");
+    set_live(run, 0, 0, 0);
+    set_live(run, 1, 1, 0);
+    pass_seconds(run, 15);
+    expect_alerts(1, 1);
+}
+
+static void for_needs_one_subject_to_hold_throughout(void **state)
+{
+    (void)state;
+    set_rules("site live > 10 for 30s", NULL);
+    for (int second = 0; second < 200; second++) {
+        set_live(run, 0, 0, second / 20 % 2 ? 20 : 0);
+        set_live(run, 0, 1, second / 20 % 2 ? 0 : 20);
+        tick(run, 1);
+    }
+    json_object *alerts = tw_judge_alerts(run->judge);
+    assert_int_equal(tw_json_length(alerts), 1);
+    assert_true(tw_json_is(tw_json_at(alerts, 0), "state", "pending"));
+    json_object_put(alerts);
+    pass_seconds(run, 10);
+    expect_alerts(0, 0);
+    tick(run, 1);
+    expect_alerts(1, 0);
+}
+
+static void ignored_sites_count_nowhere(void **state)
+{
+    (void)state;
+    set_rules("peak > 100", "app.c:101");
+    set_live(run, 0, 0, 7);
+    leak(0, 1, 60);
+    expect_alerts(0, 0);
+    assert_string_equal(tw_job_verdict(run->job), "unfreed");
+    const char *rules[] = {"live > 7", "peak > 7", "rank live > 7", "rank peak > 7",
+                           "site live > 7"};
+    for (size_t i = 0; i < sizeof rules / sizeof *rules; i++) {
+        assert_false(judge_document(rules[i]).holds);
+        assert_int_equal(judge_document(rules[i]).value, 7);
+    }
+}
+
+static void a_reload_keeps_the_rules_that_stay(void **state)
+{
+    (void)state;
+    set_rules("live > 1000", NULL);
+    set_live(run, 0, 0, 2000);
+    tick(run, 1);
+    set_rules("JOB live>1k", NULL);
+    tick(run, 1);
+    expect_alerts(1, 0);
+    set_rules("leak off", NULL);
+    leak(0, 0, 60);
+    expect_alerts(1, 1);
+    expect_field("resolution", "the rule was removed");
+    assert_string_equal(tw_job_verdict(run->job), "growing");
+}
+
+static void a_jobs_bad_rule_leaves_its_good_ones(void **state)
+{
+    (void)state;
+    struct tw_error error;
+    json_object *rules = json_tokener_parse("[\"life > 1\", 7, \"live > 1\", \"live > 1\"]");
+    assert_int_equal(tw_judge_add_job_rules(run->judge, rules, NULL, &error), -1);
+    assert_non_null(strstr(error.text, "life > 1"));
+    json_object_put(rules);
+    set_live(run, 0, 0, 2);
+    end_job(run);
+    expect_alerts(1, 1);
+}
+
+static void a_restart_does_not_fire_again(void **state)
+{
+    (void)state;
+    set_rules("live > 10", NULL);
+    leak(0, 0, 60);
+    json_object *document = document_of(run);
+    tw_resume_write(run->job, document);
+    clear_job(run);
+    start_job(run, 0, 0);
+    run->time = 63;
+    tw_job_restore(run->job, document);
+    set_rules("live > 10", NULL);
+    tw_judge_restore(run->judge, document, EPOCH + run->time);
+    json_object_put(document);
+    pass_seconds(run, 5);
+    leak(0, 0, 100);
+    expect_alerts(0, 0);
+    assert_int_equal(tw_judge_fired_count(run->judge), 2);
+    pass_seconds(run, 60);
+    expect_alerts(0, 1);
+    expect_field("rule", "leak");
+}
+
+/* Each word is a node, an alert's number, and F for firing or R for resolved. */
+static void poll_nodes(struct tw_follower *follower, const char *words)
+{
+    json_object *alerts = json_object_new_array();
+    for (const char *at = words; *at; at += 3 + (at[3] == ' ')) {
+        json_object *alert = tw_json_append(alerts, json_object_new_object());
+        tw_json_set_string(alert, "host", (char[]){at[0], '\0'});
+        tw_json_set_string(alert, "id", (char[]){at[1], '\0'});
+        tw_json_set_string(alert, "rank_ranges", (char[]){at[0] - 'a' + '0', '\0'});
+        tw_json_set_string(alert, "rule", "leak");
+        tw_json_set_string(alert, "state", at[2] == 'F' ? "firing" : "resolved");
+        tw_json_set_time(alert, "started", EPOCH + 1000 * (at[1] - '0'));
+        tw_json_set_time(alert, "ended", at[2] == 'F' ? 0 : EPOCH + 1000 * (at[1] - '0') + 5);
+    }
+    tw_follower_feed(follower, alerts);
+    json_object_put(alerts);
+}
+
+static void many_nodes_are_heard_once(void **state)
+{
+    (void)state;
+    struct tw_follower *follower = tw_follower_create(hear, run);
+    poll_nodes(follower, "a1F b1F");
+    expect_field("rank_ranges", "0-1");
+    assert_non_null(strstr(tw_json_text(run->last, "text"), "on a and 1 other node"));
+    poll_nodes(follower, "");
+    poll_nodes(follower, "a1R b1F c1F");
+    poll_nodes(follower, "a1F b1R c1F");
+    expect_alerts(1, 0);
+    poll_nodes(follower, "a1R b1R c1R");
+    poll_nodes(follower, "a1R b1R c1R d1R");
+    expect_alerts(1, 1);
+    poll_nodes(follower, "a1R a2R a3F");
+    expect_alerts(3, 2);
+    tw_follower_end(follower, EPOCH);
+    expect_alerts(3, 3);
+    expect_field("resolution", "the job ended");
+    tw_follower_destroy(follower);
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(a_leak_names_its_line_and_outlives_its_job),
+        TEST(a_rise_that_is_freed_at_the_end_is_clean),
+        TEST(a_leak_in_an_earlier_launch_stays_in_the_verdict),
+        TEST(ranks_that_start_one_by_one_are_no_leak),
+        TEST(a_leak_in_one_phase_of_a_cycle_stops_flapping),
+        TEST(a_second_site_that_outlasts_the_first_gets_its_own_alert),
+        TEST(a_threshold_does_not_flap),
+        TEST(a_threshold_that_is_left_far_behind_resolves_soon),
+        TEST(for_needs_one_subject_to_hold_throughout),
+        TEST(ignored_sites_count_nowhere),
+        TEST(a_reload_keeps_the_rules_that_stay),
+        TEST(a_jobs_bad_rule_leaves_its_good_ones),
+        TEST(a_restart_does_not_fire_again),
+        TEST(many_nodes_are_heard_once),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
