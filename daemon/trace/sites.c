@@ -60,27 +60,24 @@ static struct entry *entry_at(const struct tw_list *entries, int64_t id)
     return id >= 0 && (uint64_t)id < entries->count ? entries->items[id] : NULL;
 }
 
-static int place(struct tw_list *entries, uint32_t id, struct entry *entry, struct tw_error *error)
+/* NULL if the id is taken, or without memory. */
+static void **claim(struct tw_list *entries, uint32_t id)
 {
-    if (entry_at(entries, id))
-        return tw_fail(error, "a second module or site with the id %u", id);
     while (entries->count <= id)
         if (tw_list_append(entries, NULL) != 0)
-            return tw_fail(error, "more sites than there is memory for");
-    entries->items[id] = entry;
-    return 0;
+            return NULL;
+    return entries->items[id] ? NULL : &entries->items[id];
 }
 
-static int file_entry(struct tw_traced_sites *sites, struct entry *entry, struct tw_error *error)
+static void **slot_for(struct tw_traced_sites *sites, const struct tw_record *record)
 {
-    const struct tw_record *record = &entry->record;
     if (record->header.type == TW_WIRE_MODULE && record->module.id < TW_WIRE_MAX_MODULES &&
         record->module.build_id_size <= TW_WIRE_MAX_BUILD_ID)
-        return place(&sites->modules, record->module.id, entry, error);
+        return claim(&sites->modules, record->module.id);
     if (record->header.type == TW_WIRE_SITE && record->site.id < MAX_SITES &&
         record->site.call < TW_CALL_COUNT)
-        return place(&sites->sites, record->site.id, entry, error);
-    return tw_fail(error, "an impossible module or site");
+        return claim(&sites->sites, record->site.id);
+    return NULL;
 }
 
 int tw_traced_sites_add(struct tw_traced_sites *sites, const void *bytes, size_t size,
@@ -90,11 +87,13 @@ int tw_traced_sites_add(struct tw_traced_sites *sites, const void *bytes, size_t
     if (!entry)
         return tw_fail(error, "more sites than there is memory for");
     memcpy(entry->bytes, bytes, size);
-    if (tw_record_read(entry->bytes, size, &entry->record, error) != 0 ||
-        file_entry(sites, entry, error) != 0) {
+    bool readable = tw_record_read(entry->bytes, size, &entry->record, error) == 0;
+    void **slot = readable ? slot_for(sites, &entry->record) : NULL;
+    if (!slot) {
         free(entry);
-        return -1;
+        return readable ? tw_fail(error, "an impossible module or site") : -1;
     }
+    *slot = entry;
     return 0;
 }
 
