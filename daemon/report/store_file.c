@@ -39,6 +39,12 @@ static const char *find_damage(const json_object *document)
     static const char *const texts[] = {"id", "state", "verdict", NULL};
     static const char *const lists[] = {"sites",   "ranks",      "hosts",  "findings", "alerts",
                                         "regions", "call_paths", "series", NULL};
+    static const char *const times[] = {"started", "updated", "ended", NULL};
+    if (tw_json_int(document, "schema") < 1)
+        return "schema";
+    for (const char *const *key = times; *key; key++)
+        if (tw_json_get(document, *key) && tw_json_time(document, *key) == 0)
+            return *key;
     for (const char *const *key = texts; *key; key++)
         if (!*tw_json_text(document, *key))
             return *key;
@@ -51,7 +57,7 @@ static const char *find_damage(const json_object *document)
 static int check(const json_object *document, const char *name, struct tw_error *error)
 {
     long long schema = tw_json_int(document, "schema");
-    if (schema < 1 || !has_type(document, "schema", json_type_int))
+    if (!tw_json_get(document, "schema"))
         return tw_fail(error, "%s is JSON, but not a typewatch report; " HOW_TO_GET_ONE, name);
     if (schema > TW_DOCUMENT_SCHEMA)
         return tw_fail(error,

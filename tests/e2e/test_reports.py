@@ -1,11 +1,13 @@
 """`jobs`, `status` and `report` on stored jobs and files, with no daemon."""
 import json
 import re
+import shutil
 import time
 
 import pytest
 
 from documents import finding, node, site, store
+from harness import ROOT
 
 CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
@@ -106,7 +108,9 @@ WHOLE = json.dumps(node([site("halo", 5)]))
     ("ocean finished", "which is JSON"), ('{"name": "a package"}', "not a typewatch report"),
     (WHOLE.replace('"schema": 1', '"schema": 2'), "a newer release"),
     (WHOLE.replace('"live": 5', '"live": "5"'), "is missing or malformed"),
-    ('{"a":' * 5000, "is damaged")], ids=range(8))
+    (WHOLE.replace('"schema": 1', '"schema": "one"'), '"schema" is missing or malformed'),
+    (WHOLE.replace('Z"', '+05:30"'), '"started" is missing or malformed'),
+    ('{"a":' * 5000, "is damaged")], ids=range(10))
 def test_a_damaged_report_gets_one_line_with_its_name(box, text, words):
     (box.dir / "bad.json").write_text(text)
     message = refusal(box, "report", "bad.json")
@@ -151,3 +155,20 @@ def test_a_full_disk_is_an_error(box):
     with open("/dev/full", "w") as full:
         done = box.typewatch("report", stdout=full)
     assert done.returncode == 1 and "cannot write" in done.stderr
+
+
+def test_what_release_0_1_stored_still_opens(box):
+    """The fixture is a real job's state directory. Never rewrite it: a new schema gets its own."""
+    shutil.copytree(ROOT / "tests" / "fixtures" / "schema-1", box.state)
+    assert re.search(r"476268772984 .* finished +growing +900 +ocean", output(box, "jobs"))
+    for command in ("status", "report"):
+        text = output(box, command)
+        assert "ocean was leaking 1,194 datatypes a minute in make_column (ocean.c:7)\n" in text
+        assert "900 live, +1,194/min (1,800 created, 900 freed)" in text
+        assert "invalid free: the datatype is predefined" in text
+        assert re.search(r" 900 +1,800 +900 +900 +0.031 +step", text)
+    job = json.loads(output(box, "report", "--format", "json"))
+    assert job["complete"] and job["alerts"][0]["rule"] == "leak"
+    assert job["series"][-1]["counts"] == job["counts"]
+    for form in ("html", "profile", "folded"):
+        assert "make_column" in output(box, "report", "--format", form)
