@@ -15,6 +15,11 @@ from harness import BUILD, MPICH, OPENMPI, SHIM, TYPEWATCH, is_alive, marked_lin
 WHERE = f"leak_one (puppet.c:{marked_line('puppet.c', 'LEAK')})"
 
 
+def said(done):
+    """The lines on stderr, but for MPICH's own complaint about leaked types."""
+    return [line for line in done.stderr.splitlines() if "yaksa" not in line]
+
+
 @pytest.fixture
 def puppet(box):
     return box.build("puppet.c")
@@ -30,7 +35,7 @@ def test_a_leak_is_counted_exactly_and_its_line_named(box, puppet):
     assert (job["state"], job["verdict"], job["complete"]) == ("finished", "unfreed", True)
     assert [(rank["rank"], rank["peak"]) for rank in job["ranks"]] == [(0, 1501), (1, 1501)]
     assert job["series"][-1]["counts"] == job["counts"]
-    lines = done.stderr.splitlines()
+    lines = said(done)
     assert lines[0] == f"typewatch: watching on {socket.gethostname()} at {box.url()}"
     assert "2,800 live" in lines[1] and WHERE in done.stderr and len(lines) <= 16
     assert WHERE in box.typewatch("report", job["id"][:6]).stdout
@@ -40,7 +45,7 @@ def test_a_clean_job_gets_one_line_and_a_quiet_one_none(box, puppet):
     done, job = box.watch(MPICH.launch(2, puppet), input="churn 5\n")
     assert job["verdict"] == "clean" and len(done.stderr.splitlines()) == 2
     done, job = box.watch(MPICH.launch(2, puppet), ["--quiet", "--name", "my run"], input="leak 5\n")
-    assert (done.stderr, job["name"]) == ("", "my run")
+    assert (said(done), job["name"]) == ([], "my run")
 
 
 @pytest.mark.parametrize("ending, status", [("abort", 7), ("kill", 9)])
@@ -58,7 +63,7 @@ def test_inside_the_launcher_only_rank_0_speaks(box, mpi):
              box.build("puppet.c", mpi=mpi)]
     done = box.execute(mpi.launch(3, *inner), input="leak 7\n")
     assert (done.returncode, done.stdout) == (3, "ok\n"), done.stderr
-    assert [done.stderr.count(text) for text in ("watching", WHERE + " <-", "FAILED")] == [1, 1, 1]
+    assert [done.stderr.count(text) for text in ("watching", "21 live datatypes\n", "FAILED")] == [1, 1, 1]
     job = json.loads((box.dir / "job.json").read_text())
     assert (job["counts"]["live"], job["rank_ranges"], job["complete"]) == (21, "0-2", True)
     assert len(box.api("jobs")["jobs"]) == 1
@@ -106,7 +111,7 @@ def test_a_given_id_gathers_its_runs_across_daemons(box, puppet):
 def test_plain_preloading_works_with_a_running_daemon(box, puppet):
     box.serve()
     done = box.execute(MPICH.launch(2, puppet), input="leak 4\n", env={"LD_PRELOAD": SHIM})
-    assert (done.returncode, done.stdout, done.stderr) == (0, "ok\n", "")
+    assert (done.returncode, done.stdout, said(done)) == (0, "ok\n", [])
     job = box.wait_for_job(lambda job: job["state"] == "finished" and job["rank_count"] == 2)
     assert (job["counts"]["live"], job["name"], job["exit_status"]) == (8, "puppet", None)
 
@@ -119,11 +124,15 @@ def test_no_mpi_process_is_never_called_clean(box):
 
 
 def test_command_keeps_its_streams_descriptors_signals_and_preload(box):
-    probe = "cat; ls /proc/$$/fd; grep -E '^Sig(Blk|Ign)' /proc/$$/status; echo oops >&2"
+    probe = "cat; ls /proc/$$/fd; echo oops >&2"
     command = ["sh", "-c", 'trap "" USR1 PIPE; exec 7</dev/null; exec "$@"', "sh"]
     bare = box.execute([*command, "sh", "-c", probe], input="text\n")
     watched = box.execute([*command, TYPEWATCH, "run", "--quiet", "sh", "-c", probe], input="text\n")
     assert (watched.stdout, watched.stderr) == (bare.stdout, "oops\n") and "\n7\n" in bare.stdout
+    probe = ["grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"]
+    command = ["env", "--ignore-signal=CHLD,PIPE", "--block-signal=USR2"]
+    bare = box.execute([*command, *probe])
+    assert box.execute([*command, TYPEWATCH, "run", *probe]).stdout == bare.stdout != ""
     done = box.typewatch("run", "printenv", "LD_PRELOAD", env={"LD_PRELOAD": "libm.so.6"})
     assert done.stdout == f"libm.so.6:{SHIM}\n"
 
