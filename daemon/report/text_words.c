@@ -42,9 +42,22 @@ static json_object *fastest_leak(const json_object *job)
     return fastest;
 }
 
+/* A slow leak may have been cut from the sites, but its alert has the same stack and growth. */
+static json_object *firing_leak(const json_object *job)
+{
+    json_object *alerts = tw_json_get(job, "alerts");
+    for (size_t i = 0; i < tw_json_length(alerts); i++) {
+        json_object *alert = tw_json_at(alerts, i);
+        if (tw_json_is(alert, "rule", "leak") && tw_json_is(alert, "state", "firing"))
+            return alert;
+    }
+    return NULL;
+}
+
 static struct tw_phrase leak_verdict(const json_object *job)
 {
-    json_object *site = fastest_leak(job), *lead = tw_text_lead(tw_json_get(site, "stack"));
+    json_object *site = fastest_leak(job) ? fastest_leak(job) : firing_leak(job);
+    json_object *lead = tw_text_lead(tw_json_get(site, "stack"));
     struct tw_formatted rate = tw_text_rate(tw_json_double(site ? site : job, "growth_per_minute"));
     return tw_text_phrase("%s %s leaking %s datatype%s a minute%s%s", name_of(job).text,
                           tw_json_is(job, "state", "running") ? "is" : "was", rate.text,

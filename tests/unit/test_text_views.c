@@ -102,6 +102,17 @@ static void a_slow_leak_comes_before_a_large_steady_site(void **state)
     assert_true(strstr(text, "drip (halo.c:9) <-") < strstr(text, "cache (halo.c:9) <-"));
 }
 
+static void a_leak_that_was_cut_from_the_sites_is_named_by_its_alert(void **state)
+{
+    (void)state;
+    json_object *job = node("n1", 0, 1);
+    add_site(job, "cache", 5000, 0);
+    with(with_stack(add_row(job, "alerts"), "drip"),
+         "'rule': 'leak', 'state': 'firing', 'growth_per_minute': 12.0");
+    assert_contains(render(tw_text_write_status, with(job, "'verdict': 'growing'")),
+                    "leaking 12 datatypes a minute in drip (halo.c:9)\n");
+}
+
 static void a_site_that_was_emptied_hides_no_other(void **state)
 {
     (void)state;
@@ -224,6 +235,7 @@ int main(void)
         cmocka_unit_test(a_leak_closes_with_its_line_and_harmless_sites_are_folded),
         cmocka_unit_test(any_closing_fits_15_lines_and_its_counts_add_up),
         cmocka_unit_test(a_slow_leak_comes_before_a_large_steady_site),
+        cmocka_unit_test(a_leak_that_was_cut_from_the_sites_is_named_by_its_alert),
         cmocka_unit_test(a_site_that_was_emptied_hides_no_other),
         cmocka_unit_test(the_users_own_frame_leads),
         cmocka_unit_test(the_commonest_misuse_leads_and_ignored_ones_stay_out),
