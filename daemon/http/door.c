@@ -13,6 +13,7 @@
 enum {
     CONNECTIONS_MAX = 256,
     CONNECTIONS_MIN = 8,
+    UNSENT_BYTES_MAX = 64 * 1024 * 1024,
     IDLE_SECONDS = 30,
     STACK_BYTES = 512 * 1024,
 };
@@ -97,7 +98,7 @@ struct tw_door *tw_door_create(int fd, struct tw_service *service, const struct 
         .connections = connection_limit(),
         .handlers = 8,
         .handlers_per_party = 4,
-        .unsent_bytes = (size_t)64 << 20,
+        .unsent_bytes = UNSENT_BYTES_MAX,
         .wait_seconds = 10,
     };
     struct tw_door *door = calloc(1, sizeof *door);

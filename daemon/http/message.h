@@ -7,7 +7,9 @@
 
 #include "base/json.h"
 
-enum { TW_HTTP_BODY_MAX = 256 * 1024 };
+enum {
+    TW_HTTP_BODY_MAX = 256 * 1024
+};
 
 #define TW_HTTP_NO_UID ((uid_t)-1)
 

@@ -24,17 +24,22 @@ static int64_t bounded(uint64_t number)
 static int no_memory(struct tw_feed *feed, struct tw_error *error)
 {
     feed->rank->job->gaps |= TW_GAP_NO_MEMORY;
+    feed->is_crowded_out = true;
     return tw_fail(error, "no memory left");
 }
 
 /* Ids count up from 0, so a record is either known or the next. */
-static int check_id(const char *what, uint32_t id, const struct tw_list *known, size_t limit,
-                    struct tw_error *error)
+static int check_id(struct tw_feed *feed, const char *what, uint32_t id,
+                    const struct tw_list *known, size_t limit, struct tw_error *error)
 {
     if (id >= limit)
         return tw_fail(error, "malformed record: %s %u is past the limit of %zu", what, id, limit);
     if (id > known->count)
         return tw_fail(error, "malformed record: %s %u came before %zu", what, id, known->count);
+    if (id == known->count && tw_job_is_full(feed->rank->job)) {
+        feed->is_crowded_out = true;
+        return tw_fail(error, "its user's jobs have reached their limit of memory");
+    }
     return 0;
 }
 
@@ -50,7 +55,7 @@ static int apply_module(struct tw_feed *feed, const struct tw_record *record, in
                         struct tw_error *error)
 {
     const struct tw_wire_module *module = &record->module;
-    if (check_id("module", module->id, &feed->modules, TW_WIRE_MAX_MODULES, error) != 0)
+    if (check_id(feed, "module", module->id, &feed->modules, TW_WIRE_MAX_MODULES, error) != 0)
         return -1;
     if (module->build_id_size > TW_WIRE_MAX_BUILD_ID)
         return tw_fail(error, "malformed record: a build id of %u bytes", module->build_id_size);
@@ -85,7 +90,7 @@ static int apply_site(struct tw_feed *feed, const struct tw_record *record, stru
 {
     const struct tw_wire_site *site = &record->site;
     struct tw_list *tallies = &feed->rank->tallies;
-    if (check_id("site", site->id, tallies, TW_WIRE_MAX_SITES, error) != 0)
+    if (check_id(feed, "site", site->id, tallies, TW_WIRE_MAX_SITES, error) != 0)
         return -1;
     if (site->call >= TW_CALL_COUNT)
         return tw_fail(error, "malformed record: unknown call %u", site->call);
@@ -142,7 +147,7 @@ static int apply_finding(struct tw_feed *feed, const struct tw_record *record,
     const struct tw_wire_finding *sent = &record->finding;
     struct tw_list *findings = &feed->rank->findings;
     struct tw_tally *at = find_tally(feed, sent->site, error), *made = NULL, *freed = NULL;
-    if (!at || check_id("finding", sent->id, findings, TW_WIRE_MAX_FINDINGS, error) != 0 ||
+    if (!at || check_id(feed, "finding", sent->id, findings, TW_WIRE_MAX_FINDINGS, error) != 0 ||
         (sent->created_site != TW_WIRE_NONE &&
          !(made = find_tally(feed, sent->created_site, error))) ||
         (sent->freed_site != TW_WIRE_NONE && !(freed = find_tally(feed, sent->freed_site, error))))
@@ -186,7 +191,7 @@ static int apply_region(struct tw_feed *feed, const struct tw_record *record,
 {
     const struct tw_wire_region *sent = &record->region;
     struct tw_list *regions = &feed->rank->regions;
-    if (check_id("region", sent->id, regions, TW_WIRE_MAX_REGIONS, error) != 0)
+    if (check_id(feed, "region", sent->id, regions, TW_WIRE_MAX_REGIONS, error) != 0)
         return -1;
     if (sent->parent != TW_WIRE_NONE && sent->parent >= sent->id)
         return tw_fail(error, "malformed record: region %u came before its parent", sent->id);
@@ -205,7 +210,6 @@ static int apply_region(struct tw_feed *feed, const struct tw_record *record,
 static int apply(struct tw_feed *feed, const struct tw_record *record, int *fd,
                  struct tw_error *error)
 {
-    feed->records++;
     switch (record->header.type) {
     case TW_WIRE_PROCESS:
         tw_rank_set_process(feed->rank, &record->process);

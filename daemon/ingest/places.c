@@ -1,5 +1,6 @@
 #include "ingest/places.h"
 
+#include <limits.h>
 #include <search.h>
 #include <stdlib.h>
 
@@ -19,6 +20,7 @@ struct place {
     struct tw_places *places; /* NULL if the job went before the answer came */
     enum tw_call call;
     bool truncated, answered;
+    int64_t request_cost;
     char *example;
     struct tw_site *site;
     struct tw_list waiting; /* struct tw_tally */
@@ -30,6 +32,7 @@ struct tw_places {
     struct tw_list objects;
     void *by_key; /* a tsearch tree of struct place */
     size_t count, unanswered;
+    int64_t descriptors; /* that the objects may hold */
 };
 
 struct tw_places *tw_places_create(struct tw_job *job, struct tw_symbols *symbols)
@@ -56,6 +59,13 @@ static void abandon_place(void *item)
         place->places = NULL;
 }
 
+static void count_descriptors(struct tw_places *places, int64_t change)
+{
+    places->descriptors += change;
+    if (places->job->allowance)
+        places->job->allowance->descriptors += change;
+}
+
 void tw_places_destroy(struct tw_places *places)
 {
     if (!places)
@@ -64,12 +74,19 @@ void tw_places_destroy(struct tw_places *places)
     for (size_t i = 0; i < places->objects.count; i++)
         tw_symbols_release_object(places->symbols, places->objects.items[i]);
     tw_list_clear(&places->objects, NULL);
+    count_descriptors(places, -places->descriptors);
     free(places);
 }
 
 struct tw_object *tw_places_object(struct tw_places *places, const struct tw_wire_module *module,
                                    const char *path, int fd)
 {
+    const struct tw_allowance *allowance = places->job->allowance;
+    /* Ranks come first: without its descriptor, a module at worst has no source lines. */
+    if (allowance && allowance->descriptors >= allowance->most_descriptors) {
+        tw_symbols_discard_fd(places->symbols, fd);
+        fd = -1;
+    }
     struct tw_object *object =
         tw_symbols_add_object(places->symbols, places->job->owner, module, path, fd);
     if (!object)
@@ -78,8 +95,11 @@ struct tw_object *tw_places_object(struct tw_places *places, const struct tw_wir
     for (size_t i = 0; i < places->objects.count && !known; i++)
         known = places->objects.items[i] == object;
     if (!known && places->objects.count < MAX_OBJECTS &&
-        tw_list_append(&places->objects, object) == 0)
+        tw_list_append(&places->objects, object) == 0) {
+        count_descriptors(places, 1); /* if none came now, another rank may bring it */
+        tw_job_charge(places->job, TW_COST_ENTRY + TW_TEXT_COPIES * strnlen(path, PATH_MAX));
         return object;
+    }
     tw_symbols_release_object(places->symbols, object);
     return known ? object : NULL;
 }
@@ -103,10 +123,22 @@ static int compare_keys(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
+static int64_t cost_of_request(const struct tw_raw_site *site)
+{
+    size_t cost = 0;
+    for (size_t i = 0; i < site->depth; i++) {
+        const struct tw_raw_frame *frame = &site->frames[i];
+        cost +=
+            TW_COST_SHARE + (frame->function ? strlen(frame->function) + strlen(frame->file) : 0);
+    }
+    return (int64_t)cost;
+}
+
 static struct place *ask(struct tw_places *places, uint64_t key, enum tw_call call,
                          const struct tw_raw_site *site)
 {
-    struct place *place = places->count < MAX_PLACES ? malloc(sizeof *place) : NULL;
+    bool fits = places->count < MAX_PLACES && !tw_job_is_cramped(places->job);
+    struct place *place = fits ? malloc(sizeof *place) : NULL;
     if (!place)
         return NULL;
     *place = (struct place){
@@ -114,6 +146,7 @@ static struct place *ask(struct tw_places *places, uint64_t key, enum tw_call ca
         .places = places,
         .call = call,
         .truncated = site->truncated,
+        .request_cost = cost_of_request(site),
         .example = site->example[0] ? tw_text_clean(site->example, TW_WIRE_MAX_NAME) : NULL};
     if (!tsearch(place, &places->by_key, compare_keys) ||
         tw_symbols_request(places->symbols, places->job->owner, site->frames, site->depth, place)) {
@@ -121,6 +154,7 @@ static struct place *ask(struct tw_places *places, uint64_t key, enum tw_call ca
         free_place(place);
         return NULL;
     }
+    tw_job_charge(places->job, TW_COST_SHARE + place->request_cost);
     places->count++;
     places->unanswered++;
     return place;
@@ -145,6 +179,7 @@ bool tw_places_busy(const struct tw_places *places)
 
 static void answer(struct place *place, struct tw_stack *stack)
 {
+    tw_job_charge(place->places->job, -place->request_cost);
     struct tw_site *site = tw_site_obtain(place->places->job, place->call, stack);
     if (site && !site->overflow) {
         site->truncated |= place->truncated;

@@ -38,6 +38,7 @@ void tw_job_destroy(struct tw_job *job)
 {
     if (!job)
         return;
+    tw_job_charge(job, -job->cost);
     tdestroy(job->sites_by_id, leave_alone);
     tw_list_clear(&job->ranks, tw_rank_destroy);
     tw_list_clear(&job->sites, tw_site_destroy);
@@ -53,6 +54,23 @@ void tw_job_destroy(struct tw_job *job)
     free(job->scheduler_id);
     free(job->mpi);
     free(job);
+}
+
+void tw_job_charge(struct tw_job *job, int64_t bytes)
+{
+    job->cost += bytes;
+    if (job->allowance)
+        job->allowance->bytes += bytes;
+}
+
+bool tw_job_is_cramped(const struct tw_job *job)
+{
+    return job->allowance && job->allowance->bytes > job->allowance->most_bytes;
+}
+
+bool tw_job_is_full(const struct tw_job *job)
+{
+    return job->allowance && job->allowance->bytes > 2 * job->allowance->most_bytes;
 }
 
 void tw_job_tick(struct tw_job *job, double now)

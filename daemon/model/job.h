@@ -9,6 +9,7 @@
 #include <sys/types.h>
 
 #include "base/list.h"
+#include "model/allowance.h"
 #include "model/history.h"
 #include "model/ranges.h"
 #include "model/stack.h"
@@ -166,12 +167,22 @@ struct tw_job {
     void *sites_by_id;         /* a tsearch tree over both kinds */
     struct tw_event *events;   /* a ring of TW_JOB_EVENTS; event N is at (N - 1) % that */
     uint64_t event_count;
+
+    struct tw_allowance *allowance; /* the owner's; NULL for no limit */
+    int64_t cost;                   /* what it has taken of that */
 };
 
 /* Copies its strings. NULL without memory. */
 struct tw_job *tw_job_create(const char *id, uid_t owner, const char *user, const char *host,
                              double now);
 void tw_job_destroy(struct tw_job *job);
+
+/* Takes `bytes` of the allowance, or gives them back if negative. */
+void tw_job_charge(struct tw_job *job, int64_t bytes);
+
+/* Whether the owner's jobs hold more than their allowance, and more than twice that. */
+bool tw_job_is_cramped(const struct tw_job *job);
+bool tw_job_is_full(const struct tw_job *job);
 
 /* Call once a second: settles every `low` and adds to the histories. */
 void tw_job_tick(struct tw_job *job, double now);

@@ -23,6 +23,14 @@ static void *append_zeroed(struct tw_list *list, size_t size)
     return NULL;
 }
 
+static void *add_share(struct tw_rank *rank, struct tw_list *list, size_t size)
+{
+    void *share = append_zeroed(list, size);
+    if (share)
+        tw_job_charge(rank->job, TW_COST_SHARE);
+    return share;
+}
+
 struct tw_rank *tw_rank_find(const struct tw_job *job, uint32_t pid, uint64_t start_ticks,
                              uint64_t image)
 {
@@ -37,8 +45,8 @@ struct tw_rank *tw_rank_find(const struct tw_job *job, uint32_t pid, uint64_t st
 struct tw_rank *tw_rank_add(struct tw_job *job, uint32_t pid, uint64_t start_ticks, uint64_t image,
                             double started)
 {
-    struct tw_rank *rank =
-        job->ranks.count < TW_JOB_MAX_RANKS ? append_zeroed(&job->ranks, sizeof *rank) : NULL;
+    bool fits = job->ranks.count < TW_JOB_MAX_RANKS && !tw_job_is_full(job);
+    struct tw_rank *rank = fits ? append_zeroed(&job->ranks, sizeof *rank) : NULL;
     if (!rank) {
         job->gaps |= TW_GAP_RANK_LIMIT;
         return NULL;
@@ -50,6 +58,7 @@ struct tw_rank *tw_rank_add(struct tw_job *job, uint32_t pid, uint64_t start_tic
                              .number = -1,
                              .state = TW_LOST,
                              .started = started};
+    tw_job_charge(job, TW_COST_RANK);
     tw_rank_set_state(rank, TW_RUNNING, started);
     return rank;
 }
@@ -99,7 +108,7 @@ void tw_rank_set_state(struct tw_rank *rank, enum tw_state state, double now)
 void tw_rank_set_process(struct tw_rank *rank, const struct tw_wire_process *process)
 {
     struct tw_job *job = rank->job;
-    if (process->rank >= 0)
+    if (rank->number < 0 && process->rank >= 0)
         rank->number = process->rank;
     if (process->rss_bytes)
         rank->rss_bytes = (int64_t)process->rss_bytes;
@@ -135,13 +144,15 @@ void tw_rank_retire(struct tw_rank *rank)
             tw_site_retire_ranks(tally->site, &itself, tw_counts_live(tally->usage.counts) > 0);
         tw_list_remove(&tally->site->tallies, tally);
     }
+    size_t shares = rank->tallies.count + rank->findings.count + rank->regions.count;
+    tw_job_charge(job, -(int64_t)shares * TW_COST_SHARE);
     clear_shares(rank);
     rank->retired = true;
 }
 
 struct tw_tally *tw_rank_add_tally(struct tw_rank *rank, enum tw_call call)
 {
-    struct tw_tally *tally = append_zeroed(&rank->tallies, sizeof *tally);
+    struct tw_tally *tally = add_share(rank, &rank->tallies, sizeof *tally);
     if (!tally)
         return NULL;
     tally->rank = rank;
@@ -198,7 +209,7 @@ void tw_tally_place(struct tw_tally *tally, struct tw_site *site)
 
 struct tw_rank_finding *tw_rank_add_finding(struct tw_rank *rank)
 {
-    return append_zeroed(&rank->findings, sizeof(struct tw_rank_finding));
+    return add_share(rank, &rank->findings, sizeof(struct tw_rank_finding));
 }
 
 static struct tw_finding *obtain_finding(struct tw_job *job, const struct tw_rank_finding *own)
@@ -227,7 +238,7 @@ void tw_rank_book_finding(struct tw_rank *rank, struct tw_rank_finding *own)
 
 struct tw_rank_region *tw_rank_add_region(struct tw_rank *rank, struct tw_region *region)
 {
-    struct tw_rank_region *share = append_zeroed(&rank->regions, sizeof *share);
+    struct tw_rank_region *share = add_share(rank, &rank->regions, sizeof *share);
     if (share)
         share->region = region;
     return share;

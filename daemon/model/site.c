@@ -29,8 +29,10 @@ static struct tw_site *add_site(struct tw_job *job, enum tw_call call, const cha
     memcpy(site->id, id, TW_ID_SIZE);
     site->call = call;
     site->history.density = HISTORY_DENSITY;
-    if (tw_list_append(list, site) == 0 && tsearch(site, &job->sites_by_id, compare_ids))
+    if (tw_list_append(list, site) == 0 && tsearch(site, &job->sites_by_id, compare_ids)) {
+        tw_job_charge(job, TW_COST_SITE);
         return site;
+    }
     tw_list_remove(list, site);
     free(site);
     return NULL;
@@ -48,6 +50,23 @@ static struct tw_site *overflow_site(struct tw_job *job, enum tw_call call)
     return site;
 }
 
+static size_t length_of(const char *text)
+{
+    return text ? strlen(text) : 0;
+}
+
+static int64_t cost_of_stack(const struct tw_site *site)
+{
+    size_t cost = 0;
+    for (size_t i = 0; site && i < site->stack.depth; i++) {
+        const struct tw_frame *frame = &site->stack.frames[i];
+        size_t text =
+            length_of(frame->function) + length_of(frame->file) + length_of(frame->object);
+        cost += TW_COST_FRAME + TW_TEXT_COPIES * text;
+    }
+    return (int64_t)cost;
+}
+
 struct tw_site *tw_site_obtain(struct tw_job *job, enum tw_call call, struct tw_stack *stack)
 {
     if (!stack)
@@ -55,11 +74,14 @@ struct tw_site *tw_site_obtain(struct tw_job *job, enum tw_call call, struct tw_
     char id[TW_ID_SIZE];
     tw_stack_site_id(stack, tw_calls[call].name, id);
     struct tw_site *site = tw_site_find(job, id);
-    if (!site && job->sites.count + job->call_paths.count >= TW_JOB_MAX_SITES) {
+    bool fits =
+        job->sites.count + job->call_paths.count < TW_JOB_MAX_SITES && !tw_job_is_cramped(job);
+    if (!site && !fits) {
         site = overflow_site(job, call);
     } else if (!site && (site = add_site(job, call, id))) {
         site->stack = *stack;
         *stack = (struct tw_stack){0};
+        tw_job_charge(job, cost_of_stack(site));
     }
     tw_stack_clear(stack);
     return site;
@@ -147,16 +169,20 @@ struct tw_finding *tw_finding_obtain(struct tw_job *job, const struct tw_finding
             strcmp(finding->detail, like->detail) == 0)
             return finding;
     }
-    struct tw_finding *finding =
-        job->findings.count < TW_JOB_MAX_FINDINGS ? malloc(sizeof *finding) : NULL;
+    bool fits = job->findings.count < TW_JOB_MAX_FINDINGS && !tw_job_is_full(job);
+    struct tw_finding *finding = fits ? malloc(sizeof *finding) : NULL;
     if (finding) {
         *finding = (struct tw_finding){.kind = like->kind,
                                        .detail = strdup(like->detail),
                                        .site = like->site,
                                        .created_at = like->created_at,
                                        .first_freed = like->first_freed};
-        if (finding->detail && tw_list_append(&job->findings, finding) == 0)
+        if (finding->detail && tw_list_append(&job->findings, finding) == 0) {
+            tw_job_charge(job, TW_COST_ENTRY + cost_of_stack(like->site) +
+                                   cost_of_stack(like->created_at) +
+                                   cost_of_stack(like->first_freed));
             return finding;
+        }
         tw_finding_destroy(finding);
     }
     job->gaps |= TW_GAP_FINDING_LIMIT;
@@ -170,12 +196,16 @@ struct tw_region *tw_region_obtain(struct tw_job *job, struct tw_region *parent,
         if (region->parent == parent && strcmp(region->name, name) == 0)
             return region;
     }
-    struct tw_region *region =
-        job->regions.count < TW_JOB_MAX_REGIONS ? malloc(sizeof *region) : NULL;
+    bool fits = job->regions.count < TW_JOB_MAX_REGIONS && !tw_job_is_full(job);
+    struct tw_region *region = fits ? malloc(sizeof *region) : NULL;
     if (region) {
         *region = (struct tw_region){.name = strdup(name), .parent = parent};
-        if (region->name && tw_list_append(&job->regions, region) == 0)
+        if (region->name && tw_list_append(&job->regions, region) == 0) {
+            /* A document gives each region's whole path. */
+            for (const struct tw_region *up = region; up; up = up->parent)
+                tw_job_charge(job, TW_COST_ENTRY);
             return region;
+        }
         tw_region_destroy(region);
     }
     job->gaps |= TW_GAP_REGION_LIMIT;

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <pwd.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -27,6 +28,20 @@ void tw_account_destroy(void *item)
     free(account);
 }
 
+/* HTTP may take a quarter of all descriptors, and the daemon's own files need a few. Of the rest, a
+ * user of a shared daemon gets half. A rank takes two, and a fifth are for modules. */
+static void set_limits(struct tw_account *account, bool shared)
+{
+    const rlim_t plenty = 1 << 20;
+    struct rlimit files = {plenty, plenty};
+    getrlimit(RLIMIT_NOFILE, &files);
+    rlim_t share = (files.rlim_cur < plenty ? files.rlim_cur : plenty) * 2 / (shared ? 6 : 3);
+    rlim_t links = share * 2 / 5;
+    account->most_links = links < TW_ACCOUNT_MAX_LINKS ? links : TW_ACCOUNT_MAX_LINKS;
+    account->allowance = (struct tw_allowance){.most_bytes = (int64_t)TW_ACCOUNT_MAX_MIB << 20,
+                                               .most_descriptors = (int64_t)share / 5};
+}
+
 struct tw_account *tw_account_obtain(struct tw_node *node, uid_t uid)
 {
     for (size_t i = 0; i < node->accounts.count; i++)
@@ -39,6 +54,7 @@ struct tw_account *tw_account_obtain(struct tw_node *node, uid_t uid)
     char own_root[PATH_MAX];
     snprintf(own_root, sizeof own_root, "%s/users/%u", node->state_dir, uid);
     account->uid = uid;
+    set_limits(account, node->shared);
     snprintf(account->name, sizeof account->name, "%u", uid);
     account->store =
         tw_store_create(node->shared ? own_root : node->state_dir, node->checkpoint_seconds);

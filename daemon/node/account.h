@@ -3,12 +3,14 @@
 #ifndef TW_NODE_ACCOUNT_H
 #define TW_NODE_ACCOUNT_H
 
+#include "model/allowance.h"
 #include "node/node.h"
 #include "report/store.h"
 
 enum {
-    TW_ACCOUNT_MAX_LINKS = 8192,
-    TW_ACCOUNT_MAX_JOBS = 256, /* running at once */
+    TW_ACCOUNT_MAX_LINKS = 8192, /* fewer where `ulimit -Hn` is low */
+    TW_ACCOUNT_MAX_MIB = 1024,   /* see struct tw_allowance */
+    TW_ACCOUNT_MAX_JOBS = 256,   /* running at once */
     TW_USER_NAME_SIZE = 64,
 };
 
@@ -17,7 +19,9 @@ struct tw_account {
     char name[TW_USER_NAME_SIZE]; /* the uid in digits, until it is `named` */
     bool named;
     struct tw_store *store;
-    size_t link_count;
+    struct tw_allowance allowance; /* its descriptors are those of modules */
+    size_t link_count, most_links;
+    size_t ended_jobs; /* scratch for tw_watches_forget */
     bool wants_pruning;
     double next_pruning; /* not before */
 };

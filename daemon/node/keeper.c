@@ -10,7 +10,9 @@
 
 enum {
     /* Pruning lists the whole store, so it rests this many times as long as it worked. */
-    PRUNING_REST = 100
+    PRUNING_REST = 100,
+    /* So does building a checkpoint, for which everyone else waits. */
+    CHECKPOINT_REST = 10,
 };
 
 static void read_earlier(struct tw_node *node, struct tw_watch *watch)
@@ -77,11 +79,13 @@ static void save(struct tw_node *node, struct tw_watch *watch)
 {
     struct tw_error error;
     bool running = watch->job->state == TW_RUNNING;
+    double began = tw_clock_now();
     json_object *document = tw_watch_document(watch, TW_EXTENT_WHOLE);
     if (running || watch->link_count > 0)
         tw_resume_write(watch->job, document);
     watch->save_interval = fmin(2 * watch->save_interval, node->checkpoint_seconds);
-    watch->save_at = running ? tw_clock_now() + watch->save_interval : INFINITY;
+    double now = tw_clock_now(), rest = fmax(watch->save_interval, CHECKPOINT_REST * (now - began));
+    watch->save_at = running ? now + rest : INFINITY;
     watch->account->wants_pruning |= !running && has_first_rank(watch->job);
     watch->has_news = false;
     watch->saving = true;

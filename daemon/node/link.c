@@ -17,6 +17,11 @@ enum {
     PACKETS_A_TURN = 16,
     PACKETS_A_DRAIN = 4096, /* more than a socket holds; a rank that floods cannot keep us */
     ACCEPTS_A_TURN = 256,
+    CHECKS_A_TICK = 16,
+    /* Past a user's limit a few more are heard out, to learn which job must be marked. */
+    EXTRA_LINKS = 16,
+    /* A journal may be large, so polling it rests this many times as long as it took. */
+    JOURNAL_REST = 100,
 };
 
 /* A process closes its socket a moment before it is gone. */
@@ -79,7 +84,7 @@ static void drop(struct tw_link *link, const char *why)
     link->node->health.connections_dropped++;
     link->is_faulty = true;
     if (link->feed.rank)
-        link->watch->job->gaps |= TW_GAP_BAD_RECORD;
+        link->watch->job->gaps |= link->feed.is_crowded_out ? TW_GAP_RANK_LIMIT : TW_GAP_BAD_RECORD;
     hang_up(link);
 }
 
@@ -199,6 +204,11 @@ static int choose_watch(struct tw_link *link, const struct tw_packet *packet,
     if (!(link->watch = tw_watch_obtain(link->node, link->account, record.strings, false, error)))
         return -1;
     link->watch->link_count++;
+    if (link->is_extra) {
+        link->watch->job->gaps |= TW_GAP_RANK_LIMIT;
+        return tw_fail(error, "its user has reached the limit of %zu ranks on this node",
+                       link->account->most_links);
+    }
     return 0;
 }
 
@@ -251,12 +261,13 @@ static const char *admit(struct tw_node *node, int fd, const struct ucred *peer)
     struct tw_account *account = tw_account_obtain(node, peer->uid);
     if (!account)
         return "this daemon is another user's";
-    if (account->link_count >= TW_ACCOUNT_MAX_LINKS)
+    if (account->link_count >= account->most_links + EXTRA_LINKS)
         return "its user has reached the limit of ranks on one node";
     struct tw_link *link = add_link(node, account, peer->pid);
     if (!link)
         return "no memory left";
     link->fd = fd;
+    link->is_extra = account->link_count > account->most_links;
     node->health.connections++;
     if (poll_link(link, EPOLL_CTL_ADD) != 0)
         drop(link, strerror(errno));
@@ -334,9 +345,10 @@ static void check_loose(struct tw_link *link, double now)
         end_rank(link);
         return;
     }
+    double began = tw_clock_now();
     if (link->feed.rank->state == TW_RUNNING && link->check_interval >= LAST_CHECK_SECONDS)
         read_journal(link);
-    link->check_at = now + link->check_interval;
+    link->check_at = now + fmax(link->check_interval, JOURNAL_REST * (tw_clock_now() - began));
     link->check_interval = fmin(2 * link->check_interval, LAST_CHECK_SECONDS);
 }
 
@@ -365,9 +377,8 @@ void tw_links_drain(struct tw_watch *watch)
 void tw_links_tick(struct tw_node *node)
 {
     /* A few a second: an idle job must cost nothing, and this is rare. */
-    static size_t next;
-    for (int i = 0; i < PACKETS_A_TURN && (size_t)i < node->links.count; i++) {
-        struct tw_link *link = node->links.items[next++ % node->links.count];
+    for (size_t i = 0; i < CHECKS_A_TICK && i < node->links.count; i++) {
+        struct tw_link *link = node->links.items[node->link_checks++ % node->links.count];
         if (link->fd >= 0 && link->feed.rank && link->pid > 0 && kill(link->pid, 0) != 0 &&
             errno == ESRCH) {
             read_packets(link, PACKETS_A_DRAIN);

@@ -19,6 +19,7 @@ struct tw_link {
     struct tw_feed feed; /* has no rank before that */
 
     double check_at, check_interval; /* of a loose link, whether its process is still there */
+    bool is_extra;                   /* it came past its user's limit */
     bool is_faulty;                  /* nothing more is read from it */
     bool is_over;                    /* only waits for symbols, to be retired */
 };

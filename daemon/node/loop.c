@@ -26,7 +26,7 @@ struct loop {
     struct tw_node *node;
     double next_tick, next_check;
     double leave_by; /* INFINITY until a signal asks */
-    unsigned ticks;
+    unsigned ticks_since_trim;
 };
 
 static void set_accepting(struct tw_node *node, bool accepting)
@@ -140,9 +140,7 @@ static void tick(struct loop *loop, double now)
     if (node->detached && node->settings.idle_seconds > 0 &&
         now - node->last_used > node->settings.idle_seconds)
         node->stopping = true;
-    /* Building a large document leaves freed memory in every thread's arena. */
-    if (++loop->ticks % TICKS_A_TRIM == 0)
-        malloc_trim(0);
+    loop->ticks_since_trim++;
 }
 
 static void settle(struct loop *loop)
@@ -173,6 +171,11 @@ static void turn(struct loop *loop, double deadline)
     struct epoll_event events[EVENTS_A_TURN];
     double wait = fmin(deadline, fmin(loop->next_tick, loop->next_check)) - tw_clock_now();
     pthread_mutex_unlock(&node->lock);
+    /* Building a large document leaves freed memory in every thread's arena. */
+    if (loop->ticks_since_trim >= TICKS_A_TRIM) {
+        loop->ticks_since_trim = 0;
+        malloc_trim(0);
+    }
     int count = epoll_wait(node->epoll_fd, events, EVENTS_A_TURN, (int)ceil(fmax(0, wait) * 1e3));
     pthread_mutex_lock(&node->lock);
     for (int i = 0; i < count; i++)

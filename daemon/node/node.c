@@ -1,6 +1,7 @@
 #include "node/node.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <math.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -20,7 +21,9 @@
 #include "node/watch.h"
 
 enum {
-    LOG_BURST = 100 /* lines; after those, one a second */
+    LOG_BURST = 100, /* lines; after those, one a second */
+    /* By default each connection's thread would keep what it has freed in an arena of its own. */
+    MALLOC_ARENAS = 2,
 };
 
 void tw_node_wake(struct tw_node *node)
@@ -183,6 +186,7 @@ struct tw_node *tw_node_create(struct tw_settings *settings, const struct tw_set
                              .last_used = tw_clock_now()};
     *settings = (struct tw_settings){0};
     gethostname(node->host, sizeof node->host - 1);
+    mallopt(M_ARENA_MAX, MALLOC_ARENAS);
     init_threading(node);
     pthread_mutex_lock(&node->lock);
     int result = start(node, error);

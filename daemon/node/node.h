@@ -35,6 +35,7 @@ struct tw_node {
     struct tw_list watches;  /* struct tw_watch, oldest first */
     struct tw_list links;    /* struct tw_link */
     struct tw_list loose;    /* those of the links that have no connection */
+    size_t link_checks;
     struct tw_health health;
     double last_used;
     double log_debt; /* see tw_node_complain */

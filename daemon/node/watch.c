@@ -8,9 +8,10 @@
 #include "report/restore.h"
 
 enum {
-    MAX_ENDED = 64,
+    MAX_ENDED = 64, /* of each user */
     MAX_HOLDERS = 4096,
     READ_PATIENCE_SECONDS = 5,
+    FETCH_SECONDS = 10, /* for `run` to get an ended job's report from memory */
     UNSEEN_HOLDER_SECONDS = 120,
     /* Checkpoints start this close together and double, so that a short job is seen too. */
     FIRST_SAVE_SECONDS = 1,
@@ -46,12 +47,18 @@ static void announce_alert(json_object *alert, void *context)
     tw_notifier_post(watch->node->notifier, alert);
 }
 
-static size_t count_running(const struct tw_node *node, const struct tw_account *account)
+/* A job whose ranks have finalized may start again for as long as they are connected. */
+static bool is_active(const struct tw_watch *watch)
+{
+    return watch->job->state == TW_RUNNING || watch->link_count > 0;
+}
+
+static size_t count_active(const struct tw_node *node, const struct tw_account *account)
 {
     size_t count = 0;
     for (size_t i = 0; i < node->watches.count; i++) {
         const struct tw_watch *watch = node->watches.items[i];
-        count += watch->account == account && watch->job->state == TW_RUNNING;
+        count += watch->account == account && is_active(watch);
     }
     return count;
 }
@@ -80,19 +87,26 @@ struct tw_watch *tw_watch_obtain(struct tw_node *node, struct tw_account *accoun
                                  bool is_new, struct tw_error *error)
 {
     struct tw_watch *watch = tw_watch_find(node, account, id);
-    if (watch && watch->job->state == TW_RUNNING)
+    if (watch && is_active(watch))
         return watch;
-    if (count_running(node, account) >= TW_ACCOUNT_MAX_JOBS) {
+    if (count_active(node, account) >= TW_ACCOUNT_MAX_JOBS) {
         tw_fail(error, "user %s already has %d running jobs on this node, which is the limit",
                 account->name, TW_ACCOUNT_MAX_JOBS);
         return NULL;
     }
     if (watch)
         return watch;
+    if (account->allowance.bytes > 2 * account->allowance.most_bytes) {
+        tw_fail(error, "the jobs of user %s have reached their limit of memory on this node",
+                account->name);
+        return NULL;
+    }
     if (!(watch = create(node, account, id))) {
         tw_fail(error, "no memory left for another job");
         return NULL;
     }
+    watch->job->allowance = &account->allowance;
+    tw_job_charge(watch->job, TW_COST_JOB);
     tw_judge_set_daemon_rules(watch->judge, &node->settings.rules, &node->settings.ignores);
     watch->stage = is_new && account->named ? TW_WATCH_READY : TW_WATCH_UNREAD;
     pthread_cond_signal(&node->files_wait);
@@ -214,17 +228,27 @@ int64_t tw_watch_unsent_events(const struct tw_watch *watch)
     return unsent > 0 ? unsent : 0;
 }
 
+static bool is_short_of_room(const struct tw_watch *watch)
+{
+    const struct tw_allowance *allowance = &watch->account->allowance;
+    return 2 * allowance->bytes > allowance->most_bytes ||
+           2 * allowance->descriptors > allowance->most_descriptors;
+}
+
 void tw_watches_forget(struct tw_node *node, double now)
 {
-    size_t ended = 0;
+    for (size_t i = 0; i < node->watches.count; i++)
+        ((struct tw_watch *)node->watches.items[i])->account->ended_jobs = 0;
     for (size_t i = node->watches.count; i-- > 0;) {
         struct tw_watch *watch = node->watches.items[i];
-        if (watch->job->state == TW_RUNNING || watch->link_count > 0 || watch->pins > 0)
+        if (is_active(watch) || watch->pins > 0)
             continue;
         /* What could not be stored is nowhere else. */
-        bool is_old =
-            now - watch->job->ended > TW_METRICS_ENDED_SECONDS && !watch->store_error.text[0];
-        if ((++ended <= MAX_ENDED && !is_old) || watch->has_news)
+        double age = now - watch->job->ended;
+        bool is_old = age > TW_METRICS_ENDED_SECONDS && !watch->store_error.text[0];
+        bool is_in_the_way = ++watch->account->ended_jobs > MAX_ENDED ||
+                             (age > FETCH_SECONDS && is_short_of_room(watch));
+        if ((!is_old && !is_in_the_way) || watch->has_news)
             continue;
         node->health.events_dropped += tw_watch_unsent_events(watch);
         tw_list_remove(&node->watches, watch);
