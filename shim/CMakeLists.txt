@@ -21,6 +21,14 @@ target_link_libraries(typewatch_shim PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(typewatch_shim PRIVATE -static-libgcc
   LINKER:--exclude-libs,ALL LINKER:-z,now LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 set_target_properties(typewatch_shim PROPERTIES OUTPUT_NAME typewatch C_VISIBILITY_PRESET hidden)
+# A watched call takes tens of nanoseconds: calls between files count, and so do the stalls that
+# come from copying small structs through vector registers.
+include(CheckIPOSupported)
+check_ipo_supported(RESULT have_ipo)
+if(have_ipo AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  set_target_properties(typewatch_shim PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+  target_compile_options(typewatch_shim PRIVATE -fno-tree-vectorize)
+endif()
 install(TARGETS typewatch_shim LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 
 include(stopwatch/install.cmake OPTIONAL)

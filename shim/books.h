@@ -8,15 +8,9 @@
 
 extern struct tw_ledger tw_datatypes;
 
-/* `calls` is the one total that is read without the lock. */
-static inline uint64_t tw_site_calls(const struct tw_site *site)
-{
-    return __atomic_load_n(&site->total->calls, __ATOMIC_RELAXED);
-}
-
 static inline void tw_book_call(struct tw_site *site)
 {
-    __atomic_store_n(&site->total->calls, site->total->calls + 1, __ATOMIC_RELAXED);
+    site->total->calls++;
     tw_journal_touch(&site->changing);
 }
 
@@ -46,7 +40,8 @@ static inline void tw_book_commit(uintptr_t handle)
     }
 }
 
-static inline struct tw_release tw_book_free(uintptr_t handle, struct tw_site *at)
+static inline __attribute__((always_inline)) struct tw_release tw_book_free(uintptr_t handle,
+                                                                            struct tw_site *at)
 {
     struct tw_release release = tw_ledger_release(&tw_datatypes, handle, at);
     if (TW_UNLIKELY(release.outcome != TW_RELEASED))

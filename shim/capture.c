@@ -164,14 +164,17 @@ static __attribute__((noinline)) struct tw_site *script_site(const struct tw_sit
 
 static struct tw_site *resolve(struct tw_site *cached, const struct request *request)
 {
-    struct tw_site *site = cached ? cached : learn_stack(request);
+    struct tw_site *site =
+        cached ? cached : tw_stack_cache_find(cache_key(request), request->caller.frame);
+    if (!site)
+        site = learn_stack(request);
     if (site == &in_library)
         return NULL;
     return site->total ? site : script_site(site, request);
 }
 
-struct tw_site *tw_capture_slowly(struct tw_site *cached, enum tw_call call,
-                                  const uintptr_t *arguments, struct tw_caller caller)
+struct tw_site *tw_capture(struct tw_site *cached, enum tw_call call, const uintptr_t *arguments,
+                           struct tw_caller caller)
 {
     return resolve(cached, &(struct request){call, arguments, caller, false});
 }
@@ -179,6 +182,5 @@ struct tw_site *tw_capture_slowly(struct tw_site *cached, enum tw_call call,
 struct tw_site *tw_capture_callback(enum tw_call call, const uintptr_t *arguments,
                                     struct tw_caller caller)
 {
-    struct request request = {call, arguments, caller, true};
-    return resolve(tw_stack_cache_find(cache_key(&request), caller), &request);
+    return resolve(NULL, &(struct request){call, arguments, caller, true});
 }

@@ -11,6 +11,13 @@ enum {
     REMEMBERED = 4096, /* freed handles, beside an eighth of all entries */
 };
 
+enum state {
+    UNCHAINED, /* spare, or an older reference */
+    NOT_HELD,
+    HELD, /* by the program */
+    PERMANENT,
+};
+
 /* One entry of a handle is in a bucket's chain and holds the program's newest reference. Earlier
  * ones hang from it. When nothing holds the handle the entry is dead, and stays until needed. */
 struct tw_ledger_entry {
@@ -21,8 +28,9 @@ struct tw_ledger_entry {
         struct tw_site *freed_at; /* afterwards */
     };
     uint32_t next;
-    uint32_t library : 28;
-    uint32_t chained : 1, held : 1, committed : 1, permanent : 1;
+    uint16_t library; /* at its maximum it stays there */
+    uint8_t state;    /* enum state */
+    bool committed;
 };
 
 /* Neighbouring handles get neighbouring buckets, which spares the cache when millions are live. */
@@ -44,7 +52,7 @@ static inline struct tw_ledger_entry *find(const struct tw_ledger *ledger, uintp
 
 static inline bool is_dead(const struct tw_ledger_entry *entry)
 {
-    return !entry->held && !entry->library && !entry->permanent;
+    return entry->state == NOT_HELD && !entry->library;
 }
 
 static void chain(struct tw_ledger *ledger, uint32_t index)
@@ -80,7 +88,7 @@ static bool grow(struct tw_ledger *ledger)
     ledger->buckets = buckets;
     ledger->capacity = capacity;
     for (uint32_t index = 1; index <= ledger->used; index++)
-        if (ledger->entries[index].chained)
+        if (ledger->entries[index].state != UNCHAINED)
             chain(ledger, index);
     return true;
 }
@@ -91,7 +99,7 @@ static uint32_t evict_dead(struct tw_ledger *ledger)
     do {
         ledger->sweep = ledger->sweep % ledger->used + 1;
         entry = &ledger->entries[ledger->sweep];
-    } while (!entry->chained || !is_dead(entry));
+    } while (!is_dead(entry));
     uint32_t *link = bucket_of(ledger, entry->handle);
     while (*link != ledger->sweep)
         link = &ledger->entries[*link].next;
@@ -138,7 +146,7 @@ static __attribute__((noinline)) struct tw_ledger_entry *add(struct tw_ledger *l
     uint32_t index = allocate(ledger);
     if (!index)
         return NULL;
-    ledger->entries[index] = (struct tw_ledger_entry){.handle = handle, .chained = true};
+    ledger->entries[index] = (struct tw_ledger_entry){.handle = handle, .state = NOT_HELD};
     chain(ledger, index);
     return &ledger->entries[index];
 }
@@ -156,12 +164,12 @@ static inline struct tw_ledger_entry *revive(struct tw_ledger *ledger, uintptr_t
 static inline struct tw_ledger_entry *renew(struct tw_ledger *ledger, uintptr_t handle)
 {
     struct tw_ledger_entry *entry = revive(ledger, handle);
-    while (TW_UNLIKELY(entry && entry->held && entry->older))
+    while (TW_UNLIKELY(entry && entry->state == HELD && entry->older))
         pop(ledger, entry);
     return entry;
 }
 
-bool tw_ledger_create(struct tw_ledger *ledger, uintptr_t handle, struct tw_site *site)
+inline bool tw_ledger_create(struct tw_ledger *ledger, uintptr_t handle, struct tw_site *site)
 {
     struct tw_ledger_entry *entry = renew(ledger, handle);
     if (TW_UNLIKELY(!entry))
@@ -171,8 +179,7 @@ bool tw_ledger_create(struct tw_ledger *ledger, uintptr_t handle, struct tw_site
                                       .freed_at = NULL,
                                       .next = entry->next,
                                       .library = !site,
-                                      .chained = true,
-                                      .held = site != NULL};
+                                      .state = site ? HELD : NOT_HELD};
     return true;
 }
 
@@ -180,8 +187,8 @@ bool tw_ledger_make_permanent(struct tw_ledger *ledger, uintptr_t handle)
 {
     struct tw_ledger_entry *entry = renew(ledger, handle);
     if (entry)
-        *entry = (struct tw_ledger_entry){
-            .handle = handle, .next = entry->next, .chained = true, .permanent = true};
+        *entry =
+            (struct tw_ledger_entry){.handle = handle, .next = entry->next, .state = PERMANENT};
     return entry != NULL;
 }
 
@@ -191,20 +198,20 @@ bool tw_ledger_retain(struct tw_ledger *ledger, uintptr_t handle, struct tw_site
     if (!entry)
         return false;
     if (!site) {
-        entry->library++;
+        entry->library += entry->library < UINT16_MAX;
         return true;
     }
     uint32_t older = 0;
-    if (entry->held) {
+    if (entry->state == HELD) {
         if (!(older = allocate(ledger)))
             return false;
         entry = find(ledger, handle);
         ledger->entries[older] = *entry;
-        ledger->entries[older].chained = false;
+        ledger->entries[older].state = UNCHAINED;
     }
     entry->site = site;
     entry->older = older;
-    entry->held = true;
+    entry->state = HELD;
     entry->committed = false;
     return true;
 }
@@ -213,37 +220,38 @@ void tw_ledger_disown(struct tw_ledger *ledger, uintptr_t handle)
 {
     struct tw_ledger_entry *entry = find(ledger, handle);
     if (entry && entry->library) {
-        entry->library--;
+        entry->library -= entry->library < UINT16_MAX;
         ledger->dead += is_dead(entry);
     }
 }
 
-struct tw_site *tw_ledger_site(const struct tw_ledger *ledger, uintptr_t handle)
+inline struct tw_site *tw_ledger_site(const struct tw_ledger *ledger, uintptr_t handle)
 {
     const struct tw_ledger_entry *entry = find(ledger, handle);
-    return entry && entry->held ? entry->site : NULL;
+    return entry && entry->state == HELD ? entry->site : NULL;
 }
 
-struct tw_site *tw_ledger_commit(struct tw_ledger *ledger, uintptr_t handle)
+inline struct tw_site *tw_ledger_commit(struct tw_ledger *ledger, uintptr_t handle)
 {
     struct tw_ledger_entry *entry = find(ledger, handle);
-    if (TW_UNLIKELY(!entry || !entry->held || entry->committed))
+    if (TW_UNLIKELY(!entry || entry->state != HELD || entry->committed))
         return NULL;
     entry->committed = true;
     return entry->site;
 }
 
-struct tw_release tw_ledger_release(struct tw_ledger *ledger, uintptr_t handle, struct tw_site *at)
+inline struct tw_release tw_ledger_release(struct tw_ledger *ledger, uintptr_t handle,
+                                           struct tw_site *at)
 {
     struct tw_ledger_entry *entry = find(ledger, handle);
-    if (TW_LIKELY(entry && entry->held && (at || !entry->library))) {
+    if (TW_LIKELY(entry && entry->state == HELD && (at || !entry->library))) {
         struct tw_release release = {TW_RELEASED, entry->committed, entry->site, NULL};
         if (TW_UNLIKELY(entry->older)) {
             pop(ledger, entry);
         } else {
-            entry->held = false;
+            entry->state = NOT_HELD;
             entry->freed_at = at;
-            ledger->dead += is_dead(entry);
+            ledger->dead += !entry->library;
         }
         return release;
     }
@@ -251,7 +259,7 @@ struct tw_release tw_ledger_release(struct tw_ledger *ledger, uintptr_t handle, 
         tw_ledger_disown(ledger, handle);
         return (struct tw_release){.outcome = TW_RELEASED_LIBRARY_REFERENCE};
     }
-    if (entry && entry->permanent)
+    if (entry && entry->state == PERMANENT)
         return (struct tw_release){.outcome = TW_RELEASE_PERMANENT};
     if (entry && entry->site)
         return (struct tw_release){TW_RELEASE_REPEATED, false, entry->site, entry->freed_at};

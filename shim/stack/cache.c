@@ -15,8 +15,9 @@
 
 enum {
     WORD = sizeof(uintptr_t),
+    NO_KEY = TW_STACK_CACHE_KEYS,
     FIRST_STEPS = 512,
-    MAX_STEPS = 256 * 1024, /* a cache that is full starts afresh */
+    MAX_STEPS = 1024 * 1024, /* a cache that is full starts afresh */
 };
 
 /* In place of an address. The slot stays on the address just matched, so these never match. */
@@ -30,18 +31,26 @@ enum special {
 
 struct step {
     uintptr_t address;
-    intptr_t advance; /* to the next slot; 0 in and before a special step */
     union {
-        uint32_t others[2]; /* steps for other addresses in this slot; 0 for none */
         struct {
+            intptr_t advance;   /* to the next slot; 0 before a special step */
+            uint32_t others[2]; /* steps for other addresses in this slot; 0 for none */
+        };
+        struct {                 /* FROM_FP and THROUGH_FP */
             int32_t fp_distance; /* from this slot to the frame's saved rbp */
             int32_t top_offset;
         };
-        void *value;
+        struct { /* FOUND */
+            void *value;
+            uint32_t next_stack; /* the first step of the one that was found after this one */
+            uint16_t next_key;
+            uint16_t length; /* of this stack's steps before this one */
+        };
     };
 };
 
 struct cache {
+    struct step *last_found; /* at first steps[0], which expects nothing */
     unsigned epoch;
     uint32_t used, capacity;
     uint32_t roots[TW_STACK_CACHE_KEYS];
@@ -65,23 +74,30 @@ static inline __attribute__((no_sanitize("address", "thread"))) uintptr_t word_a
     return *(const uintptr_t *)address;
 }
 
-void *tw_stack_cache_find(unsigned key, struct tw_caller caller)
+static inline bool take(struct step **step, uintptr_t *slot)
 {
-    const struct cache *cache = own;
-    if (TW_UNLIKELY(!cache || !cache->roots[key] || cache->epoch != tw_stack_cache_epoch()))
-        return NULL;
-    const struct step *step = &cache->steps[cache->roots[key]];
-    uintptr_t slot = (uintptr_t)caller.frame + WORD, kept_fp = 0;
+    if (TW_UNLIKELY(word_at(*slot) != (*step)->address))
+        return false;
+    *slot += (*step)++->advance;
+    return true;
+}
+
+/* Returns the FOUND step that the present stack leads to from `step`, or NULL. */
+static inline __attribute__((always_inline)) struct step *
+follow(struct cache *cache, struct step *step, const void *frame)
+{
+    uintptr_t slot = (uintptr_t)frame + WORD, kept_fp = 0;
     for (;;) {
-        uintptr_t address;
-#pragma GCC unroll 4
-        for (; (address = word_at(slot)) == step->address; step++)
-            slot += step->advance;
-        if (step->address == FOUND)
-            return step->value;
+        /* Written out, because a jump back costs as much as a step. */
+        while (take(&step, &slot) && take(&step, &slot) && take(&step, &slot) &&
+               take(&step, &slot) && take(&step, &slot) && take(&step, &slot) &&
+               take(&step, &slot) && take(&step, &slot))
+            continue;
+        if (TW_LIKELY(step->address == FOUND))
+            return step;
         if (step->address > THROUGH_FP) {
-            uint32_t other = step->others[side_of(address, step)];
-            if (TW_UNLIKELY(!other))
+            uint32_t other = step->others[side_of(word_at(slot), step)];
+            if (!other)
                 return NULL;
             step = &cache->steps[other];
             continue;
@@ -95,6 +111,33 @@ void *tw_stack_cache_find(unsigned key, struct tw_caller caller)
         }
         step++;
     }
+}
+
+static __attribute__((noinline)) void *search(struct cache *cache, unsigned key, const void *frame)
+{
+    uint32_t root = cache->roots[key];
+    struct step *found = root ? follow(cache, &cache->steps[root], frame) : NULL;
+    if (!found)
+        return NULL;
+    cache->last_found->next_key = key;
+    cache->last_found->next_stack = found - found->length - cache->steps;
+    cache->last_found = found;
+    return found->value;
+}
+
+void *tw_stack_cache_find(unsigned key, const void *frame)
+{
+    struct cache *cache = own;
+    if (TW_UNLIKELY(!cache || cache->epoch != tw_stack_cache_epoch()))
+        return NULL;
+    const struct step *last = cache->last_found;
+    struct step *found = TW_LIKELY(last->next_key == key)
+                             ? follow(cache, &cache->steps[last->next_stack], frame)
+                             : NULL;
+    if (TW_UNLIKELY(!found))
+        return search(cache, key, frame);
+    cache->last_found = found;
+    return found->value;
 }
 
 unsigned tw_stack_cache_epoch(void)
@@ -158,11 +201,12 @@ static size_t compile(struct step *steps, struct tw_caller caller, const uintptr
             return 0;
         count += 1 + added;
     }
-    steps[count] = (struct step){.address = FOUND, .value = value};
+    steps[count] =
+        (struct step){.address = FOUND, .value = value, .next_key = NO_KEY, .length = count};
     return count + 1;
 }
 
-/* Links the `count` steps just past the used ones, without those that the cache has already. */
+/* Links the `count` steps just past the used ones to where they part from all others. */
 static bool graft(struct cache *cache, unsigned key, size_t count)
 {
     struct step *fresh = &cache->steps[cache->used], *next = fresh;
@@ -176,9 +220,7 @@ static bool graft(struct cache *cache, unsigned key, size_t count)
             return false;
         link = &step->others[side_of(next->address, step)];
     }
-    count -= next - fresh;
-    memmove(fresh, next, count * sizeof *fresh);
-    *link = cache->used;
+    *link = next - cache->steps;
     cache->used += count;
     return true;
 }
@@ -214,6 +256,8 @@ static struct cache *make_room(size_t steps, unsigned epoch)
         own->used = 1;
         own->epoch = epoch;
     }
+    own->steps[0] = (struct step){.address = FOUND, .next_key = NO_KEY};
+    own->last_found = own->steps;
     return own;
 }
 

@@ -2,8 +2,9 @@
  *
  * A stack is stored as steps: "if this slot holds that return address, the next slot is so many
  * bytes up". A look-up only reads slots that the unwinder would read, since each follows from the
- * addresses already matched. Stacks with a common beginning share steps, and where they part, the
+ * addresses already matched. Where a stack parts from an earlier one it is linked in, so that the
  * alternatives form a search tree. Frames of varying size are crossed by their frame pointer.
+ * Programs repeat themselves, so the stack that came next last time is tried first.
  *
  * Only x86-64 stacks without signal frames are stored. Each thread has a cache of its own. */
 #ifndef TW_STACK_CACHE_H
@@ -15,8 +16,8 @@ enum {
     TW_STACK_CACHE_KEYS = 64
 };
 
-/* The value stored for this key and the present stack, or NULL. */
-void *tw_stack_cache_find(unsigned key, struct tw_caller caller);
+/* The value stored for this key and the stack above a tw_caller's frame, or NULL. */
+void *tw_stack_cache_find(unsigned key, const void *frame);
 
 /* Changes whenever code is unloaded. Read it before unwinding. */
 unsigned tw_stack_cache_epoch(void);

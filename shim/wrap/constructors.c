@@ -1,32 +1,67 @@
 /* The calls that make one new datatype. */
+#include <string.h>
+
 #include "shim/arguments.h"
 #include "shim/wrap/watch.h"
 
-/* `out` is where the new handle goes. */
-static int construct(struct tw_target *target, const uintptr_t *arguments, struct tw_caller caller,
-                     enum tw_call call, uintptr_t out, bool need_check)
+/* `out` is where the new handle went. Returns the handle, or 0. */
+static inline __attribute__((always_inline)) uintptr_t book(struct tw_site *site, int result,
+                                                            uintptr_t out)
 {
-    if (tw_watch_is_repeat(call, arguments, 0))
+    uintptr_t handle = TW_LIKELY(result == TW_MPI_SUCCESS && out) ? tw_mpi_handle_at(out, 0) : 0;
+    tw_lock();
+    /* A tool may have made the type by another constructor, which has then booked it. */
+    if (TW_LIKELY(handle && handle != tw_thread.last_created))
+        tw_book_created(site, tw_ledger_create(&tw_datatypes, handle, site));
+    if (TW_LIKELY(site))
+        tw_book_call(site);
+    tw_unlock();
+    return handle;
+}
+
+static __attribute__((noinline)) int construct(struct tw_target *target, const uintptr_t *arguments,
+                                               struct tw_caller caller, enum tw_call call,
+                                               struct tw_site *cached)
+{
+    if (!tw_rank_is_counting() || tw_watch_is_repeat(call, arguments, 0, caller))
         return tw_forward(target, arguments);
     struct tw_watch watch;
-    tw_watch_begin(&watch, call, arguments, caller);
-    if (need_check && watch.site)
+    tw_watch_begin(&watch, cached, call, arguments, caller);
+    if (watch.site)
         tw_watch_suspect(&watch, TW_FINDING_FAILED_CALL, tw_arguments_fault(call, arguments));
     uintptr_t earlier = tw_thread.last_created;
     tw_thread.last_created = 0;
     if (!tw_watch_call(&watch, target, 0))
         return watch.result;
-
-    uintptr_t handle = watch.result == TW_MPI_SUCCESS && out ? tw_mpi_handle_at(out, 0) : 0;
-    tw_lock();
-    /* A tool may have made the type by another constructor, which has then booked it. */
-    if (TW_LIKELY(handle && handle != tw_thread.last_created))
-        tw_book_created(watch.site, tw_ledger_create(&tw_datatypes, handle, watch.site));
-    if (TW_LIKELY(watch.site))
-        tw_book_call(watch.site);
-    tw_unlock();
+    uintptr_t handle =
+        book(watch.site, watch.result, arguments[strlen(tw_calls[call].signature) - 1]);
     tw_thread.last_created = watch.site ? handle : earlier;
     return tw_watch_end(&watch, handle);
+}
+
+static __attribute__((noinline, nonnull)) int finish_routine(struct tw_site *site, int result,
+                                                             uintptr_t out)
+{
+    if (tw_watch_leave_routine() && TW_UNLIKELY(!book(site, result, out)))
+        tw_watch_note_failure(site);
+    return result;
+}
+
+/* Compiled into each wrapper, where all but the arguments' values are constants. */
+static inline __attribute__((always_inline)) int
+dispatch(struct tw_target *target, const uintptr_t *arguments, struct tw_caller caller,
+         enum tw_call call, const char *signature, size_t count)
+{
+    struct tw_site *site = tw_watch_peek(target, call, caller.frame);
+    if (!tw_watch_is_routine(site) ||
+        (TW_UNLIKELY(tw_arguments_need_check(signature, count, arguments)) &&
+         tw_arguments_fault(call, arguments)))
+        return construct(target, arguments, caller, call, site);
+    tw_thread.last_created = 0;
+    tw_watch_enter_routine(
+        (struct tw_active){.frame = caller.frame, .arguments = arguments, .call = call});
+    return finish_routine(site, tw_invoke_with(count, tw_routine_of(target), arguments),
+                          arguments[count - 1]);
 }
 
 /* Each of these gives the same handle for the same arguments, and it must never be freed. */
@@ -44,11 +79,8 @@ static int look_up_f90(struct tw_target *target, const uintptr_t *arguments, uin
 /* clang-format off */
 #define CONSTRUCTOR(name, count)                                                                   \
     _Static_assert(sizeof signature_of_##name == count + 1, "the arity of " #name);                \
-    TW_WRAP(name, count,                                                                           \
-            tw_rank_is_counting()                                                                  \
-                ? construct(target, arguments, TW_CALLER, TW_CALL_##name, arguments[count - 1],    \
-                            tw_arguments_need_check(signature_of_##name, count, arguments))        \
-                : tw_forward(target, arguments))
+    TW_WRAP(name, count, dispatch(&next, TW_ARGUMENTS(count), TW_CALLER, TW_CALL_##name,           \
+                                  signature_of_##name, count))
 
 #define SIGNATURE(name, signature, length) static const char signature_of_##name[] = signature;
 TW_CONSTRUCTORS(SIGNATURE)
@@ -80,6 +112,6 @@ CONSTRUCTOR(Type_create_subarray_c, 7)
 CONSTRUCTOR(Type_create_darray_c, 10)
 CONSTRUCTOR(Type_create_resized_c, 4)
 
-TW_WRAP(Type_create_f90_real, 3, look_up_f90(target, arguments, arguments[2]))
-TW_WRAP(Type_create_f90_complex, 3, look_up_f90(target, arguments, arguments[2]))
-TW_WRAP(Type_create_f90_integer, 2, look_up_f90(target, arguments, arguments[1]))
+TW_WRAP(Type_create_f90_real, 3, look_up_f90(&next, TW_ARGUMENTS(3), argument2))
+TW_WRAP(Type_create_f90_complex, 3, look_up_f90(&next, TW_ARGUMENTS(3), argument2))
+TW_WRAP(Type_create_f90_integer, 2, look_up_f90(&next, TW_ARGUMENTS(2), argument1))

@@ -36,10 +36,10 @@ static int get_contents(struct tw_target *target, const uintptr_t *arguments,
     if (!tw_rank_is_counting())
         return tw_forward(target, arguments);
     uintptr_t handle = tw_mpi_handle(arguments[0]);
-    if (tw_watch_is_repeat(call, arguments, handle))
+    if (tw_watch_is_repeat(call, arguments, handle, caller))
         return tw_forward(target, arguments);
     struct tw_watch watch;
-    tw_watch_begin(&watch, call, arguments, caller);
+    tw_watch_begin(&watch, NULL, call, arguments, caller);
     tw_watch_suspect(&watch, TW_FINDING_FAILED_CALL, tw_handle_fault(handle));
     if (tw_predefined_name(handle))
         tw_watch_suspect(&watch, TW_FINDING_FAILED_CALL, "a predefined datatype has no contents");
@@ -55,10 +55,11 @@ static int get_contents(struct tw_target *target, const uintptr_t *arguments,
 static int get_view(struct tw_target *target, const uintptr_t *arguments, struct tw_caller caller)
 {
     uintptr_t file = arguments[0], etype = arguments[2], filetype = arguments[3];
-    if (!tw_rank_is_counting() || tw_watch_is_repeat(TW_CALL_File_get_view, arguments, file))
+    if (!tw_rank_is_counting() ||
+        tw_watch_is_repeat(TW_CALL_File_get_view, arguments, file, caller))
         return tw_forward(target, arguments);
     struct tw_watch watch;
-    tw_watch_begin(&watch, TW_CALL_File_get_view, arguments, caller);
+    tw_watch_begin(&watch, NULL, TW_CALL_File_get_view, arguments, caller);
     if (!tw_watch_call(&watch, target, file))
         return watch.result;
     if (watch.result != TW_MPI_SUCCESS)
@@ -69,7 +70,7 @@ static int get_view(struct tw_target *target, const uintptr_t *arguments, struct
 }
 
 TW_WRAP(Type_get_contents, 7,
-        get_contents(target, arguments, TW_CALLER, TW_CALL_Type_get_contents, arguments[6]))
+        get_contents(&next, TW_ARGUMENTS(7), TW_CALLER, TW_CALL_Type_get_contents, argument6))
 TW_WRAP(Type_get_contents_c, 9,
-        get_contents(target, arguments, TW_CALLER, TW_CALL_Type_get_contents_c, arguments[8]))
-TW_WRAP(File_get_view, 5, get_view(target, arguments, TW_CALLER))
+        get_contents(&next, TW_ARGUMENTS(9), TW_CALLER, TW_CALL_Type_get_contents_c, argument8))
+TW_WRAP(File_get_view, 5, get_view(&next, TW_ARGUMENTS(5), TW_CALLER))

@@ -29,9 +29,26 @@ static inline int tw_invoke(tw_routine_f *routine, const uintptr_t *a)
     return routine(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9]);
 }
 
+/* The same, but quicker where `count` is a constant. */
+static inline int tw_invoke_with(size_t count, tw_routine_f *routine, const uintptr_t *a)
+{
+    typedef int one_f(uintptr_t);
+    typedef int five_f(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+    void (*untyped)(void) = (void (*)(void))routine;
+    if (count == 1)
+        return ((one_f *)untyped)(a[0]);
+    return count <= 5 ? ((five_f *)untyped)(a[0], a[1], a[2], a[3], a[4]) : tw_invoke(routine, a);
+}
+
+/* NULL until the first call. */
+static inline tw_routine_f *tw_routine_of(struct tw_target *target)
+{
+    return atomic_load_explicit(&target->routine, memory_order_relaxed);
+}
+
 static inline int tw_forward(struct tw_target *target, const uintptr_t *arguments)
 {
-    tw_routine_f *routine = atomic_load_explicit(&target->routine, memory_order_relaxed);
+    tw_routine_f *routine = tw_routine_of(target);
     return TW_LIKELY(routine) ? tw_invoke(routine, arguments)
                               : tw_forward_slowly(target, arguments);
 }
@@ -50,18 +67,18 @@ static inline int tw_forward(struct tw_target *target, const uintptr_t *argument
 #define TW_PARAMETER(n) uintptr_t argument##n
 #define TW_ARGUMENT(n) argument##n
 
-#define TW_WRAP_ONE(symbol, count, body)                                       \
-    TW_EXPORT int symbol(TW_LIST_##count(TW_PARAMETER))                        \
-    {                                                                          \
-        static struct tw_target next = {.name = #symbol};                      \
-        struct tw_target *target = &next;                                      \
-        const uintptr_t arguments[TW_CALL_MAX_ARGUMENTS] = {TW_LIST_##count(TW_ARGUMENT)}; \
-        return body;                                                           \
+#define TW_ARGUMENTS(count) ((const uintptr_t[TW_CALL_MAX_ARGUMENTS]){TW_LIST_##count(TW_ARGUMENT)})
+
+#define TW_WRAP_ONE(symbol, count, body)                 \
+    TW_EXPORT int symbol(TW_LIST_##count(TW_PARAMETER))  \
+    {                                                    \
+        static struct tw_target next = {.name = #symbol}; \
+        return body;                                     \
     }
 
-/* `body` is an expression that may use `target`, `arguments` and TW_CALLER. */
-#define TW_WRAP(name, count, body)                                             \
-    TW_WRAP_ONE(MPI_##name, count, body)                                       \
+/* `body` is an expression that may use `next`, `argument0` and so on, TW_ARGUMENTS and TW_CALLER. */
+#define TW_WRAP(name, count, body)        \
+    TW_WRAP_ONE(MPI_##name, count, body)  \
     TW_WRAP_ONE(PMPI_##name, count, body)
 /* clang-format on */
 

@@ -16,25 +16,56 @@ static const char *pointer_fault(uintptr_t pointer, uintptr_t handle)
     return pointer ? tw_handle_fault(handle) : "a null pointer";
 }
 
-static int commit(struct tw_target *target, const uintptr_t *arguments, struct tw_caller caller)
+/* Around a call that is given the wrapper's frame, which a jump in its place would pop. */
+static inline int keep_frame(int result)
 {
+    __asm__ volatile("" : "+r"(result));
+    return result;
+}
+
+static inline void book_commit(struct tw_site *site, int result, uintptr_t handle)
+{
+    tw_lock();
+    if (TW_LIKELY(result == TW_MPI_SUCCESS))
+        tw_book_commit(handle);
+    tw_book_call(site);
+    tw_unlock();
+}
+
+static __attribute__((noinline)) int commit(struct tw_target *target, uintptr_t argument0,
+                                            struct tw_caller caller, struct tw_site *cached)
+{
+    const uintptr_t *arguments = TW_ARGUMENTS(1);
     if (!tw_rank_is_counting())
         return tw_forward(target, arguments);
-    uintptr_t handle = pointed_to(arguments[0]);
-    if (tw_watch_is_repeat(TW_CALL_Type_commit, arguments, handle))
+    uintptr_t handle = pointed_to(argument0);
+    if (tw_watch_is_repeat(TW_CALL_Type_commit, arguments, handle, caller))
         return tw_forward(target, arguments);
     struct tw_watch watch;
-    tw_watch_begin(&watch, TW_CALL_Type_commit, arguments, caller);
-    if (TW_UNLIKELY(!handle || handle == tw_mpi.null_datatype))
-        tw_watch_suspect(&watch, TW_FINDING_FAILED_CALL, pointer_fault(arguments[0], handle));
+    tw_watch_begin(&watch, cached, TW_CALL_Type_commit, arguments, caller);
+    tw_watch_suspect(&watch, TW_FINDING_FAILED_CALL, pointer_fault(argument0, handle));
     if (!tw_watch_call(&watch, target, handle) || !watch.site)
         return watch.result;
-    tw_lock();
-    if (TW_LIKELY(watch.result == TW_MPI_SUCCESS))
-        tw_book_commit(handle);
-    tw_book_call(watch.site);
-    tw_unlock();
+    book_commit(watch.site, watch.result, handle);
     return tw_watch_end(&watch, handle);
+}
+
+static inline __attribute__((always_inline)) int
+dispatch_commit(struct tw_target *target, uintptr_t pointer, struct tw_caller caller)
+{
+    struct tw_site *site = tw_watch_peek(target, TW_CALL_Type_commit, caller.frame);
+    uintptr_t handle = tw_watch_is_routine(site) ? pointed_to(pointer) : 0;
+    if (TW_UNLIKELY(!handle || handle == tw_mpi.null_datatype))
+        return keep_frame(commit(target, pointer, caller, site));
+    tw_watch_enter_routine(
+        (struct tw_active){.frame = caller.frame, .handle = handle, .call = TW_CALL_Type_commit});
+    int result = tw_invoke_with(1, tw_routine_of(target), &pointer);
+    if (!tw_watch_leave_routine())
+        return result;
+    book_commit(site, result, handle);
+    if (TW_UNLIKELY(result != TW_MPI_SUCCESS))
+        tw_watch_note_failure(site);
+    return result;
 }
 
 static bool ledger_is_whole(void)
@@ -46,8 +77,7 @@ static bool ledger_is_whole(void)
 }
 
 /* Some libraries abort on these and others return success, so the ledger is the judge. */
-static __attribute__((noinline)) void accuse_free(struct tw_watch *watch, uintptr_t handle,
-                                                  struct tw_release release)
+static void accuse_free(struct tw_watch *watch, uintptr_t handle, struct tw_release release)
 {
     struct tw_misuse misuse = {.kind = TW_FINDING_INVALID_FREE};
     bool certain = true;
@@ -71,7 +101,7 @@ static __attribute__((noinline)) void accuse_free(struct tw_watch *watch, uintpt
         tw_watch_accuse(watch, misuse, !certain);
 }
 
-static __attribute__((noinline)) void book_callback(struct tw_watch *watch, struct tw_caller caller)
+static void book_callback(struct tw_watch *watch, struct tw_caller caller)
 {
     watch->site = tw_capture_callback(watch->call, watch->arguments, caller);
     watch->ticket = tw_trace_before(watch->call, watch->arguments, watch->site->id);
@@ -80,8 +110,7 @@ static __attribute__((noinline)) void book_callback(struct tw_watch *watch, stru
     tw_unlock();
 }
 
-static __attribute__((noinline)) void amend_free(const struct tw_watch *watch, uintptr_t handle,
-                                                 struct tw_release release)
+static void amend_free(const struct tw_watch *watch, uintptr_t handle, struct tw_release release)
 {
     tw_lock();
     if (watch->result != TW_MPI_SUCCESS)
@@ -93,16 +122,17 @@ static __attribute__((noinline)) void amend_free(const struct tw_watch *watch, u
     tw_unlock();
 }
 
-static int release_handle(struct tw_target *target, const uintptr_t *arguments,
-                          struct tw_caller caller)
+static __attribute__((noinline)) int release_handle(struct tw_target *target, uintptr_t argument0,
+                                                    struct tw_caller caller, struct tw_site *cached)
 {
+    const uintptr_t *arguments = TW_ARGUMENTS(1);
     if (!tw_rank_is_counting())
         return tw_forward(target, arguments);
-    uintptr_t handle = pointed_to(arguments[0]);
-    if (tw_watch_is_repeat(TW_CALL_Type_free, arguments, handle))
+    uintptr_t handle = pointed_to(argument0);
+    if (tw_watch_is_repeat(TW_CALL_Type_free, arguments, handle, caller))
         return tw_forward(target, arguments);
     struct tw_watch watch;
-    tw_watch_begin(&watch, TW_CALL_Type_free, arguments, caller);
+    tw_watch_begin(&watch, cached, TW_CALL_Type_free, arguments, caller);
 
     /* Booked first, since another thread may be given this value before the call returns. But a
      * call after the end of MPI is all but sure to end the process instead. */
@@ -125,15 +155,47 @@ static int release_handle(struct tw_target *target, const uintptr_t *arguments,
     return tw_watch_end(&watch, handle);
 }
 
+static __attribute__((noinline)) void undo_routine_free(struct tw_site *site, uintptr_t handle,
+                                                        struct tw_site *made_at, bool committed)
+{
+    tw_lock();
+    tw_book_free_undone(handle, (struct tw_release){TW_RELEASED, committed, made_at, NULL});
+    tw_unlock();
+    tw_watch_note_failure(site);
+}
+
+static inline __attribute__((always_inline)) int
+dispatch_free(struct tw_target *target, uintptr_t pointer, struct tw_caller caller)
+{
+    struct tw_site *site = tw_watch_peek(target, TW_CALL_Type_free, caller.frame);
+    if (!tw_watch_is_routine(site))
+        return keep_frame(release_handle(target, pointer, caller, site));
+    uintptr_t handle = pointed_to(pointer);
+    tw_lock();
+    if (TW_UNLIKELY(!tw_ledger_site(&tw_datatypes, handle))) {
+        tw_unlock();
+        return keep_frame(release_handle(target, pointer, caller, site));
+    }
+    struct tw_release release = tw_book_free(handle, site);
+    tw_book_call(site);
+    tw_unlock();
+    tw_watch_enter_routine(
+        (struct tw_active){.frame = caller.frame, .handle = handle, .call = TW_CALL_Type_free});
+    int result = tw_invoke_with(1, tw_routine_of(target), &pointer);
+    if (tw_watch_leave_routine() && TW_UNLIKELY(result != TW_MPI_SUCCESS))
+        undo_routine_free(site, handle, release.site, release.committed);
+    return result;
+}
+
 static int set_name(struct tw_target *target, const uintptr_t *arguments, struct tw_caller caller)
 {
     if (!tw_rank_is_counting())
         return tw_forward(target, arguments);
     uintptr_t handle = tw_mpi_handle(arguments[0]);
-    if (tw_watch_is_repeat(TW_CALL_Type_set_name, arguments, handle))
+    if (tw_watch_is_repeat(TW_CALL_Type_set_name, arguments, handle, caller))
         return tw_forward(target, arguments);
     struct tw_watch watch;
-    tw_watch_begin(&watch, TW_CALL_Type_set_name, arguments, caller);
+    tw_watch_begin(&watch, NULL, TW_CALL_Type_set_name, arguments, caller);
     tw_watch_suspect(&watch, TW_FINDING_FAILED_CALL, pointer_fault(arguments[1], handle));
     if (!tw_watch_call(&watch, target, handle) || !watch.site)
         return watch.result;
@@ -146,6 +208,6 @@ static int set_name(struct tw_target *target, const uintptr_t *arguments, struct
     return tw_watch_end(&watch, handle);
 }
 
-TW_WRAP(Type_commit, 1, commit(target, arguments, TW_CALLER))
-TW_WRAP(Type_free, 1, release_handle(target, arguments, TW_CALLER))
-TW_WRAP(Type_set_name, 2, set_name(target, arguments, TW_CALLER))
+TW_WRAP(Type_commit, 1, dispatch_commit(&next, argument0, TW_CALLER))
+TW_WRAP(Type_free, 1, dispatch_free(&next, argument0, TW_CALLER))
+TW_WRAP(Type_set_name, 2, set_name(&next, TW_ARGUMENTS(2), TW_CALLER))

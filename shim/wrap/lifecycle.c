@@ -26,12 +26,12 @@ static int finalize(struct tw_target *target)
     return forward_then(tw_rank_finalized, target, (const uintptr_t[TW_CALL_MAX_ARGUMENTS]){0});
 }
 
-TW_WRAP(Init, 2, forward_then(tw_rank_initialized, target, arguments))
-TW_WRAP(Init_thread, 4, forward_then(tw_rank_initialized, target, arguments))
-TW_WRAP(Abort, 2, abort_job(target, arguments))
+TW_WRAP(Init, 2, forward_then(tw_rank_initialized, &next, TW_ARGUMENTS(2)))
+TW_WRAP(Init_thread, 4, forward_then(tw_rank_initialized, &next, TW_ARGUMENTS(4)))
+TW_WRAP(Abort, 2, abort_job(&next, TW_ARGUMENTS(2)))
 
 /* MPI_Session_init is left alone: programs test for it to learn whether their MPI has sessions. */
-TW_WRAP(Session_finalize, 1, forward_then(tw_rank_session_closed, target, arguments))
+TW_WRAP(Session_finalize, 1, forward_then(tw_rank_session_closed, &next, TW_ARGUMENTS(1)))
 
 TW_EXPORT int MPI_Finalize(void)
 {

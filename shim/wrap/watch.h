@@ -14,14 +14,13 @@
 #include "shim/trace/trace.h"
 #include "shim/wrap/forward.h"
 
-enum {
-    TW_WATCH_EXACT_CALLS = 64, /* so many calls from each site are all timed; later ones sampled */
-};
-
 /* The innermost call that this thread has inside MPI. */
 struct tw_active {
-    const uintptr_t *arguments; /* NULL for none */
-    uintptr_t handle;           /* that it works on; 0 in a constructor */
+    const void *frame; /* its wrapper's; NULL for none */
+    union {
+        const uintptr_t *arguments; /* of a constructor */
+        uintptr_t handle;           /* that any other call works on */
+    };
     enum tw_call call;
 };
 
@@ -36,6 +35,7 @@ extern _Thread_local struct tw_thread tw_thread;
 struct tw_watch {
     enum tw_call call;
     const uintptr_t *arguments;
+    const void *frame;
     struct tw_site *site;        /* NULL if the call is the library's own */
     bool late;                   /* MPI has been finalized */
     bool accused, provisionally; /* a finding is counted; until the call succeeds */
@@ -46,11 +46,45 @@ struct tw_watch {
     int result;
 };
 
-/* Out of line, for the rare cases. */
-bool tw_watch_matches_active(enum tw_call call, const uintptr_t *arguments, uintptr_t handle);
-void tw_watch_start_clock(struct tw_watch *watch);
-void tw_watch_book_time(const struct tw_watch *watch, uintptr_t handle);
-void tw_watch_judge(const struct tw_watch *watch);
+/* Nearly every call is routine: the program's own, from a site that it has often used, with nothing
+ * to time, trace or report. These two recognise one, which then needs only its booking. */
+static inline struct tw_site *tw_watch_peek(struct tw_target *target, enum tw_call call,
+                                            const void *frame)
+{
+    if (TW_UNLIKELY(tw_rank_mode != TW_RANK_COUNTING) || TW_UNLIKELY(tw_rank_is_finalized) ||
+        TW_UNLIKELY(tw_trace_on) || TW_UNLIKELY(tw_journal_event_count() < TW_JOURNAL_EVENTS) ||
+        TW_UNLIKELY(tw_thread.active.frame) || TW_UNLIKELY(tw_thread.until_sample == 0) ||
+        TW_UNLIKELY(!tw_routine_of(target)))
+        return NULL;
+    return tw_stack_cache_find(call, frame);
+}
+
+static inline bool tw_watch_is_routine(const struct tw_site *cached)
+{
+    return TW_LIKELY(cached && atomic_load_explicit(&cached->routine, memory_order_relaxed));
+}
+
+/* Around the real call of a routine one. The second returns false in the child of a fork that a
+ * callback made meanwhile. */
+static inline void tw_watch_enter_routine(struct tw_active active)
+{
+    tw_thread.until_sample--;
+    tw_thread.active = active;
+}
+
+static inline bool tw_watch_leave_routine(void)
+{
+    tw_thread.active.frame = NULL;
+    return TW_LIKELY(tw_rank_mode == TW_RANK_COUNTING);
+}
+
+/* Every other call takes the steps below, in this order. `handle` is 0 for a constructor. */
+bool tw_watch_is_repeat(enum tw_call call, const uintptr_t *arguments, uintptr_t handle,
+                        struct tw_caller caller);
+
+/* `cached` is what tw_watch_peek gave, or NULL. */
+void tw_watch_begin(struct tw_watch *watch, struct tw_site *cached, enum tw_call call,
+                    const uintptr_t *arguments, struct tw_caller caller);
 
 /* Records a finding before the call, unless it has one or is the library's. */
 void tw_watch_accuse(struct tw_watch *watch, struct tw_misuse misuse, bool provisionally);
@@ -58,55 +92,13 @@ void tw_watch_accuse(struct tw_watch *watch, struct tw_misuse misuse, bool provi
 /* The same for a call that MPI is expected to refuse. Does nothing if `fault` is NULL. */
 void tw_watch_suspect(struct tw_watch *watch, enum tw_finding_kind kind, const char *fault);
 
-static inline bool tw_watch_is_repeat(enum tw_call call, const uintptr_t *arguments,
-                                      uintptr_t handle)
-{
-    return TW_UNLIKELY(tw_thread.active.arguments) &&
-           tw_watch_matches_active(call, arguments, handle);
-}
-
-static inline __attribute__((always_inline)) void tw_watch_begin(struct tw_watch *watch,
-                                                                 enum tw_call call,
-                                                                 const uintptr_t *arguments,
-                                                                 struct tw_caller caller)
-{
-    watch->call = call;
-    watch->arguments = arguments;
-    watch->site = tw_capture(call, arguments, caller);
-    watch->ticket = TW_LIKELY(watch->site) ? tw_trace_before(call, arguments, watch->site->id) : 0;
-    watch->accused = false;
-    watch->started_ns = 0;
-    watch->late = atomic_load_explicit(&tw_rank_is_finalized, memory_order_relaxed);
-    if (TW_UNLIKELY(watch->late))
-        tw_watch_suspect(watch, TW_FINDING_CALL_AFTER_FINALIZE, "MPI was already finalized");
-}
-
-/* Makes the real call. Returns false in the child of a fork that a callback made meanwhile. */
-static inline __attribute__((always_inline)) bool
-tw_watch_call(struct tw_watch *watch, struct tw_target *target, uintptr_t handle)
-{
-    struct tw_active outer = tw_thread.active;
-    if (TW_LIKELY(watch->site) && TW_UNLIKELY(tw_thread.until_sample-- == 0 ||
-                                              tw_site_calls(watch->site) <= TW_WATCH_EXACT_CALLS ||
-                                              tw_journal_event_count() < TW_JOURNAL_EVENTS))
-        tw_watch_start_clock(watch);
-    tw_thread.active = (struct tw_active){watch->arguments, handle, watch->call};
-    watch->result = tw_forward(target, watch->arguments);
-    tw_thread.active = outer;
-    if (TW_UNLIKELY(watch->started_ns))
-        watch->ended_ns = tw_nanoseconds(CLOCK_MONOTONIC);
-    tw_trace_after(watch->ticket, watch->call, watch->arguments, watch->result);
-    return TW_LIKELY(tw_rank_mode == TW_RANK_COUNTING);
-}
+/* Makes the real call. Returns false as tw_watch_leave_routine does. */
+bool tw_watch_call(struct tw_watch *watch, struct tw_target *target, uintptr_t handle);
 
 /* Without tw_lock, once the call is booked. Returns its result. */
-static inline int tw_watch_end(const struct tw_watch *watch, uintptr_t handle)
-{
-    if (TW_UNLIKELY(watch->started_ns))
-        tw_watch_book_time(watch, handle);
-    if (TW_UNLIKELY(watch->result != TW_MPI_SUCCESS || watch->accused))
-        tw_watch_judge(watch);
-    return watch->result;
-}
+int tw_watch_end(const struct tw_watch *watch, uintptr_t handle);
+
+/* For a routine call that MPI has refused. */
+void tw_watch_note_failure(const struct tw_site *site);
 
 #endif
