@@ -38,7 +38,7 @@ def test_a_leak_is_counted_exactly_and_its_line_named(box, puppet):
     lines = said(done)
     assert lines[0] == f"typewatch: watching on {socket.gethostname()} at {box.url()}"
     assert "2,800 live" in lines[1] and WHERE in done.stderr and len(lines) <= 16
-    assert WHERE in box.typewatch("report", job["id"][:6]).stdout
+    assert WHERE in box.typewatch("status", job["id"][:6]).stdout
 
 
 def test_a_clean_job_gets_one_line_and_a_quiet_one_none(box, puppet):
