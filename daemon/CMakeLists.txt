@@ -13,9 +13,9 @@ target_compile_definitions(typewatch_core PRIVATE TW_BIN_TO_LIB="${bin_to_lib}")
 # Counts come from clients and files: absurd ones may wrap, but must not be undefined behaviour.
 target_compile_options(typewatch_core PRIVATE -fwrapv)
 
-include(${PROJECT_SOURCE_DIR}/web/embed.cmake OPTIONAL)
+include(${PROJECT_SOURCE_DIR}/web/embed.cmake)
 include(http/openapi.cmake)
 
 add_executable(typewatch main.c)
-target_link_libraries(typewatch PRIVATE -Wl,--whole-archive typewatch_core -Wl,--no-whole-archive)
+target_link_libraries(typewatch PRIVATE typewatch_core)
 install(TARGETS typewatch)

@@ -5,20 +5,6 @@
 #include "base/error.h"
 #include "cli/command.h"
 
-#pragma weak tw_run_command
-#pragma weak tw_serve_command
-#pragma weak tw_url_command
-#pragma weak tw_stop_command
-#pragma weak tw_jobs_command
-#pragma weak tw_status_command
-#pragma weak tw_top_command
-#pragma weak tw_report_command
-#pragma weak tw_diff_command
-#pragma weak tw_check_command
-#pragma weak tw_trace_command
-#pragma weak tw_doctor_command
-#pragma weak tw_symbolize_command
-
 static const struct tw_command *const commands[] = {
     &tw_run_command,       &tw_status_command, &tw_top_command,   &tw_jobs_command,
     &tw_report_command,    &tw_diff_command,   &tw_check_command, &tw_trace_command,
@@ -33,7 +19,7 @@ static int print_help(void)
            "Watches the MPI datatypes of a running job, and names the line that leaks them.\n\n"
            "Commands:\n");
     for (size_t i = 0; i < command_count; i++)
-        if (commands[i] && commands[i]->summary)
+        if (commands[i]->summary)
             printf("  %-8s %s\n", commands[i]->name, commands[i]->summary);
     printf("\nExamples:\n"
            "  typewatch run -- mpiexec -n 4 ./ocean\n"
@@ -56,7 +42,7 @@ static int dispatch(int argc, char **argv)
             return print_help();
         name = argv[2];
         for (size_t i = 0; i < command_count; i++)
-            if (commands[i] && strcmp(commands[i]->name, name) == 0)
+            if (strcmp(commands[i]->name, name) == 0)
                 return commands[i]->run(2, (char *[]){(char *)name, "--help", NULL});
     }
     if (strcmp(name, "--version") == 0) {
@@ -64,7 +50,7 @@ static int dispatch(int argc, char **argv)
         return 0;
     }
     for (size_t i = 0; i < command_count; i++)
-        if (commands[i] && strcmp(commands[i]->name, name) == 0)
+        if (strcmp(commands[i]->name, name) == 0)
             return commands[i]->run(argc - 1, argv + 1);
     tw_log("unknown %s '%s'; 'typewatch --help' lists the commands",
            name[0] == '-' ? "flag" : "command", name);

@@ -13,6 +13,7 @@ static int watch(struct tw_plan *plan)
     if (refusal)
         return W_EXITCODE(refusal, 0);
     struct tw_session session;
+    tw_child_shield();
     tw_finish_check_report(plan);
     bool has_daemon = tw_session_open(&session, plan) == 0;
     tw_child_prepare();

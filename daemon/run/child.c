@@ -49,6 +49,21 @@ int tw_child_check(const char *program)
     return folders ? refuse(program, ENOENT) : 0;
 }
 
+void tw_child_shield(void)
+{
+    sigset_t from_writing;
+    sigemptyset(&from_writing);
+    sigaddset(&from_writing, SIGPIPE);
+    sigaddset(&from_writing, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &from_writing, &inherited_mask);
+    /* Or one of our sockets could take stderr's number, and be written to. */
+    int fd;
+    while ((fd = open("/dev/null", O_RDWR | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO) {
+    }
+    if (fd >= 0)
+        close(fd);
+}
+
 void tw_child_prepare(void)
 {
     const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
@@ -58,11 +73,7 @@ void tw_child_prepare(void)
         sigaddset(&awaited, passed_on[i]);
     for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
         sigaddset(&awaited, number);
-    sigset_t blocked = awaited;
-    /* A closed stderr or `ulimit -f` must not end us before the job. */
-    sigaddset(&blocked, SIGPIPE);
-    sigaddset(&blocked, SIGXFSZ);
-    pthread_sigmask(SIG_BLOCK, &blocked, &inherited_mask);
+    pthread_sigmask(SIG_BLOCK, &awaited, NULL);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited_sigchld);
 }
 

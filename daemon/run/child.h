@@ -9,6 +9,10 @@
  * status that a shell would. */
 int tw_child_check(const char *program);
 
+/* Call it before anything is written: a stderr that is closed, or past `ulimit -f`, must not keep
+ * the job from running. */
+void tw_child_shield(void);
+
 /* Call it before tw_child_start, while the process has one thread. From here on, the signals that
  * are meant for COMMAND wait to be passed on. */
 void tw_child_prepare(void);

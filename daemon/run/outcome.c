@@ -11,6 +11,7 @@
 #include "report/document.h"
 #include "report/vocabulary.h"
 #include "run/child.h"
+#include "shim/common/environment.h"
 
 enum {
     LIVE_SECONDS = 30,
@@ -121,6 +122,9 @@ json_object *tw_outcome_fetch(const struct tw_session *session, const json_objec
     json_object *job = ending ? wait_for_nodes(session, exit_status, error) : NULL;
     if (!job && !(job = salvage(session, error)))
         return NULL;
+    const char *disable = getenv(TW_ENV_DISABLE);
+    if (disable && disable[0] && strcmp(disable, "0") != 0 && tw_json_int(job, "rank_count") == 0)
+        tw_document_add_note(job, TW_ENV_DISABLE " is set, which turns watching off.");
     if (session->daemon_changed && tw_json_int(job, "rank_count") == 0)
         tw_document_add_reason(job, "The daemon was replaced, and had stored nothing of this job.");
     if (tw_json_is(job, "state", "running") && tw_json_bool(job, "complete"))

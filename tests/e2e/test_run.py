@@ -229,6 +229,32 @@ def test_the_job_runs_with_a_warning_if_its_port_is_taken(box):
     assert "warning" in done.stderr and address in done.stderr
 
 
+def test_the_job_runs_whatever_has_become_of_stderr(box):
+    reader, broken = os.pipe()
+    os.close(reader)
+    for stderr, script in ((broken, 'exec "$@"'), (None, 'exec "$@" 2>&-'),
+                           (None, 'ulimit -f 0; exec "$@" 2>log')):
+        done = box.execute(["sh", "-c", script, "sh", TYPEWATCH, "run", "echo", "ran"], stderr=stderr)
+        assert (done.returncode, done.stdout) == (0, "ran\n")
+        box.typewatch("stop")
+    os.close(broken)
+
+
+def test_it_says_when_watching_is_turned_off(box, puppet):
+    done, job = box.watch([puppet], input="leak 3\n", env={"TYPEWATCH_DISABLE": "1"})
+    assert job["verdict"] == "unseen" and "TYPEWATCH_DISABLE is set" in done.stderr
+
+
+def test_ranks_that_outlive_command_make_the_job_incomplete(box, puppet):
+    script = f"mkfifo out; exec 3<&0; {puppet} <&3 >out 2>/dev/null & read answer <out"
+    run = box.spawn([TYPEWATCH, "run", "--fail-if", "live > 5", "sh", "-c", script])
+    run.stdin.write("leak 3\n")
+    run.stdin.flush()
+    assert run.wait(timeout=60) == 4
+    assert "still running" in run.communicate("quit\n")[1]
+    assert box.wait_for_job(lambda job: job["state"] == "finished")["counts"]["live"] == 3
+
+
 def test_a_report_can_go_to_a_pipe(box):
     done = box.typewatch("run", "--report", "/dev/stdout", "--name", "piped", "true")
     assert json.loads(done.stdout)["name"] == "piped"
