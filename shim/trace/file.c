@@ -20,6 +20,7 @@ enum {
     SMALLEST_STEP = 16 * 1024,
     LARGEST_STEP = 1024 * 1024,
     NAME_TRIES = 100,
+    POPULATE_WRITE = 23, /* MADV_POPULATE_WRITE, which older headers lack */
 };
 
 static uint64_t lesser(uint64_t a, uint64_t b)
@@ -98,6 +99,11 @@ static enum tw_trace_state move_window(struct tw_trace_file *file)
     file->window_size = file->reserved - file->window_offset;
     if (!(file->window = map(file, file->window_offset, file->window_size))) {
         file->header->error = errno;
+        return TW_TRACE_CUT_BY_ERROR;
+    }
+    /* EFAULT stands for the SIGBUS that a store would get. Linux before 5.14 says EINVAL. */
+    if (madvise(file->window, file->window_size, POPULATE_WRITE) != 0 && errno == EFAULT) {
+        file->header->error = ENOSPC;
         return TW_TRACE_CUT_BY_ERROR;
     }
     file->cursor = file->window + (position - file->window_offset);
