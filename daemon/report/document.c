@@ -7,7 +7,9 @@
 #include "report/vocabulary.h"
 
 enum {
-    PROFILE_ROWS = 50
+    PROFILE_ROWS = 50,
+    /* A leak starts small, and may be on any rank: a cut list keeps this many more that grow. */
+    GROWING_ROWS = 20,
 };
 
 static const struct {
@@ -152,7 +154,8 @@ json_object *tw_document_build(const struct tw_job *job, enum tw_extent extent, 
     bool whole = extent == TW_EXTENT_WHOLE;
     tw_json_set(document, "alerts", alerts ? alerts : json_object_new_array());
     for (size_t i = 0; i < list_count; i++) {
-        struct tw_page page = {.limit = whole ? SIZE_MAX : lists[i].cut, .now = now};
+        struct tw_page page = {
+            .limit = whole ? SIZE_MAX : lists[i].cut, .growing = GROWING_ROWS, .now = now};
         if (page.limit)
             tw_json_set(document, lists[i].name, lists[i].build(job, &page));
         if (page.total > page.limit)
@@ -161,6 +164,16 @@ json_object *tw_document_build(const struct tw_job *job, enum tw_extent extent, 
     tw_json_set(document, "profile",
                 tw_document_profile(job, whole ? SIZE_MAX : PROFILE_ROWS, now));
     return document;
+}
+
+static void cut_rows(json_object *list, size_t kept)
+{
+    size_t length = tw_json_length(list), most = kept + GROWING_ROWS;
+    for (size_t i = kept; i < length && kept < most; i++)
+        if (tw_json_bool(tw_json_at(list, i), "growing"))
+            json_object_array_put_idx(list, kept++, json_object_get(tw_json_at(list, i)));
+    if (kept < length)
+        json_object_array_del_idx(list, kept, length - kept);
 }
 
 void tw_document_cut(json_object *document)
@@ -178,7 +191,7 @@ void tw_document_cut(json_object *document)
         } else if (length > lists[i].cut) {
             if (!tw_json_get(cut, lists[i].name))
                 tw_json_set_int(cut, lists[i].name, (int64_t)length);
-            json_object_array_del_idx(list, lists[i].cut, length - lists[i].cut);
+            cut_rows(list, lists[i].cut);
         }
     }
     struct tw_profile *profile = tw_profile_create();

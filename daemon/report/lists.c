@@ -19,6 +19,16 @@ bool tw_page_takes(struct tw_page *page)
     return index >= page->offset && index - page->offset < page->limit;
 }
 
+static bool takes_trend(struct tw_page *page, struct tw_trend trend)
+{
+    if (tw_page_takes(page))
+        return true;
+    if (!trend.growing || page->growing == 0)
+        return false;
+    page->growing--;
+    return true;
+}
+
 static json_object *add_entry(json_object *list)
 {
     return tw_json_append(list, json_object_new_object());
@@ -98,7 +108,7 @@ json_object *tw_list_sites(const struct tw_job *job, struct tw_page *page)
     void **sites = sorted(&job->sites, by_live);
     for (size_t i = 0; sites && i < job->sites.count; i++) {
         const struct tw_site *site = sites[i];
-        if ((page->since && !changed_since(site, page)) || !tw_page_takes(page))
+        if ((page->since && !changed_since(site, page)) || !takes_trend(page, site->trend))
             continue;
         json_object *entry = add_call_path(list, site);
         tw_json_set_string(entry, "example", site->example);
@@ -149,7 +159,7 @@ json_object *tw_list_ranks(const struct tw_job *job, struct tw_page *page)
     void **ranks = sorted(&job->ranks, by_number);
     for (size_t i = 0; ranks && i < job->ranks.count; i++) {
         const struct tw_rank *rank = ranks[i];
-        if (!tw_page_takes(page))
+        if (!takes_trend(page, rank->trend))
             continue;
         json_object *entry = add_entry(list);
         set_rank_and_host(entry, rank);

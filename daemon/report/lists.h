@@ -11,6 +11,7 @@ struct tw_page {
     double now;
     double since;   /* sites: if not 0, only those that changed after this time, and by how much */
     uint64_t after; /* events: only those with a higher sequence number */
+    size_t growing; /* sites, ranks: this many that grow are taken from beyond the page too */
     size_t total;
 };
 
