@@ -3,7 +3,7 @@
 #define TW_SHIM_ARGUMENTS_H
 
 #include "shim/common/calls.h"
-#include "shim/mpi.h"
+#include "shim/library.h"
 
 static inline bool tw_argument_is_array(char letter)
 {

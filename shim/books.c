@@ -2,6 +2,14 @@
 
 struct tw_ledger tw_datatypes;
 
+struct tw_release tw_book_free(uintptr_t handle, struct tw_site *at)
+{
+    struct tw_release release = tw_ledger_release(&tw_datatypes, handle, at);
+    if (release.outcome == TW_RELEASED)
+        tw_book_freed(release.site);
+    return release;
+}
+
 void tw_book_free_undone(uintptr_t handle, struct tw_release release)
 {
     if (!tw_ledger_restore(&tw_datatypes, handle, release))

@@ -40,22 +40,21 @@ static inline void tw_book_commit(uintptr_t handle)
     }
 }
 
-static inline __attribute__((always_inline)) struct tw_release tw_book_free(uintptr_t handle,
-                                                                            struct tw_site *at)
+/* Counts a reference of this site's that the ledger has released. */
+static inline void tw_book_freed(struct tw_site *site)
 {
-    struct tw_release release = tw_ledger_release(&tw_datatypes, handle, at);
-    if (TW_UNLIKELY(release.outcome != TW_RELEASED))
-        return release;
-    struct tw_wire_total *total = release.site->total;
+    struct tw_wire_total *total = site->total;
     uint64_t live = total->created - ++total->freed;
     if (live < total->low)
         total->low = live;
     live = tw_journal.created - ++tw_journal.freed;
     if (live < tw_journal.process->low)
         tw_journal.process->low = live;
-    tw_journal_touch(&release.site->changing);
-    return release;
+    tw_journal_touch(&site->changing);
 }
+
+/* Releases and counts. `at` is NULL for the library. */
+struct tw_release tw_book_free(uintptr_t handle, struct tw_site *at);
 
 /* The free failed. */
 void tw_book_free_undone(uintptr_t handle, struct tw_release release);

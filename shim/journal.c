@@ -133,7 +133,7 @@ void tw_journal_publish(struct tw_wire_header *record, enum tw_wire_type type, s
     wake_if_asleep();
 }
 
-void tw_journal_queue(struct tw_changing *changing)
+__attribute__((noinline, cold)) void tw_journal_queue(struct tw_changing *changing)
 {
     changing->queued = true;
     changing->next = tw_journal.changed;

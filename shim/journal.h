@@ -31,6 +31,7 @@ struct tw_journal {
     struct tw_changing *changed; /* since the last batch */
     struct tw_wire_event events[TW_JOURNAL_EVENTS];
     atomic_uint event_count;
+    atomic_bool calm; /* no call needs more than its booking; set under the lock, read without */
     bool process_changed;
     bool reader_asleep; /* the next change must wake it */
     void (*wake_reader)(void);

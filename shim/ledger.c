@@ -129,7 +129,7 @@ static uint32_t allocate(struct tw_ledger *ledger)
 }
 
 /* Moves the next older reference up. */
-static void pop(struct tw_ledger *ledger, struct tw_ledger_entry *entry)
+static __attribute__((noinline)) void pop(struct tw_ledger *ledger, struct tw_ledger_entry *entry)
 {
     uint32_t index = entry->older;
     struct tw_ledger_entry *older = &ledger->entries[index];
@@ -225,7 +225,7 @@ void tw_ledger_disown(struct tw_ledger *ledger, uintptr_t handle)
     }
 }
 
-inline struct tw_site *tw_ledger_site(const struct tw_ledger *ledger, uintptr_t handle)
+struct tw_site *tw_ledger_site(const struct tw_ledger *ledger, uintptr_t handle)
 {
     const struct tw_ledger_entry *entry = find(ledger, handle);
     return entry && entry->state == HELD ? entry->site : NULL;
@@ -240,21 +240,29 @@ inline struct tw_site *tw_ledger_commit(struct tw_ledger *ledger, uintptr_t hand
     return entry->site;
 }
 
-inline struct tw_release tw_ledger_release(struct tw_ledger *ledger, uintptr_t handle,
-                                           struct tw_site *at)
+inline bool tw_ledger_release_held(struct tw_ledger *ledger, uintptr_t handle, struct tw_site *at,
+                                   struct tw_release *release)
 {
     struct tw_ledger_entry *entry = find(ledger, handle);
-    if (TW_LIKELY(entry && entry->state == HELD && (at || !entry->library))) {
-        struct tw_release release = {TW_RELEASED, entry->committed, entry->site, NULL};
-        if (TW_UNLIKELY(entry->older)) {
-            pop(ledger, entry);
-        } else {
-            entry->state = NOT_HELD;
-            entry->freed_at = at;
-            ledger->dead += !entry->library;
-        }
-        return release;
+    if (TW_UNLIKELY(!entry || entry->state != HELD || (!at && entry->library)))
+        return false;
+    *release = (struct tw_release){TW_RELEASED, entry->committed, entry->site, NULL};
+    if (TW_UNLIKELY(entry->older)) {
+        pop(ledger, entry);
+    } else {
+        entry->state = NOT_HELD;
+        entry->freed_at = at;
+        ledger->dead += !entry->library;
     }
+    return true;
+}
+
+struct tw_release tw_ledger_release(struct tw_ledger *ledger, uintptr_t handle, struct tw_site *at)
+{
+    struct tw_release release;
+    if (tw_ledger_release_held(ledger, handle, at, &release))
+        return release;
+    const struct tw_ledger_entry *entry = find(ledger, handle);
     if (entry && entry->library) {
         tw_ledger_disown(ledger, handle);
         return (struct tw_release){.outcome = TW_RELEASED_LIBRARY_REFERENCE};

@@ -51,6 +51,10 @@ struct tw_site *tw_ledger_commit(struct tw_ledger *ledger, uintptr_t handle);
  * the other side: the program's callbacks run inside the library. */
 struct tw_release tw_ledger_release(struct tw_ledger *ledger, uintptr_t handle, struct tw_site *at);
 
+/* The same where the outcome is TW_RELEASED. Otherwise it changes nothing and returns false. */
+bool tw_ledger_release_held(struct tw_ledger *ledger, uintptr_t handle, struct tw_site *at,
+                            struct tw_release *release);
+
 /* Undoes a release. */
 bool tw_ledger_restore(struct tw_ledger *ledger, uintptr_t handle, struct tw_release release);
 

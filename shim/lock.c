@@ -19,7 +19,7 @@ static void relax(void)
 #endif
 }
 
-void tw_lock_wait(void)
+__attribute__((cold)) void tw_lock_wait(void)
 {
     int saved_errno = errno;
     for (unsigned tries = 0; atomic_load_explicit(&tw_lock_taken, memory_order_relaxed) ||

@@ -2,7 +2,7 @@
 #ifndef TW_SHIM_PREDEFINED_H
 #define TW_SHIM_PREDEFINED_H
 
-#include "shim/mpi.h"
+#include "shim/library.h"
 
 /* Once, before any look-up. Returns MPI_DATATYPE_NULL. */
 uintptr_t tw_predefined_load(enum tw_abi abi, void *(*find_variable)(const char *name));

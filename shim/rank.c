@@ -7,8 +7,8 @@
 #include "shim/guest.h"
 #include "shim/hello.h"
 #include "shim/journal.h"
+#include "shim/library.h"
 #include "shim/lock.h"
-#include "shim/mpi.h"
 #include "shim/predefined.h"
 #include "shim/send/sender.h"
 #include "shim/stopwatch/stopwatch.h"
@@ -34,6 +34,7 @@ static bool has_journal(void)
 static void stop_in_child(void)
 {
     tw_rank_mode = TW_RANK_OFF;
+    tw_journal.calm = false;
     tw_sender_forked();
     tw_trace_forked();
 }
@@ -105,6 +106,7 @@ static void set_phase(enum tw_wire_phase phase)
         return;
     tw_lock();
     tw_rank_is_finalized = phase == TW_PHASE_FINALIZED;
+    tw_journal.calm = false;
     tw_journal.process->phase = phase;
     tw_journal_touch_process();
     tw_unlock();
@@ -134,6 +136,12 @@ void tw_rank_initialized(void)
     tw_visit_end(visit);
 }
 
+void tw_rank_finalizing(void)
+{
+    if (has_journal())
+        tw_sender_hurry();
+}
+
 void tw_rank_finalized(void)
 {
     world_is_open = false;
@@ -144,6 +152,7 @@ void tw_rank_session_closed(void)
 {
     if (!world_is_open) {
         set_phase(TW_PHASE_FINALIZED);
+        tw_rank_finalizing();
         tw_rank_last_words();
     }
 }

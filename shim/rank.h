@@ -28,6 +28,10 @@ static inline bool tw_rank_is_counting(void)
 /* Whether MPI has been finalized, as far as the shim knows: it does not see sessions begin. */
 extern atomic_bool tw_rank_is_finalized;
 
+/* Before MPI_Finalize: a scheduler may kill the daemon just after the job, so it gets a head start.
+ */
+void tw_rank_finalizing(void);
+
 /* After MPI_Init, MPI_Finalize and MPI_Session_finalize have succeeded. */
 void tw_rank_initialized(void);
 void tw_rank_finalized(void);

@@ -94,6 +94,7 @@ static bool add_ending(struct tw_packet *packet)
     for (unsigned i = 0; i < tw_journal_event_count(); i++)
         add(packet, &tw_journal.events[i].header);
     tw_journal.event_count = 0;
+    tw_journal.calm = false;
     add(packet, &process->header);
     process->low = tw_journal.created - tw_journal.freed;
     tw_journal.process_changed = false;

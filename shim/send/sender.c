@@ -42,7 +42,7 @@ static uint64_t now(void)
     return tw_nanoseconds(CLOCK_MONOTONIC);
 }
 
-static void wake(void)
+void tw_sender_hurry(void)
 {
     int saved_errno = errno;
     sender.wakes++;
@@ -144,7 +144,7 @@ void tw_sender_start(void (*before_batch)(void))
 {
     pthread_mutex_lock(&sender.turn);
     sender.before_batch = before_batch;
-    tw_journal.wake_reader = wake;
+    tw_journal.wake_reader = tw_sender_hurry;
     tw_link_locate(&sender.link);
     tw_spawn_prepare();
     connect_link();
@@ -179,7 +179,7 @@ void tw_sender_flush(void)
             if (over)
                 return;
             sender.urgent = true;
-            wake();
+            tw_sender_hurry();
         }
         nanosleep(&(struct timespec){0, nap}, NULL);
     }

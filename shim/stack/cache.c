@@ -42,7 +42,7 @@ struct step {
         };
         struct { /* FOUND */
             void *value;
-            uint32_t next_stack; /* the first step of the one that was found after this one */
+            int32_t to_next; /* bytes to the first step of the stack that was found next */
             uint16_t next_key;
             uint16_t length; /* of this stack's steps before this one */
         };
@@ -50,14 +50,20 @@ struct step {
 };
 
 struct cache {
-    struct step *last_found; /* at first steps[0], which expects nothing */
-    unsigned epoch;
     uint32_t used, capacity;
     uint32_t roots[TW_STACK_CACHE_KEYS];
     struct step steps[];
 };
 
-static _Thread_local struct cache *own;
+/* Never written: with no cache, nothing is found. */
+static struct step expects_nothing = {.address = FOUND, .next_key = NO_KEY};
+
+static _Thread_local struct {
+    struct step *last_found;
+    unsigned epoch;
+    struct cache *cache;
+} own = {.last_found = &expects_nothing};
+
 static atomic_uint current_epoch;
 static pthread_key_t exit_key;
 static bool have_exit_key;
@@ -83,8 +89,8 @@ static inline bool take(struct step **step, uintptr_t *slot)
 }
 
 /* Returns the FOUND step that the present stack leads to from `step`, or NULL. */
-static inline __attribute__((always_inline)) struct step *
-follow(struct cache *cache, struct step *step, const void *frame)
+static inline __attribute__((always_inline)) struct step *follow(struct step *step,
+                                                                 const void *frame)
 {
     uintptr_t slot = (uintptr_t)frame + WORD, kept_fp = 0;
     for (;;) {
@@ -99,7 +105,7 @@ follow(struct cache *cache, struct step *step, const void *frame)
             uint32_t other = step->others[side_of(word_at(slot), step)];
             if (!other)
                 return NULL;
-            step = &cache->steps[other];
+            step = &own.cache->steps[other];
             continue;
         }
         uintptr_t fp = step->fp_distance == FP_KEPT ? kept_fp : word_at(slot + step->fp_distance);
@@ -113,30 +119,26 @@ follow(struct cache *cache, struct step *step, const void *frame)
     }
 }
 
-static __attribute__((noinline)) void *search(struct cache *cache, unsigned key, const void *frame)
+static __attribute__((noinline)) void *search(unsigned key, const void *frame)
 {
-    uint32_t root = cache->roots[key];
-    struct step *found = root ? follow(cache, &cache->steps[root], frame) : NULL;
+    uint32_t root = own.cache && own.epoch == tw_stack_cache_epoch() ? own.cache->roots[key] : 0;
+    struct step *found = root ? follow(&own.cache->steps[root], frame) : NULL;
     if (!found)
         return NULL;
-    cache->last_found->next_key = key;
-    cache->last_found->next_stack = found - found->length - cache->steps;
-    cache->last_found = found;
+    own.last_found->next_key = key;
+    own.last_found->to_next = (char *)(found - found->length) - (char *)own.last_found;
+    own.last_found = found;
     return found->value;
 }
 
 void *tw_stack_cache_find(unsigned key, const void *frame)
 {
-    struct cache *cache = own;
-    if (TW_UNLIKELY(!cache || cache->epoch != tw_stack_cache_epoch()))
-        return NULL;
-    const struct step *last = cache->last_found;
-    struct step *found = TW_LIKELY(last->next_key == key)
-                             ? follow(cache, &cache->steps[last->next_stack], frame)
-                             : NULL;
+    struct step *last = own.last_found, *found = NULL;
+    if (TW_LIKELY(last->next_key == key && own.epoch == tw_stack_cache_epoch()))
+        found = follow((struct step *)((char *)last + last->to_next), frame);
     if (TW_UNLIKELY(!found))
-        return search(cache, key, frame);
-    cache->last_found = found;
+        return search(key, frame);
+    own.last_found = found;
     return found->value;
 }
 
@@ -227,7 +229,8 @@ static bool graft(struct cache *cache, unsigned key, size_t count)
 
 static void discard(void *cache)
 {
-    own = NULL;
+    own.cache = NULL;
+    own.last_found = &expects_nothing;
     free(cache);
 }
 
@@ -239,26 +242,26 @@ static void create_exit_key(void)
 static struct cache *make_room(size_t steps, unsigned epoch)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    bool afresh = !own || own->epoch != epoch || own->used + steps > MAX_STEPS;
-    if (!own || (!afresh && own->used + steps > own->capacity)) {
-        uint32_t capacity = own ? 2 * own->capacity : FIRST_STEPS;
-        struct cache *cache = realloc(own, sizeof *cache + capacity * sizeof *cache->steps);
-        if (!cache)
+    struct cache *cache = own.cache;
+    bool afresh = !cache || own.epoch != epoch || cache->used + steps > MAX_STEPS;
+    if (!cache || (!afresh && cache->used + steps > cache->capacity)) {
+        uint32_t capacity = cache ? 2 * cache->capacity : FIRST_STEPS;
+        if (!(cache = realloc(cache, sizeof *cache + capacity * sizeof *cache->steps)))
             return NULL;
         cache->capacity = capacity;
-        own = cache;
+        own.cache = cache;
         pthread_once(&once, create_exit_key);
         if (have_exit_key)
             pthread_setspecific(exit_key, cache);
     }
     if (afresh) {
-        memset(own->roots, 0, sizeof own->roots);
-        own->used = 1;
-        own->epoch = epoch;
+        memset(cache->roots, 0, sizeof cache->roots);
+        cache->used = 1;
+        own.epoch = epoch;
     }
-    own->steps[0] = (struct step){.address = FOUND, .next_key = NO_KEY};
-    own->last_found = own->steps;
-    return own;
+    cache->steps[0] = expects_nothing;
+    own.last_found = cache->steps;
+    return cache;
 }
 
 bool tw_stack_cache_add(unsigned key, struct tw_caller caller, const uintptr_t *addresses,

@@ -5,8 +5,8 @@
 #include "shim/common/hash.h"
 #include "shim/guest.h"
 #include "shim/journal.h"
+#include "shim/library.h"
 #include "shim/lock.h"
-#include "shim/mpi.h"
 #include "shim/rank.h"
 #include "shim/typewatch.h"
 

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "shim/mpi.h"
+#include "shim/library.h"
 
 struct next_definition {
     const char *name;

@@ -7,7 +7,7 @@
 
 #include "shim/common/calls.h"
 #include "shim/guest.h"
-#include "shim/mpi.h"
+#include "shim/library.h"
 #include "shim/stack/unwind.h"
 
 /* Extra arguments do no harm in the calling conventions of Linux, so one type serves for all. */

@@ -171,12 +171,13 @@ dispatch_free(struct tw_target *target, uintptr_t pointer, struct tw_caller call
     if (!tw_watch_is_routine(site))
         return keep_frame(release_handle(target, pointer, caller, site));
     uintptr_t handle = pointed_to(pointer);
+    struct tw_release release;
     tw_lock();
-    if (TW_UNLIKELY(!tw_ledger_site(&tw_datatypes, handle))) {
+    if (TW_UNLIKELY(!tw_ledger_release_held(&tw_datatypes, handle, site, &release))) {
         tw_unlock();
         return keep_frame(release_handle(target, pointer, caller, site));
     }
-    struct tw_release release = tw_book_free(handle, site);
+    tw_book_freed(release.site);
     tw_book_call(site);
     tw_unlock();
     tw_watch_enter_routine(

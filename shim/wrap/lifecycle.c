@@ -23,6 +23,7 @@ static int abort_job(struct tw_target *target, const uintptr_t *arguments)
 
 static int finalize(struct tw_target *target)
 {
+    tw_rank_finalizing();
     return forward_then(tw_rank_finalized, target, (const uintptr_t[TW_CALL_MAX_ARGUMENTS]){0});
 }
 

@@ -84,6 +84,8 @@ static void book_time(const struct tw_watch *watch, uintptr_t handle)
         atomic_store_explicit(&site->routine, true, memory_order_relaxed);
     tw_journal_touch(&site->changing);
     tw_book_event(site, watch->result, handle, watch->started_ns);
+    tw_journal.calm =
+        tw_journal_event_count() == TW_JOURNAL_EVENTS && !tw_rank_is_finalized && !tw_trace_on;
     tw_unlock();
 }
 

@@ -51,10 +51,8 @@ struct tw_watch {
 static inline struct tw_site *tw_watch_peek(struct tw_target *target, enum tw_call call,
                                             const void *frame)
 {
-    if (TW_UNLIKELY(tw_rank_mode != TW_RANK_COUNTING) || TW_UNLIKELY(tw_rank_is_finalized) ||
-        TW_UNLIKELY(tw_trace_on) || TW_UNLIKELY(tw_journal_event_count() < TW_JOURNAL_EVENTS) ||
-        TW_UNLIKELY(tw_thread.active.frame) || TW_UNLIKELY(tw_thread.until_sample == 0) ||
-        TW_UNLIKELY(!tw_routine_of(target)))
+    if (TW_UNLIKELY(!tw_journal.calm) || TW_UNLIKELY(tw_thread.active.frame) ||
+        TW_UNLIKELY(tw_thread.until_sample == 0) || TW_UNLIKELY(!tw_routine_of(target)))
         return NULL;
     return tw_stack_cache_find(call, frame);
 }

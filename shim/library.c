@@ -1,4 +1,4 @@
-#include "shim/mpi.h"
+#include "shim/library.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -111,27 +111,12 @@ static void read_version(void)
     tw_mpi.code = (uintptr_t)get_version;
 }
 
-static enum tw_abi find_abi(void)
-{
-    static const char *const mpich_family[] = {"MPICH", "MVAPICH", "Intel(R) MPI"};
-    int (*get_abi_version)(int *, int *) = tw_mpi_next("PMPI_Abi_get_version");
-    int major = -1, minor = -1;
-    if (get_abi_version && get_abi_version(&major, &minor) == TW_MPI_SUCCESS && major >= 1)
-        return major == 1 ? TW_ABI_STANDARD : TW_ABI_UNKNOWN;
-    if (find_variable("ompi_mpi_datatype_null"))
-        return TW_ABI_OPEN_MPI;
-    for (size_t i = 0; i < sizeof mpich_family / sizeof *mpich_family; i++)
-        if (strstr(tw_mpi.version, mpich_family[i]))
-            return TW_ABI_MPICH;
-    return TW_ABI_UNKNOWN;
-}
-
 void tw_mpi_detect(void)
 {
     read_version();
     get_envelope = tw_mpi_next("PMPI_Type_get_envelope");
     get_envelope_c = tw_mpi_next("PMPI_Type_get_envelope_c");
-    if (!tw_mpi.code || !get_envelope || (tw_mpi.abi = find_abi()) == TW_ABI_UNKNOWN)
+    if ((tw_mpi.abi = tw_abi_identify(tw_mpi_next, tw_mpi.version)) == TW_ABI_UNKNOWN)
         return;
     tw_mpi.wide_handles = tw_mpi.abi != TW_ABI_MPICH;
     tw_mpi.order_c = constants[tw_mpi.abi].order_c;

@@ -1,20 +1,15 @@
-/* mpi.h: the MPI library of this process, found at run time. The shim is built without MPI's own
- * header: it takes every argument as an integer, and learns here how wide a handle is. */
-#ifndef TW_SHIM_MPI_H
-#define TW_SHIM_MPI_H
+/* library.h: the MPI library of this process, found at run time. The shim is built without MPI's
+ * own header: it takes every argument as an integer, and learns here how wide a handle is. */
+#ifndef TW_SHIM_LIBRARY_H
+#define TW_SHIM_LIBRARY_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#define TW_EXPORT __attribute__((visibility("default")))
+#include "shim/common/abi.h"
 
-enum tw_abi {
-    TW_ABI_UNKNOWN,
-    TW_ABI_MPICH,
-    TW_ABI_OPEN_MPI,
-    TW_ABI_STANDARD,
-};
+#define TW_EXPORT __attribute__((visibility("default")))
 
 /* The same in every ABI. */
 enum {
