@@ -1,0 +1,54 @@
+"""Where a library calls the constructor, the user's own frame leads."""
+import subprocess
+
+import pytest
+
+from cases import lead, place
+from harness import MPICH, marked_line
+from scalapack import watch_scalapack
+
+
+def hdf5_flags(linking):
+    flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "hdf5-mpich"], text=True)
+    static = "-l:libhdf5_mpich.a -l:libsz.so.2 -l:libz.so.1 -l:libcrypto.so.3 -lcurl -lm"
+    return (flags if linking == "shared" else flags.replace("-lhdf5", static, 1)).split()
+
+
+@pytest.mark.parametrize("linking", ["shared", "static"])
+def test_hdf5(box, linking):
+    done, job = box.watch(MPICH.launch(2, box.build("hdf5_write.c", *hdf5_flags(linking))))
+    assert done.returncode == 0, done.stderr
+    assert job["verdict"] == "clean" and not job["findings"]
+    assert not any(site["stack"][0]["user"] for site in job["sites"])
+    assert all(("libhdf5" in site["stack"][0]["object"]) == (linking == "shared")
+               for site in job["sites"])
+    assert {lead(site)["function"] for site in job["sites"]} <= {"write_column", "main"}
+    line = marked_line("hdf5_write.c", "WRITE")
+    assert ("hdf5_write.c", line) in {place(lead(site)) for site in job["sites"]}
+
+
+def test_scalapack(box):
+    source = "blacs_broadcast.f90"
+    _, job = box.watch(MPICH.launch(2, box.build(source, "-l:libscalapack-mpich.so.2.2")))
+    assert job["counts"] == {"created": 2, "committed": 2, "freed": 2, "live": 0}
+    assert all("libscalapack" in site["stack"][0]["object"] for site in job["sites"])
+    assert {(lead(site)["function"], lead(site)["line"]) for site in job["sites"]} == {
+        ("share_block", marked_line(source, mark)) for mark in ("SEND", "RECEIVE")}
+
+
+def test_short_displays_lead_with_the_users_frame(box):
+    library = box.dir / "libpetsc.so"
+    box.build("../cases/unloaded-plugin-leak.c", "-DPLUGIN", "-shared", "-fPIC", name=library.name)
+    (box.dir / "solver.c").write_text(
+        "#include <mpi.h>\nint plugin_step(int);\n"
+        "int main(void) { MPI_Init(0, 0); plugin_step(2); return MPI_Finalize(); }\n")
+    done, job = box.watch(MPICH.launch(1, box.build(box.dir / "solver.c", library)))
+    assert [frame["user"] for frame in job["sites"][0]["stack"]] == [False, True]
+    for text in (done.stderr, box.typewatch("status").stdout):
+        assert "  main (solver.c:3)" in text and "<- main" not in text
+
+
+def test_xdllt_passes_its_own_checks_and_is_counted_exactly(box):
+    job = watch_scalapack(box, "xdllt")
+    assert (job["counts"]["created"], job["counts"]["live"], job["peak"]) == (182_994, 0, 1)
+    assert sum(site["counts"]["created"] for site in job["sites"]) == 182_994
