@@ -31,12 +31,20 @@ static void add_variable(struct tw_list *variables, const char *name, json_objec
         free(entry);
 }
 
+/* `run` has the shim in its environment, and the command is no part of the job. */
+static bool is_inherited(const char *entry)
+{
+    if (strncmp(entry, "LD_PRELOAD=", strlen("LD_PRELOAD=")) == 0)
+        return !strstr(entry, "libtypewatch");
+    return strncmp(entry, PREFIX, strlen(PREFIX)) != 0;
+}
+
 /* Ends with NULL, unless memory ran out. */
 static int build_environment(struct tw_list *variables, json_object *alert)
 {
     static const char *const frame_fields[] = {"function", "file", "line"};
     for (char **entry = environ; *entry; entry++) {
-        char *copy = strncmp(*entry, PREFIX, strlen(PREFIX)) == 0 ? NULL : strdup(*entry);
+        char *copy = is_inherited(*entry) ? strdup(*entry) : NULL;
         if (copy && tw_list_append(variables, copy) != 0)
             free(copy);
     }

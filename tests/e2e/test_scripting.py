@@ -20,7 +20,7 @@ def node():
         earlier.tell("leak 2")
         earlier.tell("churn 2")
         earlier.finish()
-        program = box.build("many_sites.c", f"-I{ROOT}/shim")
+        program = box.build("many_sites.c", "-idirafter", ROOT / "shim")
         box.spawn([TYPEWATCH, "run", "--name", NAME, "--alert", "live > 100", "--alert",
                    "peak > 1 for 1h", "--", *MPICH.launch(1, program)],
                   env={"TYPEWATCH_JOB": "now"})
@@ -121,12 +121,12 @@ def test_since_and_after_give_only_what_is_new(box):
     job.tell("leak 7")
     seen = wait_for(lambda: (events := box.api("jobs/latest/events")["events"])[13:] and events)
     wait_for(lambda: box.api("jobs/latest/sites")["sites"]
-             and not box.api("jobs/latest/sites?since=1s")["sites"], "the change to age")
+             and not box.api("jobs/latest/sites?since=2s")["sites"], "the change to age")
     job.tell("churn 1")
     route = f"jobs/latest/events?after={seen[-1]['sequence']}"
     new = wait_for(lambda: (events := box.api(route)["events"])[2:] and events)
     assert [event["call"][9:] for event in new] == ["contiguous", "commit", "free"]
-    (changed,) = wait_for(lambda: box.api("jobs/latest/sites?since=1s")["sites"])
+    (changed,) = wait_for(lambda: box.api("jobs/latest/sites?since=2s")["sites"])
     assert (changed["call"], changed["change"]["freed"]) == ("MPI_Type_contiguous", 1)
 
 
@@ -160,7 +160,7 @@ RECIPES = {
     "What changed lately": r"^15\tMPI_Type_contiguous\tdescend$",
     "The fullest ranks": r"^0\t\S+\t120$",
     "Firing alerts": r"^ALERT live > 100: 120 live datatypes",
-    "New calls since the last look": r"^\d+\tMPI_Type_free\t",
+    "New calls since the last look": r"^1\tMPI_Type_contiguous\tdescend$",
     "The curve as CSV": r'^"\d{4}-.*Z",120,\d+$',
     "Misuse": r"^1\tinvalid_free\tmain$",
     "One figure from the metrics": r'^typewatch_datatypes_live{job_id="now"} 120$',

@@ -1,5 +1,5 @@
 /* Leaves N live types at the site that is N calls deep, for N up to 15, frees a null handle, and
- * times a region. Then it says "ok" and waits for the end of its input. */
+ * times a region. Then it waits for the end of its input. */
 #include <mpi.h>
 #include <stdio.h>
 #include <typewatch.h>
@@ -23,8 +23,6 @@ int main(int argc, char **argv)
     descend(1);
     typewatch_end("set-up");
     MPI_Type_free(&none);
-    puts("ok");
-    fflush(stdout);
     while (getchar() != EOF)
         continue;
     return MPI_Finalize();
