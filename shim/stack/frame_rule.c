@@ -233,7 +233,7 @@ static const uint8_t *read_end(const uint8_t **at)
 
 struct tw_frame_rule tw_frame_rule_at(uintptr_t return_address)
 {
-    const struct tw_frame_rule unknown = {TW_TOP_UNKNOWN};
+    const struct tw_frame_rule unknown = {.top = TW_TOP_UNKNOWN};
     struct table_bases bases;
     const uint8_t *own = _Unwind_Find_FDE((void *)(return_address - 1), &bases);
     const uint8_t *own_end = own ? read_end(&own) : NULL;

@@ -49,10 +49,11 @@ TW_EXPORT int PMPI_Finalize(void)
 /* The next library may get the same addresses, and cached stacks would then name the wrong one. */
 TW_EXPORT int dlclose(void *handle)
 {
-    static _Atomic(int (*)(void *)) next;
-    if (!next && !(next = dlsym(RTLD_NEXT, "dlclose")))
-        return -1;
-    int result = next(handle);
+    static _Atomic(void *) known;
+    void *next = known;
+    if (!next)
+        known = next = dlsym(RTLD_NEXT, "dlclose");
+    int result = next ? ((int (*)(void *))next)(handle) : -1;
     if (tw_rank_mode == TW_RANK_COUNTING)
         tw_modules_sweep();
     return result;
