@@ -1,0 +1,127 @@
+# promtool test rules rules-test.yml
+rule_files: [recording-rules.yml, alert-rules.yml]
+evaluation_interval: 1m
+group_eval_order: [typewatch-jobs, typewatch-job-alerts, typewatch-daemon-alerts]
+
+tests:
+  - name: a job is summed over its nodes, apart from another user's job of the same id
+    interval: 1m
+    input_series:
+      - {series: 'typewatch_job_info{instance="n1", job_id="j", user="ada", scheduler_id="7", job_name="ocean"}', values: 1x9}
+      - {series: 'typewatch_job_info{instance="n2", job_id="j", user="ada", scheduler_id="7", job_name="ice"}', values: 1x9}
+      - {series: 'typewatch_job_info{instance="n3", job_id="j", user="bob", job_name="ocean"}', values: 1x9}
+      - {series: 'typewatch_datatypes_live{instance="n1", job_id="j"}', values: 3x9}
+      - {series: 'typewatch_datatypes_live{instance="n2", job_id="j"}', values: 40x9}
+      - {series: 'typewatch_datatypes_live{instance="n3", job_id="j"}', values: 500x9}
+      - {series: 'typewatch_datatypes_peak{instance="n1", job_id="j"}', values: 2x9}
+      - {series: 'typewatch_datatypes_peak{instance="n2", job_id="j"}', values: 30x9}
+      - {series: 'typewatch_job_complete{instance="n1", job_id="j"}', values: 1x9}
+      - {series: 'typewatch_job_complete{instance="n2", job_id="j"}', values: 0x9}
+      - {series: 'typewatch_datatypes_created_total{instance="n1", job_id="j"}', values: 0+60x9}
+      - {series: 'typewatch_datatypes_created_total{instance="n2", job_id="j"}', values: 0+120x9}
+    promql_expr_test:
+      - expr: job_id:typewatch_datatypes_live:sum
+        eval_time: 6m
+        exp_samples:
+          - {labels: 'job_id:typewatch_datatypes_live:sum{job_id="j", user="ada", scheduler_id="7"}', value: 43}
+          - {labels: 'job_id:typewatch_datatypes_live:sum{job_id="j", user="bob"}', value: 500}
+      - {expr: "sum(job_id:typewatch_datatypes_peak:max)", eval_time: 6m, exp_samples: [{value: 30}]}
+      - {expr: "sum(job_id:typewatch_job_complete:min)", eval_time: 6m, exp_samples: [{value: 0}]}
+      - {expr: "sum(job_id:typewatch_datatypes_created:rate5m)", eval_time: 6m, exp_samples: [{value: 3}]}
+
+  - name: a leak on two nodes is one alert, which names the growing site and not the largest
+    interval: 1m
+    input_series:
+      - {series: 'typewatch_job_info{instance="n1", job_id="j", user="ada"}', values: 1x9}
+      - {series: 'typewatch_job_info{instance="n2", job_id="j", user="ada"}', values: 1x9}
+      - {series: 'typewatch_datatypes_live{instance="n1", job_id="j"}', values: 2000000+10x9}
+      - {series: 'typewatch_datatypes_live{instance="n2", job_id="j"}', values: 0+10x9}
+      - {series: 'typewatch_site_datatypes_live{instance="n1", job_id="j", site_id="a", call="MPI_Type_dup", location="pool.c:4"}', values: 2000000x9}
+      - {series: 'typewatch_site_datatypes_live{instance="n1", job_id="j", site_id="b", call="MPI_Type_vector", location="halo.c:9"}', values: 0+10x9}
+      - {series: 'typewatch_site_datatypes_live{instance="n2", job_id="j", site_id="b", call="MPI_Type_vector", location="halo.c:9"}', values: 0+10x9}
+      - {series: 'typewatch_alert_firing{instance="n1", job_id="j", rule="leak"}', values: 0 0 1 1 1 0 0}
+      - {series: 'typewatch_alert_firing{instance="n2", job_id="j", rule="leak"}', values: 0 0 0 1 1 1 0}
+      - {series: 'typewatch_alert_firing{instance="n1", job_id="j", rule="live > 1000"}', values: 1 1 0x4}
+    alert_rule_test:
+      - {alertname: TypewatchJobLeaks, eval_time: 1m}
+      - alertname: TypewatchJobLeaks
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {job_id: j, user: ada, severity: warning}
+            exp_annotations:
+              summary: Job j of ada leaks MPI datatypes
+              description: 2000080 are live on all its nodes. Most new ones come from MPI_Type_vector at halo.c:9.
+      - {alertname: TypewatchJobLeaks, eval_time: 6m}
+      - alertname: TypewatchRuleFires
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {job_id: j, user: ada, rule: live > 1000, severity: warning}
+            exp_annotations:
+              summary: "'live > 1000' holds for job j of ada"
+              description: It holds on 1 of the job's nodes.
+      - {alertname: TypewatchRuleFires, eval_time: 4m}
+
+  - name: only the sum passes the threshold, and only while the job runs
+    interval: 1m
+    input_series:
+      - {series: 'typewatch_job_info{instance="n1", job_id="j", user="ada"}', values: 1x9}
+      - {series: 'typewatch_job_info{instance="n2", job_id="j", user="ada"}', values: 1x9}
+      - {series: 'typewatch_datatypes_live{instance="n1", job_id="j"}', values: 60000000x9}
+      - {series: 'typewatch_datatypes_live{instance="n2", job_id="j"}', values: 60000000x9}
+      - {series: 'typewatch_job_running{instance="n1", job_id="j"}', values: 1x6 0x2}
+      - {series: 'typewatch_job_running{instance="n2", job_id="j"}', values: 1 0x8}
+    alert_rule_test:
+      - {alertname: TypewatchJobHoldsMany, eval_time: 4m}
+      - alertname: TypewatchJobHoldsMany
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {job_id: j, user: ada, severity: warning}
+            exp_annotations:
+              summary: Job j of ada holds very many MPI datatypes
+              description: 120000000 are live on all its nodes.
+      - {alertname: TypewatchJobHoldsMany, eval_time: 8m}
+
+  - name: each trouble of a daemon names its node, and old troubles are forgotten
+    interval: 1m
+    input_series:
+      - {series: 'up{job="typewatch", node="n1"}', values: 1 0x15 1x15}
+      - {series: 'up{job="other", node="n2"}', values: 0x30}
+      - {series: 'typewatch_store_failures_total{node="n2"}', values: 0 0 3x30}
+      - {series: 'typewatch_reload_failures_total{node="n3"}', values: 0 0 1x30}
+      - {series: 'typewatch_connections_dropped_total{node="n4"}', values: 0 0 1x30}
+      - {series: 'typewatch_jobs_omitted{node="n4"}', values: 0x24 2x5}
+    alert_rule_test:
+      - {alertname: TypewatchDaemonDown, eval_time: 9m}
+      - alertname: TypewatchDaemonDown
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {job: typewatch, node: n1, severity: warning}
+            exp_annotations:
+              summary: The typewatch daemon on n1 cannot be scraped
+              description: Its jobs run on, but their sums lack this node. Check it and the token.
+      - alertname: TypewatchCannotStore
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {node: n2, severity: warning}
+            exp_annotations:
+              summary: The typewatch daemon on n2 cannot write reports
+              description: Its log names the file and the cause.
+      - alertname: TypewatchReloadFailed
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {node: n3, severity: warning}
+            exp_annotations:
+              summary: The typewatch daemon on n3 refused its new configuration
+              description: It keeps the old one, and would not start again. Its log names the line.
+      - alertname: TypewatchMissesJobs
+        eval_time: 3m
+        exp_alerts: &misses
+          - exp_labels: {node: n4, severity: info}
+            exp_annotations:
+              summary: The typewatch daemon on n4 leaves out ranks or jobs
+              description: A limit was reached, or a rank's library is of an unknown version.
+      - {alertname: TypewatchDaemonDown, eval_time: 20m}
+      - {alertname: TypewatchCannotStore, eval_time: 20m}
+      - {alertname: TypewatchReloadFailed, eval_time: 20m}
+      - {alertname: TypewatchMissesJobs, eval_time: 20m}
+      - {alertname: TypewatchMissesJobs, eval_time: 26m, exp_alerts: *misses}
