@@ -238,10 +238,24 @@ static int apply(struct tw_feed *feed, const struct tw_record *record, int *fd,
     }
 }
 
+/* A batch is mostly totals, for tallies that left the cache since the last one. Nothing here has
+ * been checked yet, and a wrong guess costs only time. */
+static void prefetch_tallies(const struct tw_rank *rank, const char *bytes, size_t size)
+{
+    struct tw_wire_total total;
+    for (size_t at = 0; size - at >= sizeof total; at += sizeof total) {
+        memcpy(&total, bytes + at, offsetof(struct tw_wire_total, reserved));
+        if (total.header.type != TW_WIRE_TOTAL || total.site >= rank->tallies.count)
+            return;
+        tw_tally_prefetch(rank->tallies.items[total.site]);
+    }
+}
+
 int tw_feed_packet(struct tw_feed *feed, const void *bytes, size_t size, int *fd,
                    struct tw_error *error)
 {
     struct tw_record record;
+    prefetch_tallies(feed->rank, bytes, size);
     for (size_t at = 0; at < size; at += record.header.length)
         if (tw_record_read((const char *)bytes + at, size - at, &record, error) != 0 ||
             apply(feed, &record, fd, error) != 0)

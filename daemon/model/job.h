@@ -85,6 +85,13 @@ struct tw_tally {
     bool sought;       /* its symbols have been asked for */
 };
 
+static inline void tw_tally_prefetch(const struct tw_tally *tally)
+{
+    __builtin_prefetch(tally);
+    __builtin_prefetch(&tally->usage.calls);
+    __builtin_prefetch(&tally->low_since);
+}
+
 struct tw_rank {
     struct tw_job *job;
     uint32_t pid;

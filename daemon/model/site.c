@@ -4,7 +4,8 @@
 #include <stdlib.h>
 
 enum {
-    HISTORY_DENSITY = 8
+    HISTORY_DENSITY = 8,
+    LOOK_AHEAD = 12,
 };
 
 /* A site starts with its id, so the tree can be searched with a bare id. */
@@ -97,6 +98,14 @@ void tw_site_retire_ranks(struct tw_site *site, const struct tw_ranges *ranks, b
         tw_ranges_add_all(&site->retired_ranks, ranks);
 }
 
+/* A site's tallies lie far apart, each among its rank's, and are seldom in the cache. */
+static struct tw_tally *tally_at(const struct tw_site *site, size_t index)
+{
+    if (index + LOOK_AHEAD < site->tallies.count)
+        tw_tally_prefetch(site->tallies.items[index + LOOK_AHEAD]);
+    return site->tallies.items[index];
+}
+
 struct tw_ranges tw_site_ranks(const struct tw_site *site)
 {
     struct tw_ranges ranks = {0};
@@ -104,7 +113,7 @@ struct tw_ranges tw_site_ranks(const struct tw_site *site)
     if (held == site->retired_ranks_hold)
         tw_ranges_add_all(&ranks, &site->retired_ranks);
     for (size_t i = 0; i < site->tallies.count; i++) {
-        const struct tw_tally *tally = site->tallies.items[i];
+        const struct tw_tally *tally = tally_at(site, i);
         if ((held ? tw_counts_live(tally->usage.counts) : tally->usage.counts.created) > 0)
             tw_ranges_add(&ranks, tally->rank->number, tally->rank->number);
     }
@@ -135,7 +144,7 @@ void tw_site_tick(struct tw_site *site, double now)
     site->low = 0;
     site->running_ranks = 0;
     for (size_t i = 0; i < site->tallies.count; i++) {
-        struct tw_tally *tally = site->tallies.items[i];
+        struct tw_tally *tally = tally_at(site, i);
         int64_t live = tw_counts_live(tally->usage.counts);
         tally->low = tally->low_since < live ? tally->low_since : live;
         tally->low_since = live;
