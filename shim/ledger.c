@@ -40,14 +40,21 @@ static inline uint32_t *bucket_of(const struct tw_ledger *ledger, uintptr_t hand
     return &ledger->buckets[(scattered + handle) & (ledger->capacity - 1)];
 }
 
-static inline struct tw_ledger_entry *find(const struct tw_ledger *ledger, uintptr_t handle)
+static __attribute__((noinline)) struct tw_ledger_entry *search(struct tw_ledger *ledger,
+                                                                uintptr_t handle)
 {
-    if (TW_UNLIKELY(ledger->capacity == 0))
-        return NULL;
-    for (uint32_t at = *bucket_of(ledger, handle); at; at = ledger->entries[at].next)
-        if (TW_LIKELY(ledger->entries[at].handle == handle))
-            return &ledger->entries[at];
+    for (uint32_t at = ledger->capacity ? *bucket_of(ledger, handle) : 0; at;
+         at = ledger->entries[at].next)
+        if (ledger->entries[at].handle == handle)
+            return ledger->recent = &ledger->entries[at];
     return NULL;
+}
+
+/* A handle is usually committed as soon as it is made, and made again as soon as it is freed. */
+static inline struct tw_ledger_entry *find(struct tw_ledger *ledger, uintptr_t handle)
+{
+    struct tw_ledger_entry *recent = ledger->recent;
+    return TW_LIKELY(recent && recent->handle == handle) ? recent : search(ledger, handle);
 }
 
 static inline bool is_dead(const struct tw_ledger_entry *entry)
@@ -84,6 +91,7 @@ static bool grow(struct tw_ledger *ledger)
     }
     if (old)
         munmap(ledger->buckets, old * bucket_size);
+    ledger->recent = NULL;
     ledger->entries = entries;
     ledger->buckets = buckets;
     ledger->capacity = capacity;
@@ -104,6 +112,7 @@ static uint32_t evict_dead(struct tw_ledger *ledger)
     while (*link != ledger->sweep)
         link = &ledger->entries[*link].next;
     *link = entry->next;
+    ledger->recent = NULL;
     ledger->dead--;
     return ledger->sweep;
 }
@@ -148,7 +157,7 @@ static __attribute__((noinline)) struct tw_ledger_entry *add(struct tw_ledger *l
         return NULL;
     ledger->entries[index] = (struct tw_ledger_entry){.handle = handle, .state = NOT_HELD};
     chain(ledger, index);
-    return &ledger->entries[index];
+    return ledger->recent = &ledger->entries[index];
 }
 
 /* The caller must leave the entry alive. */
@@ -225,7 +234,7 @@ void tw_ledger_disown(struct tw_ledger *ledger, uintptr_t handle)
     }
 }
 
-struct tw_site *tw_ledger_site(const struct tw_ledger *ledger, uintptr_t handle)
+struct tw_site *tw_ledger_site(struct tw_ledger *ledger, uintptr_t handle)
 {
     const struct tw_ledger_entry *entry = find(ledger, handle);
     return entry && entry->state == HELD ? entry->site : NULL;

@@ -12,6 +12,7 @@ struct tw_site;
 /* Zeroed, it is empty. */
 struct tw_ledger {
     struct tw_ledger_entry *entries; /* 0 stands for none */
+    struct tw_ledger_entry *recent;  /* or NULL */
     uint32_t *buckets;
     uint32_t capacity; /* of both arrays: a power of two */
     uint32_t used, spare, dead, sweep;
@@ -42,7 +43,7 @@ bool tw_ledger_make_permanent(struct tw_ledger *ledger, uintptr_t handle);
 void tw_ledger_disown(struct tw_ledger *ledger, uintptr_t handle);
 
 /* The site of the program's newest reference, or NULL. */
-struct tw_site *tw_ledger_site(const struct tw_ledger *ledger, uintptr_t handle);
+struct tw_site *tw_ledger_site(struct tw_ledger *ledger, uintptr_t handle);
 
 /* The same, but only the first time for each reference. */
 struct tw_site *tw_ledger_commit(struct tw_ledger *ledger, uintptr_t handle);
