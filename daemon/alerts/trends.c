@@ -218,13 +218,13 @@ void tw_trends_end_rank(struct tw_trends *trends, struct tw_rank *rank)
 
 static void remember(struct tw_trends *trends, struct tw_trend *trend)
 {
-    struct past_growth *past;
     if (!trend->growing)
         return;
     for (size_t i = 0; i < trends->past.count; i++)
-        if ((past = trends->past.items[i])->of == trend)
+        if (((struct past_growth *)trends->past.items[i])->of == trend)
             return;
-    if ((past = malloc(sizeof *past)) && tw_list_append(&trends->past, past) == 0)
+    struct past_growth *past = malloc(sizeof *past);
+    if (past && tw_list_append(&trends->past, past) == 0)
         *past = (struct past_growth){trend, *trend};
     else
         free(past);

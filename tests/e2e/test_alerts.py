@@ -1,5 +1,6 @@
 """Alerts from real jobs to real receivers, and the settings that govern them."""
 import json
+import os
 import signal
 import socket
 import threading
@@ -161,6 +162,20 @@ def test_sighup_reloads_and_a_bad_file_keeps_the_old_rules(box):
     reload("alert = site live > 5\n", "reloaded")
     wait_for(lambda: alerts() == [("live > 1,000", "resolved"), ("site live > 5", "firing")])
     assert metric(box, "typewatch_reload_failures_total") == 1
+
+
+def test_a_restarted_daemon_does_not_alert_again(box):
+    job = box.puppet(1, ["--alert", "live > 5"])
+    job.tell("leak 6")
+    wait_for(lambda: any('"firing"' in path.read_text() for path in box.state.glob("jobs/*/*.json")))
+    first = box.daemon_pid()
+    os.kill(first, signal.SIGKILL)
+    job.tell("leak 1")
+    wait_for(lambda: box.daemon_pid() not in (None, first) and box.url(), "another daemon")
+    box.wait_for_job(lambda document: document["counts"]["live"] == 7)
+    done, document = job.finish()
+    assert done.stderr.count("ALERT live") == done.stderr.count("RESOLVED live") == 1
+    assert [alert["resolution"] for alert in document["alerts"]] == ["the job ended"]
 
 
 def test_a_jobs_rule_holds_for_that_job_alone(box):
