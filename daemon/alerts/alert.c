@@ -9,7 +9,8 @@
 #include "report/vocabulary.h"
 
 enum {
-    STACK_WIDTH = 120
+    STACK_WIDTH = 120,
+    RESOLVED_KEPT = 100,
 };
 
 json_object *tw_alert_create(const struct tw_job *job, const struct tw_rule *rule, int64_t number,
@@ -132,6 +133,26 @@ void tw_alert_resolve(json_object *alert, const char *resolution, double now)
 void tw_alert_reopen(json_object *alert)
 {
     set_state(alert, "firing", NULL, 0);
+}
+
+json_object *tw_alert_find_interrupted(const json_object *alerts, const struct tw_rule *rule)
+{
+    for (size_t i = tw_json_length(alerts); i-- > 0;) {
+        json_object *alert = tw_json_at(alerts, i);
+        if (tw_json_is(alert, "rule", rule->text))
+            return tw_json_is(alert, "resolution", TW_ALERT_JOB_ENDED) ? alert : NULL;
+    }
+    return NULL;
+}
+
+void tw_alert_prune(json_object *alerts, const json_object *alert)
+{
+    size_t resolved = 0;
+    for (size_t i = tw_json_length(alerts); i-- > 0;) {
+        const json_object *other = tw_json_at(alerts, i);
+        if (tw_json_is(other, "state", "resolved") ? ++resolved > RESOLVED_KEPT : other == alert)
+            json_object_array_del_idx(alerts, i, 1);
+    }
 }
 
 json_object *tw_alert_copy(const json_object *alert)

@@ -5,6 +5,8 @@
 #include "alerts/evidence.h"
 #include "report/text.h"
 
+#define TW_ALERT_JOB_ENDED "the job ended"
+
 /* A new one, pending. */
 json_object *tw_alert_create(const struct tw_job *job, const struct tw_rule *rule, int64_t number,
                              double now);
@@ -17,6 +19,12 @@ void tw_alert_resolve(json_object *alert, const char *resolution, double now);
 
 /* Gives a resolved alert the state and text that it had while it fired. */
 void tw_alert_reopen(json_object *alert);
+
+/* The rule's last alert, if only the job's end resolved it; else NULL. Borrowed. */
+json_object *tw_alert_find_interrupted(const json_object *alerts, const struct tw_rule *rule);
+
+/* Removes `alert` if it is pending, and the oldest resolved ones past the limit. */
+void tw_alert_prune(json_object *alerts, const json_object *alert);
 
 /* A copy that shares nothing, and so may go to another thread. */
 json_object *tw_alert_copy(const json_object *alert);

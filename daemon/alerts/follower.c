@@ -148,14 +148,16 @@ static void take_new(struct tw_follower *follower, struct episode *episode,
 
 static void take(struct tw_follower *follower, const json_object *alert)
 {
-    bool fires = tw_json_is(alert, "state", "firing");
+    /* A node takes the end of each launch for the job's; only the caller knows the real one. */
+    bool interrupted = tw_json_is(alert, "resolution", TW_ALERT_JOB_ENDED);
+    bool fires = interrupted || tw_json_is(alert, "state", "firing");
     if (!fires && !tw_json_is(alert, "state", "resolved"))
         return;
     struct tw_phrase key =
         tw_text_phrase("%s %s %s", tw_json_text(alert, "id"), tw_json_text(alert, "started"),
                        tw_json_text(alert, "host"));
     bool is_new = !tw_json_get(follower->seen, key.text);
-    if (!is_new && (fires || !tw_json_bool(follower->seen, key.text)))
+    if (!is_new && ((fires && !interrupted) || !tw_json_bool(follower->seen, key.text)))
         return;
     struct episode *episode = obtain_episode(follower, tw_json_text(alert, "rule"));
     if (!episode)
@@ -163,8 +165,8 @@ static void take(struct tw_follower *follower, const json_object *alert)
     if (is_new)
         take_new(follower, episode, alert);
     tw_json_set_bool(follower->seen, key.text, fires);
-    if (!fires) {
-        episode->open -= episode->open > 0;
+    episode->open -= !fires && episode->open > 0;
+    if (!fires || interrupted) {
         json_object_put(episode->resolved);
         episode->resolved = tw_alert_copy(alert);
     }
@@ -181,5 +183,5 @@ void tw_follower_feed(struct tw_follower *follower, const json_object *alerts)
 void tw_follower_end(struct tw_follower *follower, double now)
 {
     for (size_t i = 0; i < follower->episodes.count; i++)
-        tell_resolution(follower, follower->episodes.items[i], "the job ended", now);
+        tell_resolution(follower, follower->episodes.items[i], TW_ALERT_JOB_ENDED, now);
 }

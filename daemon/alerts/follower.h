@@ -15,7 +15,7 @@ void tw_follower_destroy(struct tw_follower *follower);
 /* An alert that came and went between two polls is reported as both. */
 void tw_follower_feed(struct tw_follower *follower, const json_object *alerts);
 
-/* After the last poll: resolves what still fires, as on a node that was never heard from again. */
+/* After the last poll: resolves what still fires, and what the job's end has resolved. */
 void tw_follower_end(struct tw_follower *follower, double now);
 
 #endif

@@ -9,7 +9,6 @@
 #include "model/site.h"
 
 enum {
-    RESOLVED_KEPT = 100,
     /* How long a rule must have been false before its alert resolves: when the value is a tenth or
      * more away from the threshold, and when it is nearer. */
     CALM_SECONDS = 15,
@@ -26,6 +25,7 @@ struct watch {
     struct tw_rule rule;
     bool from_daemon, from_job;
     json_object *alert; /* pending or firing; it belongs to the judge's list */
+    bool muted;         /* the receivers have heard of its resolution already */
     double *since;      /* for each subject, when the rule began to hold; else 0 */
     size_t subjects;
     double last_held, last_near;
@@ -45,6 +45,7 @@ struct tw_judge {
     int64_t last_number, fired_count;
     double last_tick;
     bool changed;
+    bool may_have_ended; /* before this judgement */
 };
 
 struct tw_judge *tw_judge_create(struct tw_job *job, tw_alert_f *notify, void *context)
@@ -170,11 +171,11 @@ static bool is_firing(const struct watch *watch)
     return tw_json_is(watch->alert, "state", "firing");
 }
 
-static void announce(struct tw_judge *judge, json_object *alert)
+static void announce(struct tw_judge *judge, const struct watch *watch)
 {
     judge->changed = true;
-    if (judge->notify)
-        judge->notify(alert, judge->context);
+    if (judge->notify && !watch->muted)
+        judge->notify(watch->alert, judge->context);
 }
 
 static void raise_alert(struct tw_judge *judge, struct watch *watch,
@@ -191,7 +192,7 @@ static void raise_alert(struct tw_judge *judge, struct watch *watch,
     }
     tw_alert_update(watch->alert, judge->job, &watch->rule, evidence);
     if (fires)
-        announce(judge, watch->alert);
+        announce(judge, watch);
 }
 
 /* A pending alert leaves no trace. */
@@ -201,15 +202,10 @@ static void close_alert(struct tw_judge *judge, struct watch *watch, const char 
         return;
     if (is_firing(watch)) {
         tw_alert_resolve(watch->alert, why, now);
-        announce(judge, watch->alert);
+        announce(judge, watch);
     }
-    size_t resolved = 0;
-    for (size_t i = tw_json_length(judge->alerts); i-- > 0;) {
-        const json_object *alert = tw_json_at(judge->alerts, i);
-        if (tw_json_is(alert, "state", "resolved") ? ++resolved > RESOLVED_KEPT
-                                                   : alert == watch->alert)
-            json_object_array_del_idx(judge->alerts, i, 1);
-    }
+    tw_alert_prune(judge->alerts, watch->alert);
+    watch->muted = false;
     watch->alert = NULL;
 }
 
@@ -331,6 +327,12 @@ static void judge_threshold(struct tw_judge *judge, struct watch *watch, bool la
     struct tw_evidence worst = {0};
     double overdue = examine(&scene, watch, &worst, now);
     if (isfinite(overdue)) {
+        /* A job without `run` ends with each launch, and a late batch or rank reopens it. */
+        if (judge->may_have_ended && !watch->alert &&
+            (watch->alert = tw_alert_find_interrupted(judge->alerts, &watch->rule))) {
+            tw_alert_reopen(watch->alert);
+            watch->muted = judge->changed = true;
+        }
         if (!worst.site)
             worst.site = tw_evidence_top_site(judge->job, worst.rank, watch->rule.metric);
         bool due = overdue >= 0 && (last || overdue >= SYMBOL_SECONDS || is_firing(watch) ||
@@ -366,6 +368,7 @@ static void judge_all(struct tw_judge *judge, bool last, double now)
         i++;
     }
     judge->last_tick = now;
+    judge->may_have_ended = last;
 }
 
 bool tw_judge_tick(struct tw_judge *judge, double now)
@@ -384,9 +387,9 @@ void tw_judge_retire_rank(struct tw_judge *judge, struct tw_rank *rank)
 void tw_judge_end(struct tw_judge *judge, double now)
 {
     judge_all(judge, true, now);
-    close_alert(judge, &judge->leak, "the job ended", now);
+    close_alert(judge, &judge->leak, TW_ALERT_JOB_ENDED, now);
     for (size_t i = 0; i < judge->watches.count; i++)
-        close_alert(judge, judge->watches.items[i], "the job ended", now);
+        close_alert(judge, judge->watches.items[i], TW_ALERT_JOB_ENDED, now);
 }
 
 json_object *tw_judge_alerts(const struct tw_judge *judge)
@@ -429,5 +432,6 @@ void tw_judge_restore(struct tw_judge *judge, const json_object *document, doubl
     judge->job->trend = (struct tw_trend){tw_json_double(document, "growth_per_minute"),
                                           tw_json_is(document, "verdict", "growing")};
     judge->last_tick = now;
+    judge->may_have_ended = true;
     tw_trends_resume(judge->trends, now);
 }

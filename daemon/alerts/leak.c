@@ -37,6 +37,12 @@ void tw_leak_init(struct tw_leak *leak, int64_t level)
         leak->scales[i] = (struct tw_leak_scale){.lowest = level, .floor = level, .record = level};
 }
 
+void tw_leak_init_risen(struct tw_leak *leak, int64_t level)
+{
+    tw_leak_init(leak, level);
+    leak->scales[0].floor = 0;
+}
+
 void tw_leak_excuse_peak(struct tw_leak *leak)
 {
     leak->ceiling = leak->peak > leak->ceiling ? leak->peak : leak->ceiling;

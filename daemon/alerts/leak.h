@@ -48,6 +48,9 @@ unsigned tw_leak_closing(double before, double now);
 /* For a curve that has stood at `level` so far. */
 void tw_leak_init(struct tw_leak *leak, int64_t level);
 
+/* For one that has only just risen to its level from nothing. */
+void tw_leak_init_risen(struct tw_leak *leak, int64_t level);
+
 /* Once a tick: the fewest that were live since the last one, and how many are now. */
 void tw_leak_observe(struct tw_leak *leak, int64_t low, int64_t live, double now);
 

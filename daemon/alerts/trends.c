@@ -10,6 +10,7 @@ enum {
     ENDING_SECONDS = 15,
     /* Most tallies are set once and never move again; only the others get a detector. */
     MOVES_BEFORE_DETECTOR = 2,
+    JUST_NOW_SECONDS = 2,
 };
 
 struct curve {
@@ -145,8 +146,9 @@ static void follow_curve(struct curve *curve, const struct tw_tally *tally, unsi
                          double now, int64_t floors[TW_LEAK_SCALES])
 {
     curve->site = tally->site;
-    if (!curve->leak && tally->low != curve->low && ++curve->moves >= MOVES_BEFORE_DETECTOR)
-        curve->leak = create_detector(curve->low);
+    if (!curve->leak && tally->low != curve->low && ++curve->moves >= MOVES_BEFORE_DETECTOR &&
+        (curve->leak = create_detector(curve->low)) && now - curve->last_rose < JUST_NOW_SECONDS)
+        tw_leak_init_risen(curve->leak, curve->low);
     curve->last_rose = tally->low > curve->low ? now : curve->last_rose;
     curve->low = tally->low;
     if (curve->leak)

@@ -167,14 +167,15 @@ def test_sighup_reloads_and_a_bad_file_keeps_the_old_rules(box):
 def test_a_restarted_daemon_does_not_alert_again(box):
     job = box.puppet(1, ["--alert", "live > 5"])
     job.tell("leak 6")
-    wait_for(lambda: any('"firing"' in path.read_text() for path in box.state.glob("jobs/*/*.json")))
+    wait_for(lambda: any('"firing"' in path.read_text()
+                         for path in box.state.glob("jobs/*/*.json")))
     first = box.daemon_pid()
     os.kill(first, signal.SIGKILL)
     job.tell("leak 1")
     wait_for(lambda: box.daemon_pid() not in (None, first) and box.url(), "another daemon")
     box.wait_for_job(lambda document: document["counts"]["live"] == 7)
     done, document = job.finish()
-    assert done.stderr.count("ALERT live") == done.stderr.count("RESOLVED live") == 1
+    assert done.stderr.count("ALERT live") == done.stderr.count("RESOLVED live") == 1, done.stderr
     assert [alert["resolution"] for alert in document["alerts"]] == ["the job ended"]
 
 

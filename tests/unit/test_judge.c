@@ -234,6 +234,30 @@ static void a_jobs_bad_rule_leaves_its_good_ones(void **state)
     expect_alerts(1, 1);
 }
 
+static void a_job_that_reopens_does_not_fire_again(void **state)
+{
+    (void)state;
+    struct virtual_job user = {0};
+    struct tw_follower *follower = tw_follower_create(hear, &user);
+    set_rules("live > 10", NULL);
+    set_live(run, 0, 0, 11);
+    for (int launch = 0; launch < 3; launch++) {
+        pass_seconds(run, launch);
+        end_job(run);
+        json_object *alerts = tw_judge_alerts(run->judge);
+        tw_follower_feed(follower, alerts);
+        json_object_put(alerts);
+        tw_job_resume(run->job);
+    }
+    expect_alerts(1, 1);
+    assert_int_equal(tw_judge_fired_count(run->judge), 1);
+    assert_true(user.fired == 1 && user.resolved == 0);
+    tw_follower_end(follower, EPOCH);
+    assert_true(user.fired == 1 && user.resolved == 1);
+    tw_follower_destroy(follower);
+    json_object_put(user.last);
+}
+
 static void a_restart_does_not_fire_again(void **state)
 {
     (void)state;
@@ -314,6 +338,7 @@ int main(void)
         TEST(ignored_sites_count_nowhere),
         TEST(a_reload_keeps_the_rules_that_stay),
         TEST(a_jobs_bad_rule_leaves_its_good_ones),
+        TEST(a_job_that_reopens_does_not_fire_again),
         TEST(a_restart_does_not_fire_again),
         TEST(many_nodes_are_heard_once),
     };
