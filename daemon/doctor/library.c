@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "doctor/probe.h"
 #include "doctor/search.h"
+#include "shim/common/abi.h"
 
 enum {
     VERSION_SIZE = 16384 /* more than any MPI_MAX_LIBRARY_VERSION_STRING */
@@ -41,29 +42,32 @@ static bool is_mpi_library(const char *path)
     return found;
 }
 
-/* Prints the family, which is "" if the shim has never heard of it, then the version. Both routines
- * may be called before MPI_Init. */
+static const char *const families[] = {[TW_ABI_UNKNOWN] = "",
+                                       [TW_ABI_MPICH] = "MPICH",
+                                       [TW_ABI_OPEN_MPI] = "Open MPI",
+                                       [TW_ABI_STANDARD] = "standard"};
+
+static void *loaded; /* in the probe's process only */
+
+static void *find_in_loaded(const char *name)
+{
+    return dlsym(loaded, name);
+}
+
+/* Prints the family, then the version, which may be asked for before MPI_Init. */
 static int introduce(const void *path)
 {
     static char version[VERSION_SIZE];
-    void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
-    if (!library) {
+    if (!(loaded = dlopen(path, RTLD_LAZY | RTLD_LOCAL))) {
         puts(dlerror());
         return 1;
     }
-    int (*get_version)(char *, int *) = dlsym(library, "PMPI_Get_library_version");
-    int (*get_abi)(int *, int *) = dlsym(library, "PMPI_Abi_get_version");
-    int length = 0, major = 0, minor = 0;
+    int (*get_version)(char *, int *) = find_in_loaded("PMPI_Get_library_version");
     if (get_version)
-        get_version(version, &length);
-    if (get_abi)
-        get_abi(&major, &minor);
-    const char *family = major >= 1                                 ? "standard"
-                         : dlsym(library, "ompi_mpi_datatype_null") ? "Open MPI"
-                         : strstr(version, "MPICH")                 ? "MPICH"
-                                                                    : "";
-    version[strcspn(version, ",\n")] = '\0';
-    printf("%s\n", family);
+        get_version(version, &(int){0});
+    version[strcspn(version, "\n")] = '\0';
+    puts(families[tw_abi_identify(find_in_loaded, version)]);
+    version[strcspn(version, ",")] = '\0';
     for (const char *word = strtok(version, " \t"); word; word = strtok(NULL, " \t"))
         printf("%s ", word);
     putchar('\n');
@@ -77,9 +81,11 @@ static void check_launcher(struct tw_diagnosis *diagnosis, const char *family)
     if (!tw_doctor_search("mpiexec", found) || !realpath(found, real))
         return;
     const char *name = tw_text_basename(real);
-    const char *owner = strstr(name, "hydra") ? "MPICH" : strstr(name, "rterun") ? "Open MPI" : "";
+    const char *owner = families[strstr(name, "hydra")    ? TW_ABI_MPICH
+                                 : strstr(name, "rterun") ? TW_ABI_OPEN_MPI
+                                                          : TW_ABI_UNKNOWN];
     diagnosis->topic = "launcher";
-    if (owner[0] && strcmp(family, "standard") != 0 && strcmp(owner, family) != 0)
+    if (owner[0] && strcmp(family, families[TW_ABI_STANDARD]) != 0 && strcmp(owner, family) != 0)
         tw_diagnose(diagnosis, TW_GRADE_NOTE, "use the mpiexec that came with the program's MPI",
                     "%s is %s's: under it each process would run alone, as rank 0", found, owner);
 }

@@ -1,0 +1,38 @@
+"""The MPIs that ./environments installs from conda-forge."""
+import os
+from pathlib import Path
+
+from harness import ROOT, Mpi
+
+PREFIXES = Path(os.environ.get("TYPEWATCH_CONDA", ROOT / "build-conda")).resolve()
+
+
+def tool(environment, name):
+    return str(PREFIXES / environment / "bin" / name)
+
+
+def wrapper(environment, name, variable, compiler):
+    """conda-forge's wrappers ask for its own compilers, and some set no run path."""
+    return ("env", f"{variable}={compiler}", tool(environment, name),
+            f"-Wl,-rpath,{PREFIXES / environment / 'lib'}")
+
+
+def mpich(environment, fortran, abi=""):
+    return Mpi(environment + abi, wrapper(environment, f"mpicc{abi}", "MPICH_CC", "gcc"),
+               wrapper(environment, f"mpicxx{abi}", "MPICH_CXX", "g++"),
+               wrapper(environment, "mpifort", "MPICH_FC", fortran),
+               (tool(environment, "mpiexec"),))
+
+
+NEW_GFORTRAN = tool("mpich5", "gfortran")
+MPICH_4 = mpich("mpich4", NEW_GFORTRAN)
+MPICH_5 = mpich("mpich5", NEW_GFORTRAN)
+STANDARD_ABI = mpich("mpich5", None, "_abi")  # it has no Fortran
+OPENMPI_5 = Mpi("openmpi5", wrapper("openmpi5", "mpicc", "OMPI_CC", "gcc"),
+                wrapper("openmpi5", "mpicxx", "OMPI_CXX", "g++"),
+                wrapper("openmpi5", "mpifort", "OMPI_FC", "gfortran"),
+                (tool("openmpi5", "mpiexec"), "--oversubscribe", "--allow-run-as-root"))
+
+
+def python(mpi):
+    return tool(mpi.name, "python")
