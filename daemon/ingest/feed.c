@@ -126,8 +126,10 @@ static int apply_total(struct tw_feed *feed, const struct tw_wire_total *total,
                              bounded(total->calls),
                              bounded(total->nanoseconds)};
     /* Such a reading may also be ahead of a batch that is still on its way. */
-    if (usage.counts.created >= tally->usage.counts.created)
-        tw_tally_set(tally, usage, bounded(total->peak), bounded(total->low));
+    if (usage.counts.created < tally->usage.counts.created || usage.calls < tally->usage.calls)
+        return 0;
+    feed->has_called |= usage.calls > tally->usage.calls;
+    tw_tally_set(tally, usage, bounded(total->peak), bounded(total->low));
     return 0;
 }
 

@@ -124,7 +124,7 @@ void tw_rank_close_batch(struct tw_rank *rank)
     struct tw_job *job = rank->job;
     job->counts = tw_counts_plus(job->counts, tw_counts_minus(rank->tallied, rank->counts));
     rank->counts = rank->tallied;
-    rank->peak = larger(rank->peak, tw_counts_live(rank->counts));
+    /* Peaks are the rank's own word: a batch may sum sites that were never live together. */
     job->peak = larger(job->peak, rank->peak);
     job->high = larger(job->high, tw_counts_live(job->counts));
 }

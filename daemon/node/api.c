@@ -34,17 +34,6 @@ bool tw_api_page(const struct tw_api_call *call, size_t *limit, size_t *offset)
            tw_api_number(call, "offset", INT32_MAX, offset);
 }
 
-void tw_api_reply_page(const struct tw_api_call *call, const char *name, json_object *rows,
-                       size_t total, size_t limit, size_t offset)
-{
-    json_object *page = json_object_new_object();
-    tw_json_set(page, name, rows);
-    tw_json_set_int(page, "total", (int64_t)total);
-    tw_json_set_int(page, "limit", (int64_t)limit);
-    tw_json_set_int(page, "offset", (int64_t)offset);
-    tw_http_reply_json(call->response, MHD_HTTP_OK, page);
-}
-
 static void show_status(const struct tw_api_call *call)
 {
     struct tw_node *node = call->node;

@@ -23,10 +23,6 @@ struct tw_api_call {
 bool tw_api_number(const struct tw_api_call *call, const char *name, size_t most, size_t *number);
 bool tw_api_page(const struct tw_api_call *call, size_t *limit, size_t *offset);
 
-/* Answers {"NAME": rows, "total", "limit", "offset"}, and takes over `rows`. */
-void tw_api_reply_page(const struct tw_api_call *call, const char *name, json_object *rows,
-                       size_t total, size_t limit, size_t offset);
-
 void tw_api_list_jobs(const struct tw_api_call *call);
 
 /* `route` is "JOB" or "JOB/PART". */

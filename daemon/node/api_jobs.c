@@ -8,6 +8,10 @@
 #include "node/view.h"
 #include "report/lists.h"
 
+enum {
+    FEW_NODES = 16
+};
+
 struct part {
     const char *name;
     tw_list_f *list;
@@ -32,14 +36,30 @@ static json_object *slice(const json_object *rows, size_t limit, size_t offset)
     return page;
 }
 
+/* Takes over `rows`. */
+static json_object *new_page(const char *name, json_object *rows, size_t total, size_t limit,
+                             size_t offset)
+{
+    json_object *page = json_object_new_object();
+    tw_json_set(page, name, rows);
+    tw_json_set_int(page, "total", (int64_t)total);
+    tw_json_set_int(page, "limit", (int64_t)limit);
+    tw_json_set_int(page, "offset", (int64_t)offset);
+    return page;
+}
+
 void tw_api_list_jobs(const struct tw_api_call *call)
 {
     size_t limit = TW_API_DEFAULT_LIMIT, offset = 0, total;
     if (!tw_api_page(call, &limit, &offset))
         return;
-    json_object *jobs = tw_view_newest(call->node, &call->request->caller, limit + offset, &total);
-    tw_api_reply_page(call, "jobs", slice(jobs, limit, offset), total, limit, offset);
+    json_object *unreadable = json_object_new_array();
+    json_object *jobs =
+        tw_view_newest(call->node, &call->request->caller, limit + offset, &total, unreadable);
+    json_object *page = new_page("jobs", slice(jobs, limit, offset), total, limit, offset);
     json_object_put(jobs);
+    tw_json_set(page, "unreadable", unreadable);
+    tw_http_reply_json(call->response, MHD_HTTP_OK, page);
 }
 
 /* Answers the error itself if it returns NULL. */
@@ -81,11 +101,18 @@ static void show_member(const struct tw_api_call *call, const struct tw_view *vi
     tw_http_reply_json(call->response, MHD_HTTP_OK, reply);
 }
 
+/* Then what the dashboard polls comes from the summaries, even after the job's end. */
+static bool has_many_nodes(const struct tw_view *view)
+{
+    return tw_store_count_nodes(view->account->store, view->id, NULL) > FEW_NODES;
+}
+
 static void show_profile(const struct tw_api_call *call, const struct tw_view *view)
 {
     const struct tw_watch *watch = tw_view_spans_nodes(view) ? NULL : tw_view_lock(view);
     if (!watch) {
-        show_member(call, view, "profile", TW_DETAIL_FULL, TW_EXTENT_WHOLE);
+        show_member(call, view, "profile", has_many_nodes(view) ? TW_DETAIL_LIVE : TW_DETAIL_FULL,
+                    TW_EXTENT_WHOLE);
         return;
     }
     json_object *reply = json_object_new_object();
@@ -145,7 +172,7 @@ static json_object *load_rows(const struct tw_api_call *call, const struct tw_vi
     bool is_cut = is_series || tw_json_get(tw_json_get(job, "cut"), part->name);
     bool holds_page =
         is_series || page->offset + page->limit <= tw_json_length(tw_json_get(job, part->name));
-    if (!job || !is_cut || (running && holds_page))
+    if (!job || !is_cut || (holds_page && (running || has_many_nodes(view))))
         return job;
     json_object_put(job);
     return load(call, view, TW_DETAIL_FULL, TW_EXTENT_WHOLE);
@@ -159,8 +186,10 @@ static void show_merged_rows(const struct tw_api_call *call, const struct tw_vie
         json_object *rows = tw_json_get(job, part->name);
         size_t uncut =
             part->list == tw_list_series ? 0 : tw_json_int(tw_json_get(job, "cut"), part->name);
-        tw_api_reply_page(call, part->name, slice(rows, page->limit, page->offset),
-                          uncut ? uncut : tw_json_length(rows), page->limit, page->offset);
+        tw_http_reply_json(call->response, MHD_HTTP_OK,
+                           new_page(part->name, slice(rows, page->limit, page->offset),
+                                    uncut ? uncut : tw_json_length(rows), page->limit,
+                                    page->offset));
     }
     json_object_put(job);
 }
@@ -180,7 +209,8 @@ static void show_rows(const struct tw_api_call *call, const struct tw_view *view
     }
     json_object *rows = part->list(watch->job, &page);
     pthread_mutex_unlock(&call->node->lock);
-    tw_api_reply_page(call, part->name, rows, page.total, page.limit, page.offset);
+    tw_http_reply_json(call->response, MHD_HTTP_OK,
+                       new_page(part->name, rows, page.total, page.limit, page.offset));
 }
 
 static void show_part(const struct tw_api_call *call, const struct tw_view *view, const char *name)

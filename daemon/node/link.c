@@ -89,17 +89,22 @@ static void drop(struct tw_link *link, const char *why)
 }
 
 /* A rank is finished from MPI_Finalize on, so that its job is stored before a scheduler ends the
- * step and this daemon with it. What it does afterwards opens the job again for a moment. */
+ * step and this daemon with it. Calls that it makes afterwards open the job again for a moment. */
 static void follow_phase(struct tw_link *link)
 {
     struct tw_rank *rank = link->feed.rank;
+    bool has_called = link->feed.has_called;
+    link->feed.has_called = false;
     enum tw_state state = rank->finalized ? TW_FINISHED : TW_RUNNING;
-    if (rank->state != state)
+    if (rank->state != state) {
         tw_rank_set_state(rank, state, tw_clock_now());
-    if (rank->job->state != TW_RUNNING) {
-        tw_job_resume(rank->job);
         tw_watch_save_within(link->watch, link->node->checkpoint_seconds);
     }
+    if (rank->job->state == TW_RUNNING)
+        return;
+    if (has_called)
+        tw_job_resume(rank->job);
+    tw_watch_save_within(link->watch, has_called ? link->node->checkpoint_seconds : 0);
 }
 
 static void read_journal(struct tw_link *link)
@@ -132,6 +137,9 @@ static void apply_packet(struct tw_link *link, const void *bytes, size_t size, i
     if (tw_feed_packet(&link->feed, bytes, size, &fd, &error) != 0)
         drop(link, error.text);
     tw_symbols_discard_fd(link->node->symbols, fd);
+    /* The batch that says so may have begun before the rank's last calls. */
+    if (link->feed.rank->finalized && link->feed.rank->state == TW_RUNNING)
+        read_journal(link);
     follow_phase(link);
 }
 

@@ -194,13 +194,17 @@ static bool is_listed(const json_object *jobs, const char *id)
 }
 
 /* Returns how many jobs the account has in all. */
-static size_t gather(struct tw_list *entries, struct tw_view owner, size_t count)
+static size_t gather(struct tw_list *entries, struct tw_view owner, size_t count,
+                     json_object *unreadable)
 {
     struct tw_node *node = owner.node;
     json_object *page = tw_store_list(owner.account->store, count, 0, NULL);
     json_object *jobs = tw_json_get(page, "jobs");
     size_t total = (size_t)tw_json_int(page, "total");
     struct entry *entry;
+    const char *id;
+    for (size_t i = 0; (id = tw_json_string_at(tw_json_get(page, "unreadable"), i)); i++)
+        tw_json_append(unreadable, json_object_new_string(id));
     pthread_mutex_lock(&node->lock);
     for (size_t i = 0; i < tw_json_length(jobs); i++) {
         json_object *job = tw_json_at(jobs, i);
@@ -227,13 +231,13 @@ static size_t gather(struct tw_list *entries, struct tw_view owner, size_t count
 }
 
 json_object *tw_view_newest(struct tw_node *node, const struct tw_http_caller *caller, size_t count,
-                            size_t *total)
+                            size_t *total, json_object *unreadable)
 {
     struct tw_list entries = {0};
     struct tw_account *account;
     *total = 0;
     for (size_t i = 0; (account = next_account(node, caller, &i));)
-        *total += gather(&entries, (struct tw_view){node, account, ""}, count);
+        *total += gather(&entries, (struct tw_view){node, account, ""}, count, unreadable);
     if (entries.count > 0)
         qsort(entries.items, entries.count, sizeof *entries.items, newest_first);
     json_object *jobs = json_object_new_array();

@@ -29,8 +29,9 @@ bool tw_view_spans_nodes(const struct tw_view *view);
 json_object *tw_view_load(const struct tw_view *view, enum tw_detail detail, enum tw_extent extent,
                           struct tw_error *error);
 
-/* A new array of the `count` newest jobs or fewer, without their lists. */
+/* A new array of the `count` newest jobs or fewer, without their lists. Appends the ids of damaged
+ * ones to `unreadable`. */
 json_object *tw_view_newest(struct tw_node *node, const struct tw_http_caller *caller, size_t count,
-                            size_t *total);
+                            size_t *total, json_object *unreadable);
 
 #endif

@@ -15,10 +15,20 @@ enum {
     REGION_COLUMNS = 6,  /* index in "regions" or -1, then struct tw_region_totals */
 };
 
+/* From the back, and without printf: the daemon stands still while it writes millions of these. */
 static void write_row(FILE *out, const int64_t *row, size_t columns)
 {
-    for (size_t i = 0; i < columns; i++)
-        fprintf(out, "%" PRId64 " ", row[i]);
+    char text[TALLY_COLUMNS * sizeof "-9223372036854775808"], *start = text + sizeof text;
+    while (columns-- > 0) {
+        uint64_t rest = row[columns] < 0 ? -(uint64_t)row[columns] : (uint64_t)row[columns];
+        *--start = ' ';
+        do
+            *--start = (char)('0' + rest % 10);
+        while ((rest /= 10) > 0);
+        if (row[columns] < 0)
+            *--start = '-';
+    }
+    fwrite_unlocked(start, 1, text + sizeof text - start, out);
 }
 
 static bool read_row(const char **cursor, int64_t *row, size_t columns)
