@@ -122,6 +122,7 @@ def test_removed_sockets_come_back(box, suffixes):
         os.unlink(f"{box.socket}{suffix}")
     puppet.tell("leak 5")
     wait_for(lambda: box.socket.exists() and box.url(), "the sockets")
+    box.wait_for_job(live(30))
     assert_exact(puppet.finish(), 30)
     later = box.puppet(ranks=1)
     later.tell("leak 1")
@@ -268,3 +269,26 @@ def test_fifty_runs_race_to_start_one_daemon(box):
         daemons |= {host["daemon_pid"] for host in document["hosts"]}
     assert daemons == {box.daemon_pid()}
     assert len(box.api("jobs")["jobs"]) == 50
+
+
+def test_a_damaged_stored_job_is_named_and_hides_no_other(box):
+    box.serve()
+    box.watch(["true"], env={"TYPEWATCH_JOB": "sound"})
+    (box.state / "jobs" / "damaged").mkdir()
+    (box.state / "jobs" / "damaged" / "n1.json").write_text('{"schema": 1, "id"')
+    page = box.api("jobs")
+    assert ([job["id"] for job in page["jobs"]], page["unreadable"]) == (["sound"], ["damaged"])
+    assert "job damaged cannot be read" in box.typewatch("jobs").stdout
+
+
+def test_a_job_ends_once_with_the_counts_that_its_journal_had_at_finalize(box):
+    box.serve("--alert", "live > 1")
+    finalized = wire.process(finalized=True)
+    with open(wire.journal(wire.hello("once") + wire.leak(9) + finalized)) as journal:
+        with wire.Rank(box.socket) as rank:
+            rank.say(wire.hello("once"), wire.leak(5), finalized, fds=[journal.fileno()])
+            job = box.wait_for_job(lambda job: job["state"] == "finished")
+            assert job["counts"]["live"] == 9
+    (stored,) = wait_for(lambda: list(box.state.glob("jobs/once/*.json")))
+    wait_for(lambda: "resume" not in json.loads(stored.read_text()), "the rank to be gone")
+    assert box.api("jobs/once")["alert_count"] == 1

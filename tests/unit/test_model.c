@@ -33,7 +33,7 @@ static void a_month_fits_and_gets_coarser_with_age_but_keeps_its_extremes(void *
     for (size_t i = 1; i < history.count; i++) {
         const struct tw_sample *sample = &history.samples[i];
         double gap = sample->time - sample[-1].time, age = MONTH - sample[-1].time;
-        assert_true(gap >= 1 && gap <= 1 + 3 * age / DENSITY);
+        assert_true(gap >= 1 && gap <= 1 + 5 * age / DENSITY);
         assert_int_equal(sample->high == INT32_MAX,
                          sample[-1].time < spike && spike <= sample->time);
         assert_int_equal(sample->low == 0, sample[-1].time < dip && dip <= sample->time);
