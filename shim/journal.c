@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "shim/lock.h"
@@ -82,8 +83,8 @@ int tw_journal_share(void)
     advise(bytes, tw_journal.size);
     tw_lock();
     memcpy(bytes, tw_journal.bytes, tw_journal.used);
-    bool moved = mremap(bytes, tw_journal.size, tw_journal.size, MREMAP_MAYMOVE | MREMAP_FIXED,
-                        tw_journal.bytes) != MAP_FAILED;
+    /* UCX replaces the C library's mremap by one that loses the last argument. */
+    bool moved = syscall(SYS_mremap, bytes, tw_journal.size, tw_journal.size, MREMAP_MAYMOVE | MREMAP_FIXED, tw_journal.bytes) != -1;
     tw_unlock();
     if (!moved) {
         munmap(bytes, tw_journal.size);

@@ -1,0 +1,52 @@
+# The shim's parts, linked into test programs. tests/e2e tests the library as a whole.
+get_target_property(shim_sources typewatch_shim SOURCES)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+if(NOT CMOCKA_FOUND)
+  return()
+endif()
+
+function(add_shim_parts name)
+  add_library(${name} STATIC ${shim_sources})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name} PUBLIC Threads::Threads ${CMAKE_DL_LIBS} PkgConfig::CMOCKA)
+endfunction()
+
+function(add_shim_test name source parts label)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE ${parts})
+  add_test(NAME shim/${name} COMMAND ${name})
+  set_tests_properties(shim/${name} PROPERTIES LABELS ${label} TIMEOUT 300)
+endfunction()
+
+add_shim_parts(shim_parts)
+add_shim_test(test_ledger test_ledger.c shim_parts unit)
+
+# Two libraries with their call at one offset, but with frames of different sizes.
+foreach(size 200 1000)
+  add_library(relay_${size} MODULE relay.c)
+  target_compile_definitions(relay_${size} PRIVATE FRAME_BYTES=${size})
+endforeach()
+foreach(build O0 O2)
+  add_shim_test(test_stack_cache_${build} test_stack_cache.c shim_parts unit)
+  target_compile_options(test_stack_cache_${build} PRIVATE -${build} -U_FORTIFY_SOURCE)
+  target_compile_definitions(test_stack_cache_${build} PRIVATE
+    SMALL_RELAY="$<TARGET_FILE:relay_200>" LARGE_RELAY="$<TARGET_FILE:relay_1000>")
+  add_dependencies(test_stack_cache_${build} relay_200 relay_1000)
+endforeach()
+
+# ThreadSanitizer cannot share a program with the other sanitizers.
+if(TYPEWATCH_SANITIZE OR TYPEWATCH_FUZZ)
+  return()
+endif()
+include(CheckCSourceCompiles)
+set(CMAKE_REQUIRED_FLAGS -fsanitize=thread)
+check_c_source_compiles("int main(void) { return 0; }" HAVE_THREAD_SANITIZER)
+if(HAVE_THREAD_SANITIZER)
+  add_library(pooled_mpi SHARED pooled_mpi.c)
+  add_shim_parts(shim_parts_tsan)
+  target_compile_options(shim_parts_tsan PUBLIC -fsanitize=thread)
+  target_link_libraries(shim_parts_tsan PUBLIC -fsanitize=thread -Wl,--no-as-needed)
+  add_shim_test(test_races test_races.c "shim_parts_tsan;pooled_mpi" races)
+else()
+  add_failing_test(shim/test_races ThreadSanitizer)
+endif()

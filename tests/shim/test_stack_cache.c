@@ -1,0 +1,282 @@
+/* The stack cache against the plain unwinder, on random stacks of every kind of frame. */
+#include <alloca.h>
+#include <dlfcn.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "random.h"
+#include "shim/hello.h"
+#include "shim/journal.h"
+#include "shim/stack/cache.h"
+#include "shim/stack/modules.h"
+
+#include <cmocka.h>
+
+#define FRAME static __attribute__((noinline)) void
+#define KEEP(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
+
+#ifdef __x86_64__
+#define CACHED true
+#else
+#define CACHED false
+#endif
+
+enum kind {
+    PLAIN,
+    LARGE,
+    VARYING,
+    ALIGNED,
+    ALIGNED_VARYING,
+    THROUGH_LIBC,
+    SIGNALLED,
+    RELAYED,
+};
+
+struct stack {
+    unsigned key;
+    struct tw_backtrace backtrace;
+    uint32_t modules[TW_WIRE_MAX_FRAMES];
+    struct stack *earlier;
+};
+
+struct run {
+    uint64_t seed;
+    uint64_t route;    /* the seed of the present stack's shape */
+    unsigned levels;   /* still to descend */
+    enum kind highest; /* of the kinds to choose from */
+    unsigned hits, misses, wrong;
+    struct stack *stored;
+    int (*relay)(void (*)(void *), void *);
+};
+
+static _Thread_local struct run *running;
+
+FRAME descend(void *data);
+
+static bool same(const struct stack *a, const struct stack *b)
+{
+    size_t depth = a->backtrace.depth;
+    return a->key == b->key && depth == b->backtrace.depth &&
+           !memcmp(a->backtrace.addresses, b->backtrace.addresses, depth * sizeof(uintptr_t)) &&
+           !memcmp(a->modules, b->modules, depth * sizeof *a->modules);
+}
+
+/* Stands where a wrapper would. */
+FRAME probe(struct run *run)
+{
+    struct stack now = {.key = random_below(&run->route, 3), .earlier = run->stored};
+    unsigned epoch = tw_stack_cache_epoch();
+    tw_unwind(TW_CALLER, &now.backtrace);
+    for (size_t i = 0; i < now.backtrace.depth; i++)
+        now.modules[i] = tw_module_at(now.backtrace.addresses[i] - 1).id;
+    const struct stack *found = tw_stack_cache_find(now.key, TW_CALLER.frame);
+    if (found) {
+        run->hits++;
+        run->wrong += !same(found, &now);
+        return;
+    }
+    run->misses++;
+    if (!(run->stored = malloc(sizeof now)))
+        abort();
+    *run->stored = now;
+    tw_stack_cache_add(now.key, TW_CALLER, now.backtrace.addresses, now.backtrace.depth, epoch,
+                       run->stored);
+}
+
+FRAME large(struct run *run)
+{
+    char untouched[3000];
+    KEEP(untouched);
+    descend(run);
+    KEEP(untouched);
+}
+
+/* Its size differs each time, and it is left full of earlier stacks' return addresses. */
+FRAME varying(struct run *run)
+{
+    char *untouched = alloca(1 + 16 * random_below(&run->seed, 40));
+    KEEP(untouched);
+    descend(run);
+    KEEP(untouched);
+}
+
+FRAME aligned(struct run *run)
+{
+    _Alignas(128) char untouched[128];
+    KEEP(untouched);
+    descend(run);
+    KEEP(untouched);
+}
+
+FRAME aligned_varying(struct run *run)
+{
+    _Alignas(64) char fixed[64];
+    char *untouched = alloca(1 + 16 * random_below(&run->seed, 40));
+    KEEP(fixed);
+    KEEP(untouched);
+    descend(run);
+    KEEP(fixed);
+}
+
+static int compare_once(const void *a, const void *b, void *run)
+{
+    (void)a, (void)b;
+    descend(run);
+    return 0;
+}
+
+static void on_signal(int number)
+{
+    (void)number;
+    descend(running); // NOLINT(bugprone-signal-handler): raise() is the only source
+}
+
+FRAME descend(void *data)
+{
+    struct run *run = data;
+    if (run->levels == 0) {
+        probe(run);
+        KEEP(run);
+        return;
+    }
+    run->levels--;
+    switch ((enum kind)random_below(&run->route, run->highest + 1)) {
+    case PLAIN:
+        descend(run);
+        break;
+    case LARGE:
+        large(run);
+        break;
+    case VARYING:
+        varying(run);
+        break;
+    case ALIGNED:
+        aligned(run);
+        break;
+    case ALIGNED_VARYING:
+        aligned_varying(run);
+        break;
+    case THROUGH_LIBC:
+        qsort_r((int[]){1, 2}, 2, sizeof(int), compare_once, run);
+        break;
+    case SIGNALLED:
+        raise(SIGUSR1);
+        break;
+    case RELAYED:
+        run->relay(descend, run);
+        break;
+    }
+    KEEP(run);
+}
+
+/* Mostly in order, as programs go, so that the cache's guess is right about as often as wrong. */
+FRAME walk(struct run *run, unsigned routes, unsigned most_levels, unsigned walks)
+{
+    running = run;
+    for (unsigned i = 0, route = 0; i < walks; i++) {
+        route = random_below(&run->seed, 3) ? (route + 1) % routes : random_below(&run->seed, routes);
+        run->route = route * UINT64_C(0x9e3779b97f4a7c15);
+        run->levels = random_below(&run->route, most_levels);
+        descend(run);
+    }
+}
+
+static void finish(struct run *run, unsigned most_misses)
+{
+    tw_stack_cache_invalidate();
+    for (struct stack *stack; (stack = run->stored); free(stack))
+        run->stored = stack->earlier;
+    assert_int_equal(run->wrong, 0);
+    if (CACHED)
+        assert_in_range(run->misses, 1, most_misses);
+}
+
+static void each_stack_is_unwound_once_whatever_its_frames(void **state)
+{
+    (void)state;
+    for (enum kind highest = PLAIN; highest <= THROUGH_LIBC; highest++) {
+        struct run run = {.seed = highest, .highest = highest};
+        walk(&run, 200, 8, 3000);
+        finish(&run, 200);
+    }
+}
+
+static void recursion_past_the_deepest_stack_is_cut_alike(void **state)
+{
+    struct run run = {.seed = 7, .highest = ALIGNED_VARYING};
+    (void)state;
+    walk(&run, 30, 2 * TW_WIRE_MAX_FRAMES, 300);
+    assert_true(run.stored && run.stored->backtrace.depth > 1);
+    finish(&run, 30);
+}
+
+static void signal_frames_are_never_mistaken(void **state)
+{
+    struct run run = {.seed = 8, .highest = SIGNALLED};
+    (void)state;
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_NODEFER}, NULL);
+    walk(&run, 100, 6, 2000);
+    assert_true(run.misses > 100);
+    finish(&run, 1200);
+}
+
+static void *walk_in_thread(void *run)
+{
+    walk(run, 100, 8, 1500);
+    return NULL;
+}
+
+static void threads_each_have_their_own(void **state)
+{
+    pthread_t threads[4];
+    struct run runs[4];
+    (void)state;
+    for (unsigned i = 0; i < 4; i++) {
+        runs[i] = (struct run){.seed = 10 + i, .highest = THROUGH_LIBC};
+        assert_int_equal(pthread_create(&threads[i], NULL, walk_in_thread, &runs[i]), 0);
+    }
+    for (unsigned i = 0; i < 4; i++)
+        pthread_join(threads[i], NULL);
+    for (unsigned i = 0; i < 4; i++)
+        finish(&runs[i], 100);
+}
+
+static void a_library_in_the_place_of_an_unloaded_one_is_told_apart(void **state)
+{
+    struct run run = {.seed = 20, .highest = RELAYED};
+    uint32_t ids[2] = {0};
+    (void)state;
+    for (unsigned round = 0; round < 10; round++) {
+        void *plugin = dlopen(round % 2 ? SMALL_RELAY : LARGE_RELAY, RTLD_NOW);
+        assert_non_null(plugin);
+        run.relay = dlsym(plugin, "relay");
+        walk(&run, 40, 5, 200);
+        uint32_t id = tw_module_at((uintptr_t)run.relay).id;
+        if (round >= 2)
+            assert_int_equal(id, ids[round % 2]);
+        ids[round % 2] = id;
+        dlclose(plugin);
+        tw_modules_sweep();
+    }
+    assert_int_not_equal(ids[0], ids[1]);
+    finish(&run, 1200);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_stack_is_unwound_once_whatever_its_frames),
+        cmocka_unit_test(recursion_past_the_deepest_stack_is_cut_alike),
+        cmocka_unit_test(signal_frames_are_never_mistaken),
+        cmocka_unit_test(threads_each_have_their_own),
+        cmocka_unit_test(a_library_in_the_place_of_an_unloaded_one_is_told_apart),
+    };
+    if (tw_journal_open() != 0)
+        return 1;
+    tw_hello_publish("", &(struct tw_identity){0});
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
