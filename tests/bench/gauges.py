@@ -49,6 +49,20 @@ def milliseconds_to_get(url, routes, count, pause):
     return [sorted(times[route]) for route in routes]
 
 
+def figures_of(done):
+    """What a benchmark program printed on its line "created N NAME VALUE...", by name."""
+    (words,) = [line.split() for line in done.stdout.splitlines() if line.startswith("created ")]
+    return dict(zip(words[::2], map(float, words[1::2])))
+
+
+def watched_figures(box, command):
+    """The same from a run that typewatch has counted exactly."""
+    done, job = box.watch(command)
+    figures = figures_of(done)
+    assert job["counts"]["created"] == figures["created"], done.stderr
+    return figures
+
+
 def verdict(name, value, most, unit):
     """Print one figure beside its target, and return whether it holds."""
     holds = value <= most
