@@ -24,7 +24,8 @@ def node():
         box.spawn([TYPEWATCH, "run", "--name", NAME, "--alert", "live > 100", "--alert",
                    "peak > 1 for 1h", "--", *MPICH.launch(1, program)],
                   env={"TYPEWATCH_JOB": "now"})
-        box.wait_for_job(lambda job: job["site_count"] == 15 and job["findings"] and job["regions"]
+        box.wait_for_job(lambda job: job["site_count"] == 15 and job["regions"]
+                         and job["ranks"][0]["finding_count"] == 1
                          and job["alert_count"] == 1 and job["counts"]["live"] == 120, "now")
         yield box
     finally:
