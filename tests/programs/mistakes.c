@@ -14,7 +14,7 @@ static void one_round(int round)
 {
     MPI_Datatype type, none = MPI_DATATYPE_NULL, old = is("old-type", round) ? none : MPI_INT;
     int count = is("count", round) ? -1 : 2, length = is("length", round) ? -1 : 1;
-    int start = is("subarray", round) ? 5 : 0;
+    int start = is("subarray", round) ? -1 : 0;
     if (MPI_Type_indexed(count, (int[]){1, length}, (int[]){0, 4}, old, &type)) /* INDEXED */
         return;
     MPI_Type_commit(is("commit", round) ? &none : &type); /* COMMIT */
