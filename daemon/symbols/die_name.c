@@ -75,15 +75,34 @@ static char *qualified_name(Dwarf_Die *declaration, const char *name)
     return result;
 }
 
+/* gcc makes a function of each OpenMP region, named after the symbol of the one around it. */
+static bool is_parallel_region(Dwarf_Die *function)
+{
+    const char *name = dwarf_diename(function);
+    return name && strstr(name, "._omp_fn.");
+}
+
+/* Only the entry around it knows that a Fortran program's name is not MAIN__. */
+static Dwarf_Die host_of(Dwarf_Die *region)
+{
+    Dwarf_Die host = *region, declaration = declaration_of(*region), *scopes = NULL;
+    int count = dwarf_getscopes_die(&declaration, &scopes);
+    for (int i = 1; i < count && is_parallel_region(&host); i++)
+        if (dwarf_tag(&scopes[i]) == DW_TAG_subprogram && dwarf_diename(&scopes[i]))
+            host = scopes[i];
+    free(scopes);
+    return host;
+}
+
 char *tw_die_name(Dwarf_Die *function)
 {
-    char *demangled = demangled_name(function);
-    const char *name = dwarf_diename(function);
+    Dwarf_Die named = is_parallel_region(function) ? host_of(function) : *function;
+    char *demangled = demangled_name(&named);
+    const char *name = dwarf_diename(&named);
     if (demangled || !name)
         return demangled;
-    Dwarf_Die declaration = declaration_of(*function);
-    /* A parallel region is a function of its own, named after the symbol of the one around it. */
-    if (strstr(name, "._omp_fn."))
+    Dwarf_Die declaration = declaration_of(named);
+    if (is_parallel_region(&named))
         return tw_name_from_symbol(name, !is_cxx(&declaration));
     return is_cxx(&declaration) ? qualified_name(&declaration, name) : strdup(name);
 }

@@ -7,6 +7,10 @@ from harness import MPICH, OPENMPI, marked_line
 PYTHON = "/usr/bin/python3"
 
 
+def callers(job):
+    return {(site["stack"][0]["line"], site["stack"][0]["function"]) for site in leaking(job)}
+
+
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 @pytest.mark.parametrize("case", in_languages(".c", ".cpp", ".f90"), ids=str)
 def test_on_mpich(box, case, level):
@@ -42,6 +46,13 @@ def test_fortran_types_show_by_their_own_names(box, mpi):
     assert "MPI_Type_contiguous(1, MPI_REAL)" in [site["example"] for site in job["sites"]]
 
 
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_fortran_procedures_have_the_names_of_the_source(box, level):
+    _, job = box.watch(MPICH.launch(1, box.build("procedures.f90", level, "-fopenmp")))
+    assert callers(job) == {(marked_line("procedures.f90", mark), name) for mark, name in [
+        ("BOUND", "init_grid"), ("SEPARATE", "make_row"), ("PARALLEL", "ocean")]}
+
+
 @pytest.mark.parametrize("case, names", [
     ("f08-teardown-misses-one-type", ["set_up", "MAIN__"]),
     ("mpifh-external-procedure-leak", ["exchange_rows", "MAIN__"]),
@@ -55,8 +66,7 @@ def test_fortran_names_need_no_debug_data(box, case, names):
                                    ["-O2", "-cxx=clang++"]], ids=" ".join)
 def test_cxx_names_are_short_and_qualified(box, flags):
     _, job = box.watch(MPICH.launch(1, box.build("names.cpp", *flags)))
-    leads = {site["stack"][0]["line"]: site["stack"][0]["function"] for site in job["sites"]}
-    assert leads == {marked_line("names.cpp", mark): name for mark, name in [
+    assert callers(job) == {(marked_line("names.cpp", mark), name) for mark, name in [
         ("METHOD", "grid::Halo<double, 3>::exchange"), ("CONSTRUCTOR", "grid::Row::Row"),
         ("OPERATOR", "grid::Row::operator()"), ("LONG", "describe<...>"),
         ("LAMBDA", "main::{lambda}"), ("HIDDEN", "local_helper")]}
