@@ -38,8 +38,9 @@ static void set_limits(struct tw_account *account, bool shared)
     rlim_t share = (files.rlim_cur < plenty ? files.rlim_cur : plenty) * 2 / (shared ? 6 : 3);
     rlim_t links = share * 2 / 5;
     account->most_links = links < TW_ACCOUNT_MAX_LINKS ? links : TW_ACCOUNT_MAX_LINKS;
-    account->allowance = (struct tw_allowance){.most_bytes = (int64_t)TW_ACCOUNT_MAX_MIB << 20,
-                                               .most_descriptors = (int64_t)share / 5};
+    account->allowance =
+        (struct tw_allowance){.most_bytes = ((int64_t)TW_ACCOUNT_MAX_MIB << 20) / (shared ? 2 : 1),
+                              .most_descriptors = (int64_t)share / 5};
 }
 
 struct tw_account *tw_account_obtain(struct tw_node *node, uid_t uid)

@@ -9,7 +9,7 @@
 
 enum {
     TW_ACCOUNT_MAX_LINKS = 8192, /* fewer where `ulimit -Hn` is low */
-    TW_ACCOUNT_MAX_MIB = 1024,   /* see struct tw_allowance */
+    TW_ACCOUNT_MAX_MIB = 1024,   /* half on a shared daemon; see struct tw_allowance */
     TW_ACCOUNT_MAX_JOBS = 256,   /* running at once */
     TW_USER_NAME_SIZE = 64,
 };

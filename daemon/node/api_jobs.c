@@ -101,18 +101,11 @@ static void show_member(const struct tw_api_call *call, const struct tw_view *vi
     tw_http_reply_json(call->response, MHD_HTTP_OK, reply);
 }
 
-/* Then what the dashboard polls comes from the summaries, even after the job's end. */
-static bool has_many_nodes(const struct tw_view *view)
-{
-    return tw_store_count_nodes(view->account->store, view->id, NULL) > FEW_NODES;
-}
-
 static void show_profile(const struct tw_api_call *call, const struct tw_view *view)
 {
     const struct tw_watch *watch = tw_view_spans_nodes(view) ? NULL : tw_view_lock(view);
     if (!watch) {
-        show_member(call, view, "profile", has_many_nodes(view) ? TW_DETAIL_LIVE : TW_DETAIL_FULL,
-                    TW_EXTENT_WHOLE);
+        show_member(call, view, "profile", TW_DETAIL_FULL, TW_EXTENT_WHOLE);
         return;
     }
     json_object *reply = json_object_new_object();
@@ -159,6 +152,12 @@ static bool narrow_to_changes(const struct tw_api_call *call, json_object *job, 
         tw_json_set(tw_json_at(sites, i), "change",
                     json_object_get(tw_json_get(tw_json_at(sites, i), "counts")));
     return true;
+}
+
+/* Then what the dashboard polls comes from the summaries, even after the job's end. */
+static bool has_many_nodes(const struct tw_view *view)
+{
+    return tw_store_count_nodes(view->account->store, view->id, NULL) > FEW_NODES;
 }
 
 /* The nodes' summaries serve while they hold the page. */

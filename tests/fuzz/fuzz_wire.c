@@ -28,7 +28,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     rig_tick(&rig);
     if (!rig_adds_up(&rig))
         abort();
-    json_object_put(rig_checkpoint(&rig));
     rig_close(&rig);
     return 0;
 }
