@@ -97,7 +97,7 @@ static bool add_run(const struct tw_request_frame *run, size_t length,
     for (const struct tw_request_frame *frame = run; frame < run + length; frame++)
         for (size_t level = 0; level < depth_of(frame); level++) {
             const struct tw_place_frame *source = source_of(frame, level);
-            if (++seen <= wrapped)
+            if (++seen <= wrapped || source->marks & TW_MARK_GLUE)
                 continue;
             tw_stack_push(stack, &(struct tw_frame){
                                      .function = source->function,

@@ -101,6 +101,8 @@ char *tw_die_name(Dwarf_Die *function)
     const char *name = dwarf_diename(&named);
     if (demangled || !name)
         return demangled;
+    if ((demangled = tw_name_from_cython(name)))
+        return demangled;
     Dwarf_Die declaration = declaration_of(named);
     if (is_parallel_region(&named))
         return tw_name_from_symbol(name, !is_cxx(&declaration));

@@ -143,6 +143,31 @@ static const char *past_module(const char *symbol, bool fortran)
     return symbol;
 }
 
+/* Cython writes each scope as LENGTH NAME "_". Before the name of a `def` it may put a serial
+ * number, so that 3get_size is no scope "get": one is known by a number after it, or a capital. */
+char *tw_name_from_cython(const char *symbol)
+{
+    bool is_def = skip(&symbol, "__pyx_pw_") || skip(&symbol, "__pyx_pf_");
+    if (!(is_def || skip(&symbol, "__pyx_f_")) || !isdigit((unsigned char)*symbol))
+        return NULL;
+    char *name = malloc(strlen(symbol) + 1), *end = name;
+    if (!name)
+        return NULL;
+    for (;;) {
+        size_t length = strtoul(symbol, NULL, 10);
+        symbol += strspn(symbol, "0123456789");
+        if (length == 0 || length >= strlen(symbol) || symbol[length] != '_' ||
+            (is_def && !isdigit((unsigned char)symbol[length + 1]) &&
+             !isupper((unsigned char)*symbol)))
+            break;
+        end = mempcpy(end, symbol, length);
+        *end++ = '.';
+        symbol += length + 1;
+    }
+    memcpy(end, symbol, strlen(symbol) + 1);
+    return name;
+}
+
 char *tw_name_from_symbol(const char *symbol, bool fortran)
 {
     /* ".constprop.0", ".cold", "._omp_fn.1", a contained procedure's ".0", "@GLIBC_2.2.5" */
@@ -151,10 +176,8 @@ char *tw_name_from_symbol(const char *symbol, bool fortran)
     if (!name)
         return NULL;
     char *demangled = strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
-    char *result;
-    if (demangled) {
-        result = tw_name_shorten(demangled);
-    } else {
+    char *result = demangled ? tw_name_shorten(demangled) : tw_name_from_cython(name);
+    if (!result) {
         const char *plain = past_module(name, fortran);
         length = strlen(plain);
         if (fortran && length > 1 && islower((unsigned char)*plain) && plain[length - 1] == '_' &&

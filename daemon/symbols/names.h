@@ -6,9 +6,12 @@
 
 /* Each returns malloc'd text, or NULL without memory. */
 
-/* Undoes what a compiler made of a name: C++ and Fortran mangling, and the suffixes of clones.
- * A closing underscore is taken for Fortran's only if `fortran` is set. */
+/* Undoes what a compiler made of a name: C++, Fortran and Cython mangling, and the suffixes of
+ * clones. A closing underscore is taken for Fortran's only if `fortran` is set. */
 char *tw_name_from_symbol(const char *symbol, bool fortran);
+
+/* "petsc4py.PETSc.DMDA.create". Also NULL if the symbol is not one of Cython's functions. */
+char *tw_name_from_cython(const char *symbol);
 
 /* Keeps the qualified name of a C++ function. Drops its result, parameters and qualifiers, and
  * long template arguments: "grid::Halo<double, 3>::exchange", "main::{lambda}". */

@@ -101,6 +101,21 @@ enum tw_origin tw_origin_of_script(const char *file)
     return installed ? TW_ORIGIN_LIBRARY : TW_ORIGIN_USER;
 }
 
+bool tw_origin_is_launcher(const char *file)
+{
+    const char *name = file ? tw_text_basename(file) : NULL;
+    return name && name - file >= 4 && strncmp(name - 4, "bin/", 4) == 0 && !strchr(name, '.');
+}
+
+size_t tw_origin_package_length(const char *file)
+{
+    const char *place = file ? strstr(file, "-packages/") : NULL;
+    if (!place)
+        return 0;
+    const char *name = place + strlen("-packages/"), *end = strchr(name, '/');
+    return end ? (size_t)(end + 1 - file) : strlen(file);
+}
+
 bool tw_origin_installed_together(const char *program, const char *library)
 {
     static const char *const shared[] = {"/usr/local/bin/*", "/opt/bin/*", "*conda*",
@@ -131,6 +146,8 @@ bool tw_origin_is_wrapper(const char *function)
 uint32_t tw_origin_marks(const char *function, const char *file)
 {
     uint32_t marks = function && tw_origin_is_wrapper(function) ? TW_MARK_WRAPPER : 0;
+    if (function && strncmp(function, "__Pyx_", strlen("__Pyx_")) == 0)
+        marks |= TW_MARK_GLUE;
     if (matches(file, library_sources) || matches(function, library_functions))
         marks |= TW_MARK_LIBRARY;
     /* Users name their own functions after PETSc's, so a known file outweighs a likely name. */

@@ -3,6 +3,7 @@
 #define TW_SYMBOLS_ORIGIN_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "shim/common/wire.h"
@@ -29,10 +30,18 @@ enum tw_mark {
     TW_MARK_LIKELY_PETSC = TW_MARK_SURE_PETSC << 1,
     TW_MARK_SURE_SCALAPACK = 1 << 5,
     TW_MARK_LIKELY_SCALAPACK = TW_MARK_SURE_SCALAPACK << 1,
+
+    TW_MARK_GLUE = 1 << 7, /* Cython's own helpers, which are in no source of anyone's */
 };
 
 enum tw_origin tw_origin_of_object(const char *path, unsigned module_flags);
 enum tw_origin tw_origin_of_script(const char *file); /* USER, LIBRARY, INTERPRETER or MPI4PY */
+
+/* Whether a script is one that pip wrote to start a package. `file` may be NULL. */
+bool tw_origin_is_launcher(const char *file);
+
+/* The length of ".../site-packages/NAME/" at the start of `file`, which may be NULL; or 0. */
+size_t tw_origin_package_length(const char *file);
 
 /* Whether PREFIX/bin/program and PREFIX/lib/library share a prefix that is theirs alone. */
 bool tw_origin_installed_together(const char *program, const char *library);

@@ -1,6 +1,7 @@
 #include "symbols/request.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -24,6 +25,26 @@ static int add_script_frame(struct tw_request *request, const struct tw_raw_fram
     free(frame.function);
     free(frame.file);
     return result;
+}
+
+/* A program that pip installed has no frame outside site-packages but, at most, its launcher. The
+ * package that was started is then the user's own. */
+static void adopt_started_package(struct tw_stack *script)
+{
+    size_t depth = script->depth;
+    if (depth && tw_origin_is_launcher(script->frames[depth - 1].file))
+        depth--;
+    for (size_t i = 0; i < depth; i++)
+        if (script->frames[i].user)
+            return;
+    const char *started = NULL;
+    size_t length = 0;
+    while (depth--) {
+        struct tw_frame *frame = &script->frames[depth];
+        if (length == 0)
+            length = tw_origin_package_length(started = frame->file);
+        frame->user = length && frame->file && strncmp(frame->file, started, length) == 0;
+    }
 }
 
 /* The Python frames stand for the interpreter's, and for all beyond them. */
@@ -71,6 +92,7 @@ struct tw_request *tw_request_create(struct tw_objects *objects, const struct tw
         }
     }
     request->count = request->held;
+    adopt_started_package(&request->script);
     if (request->script.depth)
         cut_at_interpreter(request);
     cut_start_up(request);

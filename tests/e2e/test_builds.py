@@ -81,6 +81,17 @@ def test_an_offset_leads_addr2line_to_the_call(box):
     assert said.split()[0].endswith(f"nested.c:{NESTED[0][2]}")
 
 
+@pytest.mark.parametrize("flags, names", [
+    ([], ["main"]), (["-fno-optimize-sibling-calls"], ["make_pair", "main"])])
+def test_a_tail_call_is_booked_to_the_caller(box, flags, names):
+    (box.dir / "tail.c").write_text("""#include <mpi.h>
+        MPI_Datatype pair;
+        __attribute__((noinline)) int make_pair() { return MPI_Type_contiguous(2, MPI_INT, &pair); }
+        int main() { MPI_Init(0, 0); make_pair(); MPI_Finalize(); }""")
+    _, job = box.watch(MPICH.launch(1, box.build(box.dir / "tail.c", "-O2", *flags)))
+    assert [functions(site["stack"]) for site in job["sites"]] == [names]
+
+
 def watch_while(box, program, change):
     """Call change() once the program runs, and before it makes its type."""
     report = box.dir / "report.json"

@@ -1,7 +1,7 @@
 """Exact counts and the user's own line, in every language, on Debian's two MPIs."""
 import pytest
 
-from cases import CASES, check_case, functions, in_languages, leaking, named, place
+from cases import CASES, check_case, functions, in_languages, lead, leaking, named, place
 from harness import MPICH, OPENMPI, marked_line
 
 PYTHON = "/usr/bin/python3"
@@ -85,3 +85,17 @@ def test_python_frames_lead_past_an_installed_package(box):
         ("tile", "tiles.py", 3, False), ("step", "model.py", 3, True),
         ("<module>", "model.py", 4, True)]
     assert "step (model.py:3)" in done.stderr
+
+
+@pytest.mark.parametrize("start", [["bin/ocean"], ["-m", "ocean"]], ids=" ".join)
+def test_a_python_program_that_is_itself_installed_leads(box, start):
+    for name, text in {
+            "site-packages/tiles.py": "def tile(base):\n    return base.Create_contiguous(2)\n",
+            "site-packages/ocean/step.py": "import tiles, mpi4py.MPI\ntiles.tile(mpi4py.MPI.INT)\n",
+            "site-packages/ocean/__main__.py": "import ocean.step\n",
+            "bin/ocean": "import ocean.__main__\n"}.items():
+        (box.dir / name).parent.mkdir(exist_ok=True)
+        (box.dir / name).write_text(text)
+    _, job = box.watch(OPENMPI.launch(1, PYTHON, *start),
+                       env={"PYTHONPATH": box.dir / "site-packages"})
+    assert [place(lead(site)) for site in leaking(job)] == [("step.py", 2)]

@@ -63,7 +63,11 @@ def test_petsc(box, ending, counts):
     assert tally(job) == counts
     busiest = max(job["sites"], key=lambda site: site["counts"]["created"])
     assert "libpetsc" in busiest["stack"][0]["object"]
-    assert place(lead(busiest)) in [("dmda.py", 3), ("dmda.py", 5)]
+    stack = busiest["stack"]
+    assert lead(busiest) is stack[-1]
+    assert (stack[-2]["function"], place(stack[-1])) in [
+        ("petsc4py.PETSc.DMDA.create", ("dmda.py", 3)),
+        ("petsc4py.PETSc.DM.globalToLocal", ("dmda.py", 5))]
 
 
 def test_the_mpi4py_fft_leak_is_traced_to_its_line(box):

@@ -38,6 +38,19 @@ static void symbols_lose_what_compilers_added(void **state)
     expect(tw_name_from_symbol(".", true), ".");
 }
 
+static void cython_functions_have_their_python_names(void **state)
+{
+    (void)state;
+    expect(tw_name_from_symbol("__pyx_pw_8petsc4py_5PETSc_2DM_97globalToLocal", false),
+           "petsc4py.PETSc.DM.globalToLocal");
+    expect(tw_name_from_symbol("__pyx_f_4h5py_6_proxy_dset_rw.isra.0", false),
+           "h5py._proxy.dset_rw");
+    expect(tw_name_from_cython("__pyx_pw_4mesh_3get_size"), "mesh.get_size");
+    expect(tw_name_from_cython("__pyx_pf_4mesh_4Grid_refine"), "mesh.Grid.refine");
+    expect(tw_name_from_cython("__pyx_f_99999999999999999999999cut"), "cut");
+    assert_null(tw_name_from_cython("__pyx_tp_new_4mesh_Grid"));
+}
+
 static const char *const cxx_names[][2] = {
     {"void ns::f<int>(int, char const*) const &", "ns::f<int>"},
     {"(anonymous namespace)::helper()", "helper"},
@@ -168,6 +181,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(symbols_lose_what_compilers_added),
+        cmocka_unit_test(cython_functions_have_their_python_names),
         cmocka_unit_test(cxx_names_are_shortened),
         cmocka_unit_test(a_cut_name_is_never_read_past_its_end),
         cmocka_unit_test(paths_are_joined_and_tidied),
