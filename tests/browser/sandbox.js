@@ -1,0 +1,141 @@
+// Runs the built typewatch and real MPI jobs, with a socket, port and state directory of their own.
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import path from 'node:path';
+import readline from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+
+export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+export const PATIENCE_MS = 60000; // only a failing test waits this long
+const PROGRAMS = path.join(ROOT, 'tests/programs');
+const TYPEWATCH = path.resolve(process.env.TYPEWATCH_BUILD ?? `${ROOT}/build`, 'bin/typewatch');
+
+/** Returns the first truthy value of probe(). */
+export async function waitFor(probe, what, patience = PATIENCE_MS) {
+  const deadline = performance.now() + patience;
+  for (;;) {
+    const value = await probe();
+    if (value) return value;
+    if (performance.now() > deadline) throw new Error(`gave up waiting for ${what}`);
+    await sleep(50);
+  }
+}
+
+/** Like "puppet.c:19", for the line of a test program that carries this comment. */
+export function markedPlace(source, mark) {
+  const lines = fs.readFileSync(path.join(PROGRAMS, source), 'utf8').split('\n');
+  return `${source}:${lines.findIndex((line) => line.includes(`/* ${mark} */`)) + 1}`;
+}
+
+function hasEnded(child) {
+  return child.exitCode !== null || child.signalCode !== null;
+}
+
+async function end(child, signal) {
+  if (hasEnded(child)) return;
+  process.kill(-child.pid, signal);
+  await once(child, 'exit');
+}
+
+export class Sandbox {
+  constructor() {
+    this.dir = fs.mkdtempSync('/tmp/tw-'); // short enough for a socket's name
+    this.state = path.join(this.dir, 'state');
+    this.children = [];
+    this.env = {
+      ...Object.fromEntries(Object.entries(process.env).filter(([k]) => !/^TYPEWATCH_/.test(k))),
+      TYPEWATCH_SOCKET: path.join(this.dir, 'socket'),
+      TYPEWATCH_STATE_DIR: this.state,
+      TYPEWATCH_LISTEN: '127.0.0.1:0',
+      XDG_CONFIG_HOME: path.join(this.dir, 'config'),
+    };
+  }
+
+  /** Compiles a file of tests/programs, or any absolute path, once. */
+  build(source) {
+    const program = path.join(this.dir, path.basename(source, '.c'));
+    if (!fs.existsSync(program)) {
+      execFileSync('mpicc.mpich',
+        ['-g', '-iquote', `${ROOT}/shim`, path.resolve(PROGRAMS, source), '-o', program]);
+    }
+    return `./${path.basename(program)}`;
+  }
+
+  /** Runs a command of typewatch to its end, and returns what it printed. */
+  typewatch(...words) {
+    return spawnSync(TYPEWATCH, words,
+      { cwd: this.dir, env: this.env, encoding: 'utf8', maxBuffer: Infinity }).stdout;
+  }
+
+  start(words, env = {}) {
+    const child = spawn(TYPEWATCH, words,
+      { cwd: this.dir, env: { ...this.env, ...env }, detached: true });
+    child.log = '';
+    child.stderr.on('data', (text) => child.log += text);
+    this.children.push(child);
+    return child;
+  }
+
+  /** Starts the daemon; after stopDaemon(), at the same address. */
+  async serve(...flags) {
+    const address = this.url ? ['--listen', new URL(this.url).host] : [];
+    this.daemon = this.start(['serve', ...address, ...flags]);
+    this.url = await waitFor(() => {
+      if (hasEnded(this.daemon)) throw new Error(`the daemon ended: ${this.daemon.log}`);
+      return this.typewatch('url').trim();
+    }, 'the daemon');
+  }
+
+  stopDaemon() {
+    return end(this.daemon, 'SIGTERM');
+  }
+
+  /** Starts a job with this id. `launch` follows mpiexec. */
+  run(id, launch, flags = []) {
+    return this.start(['run', ...flags, '--', 'mpiexec.mpich', ...launch.map(String)],
+      { TYPEWATCH_JOB: id });
+  }
+
+  /** Starts tests/programs/puppet.c. tell() returns once every rank has done it. */
+  async puppet(id, flags = []) {
+    const child = this.run(id, ['-n', 2, this.build('puppet.c')], flags);
+    const answers = readline.createInterface(child.stdout)[Symbol.asyncIterator]();
+    const tell = async (line) => {
+      child.stdin.write(`${line}\n`);
+      if ((await answers.next()).value !== 'ok') throw new Error(`no answer: ${child.log}`);
+    };
+    const finish = async (line = 'quit') => {
+      child.stdin.end(`${line}\n`);
+      await once(child, 'exit');
+    };
+    await tell('leak 0');
+    return { tell, finish };
+  }
+
+  /** Ends every tests/programs/menagerie.c in the sandbox, and waits for this one. */
+  async stopMenagerie(child) {
+    fs.writeFileSync(path.join(this.dir, 'stop'), '');
+    await waitFor(() => hasEnded(child), 'the job to end');
+  }
+
+  async api(route) {
+    const reply = await fetch(`${this.url}api/v1/${route}`);
+    return reply.ok ? reply.json() : null;
+  }
+
+  waitForJob(id, condition, patience) {
+    return waitFor(async () => {
+      const job = await this.api(`jobs/${id}`);
+      return job && condition(job) && job;
+    }, `job ${id}`, patience);
+  }
+
+  async close() {
+    // Jobs go first, and by their launcher, or they would start another daemon.
+    for (const child of this.children.reverse()) await end(child, 'SIGTERM');
+    this.typewatch('stop');
+    fs.rmSync(this.dir, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,103 @@
+// The page's wording and arithmetic, which need no browser.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { growFlameTree, layOutFlame } from '../../web/js/flametree.js';
+import {
+  formatBytes, formatCost, formatRate, formatShare, formatSpan, framePlace,
+} from '../../web/js/format.js';
+import { findOutliers } from '../../web/js/outliers.js';
+import { timeTicks, timelinePoints, valueTicks } from '../../web/js/timeline.js';
+import { culprits, verdictWords } from '../../web/js/verdict.js';
+
+const site = (live, growth, more) =>
+  ({ counts: { live }, growth_per_minute: growth, growing: growth > 0, ...more });
+
+function sentence(state, verdict, more = {}, blamed = []) {
+  const job = { name: 'ocean', state, verdict, complete: true, counts: { live: 12 },
+    ignored_live: 0, growth_per_minute: 1440, ...more };
+  return verdictWords(job, blamed).join('');
+}
+
+test('every state and verdict has its sentence', () => {
+  const states = ['running', 'finished', 'died', 'lost'];
+  const sentences = (verdict) => states.map((state) => sentence(state, verdict));
+  assert.deepEqual(sentences('growing'), [
+    'ocean is leaking 1,440 datatypes a minute',
+    'ocean finished while leaking 1,440 datatypes a minute',
+    'ocean died while leaking 1,440 datatypes a minute',
+    'ocean was last heard from while leaking 1,440 datatypes a minute']);
+  assert.deepEqual(sentences('unfreed'), [
+    'ocean holds 12 datatypes, with no leak found so far',
+    'ocean finished with 12 datatypes not freed',
+    'ocean died with 12 datatypes not freed',
+    'ocean was last heard from with 12 datatypes not freed']);
+  assert.deepEqual(sentences('clean').slice(0, 2),
+    ['ocean has no live datatypes', 'ocean finished with no live datatypes']);
+  assert.deepEqual(sentences('unseen').slice(0, 2),
+    ['ocean has shown no MPI process yet', 'ocean finished, and no MPI process was seen']);
+});
+
+test('the sentence never claims more than is known', () => {
+  assert.equal(sentence('running', 'clean', { complete: false, ignored_live: 12 }),
+    'ocean has no live datatypes, apart from 12 ignored, as far as it was seen');
+  assert.match(sentence('running', 'unfreed', { ignored_live: 11 }), /holds 1 datatype,/);
+  assert.match(sentence('running', 'growing', { growth_per_minute: 0.2 }), /12 datatypes an hour$/);
+  assert.match(sentence('running', 'growing', { growth_per_minute: -5 }, [site(9, 60)]),
+    /60 datatypes a minute$/);
+  assert.match(sentence('running', 'growing', { growth_per_minute: 0 }), /leaking datatypes$/);
+});
+
+test('the fastest site is blamed, not the largest or an ignored one', () => {
+  const sites = [site(900, 0), site(500, 99, { ignored: true }), site(50, 2), site(9, 60)];
+  assert.deepEqual(culprits({ verdict: 'growing' }, sites), [sites[3], sites[2]]);
+  assert.equal(culprits({ verdict: 'unfreed' }, sites)[0], sites[0]);
+});
+
+test('figures read well at their edges', () => {
+  assert.deepEqual([0, 59.9, 60, 3601, 7440, 90000].map(formatSpan),
+    ['0 s', '59 s', '1 min', '1 h', '2 h 4 min', '1 d 1 h']);
+  assert.deepEqual([0, 3.12e-7, 9.9999e-4, 1.5, 12345].map(formatCost),
+    ['–', '312 ns', '1 ms', '1.5 s', '12,345 s']);
+  assert.deepEqual([0, 1023, 52e6].map(formatBytes), ['0 B', '0.999 KiB', '49.6 MiB']);
+  assert.deepEqual([-0.01, -0.5, 1440.2].map(formatRate), ['0/min', '−0.5/min', '+1,440/min']);
+  assert.deepEqual([0, 1e-7, 0.0123, 0.9999, 1].map(formatShare),
+    ['0%', '<0.01%', '1.2%', '>99.9%', '100%']);
+  assert.equal(framePlace({ file: null, object: '/lib/libm.so', offset: '0x1f' }), 'libm.so+0x1f');
+});
+
+test('axes are round, and cover their data', () => {
+  assert.deepEqual(valueTicks(0, 1), [0, 1]);
+  assert.deepEqual(valueTicks(4500, 1), [0, 2000, 4000, 6000]);
+  for (let span = 1; span < 1e8; span *= 3) {
+    const { times } = timeTicks(1.7e9, 1.7e9 + span, 7);
+    assert.ok(times.length >= 1 && times.length <= 7, `${times.length} ticks in ${span} s`);
+  }
+});
+
+test('a time range begins with the count that held at its edge', () => {
+  const sample = (time, live) => ({ time: new Date(time * 1000).toISOString(), counts: { live },
+    low: live, high: live, rss_bytes: 0 });
+  const points = timelinePoints({ counts: { live: 9 } }, [sample(10, 1), sample(90, 5)], 100, 60);
+  assert.deepEqual(points.map(({ time, live }) => [time, live]), [[40, 1], [90, 5], [100, 9]]);
+});
+
+test('only a rank that is far from the rest is odd', () => {
+  const odd = (values) => values.filter(findOutliers(values, 5).isOdd);
+  assert.deepEqual(odd([...Array(255).fill(12), 900]), [900]);
+  assert.deepEqual(odd([900, 910, 905, 0]), [0]);
+  assert.deepEqual(odd([0, 900]), [900]);
+  assert.deepEqual(odd([1000, 1000, 1000, 1020]), []);
+  assert.deepEqual(odd([0, 0, 0, 2]), []);
+  assert.deepEqual(odd([10, 200, 400, 600, 800]), []);
+});
+
+test('a flame graph adds callees up under their callers', () => {
+  const path = (live, ...names) => site(live, 0,
+    { call: 'MPI_Type_dup', stack: names.map((name) => ({ function: name })) });
+  const sites = [path(750, 'b', 'main'), path(249, 'a', 'main'), path(1, 'c', 'main')];
+  const { boxes, omitted } = layOutFlame(growFlameTree(sites, (s) => s.counts.live).zoomed);
+  assert.deepEqual(boxes.filter(({ depth }) => depth < 3)
+    .map(({ branch, left, width }) => [branch.name, left, width]),
+  [['Whole job', 0, 1], ['main', 0, 1], ['a', 0, 0.249], ['b', 0.249, 0.75]]);
+  assert.equal(omitted, 1);
+});
