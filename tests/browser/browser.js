@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import axe from 'axe-core';
 import { chromium } from 'playwright-core';
-import { PATIENCE_MS } from './sandbox.js';
+import { PATIENCE_MS, defer } from './sandbox.js';
 
 export const WIDE = { width: 1280, height: 900 };
 export const NARROW = { width: 400, height: 800 };
@@ -40,7 +40,7 @@ export async function openPage(t, browser, url, { expectedError, ...options } = 
     page.requests.push(request.url());
     if (new URL(request.url()).origin !== new URL(url).origin) faults.push(request.url());
   });
-  t.after(async () => {
+  defer(t, async () => {
     await context.close();
     assert.deepEqual(faults, []);
   });

@@ -8,13 +8,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-export const PATIENCE_MS = 60000; // only a failing test waits this long
+export const PATIENCE_MS = 25000; // only a failing test waits this long
 const PROGRAMS = path.join(ROOT, 'tests/programs');
-const TYPEWATCH = path.resolve(process.env.TYPEWATCH_BUILD ?? `${ROOT}/build`, 'bin/typewatch');
+const BUILD = path.resolve(process.env.TYPEWATCH_BUILD ?? `${ROOT}/build`);
+const TYPEWATCH = path.join(BUILD, 'bin/typewatch');
+export const SHIM = path.join(BUILD,
+  fs.readdirSync(BUILD, { recursive: true }).find((file) => /^lib.*libtypewatch\.so$/.test(file)));
 
 /** Returns the first truthy value of probe(). */
-export async function waitFor(probe, what, patience = PATIENCE_MS) {
-  const deadline = performance.now() + patience;
+export async function waitFor(probe, what) {
+  const deadline = performance.now() + PATIENCE_MS;
   for (;;) {
     const value = await probe();
     if (value) return value;
@@ -27,6 +30,15 @@ export async function waitFor(probe, what, patience = PATIENCE_MS) {
 export function markedPlace(source, mark) {
   const lines = fs.readFileSync(path.join(PROGRAMS, source), 'utf8').split('\n');
   return `${source}:${lines.findIndex((line) => line.includes(`/* ${mark} */`)) + 1}`;
+}
+
+const cleanups = new WeakMap();
+
+/** Like t.after(), but the last comes first, and one that fails does not stop the rest. */
+export function defer(t, cleanup) {
+  if (!cleanups.has(t)) t.after(() => cleanups.get(t)());
+  const earlier = cleanups.get(t);
+  cleanups.set(t, () => cleanup().finally(earlier));
 }
 
 function hasEnded(child) {
@@ -53,14 +65,21 @@ export class Sandbox {
     };
   }
 
-  /** Compiles a file of tests/programs, or any absolute path, once. */
+  /** Compiles a file of tests/programs, once. */
   build(source) {
     const program = path.join(this.dir, path.basename(source, '.c'));
     if (!fs.existsSync(program)) {
       execFileSync('mpicc.mpich',
-        ['-g', '-iquote', `${ROOT}/shim`, path.resolve(PROGRAMS, source), '-o', program]);
+        ['-g', '-iquote', `${ROOT}/shim`, path.join(PROGRAMS, source), '-o', program]);
     }
     return `./${path.basename(program)}`;
+  }
+
+  /** The variables that give a process this host name. */
+  hostName(name) {
+    const library = path.join(this.dir, 'host_name.so');
+    execFileSync('cc', ['-shared', '-fPIC', `${ROOT}/tests/browser/host_name.c`, '-o', library]);
+    return { LD_PRELOAD: library, NODE_NAME: name };
   }
 
   /** Runs a command of typewatch to its end, and returns what it printed. */
@@ -69,8 +88,8 @@ export class Sandbox {
       { cwd: this.dir, env: this.env, encoding: 'utf8', maxBuffer: Infinity }).stdout;
   }
 
-  start(words, env = {}) {
-    const child = spawn(TYPEWATCH, words,
+  spawn(program, words, env = {}) {
+    const child = spawn(program, words.map(String),
       { cwd: this.dir, env: { ...this.env, ...env }, detached: true });
     child.log = '';
     child.stderr.on('data', (text) => child.log += text);
@@ -81,26 +100,29 @@ export class Sandbox {
   /** Starts the daemon; after stopDaemon(), at the same address. */
   async serve(...flags) {
     const address = this.url ? ['--listen', new URL(this.url).host] : [];
-    this.daemon = this.start(['serve', ...address, ...flags]);
+    this.daemon = this.spawn(TYPEWATCH, ['serve', ...address, ...flags]);
     this.url = await waitFor(() => {
       if (hasEnded(this.daemon)) throw new Error(`the daemon ended: ${this.daemon.log}`);
       return this.typewatch('url').trim();
     }, 'the daemon');
   }
 
-  stopDaemon() {
-    return end(this.daemon, 'SIGTERM');
+  stopDaemon(signal = 'SIGTERM') {
+    return end(this.daemon, signal);
   }
 
   /** Starts a job with this id. `launch` follows mpiexec. */
   run(id, launch, flags = []) {
-    return this.start(['run', ...flags, '--', 'mpiexec.mpich', ...launch.map(String)],
+    return this.spawn(TYPEWATCH, ['run', ...flags, '--', 'mpiexec.mpich', ...launch],
       { TYPEWATCH_JOB: id });
   }
 
-  /** Starts tests/programs/puppet.c. tell() returns once every rank has done it. */
-  async puppet(id, flags = []) {
-    const child = this.run(id, ['-n', 2, this.build('puppet.c')], flags);
+  puppet(id, flags = []) {
+    return this.command(this.run(id, ['-n', 2, this.build('puppet.c')], flags));
+  }
+
+  /** Takes charge of a tests/programs/puppet.c. tell() returns once every rank has done it. */
+  async command(child) {
     const answers = readline.createInterface(child.stdout)[Symbol.asyncIterator]();
     const tell = async (line) => {
       child.stdin.write(`${line}\n`);
@@ -125,11 +147,11 @@ export class Sandbox {
     return reply.ok ? reply.json() : null;
   }
 
-  waitForJob(id, condition, patience) {
+  waitForJob(id, condition) {
     return waitFor(async () => {
       const job = await this.api(`jobs/${id}`);
       return job && condition(job) && job;
-    }, `job ${id}`, patience);
+    }, `job ${id}`);
   }
 
   async close() {

@@ -1,7 +1,7 @@
 // Every view of one really leaking job: live, and then as an HTML report.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { after, test } from 'node:test';
+import { after, before, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import {
   NARROW, WIDE, assertAccessible, launchChromium, openPage, openTab, region, rowsOf, seeHeadline,
@@ -18,10 +18,13 @@ const leaking = (verb) =>
 const box = new Sandbox();
 const browser = await launchChromium();
 after(() => Promise.all([browser.close(), box.close()]));
-await box.serve();
-const job = box.run('zoo', ['-n', 4, box.build('menagerie.c'), 300, 2, MARKUP, 'a\u202eb\u001b[2J'],
-  ['--name', NAME]);
-await box.waitForJob('zoo', (document) => document.site_count === 304);
+let job;
+before(async () => {
+  await box.serve();
+  job = box.run('zoo', ['-n', 4, box.build('menagerie.c'), 300, 2, MARKUP, 'a\u202eb\u001b[2J'],
+    ['--name', NAME]);
+  await box.waitForJob('zoo', (document) => document.site_count === 303);
+});
 
 const open = (t, route = '', options = {}) =>
   openPage(t, browser, `${box.url}#job=zoo${route}`, options);
@@ -38,7 +41,7 @@ test('filter and sort reach sites that the first view does not load', async (t) 
   await page.getByRole('button', { name: 'Created' }).click();
   await waitFor(async () => (await firstSite(page)).startsWith('needle'), 'the sort');
   await page.getByRole('button', { name: 'Created' }).click();
-  assert.match(await firstSite(page), /^free_twice/);
+  assert.match(await firstSite(page), /^descend/);
   await page.getByRole('searchbox').fill('type_DUP needle');
   assert.deepEqual((await rowsOf(region(page, 'Sites'))).map((row) => row.slice(2, 6)),
     [['0', '0/min', '77,777', '77,777']]);
@@ -46,7 +49,7 @@ test('filter and sort reach sites that the first view does not load', async (t) 
   await page.getByText('No site matches “nowhere”.').waitFor();
   await page.getByRole('searchbox').fill('');
   await page.getByRole('button', { name: 'Show more' }).click();
-  await page.getByText('125 of 304').waitFor();
+  await page.getByText('125 of 303').waitFor();
 });
 
 test('a link brings back the same view, and Back the one before', async (t) => {
@@ -90,7 +93,7 @@ test('the profile, regions and findings give the job\'s figures', async (t) => {
   const page = await open(t, '&view=calls');
   await page.getByText(/of the run went to datatypes/).waitFor();
   const calls = Object.fromEntries(await rowsOf(region(page, 'By routine')));
-  assert.deepEqual([calls.MPI_Type_dup, calls.MPI_Type_contiguous], ['77,777', '604']);
+  assert.deepEqual([calls.MPI_Type_dup, calls.MPI_Type_contiguous], ['77,777', '603']);
   await page.getByRole('button', { name: 'needle' }).click();
   assert.match(await page.locator('.detail').textContent(),
     /Called bymain .*155,554 MPI calls.*Calls.*MPI_Type_dup/);
@@ -98,13 +101,12 @@ test('the profile, regions and findings give the job\'s figures', async (t) => {
   await openTab(page, 'Regions');
   const regions = (await rowsOf(region(page, 'Stopwatch regions'))).map((row) => row.slice(0, 5));
   assert.deepEqual(regions.filter(([name]) => name.includes('setup')), [
-    ['setup', '4', '78,381', '77,778', '+603'], [`In setup: ${MARKUP}`, '1', '3', '0', '+3']]);
+    ['setup', '4', '78,380', '77,777', '+603'], [`In setup: ${MARKUP}`, '1', '3', '0', '+3']]);
   await page.getByText('1 unmatched end').waitFor();
 
   await openTab(page, 'Findings');
-  const [again, made, freed] = ['AGAIN', 'MADE', 'FREED'].map((m) => markedPlace('menagerie.c', m));
-  assert.match(await region(page, 'Findings').textContent(), new RegExp('Invalid free.*on rank 0.*'
-    + `Called at.*${again}.*Created at.*${made}.*First freed at.*${freed}`));
+  assert.match(await region(page, 'Findings').textContent(),
+    new RegExp(`Invalid free.*once on rank 0.*Called at.*${markedPlace('menagerie.c', 'NULL')}`));
 });
 
 test('it opens on the verdict, which leads to the site', async (t) => {
@@ -202,13 +204,17 @@ test('the HTML report is the same view in one file', async (t) => {
   const url = pathToFileURL(file).href;
   const page = await openPage(t, browser, url,
     { offline: true, expectedError: /requires 'TrustedHTML'/ });
-  await seeHeadline(page, leaking('finished while'));
+  await seeHeadline(page, leaking('died while'));
   const samples = await page.getByRole('slider').first().getAttribute('aria-valuemax');
   assert.ok(Number(samples) > 5, `${samples} samples`);
   await assertAccessible(page, 'the report');
   await page.getByRole('searchbox').fill('needle');
   assert.match(await firstSite(page), /^needle/);
   await assertNamesStayText(page);
+  await openTab(page, 'Findings');
+  const [again, made, freed] = ['AGAIN', 'MADE', 'FREED'].map((m) => markedPlace('menagerie.c', m));
+  assert.match(await region(page, 'Findings').textContent(),
+    new RegExp(`Called at.*${again}.*Created at.*${made}.*First freed at.*${freed}`));
   assert.deepEqual(page.requests, [url]);
   assert.doesNotMatch(await page.locator('meta[http-equiv]').getAttribute('content'), /unsafe|\*/);
 });

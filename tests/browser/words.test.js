@@ -81,6 +81,13 @@ test('a time range begins with the count that held at its edge', () => {
   assert.deepEqual(points.map(({ time, live }) => [time, live]), [[40, 1], [90, 5], [100, 9]]);
 });
 
+test('the band shows a swing between samples, and not a steady change', () => {
+  const series = [[9, 0, 9], [20, 9, 20], [20, 3, 50], [4, 4, 20]].map(([live, low, high], time) =>
+    ({ time: new Date(time * 1000).toISOString(), counts: { live }, low, high }));
+  assert.deepEqual(timelinePoints({ counts: { live: 4 } }, series, 3, 60)
+    .map(({ low, high }) => [low, high]), [[9, 9], [20, 20], [3, 50], [4, 4]]);
+});
+
 test('only a rank that is far from the rest is odd', () => {
   const odd = (values) => values.filter(findOutliers(values, 5).isOdd);
   assert.deepEqual(odd([...Array(255).fill(12), 900]), [900]);

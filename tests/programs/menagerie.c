@@ -3,7 +3,8 @@
  *   menagerie SITES [LEAKING_RANK]
  *
  * It makes SITES sites, shared out among the ranks, then a finding, regions and awkward names, and
- * idles until a file named "stop" appears. Meanwhile the given rank leaks 100 types a second. */
+ * idles until a file named "stop" appears. Meanwhile the given rank leaks 100 types a second.
+ * It ends by freeing a type twice, and dies of that. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -48,6 +49,12 @@ static void needle(void)
     }
 }
 
+static void free_null(void)
+{
+    MPI_Datatype none = MPI_DATATYPE_NULL;
+    MPI_Type_free(&none); /* NULL */
+}
+
 static void free_twice(void)
 {
     MPI_Type_contiguous(5, MPI_FLOAT, &type); /* MADE */
@@ -85,7 +92,7 @@ int main(int argc, char **argv)
         awkward();
         typewatch_end(MARKUP);
         needle();
-        free_twice();
+        free_null();
     }
     typewatch_end("setup");
     if (rank == 0)
@@ -96,7 +103,10 @@ int main(int argc, char **argv)
             drip();
         nanosleep(&(struct timespec){0, rank == leaking_rank ? 10000000 : 200000000}, NULL);
     }
-    return MPI_Finalize();
+    if (rank != 0)
+        pause();
+    free_twice();
+    return MPI_Abort(MPI_COMM_WORLD, 1);
 }
 
 #line 1 "<img src=x onerror=alert(2)>&amp;.c"

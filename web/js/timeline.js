@@ -8,6 +8,17 @@ const TIME_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 720
   43200, 86400];
 
 /**
+ * On a steady rise or fall the extremes are only the two ends, and say nothing more than the line.
+ * @param {Point} point @param {number} index @param {Point[]} points
+ */
+function keepSwings(point, index, points) {
+  const { live, low, high } = point;
+  const before = points[index - 1]?.live ?? 0;
+  const steady = low >= Math.min(before, live) && high <= Math.max(before, live);
+  return steady ? { ...point, low: live, high: live } : point;
+}
+
+/**
  * The last `span` seconds of a job, oldest first and ending in its present counts.
  * @param {Job} job @param {Sample[]} series @param {number} end @param {number} span
  * @returns {Point[]}
@@ -26,7 +37,7 @@ export function timelinePoints(job, series, end, span) {
   for (const sample of series) add(Math.min(end, toSeconds(sample.time)), sample);
   add(end, present);
 
-  const points = [...byTime.values()];
+  const points = [...byTime.values()].map(keepSwings);
   const first = points.findIndex((point) => point.time >= end - span);
   const before = points[first - 1];
   if (!before || points[first].time === end - span) return points.slice(first);

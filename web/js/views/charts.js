@@ -79,10 +79,8 @@ function alertMarks(alerts, x) {
 /** @param {Curve} curve @param {Point} point */
 function readOut(curve, point) {
   const [value, low, high] = curve.read(point);
-  // On a steady rise the extremes are only the two ends, and say nothing more.
-  const swung = high > value;
   return { value: curve.format(value), when: formatMoment(point.time),
-    swing: swung ? `${curve.format(low)} to ${curve.format(high)}` : '' };
+    swing: high > low ? `${curve.format(low)} to ${curve.format(high)}` : '' };
 }
 
 /** @param {Page} page @param {Point[]} points @param {number} index @param {number} start */
@@ -136,8 +134,8 @@ function plot(page, curve, points) {
   ticks.map((tick) => h('span.value-tick', { key: `y${tick}`,
     style: { bottom: toPercent(tick / top) } }, h('span', null, curve.formatTick(tick)))),
   timeAxis(start, end, curve.tickCount, x),
-  curvePaths(curve, points, x, top),
   alertMarks(curve.alerts, x),
+  curvePaths(curve, points, x, top),
   h('i.dot', { style: { left, bottom: toPercent(curve.read(point)[0] / top) } }),
   pointedTime !== null && h('div.crosshair',
     { class: x(point.time) > 0.5 && 'flipped', style: { left } },

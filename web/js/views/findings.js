@@ -16,9 +16,10 @@ function findingEntry(finding) {
   const key = JSON.stringify([finding.kind, finding.call, finding.detail, finding.stack]);
   return h('article.entry', { key },
     h('h3', null, badge('bad', 'warning', FINDING_TITLES[finding.kind] ?? finding.kind), ' ',
-      h('code', null, finding.call), ' ', h('span.muted', null, plural(finding.count, 'time'),
+      h('code', null, finding.call), ' ', h('span.muted', null,
+        finding.count === 1 ? 'once' : plural(finding.count, 'time'),
         finding.rank_ranges && ` on ${formatRanks(finding.rank_ranges)}`)),
-    finding.detail && h('p', null, finding.detail),
+    finding.detail && h('p.sentence', null, finding.detail),
     h('div.stacks', null, stackBlock('Called at', finding.stack),
       stackBlock('Created at', finding.created_stack),
       stackBlock('First freed at', finding.freed_stack)));

@@ -45,7 +45,8 @@ function culpritLine(job, site) {
 
 /** @param {Page} page @param {Job} job */
 function jobLine(page, job) {
-  const span = formatSpan(jobSeconds(page, job));
+  const seconds = jobSeconds(page, job);
+  const span = seconds < 1 ? 'less than a second' : formatSpan(seconds);
   const items = [
     job.state === 'running' ? `for ${span}` : `after ${span}`,
     job.exit_status != null && `exit status ${job.exit_status}`,
@@ -54,7 +55,7 @@ function jobLine(page, job) {
     `started ${formatMoment(toSeconds(job.started))} by ${job.user}`,
     `job ${job.id}`,
     job.scheduler_id && `batch job ${job.scheduler_id}`,
-    job.mpi && shorten(job.mpi, 40),
+    job.mpi && shorten(job.mpi.replace(/ Version:\s*/, ' '), 40),
   ];
   return h('ul.job-line', null, h('li', null, stateBadge(job.state), ' ', items[0]),
     items.slice(1).map((item) => item && h('li', null, item)),
@@ -69,10 +70,8 @@ function jobNotices(page, job) {
   return [
     job.state === 'lost' && notice('warn', 'warning', h('b', null, 'Contact was lost. '),
       `Nothing has updated this job since ${formatMoment(toSeconds(job.updated))}.`),
-    !job.complete && notice('warn', 'warning', h('b', null, 'The counts are incomplete.'),
-      h('ul', null, job.incomplete_reasons.map((reason) => h('li', null, reason)))),
-    job.missing_ranks && notice('warn', 'unknown',
-      h('b', null, `No data from ${formatRanks(job.missing_ranks)}. `), ranksLink),
+    !job.complete && notice('warn', 'warning', h('b', null, 'The counts are incomplete. '),
+      job.incomplete_reasons.join(' ')),
     job.hosts.length > 1 && job.state === 'running' && notice('quiet', 'clock',
       `Merged from ${plural(job.hosts.length, 'node')}; `
       + `the oldest data is ${formatSpan(oldest)} old. `, ranksLink),

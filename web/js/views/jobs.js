@@ -42,8 +42,10 @@ function jobTable(page, jobs) {
     { head: 'Growth', class: 'number wide', cell: (job) => h('span',
       { class: job.verdict === 'growing' ? 'hot' : 'muted' }, formatRate(job.growth_per_minute)) },
     { head: 'Ranks', class: 'number wider', cell: (job) => formatCount(job.rank_count) },
-    { head: 'Started', class: 'number wider', cell: (job) => formatMoment(toSeconds(job.started)) },
-    { head: 'Duration', class: 'number wider', cell: (job) => formatSpan(jobSeconds(page, job)) },
+    { head: 'Started', class: 'number wider moment',
+      cell: (job) => formatMoment(toSeconds(job.started)) },
+    { head: 'Duration', class: 'number wider span',
+      cell: (job) => formatSpan(jobSeconds(page, job)) },
   ], jobs, (job) => job.id);
 }
 

@@ -102,7 +102,7 @@ function heatMap(page, cells, measure, top, odd, current) {
       style: { '--heat': toPercent(heat) }, onfocus: point, onpointerenter: point,
       onclick: () => page.amend({ rank: page.route.rank === key ? '' : key }),
     }, h('span.label', null, String(rank.rank ?? '?')),
-    size === 'roomy' && h('span.value', null, measure.format(value)));
+    size === 'roomy' && [' ', h('span.value', null, measure.format(value))]);
   }));
 }
 

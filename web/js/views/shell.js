@@ -133,7 +133,7 @@ function troubleBanner({ feed }, screen) {
   if (!trouble) return null;
   if (trouble.status) {
     return notice('warn', 'warning', h('b', null, 'The daemon refuses this page: '),
-      trouble.message);
+      trouble.message, ' ', trouble.status === 401 && h('a', { href: 'login' }, 'Log in'));
   }
   return notice('warn', 'warning', h('b', null, 'The daemon is gone. '),
     screen.job && 'This is the last that it sent. ',

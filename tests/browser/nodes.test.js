@@ -1,0 +1,58 @@
+// One job on two nodes: two daemons under different host names that share a state directory.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { test } from 'node:test';
+import {
+  NARROW, assertAccessible, launchChromium, openPage, openTab, region, rowsOf, seeHeadline,
+} from './browser.js';
+import { SHIM, Sandbox, defer } from './sandbox.js';
+
+test('a merged job shows each node, the age of its data, and the missing ranks', async (t) => {
+  const browser = await launchChromium();
+  const [n1, n2] = [new Sandbox(), new Sandbox()];
+  for (const part of [browser, n2, n1]) defer(t, () => part.close());
+  const config = `${n1.dir}/often.ini`;
+  fs.writeFileSync(config, 'checkpoint_seconds = 1\n');
+  for (const [name, node] of Object.entries({ n1, n2 })) {
+    Object.assign(node.env, { TYPEWATCH_STATE_DIR: n1.state, ...node.hostName(name) });
+    await node.serve('--config', config);
+  }
+  const program = n1.build('puppet.c');
+  const ranksOn = (node) => ['-n', 2, '-env', 'LD_PRELOAD', SHIM, '-env', 'TYPEWATCH_JOB', 'wide',
+    '-env', 'TYPEWATCH_SOCKET', node.env.TYPEWATCH_SOCKET, program, ':'];
+  const puppet = await n1.command(n1.spawn('mpiexec.mpich',
+    [...ranksOn(n1), ...ranksOn(n2), '-n', 1, program], { LD_PRELOAD: '' }));
+  await puppet.tell('leak 10');
+
+  const page = await openPage(t, browser, n1.url);
+  await seeHeadline(page, 'puppet holds 40 datatypes, with no leak found so far');
+  await page.getByText('4 ranks on 2 nodes').waitFor();
+  await page.getByText(/Merged from 2 nodes; the oldest data is \d+ s old/).waitFor();
+  assert.match(await page.locator('.notice.warn').textContent(), /incomplete.*rank 4/);
+  const sites = await rowsOf(region(page, 'Sites'));
+  assert.deepEqual(sites.map((row) => [row[2], row[6]]), [['40', '0-3']]);
+
+  await openTab(page, 'Ranks');
+  await page.getByRole('img', { name: 'Rank 4: no data' }).waitFor();
+  const nodes = () => rowsOf(region(page, 'Nodes'));
+  assert.deepEqual((await nodes()).map((row) => row.slice(0, 4)).sort(),
+    [['n1', '0-1', 'Running', '20'], ['n2', '2-3', 'Running', '20']]);
+
+  await n2.stopDaemon('SIGKILL');
+  await puppet.tell('leak 1');
+  // As if n2 had been silent for an hour.
+  const stale = `"updated": "${new Date(Date.now() - 3600e3).toISOString().slice(0, 19)}Z"`;
+  for (const file of ['json', 'summary'].map((kind) => `${n1.state}/jobs/wide/n2.${kind}`)) {
+    fs.writeFileSync(`${n1.dir}/aged`,
+      fs.readFileSync(file, 'utf8').replace(/"updated": ?"[^"]*"/g, stale));
+    fs.renameSync(`${n1.dir}/aged`, file);
+  }
+  await page.getByText(/the oldest data is 1 h.* old/).waitFor();
+  await seeHeadline(page, 'puppet holds 42 datatypes, with no leak found so far');
+  const [lost, alive] = (await nodes()).map((row) => row.toSpliced(4, 1).join(' '));
+  assert.match(lost, /^n2 2-3 Lost 20 1 h/);
+  assert.match(alive, /^n1 0-1 Running 22 \d+ s$/);
+  assert.match(await page.locator('.notice.warn').textContent(), /n2; its counts are from/);
+  await page.setViewportSize(NARROW);
+  await assertAccessible(page, 'the nodes');
+});
