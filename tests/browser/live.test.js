@@ -148,6 +148,12 @@ test('it says when the daemon is gone and reconnects, directly and under a prefi
     await seeHeadline(page, holds(10));
     await page.getByText('The daemon is gone').waitFor({ state: 'detached' });
   }
+
+  // A stalled tunnel refuses nothing: it only falls silent.
+  box.daemon.kill('SIGSTOP');
+  await pages[0].getByText('The daemon is gone').waitFor()
+    .finally(() => box.daemon.kill('SIGCONT'));
+  await pages[0].getByText('The daemon is gone').waitFor({ state: 'detached' });
   assert.deepEqual(pages[1].requests.filter((url) => !url.startsWith(prefixed)), []);
 });
 
@@ -167,12 +173,12 @@ test('behind a portal it asks for the token, and again after a restart', async (
   };
   await assertAccessible(page, 'the login form');
   await logIn();
-  assert.equal(page.url(), `${portal}#view=jobs`);
 
   await box.stopDaemon();
   await box.serve('--token-file', 'token');
-  await page.getByRole('link', { name: 'Log in' }).click();
+  await page.getByRole('button', { name: 'Log in again' }).click();
   await logIn();
+  assert.equal(page.url(), `${portal}#view=jobs`);
 });
 
 test('ignored sites, a job without MPI and an unknown job are each explained', async (t) => {

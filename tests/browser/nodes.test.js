@@ -15,7 +15,7 @@ test('a merged job shows each node, the age of its data, and the missing ranks',
   fs.writeFileSync(config, 'checkpoint_seconds = 1\n');
   for (const [name, node] of Object.entries({ n1, n2 })) {
     Object.assign(node.env, { TYPEWATCH_STATE_DIR: n1.state, ...node.hostName(name) });
-    await node.serve('--config', config);
+    await node.serve('--config', config, '--alert', 'live > 15');
   }
   const program = n1.build('puppet.c');
   const ranksOn = (node) => ['-n', 2, '-env', 'LD_PRELOAD', SHIM, '-env', 'TYPEWATCH_JOB', 'wide',
@@ -32,8 +32,14 @@ test('a merged job shows each node, the age of its data, and the missing ranks',
   const sites = await rowsOf(region(page, 'Sites'));
   assert.deepEqual(sites.map((row) => [row[2], row[6]]), [['40', '0-3']]);
 
+  await openTab(page, 'Alerts');
+  await region(page, 'Alerts').getByText('1 other node').waitFor();
+  assert.equal(await page.getByRole('article').count(), 1);
+
   await openTab(page, 'Ranks');
   await page.getByRole('img', { name: 'Rank 4: no data' }).waitFor();
+  await page.getByRole('link', { name: 'See the nodes' }).click();
+  await region(page, 'Nodes').waitFor();
   const nodes = () => rowsOf(region(page, 'Nodes'));
   assert.deepEqual((await nodes()).map((row) => row.slice(0, 4)).sort(),
     [['n1', '0-1', 'Running', '20'], ['n2', '2-3', 'Running', '20']]);

@@ -1,6 +1,7 @@
 // The page's wording and arithmetic, which need no browser.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { alertEpisodes } from '../../web/js/episodes.js';
 import { growFlameTree, layOutFlame } from '../../web/js/flametree.js';
 import {
   formatBytes, formatCost, formatRate, formatShare, formatSpan, framePlace,
@@ -51,6 +52,15 @@ test('the fastest site is blamed, not the largest or an ignored one', () => {
   const sites = [site(900, 0), site(500, 99, { ignored: true }), site(50, 2), site(9, 60)];
   assert.deepEqual(culprits({ verdict: 'growing' }, sites), [sites[3], sites[2]]);
   assert.equal(culprits({ verdict: 'unfreed' }, sites)[0], sites[0]);
+});
+
+test('an alert of many nodes is one episode, and each return of it another', () => {
+  const alert = (host, rule, second) =>
+    ({ host, rule, state: 'resolved', started: new Date(second * 1000).toISOString() });
+  const episodes = alertEpisodes([alert('n1', 'leak', 9), alert('n1', 'leak', 2),
+    alert('n2', 'leak', 1), alert('n3', 'leak', 3), alert('n3', 'live > 5', 4)]);
+  assert.deepEqual(episodes.map(({ host, rule, otherNodes }) => [host, rule, otherNodes]),
+    [['n2', 'leak', 2], ['n3', 'live > 5', 0], ['n1', 'leak', 0]]);
 });
 
 test('figures read well at their edges', () => {

@@ -53,7 +53,7 @@ export function documentFeed(job) {
 
 /** @param {Poller} poller @returns {Feed} */
 export function daemonFeed(poller) {
-  const status = () => poller.want('status', { every: 1000 });
+  const status = () => poller.want('status', { every: 1000, rest: 1, patience: 5000 });
 
   /** @param {Job} job @param {string} route @param {number} [rest] */
   const part = (job, route, rest) => poller.want(`jobs/${job.id}/${route}`,

@@ -25,7 +25,7 @@ export function plural(count, noun) {
 /** Like "+1,440", "−0.5" or "0". @param {number} value */
 export function formatSigned(value) {
   const size = Math.abs(value);
-  if (size < 0.05) return '0';
+  if (!(size >= 0.05)) return '0';
   return (value < 0 ? '−' : '+') + (size < 10 ? Number(size.toFixed(1)) : formatCount(size));
 }
 

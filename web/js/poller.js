@@ -1,6 +1,6 @@
 // Keeps fresh the answers that the page asked for when it was last drawn, and no others.
 
-const PATIENCE_MS = 20000;
+const PATIENCE_MS = 60000;
 const RETRY_MS = 1000;
 const TICK_MS = 100;
 
@@ -11,6 +11,7 @@ const TICK_MS = 100;
  * @typedef {object} Demand
  * @property {number} every milliseconds between requests
  * @property {number} [rest] wait at least this many times as long as the last request took
+ * @property {number} [patience] milliseconds after which a request has failed
  * @property {string} [stamp] ask again at once when this changes
  * @typedef {Answer & {demand: Demand, due: number, busy: boolean, wanted: boolean}} Entry
  */
@@ -54,20 +55,20 @@ export class Poller {
   /** @param {string} route @param {Entry} entry */
   async ask(route, entry) {
     const began = performance.now();
-    const { every, rest = 2, stamp } = entry.demand;
+    const { every, rest = 2, patience = PATIENCE_MS, stamp } = entry.demand;
     entry.busy = true;
-    Object.assign(entry, { failure: undefined }, await this.request(route));
+    Object.assign(entry, { failure: undefined }, await this.request(route, patience));
     entry.busy = false;
     const took = performance.now() - began;
-    entry.due = began + (entry.failure ? RETRY_MS : Math.max(every, took * rest));
+    entry.due = began + Math.max(entry.failure ? RETRY_MS : every, took * rest);
     if (entry.demand.stamp !== stamp) entry.due = 0;
     this.onAnswer();
   }
 
-  /** @param {string} route @returns {Promise<Answer>} */
-  async request(route) {
+  /** @param {string} route @param {number} patience @returns {Promise<Answer>} */
+  async request(route, patience) {
     const abort = new AbortController();
-    const timer = setTimeout(() => abort.abort(), PATIENCE_MS);
+    const timer = setTimeout(() => abort.abort(), patience);
     try {
       const reply = await fetch(`api/v1/${route}`, { cache: 'no-store', signal: abort.signal });
       // A proxy whose daemon is gone answers with a page of its own, which fails here too.

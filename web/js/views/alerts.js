@@ -1,8 +1,10 @@
 // The job's alerts: those firing first, then the newest.
+/** @import { Episode } from '../episodes.js' */
 /** @import { Alert, Job, Page } from '../types.js' */
 import { h } from '../dom.js';
+import { alertEpisodes } from '../episodes.js';
 import {
-  formatBytes, formatCount, formatMoment, formatRate, spacedRanges, toSeconds,
+  formatBytes, formatCount, formatMoment, formatRate, plural, spacedRanges, toSeconds,
 } from '../format.js';
 import { routeLink } from '../route.js';
 import { badge, card, emptyNote, facts, moreRowsFooter, rowLimit, stackBlock } from './parts.js';
@@ -19,30 +21,31 @@ function alertLook(alert) {
   return ALERT_LOOKS[alert.state] ?? ALERT_LOOKS.pending;
 }
 
-/** @param {Job} job @param {Alert} alert */
+/** @param {Job} job @param {Episode} alert */
 function alertEntry(job, alert) {
   const look = alertLook(alert);
   return h('article.entry', { key: `${alert.host} ${alert.id}` },
     h('h3', null, badge(look.tone, look.icon, look.label), ' ', h('code', null, alert.rule), ' ',
       alert.site_id && h('a', { href: routeLink({ job: job.id, site: alert.site_id }) },
         'Open the site')),
-    h('p', null, alert.text.replace(/^[A-Z]+ [^:]*: /, '')),
+    h('p.sentence', null, alert.text.replace(/^[A-Z]+ [^:]*: /, '').replaceAll(' <- ', ' ← ')),
     facts([
       ['Started', formatMoment(toSeconds(alert.started))],
       ['Ended', alert.ended && formatMoment(toSeconds(alert.ended))],
-      ['Why it ended', alert.resolution],
       ['Live', formatCount(alert.live)],
       ['Growth', formatRate(alert.growth_per_minute)],
       ['Memory', formatBytes(alert.rss_bytes)],
       ['Ranks', spacedRanges(alert.rank_ranges ?? '')],
       ['Node', alert.host],
+      ['Also on', alert.otherNodes > 0 && plural(alert.otherNodes, 'other node')],
     ]),
     stackBlock('Top site', alert.stack));
 }
 
 /** @param {Page} page @param {Job} job */
 export function alertsView(page, job) {
-  const shown = [...job.alerts]
+  const episodes = alertEpisodes(job.alerts);
+  const shown = episodes
     .sort((a, b) => alertLook(a).order - alertLook(b).order
       || toSeconds(b.started) - toSeconds(a.started))
     .slice(0, rowLimit(page, 20));
@@ -50,5 +53,5 @@ export function alertsView(page, job) {
     shown.length ? shown.map((alert) => alertEntry(job, alert))
       : emptyNote('No alert has fired. To add a rule of your own, start a job with ',
         h('code', null, 'typewatch run --alert "live > 10k"'), '.'),
-    moreRowsFooter(page, shown.length, job.alerts.length));
+    moreRowsFooter(page, shown.length, episodes.length));
 }

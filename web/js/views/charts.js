@@ -2,6 +2,7 @@
 /** @import { Point } from '../timeline.js' */
 /** @import { Job, Page } from '../types.js' */
 import { h } from '../dom.js';
+import { alertEpisodes } from '../episodes.js';
 import {
   formatBytes, formatClock, formatCount, formatDay, formatMoment, formatRate, formatShort, shorten,
   toSeconds,
@@ -12,6 +13,7 @@ import { verdictLook } from '../verdict.js';
 import { jobSeconds } from './jobs.js';
 import { card, facts, icon, switcher, toPercent } from './parts.js';
 
+const LABEL_ROOM = 0.45; // of a chart's width
 const TIME_RANGES = [
   { id: 'all', label: 'All', seconds: Infinity },
   { id: '1m', label: '1 min', seconds: 60 },
@@ -60,20 +62,26 @@ function timeAxis(start, end, count, x) {
 
 /** @param {Job['alerts']} alerts @param {TimeScale} x */
 function alertMarks(alerts, x) {
-  let labelled = -1;
-  const spans = alerts.filter((alert) => alert.state !== 'pending').map((alert) => ({
-    rule: alert.rule,
-    from: Math.min(1, x(toSeconds(alert.started))),
+  const spans = alertEpisodes(alerts).filter((alert) => alert.state !== 'pending').map((alert) => ({
+    rules: new Set([alert.rule]),
+    from: Math.max(0, Math.min(1, x(toSeconds(alert.started)))),
     to: alert.ended ? Math.min(1, x(toSeconds(alert.ended))) : 1,
-  })).filter(({ to }) => to >= 0).sort((a, b) => a.from - b.from);
-  return spans.map(({ rule, from, to }) => {
-    const left = Math.max(0, from);
-    const hasRoom = left - labelled > 0.3;
-    if (hasRoom) labelled = left;
-    return h('span.alert-mark', { class: left > 0.7 && 'flipped',
-      style: { left: toPercent(left), width: toPercent(to - left) } },
-    hasRoom && h('span', null, icon('warning'), `Alert: ${shorten(rule, 24)}`));
-  });
+  })).filter(({ to }) => to >= 0);
+  // Marks too close for a label each share that of the first.
+  let labelled = spans[0];
+  for (const span of spans.slice(1)) {
+    if (span.from - labelled.from > LABEL_ROOM) {
+      labelled = span;
+    } else {
+      span.rules.forEach((rule) => labelled.rules.add(rule));
+      span.rules.clear();
+    }
+  }
+  return spans.map(({ rules, from, to }) => h('span.alert-mark',
+    { class: from > 1 - LABEL_ROOM && 'flipped',
+      style: { left: toPercent(from), width: toPercent(to - from) } },
+    rules.size > 0 && h('span', null, icon('warning'),
+      `Alert: ${shorten([...rules].join(', '), 22)}`)));
 }
 
 /** @param {Curve} curve @param {Point} point */

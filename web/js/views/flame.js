@@ -17,7 +17,7 @@ const FLAME_WEIGHTS = [
     format: (weight) => `${formatCount(weight)} live`, none: 'No datatype is live.' },
   { id: 'created', label: 'Created', weigh: (site) => site.counts.created,
     format: (weight) => `${formatCount(weight)} created`, none: 'No datatype has been created.' },
-  { id: 'time', label: 'Time', weigh: (site) => site.seconds, format: formatCost,
+  { id: 'time', label: 'Time to create', weigh: (site) => site.seconds, format: formatCost,
     none: 'No constructor has been timed.' },
 ];
 

@@ -65,7 +65,7 @@ function jobLine(page, job) {
 
 /** @param {Page} page @param {Job} job */
 function jobNotices(page, job) {
-  const ranksLink = h('a', { href: routeLink({ job: job.id, view: 'ranks' }) }, 'See the nodes');
+  const nodesLink = h('a', { href: routeLink({ job: job.id, view: 'nodes' }) }, 'See the nodes');
   const oldest = Math.max(0, ...job.hosts.map((host) => nodeAge(page, host) ?? 0));
   return [
     job.state === 'lost' && notice('warn', 'warning', h('b', null, 'Contact was lost. '),
@@ -74,7 +74,7 @@ function jobNotices(page, job) {
       job.incomplete_reasons.join(' ')),
     job.hosts.length > 1 && job.state === 'running' && notice('quiet', 'clock',
       `Merged from ${plural(job.hosts.length, 'node')}; `
-      + `the oldest data is ${formatSpan(oldest)} old. `, ranksLink),
+      + `the oldest data is ${formatSpan(oldest)} old. `, nodesLink),
     job.verdict === 'unseen' && job.state !== 'running' && notice('quiet', 'info',
       h('code', null, 'typewatch doctor PROGRAM'), ' says whether a program can be watched.'),
     ...job.notes.map((note) => notice('quiet', 'info', note)),

@@ -11,10 +11,9 @@ export function nodeAge(page, host) {
 
 /** @param {Page} page @param {Job} job */
 export function nodesView(page, job) {
-  if (job.hosts.length < 2 && !job.missing_ranks) return null;
   // Lost nodes lead; the others keep their order, or the rows would never hold still.
   const isLost = (/** @type {Host} */ host) => Number(host.state === 'lost');
-  const hosts = [...job.hosts].sort((a, b) => isLost(b) - isLost(a)).slice(0, rowLimit(page, 16));
+  const hosts = [...job.hosts].sort((a, b) => isLost(b) - isLost(a)).slice(0, rowLimit(page, 50));
   return card('Nodes', null, table([
     { head: 'Node', class: 'grow', cell: (host) => host.host },
     { head: 'Ranks', class: 'wide ranges', cell: (host) => spacedRanges(host.rank_ranges) },

@@ -168,12 +168,18 @@ export function frameLabel(frame) {
     h('span.place', null, framePlace(frame))];
 }
 
+/** A long one wraps before the file's name, not within its line number. @param {Frame} frame */
+function wholePlace(frame) {
+  const short = framePlace(frame);
+  return h('span.place', null, framePlace(frame, (path) => path).slice(0, -short.length),
+    h('span.unbroken', null, short));
+}
+
 /** @param {string} title @param {Frame[] | null} stack @param {boolean} [truncated] */
 export function stackBlock(title, stack, truncated) {
   if (!stack?.length) return null;
   return h('div.stack', { key: title }, h('h3', null, title),
     h('ol', null, stack.map((frame) => h('li', { class: frame.user && 'user' },
-      h('span.function', null, frameName(frame)), ' ',
-      h('span.place', null, framePlace(frame, (path) => path))))),
+      h('span.function', null, frameName(frame)), ' ', wholePlace(frame)))),
     truncated && h('p.muted', null, 'The outermost frames were not recorded.'));
 }

@@ -2,6 +2,7 @@
 /** @import { Content } from '../dom.js' */
 /** @import { Job, Page } from '../types.js' */
 import { h } from '../dom.js';
+import { alertEpisodes } from '../episodes.js';
 import { formatCount, formatMoment } from '../format.js';
 import { chosen, routeLink } from '../route.js';
 import { otherTheme, switchTheme } from '../theme.js';
@@ -30,16 +31,19 @@ const JOBS_CONSIDERED = 20;
  *   views: ((page: Page, job: Job) => Content)[]}[]}
  */
 function jobTabs(page, job) {
-  const firing = job.alerts.filter((alert) => alert.state === 'firing').length;
+  const alerts = alertEpisodes(job.alerts);
+  const firing = alerts.filter((alert) => alert.state === 'firing').length;
   return [
     { id: '', label: 'Overview', views: [chartsView, sitesView] },
-    { id: 'ranks', label: 'Ranks', count: job.rank_count, views: [ranksView, nodesView] },
+    { id: 'ranks', label: 'Ranks', count: job.rank_count, views: [ranksView] },
+    ...(job.hosts.length > 1
+      ? [{ id: 'nodes', label: 'Nodes', count: job.hosts.length, views: [nodesView] }] : []),
     { id: 'flame', label: 'Flame graph', views: [flameView] },
     { id: 'calls', label: 'Calls', views: [profileView] },
     { id: 'regions', label: 'Regions', views: [regionsView] },
     { id: 'findings', label: 'Findings', count: job.finding_count, urgent: true,
       views: [findingsView] },
-    { id: 'alerts', label: 'Alerts', count: firing || job.alerts.length, urgent: firing > 0,
+    { id: 'alerts', label: 'Alerts', count: firing || alerts.length, urgent: firing > 0,
       views: [alertsView] },
     ...(page.feed.live ? [{ id: 'events', label: 'Events', views: [eventsView] }] : []),
   ];
@@ -133,7 +137,8 @@ function troubleBanner({ feed }, screen) {
   if (!trouble) return null;
   if (trouble.status) {
     return notice('warn', 'warning', h('b', null, 'The daemon refuses this page: '),
-      trouble.message, ' ', trouble.status === 401 && h('a', { href: 'login' }, 'Log in'));
+      trouble.message, ' ', [401, 403].includes(trouble.status)
+        && h('button.button', { onclick: () => location.reload() }, 'Log in again'));
   }
   return notice('warn', 'warning', h('b', null, 'The daemon is gone. '),
     screen.job && 'This is the last that it sent. ',

@@ -138,11 +138,11 @@ function siteDetail(site) {
 
 /**
  * The sites that come with the job will do, until the reader asks for what may lie beyond them.
- * @param {Page} page @param {Job} job @param {number} limit
+ * @param {Page} page @param {Job} job
  */
-function sitesInReach(page, job, limit) {
+function sitesInReach(page, job) {
   const { filter, sort, reverse, site } = page.route;
-  const needsAll = filter || sort || reverse || limit > job.sites.length
+  const needsAll = filter || sort || reverse || page.passing.moreRows > 0
     || (site && !job.sites.some((one) => one.id === site));
   const all = needsAll ? page.feed.allSites(job) : undefined;
   return { sites: all ?? job.sites, waiting: Boolean(needsAll && !all) };
@@ -152,7 +152,7 @@ function sitesInReach(page, job, limit) {
 export function sitesView(page, job) {
   const { filter = '', site: openId } = page.route;
   const limit = rowLimit(page, 25);
-  const { sites, waiting } = sitesInReach(page, job, limit);
+  const { sites, waiting } = sitesInReach(page, job);
   const matching = filterAndSort(page, sites);
   const shown = matching.filter((site, index) => index < limit || site.id === openId);
   const total = filter ? matching.length : Math.max(job.site_count, sites.length);

@@ -1,0 +1,22 @@
+// Each node judges for itself, so one trouble may fire on many. The page shows it once.
+/** @import { Alert } from './types.js' */
+import { toSeconds } from './format.js';
+
+/** @typedef {Alert & {otherNodes: number}} Episode as it was on the first node to fire */
+
+/** Oldest first. @param {Alert[]} alerts @returns {Episode[]} */
+export function alertEpisodes(alerts) {
+  /** @type {Map<string, Episode>} */
+  const episodes = new Map();
+  /** @type {Map<string, number>} */
+  const repeats = new Map();
+  for (const alert of [...alerts].sort((a, b) => toSeconds(a.started) - toSeconds(b.started))) {
+    const trouble = JSON.stringify([alert.rule, alert.site_id, alert.state]);
+    const repeat = (repeats.get(trouble + alert.host) ?? 0) + 1;
+    repeats.set(trouble + alert.host, repeat);
+    const known = episodes.get(trouble + repeat);
+    if (known) known.otherNodes++;
+    else episodes.set(trouble + repeat, { ...alert, otherNodes: 0 });
+  }
+  return [...episodes.values()];
+}
