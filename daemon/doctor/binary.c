@@ -98,9 +98,10 @@ static void check_libraries(struct tw_diagnosis *diagnosis, const char *path, co
         take_library(diagnosis, lines.items[i], &libraries);
     if (!tw_doctor_check_mpi(diagnosis, &libraries) && diagnosis->problems == before) {
         diagnosis->topic = "mpi";
-        tw_diagnose(diagnosis, TW_GRADE_PROBLEM,
-                    "if it starts another program or loads MPI with a plugin, name that file",
-                    "it links no shared MPI library");
+        tw_diagnose(
+            diagnosis, TW_GRADE_PROBLEM,
+            "name the program that it starts or the plugin that it loads; or link MPI shared",
+            "it links no shared MPI library: it may be a launcher, or hold MPI statically");
     }
     tw_list_clear(&libraries, NULL);
     tw_list_clear(&lines, free);

@@ -178,7 +178,7 @@ static struct tw_phrase source_of(const json_object *frame, bool whole_paths, bo
 struct tw_phrase tw_text_frame(const json_object *frame)
 {
     const char *function = tw_json_text(frame, "function");
-    struct tw_phrase source = source_of(frame, false, !*function);
+    struct tw_phrase source = source_of(frame, false, !*function || tw_json_bool(frame, "user"));
     if (*function && *source.text)
         return tw_text_phrase("%s (%s)", short_function(function).text, source.text);
     if (*function)
@@ -196,6 +196,15 @@ struct tw_phrase tw_text_frame_source(const json_object *frame)
     return source_of(frame, true, true);
 }
 
+/* A library between two of the user's frames, as under std::vector, would crowd out the caller. */
+static size_t next_shown(const json_object *stack, size_t from)
+{
+    for (size_t i = from; i < tw_json_length(stack); i++)
+        if (tw_json_bool(tw_json_at(stack, i), "user"))
+            return i;
+    return from;
+}
+
 struct tw_phrase tw_text_stack(const json_object *stack, size_t width)
 {
     static const char more[] = " <- ...";
@@ -203,7 +212,10 @@ struct tw_phrase tw_text_stack(const json_object *stack, size_t width)
     struct tw_phrase chain = tw_text_frame(tw_json_at(stack, next++));
     width = width < sizeof chain.text - OVERRUN ? width : sizeof chain.text - OVERRUN - 1;
     for (size_t shown = 1; next < depth; next++, shown++) {
-        struct tw_phrase frame = tw_text_frame(tw_json_at(stack, next));
+        size_t skipped = next_shown(stack, next) - next;
+        next += skipped;
+        struct tw_phrase frame = tw_text_phrase("%s%s", skipped ? "... <- " : "",
+                                                tw_text_frame(tw_json_at(stack, next)).text);
         size_t length = strlen(chain.text) + strlen(" <- ") + strlen(frame.text);
         if (length + (next + 1 < depth ? strlen(more) : 0) >
             width + (shown < FIRST_FRAMES ? OVERRUN : 0))

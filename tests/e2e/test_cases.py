@@ -91,7 +91,7 @@ def test_python_frames_lead_past_an_installed_package(box):
 def test_a_python_program_that_is_itself_installed_leads(box, start):
     for name, text in {
             "site-packages/tiles.py": "def tile(base):\n    return base.Create_contiguous(2)\n",
-            "site-packages/ocean/step.py": "import tiles, mpi4py.MPI\ntiles.tile(mpi4py.MPI.INT)\n",
+            "site-packages/ocean/step.py": "import tiles, mpi4py.MPI as M\ntiles.tile(M.INT)\n",
             "site-packages/ocean/__main__.py": "import ocean.step\n",
             "bin/ocean": "import ocean.__main__\n"}.items():
         (box.dir / name).parent.mkdir(exist_ok=True)

@@ -48,6 +48,15 @@ def test_short_displays_lead_with_the_users_frame(box):
         assert "  main (solver.c:3)" in text and "<- main" not in text
 
 
+def test_a_library_between_the_users_frames_does_not_hide_the_caller(box):
+    (box.dir / "rows.cpp").write_text("""#include <mpi.h>
+        #include <vector>
+        struct Row { MPI_Datatype type; Row() { MPI_Type_contiguous(2, MPI_INT, &type); } };
+        int main() { MPI_Init(0, 0); std::vector<Row> rows(3); MPI_Finalize(); }""")
+    done, _ = box.watch(MPICH.launch(1, box.build(box.dir / "rows.cpp", "-O0")))
+    assert "Row::Row (rows.cpp:3) <- ... <- main (rows.cpp:4)" in done.stderr
+
+
 def test_xdllt_passes_its_own_checks_and_is_counted_exactly(box):
     job = watch_scalapack(box, "xdllt")
     assert (job["counts"]["created"], job["counts"]["live"], job["peak"]) == (182_994, 0, 1)
