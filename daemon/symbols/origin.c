@@ -109,7 +109,7 @@ bool tw_origin_is_launcher(const char *file)
 
 size_t tw_origin_package_length(const char *file)
 {
-    const char *place = file ? strstr(file, "-packages/") : NULL;
+    const char *place = strstr(file, "-packages/");
     if (!place)
         return 0;
     const char *name = place + strlen("-packages/"), *end = strchr(name, '/');

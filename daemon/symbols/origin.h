@@ -40,7 +40,7 @@ enum tw_origin tw_origin_of_script(const char *file); /* USER, LIBRARY, INTERPRE
 /* Whether a script is one that pip wrote to start a package. `file` may be NULL. */
 bool tw_origin_is_launcher(const char *file);
 
-/* The length of ".../site-packages/NAME/" at the start of `file`, which may be NULL; or 0. */
+/* The length of ".../site-packages/NAME/" at the start of `file`, or 0. */
 size_t tw_origin_package_length(const char *file);
 
 /* Whether PREFIX/bin/program and PREFIX/lib/library share a prefix that is theirs alone. */

@@ -37,13 +37,15 @@ static void adopt_started_package(struct tw_stack *script)
     for (size_t i = 0; i < depth; i++)
         if (script->frames[i].user)
             return;
-    const char *started = NULL;
+    const char *started = "";
     size_t length = 0;
     while (depth--) {
         struct tw_frame *frame = &script->frames[depth];
+        if (!frame->file)
+            continue;
         if (length == 0)
             length = tw_origin_package_length(started = frame->file);
-        frame->user = length && frame->file && strncmp(frame->file, started, length) == 0;
+        frame->user = length && strncmp(frame->file, started, length) == 0;
     }
 }
 
