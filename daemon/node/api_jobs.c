@@ -103,13 +103,16 @@ static void show_member(const struct tw_api_call *call, const struct tw_view *vi
 
 static void show_profile(const struct tw_api_call *call, const struct tw_view *view)
 {
-    const struct tw_watch *watch = tw_view_spans_nodes(view) ? NULL : tw_view_lock(view);
+    struct tw_watch *watch = tw_view_spans_nodes(view) ? NULL : tw_view_lock(view);
     if (!watch) {
         show_member(call, view, "profile", TW_DETAIL_FULL, TW_EXTENT_WHOLE);
         return;
     }
-    json_object *reply = json_object_new_object();
-    tw_json_set(reply, "profile", tw_document_profile(watch->job, SIZE_MAX, tw_clock_now()));
+    struct tw_job *snapshot = tw_watch_step_aside(watch);
+    json_object *reply = snapshot ? json_object_new_object() : NULL;
+    if (reply)
+        tw_json_set(reply, "profile", tw_document_profile(snapshot, SIZE_MAX, tw_clock_now()));
+    tw_watch_step_back(watch, snapshot);
     pthread_mutex_unlock(&call->node->lock);
     tw_http_reply_json(call->response, MHD_HTTP_OK, reply);
 }
@@ -193,6 +196,18 @@ static void show_merged_rows(const struct tw_api_call *call, const struct tw_vie
     json_object_put(job);
 }
 
+/* Under the lock. For a short page, or a short list, a snapshot would cost more than it saves. */
+static json_object *list_rows(struct tw_watch *watch, const struct part *part, struct tw_page *page)
+{
+    if (page->limit < TW_API_DEFAULT_LIMIT || part->list == tw_list_events ||
+        part->list == tw_list_series)
+        return part->list(watch->job, page);
+    struct tw_job *snapshot = tw_watch_step_aside(watch);
+    json_object *rows = snapshot ? part->list(snapshot, page) : NULL;
+    tw_watch_step_back(watch, snapshot);
+    return rows;
+}
+
 static void show_rows(const struct tw_api_call *call, const struct tw_view *view,
                       const struct part *part)
 {
@@ -201,15 +216,16 @@ static void show_rows(const struct tw_api_call *call, const struct tw_view *view
         return;
     /* Events and changes are never stored, so they are always this node's own. */
     bool is_local = part->list == tw_list_events || page.since || !tw_view_spans_nodes(view);
-    const struct tw_watch *watch = is_local ? tw_view_lock(view) : NULL;
+    struct tw_watch *watch = is_local ? tw_view_lock(view) : NULL;
     if (!watch) {
         show_merged_rows(call, view, part, &page);
         return;
     }
-    json_object *rows = part->list(watch->job, &page);
+    json_object *rows = list_rows(watch, part, &page);
     pthread_mutex_unlock(&call->node->lock);
-    tw_http_reply_json(call->response, MHD_HTTP_OK,
-                       new_page(part->name, rows, page.total, page.limit, page.offset));
+    if (rows)
+        tw_http_reply_json(call->response, MHD_HTTP_OK,
+                           new_page(part->name, rows, page.total, page.limit, page.offset));
 }
 
 static void show_part(const struct tw_api_call *call, const struct tw_view *view, const char *name)

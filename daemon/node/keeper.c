@@ -11,7 +11,7 @@
 enum {
     /* Pruning lists the whole store, so it rests this many times as long as it worked. */
     PRUNING_REST = 100,
-    /* So does building a checkpoint, for which everyone else waits. */
+    /* So does building a checkpoint, where a job has very many sites. */
     CHECKPOINT_REST = 10,
 };
 
@@ -75,23 +75,37 @@ static void note_outcome(struct tw_watch *watch, int result, const struct tw_err
     tw_watch_save_within(watch, node->checkpoint_seconds);
 }
 
+static json_object *build_checkpoint(struct tw_watch *watch)
+{
+    /* Written first, while it matches the snapshot that the document is built from. */
+    json_object *extra = json_object_new_object();
+    if (watch->job->state == TW_RUNNING || watch->link_count > 0)
+        tw_resume_write(watch->job, extra);
+    json_object *document = tw_watch_document(watch, TW_EXTENT_WHOLE);
+    json_object *resume = tw_json_get(extra, "resume");
+    if (resume)
+        tw_json_set(document, "resume", json_object_get(resume));
+    json_object_put(extra);
+    return document;
+}
+
 static void save(struct tw_node *node, struct tw_watch *watch)
 {
-    struct tw_error error;
+    struct tw_error error = {"no memory left to store a job"};
     bool running = watch->job->state == TW_RUNNING;
     double began = tw_clock_now();
-    json_object *document = tw_watch_document(watch, TW_EXTENT_WHOLE);
-    if (running || watch->link_count > 0)
-        tw_resume_write(watch->job, document);
     watch->save_interval = fmin(2 * watch->save_interval, node->checkpoint_seconds);
-    double now = tw_clock_now(), rest = fmax(watch->save_interval, CHECKPOINT_REST * (now - began));
-    watch->save_at = running ? now + rest : INFINITY;
+    watch->save_at = INFINITY;
     watch->account->wants_pruning |= !running && has_first_rank(watch->job);
     watch->has_news = false;
     watch->saving = true;
     watch->pins++;
+    json_object *document = build_checkpoint(watch);
+    double now = tw_clock_now(), rest = fmax(watch->save_interval, CHECKPOINT_REST * (now - began));
+    if (running)
+        watch->save_at = fmin(watch->save_at, now + rest);
     pthread_mutex_unlock(&node->lock);
-    int result = tw_store_write(watch->account->store, document, &error);
+    int result = document ? tw_store_write(watch->account->store, document, &error) : -1;
     json_object_put(document);
     pthread_mutex_lock(&node->lock);
     watch->pins--;

@@ -1,6 +1,7 @@
 /* node.h: the daemon. One thread takes in the ranks' records and ticks once a second, one reads and
  * writes the state directory, and HTTP has its own. They share everything below under one lock,
- * which nobody holds while waiting for a file, a symbol or a client. */
+ * which nobody holds while waiting for a file, a symbol or a client, or building a long document.
+ */
 #ifndef TW_NODE_NODE_H
 #define TW_NODE_NODE_H
 

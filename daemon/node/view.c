@@ -53,7 +53,10 @@ json_object *tw_view_load(const struct tw_view *view, enum tw_detail detail, enu
     json_object *fresh = watch ? tw_watch_document(watch, extent) : NULL;
     if (watch)
         pthread_mutex_unlock(&view->node->lock);
+    errno = ENOMEM;
     tw_fail(error, "no memory left for job %s", view->id);
+    if (watch && !fresh)
+        return NULL;
     if (fresh && !tw_view_spans_nodes(view))
         return tw_merge_one(fresh);
     return tw_store_load(view->account->store, view->id, detail, fresh, error);

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/process.h"
+#include "model/snapshot.h"
 #include "report/restore.h"
 
 enum {
@@ -256,9 +257,33 @@ void tw_watches_forget(struct tw_node *node, double now)
     }
 }
 
-json_object *tw_watch_document(const struct tw_watch *watch, enum tw_extent extent)
+struct tw_job *tw_watch_step_aside(struct tw_watch *watch)
 {
-    return tw_document_build(watch->job, extent,
-                             extent == TW_EXTENT_HEAD ? NULL : tw_judge_alerts(watch->judge),
-                             tw_judge_fired_count(watch->judge), tw_clock_now());
+    struct tw_job *snapshot = tw_snapshot_take(watch->job);
+    watch->pins++;
+    pthread_mutex_unlock(&watch->node->lock);
+    return snapshot;
+}
+
+void tw_watch_step_back(struct tw_watch *watch, struct tw_job *snapshot)
+{
+    tw_snapshot_destroy(snapshot);
+    pthread_mutex_lock(&watch->node->lock);
+    watch->pins--;
+}
+
+json_object *tw_watch_document(struct tw_watch *watch, enum tw_extent extent)
+{
+    int64_t fired = tw_judge_fired_count(watch->judge);
+    double now = tw_clock_now();
+    if (extent == TW_EXTENT_HEAD)
+        return tw_document_build(watch->job, extent, NULL, fired, now);
+    json_object *alerts = tw_judge_alerts(watch->judge), *document = NULL;
+    struct tw_job *snapshot = tw_watch_step_aside(watch);
+    if (snapshot)
+        document = tw_document_build(snapshot, extent, alerts, fired, now);
+    else
+        json_object_put(alerts);
+    tw_watch_step_back(watch, snapshot);
+    return document;
 }

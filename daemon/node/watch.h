@@ -81,6 +81,12 @@ void tw_watches_forget(struct tw_node *node, double now);
 /* Calls that ranks counted and did not send one by one. */
 int64_t tw_watch_unsent_events(const struct tw_watch *watch);
 
-json_object *tw_watch_document(const struct tw_watch *watch, enum tw_extent extent);
+/* For long reads. The first releases the lock and returns a snapshot of the job, or NULL without
+ * memory. The second must follow, and takes the lock again. */
+struct tw_job *tw_watch_step_aside(struct tw_watch *watch);
+void tw_watch_step_back(struct tw_watch *watch, struct tw_job *snapshot);
+
+/* The job as it is now. Steps aside to build any lists. */
+json_object *tw_watch_document(struct tw_watch *watch, enum tw_extent extent);
 
 #endif

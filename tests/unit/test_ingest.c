@@ -10,6 +10,7 @@
 
 #include "base/file.h"
 #include "feeding.h"
+#include "model/snapshot.h"
 
 static struct rig rig;
 static struct tw_error error;
@@ -190,6 +191,30 @@ static void past_the_allowance_sites_overflow_and_past_twice_that_the_rank_is_re
     assert_int_equal(send_site(1, 0, 1), 0);
 }
 
+static void a_snapshot_gives_the_document_of_its_moment(void **state)
+{
+    (void)state;
+    struct tw_wire_name name = {0};
+    send_everything(0, 1);
+    send_everything(1, 2);
+    SEND(0, TW_WIRE_NAME, name, "before\0");
+    rig_tick(&rig);
+    json_object *expected = tw_document_build(rig.job, TW_EXTENT_WHOLE, NULL, 0, rig.now);
+    struct tw_job *snapshot = tw_snapshot_take(rig.job);
+    double then = rig.now;
+    for (uint64_t step = 3; step < 10; step++) {
+        send_everything(0, step);
+        rig_tick(&rig);
+    }
+    SEND(0, TW_WIRE_NAME, name, "after\0");
+    rig_end_rank(&rig, rig.feeds[1].rank);
+    json_object *actual = tw_document_build(snapshot, TW_EXTENT_WHOLE, NULL, 0, then);
+    assert_string_equal(tw_json_dump(actual), tw_json_dump(expected));
+    json_object_put(actual);
+    json_object_put(expected);
+    tw_snapshot_destroy(snapshot);
+}
+
 enum restart {
     NEVER,
     BEFORE_SYMBOLS,
@@ -258,6 +283,7 @@ int main(void)
         RIG_TEST(a_site_names_the_ranks_that_hold_types_even_after_they_are_gone),
         RIG_TEST(a_journal_is_read_across_chunks_up_to_its_first_unpublished_record),
         RIG_TEST(past_the_allowance_sites_overflow_and_past_twice_that_the_rank_is_refused),
+        RIG_TEST(a_snapshot_gives_the_document_of_its_moment),
         RIG_TEST(a_restart_at_any_stage_leaves_no_mark_on_the_report),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

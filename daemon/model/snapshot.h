@@ -1,0 +1,13 @@
+/* snapshot.h: a job as it stands, quick to take, from which a document can be built at leisure
+ * while the job goes on. It has no tallies and no events, and nothing may change it. */
+#ifndef TW_MODEL_SNAPSHOT_H
+#define TW_MODEL_SNAPSHOT_H
+
+#include "model/job.h"
+
+/* It shares what never changes, such as stacks, so `job` must outlive it. Of a finding's sites and
+ * a region's parents, read only the names and stacks. NULL without memory. */
+struct tw_job *tw_snapshot_take(const struct tw_job *job);
+void tw_snapshot_destroy(struct tw_job *snapshot); /* takes NULL */
+
+#endif
