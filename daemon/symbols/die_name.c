@@ -8,7 +8,8 @@
 #include "symbols/names.h"
 
 enum {
-    MAX_REFERENCES = 16
+    MAX_REFERENCES = 16,
+    MAX_SCOPES = 64,
 };
 
 static const char *string_of(Dwarf_Die *die, unsigned name)
@@ -35,6 +36,25 @@ static Dwarf_Die declaration_of(Dwarf_Die die)
             !dwarf_formref_die(&attribute, &die))
             break;
     return die;
+}
+
+/* The entries around `die`, outermost first. Offsets lead straight down to it, where libdw's own
+ * search would read the whole unit. */
+static size_t scopes_around(Dwarf_Die *die, Dwarf_Die scopes[MAX_SCOPES])
+{
+    Dwarf_Off target = dwarf_dieoffset(die);
+    Dwarf_Die scope, next;
+    size_t count = 0;
+    if (!dwarf_diecu(die, &scope, NULL, NULL))
+        return 0;
+    while (count < MAX_SCOPES && dwarf_child(&scope, &scope) == 0) {
+        while (dwarf_siblingof(&scope, &next) == 0 && dwarf_dieoffset(&next) <= target)
+            scope = next;
+        if (dwarf_dieoffset(&scope) >= target)
+            break;
+        scopes[count++] = scope;
+    }
+    return count;
 }
 
 static bool is_cxx(Dwarf_Die *die)
@@ -65,10 +85,9 @@ static char *qualified_name(Dwarf_Die *declaration, const char *name)
     FILE *out = open_memstream(&text, &size);
     if (!out)
         return NULL;
-    Dwarf_Die *scopes = NULL;
-    for (int i = dwarf_getscopes_die(declaration, &scopes) - 1; i > 0; i--)
+    Dwarf_Die scopes[MAX_SCOPES];
+    for (size_t i = 0, count = scopes_around(declaration, scopes); i < count; i++)
         put_scope(out, &scopes[i], name);
-    free(scopes);
     fputs(name, out);
     char *result = fclose(out) == 0 ? tw_name_shorten(text) : NULL;
     free(text);
@@ -85,12 +104,10 @@ static bool is_parallel_region(Dwarf_Die *function)
 /* Only the entry around it knows that a Fortran program's name is not MAIN__. */
 static Dwarf_Die host_of(Dwarf_Die *region)
 {
-    Dwarf_Die host = *region, declaration = declaration_of(*region), *scopes = NULL;
-    int count = dwarf_getscopes_die(&declaration, &scopes);
-    for (int i = 1; i < count && is_parallel_region(&host); i++)
+    Dwarf_Die host = *region, declaration = declaration_of(*region), scopes[MAX_SCOPES];
+    for (size_t i = scopes_around(&declaration, scopes); i-- > 0 && is_parallel_region(&host);)
         if (dwarf_tag(&scopes[i]) == DW_TAG_subprogram && dwarf_diename(&scopes[i]))
             host = scopes[i];
-    free(scopes);
     return host;
 }
 
