@@ -1,10 +1,11 @@
 """deploy/slurm/task-prolog alone. test_operator.py runs it under Slurm."""
+import os
 import shutil
 import subprocess
 
 import pytest
 
-from harness import ROOT
+from harness import ROOT, SHIM
 
 SCRIPT = (ROOT / "deploy/slurm/task-prolog").read_text()
 
@@ -15,7 +16,7 @@ def prolog(tmp_path):
     script = tmp_path / "share/typewatch/slurm/task-prolog"
     script.parent.mkdir(parents=True)
     (tmp_path / "lib").mkdir()
-    (tmp_path / "lib/libtypewatch.so").touch()
+    shutil.copy(SHIM, tmp_path / "lib")
 
     def run(environment, edit=("", ""), shell="sh"):
         script.write_text(SCRIPT.replace(*edit))
@@ -41,6 +42,12 @@ def test_users_opt_out_or_in(prolog):
     assert prolog({"TYPEWATCH_DISABLE": "1"}) == {}
     assert prolog({}, opt_in) == {}
     assert "LD_PRELOAD" in prolog({"TYPEWATCH_ENABLE": "1"}, opt_in)
+
+
+@pytest.mark.parametrize("size", [0, 5000])
+def test_a_damaged_library_is_not_preloaded(prolog, tmp_path, size):
+    os.truncate(tmp_path / "lib/libtypewatch.so", size)
+    assert prolog({}) == {}
 
 
 def test_it_keeps_quiet_where_it_could_do_harm(prolog):
