@@ -8,7 +8,7 @@ import {
 } from '../../web/js/format.js';
 import { findOutliers } from '../../web/js/outliers.js';
 import { timeTicks, timelinePoints, valueTicks } from '../../web/js/timeline.js';
-import { culprits, verdictWords } from '../../web/js/verdict.js';
+import { culprits, faultyFrame, verdictWords } from '../../web/js/verdict.js';
 
 const site = (live, growth, more) =>
   ({ counts: { live }, growth_per_minute: growth, growing: growth > 0, ...more });
@@ -52,6 +52,18 @@ test('the fastest site is blamed, not the largest or an ignored one', () => {
   const sites = [site(900, 0), site(500, 99, { ignored: true }), site(50, 2), site(9, 60)];
   assert.deepEqual(culprits({ verdict: 'growing' }, sites), [sites[3], sites[2]]);
   assert.equal(culprits({ verdict: 'unfreed' }, sites)[0], sites[0]);
+});
+
+test('a helper is blamed only if no other caller frees its types', () => {
+  const path = (live, freed, ...files) => ({ growing: live > 100, counts: { live, freed },
+    stack: files.map((file) => ({ file, user: true })) });
+  const leak = path(900, 0, 'column', 'diagnose', 'main');
+  const blamed = (...others) => faultyFrame(leak, [leak, ...others]).file;
+  assert.equal(blamed(path(0, 70, 'column', 'exchange', 'main')), 'diagnose');
+  assert.equal(blamed(path(0, 70, 'column', 'diagnose', 'restart')), 'main');
+  assert.equal(blamed(path(2, 0, 'column', 'set_up', 'main')), 'column');
+  assert.equal(blamed(path(0, 70, 'row', 'diagnose', 'main')), 'column');
+  assert.equal(blamed(path(0, 70, 'column', 'diagnose', 'main', 'outer')), 'column');
 });
 
 test('an alert of many nodes is one episode, and each return of it another', () => {

@@ -1,6 +1,6 @@
 // The answer to "is it leaking, and where?", in words.
-/** @import { Job, JobSummary, Site } from './types.js' */
-import { formatCount, plural, shorten } from './format.js';
+/** @import { Frame, Job, JobSummary, Site } from './types.js' */
+import { formatCount, framePlace, fromLeadingFrame, plural, shorten } from './format.js';
 
 /** @typedef {{label: string, tone: string, icon: string}} Look */
 
@@ -25,6 +25,23 @@ export function culprits(job, sites) {
   // A whole rank can grow with no single site doing so for certain.
   return (growing.length ? growing : holders.filter((site) => site.growth_per_minute > 0))
     .sort((a, b) => b.growth_per_minute - a.growth_per_minute);
+}
+
+/**
+ * A helper is not at fault when its other callers free what it makes. The frame to name is then
+ * the first that the leak does not share with them.
+ * @param {Site} leak @param {Site[]} sites @returns {Frame | undefined}
+ */
+export function faultyFrame(leak, sites) {
+  const frames = fromLeadingFrame(leak.stack);
+  const places = frames.map((frame) => framePlace(frame, (path) => path));
+  let shared = 0;
+  for (const { growing, counts, stack } of sites) {
+    if (growing || counts.freed <= counts.live) continue;
+    const others = fromLeadingFrame(stack).map((frame) => framePlace(frame, (path) => path));
+    shared = Math.max(shared, places.findIndex((place, depth) => place !== others[depth]));
+  }
+  return frames[shared]?.user ? frames[shared] : frames[0];
 }
 
 /** @param {number} perMinute */

@@ -1,8 +1,8 @@
 // Misuse of datatypes, each with the stacks that explain it.
 /** @import { Finding, Job, Page } from '../types.js' */
 import { h } from '../dom.js';
-import { formatCount, formatRanks, plural } from '../format.js';
-import { badge, card, emptyNote, stackBlock } from './parts.js';
+import { formatRanks, plural } from '../format.js';
+import { badge, card, cutFooter, emptyNote, stackBlock } from './parts.js';
 
 /** @type {Record<string, string>} */
 const FINDING_TITLES = {
@@ -27,11 +27,8 @@ function findingEntry(finding) {
 
 /** @param {Page} page @param {Job} job */
 export function findingsView(page, job) {
-  const total = job.cut?.findings;
   return card('Findings', null,
     job.findings.length ? job.findings.map(findingEntry)
       : emptyNote('No misuse was seen: no invalid free, failed call or call after MPI_Finalize.'),
-    !!total && page.feed.live && h('p.card-foot', null, h('span', null,
-      `${formatCount(job.findings.length)} of ${formatCount(total)}. `,
-      h('code', null, `typewatch report ${job.id}`), ' lists them all.')));
+    cutFooter(job, 'findings'));
 }

@@ -6,12 +6,12 @@ import {
   plural, shorten, toSeconds,
 } from '../format.js';
 import { routeLink } from '../route.js';
-import { culprits, verdictLook, verdictWords } from '../verdict.js';
+import { culprits, faultyFrame, verdictLook, verdictWords } from '../verdict.js';
 import { jobSeconds } from './jobs.js';
 import { nodeAge } from './nodes.js';
 import { icon, notice, stateBadge } from './parts.js';
 
-const CALLERS_SHOWN = 3;
+const FRAMES_SHOWN = 3;
 
 /** @param {Page} page @param {Job} job */
 function blamedSites(page, job) {
@@ -23,21 +23,20 @@ function blamedSites(page, job) {
 
 /** @param {Job} job @param {Site[]} blamed */
 function leakPlace(job, blamed) {
-  const [frame] = fromLeadingFrame(blamed[0]?.stack ?? []);
-  if (job.verdict !== 'growing' || !frame) return null;
+  const frame = job.verdict === 'growing' && blamed[0] && faultyFrame(blamed[0], job.sites);
+  if (!frame) return null;
   const where = [frame.function && shorten(frame.function, 60), framePlace(frame)];
   return [blamed.length > 1 ? ', fastest in ' : ' in ',
     h('a', { href: routeLink({ job: job.id, site: blamed[0].id }) },
       where.filter(Boolean).join(', '))];
 }
 
-/** @param {Job} job @param {Site} site */
-function culpritLine(job, site) {
-  const frames = fromLeadingFrame(site.stack);
-  const growing = job.verdict === 'growing';
-  const chain = frames.slice(growing ? 1 : 0).slice(0, CALLERS_SHOWN).flatMap((frame, i) => [
-    i ? ' ← ' : growing ? ', reached from ' : ' in ',
-    h('code', null, shorten(frameName(frame), 60)), ` (${framePlace(frame)})`]);
+/** @param {Site} site */
+function culpritLine(site) {
+  const chain = fromLeadingFrame(site.stack).slice(0, FRAMES_SHOWN).flatMap((frame, i) => [
+    i ? ' ← ' : ', made in ',
+    h('span.unbroken', null, h('code', null, shorten(frameName(frame), 60)),
+      ` (${framePlace(frame)})`)]);
   return h('p.culprit', null,
     `${formatCount(site.counts.live)} live from `, h('code', null, site.example || site.call),
     site.rank_ranges && ` on ${formatRanks(site.rank_ranges)}`, chain);
@@ -89,7 +88,7 @@ export function headlineView(page, job) {
   return [
     h(`div.headline.${look.tone}`, null, h('span.emblem', null, icon(look.icon)),
       h('h1', null, before, h('strong', null, stressed), after, leakPlace(job, blamed)),
-      blamed.length > 0 && culpritLine(job, blamed[0]),
+      blamed.length > 0 && culpritLine(blamed[0]),
       jobLine(page, job)),
     h('div.notices', { key: 'notices' }, jobNotices(page, job)),
     h('p.unseen', { role: 'status' }, `Verdict: ${look.label}`),

@@ -1,6 +1,6 @@
 // The small pieces that every view is built from.
 /** @import { Content, Props } from '../dom.js' */
-/** @import { Frame, JobSummary, Page } from '../types.js' */
+/** @import { Frame, Job, JobSummary, Page } from '../types.js' */
 import { h } from '../dom.js';
 import { formatCount, frameName, framePlace, shorten } from '../format.js';
 import { verdictLook } from '../verdict.js';
@@ -146,6 +146,15 @@ export function moreRowsFooter(page, shown, total) {
       'Show more'));
 }
 
+/** Says so where the job came with only part of a list.
+ * @param {Job} job @param {'findings' | 'regions'} list */
+export function cutFooter(job, list) {
+  const total = job.cut?.[list] ?? 0;
+  return total > job[list].length && h('p.card-foot', null, h('span', null,
+    `${formatCount(job[list].length)} of ${formatCount(total)}. `,
+    h('code', null, `typewatch report ${job.id}`), ' lists them all.'));
+}
+
 /** Entries without a value are left out. @param {[string, Content][]} entries */
 export function facts(entries) {
   return h('dl.facts', null, entries.filter(([, value]) => value).map(([name, value]) =>
@@ -154,7 +163,8 @@ export function facts(entries) {
 
 /** A picture of a figure that stands beside it. @param {number} fraction */
 export function meter(fraction) {
-  return h('span.meter', null, h('span', { style: { width: toPercent(fraction) } }));
+  return h('span.meter', null,
+    fraction > 0 && h('span', { style: { width: toPercent(fraction) } }));
 }
 
 /** @param {number} fraction */

@@ -2,7 +2,7 @@
 /** @import { Job, Page, Region } from '../types.js' */
 import { h } from '../dom.js';
 import { formatCost, formatCount, formatSigned, plural } from '../format.js';
-import { badge, card, emptyNote, moreRowsFooter, rowLimit, table } from './parts.js';
+import { badge, card, cutFooter, emptyNote, moreRowsFooter, rowLimit, table } from './parts.js';
 
 /** @param {Region} region */
 function regionName(region) {
@@ -31,5 +31,5 @@ export function regionsView(page, job) {
       h('span', { class: region.net_live > 0 ? 'hot' : 'muted' }, formatSigned(region.net_live)) },
     { head: 'Time', class: 'number wide', cell: (region) => formatCost(region.seconds) },
   ], shown, (region) => JSON.stringify(region.path)),
-  moreRowsFooter(page, shown.length, job.regions.length));
+  moreRowsFooter(page, shown.length, job.regions.length) || cutFooter(job, 'regions'));
 }

@@ -12,6 +12,9 @@ import {
   rowLimit, stackBlock,
 } from './parts.js';
 
+// A sparkline's least height, so that one short-lived type does not draw a storm.
+const CALM_SCALE = 10;
+
 /** @type {{id: string, label: string, value: (site: Site) => number | string}[]} */
 const SITE_ORDERS = [
   { id: 'live', label: 'Live', value: (site) => site.counts.live },
@@ -71,7 +74,7 @@ function sortableHead(page, id) {
 /** @param {Site} site */
 function sparkline({ trend = [], growing, ignored }) {
   if (trend.length < 2) return null;
-  const top = Math.max(1, ...trend);
+  const top = Math.max(CALM_SCALE, ...trend);
   const line = trend.map((live, i) =>
     `${(i * 100 / (trend.length - 1)).toFixed(1)} ${(22 - live / top * 20).toFixed(1)}`).join('L');
   return h('svg.sparkline', {
