@@ -10,6 +10,7 @@
 #include "base/error.h"
 
 enum {
+    TW_INI_FORMAT = 1, /* also that of a file which names none */
     TW_INI_MAX_BYTES = 1 << 20,
     TW_INI_MAX_LINE = 8192,
 };

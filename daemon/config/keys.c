@@ -23,6 +23,7 @@ enum kind {
     COUNT,
     DAYS,
     SECONDS,
+    FORMAT,
     /* The rest may be repeated. */
     RULES,
     INSTANT_RULES,
@@ -58,6 +59,7 @@ static const struct key keys[] = {
     {"keep_days", DAYS, FIELD(keep_days), "90"},
     {"idle_seconds", SECONDS, FIELD(idle_seconds), "300"},
     {"checkpoint_seconds", SECONDS, FIELD(checkpoint_seconds), "30"},
+    {"format", FORMAT, FIELD(format), NULL},
 };
 enum {
     KEY_COUNT = sizeof keys / sizeof *keys,
@@ -146,6 +148,11 @@ static int set_value(void *field, enum kind kind, const char *value, const char 
         if (tw_value_switch(value, &on, error) != 0)
             return -1;
         return add_item(field, RULES, on ? "leak" : "leak off", error);
+    case FORMAT:
+        if (tw_number_parse(value, field, error) == 0 && *(double *)field == TW_INI_FORMAT)
+            return 0;
+        return tw_fail(error, "this typewatch reads format %d; for another, install a newer one",
+                       TW_INI_FORMAT);
     case SECONDS:
         return parse_amount(kind, value, field, error);
     case COUNT:

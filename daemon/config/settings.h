@@ -43,6 +43,7 @@ struct tw_settings {
     bool shared;
     long keep_jobs, keep_days; /* 0 for no limit */
     double idle_seconds, checkpoint_seconds;
+    double format; /* the version that the file names, or 0 */
     /* Unless its text is "", why no daemon can be had with this socket and state directory. Only
      * `run` sees it, and lets the job go unwatched; for other readers the load fails. */
     struct tw_error unusable;

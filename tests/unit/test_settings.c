@@ -136,6 +136,25 @@ static void files_are_read_in_any_spelling(void **state)
     }
 }
 
+static void a_file_of_format_1_still_opens(void **state)
+{
+    (void)state;
+    struct tw_settings settings;
+    struct tw_error error;
+    const struct tw_settings_flags flags = {.reader = TW_READER_RUN,
+                                            .config = TW_TESTS_DIR "/fixtures/format-1.ini"};
+    unsetenv("TYPEWATCH_LISTEN");
+    if (tw_settings_load(&settings, &flags, &error) != 0)
+        fail_msg("%s", error.text);
+    assert_string_equal(settings.listen, "0.0.0.0:24897");
+    assert_string_equal(settings.exec, "logger -t typewatch");
+    assert_int_equal(settings.rules.count, 3);
+    assert_string_equal(settings.fail_if.items[0], "findings > 0");
+    assert_int_equal(settings.keep_days, 14);
+    assert_true(settings.shared && settings.checkpoint_seconds == 60);
+    tw_settings_clear(&settings);
+}
+
 static void a_long_url_is_kept_whole(void **state)
 {
     (void)state;
@@ -168,6 +187,7 @@ static void wrong_files_are_refused_with_their_line(void **state)
     const char *cases[][2] = {
         {"\n\nalert = life > 1", "/etc/t.ini:3: alert: rule 'life > 1'"},
         {"# a\r\nalrt = 1", "/etc/t.ini:2: unknown setting 'alrt'"},
+        {"format = 2", "/etc/t.ini:1: format: this typewatch reads format 1"},
         {"live > 10k", "/etc/t.ini:1: expected KEY = VALUE"},
         {"nonsense\nalrt = 1", "/etc/t.ini:1: expected KEY = VALUE"},
         {"[alarm]\nalert = leak", "/etc/t.ini:2: this is in the unknown section [alarm]"},
@@ -196,6 +216,7 @@ int main(void)
         cmocka_unit_test(wrong_rules_are_refused_by_name),
         cmocka_unit_test(ignores_match_any_frame),
         cmocka_unit_test(files_are_read_in_any_spelling),
+        cmocka_unit_test(a_file_of_format_1_still_opens),
         cmocka_unit_test(a_long_url_is_kept_whole),
         cmocka_unit_test(each_command_reads_its_own_section),
         cmocka_unit_test(wrong_files_are_refused_with_their_line),
