@@ -24,6 +24,8 @@ LAUNCHES = {
 }
 MAIN_LAUNCHES = ("mpich", "openmpi", "inside-srun")
 WHERE = f"lopsided.c:{LEAK_LINE}"
+# Where Slurm tracks processes by cgroup, as the rig cannot, it kills whatever a step leaves behind.
+END_STEP = '#!/bin/sh\n[ -z "$STRICT_STEPS" ] || kill -KILL "$(cat "$TYPEWATCH_SOCKET.lock")"\n'
 
 
 def launch(name, flags="", leaks=500):
@@ -33,7 +35,8 @@ def launch(name, flags="", leaks=500):
 @pytest.fixture(scope="module")
 def rig():
     with installed_rig() as running:
-        start_slurm(running)
+        running.write("/mnt/etc/end-step", END_STEP, mode=0o755)
+        start_slurm(running, "TaskEpilog=/mnt/etc/end-step")
         yield running
 
 
@@ -125,6 +128,15 @@ def test_counts_survive_a_killed_rank_on_another_node(ada, launcher):
     assert (ada.report()["state"], ada.report()["counts"]["live"]) == ("died", 502)
 
 
+@pytest.mark.parametrize("launcher", ["inside-srun", "around-srun", "salloc-mpich"])
+def test_counts_are_stored_before_slurm_kills_the_daemons_with_their_step(ada, launcher):
+    ada.env.update(STRICT_STEPS="1", TYPEWATCH_SOCKET=f"/tmp/socket-{launcher}")
+    ada.output(launch(launcher))
+    assert_exact(ada.report(), 500)
+    assert ada.execute("typewatch url", "n2").returncode == 1
+    ada.execute("typewatch stop")
+
+
 def test_a_killed_daemon_on_another_node_is_replaced(ada):
     ada.configure("checkpoint_seconds = 1\n")
     running = ada.hold(launch("mpich"))
@@ -169,3 +181,18 @@ def test_the_sbatch_example(ada):
     assert WHERE in log and "ssh " in log
     assert_exact(json.loads((ada.dir / f"typewatch-{scheduler_id}.json").read_text()), 500)
     assert_exact(ada.json(f"typewatch report {scheduler_id} --format json"), 500)
+
+
+def test_a_script_with_two_launches_is_one_job_with_one_alert(ada):
+    done = ada.execute(f"typewatch run --report report.json --alert 'live > 100' -- sh -c '"
+                       f"{SRUN} lopsided-mpich 300; srun -N2 true; {MPIEXEC} lopsided-mpich 200'")
+    assert done.returncode == 0 and done.stderr.count("ALERT") == 1, done.stderr
+    job = ada.report()
+    assert (job["complete"], job["counts"]["live"], len(job["ranks"])) == (True, 504, 4)
+    assert (job["sites"][0]["counts"]["live"], job["sites"][0]["rank_ranges"]) == (500, "1")
+
+
+def test_a_daemon_on_the_login_node_shows_a_job_that_it_has_no_part_in(ada):
+    ada.output(launch("inside-srun"))
+    ada.output("typewatch serve --detach")
+    assert_exact(ada.json('curl -sf "$(typewatch url)api/v1/jobs/latest"'), 500)
