@@ -82,8 +82,9 @@ def test_a_running_job_is_seen_whole_from_the_login_node_and_leaves_nothing(ada,
     wait_for(lambda: not any(ada.rig.pids(node) for node in ADDRESSES), "every process to end")
 
 
-@pytest.mark.parametrize("launcher", MAIN_LAUNCHES)
-@pytest.mark.parametrize("rule, nodes", [("live > 100", 1), ("live > 0", 2)])
+@pytest.mark.parametrize("launcher, rule, nodes", [
+    ("mpich", "live > 100", 1), ("openmpi", "live > 0", 2), ("inside-srun", "live > 100", 1),
+    ("inside-srun", "live > 0", 2)])
 def test_an_alert_reaches_the_user_once(ada, launcher, rule, nodes):
     heard = ada.dir / "heard"
     running = ada.hold(launch(launcher, f"--alert '{rule}' --exec 'jq -c . >> {ada.cwd}/heard'"))

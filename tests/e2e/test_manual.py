@@ -28,7 +28,8 @@ def rendered(page):
 def complete(box, line):
     """What Tab offers at the end of a line."""
     script = """. "$1"; shift; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
-        _typewatch "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; printf '%s\\n' "${COMPREPLY[@]}" """
+        _typewatch "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+        printf '%s\\n' "${COMPREPLY[@]}" """
     done = box.execute(["bash", "-c", script, "bash", ROOT / "deploy/shell/completion.bash",
                         "typewatch", *line.split(" ")])
     assert done.stderr == ""

@@ -1,0 +1,108 @@
+"""Each way of installing gives an ordinary user, far from the checkout, a working example."""
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, ROOT, Sandbox, marked_line, wait_for, is_alive
+
+ORDINARY_UID = 65534
+LEAK_LINE = marked_line(ROOT / "deploy/example/halo.c", "MPI_Type_vector(")
+
+
+class Home(Sandbox):
+    """A sandbox that knows nothing of the build, used without root even when the tests have it."""
+
+    def __init__(self):
+        super().__init__()
+        self.env = {name: value for name, value in self.env.items() if name.startswith("TYPEWATCH")}
+        self.env.update(HOME=str(self.dir), PATH="/usr/bin:/bin")
+        self.as_user = {}
+        if os.geteuid() == 0:
+            os.chown(self.dir, ORDINARY_UID, ORDINARY_UID)
+            self.as_user = dict(user=ORDINARY_UID, group=ORDINARY_UID, extra_groups=[])
+
+    def shell(self, script, patience=90):
+        done = self.execute(["bash", "-ec", script], patience=patience, **self.as_user)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+
+@pytest.fixture
+def home():
+    sandbox = Home()
+    yield sandbox
+    sandbox.close()
+
+
+@pytest.fixture(scope="module")
+def packages(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("packages")
+    # Under its Makefile generator, CPack would rebuild what other tests are using.
+    subprocess.run(["cpack", "--config", BUILD / "CPackConfig.cmake", "-B", directory,
+                    "-D", "CPACK_CMAKE_GENERATOR=Ninja"], check=True, cwd=directory)
+    (deb,), (tarball,) = directory.glob("*.deb"), directory.glob("*.tar.gz")
+    return {"deb": deb, "tarball": tarball}
+
+
+def assert_example_leaked(output):
+    assert re.search(r"watching on \S+ at http://127\.0\.0\.1:\d+/", output), output
+    assert "with 20 live datatypes" in output, output
+    assert re.search(rf"make_column \(halo\.c:{LEAK_LINE}\) <- write_diagnostics", output), output
+
+
+def test_the_deb(home, packages):
+    deb = shutil.copy(packages["deb"], home.dir)
+    depends = home.shell(f"dpkg-deb --field {deb} Depends")
+    assert "libmicrohttpd" in depends and "mpi" not in depends
+    listing = home.shell(f"dpkg-deb --contents {deb}")
+    assert all(" root/root " in line and "./usr/" in line for line in listing.splitlines())
+    assert "libmicrohttpd" not in listing
+    for name in ("bin/typewatch", "include/typewatch.h", "share/man/man1/typewatch-run.1",
+                 "share/bash-completion/completions/typewatch"):
+        assert f"./usr/{name}" in listing
+    assert_example_leaked(
+        home.shell(f"dpkg-deb --extract {deb} root; root/usr/share/typewatch/example/run 20"))
+
+
+def test_the_tarball_works_wherever_it_is_moved(home, packages):
+    tarball = shutil.copy(packages["tarball"], home.dir)
+    home.shell(f"tar xf {tarball}; mkdir opt; mv typewatch-*/ opt/moved")
+    assert_example_leaked(home.shell("opt/moved/share/typewatch/example/run 20"))
+    assert "clean" in home.shell(
+        "opt/moved/share/typewatch/example/run 20 fixed; opt/moved/bin/typewatch jobs")
+
+    libraries = home.shell("ldd opt/moved/bin/typewatch")
+    for name in ("microhttpd", "json-c", "inih", "dw", "elf"):
+        (path,) = re.findall(rf"lib{name}\.so\S* => (\S+)", libraries)
+        assert path.startswith(f"{home.dir}/opt/moved/") and Path(f"{path}.copyright").exists()
+
+
+def test_the_modulefile_finds_its_installation_even_through_a_link(home):
+    prefix = home.dir / "prefix"
+    subprocess.run(["cmake", "--install", BUILD, "--prefix", prefix], check=True)
+    home.shell(f"mkdir -p site/typewatch; ln -s {prefix}/share/typewatch/modulefiles/typewatch/* "
+               "site/typewatch/")
+    for modules in (prefix / "share/typewatch/modulefiles", home.dir / "site"):
+        found = home.shell(f""". /usr/share/modules/init/bash; module use {modules}
+            module load typewatch; command -v typewatch; module unload typewatch
+            command -v typewatch || echo gone""")
+        assert found.split()[0] == f"{prefix}/bin/typewatch"
+        assert found.split()[-1] != f"{prefix}/bin/typewatch"
+
+
+def test_a_fresh_clone_runs_the_quickstart_and_installs(home):
+    """The clone has what is committed. A bundle serves it, as the user may not read ROOT."""
+    subprocess.run(["git", "-C", ROOT, "bundle", "create", "-q", home.dir / "all.bundle", "HEAD"],
+                   check=True)
+    home.shell("git clone -q --bare all.bundle all.git; git clone -q file://$PWD/all.git clone")
+    assert_example_leaked(  # unoptimised, to save time
+        home.shell("CMAKE_BUILD_TYPE=Debug clone/deploy/quickstart 20", patience=800))
+    daemon = home.daemon_pid()
+    home.shell("clone/build/bin/typewatch stop; cmake --install clone/build --prefix prefix")
+    wait_for(lambda: not is_alive(daemon), "the build's daemon to end")
+    shutil.rmtree(home.dir / "clone")
+    assert_example_leaked(home.shell("prefix/share/typewatch/example/run 20"))
