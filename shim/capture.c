@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 #include "shim/example.h"
 #include "shim/rank.h"
@@ -112,6 +113,19 @@ static struct tw_site *site_of(const struct request *request, struct native_stac
     return site ? site : add_site(key, request, stack, NULL);
 }
 
+/* How many frames tell this stack from all others. The C library's call of main has only one way
+ * to be reached, from the program's entry point, so the two frames beyond it need no checking. */
+static size_t telling_depth(const struct tw_backtrace *backtrace)
+{
+    const size_t entry_size = 64, depth = backtrace->depth;
+    const uintptr_t *end = backtrace->addresses + depth;
+    if (depth < 4 || end[-1] - getauxval(AT_ENTRY) > entry_size)
+        return depth;
+    struct tw_module runtime = tw_module_at(end[-2] - 1);
+    return !(runtime.flags & TW_MODULE_MAIN) && tw_module_holds(&runtime, end[-3] - 1) ? depth - 2
+                                                                                       : depth;
+}
+
 static unsigned cache_key(const struct request *request)
 {
     return request->call + (request->callback ? TW_CALL_COUNT : 0);
@@ -128,7 +142,7 @@ static __attribute__((noinline)) struct tw_site *learn_stack(const struct reques
     size_t depth = request->callback ? 0 : library_depth(request->call, &stack.backtrace);
     struct tw_site *site = depth ? &in_library : site_of(request, &stack);
     tw_stack_cache_add(cache_key(request), request->caller, stack.backtrace.addresses,
-                       depth ? depth : stack.backtrace.depth, epoch, site);
+                       depth ? depth : telling_depth(&stack.backtrace), epoch, site);
     tw_visit_end(visit);
     return site;
 }
@@ -152,7 +166,10 @@ static __attribute__((noinline)) struct tw_site *script_site(const struct tw_sit
 {
     int saved_errno = errno;
     struct tw_script script;
-    tw_python_capture(&script);
+    if (request->call == TW_CALL_File_get_view)
+        tw_python_capture_unlocked(&script, request->caller.return_address);
+    else
+        tw_python_capture(&script);
     uint64_t key = mix(script.depth ? native->script_key : native->key, TW_WIRE_SCRIPT);
     for (const struct tw_script_frame *frame = script.frames; frame < script.frames + script.depth;
          frame++)

@@ -266,6 +266,16 @@ inline bool tw_ledger_release_held(struct tw_ledger *ledger, uintptr_t handle, s
     return true;
 }
 
+struct tw_release tw_ledger_recall(struct tw_ledger *ledger, uintptr_t handle)
+{
+    const struct tw_ledger_entry *entry = find(ledger, handle);
+    if (entry && entry->state == PERMANENT)
+        return (struct tw_release){.outcome = TW_RELEASE_PERMANENT};
+    if (entry && is_dead(entry) && entry->site)
+        return (struct tw_release){TW_RELEASE_REPEATED, false, entry->site, entry->freed_at};
+    return (struct tw_release){.outcome = TW_RELEASE_UNKNOWN};
+}
+
 struct tw_release tw_ledger_release(struct tw_ledger *ledger, uintptr_t handle, struct tw_site *at)
 {
     struct tw_release release;
@@ -276,11 +286,7 @@ struct tw_release tw_ledger_release(struct tw_ledger *ledger, uintptr_t handle, 
         tw_ledger_disown(ledger, handle);
         return (struct tw_release){.outcome = TW_RELEASED_LIBRARY_REFERENCE};
     }
-    if (entry && entry->state == PERMANENT)
-        return (struct tw_release){.outcome = TW_RELEASE_PERMANENT};
-    if (entry && entry->site)
-        return (struct tw_release){TW_RELEASE_REPEATED, false, entry->site, entry->freed_at};
-    return (struct tw_release){.outcome = TW_RELEASE_UNKNOWN};
+    return tw_ledger_recall(ledger, handle);
 }
 
 bool tw_ledger_restore(struct tw_ledger *ledger, uintptr_t handle, struct tw_release release)

@@ -48,6 +48,10 @@ struct tw_site *tw_ledger_site(struct tw_ledger *ledger, uintptr_t handle);
 /* The same, but only the first time for each reference. */
 struct tw_site *tw_ledger_commit(struct tw_ledger *ledger, uintptr_t handle);
 
+/* What releasing a handle that nobody holds would give: REPEATED, PERMANENT or UNKNOWN. For one
+ * that is held, UNKNOWN. */
+struct tw_release tw_ledger_recall(struct tw_ledger *ledger, uintptr_t handle);
+
 /* Takes the newest reference of the caller's side (`at` is NULL for the library), or else one of
  * the other side: the program's callbacks run inside the library. */
 struct tw_release tw_ledger_release(struct tw_ledger *ledger, uintptr_t handle, struct tw_site *at);

@@ -11,6 +11,7 @@ enum {
 };
 
 _Alignas(64) atomic_bool tw_lock_taken;
+_Thread_local volatile bool tw_lock_wanted;
 
 static void relax(void)
 {

@@ -104,6 +104,10 @@ static void set_phase(enum tw_wire_phase phase)
 {
     if (!has_journal())
         return;
+    if (tw_lock_is_mine()) {
+        tw_journal.process->phase = phase;
+        return;
+    }
     tw_lock();
     tw_rank_is_finalized = phase == TW_PHASE_FINALIZED;
     tw_journal.calm = false;
@@ -164,7 +168,7 @@ void tw_rank_resumed(void)
 
 __attribute__((destructor)) void tw_rank_last_words(void)
 {
-    if (!has_journal())
+    if (!has_journal() || tw_lock_is_mine())
         return;
     struct tw_visit visit = tw_visit_begin();
     settle();

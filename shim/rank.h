@@ -5,6 +5,8 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "shim/lock.h"
+
 enum tw_rank_mode {
     TW_RANK_UNSTARTED,
     TW_RANK_OFF,        /* disabled, out of memory, or the child of a fork */
@@ -22,7 +24,7 @@ static inline bool tw_rank_is_counting(void)
 {
     if (__builtin_expect(tw_rank_mode == TW_RANK_UNSTARTED, 0))
         tw_rank_start();
-    return tw_rank_mode == TW_RANK_COUNTING;
+    return tw_rank_mode == TW_RANK_COUNTING && !tw_lock_is_mine();
 }
 
 /* Whether MPI has been finalized, as far as the shim knows: it does not see sessions begin. */

@@ -80,7 +80,7 @@ static inline __attribute__((no_sanitize("address", "thread"))) uintptr_t word_a
     return *(const uintptr_t *)address;
 }
 
-static inline bool take(struct step **step, uintptr_t *slot)
+static inline __attribute__((always_inline)) bool take(struct step **step, uintptr_t *slot)
 {
     if (TW_UNLIKELY(word_at(*slot) != (*step)->address))
         return false;
@@ -131,7 +131,7 @@ static __attribute__((noinline)) void *search(unsigned key, const void *frame)
     return found->value;
 }
 
-void *tw_stack_cache_find(unsigned key, const void *frame)
+__attribute__((always_inline)) inline void *tw_stack_cache_find(unsigned key, const void *frame)
 {
     struct step *last = own.last_found, *found = NULL;
     if (TW_LIKELY(last->next_key == key && own.epoch == tw_stack_cache_epoch()))

@@ -2,12 +2,15 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <string.h>
 
 /* All of it is in CPython 3.6 and later, but for the two marked. */
 static struct {
     int (*is_initialized)(void);
     void *(*running_thread)(void);
     void *(*this_thread)(void);
+    int (*lock)(void);
+    void (*unlock)(int);
     void (*fetch_error)(void **, void **, void **);
     void (*restore_error)(void *, void *, void *);
     void *(*current_frame)(void);
@@ -44,6 +47,8 @@ static void resolve(void)
     if (!(python.running_thread = dlsym(RTLD_DEFAULT, "PyThreadState_GetUnchecked")))
         python.running_thread = need("_PyThreadState_UncheckedGet");
     python.this_thread = need("PyGILState_GetThisThreadState");
+    python.lock = need("PyGILState_Ensure");
+    python.unlock = need("PyGILState_Release");
     python.fetch_error = need("PyErr_Fetch");
     python.restore_error = need("PyErr_Restore");
     python.current_frame = need("PyEval_GetFrame");
@@ -125,4 +130,16 @@ void tw_python_capture(struct tw_script *script)
     for (size_t i = 0; i < ATTRIBUTES; i++)
         python.drop(names[i]);
     python.restore_error(type, value, traceback);
+}
+
+void tw_python_capture_unlocked(struct tw_script *script, const void *return_address)
+{
+    Dl_info caller;
+    tw_python_capture(script);
+    if (script->depth > 0 || !python.is_initialized() || !python.this_thread() ||
+        !dladdr(return_address, &caller) || !strstr(caller.dli_fname, "/mpi4py/MPI."))
+        return;
+    int state = python.lock();
+    tw_python_capture(script);
+    python.unlock(state);
 }

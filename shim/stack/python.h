@@ -25,4 +25,8 @@ uintptr_t tw_python_code(void);
  * interpreter's lock: waiting for it could deadlock the job. */
 void tw_python_capture(struct tw_script *script);
 
+/* The same, but if the caller at `return_address` is mpi4py, it takes the lock for a moment. That
+ * is safe there: mpi4py has only just let go of it, and takes it back after the call. */
+void tw_python_capture_unlocked(struct tw_script *script, const void *return_address);
+
 #endif

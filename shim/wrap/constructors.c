@@ -29,18 +29,20 @@ static __attribute__((noinline)) int construct(struct tw_target *target, const u
     tw_watch_begin(&watch, cached, call, arguments, caller);
     if (watch.site)
         tw_watch_suspect(&watch, TW_FINDING_FAILED_CALL, tw_arguments_fault(call, arguments));
+    const char *signature = tw_calls[call].signature, *old_type = strchr(signature, 't');
+    if (watch.site && old_type)
+        tw_watch_suspect_stale(&watch, tw_mpi_handle(arguments[old_type - signature]));
     uintptr_t earlier = tw_thread.last_created;
     tw_thread.last_created = 0;
     if (!tw_watch_call(&watch, target, 0))
         return watch.result;
-    uintptr_t handle =
-        book(watch.site, watch.result, arguments[strlen(tw_calls[call].signature) - 1]);
+    uintptr_t handle = book(watch.site, watch.result, arguments[strlen(signature) - 1]);
     tw_thread.last_created = watch.site ? handle : earlier;
     return tw_watch_end(&watch, handle);
 }
 
-static __attribute__((noinline, nonnull)) int finish_routine(struct tw_site *site, int result,
-                                                             uintptr_t out)
+static inline __attribute__((always_inline, nonnull)) int finish_routine(struct tw_site *site,
+                                                                         int result, uintptr_t out)
 {
     if (tw_watch_leave_routine() && TW_UNLIKELY(!book(site, result, out)))
         tw_watch_note_failure(site);

@@ -41,6 +41,7 @@ static int get_contents(struct tw_target *target, const uintptr_t *arguments,
     struct tw_watch watch;
     tw_watch_begin(&watch, NULL, call, arguments, caller);
     tw_watch_suspect(&watch, TW_FINDING_FAILED_CALL, tw_handle_fault(handle));
+    tw_watch_suspect_stale(&watch, handle);
     if (tw_predefined_name(handle))
         tw_watch_suspect(&watch, TW_FINDING_FAILED_CALL, "a predefined datatype has no contents");
     if (!tw_watch_call(&watch, target, handle))

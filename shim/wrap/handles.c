@@ -44,6 +44,7 @@ static __attribute__((noinline)) int commit(struct tw_target *target, uintptr_t 
     struct tw_watch watch;
     tw_watch_begin(&watch, cached, TW_CALL_Type_commit, arguments, caller);
     tw_watch_suspect(&watch, TW_FINDING_FAILED_CALL, pointer_fault(argument0, handle));
+    tw_watch_suspect_stale(&watch, handle);
     if (!tw_watch_call(&watch, target, handle) || !watch.site)
         return watch.result;
     book_commit(watch.site, watch.result, handle);
@@ -198,6 +199,7 @@ static int set_name(struct tw_target *target, const uintptr_t *arguments, struct
     struct tw_watch watch;
     tw_watch_begin(&watch, NULL, TW_CALL_Type_set_name, arguments, caller);
     tw_watch_suspect(&watch, TW_FINDING_FAILED_CALL, pointer_fault(arguments[1], handle));
+    tw_watch_suspect_stale(&watch, handle);
     if (!tw_watch_call(&watch, target, handle) || !watch.site)
         return watch.result;
     tw_lock();

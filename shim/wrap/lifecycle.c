@@ -54,7 +54,7 @@ TW_EXPORT int dlclose(void *handle)
     if (!next)
         known = next = dlsym(RTLD_NEXT, "dlclose");
     int result = next ? ((int (*)(void *))next)(handle) : -1;
-    if (tw_rank_mode == TW_RANK_COUNTING)
+    if (tw_rank_mode == TW_RANK_COUNTING && !tw_lock_is_mine())
         tw_modules_sweep();
     return result;
 }

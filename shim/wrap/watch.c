@@ -105,6 +105,20 @@ void tw_watch_suspect(struct tw_watch *watch, enum tw_finding_kind kind, const c
         tw_watch_accuse(watch, (struct tw_misuse){.kind = kind, .detail = fault}, true);
 }
 
+void tw_watch_suspect_stale(struct tw_watch *watch, uintptr_t handle)
+{
+    tw_lock();
+    struct tw_release past = tw_ledger_recall(&tw_datatypes, handle);
+    tw_unlock();
+    if (past.outcome == TW_RELEASE_REPEATED)
+        tw_watch_accuse(watch,
+                        (struct tw_misuse){.kind = TW_FINDING_FAILED_CALL,
+                                           .detail = "the datatype was already freed",
+                                           .created_at = past.site,
+                                           .freed_at = past.freed_at},
+                        true);
+}
+
 void tw_watch_note_failure(const struct tw_site *site)
 {
     tw_finding_add(&(struct tw_misuse){

@@ -90,6 +90,9 @@ void tw_watch_accuse(struct tw_watch *watch, struct tw_misuse misuse, bool provi
 /* The same for a call that MPI is expected to refuse. Does nothing if `fault` is NULL. */
 void tw_watch_suspect(struct tw_watch *watch, enum tw_finding_kind kind, const char *fault);
 
+/* The same if the call uses a datatype that has been freed. */
+void tw_watch_suspect_stale(struct tw_watch *watch, uintptr_t handle);
+
 /* Makes the real call. Returns false as tw_watch_leave_routine does. */
 bool tw_watch_call(struct tw_watch *watch, struct tw_target *target, uintptr_t handle);
 

@@ -100,6 +100,21 @@ def test_a_mistake_is_found_once_even_if_mpi_aborts(box, mistakes, mpi, handling
     assert job["counts"]["freed"] >= 2 * 999
 
 
+def test_a_crash_on_a_freed_type_shows_where_it_was_made_and_freed(box, mistakes):
+    scribble = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0:glibc.malloc.perturb=165"}
+    done, job = box.watch(OPENMPI.launch(1, mistakes[OPENMPI], "stale"), env=scribble)
+    (found,) = job["findings"]
+    assert (done.returncode != 0, found["kind"]) == (True, "failed_call")
+    assert [found[part][0]["line"] for part in ("stack", "created_stack", "freed_stack")] == [
+        marked_line("mistakes.c", mark) for mark in ("STALE", "MADE", "GONE")]
+
+
+def test_a_view_that_python_drops_is_traced_although_mpi4py_lets_go_of_the_interpreter(box):
+    done, job = box.watch(OPENMPI.launch(1, "/usr/bin/python3", PROGRAMS / "dropped_view.py"))
+    assert (done.returncode, job["counts"]["live"]) == (0, 1), done.stderr
+    assert job["sites"][0]["stack"][0]["line"] == marked_line("dropped_view.py", "DROPPED")
+
+
 @EACH_MPI
 def test_without_run_each_launch_is_a_job_of_its_own(box, mpi):
     box.serve()

@@ -41,5 +41,12 @@ int main(int argc, char **argv)
     }
     for (int round = 0; round < 1000; round++)
         one_round(round);
+    if (is("stale", 999)) {
+        MPI_Datatype type, copy;
+        MPI_Type_contiguous(2, MPI_INT, &type); /* MADE */
+        copy = type;
+        MPI_Type_free(&type);      /* GONE */
+        MPI_Type_dup(copy, &type); /* STALE */
+    }
     return MPI_Finalize();
 }

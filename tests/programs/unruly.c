@@ -13,12 +13,14 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 static const char *scene;
 static volatile sig_atomic_t children_ended;
 static atomic_int stop_churning;
+static MPI_Datatype spinner;
 static jmp_buf escape;
 
 static int is(const char *name)
@@ -163,6 +165,27 @@ static void leave_a_call_by_longjmp(void)
         MPI_Type_vector(-4, 1, 8, MPI_INT, &type);
 }
 
+static void free_at_exit(void)
+{
+    MPI_Type_free(&spinner);
+}
+
+static void exit_at_once(int number)
+{
+    exit(number); // NOLINT(bugprone-signal-handler): unsafe, and common
+}
+
+/* The signal is likely to find the thread inside the shim. */
+static void exit_from_a_signal_handler(void)
+{
+    MPI_Type_contiguous(2, MPI_INT, &spinner);
+    atexit(free_at_exit);
+    signal(SIGVTALRM, exit_at_once);
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = 5000}, NULL);
+    for (;;)
+        MPI_Type_commit(&spinner);
+}
+
 static void count_child(int number)
 {
     (void)number;
@@ -192,7 +215,8 @@ int main(int argc, char **argv)
     sigfillset(&signals);
     if (is("sigwait"))
         pthread_sigmask(SIG_BLOCK, &signals, NULL);
-    MPI_Init_thread(&argc, &argv, is("fork") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SERIALIZED, &provided);
+    MPI_Init_thread(&argc, &argv, is("fork") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SERIALIZED,
+                    &provided);
     if (is("no-descriptors"))
         limit(RLIMIT_NOFILE, 0);
     half();
@@ -208,6 +232,8 @@ int main(int argc, char **argv)
         use_up_memory();
     if (is("longjmp"))
         leave_a_call_by_longjmp();
+    if (is("alarm"))
+        exit_from_a_signal_handler();
     if (is("pause"))
         await_test();
     if (is("children"))
