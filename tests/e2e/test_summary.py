@@ -48,7 +48,7 @@ def test_many_troubles_fit_15_lines_with_one_hint_at_debug_data(box):
     lines = closing(done)
     assert job["site_count"] > 15 >= len(lines)
     assert done.stderr.count("compile with -g") == 1
-    assert "MISUSE invalid free" in done.stderr and "main (untidy+0x" in done.stderr
+    assert "MISUSE invalid free" in done.stderr and "free_predefined (untidy+0x" in done.stderr
     shown = re.findall(r"^ +([\d,]+)  ", "\n".join(lines), re.MULTILINE)
     assert sum(int(n.replace(",", "")) for n in shown) == (
         job["counts"]["live"] + job["finding_count"])
