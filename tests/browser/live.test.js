@@ -112,7 +112,7 @@ describe('the live page', { concurrency: 2 }, () => {
 
     for (const [order, leader] of [['leak 100', 'leak_one'], ['churn 500', 'churn_one']]) {
       await puppet.tell(order);
-      await waitFor(async () => (await rowsOf(sites))[0][0].startsWith(leader), `${leader} to lead`);
+      await waitFor(async () => (await rowsOf(sites))[0][0].startsWith(leader), leader);
       assert.deepEqual(await reader(), expected);
     }
 
@@ -194,7 +194,8 @@ describe('the live page', { concurrency: 2 }, () => {
     box.run('plain', ['-n', 1, 'true'], ['--name', 'script']);
     await page.goto(`${box.url}#job=plain`);
     await seeHeadline(page, 'script finished, and no MPI process was seen');
-    for (const tab of ['Ranks', 'Flame graph', 'Calls', 'Regions', 'Findings', 'Alerts', 'Events']) {
+    const tabs = ['Ranks', 'Flame graph', 'Calls', 'Regions', 'Findings', 'Alerts', 'Events'];
+    for (const tab of tabs) {
       await openTab(page, tab);
       assert.equal(await page.locator('.card .empty').count(), 1, tab);
     }

@@ -78,8 +78,7 @@ function alertMarks(alerts, x) {
     }
   }
   return spans.map(({ rules, from, to }) => h('span.alert-mark',
-    { class: from > 1 - LABEL_ROOM && 'flipped',
-      style: { left: toPercent(from), width: toPercent(to - from) } },
+    { style: { '--from': toPercent(from), width: toPercent(to - from) } },
     rules.size > 0 && h('span', null, icon('warning'),
       `Alert: ${shorten([...rules].join(', '), 22)}`)));
 }
