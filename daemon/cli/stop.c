@@ -1,13 +1,23 @@
+#include <unistd.h>
+
 #include "base/clock.h"
 #include "base/process.h"
 #include "cli/command.h"
 #include "config/settings.h"
 #include "http/client.h"
+#include "node/listener.h"
 
 enum {
     ANSWER_SECONDS = 5,
     LEAVE_SECONDS = 30,
 };
+
+/* A thread that is stuck on a hung file system keeps the process, but not the lock. */
+static bool has_let_go(const char *socket)
+{
+    int lock_fd = tw_listener_lock(socket, NULL);
+    return lock_fd >= 0 && close(lock_fd) == 0;
+}
 
 static int stop(const char *socket, struct tw_error *error)
 {
@@ -25,8 +35,10 @@ static int stop(const char *socket, struct tw_error *error)
     /* It may leave before its answer is out. */
     if (tw_http_post(socket, "/control/stop", NULL, ANSWER_SECONDS, NULL, error) >= 400)
         return -1;
-    for (double deadline = tw_clock_now() + LEAVE_SECONDS; !tw_process_is_gone(pid, 0);) {
-        if (tw_clock_now() > deadline)
+    for (double began = tw_clock_now(); !tw_process_is_gone(pid, 0);) {
+        if (tw_clock_now() - began > 1 && has_let_go(socket))
+            break;
+        if (tw_clock_now() - began > LEAVE_SECONDS)
             return tw_fail(error, "the daemon has not left after %d s; its pid is %d, to kill it",
                            LEAVE_SECONDS, (int)pid);
         tw_clock_sleep(0.005);

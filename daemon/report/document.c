@@ -55,7 +55,10 @@ json_object *tw_document_profile(const struct tw_job *job, size_t limit, double 
 
 static bool lacks_line(const struct tw_site *site)
 {
-    return site->stack.depth && !site->stack.frames[tw_stack_lead(&site->stack)].line;
+    if (site->stack.depth == 0)
+        return false;
+    const struct tw_frame *lead = &site->stack.frames[tw_stack_lead(&site->stack)];
+    return lead->user && !lead->line;
 }
 
 /* Only where it matters: a clean job needs no advice. */

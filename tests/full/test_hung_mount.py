@@ -35,7 +35,7 @@ def test_a_hung_mount_costs_only_its_own_names(box):
 
         # One of its threads is stuck in close() for good, and must not keep out the next daemon.
         address = box.url().split("/")[2]
-        daemon.terminate()
+        assert box.typewatch("stop").returncode == 0
         wait_for(lambda: not is_alive(daemon.pid), "the daemon to leave")
         box.serve("--listen", address)
     finally:
