@@ -5,13 +5,12 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "node/pruner.h"
 #include "node/watch.h"
 #include "report/resume.h"
 
 enum {
-    /* Pruning lists the whole store, so it rests this many times as long as it worked. */
-    PRUNING_REST = 100,
-    /* So does building a checkpoint, where a job has very many sites. */
+    /* Where a job has very many sites, checkpoints rest this many times as long as they take. */
     CHECKPOINT_REST = 10,
 };
 
@@ -96,7 +95,6 @@ static void save(struct tw_node *node, struct tw_watch *watch)
     double began = tw_clock_now();
     watch->save_interval = fmin(2 * watch->save_interval, node->checkpoint_seconds);
     watch->save_at = INFINITY;
-    watch->account->wants_pruning |= !running && has_first_rank(watch->job);
     watch->has_news = false;
     watch->saving = true;
     watch->pins++;
@@ -111,17 +109,8 @@ static void save(struct tw_node *node, struct tw_watch *watch)
     watch->pins--;
     watch->saving = false;
     note_outcome(watch, result, &error);
-}
-
-static void prune(struct tw_node *node, struct tw_account *account)
-{
-    size_t keep_jobs = (size_t)node->settings.keep_jobs;
-    double keep_days = (double)node->settings.keep_days, began = tw_clock_now();
-    account->wants_pruning = false;
-    pthread_mutex_unlock(&node->lock);
-    tw_store_prune(account->store, keep_jobs, keep_days, NULL);
-    pthread_mutex_lock(&node->lock);
-    account->next_pruning = began + PRUNING_REST * (tw_clock_now() - began);
+    if (!running && has_first_rank(watch->job))
+        tw_pruner_ask(node, watch->account);
 }
 
 /* Does the most urgent thing. Returns when to look again. */
@@ -143,14 +132,6 @@ static double work(struct tw_node *node)
         save(node, first);
         return now;
     }
-    for (size_t i = 0; i < node->accounts.count; i++) {
-        struct tw_account *account = node->accounts.items[i];
-        if (account->wants_pruning && account->next_pruning <= now) {
-            prune(node, account);
-            return now;
-        }
-        next = account->wants_pruning ? fmin(next, account->next_pruning) : next;
-    }
     return next;
 }
 
@@ -158,12 +139,12 @@ static void *keep(void *context)
 {
     struct tw_node *node = context;
     pthread_mutex_lock(&node->lock);
-    while (!node->keeper_dismissed) {
-        node->keeper_busy = true;
+    while (!node->keeper.is_dismissed) {
+        node->keeper.is_busy = true;
         double next = work(node);
-        node->keeper_busy = false;
+        node->keeper.is_busy = false;
         pthread_cond_broadcast(&node->progress);
-        tw_node_wait(node, &node->files_wait, next);
+        tw_node_wait(node, &node->keeper.work_waits, next);
     }
     pthread_mutex_unlock(&node->lock);
     return NULL;
@@ -171,10 +152,7 @@ static void *keep(void *context)
 
 int tw_keeper_start(struct tw_node *node, struct tw_error *error)
 {
-    int failure = pthread_create(&node->keeper, NULL, keep, node);
-    node->keeper_runs = failure == 0;
-    return failure ? tw_fail(error, "cannot start a thread: %s; see 'ulimit -u'", strerror(failure))
-                   : 0;
+    return tw_worker_start(node, &node->keeper, keep, error);
 }
 
 static bool has_work(const struct tw_node *node)
@@ -182,7 +160,7 @@ static bool has_work(const struct tw_node *node)
     for (size_t i = 0; i < node->watches.count; i++)
         if (((const struct tw_watch *)node->watches.items[i])->has_news)
             return true;
-    return node->keeper_busy;
+    return node->keeper.is_busy || node->pruner.is_busy;
 }
 
 bool tw_keeper_flush(struct tw_node *node, double deadline)
@@ -191,15 +169,4 @@ bool tw_keeper_flush(struct tw_node *node, double deadline)
         if (!tw_node_wait(node, &node->progress, deadline))
             return false;
     return true;
-}
-
-void tw_keeper_stop(struct tw_node *node)
-{
-    if (!node->keeper_runs)
-        return;
-    pthread_mutex_lock(&node->lock);
-    node->keeper_dismissed = true;
-    pthread_cond_signal(&node->files_wait);
-    pthread_mutex_unlock(&node->lock);
-    pthread_join(node->keeper, NULL);
 }

@@ -1,4 +1,4 @@
-/* keeper.h: the thread that reads, writes and prunes the state directory, so that a slow file
+/* keeper.h: the thread that reads and writes the state directory, so that a slow file
  * system delays nothing else. */
 #ifndef TW_NODE_KEEPER_H
 #define TW_NODE_KEEPER_H
@@ -9,8 +9,5 @@ int tw_keeper_start(struct tw_node *node, struct tw_error *error);
 
 /* Under the lock. Waits until all news is stored, and returns whether that was in time. */
 bool tw_keeper_flush(struct tw_node *node, double deadline);
-
-/* Without the lock. Waits for the file that it is working on. */
-void tw_keeper_stop(struct tw_node *node);
 
 #endif

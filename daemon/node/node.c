@@ -18,6 +18,7 @@
 #include "node/api.h"
 #include "node/keeper.h"
 #include "node/link.h"
+#include "node/pruner.h"
 #include "node/watch.h"
 
 enum {
@@ -59,13 +60,34 @@ void tw_node_complain(struct tw_node *node, const char *format, ...)
     node->log_debt++;
 }
 
+int tw_worker_start(struct tw_node *node, struct tw_worker *worker, void *(*work)(void *),
+                    struct tw_error *error)
+{
+    int failure = pthread_create(&worker->thread, NULL, work, node);
+    worker->runs = failure == 0;
+    return failure ? tw_fail(error, "cannot start a thread: %s; see 'ulimit -u'", strerror(failure))
+                   : 0;
+}
+
+static void stop_worker(struct tw_node *node, struct tw_worker *worker)
+{
+    if (!worker->runs)
+        return;
+    pthread_mutex_lock(&node->lock);
+    worker->is_dismissed = true;
+    pthread_cond_signal(&worker->work_waits);
+    pthread_mutex_unlock(&node->lock);
+    pthread_join(worker->thread, NULL);
+}
+
 static void init_threading(struct tw_node *node)
 {
     pthread_condattr_t steady;
     pthread_condattr_init(&steady);
     pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
     pthread_cond_init(&node->progress, &steady);
-    pthread_cond_init(&node->files_wait, &steady);
+    pthread_cond_init(&node->keeper.work_waits, &steady);
+    pthread_cond_init(&node->pruner.work_waits, &steady);
     pthread_condattr_destroy(&steady);
     pthread_mutex_init(&node->lock, NULL);
 }
@@ -158,7 +180,7 @@ static int start(struct tw_node *node, struct tw_error *error)
     node->notifier = tw_notifier_create(node->settings.webhook, node->settings.exec);
     if (!node->notifier || tw_accounts_open(node) != 0 ||
         tw_listener_open(&node->listener, node->settings.socket, node->shared, error) != 0 ||
-        tw_keeper_start(node, error) != 0)
+        tw_keeper_start(node, error) != 0 || tw_pruner_start(node, error) != 0)
         return -1;
     return open_http(node, error);
 }
@@ -201,7 +223,8 @@ void tw_node_destroy(struct tw_node *node)
 {
     tw_listener_close(&node->listener);
     tw_http_server_destroy(node->http);
-    tw_keeper_stop(node);
+    stop_worker(node, &node->keeper);
+    stop_worker(node, &node->pruner);
     tw_list_clear(&node->loose, NULL);
     tw_list_clear(&node->links, tw_link_destroy);
     tw_list_clear(&node->watches, tw_watch_destroy);

@@ -1,7 +1,6 @@
-/* node.h: the daemon. One thread takes in the ranks' records and ticks once a second, one reads and
- * writes the state directory, and HTTP has its own. They share everything below under one lock,
- * which nobody holds while waiting for a file, a symbol or a client, or building a long document.
- */
+/* node.h: the daemon. One thread takes in the ranks' records and ticks once a second, two work on
+ * the state directory, and HTTP has its own. They share everything below under one lock, which
+ * nobody holds while waiting for a file, a symbol or a client, or building a long document. */
 #ifndef TW_NODE_NODE_H
 #define TW_NODE_NODE_H
 
@@ -14,10 +13,16 @@
 #include "report/metrics.h"
 #include "symbols/symbols.h"
 
+/* A thread that works on the state directory. */
+struct tw_worker {
+    pthread_t thread;
+    pthread_cond_t work_waits;
+    bool runs, is_busy, is_dismissed;
+};
+
 struct tw_node {
     pthread_mutex_t lock;
-    pthread_cond_t progress;   /* a job was drained, ended or stored */
-    pthread_cond_t files_wait; /* for the keeper */
+    pthread_cond_t progress; /* a job was drained, ended or stored */
 
     /* These stay as they are from the start. */
     char host[HOST_NAME_MAX + 1];
@@ -42,8 +47,7 @@ struct tw_node {
     double log_debt; /* see tw_node_complain */
     bool accepting, stopping;
 
-    pthread_t keeper;
-    bool keeper_runs, keeper_busy, keeper_dismissed;
+    struct tw_worker keeper, pruner;
 };
 
 /* Takes over `settings` and `lock_fd` (see tw_listener_lock) either way. `flags` must outlive the
@@ -57,6 +61,10 @@ void tw_node_run(struct tw_node *node);
 void tw_node_destroy(struct tw_node *node);
 
 /* The rest is for this folder, and needs the lock. */
+
+/* `work` gets the node. It runs until tw_node_destroy dismisses it. */
+int tw_worker_start(struct tw_node *node, struct tw_worker *worker, void *(*work)(void *),
+                    struct tw_error *error);
 
 /* Has the loop look at the jobs again. */
 void tw_node_wake(struct tw_node *node);

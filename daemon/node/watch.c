@@ -110,7 +110,7 @@ struct tw_watch *tw_watch_obtain(struct tw_node *node, struct tw_account *accoun
     tw_job_charge(watch->job, TW_COST_JOB);
     tw_judge_set_daemon_rules(watch->judge, &node->settings.rules, &node->settings.ignores);
     watch->stage = is_new && account->named ? TW_WATCH_READY : TW_WATCH_UNREAD;
-    pthread_cond_signal(&node->files_wait);
+    pthread_cond_signal(&node->keeper.work_waits);
     return watch;
 }
 
@@ -146,7 +146,7 @@ bool tw_watch_prepare(struct tw_watch *watch, double now)
     }
     watch->stage = TW_WATCH_READY;
     pthread_cond_broadcast(&watch->node->progress);
-    pthread_cond_signal(&watch->node->files_wait);
+    pthread_cond_signal(&watch->node->keeper.work_waits);
     return true;
 }
 
@@ -190,7 +190,7 @@ void tw_watch_save_within(struct tw_watch *watch, double seconds)
 {
     watch->has_news |= seconds == 0;
     watch->save_at = fmin(watch->save_at, tw_clock_now() + seconds);
-    pthread_cond_signal(&watch->node->files_wait);
+    pthread_cond_signal(&watch->node->keeper.work_waits);
 }
 
 void tw_watch_tick(struct tw_watch *watch, double now)
