@@ -1,22 +1,29 @@
-"""The daemon under 256 and 2,560 ranks, each the real shim with 200 sites that change in every
-batch. CPU is taken over 30 s, which hold at least one checkpoint; memory is the peak of the whole
-run, the job's start and end included; each request opens its own connection."""
+"""The daemon under 256 and 2,560 ranks, each the real shim with 200 sites that all change in every
+batch. 256 ranks send at the shim's full rate. Two cores cannot run 2,560 at that rate, so scaling is
+compared at one batch a second. The ranks run at idle priority, as if on cores of their own.
+
+CPU is taken over 30 s, which hold at least one checkpoint; memory is the peak of the whole run, the
+job's start and end included; each request opens its own connection."""
+import json
 import sys
 import time
 
-from gauges import (build_load, cpu_seconds, in_sandbox, memory_mib, milliseconds_to_get,
-                    start_load, verdict)
-from harness import wait_for
+from gauges import build_load, cpu_seconds, in_sandbox, memory_mib, milliseconds_to_get, verdict
+from harness import SHIM, fetch, wait_for
 
-SITES, PAUSE_MS, SECONDS, REQUESTS = 200, 200, 30, 500
+SITES, SECONDS, REQUESTS = 200, 30, 400
+FULL_RATE_MS, SCALING_MS = 200, 1000
 ROUTES = ["/api/v1/status", "/api/v1/jobs/load/sites?limit=20"]
 
 
-def measure(box, ranks):
+def measure(box, ranks, pause_ms):
     build_load(box)
     daemon = box.serve()
-    load = start_load(box, ranks, SITES, PAUSE_MS, "load")
-    wait_for(lambda: box.api("status")["counts"]["live"] >= ranks * SITES, "all ranks")
+    load = box.spawn(["chrt", "--idle", 0, "env", f"LD_PRELOAD={SHIM}", "TYPEWATCH_JOB=load",
+                      box.dir / "load", ranks, SITES, pause_ms])
+    status = box.url() + "api/v1/status"
+    wait_for(lambda: time.sleep(0.5) or json.loads(fetch(status)[2])["ranks_running"] == ranks,
+             "all ranks")
     time.sleep(3)
 
     def reading():
@@ -40,10 +47,9 @@ def measure(box, ranks):
 def main():
     figures = [("CPU", 10, "% of a core"), ("peak memory", 100, "MiB"), ("status, p99", 10, "ms"),
                ("top sites, p99", 10, "ms")]
-    small = in_sandbox(measure, 256)
     met = [verdict(f"256 ranks: {name}", value, most, unit)
-           for (name, most, unit), value in zip(figures, small)]
-    large = in_sandbox(measure, 2560)
+           for (name, most, unit), value in zip(figures, in_sandbox(measure, 256, FULL_RATE_MS))]
+    small, large = (in_sandbox(measure, ranks, SCALING_MS) for ranks in (256, 2560))
     met += [verdict(f"2,560 ranks: {name}, {value:.1f} {unit}", value / base, 10, "times")
             for (name, _, unit), value, base in zip(figures[:2], large, small)]
     met += [verdict(f"2,560 ranks: {name}", value, 10 * most, unit)

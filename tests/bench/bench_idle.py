@@ -7,7 +7,7 @@ import time
 from gauges import build_load, cpu_seconds, in_sandbox, verdict
 from harness import TYPEWATCH
 
-RANKS, SITES, SECONDS, MOST_PERCENT = 4, 20, 30, 0.1
+RANKS, SITES, SECONDS, MOST_PERCENT = 4, 20, 30, 0.2  # less than one clock tick in top's 3 s
 PAIRS, MOST_MS = 30, 50
 
 

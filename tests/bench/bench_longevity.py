@@ -4,10 +4,10 @@ import subprocess
 import sys
 import time
 
-from gauges import build_load, in_sandbox, memory_mib, start_load, verdict
-from harness import BUILD, wait_for
+from gauges import build_load, in_sandbox, memory_mib, verdict
+from harness import BUILD, SHIM, wait_for
 
-JOBS, WARM_JOBS, AT_ONCE, KEPT = 10000, 2000, 4, 1000
+JOBS, WARM_JOBS, KEPT = 10000, 2000, 1000
 MOST_GROWTH = 1.1
 
 
@@ -26,16 +26,15 @@ def short_jobs(box):
     build_load(box)
     daemon = box.serve()
     start, samples, most_stored = time.monotonic(), [], 0
-    for first in range(0, JOBS, AT_ONCE):
-        for load in [start_load(box, 1, 5, 0, f"job{first + n}") for n in range(AT_ONCE)]:
-            load.communicate()
-            box.processes.remove(load)
-        if first % 100 == 0:
-            samples.append(memory_mib(daemon.pid))
-            most_stored = max(most_stored, stored())
+    for first in range(0, JOBS, 100):
+        names = "".join(f"job{number}\n" for number in range(first, first + 100))
+        box.execute(["xargs", "-P2", "-I{}", "env", "TYPEWATCH_JOB={}", f"LD_PRELOAD={SHIM}",
+                     box.dir / "load", 1, 5, 0], input=names)
+        samples.append(memory_mib(daemon.pid))
+        most_stored = max(most_stored, stored())
     seconds = time.monotonic() - start
     last = box.wait_for_job(lambda job: job["state"] == "finished", f"job{JOBS - 1}")
-    assert last["counts"]["live"] == 5 and "dropped" not in box.daemon_log()
+    assert last["counts"]["live"] == 5 and "dropped" not in box.daemon_log(), box.daemon_log()
     wait_for(lambda: stored() == KEPT, "pruning")
     window = WARM_JOBS // 100
     early, late = max(samples[window:2 * window]), max(samples[-window:])

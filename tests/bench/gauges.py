@@ -5,7 +5,7 @@ import time
 import urllib.parse
 from pathlib import Path
 
-from harness import SHIM, Sandbox
+from harness import Sandbox
 
 HERE = Path(__file__).resolve().parent
 
@@ -15,11 +15,6 @@ def build_load(box):
     library = box.dir / "libmpi.so"
     subprocess.run(["cc", "-shared", "-fPIC", HERE / "hollow_mpi.c", "-o", library], check=True)
     subprocess.run(["cc", "-g", HERE / "load.c", library, "-o", box.dir / "load"], check=True)
-
-
-def start_load(box, ranks, sites, pause_ms, job):
-    return box.spawn([box.dir / "load", ranks, sites, pause_ms], stdout=None, stderr=None,
-                     env={"LD_PRELOAD": SHIM, "TYPEWATCH_JOB": job})
 
 
 def cpu_seconds(pid):

@@ -17,6 +17,7 @@ enum {
     MPI_INT = 0x4c000405,
     MOST_HELD = 2,
     ROUNDS_A_LEVEL = 10,
+    START_MICROSECONDS = 400, /* apart, so that the ranks do not all send at once */
     PATH_BITS = 8,
     MOST_SITES = 1 << PATH_BITS,
 };
@@ -71,6 +72,7 @@ int main(int argc, char **argv)
     long ranks = strtol(argv[1], NULL, 10), sites = strtol(argv[2], NULL, 10);
     set_number("PMI_SIZE", ranks);
     for (long rank = 0; rank < ranks && sites <= MOST_SITES; rank++) {
+        usleep(START_MICROSECONDS);
         if (fork() == 0) {
             set_number("PMI_RANK", rank);
             be_rank(sites, (int)strtol(argv[3], NULL, 10));

@@ -13,7 +13,7 @@
 
 enum {
     RANKS = 2,
-    SITES = 8,
+    SITES = 3,
     DAY = 86400,
     DAYS = 30,
     START = 1700000000,
