@@ -3,6 +3,7 @@
 #define TW_SHIM_ARGUMENTS_H
 
 #include "shim/common/calls.h"
+#include "shim/guest.h"
 #include "shim/library.h"
 
 static inline bool tw_argument_is_array(char letter)
@@ -32,8 +33,8 @@ static inline int64_t tw_arguments_length(enum tw_call call, const uintptr_t *ar
 
 /* False if tw_arguments_fault is sure to find nothing. With a literal signature it compiles to a
  * few comparisons. */
-static inline __attribute__((always_inline)) bool
-tw_arguments_need_check(const char *signature, size_t count, const uintptr_t *arguments)
+static TW_INLINE bool tw_arguments_need_check(const char *signature, size_t count,
+                                              const uintptr_t *arguments)
 {
     bool odd = false;
 #pragma GCC unroll 10

@@ -8,14 +8,14 @@
 
 extern struct tw_ledger tw_datatypes;
 
-static inline void tw_book_call(struct tw_site *site)
+static TW_INLINE void tw_book_call(struct tw_site *site)
 {
     site->total->calls++;
     tw_journal_touch(&site->changing);
 }
 
 /* Counts a handle that the ledger was asked to enter, with the ledger's answer. */
-static inline void tw_book_created(struct tw_site *site, bool entered)
+static TW_INLINE void tw_book_created(struct tw_site *site, bool entered)
 {
     if (TW_UNLIKELY(!entered))
         tw_journal_note_gap(TW_GAP_NO_MEMORY);
@@ -31,7 +31,7 @@ static inline void tw_book_created(struct tw_site *site, bool entered)
     tw_journal_touch(&site->changing);
 }
 
-static inline void tw_book_commit(uintptr_t handle)
+static TW_INLINE void tw_book_commit(uintptr_t handle)
 {
     struct tw_site *site = tw_ledger_commit(&tw_datatypes, handle);
     if (TW_LIKELY(site)) {
@@ -41,7 +41,7 @@ static inline void tw_book_commit(uintptr_t handle)
 }
 
 /* Counts a reference of this site's that the ledger has released. */
-static inline void tw_book_freed(struct tw_site *site)
+static TW_INLINE void tw_book_freed(struct tw_site *site)
 {
     struct tw_wire_total *total = site->total;
     uint64_t live = total->created - ++total->freed;

@@ -9,6 +9,7 @@
 
 #define TW_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define TW_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define TW_INLINE inline __attribute__((always_inline)) /* on the path of every routine call */
 #define TW_MILLISECOND UINT64_C(1000000)
 
 struct tw_visit {

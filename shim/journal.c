@@ -84,7 +84,8 @@ int tw_journal_share(void)
     tw_lock();
     memcpy(bytes, tw_journal.bytes, tw_journal.used);
     /* UCX replaces the C library's mremap by one that loses the last argument. */
-    bool moved = syscall(SYS_mremap, bytes, tw_journal.size, tw_journal.size, MREMAP_MAYMOVE | MREMAP_FIXED, tw_journal.bytes) != -1;
+    bool moved = syscall(SYS_mremap, bytes, tw_journal.size, tw_journal.size,
+                         MREMAP_MAYMOVE | MREMAP_FIXED, tw_journal.bytes) != -1;
     tw_unlock();
     if (!moved) {
         munmap(bytes, tw_journal.size);
@@ -114,7 +115,7 @@ void *tw_journal_reserve_essential(size_t size)
 
 static void wake_if_asleep(void)
 {
-    if (tw_journal.reader_asleep) {
+    if (tw_journal.reader_asleep && tw_journal.wake_reader) {
         tw_journal.reader_asleep = false;
         tw_journal.wake_reader();
     }
@@ -129,7 +130,7 @@ void tw_journal_publish(struct tw_wire_header *record, enum tw_wire_type type, s
     __atomic_store_n(&record->length, length, __ATOMIC_RELEASE);
     tw_journal.used += length;
     /* A module's file must be opened before it can be replaced. */
-    if (type == TW_WIRE_MODULE && tw_journal.wake_reader)
+    if (type == TW_WIRE_MODULE)
         tw_journal.reader_asleep = true;
     wake_if_asleep();
 }

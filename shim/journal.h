@@ -9,6 +9,7 @@
 
 #include "shim/common/wire.h"
 #include "shim/descriptor.h"
+#include "shim/guest.h"
 
 enum {
     TW_JOURNAL_EVENTS = 16,       /* in one batch */
@@ -55,7 +56,7 @@ void tw_journal_publish(struct tw_wire_header *record, enum tw_wire_type type, s
 void tw_journal_queue(struct tw_changing *changing);
 
 /* Has the record sent again in the next batch. */
-static inline void tw_journal_touch(struct tw_changing *changing)
+static TW_INLINE void tw_journal_touch(struct tw_changing *changing)
 {
     if (__builtin_expect(!changing->queued, 0))
         tw_journal_queue(changing);

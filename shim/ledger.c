@@ -34,7 +34,7 @@ struct tw_ledger_entry {
 };
 
 /* Neighbouring handles get neighbouring buckets, which spares the cache when millions are live. */
-static inline uint32_t *bucket_of(const struct tw_ledger *ledger, uintptr_t handle)
+static TW_INLINE uint32_t *bucket_of(const struct tw_ledger *ledger, uintptr_t handle)
 {
     uint64_t scattered = (uint64_t)(handle >> 10) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
     return &ledger->buckets[(scattered + handle) & (ledger->capacity - 1)];
@@ -51,13 +51,13 @@ static __attribute__((noinline)) struct tw_ledger_entry *search(struct tw_ledger
 }
 
 /* A handle is usually committed as soon as it is made, and made again as soon as it is freed. */
-static inline struct tw_ledger_entry *find(struct tw_ledger *ledger, uintptr_t handle)
+static TW_INLINE struct tw_ledger_entry *find(struct tw_ledger *ledger, uintptr_t handle)
 {
     struct tw_ledger_entry *recent = ledger->recent;
     return TW_LIKELY(recent && recent->handle == handle) ? recent : search(ledger, handle);
 }
 
-static inline bool is_dead(const struct tw_ledger_entry *entry)
+static TW_INLINE bool is_dead(const struct tw_ledger_entry *entry)
 {
     return entry->state == NOT_HELD && !entry->library;
 }
@@ -161,7 +161,7 @@ static __attribute__((noinline)) struct tw_ledger_entry *add(struct tw_ledger *l
 }
 
 /* The caller must leave the entry alive. */
-static inline struct tw_ledger_entry *revive(struct tw_ledger *ledger, uintptr_t handle)
+static TW_INLINE struct tw_ledger_entry *revive(struct tw_ledger *ledger, uintptr_t handle)
 {
     struct tw_ledger_entry *entry = find(ledger, handle);
     if (!entry)
@@ -170,7 +170,7 @@ static inline struct tw_ledger_entry *revive(struct tw_ledger *ledger, uintptr_t
     return entry;
 }
 
-static inline struct tw_ledger_entry *renew(struct tw_ledger *ledger, uintptr_t handle)
+static TW_INLINE struct tw_ledger_entry *renew(struct tw_ledger *ledger, uintptr_t handle)
 {
     struct tw_ledger_entry *entry = revive(ledger, handle);
     while (TW_UNLIKELY(entry && entry->state == HELD && entry->older))
@@ -178,7 +178,7 @@ static inline struct tw_ledger_entry *renew(struct tw_ledger *ledger, uintptr_t 
     return entry;
 }
 
-inline bool tw_ledger_create(struct tw_ledger *ledger, uintptr_t handle, struct tw_site *site)
+TW_INLINE bool tw_ledger_create(struct tw_ledger *ledger, uintptr_t handle, struct tw_site *site)
 {
     struct tw_ledger_entry *entry = renew(ledger, handle);
     if (TW_UNLIKELY(!entry))
@@ -240,7 +240,7 @@ struct tw_site *tw_ledger_site(struct tw_ledger *ledger, uintptr_t handle)
     return entry && entry->state == HELD ? entry->site : NULL;
 }
 
-inline struct tw_site *tw_ledger_commit(struct tw_ledger *ledger, uintptr_t handle)
+TW_INLINE struct tw_site *tw_ledger_commit(struct tw_ledger *ledger, uintptr_t handle)
 {
     struct tw_ledger_entry *entry = find(ledger, handle);
     if (TW_UNLIKELY(!entry || entry->state != HELD || entry->committed))
@@ -249,8 +249,8 @@ inline struct tw_site *tw_ledger_commit(struct tw_ledger *ledger, uintptr_t hand
     return entry->site;
 }
 
-inline bool tw_ledger_release_held(struct tw_ledger *ledger, uintptr_t handle, struct tw_site *at,
-                                   struct tw_release *release)
+TW_INLINE bool tw_ledger_release_held(struct tw_ledger *ledger, uintptr_t handle,
+                                      struct tw_site *at, struct tw_release *release)
 {
     struct tw_ledger_entry *entry = find(ledger, handle);
     if (TW_UNLIKELY(!entry || entry->state != HELD || (!at && entry->library)))

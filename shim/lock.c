@@ -10,8 +10,8 @@ enum {
     NAP_NS = 20000,
 };
 
-_Alignas(64) atomic_bool tw_lock_taken;
-_Thread_local volatile bool tw_lock_wanted;
+_Alignas(64) _Atomic(const char *) tw_lock_holder;
+_Thread_local char tw_lock_token;
 
 static void relax(void)
 {
@@ -23,9 +23,7 @@ static void relax(void)
 __attribute__((cold)) void tw_lock_wait(void)
 {
     int saved_errno = errno;
-    for (unsigned tries = 0; atomic_load_explicit(&tw_lock_taken, memory_order_relaxed) ||
-                             atomic_exchange_explicit(&tw_lock_taken, true, memory_order_acquire);
-         tries++) {
+    for (unsigned tries = 0; !tw_lock_try(); tries++) {
         /* The holder may be waiting for this very core. A raw call is no cancellation point. */
         if (tries < SPINS)
             relax();

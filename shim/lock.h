@@ -5,33 +5,41 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 
-extern atomic_bool tw_lock_taken;
-extern _Thread_local volatile bool tw_lock_wanted; /* held or waited for, by this thread */
+#include "shim/guest.h"
+
+/* The address of the holder's tw_lock_token, or NULL. */
+extern _Atomic(const char *) tw_lock_holder;
+extern _Thread_local char tw_lock_token;
 
 void tw_lock_wait(void);
 
-/* Half the atomic operations of a mutex, which is a tenth of what a watched call costs. */
-static inline void tw_lock(void)
+/* Losing a race by nanoseconds misnames the holder for one turn, which only tw_lock_is_mine sees.
+ */
+static TW_INLINE bool tw_lock_try(void)
 {
-    tw_lock_wanted = true;
-    atomic_signal_fence(memory_order_seq_cst);
-    if (__builtin_expect(atomic_exchange_explicit(&tw_lock_taken, true, memory_order_acquire), 0))
+    return !atomic_load_explicit(&tw_lock_holder, memory_order_relaxed) &&
+           !atomic_exchange_explicit(&tw_lock_holder, &tw_lock_token, memory_order_acquire);
+}
+
+/* Half the atomic operations of a mutex, which is a tenth of what a watched call costs. */
+static TW_INLINE void tw_lock(void)
+{
+    if (__builtin_expect(!tw_lock_try(), 0))
         tw_lock_wait();
 }
 
 static inline void tw_unlock(void)
 {
-    atomic_store_explicit(&tw_lock_taken, false, memory_order_release);
-    atomic_signal_fence(memory_order_seq_cst);
-    tw_lock_wanted = false;
+    atomic_store_explicit(&tw_lock_holder, NULL, memory_order_release);
 }
 
 /* True in a signal handler that has interrupted the shim. Such handlers often end the program, by
  * way of MPI and of exit handlers, and must not wait for the lock. */
 static inline bool tw_lock_is_mine(void)
 {
-    return tw_lock_wanted;
+    return atomic_load_explicit(&tw_lock_holder, memory_order_relaxed) == &tw_lock_token;
 }
 
 #endif

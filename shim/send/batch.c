@@ -96,7 +96,8 @@ static bool add_ending(struct tw_packet *packet)
     tw_journal.event_count = 0;
     tw_journal.calm = false;
     add(packet, &process->header);
-    /* Totals that changed while this batch was under way must arrive before the end is announced. */
+    /* Totals that changed while this batch was under way must arrive before the end is announced.
+     */
     if (tw_journal.changed)
         ((struct tw_wire_process *)(packet->bytes + packet->size) - 1)->phase = TW_PHASE_ACTIVE;
     process->low = tw_journal.created - tw_journal.freed;

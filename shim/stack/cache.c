@@ -77,10 +77,10 @@ static inline bool side_of(uintptr_t address, const struct step *step)
 
 static inline __attribute__((no_sanitize("address", "thread"))) uintptr_t word_at(uintptr_t address)
 {
-    return *(const uintptr_t *)address;
+    return *(const uintptr_t *)address; // NOLINT(clang-analyzer-core.NullDereference)
 }
 
-static inline __attribute__((always_inline)) bool take(struct step **step, uintptr_t *slot)
+static TW_INLINE bool take(struct step **step, uintptr_t *slot)
 {
     if (TW_UNLIKELY(word_at(*slot) != (*step)->address))
         return false;
@@ -88,16 +88,20 @@ static inline __attribute__((always_inline)) bool take(struct step **step, uintp
     return true;
 }
 
+static TW_INLINE bool take_four(struct step **step, uintptr_t *slot)
+{
+    // NOLINTNEXTLINE(misc-redundant-expression): each takes the next step
+    return take(step, slot) && take(step, slot) && take(step, slot) && take(step, slot);
+}
+
 /* Returns the FOUND step that the present stack leads to from `step`, or NULL. */
-static inline __attribute__((always_inline)) struct step *follow(struct step *step,
-                                                                 const void *frame)
+static TW_INLINE struct step *follow(struct step *step, const void *frame)
 {
     uintptr_t slot = (uintptr_t)frame + WORD, kept_fp = 0;
     for (;;) {
         /* Written out, because a jump back costs as much as a step. */
-        while (take(&step, &slot) && take(&step, &slot) && take(&step, &slot) &&
-               take(&step, &slot) && take(&step, &slot) && take(&step, &slot) &&
-               take(&step, &slot) && take(&step, &slot))
+        // NOLINTNEXTLINE(misc-redundant-expression)
+        while (take_four(&step, &slot) && take_four(&step, &slot))
             continue;
         if (TW_LIKELY(step->address == FOUND))
             return step;
@@ -131,7 +135,7 @@ static __attribute__((noinline)) void *search(unsigned key, const void *frame)
     return found->value;
 }
 
-__attribute__((always_inline)) inline void *tw_stack_cache_find(unsigned key, const void *frame)
+TW_INLINE void *tw_stack_cache_find(unsigned key, const void *frame)
 {
     struct step *last = own.last_found, *found = NULL;
     if (TW_LIKELY(last->next_key == key && own.epoch == tw_stack_cache_epoch()))

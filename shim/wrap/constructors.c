@@ -5,8 +5,7 @@
 #include "shim/wrap/watch.h"
 
 /* `out` is where the new handle went. Returns the handle, or 0. */
-static inline __attribute__((always_inline)) uintptr_t book(struct tw_site *site, int result,
-                                                            uintptr_t out)
+static TW_INLINE uintptr_t book(struct tw_site *site, int result, uintptr_t out)
 {
     uintptr_t handle = TW_LIKELY(result == TW_MPI_SUCCESS && out) ? tw_mpi_handle_at(out, 0) : 0;
     tw_lock();
@@ -41,8 +40,8 @@ static __attribute__((noinline)) int construct(struct tw_target *target, const u
     return tw_watch_end(&watch, handle);
 }
 
-static inline __attribute__((always_inline, nonnull)) int finish_routine(struct tw_site *site,
-                                                                         int result, uintptr_t out)
+static TW_INLINE __attribute__((nonnull)) int finish_routine(struct tw_site *site, int result,
+                                                             uintptr_t out)
 {
     if (tw_watch_leave_routine() && TW_UNLIKELY(!book(site, result, out)))
         tw_watch_note_failure(site);
@@ -50,9 +49,9 @@ static inline __attribute__((always_inline, nonnull)) int finish_routine(struct 
 }
 
 /* Compiled into each wrapper, where all but the arguments' values are constants. */
-static inline __attribute__((always_inline)) int
-dispatch(struct tw_target *target, const uintptr_t *arguments, struct tw_caller caller,
-         enum tw_call call, const char *signature, size_t count)
+static TW_INLINE int dispatch(struct tw_target *target, const uintptr_t *arguments,
+                              struct tw_caller caller, enum tw_call call, const char *signature,
+                              size_t count)
 {
     struct tw_site *site = tw_watch_peek(target, call, caller.frame);
     if (!tw_watch_is_routine(site) ||

@@ -6,7 +6,7 @@
 /* The program has freed a type that was made out of our sight, so there may be more such. */
 static atomic_bool has_unseen_types;
 
-static uintptr_t pointed_to(uintptr_t pointer)
+static TW_INLINE uintptr_t pointed_to(uintptr_t pointer)
 {
     return TW_LIKELY(pointer) ? tw_mpi_handle_at(pointer, 0) : 0;
 }
@@ -23,7 +23,7 @@ static inline int keep_frame(int result)
     return result;
 }
 
-static inline void book_commit(struct tw_site *site, int result, uintptr_t handle)
+static TW_INLINE void book_commit(struct tw_site *site, int result, uintptr_t handle)
 {
     tw_lock();
     if (TW_LIKELY(result == TW_MPI_SUCCESS))
@@ -51,8 +51,8 @@ static __attribute__((noinline)) int commit(struct tw_target *target, uintptr_t 
     return tw_watch_end(&watch, handle);
 }
 
-static inline __attribute__((always_inline)) int
-dispatch_commit(struct tw_target *target, uintptr_t pointer, struct tw_caller caller)
+static TW_INLINE int dispatch_commit(struct tw_target *target, uintptr_t pointer,
+                                     struct tw_caller caller)
 {
     struct tw_site *site = tw_watch_peek(target, TW_CALL_Type_commit, caller.frame);
     uintptr_t handle = tw_watch_is_routine(site) ? pointed_to(pointer) : 0;
@@ -165,8 +165,8 @@ static __attribute__((noinline)) void undo_routine_free(struct tw_site *site, ui
     tw_watch_note_failure(site);
 }
 
-static inline __attribute__((always_inline)) int
-dispatch_free(struct tw_target *target, uintptr_t pointer, struct tw_caller caller)
+static TW_INLINE int dispatch_free(struct tw_target *target, uintptr_t pointer,
+                                   struct tw_caller caller)
 {
     struct tw_site *site = tw_watch_peek(target, TW_CALL_Type_free, caller.frame);
     if (!tw_watch_is_routine(site))

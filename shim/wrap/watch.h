@@ -48,8 +48,8 @@ struct tw_watch {
 
 /* Nearly every call is routine: the program's own, from a site that it has often used, with nothing
  * to time, trace or report. These two recognise one, which then needs only its booking. */
-static inline struct tw_site *tw_watch_peek(struct tw_target *target, enum tw_call call,
-                                            const void *frame)
+static TW_INLINE struct tw_site *tw_watch_peek(struct tw_target *target, enum tw_call call,
+                                               const void *frame)
 {
     if (TW_UNLIKELY(!tw_journal.calm) || TW_UNLIKELY(tw_thread.active.frame) ||
         TW_UNLIKELY(tw_thread.until_sample == 0) || TW_UNLIKELY(!tw_routine_of(target)))
@@ -57,20 +57,20 @@ static inline struct tw_site *tw_watch_peek(struct tw_target *target, enum tw_ca
     return tw_stack_cache_find(call, frame);
 }
 
-static inline bool tw_watch_is_routine(const struct tw_site *cached)
+static TW_INLINE bool tw_watch_is_routine(const struct tw_site *cached)
 {
     return TW_LIKELY(cached && atomic_load_explicit(&cached->routine, memory_order_relaxed));
 }
 
 /* Around the real call of a routine one. The second returns false in the child of a fork that a
  * callback made meanwhile. */
-static inline void tw_watch_enter_routine(struct tw_active active)
+static TW_INLINE void tw_watch_enter_routine(struct tw_active active)
 {
     tw_thread.until_sample--;
     tw_thread.active = active;
 }
 
-static inline bool tw_watch_leave_routine(void)
+static TW_INLINE bool tw_watch_leave_routine(void)
 {
     tw_thread.active.frame = NULL;
     return TW_LIKELY(tw_rank_mode == TW_RANK_COUNTING);

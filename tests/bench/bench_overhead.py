@@ -22,7 +22,8 @@ def median_ratio(box, program, *arguments):
 def compare_rivals(box, brief):
     """They slow the bare rounds too, so they are set against a run of their own without them."""
     def nanoseconds(*tool):
-        return figures_of(box.execute(MPICH.launch(1, *tool, brief, 10, 1), patience=600))["bare_ns"]
+        done = box.execute(MPICH.launch(1, *tool, brief, 10, 1), patience=600)
+        return figures_of(done)["bare_ns"]
 
     for name, tool in RIVALS.items():
         print(f"{f'{name}, 10 frames':52} {nanoseconds(*tool) / nanoseconds():9.2f} times bare")

@@ -1,4 +1,4 @@
-"""The shim among its neighbours: other tools, sanitizers, launchers, and MPIs that it half knows."""
+"""The shim among its neighbours: other tools, sanitizers, launchers, and unfamiliar MPIs."""
 import re
 import subprocess
 

@@ -7,6 +7,7 @@ endif()
 
 function(add_shim_parts name)
   add_library(${name} STATIC ${shim_sources})
+  set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC Threads::Threads ${CMAKE_DL_LIBS} PkgConfig::CMOCKA)
 endfunction()

@@ -178,7 +178,8 @@ FRAME walk(struct run *run, unsigned routes, unsigned most_levels, unsigned walk
 {
     running = run;
     for (unsigned i = 0, route = 0; i < walks; i++) {
-        route = random_below(&run->seed, 3) ? (route + 1) % routes : random_below(&run->seed, routes);
+        route =
+            random_below(&run->seed, 3) ? (route + 1) % routes : random_below(&run->seed, routes);
         run->route = route * UINT64_C(0x9e3779b97f4a7c15);
         run->levels = random_below(&run->route, most_levels);
         descend(run);
