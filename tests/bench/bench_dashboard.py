@@ -5,16 +5,14 @@ import statistics
 import subprocess
 import sys
 
-from gauges import HERE, in_sandbox, verdict
+from gauges import HERE, build_load, in_sandbox, verdict
 from harness import SHIM
 
 RANKS, SITES = 256, 5000
 
 
 def measure(box):
-    library = box.dir / "libmpi.so"
-    subprocess.run(["cc", "-shared", "-fPIC", HERE / "hollow_mpi.c", "-o", library], check=True)
-    subprocess.run(["cc", "-g", HERE / "spread.c", library, "-o", box.dir / "spread"], check=True)
+    build_load(box, "spread")
     box.serve()
     spread = box.spawn([box.dir / "spread", RANKS, SITES],
                        env={"LD_PRELOAD": SHIM, "TYPEWATCH_JOB": "spread"})

@@ -10,11 +10,11 @@ from harness import Sandbox
 HERE = Path(__file__).resolve().parent
 
 
-def build_load(box):
-    """tests/bench/load.c, unoptimised so that its stacks stay apart."""
+def build_load(box, name="load"):
+    """tests/bench/NAME.c, unoptimised so that its stacks stay apart."""
     library = box.dir / "libmpi.so"
     subprocess.run(["cc", "-shared", "-fPIC", HERE / "hollow_mpi.c", "-o", library], check=True)
-    subprocess.run(["cc", "-g", HERE / "load.c", library, "-o", box.dir / "load"], check=True)
+    subprocess.run(["cc", "-g", HERE / f"{name}.c", library, "-o", box.dir / name], check=True)
 
 
 def cpu_seconds(pid):

@@ -22,8 +22,8 @@ static void split(long path, long sites)
 {
     if (sites == 0)
         MPI_Type_contiguous(2, MPI_INT, &type);
-    else if (path % 2) // NOLINT(bugprone-branch-clone)
-        split(path / 2, sites / 2);
+    else if (path % 2)
+        split(path / 2, sites / 2); // NOLINT(bugprone-branch-clone)
     else
         split(path / 2, sites / 2);
 }

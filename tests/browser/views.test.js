@@ -196,6 +196,29 @@ test('the theme follows the system until the reader chooses', async (t) => {
   assert.equal(await isDark(), false);
 });
 
+test('a report of a document with only the basic fields has every view', async (t) => {
+  const counts = { created: 9, committed: 9, freed: 0, live: 9 };
+  const stack = [{ function: 'make_column', file: '/src/halo.f90', line: 9, object: null }];
+  const [started, updated] = ['2026-01-05T10:00:00Z', '2026-01-05T10:03:08Z'];
+  fs.writeFileSync(`${box.dir}/basic.json`, JSON.stringify({
+    schema: 1, id: 'basic', name: 'ocean', user: 'u1', state: 'finished', verdict: 'growing',
+    complete: true, started, updated, ended: updated, counts, growth_per_minute: 1440,
+    ranks: [{ rank: 0, host: 'n1', pid: 42, state: 'finished', counts, peak: 9, rss_bytes: 1e6 }],
+    sites: [{ id: 'c4', call: 'MPI_Type_vector', counts, growth_per_minute: 1440, growing: true,
+      rank_ranges: '0', stack }],
+    findings: [{ kind: 'invalid_free', count: 1, stack: [] }],
+    alerts: [{ id: 'a1', rule: 'leak', state: 'firing', host: 'n1', started, site_id: 'c4' }],
+  }));
+  const file = `${box.dir}/basic.html`;
+  fs.writeFileSync(file, box.typewatch('report', './basic.json', '--format', 'html'));
+  const page = await openPage(t, browser, `${pathToFileURL(file)}#site=c4`);
+  for (const tab of ['', ...TABS]) {
+    if (tab) await openTab(page, tab);
+    await seeHeadline(page, /^ocean finished while leaking 1,440 .* in make_column, halo.f90:9$/);
+    assert.doesNotMatch(await page.locator('main').textContent(), /NaN|undefined/, tab);
+  }
+});
+
 test('the HTML report is the same view in one file', async (t) => {
   await box.stopMenagerie(job);
   await box.stopDaemon();

@@ -25,17 +25,20 @@ const WHOLE_LIST_SHARE = 0.1;
  * @property {(job: Job) => CallEvent[] | undefined} events
  */
 
-/** A report from a file may lack lists. @param {Partial<Job>} job @returns {Job} */
-function withAllLists(job) {
+/** A document from a file may lack lists and their totals. @param {Job} job */
+function fillGaps(job) {
   const lists = ['command', 'incomplete_reasons', 'notes', 'hosts', 'ranks', 'sites', 'findings',
     'alerts', 'regions'];
   for (const name of lists) Reflect.set(job, name, Reflect.get(job, name) ?? []);
-  return /** @type {Job} */ (job);
+  job.rank_count ??= job.ranks.length;
+  job.site_count ??= job.sites.length;
+  job.finding_count ??= job.findings.reduce((sum, finding) => sum + finding.count, 0);
+  job.rss_bytes ??= job.ranks.reduce((sum, rank) => sum + rank.rss_bytes, 0);
 }
 
 /** @param {Job} job @returns {Feed} */
 export function documentFeed(job) {
-  withAllLists(job);
+  fillGaps(job);
   return {
     live: false,
     now: () => toSeconds(job.updated),
@@ -83,7 +86,7 @@ export function daemonFeed(poller) {
     jobs: (limit) => poller.want(`jobs?limit=${limit}`, { every: BRISK_MS, rest: 10 }).value,
     job(name) {
       const answer = poller.want(`jobs/${encodeURIComponent(name)}`, { every: BRISK_MS });
-      if (answer.value) withAllLists(answer.value);
+      if (answer.value) fillGaps(answer.value);
       return answer;
     },
     series: (job) => part(job, 'series')?.series,

@@ -36,6 +36,7 @@ export function formatRate(perMinute) {
 
 /** @param {number} bytes */
 export function formatBytes(bytes) {
+  if (!(bytes >= 0)) return '–';
   const units = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB'];
   let unit = 0;
   while (bytes >= 1000 * 1024 ** unit && unit < units.length - 1) unit++;

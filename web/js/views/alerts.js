@@ -28,7 +28,8 @@ function alertEntry(job, alert) {
     h('h3', null, badge(look.tone, look.icon, look.label), ' ', h('code', null, alert.rule), ' ',
       alert.site_id && h('a', { href: routeLink({ job: job.id, site: alert.site_id }) },
         'Open the site')),
-    h('p.sentence', null, alert.text.replace(/^[A-Z]+ [^:]*: /, '').replaceAll(' <- ', ' ← ')),
+    alert.text && h('p.sentence', null,
+      alert.text.replace(/^[A-Z]+ [^:]*: /, '').replaceAll(' <- ', ' ← ')),
     facts([
       ['Started', formatMoment(toSeconds(alert.started))],
       ['Ended', alert.ended && formatMoment(toSeconds(alert.ended))],

@@ -14,6 +14,7 @@ import { jobSeconds } from './jobs.js';
 import { card, facts, icon, switcher, toPercent } from './parts.js';
 
 const LABEL_ROOM = 0.45; // of a chart's width
+const FIRST_GROWTH_SECONDS = 32; // the daemon compares two windows of 16 s
 const TIME_RANGES = [
   { id: 'all', label: 'All', seconds: Infinity },
   { id: '1m', label: '1 min', seconds: 60 },
@@ -162,6 +163,7 @@ export function chartsView(page, job) {
   const end = Math.floor(toSeconds(job.started) + jobSeconds(page, job));
   const points = timelinePoints(job, page.feed.series(job) ?? [], end, range.seconds);
   const { counts } = job;
+  const tooEarly = !job.growth_per_minute && jobSeconds(page, job) < FIRST_GROWTH_SECONDS;
   /** @type {Curve} */
   const live = {
     name: 'Live datatypes', tone: verdictLook(job).tone, tickCount: 7, alerts: job.alerts,
@@ -178,7 +180,7 @@ export function chartsView(page, job) {
   return card('Over time', switcher(page, 'range', 'Time range', TIME_RANGES, range),
     h('div.charts', null,
       h('div', null, figureHead(live.name, formatCount(counts.live), facts([
-        ['Growth', formatRate(job.growth_per_minute)],
+        ['Growth', tooEarly ? 'too early' : formatRate(job.growth_per_minute)],
         ['Created', formatCount(counts.created)],
         ['Committed', formatCount(counts.committed)],
         ['Freed', formatCount(counts.freed)],

@@ -21,7 +21,7 @@ export function eventsView(page, job) {
   }
   const shown = events.slice(-rowLimit(page, 50)).reverse();
   const tools = [
-    h('span.muted', null, 'A sample: the counts do not depend on it'),
+    h('span.muted', null, 'A sample', h('span.wide', null, ': the counts do not depend on it')),
     h('button.button', { onclick: () => page.show({ pausedEvents: pausedEvents ? null : events }) },
       pausedEvents ? 'Resume' : 'Pause'),
   ];

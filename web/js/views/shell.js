@@ -162,6 +162,7 @@ export function shellView(page) {
 /** @param {string} reason */
 export function unreadableView(reason) {
   const { content } = messageScreen('This job cannot be shown',
-    h('p', null, `Its document is damaged, or from another version of typewatch (${reason}).`));
+    h('p', null, `Its document is damaged, or from another version of typewatch (${reason}).`),
+    h('p', null, allJobsLink('See all jobs')));
   return [h('main.column', null, ...content)];
 }
