@@ -21,6 +21,7 @@ endfunction()
 
 add_shim_parts(shim_parts)
 add_shim_test(test_ledger test_ledger.c shim_parts unit)
+add_shim_test(test_sites test_sites.c shim_parts unit)
 
 # Two libraries with their call at one offset, but with frames of different sizes.
 foreach(size 200 1000)

@@ -2,6 +2,7 @@
 #include <alloca.h>
 #include <dlfcn.h>
 #include <pthread.h>
+#include <search.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -122,10 +123,10 @@ FRAME aligned_varying(struct run *run)
     KEEP(fixed);
 }
 
-static int compare_once(const void *a, const void *b, void *run)
+static int compare_once(const void *run, const void *element)
 {
-    (void)a, (void)b;
-    descend(run);
+    (void)element;
+    descend((void *)run);
     return 0;
 }
 
@@ -161,7 +162,7 @@ FRAME descend(void *data)
         aligned_varying(run);
         break;
     case THROUGH_LIBC:
-        qsort_r((int[]){1, 2}, 2, sizeof(int), compare_once, run);
+        lfind(run, "", &(size_t){1}, 1, compare_once);
         break;
     case SIGNALLED:
         raise(SIGUSR1);
