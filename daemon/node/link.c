@@ -84,7 +84,8 @@ static void drop(struct tw_link *link, const char *why)
     link->node->health.connections_dropped++;
     link->is_faulty = true;
     if (link->feed.rank)
-        link->watch->job->gaps |= link->feed.is_crowded_out ? TW_GAP_RANK_LIMIT : TW_GAP_BAD_RECORD;
+        link->feed.rank->job->gaps |=
+            link->feed.is_crowded_out ? TW_GAP_RANK_LIMIT : TW_GAP_BAD_RECORD;
     hang_up(link);
 }
 
@@ -227,7 +228,7 @@ static void greet(struct tw_link *link, const struct tw_packet *packet)
         link->journal = packet->fd;
     else
         tw_symbols_discard_fd(link->node->symbols, packet->fd);
-    if (choose_watch(link, packet, &error) != 0) {
+    if (choose_watch(link, packet, &error) != 0 || !link->watch) {
         drop(link, error.text);
     } else if (link->watch->stage == TW_WATCH_READY) {
         join(link, packet->bytes, packet->size);

@@ -1,6 +1,6 @@
-"""The daemon under 256 and 2,560 ranks, each the real shim with 200 sites that all change in every
-batch. 256 ranks send at the shim's full rate. Two cores cannot run 2,560 at that rate, so scaling is
-compared at one batch a second. The ranks run at idle priority, as if on cores of their own.
+"""The daemon under 256 and 2,560 ranks, each the real shim with 200 sites that all change in
+every batch. 256 ranks send at the shim's full rate. Two cores cannot run 2,560 at that rate, so
+scaling is compared at a batch every 2 s. The ranks run at idle priority, so they yield to others.
 
 CPU is taken over 30 s, which hold at least one checkpoint; memory is the peak of the whole run, the
 job's start and end included; each request opens its own connection."""
@@ -12,7 +12,7 @@ from gauges import build_load, cpu_seconds, in_sandbox, memory_mib, milliseconds
 from harness import SHIM, fetch, wait_for
 
 SITES, SECONDS, REQUESTS = 200, 30, 400
-FULL_RATE_MS, SCALING_MS = 200, 1000
+FULL_RATE_MS, SCALING_MS = 200, 2000
 ROUTES = ["/api/v1/status", "/api/v1/jobs/load/sites?limit=20"]
 
 

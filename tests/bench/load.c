@@ -17,7 +17,6 @@ enum {
     MPI_INT = 0x4c000405,
     MOST_HELD = 2,
     ROUNDS_A_LEVEL = 10,
-    START_MICROSECONDS = 400, /* apart, so that the ranks do not all send at once */
     PATH_BITS = 8,
     MOST_SITES = 1 << PATH_BITS,
 };
@@ -53,32 +52,38 @@ static void change(unsigned site, int wanted)
 }
 
 /* Live counts rise and fall over seconds, so that the daemon must follow each for a leak. */
-static void be_rank(long sites, int pause)
+static void be_rank(long sites, int pause_ms)
 {
     MPI_Init(NULL, NULL);
     for (int round = 0, is_last = 0, is_over = 0; !is_over; round++) {
         for (long site = 0; site < sites; site++)
             change(site, is_last ? 1 : 1 + round / ROUNDS_A_LEVEL % MOST_HELD);
         is_over = is_last;
-        is_last = poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, pause) != 0;
+        is_last = poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, pause_ms) != 0;
     }
     MPI_Finalize();
 }
 
 int main(int argc, char **argv)
 {
-    if (argc != 4)
+    int gate[2];
+    if (argc != 4 || pipe(gate) != 0)
         return 2;
     long ranks = strtol(argv[1], NULL, 10), sites = strtol(argv[2], NULL, 10);
+    int pause_ms = (int)strtol(argv[3], NULL, 10);
     set_number("PMI_SIZE", ranks);
     for (long rank = 0; rank < ranks && sites <= MOST_SITES; rank++) {
-        usleep(START_MICROSECONDS);
         if (fork() == 0) {
             set_number("PMI_RANK", rank);
-            be_rank(sites, (int)strtol(argv[3], NULL, 10));
+            /* Start once all are forked, and spread out over one pause. */
+            close(gate[1]);
+            if (read(gate[0], &(char){0}, 1) == 0 && pause_ms > 0)
+                poll(NULL, 0, (int)(pause_ms * rank / ranks));
+            be_rank(sites, pause_ms);
             return 0;
         }
     }
+    close(gate[1]);
     while (wait(NULL) > 0)
         continue;
     return 0;
