@@ -76,12 +76,6 @@ def test_a_call_that_is_left_by_longjmp_hides_no_later_one(box, unruly):
     assert [finding["kind"] for finding in job["findings"]] == ["failed_call"]
 
 
-def test_a_signal_handler_that_interrupts_the_shim_can_still_exit(box, unruly):
-    box.serve()
-    for _ in range(12):
-        assert preload(box, [unruly, "alarm"]).wait(PATIENCE) == signal.SIGVTALRM
-
-
 def test_closed_descriptors_are_left_alone_and_the_last_words_still_survive(box, unruly):
     box.serve()
     rank = preload(box, [unruly, "close"])

@@ -13,14 +13,12 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 static const char *scene;
 static volatile sig_atomic_t children_ended;
 static atomic_int stop_churning;
-static MPI_Datatype spinner;
 static jmp_buf escape;
 
 static int is(const char *name)
@@ -165,27 +163,6 @@ static void leave_a_call_by_longjmp(void)
         MPI_Type_vector(-4, 1, 8, MPI_INT, &type);
 }
 
-static void free_at_exit(void)
-{
-    MPI_Type_free(&spinner);
-}
-
-static void exit_at_once(int number)
-{
-    exit(number); // NOLINT(bugprone-signal-handler): unsafe, and common
-}
-
-/* The signal is likely to find the thread inside the shim. */
-static void exit_from_a_signal_handler(void)
-{
-    MPI_Type_contiguous(2, MPI_INT, &spinner);
-    atexit(free_at_exit);
-    signal(SIGVTALRM, exit_at_once);
-    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = 5000}, NULL);
-    for (;;)
-        MPI_Type_commit(&spinner);
-}
-
 static void count_child(int number)
 {
     (void)number;
@@ -232,8 +209,6 @@ int main(int argc, char **argv)
         use_up_memory();
     if (is("longjmp"))
         leave_a_call_by_longjmp();
-    if (is("alarm"))
-        exit_from_a_signal_handler();
     if (is("pause"))
         await_test();
     if (is("children"))

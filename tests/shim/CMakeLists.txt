@@ -23,17 +23,17 @@ add_shim_parts(shim_parts)
 add_shim_test(test_ledger test_ledger.c shim_parts unit)
 add_shim_test(test_sites test_sites.c shim_parts unit)
 
-# Two libraries with their call at one offset, but with frames of different sizes.
-foreach(size 200 1000)
-  add_library(relay_${size} MODULE relay.c)
-  target_compile_definitions(relay_${size} PRIVATE FRAME_BYTES=${size})
+# Libraries with their call at one offset: twins, and one with a larger frame.
+foreach(name small twin large)
+  add_library(relay_${name} MODULE relay.c)
+  target_compile_definitions(relay_${name} PRIVATE FRAME_BYTES=$<IF:$<STREQUAL:${name},large>,999,200>)
 endforeach()
 foreach(build O0 O2)
   add_shim_test(test_stack_cache_${build} test_stack_cache.c shim_parts unit)
   target_compile_options(test_stack_cache_${build} PRIVATE -${build} -U_FORTIFY_SOURCE)
   target_compile_definitions(test_stack_cache_${build} PRIVATE
-    SMALL_RELAY="$<TARGET_FILE:relay_200>" LARGE_RELAY="$<TARGET_FILE:relay_1000>")
-  add_dependencies(test_stack_cache_${build} relay_200 relay_1000)
+    RELAYS="${CMAKE_CURRENT_BINARY_DIR}/librelay_")
+  add_dependencies(test_stack_cache_${build} relay_small relay_twin relay_large)
 endforeach()
 
 # ThreadSanitizer cannot share a program with the other sanitizers.

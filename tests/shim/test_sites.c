@@ -1,9 +1,11 @@
-/* A rank with more call paths and findings than the limits allow. */
+/* A rank with more call paths and findings than the limits allow, and one that is interrupted. */
 #include <setjmp.h>
 #include <stdarg.h>
+#include <unistd.h>
 
 #include "shim/findings.h"
 #include "shim/hello.h"
+#include "shim/rank.h"
 #include "shim/sites.h"
 
 #include <cmocka.h>
@@ -55,11 +57,28 @@ static void past_the_limit_only_known_findings_are_counted(void **state)
     assert_non_null(tw_finding_add(&misuse));
 }
 
+/* What a signal handler meets if it interrupts the shim, and then finalizes and exits. */
+static void a_thread_never_waits_for_a_lock_that_it_holds(void **state)
+{
+    (void)state;
+    alarm(60);
+    tw_rank_mode = TW_RANK_COUNTING;
+    tw_lock();
+    assert_false(tw_rank_is_counting());
+    tw_rank_finalized();
+    tw_rank_last_words();
+    tw_unlock();
+    assert_true(tw_rank_is_counting());
+    assert_int_equal(tw_journal.process->phase, TW_PHASE_FINALIZED);
+    tw_rank_mode = TW_RANK_OFF;
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(past_the_limit_each_call_has_one_overflow_site),
         cmocka_unit_test(past_the_limit_only_known_findings_are_counted),
+        cmocka_unit_test(a_thread_never_waits_for_a_lock_that_it_holds),
     };
     if (tw_journal_open() != 0)
         return 1;

@@ -250,17 +250,18 @@ static void threads_each_have_their_own(void **state)
 static void a_library_in_the_place_of_an_unloaded_one_is_told_apart(void **state)
 {
     struct run run = {.seed = 20, .highest = RELAYED};
-    uint32_t ids[2] = {0};
+    const char *const paths[] = {RELAYS "small.so", RELAYS "twin.so", RELAYS "large.so"};
+    uint32_t ids[3] = {0};
     (void)state;
     for (unsigned round = 0; round < 10; round++) {
-        void *plugin = dlopen(round % 2 ? SMALL_RELAY : LARGE_RELAY, RTLD_NOW);
+        void *plugin = dlopen(paths[round % 3], RTLD_NOW);
         assert_non_null(plugin);
         run.relay = dlsym(plugin, "relay");
         walk(&run, 40, 5, 200);
         uint32_t id = tw_module_at((uintptr_t)run.relay).id;
-        if (round >= 2)
-            assert_int_equal(id, ids[round % 2]);
-        ids[round % 2] = id;
+        if (round >= 3)
+            assert_int_equal(id, ids[round % 3]);
+        ids[round % 3] = id;
         dlclose(plugin);
         tw_modules_sweep();
     }
