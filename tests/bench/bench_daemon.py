@@ -37,9 +37,11 @@ def measure(box, ranks, pause_ms):
     job = box.wait_for_job(lambda job: job["state"] == "finished", "load")
     assert job["complete"] and (job["rank_count"], job["site_count"]) == (ranks, SITES)
     assert job["counts"]["live"] == ranks * SITES
-    print(f"{ranks:,} ranks: each site changed {created / ranks / SITES / seconds:.1f} times a "
+    rate = created / ranks / SITES / seconds
+    print(f"{ranks:,} ranks: each site changed {rate:.2f} times a "
           f"second; median {times[0][REQUESTS // 2]:.2f} ms for status and "
           f"{times[1][REQUESTS // 2]:.2f} ms for the top 20 sites")
+    assert rate > 0.8 * 1000 / pause_ms, "the ranks fell behind: this needs two idle cores"
     return (100 * cpu / seconds, memory_mib(daemon.pid, "VmHWM"),
             *(each[REQUESTS * 99 // 100] for each in times))
 

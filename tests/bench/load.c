@@ -26,8 +26,8 @@ static void make(unsigned path, int levels, int *type)
 {
     if (levels == 0)
         MPI_Type_contiguous(2, MPI_INT, type);
-    else if (path & 1) // NOLINT(bugprone-branch-clone)
-        make(path >> 1, levels - 1, type);
+    else if (path & 1)
+        make(path >> 1, levels - 1, type); // NOLINT(bugprone-branch-clone)
     else
         make(path >> 1, levels - 1, type);
 }
