@@ -6,7 +6,8 @@ import sys
 import time
 
 import documents
-from harness import BUILD, TYPEWATCH, Sandbox
+from gauges import in_sandbox
+from harness import BUILD, TYPEWATCH
 
 NODES, RANKS_A_NODE, SITES, DEPTH, SAMPLES = 1000, 32, 200, 6, 300
 REPORT_SECONDS, REPORT_MIB, LIVE_SECONDS = 15, 200, 1
@@ -59,8 +60,4 @@ def main(box):
 
 
 if __name__ == "__main__":
-    sandbox = Sandbox()
-    try:
-        sys.exit(main(sandbox))
-    finally:
-        sandbox.close()
+    sys.exit(in_sandbox(main))

@@ -3,7 +3,8 @@ import shutil
 import sys
 from pathlib import Path
 
-from harness import MPICH, Sandbox
+from gauges import in_sandbox
+from harness import MPICH
 
 MOST_TIMES_BARE = 3
 
@@ -36,8 +37,4 @@ def main(box):
 
 
 if __name__ == "__main__":
-    sandbox = Sandbox()
-    try:
-        sys.exit(main(sandbox))
-    finally:
-        sandbox.close()
+    sys.exit(in_sandbox(main))
