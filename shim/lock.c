@@ -7,28 +7,31 @@
 
 enum {
     SPINS = 200,
-    NAP_NS = 20000,
+    FIRST_NAP_NS = 20000,
+    LONGEST_NAP_NS = 2000000,
 };
 
 _Alignas(64) _Atomic(const char *) tw_lock_holder;
 _Thread_local char tw_lock_token;
 
-static void relax(void)
+static bool spin(void)
 {
+    for (unsigned tries = 0; tries < SPINS; tries++) {
+        if (tw_lock_try())
+            return true;
 #ifdef __x86_64__
-    __builtin_ia32_pause();
+        __builtin_ia32_pause();
 #endif
+    }
+    return false;
 }
 
 __attribute__((cold)) void tw_lock_wait(void)
 {
     int saved_errno = errno;
-    for (unsigned tries = 0; !tw_lock_try(); tries++) {
+    for (long nap = FIRST_NAP_NS; !spin(); nap += nap < LONGEST_NAP_NS ? nap / 2 : 0) {
         /* The holder may be waiting for this very core. A raw call is no cancellation point. */
-        if (tries < SPINS)
-            relax();
-        else
-            syscall(SYS_nanosleep, &(struct timespec){0, NAP_NS}, NULL);
+        syscall(SYS_nanosleep, &(struct timespec){0, nap}, NULL);
     }
     errno = saved_errno;
 }
