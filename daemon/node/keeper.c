@@ -92,6 +92,12 @@ static void save(struct tw_node *node, struct tw_watch *watch)
 {
     struct tw_error error = {"no memory left to store a job"};
     bool running = watch->job->state == TW_RUNNING;
+    /* Its `run` has gone on to our successor, whose report we must not overwrite. */
+    if (node->is_replaced && watch->holders.count > 0) {
+        watch->save_at = INFINITY;
+        watch->has_news = false;
+        return;
+    }
     double began = tw_clock_now();
     watch->save_interval = fmin(2 * watch->save_interval, node->checkpoint_seconds);
     watch->save_at = INFINITY;

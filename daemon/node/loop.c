@@ -102,7 +102,7 @@ static void keep_sockets(struct tw_node *node)
     enum tw_listener_health health = tw_listener_check(&node->listener);
     if (health == TW_LISTENER_REPLACED) {
         tw_log("another daemon has taken over %s", node->listener.path);
-        node->stopping = true;
+        node->stopping = node->is_replaced = true;
         return;
     }
     if (health == TW_LISTENER_REMOVED) {

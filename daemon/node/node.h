@@ -46,6 +46,7 @@ struct tw_node {
     double last_used;
     double log_debt; /* see tw_node_complain */
     bool accepting, stopping;
+    bool is_replaced; /* another daemon has its socket */
 
     struct tw_worker keeper, pruner;
 };

@@ -112,7 +112,7 @@ def test_a_daemon_killed_just_before_the_end(box):
     assert_exact_or_incomplete(puppet.finish(), 30)
 
 
-@pytest.mark.parametrize("suffixes", [[""], [".api"], ["", ".api", ".lock"]])
+@pytest.mark.parametrize("suffixes", [[""], [".api"], ["", ".api"]])
 def test_removed_sockets_come_back(box, suffixes):
     daemon = box.serve()
     puppet = box.puppet()
@@ -127,8 +127,23 @@ def test_removed_sockets_come_back(box, suffixes):
     later = box.puppet(ranks=1)
     later.tell("leak 1")
     assert_exact(later.finish(), 1)
-    # Without its lock, the daemon gives way if `run` is quicker to start another.
-    assert box.daemon_pid() == daemon.pid or (".lock" in suffixes and daemon.wait(PATIENCE) == 0)
+    assert box.daemon_pid() == daemon.pid
+
+
+def test_a_daemon_whose_lock_was_removed_too_hands_the_job_to_its_successor(box):
+    daemon = box.serve()
+    puppet = box.puppet()
+    puppet.tell("leak 10")
+    box.wait_for_job(live(20))
+    daemon.send_signal(signal.SIGSTOP)
+    for suffix in ("", ".api", ".lock"):
+        os.unlink(f"{box.socket}{suffix}")
+    assert box.typewatch("serve", "--detach").returncode == 0
+    daemon.send_signal(signal.SIGCONT)
+    assert daemon.wait(PATIENCE) == 0 and "another daemon has taken over" in box.daemon_log()
+    puppet.tell("leak 5")
+    box.wait_for_job(live(30))
+    assert_exact(puppet.finish(), 30)
 
 
 def test_the_report_names_the_leak_after_job_and_daemon_are_killed_together(box):
