@@ -3,7 +3,7 @@ set(data_dir ${CMAKE_INSTALL_DATADIR}/typewatch)
 install(DIRECTORY example grafana prometheus slurm systemd
   DESTINATION ${data_dir} USE_SOURCE_PERMISSIONS)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES shell/completion.bash RENAME typewatch
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES shell/modulefile RENAME ${PROJECT_VERSION}

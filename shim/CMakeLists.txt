@@ -31,4 +31,4 @@ if(have_ipo AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
 endif()
 install(TARGETS typewatch_shim LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 
-include(stopwatch/install.cmake OPTIONAL)
+include(stopwatch/install.cmake)
