@@ -10,7 +10,6 @@ import {
 import { Sandbox, defer, markedPlace, waitFor } from './sandbox.js';
 
 const browser = await launchChromium();
-after(() => browser.close());
 
 async function servedSandbox(t) {
   const box = new Sandbox();
@@ -30,13 +29,18 @@ async function startProxy(t, target, prefix, headers = {}) {
       (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers))))
       .on('error', () => response.headersSent || response.writeHead(502).end('<h1>Bad gateway'));
   }).listen(0, '127.0.0.1');
-  t.after(() => proxy.close().closeAllConnections());
+  t.after(() => {
+    proxy.close();
+    proxy.closeAllConnections();
+  });
   await once(proxy, 'listening');
   return `http://127.0.0.1:${proxy.address().port}${prefix}`;
 }
 
 // Each test has a daemon of its own, and mostly waits.
 describe('the live page', { concurrency: 2 }, () => {
+  after(() => browser.close());
+
   test('alerts fire and resolve, and events can be paused', async (t) => {
     const box = await servedSandbox(t);
     const puppet = await box.puppet('ruled', ['--alert', 'live > 100']);

@@ -55,7 +55,7 @@ test('a merged job shows each node, the age of its data, and the missing ranks',
   }
   await page.getByText(/the oldest data is 1 h.* old/).waitFor();
   await seeHeadline(page, 'puppet holds 42 datatypes, with no leak found so far');
-  const [lost, alive] = (await nodes()).map((row) => row.toSpliced(4, 1).join(' '));
+  const [lost, alive] = (await nodes()).map((row) => [...row.slice(0, 4), row[5]].join(' '));
   assert.match(lost, /^n2 2-3 Lost 20 1 h/);
   assert.match(alive, /^n1 0-1 Running 22 \d+ s$/);
   assert.match(await page.locator('.notice.warn').textContent(), /n2; its counts are from/);
