@@ -44,7 +44,8 @@ def test_a_leak_is_counted_exactly_and_its_line_named(box, puppet):
 def test_a_clean_job_gets_one_line_and_a_quiet_one_none(box, puppet):
     done, job = box.watch(MPICH.launch(2, puppet), input="churn 5\n")
     assert job["verdict"] == "clean" and len(done.stderr.splitlines()) == 2
-    done, job = box.watch(MPICH.launch(2, puppet), ["--quiet", "--name", "my run"], input="leak 5\n")
+    done, job = box.watch(MPICH.launch(2, puppet), ["--quiet", "--name", "my run"],
+                          input="leak 5\n")
     assert (said(done), job["name"]) == ([], "my run")
 
 
@@ -63,7 +64,8 @@ def test_inside_the_launcher_only_rank_0_speaks(box, mpi):
              box.build("puppet.c", mpi=mpi)]
     done = box.execute(mpi.launch(3, *inner), input="leak 7\n")
     assert (done.returncode, done.stdout) == (3, "ok\n"), done.stderr
-    assert [done.stderr.count(text) for text in ("watching", "21 live datatypes\n", "FAILED")] == [1, 1, 1]
+    for text in ("watching", "21 live datatypes\n", "FAILED"):
+        assert done.stderr.count(text) == 1, done.stderr
     job = json.loads((box.dir / "job.json").read_text())
     assert (job["counts"]["live"], job["rank_ranges"], job["complete"]) == (21, "0-2", True)
     assert len(box.api("jobs")["jobs"]) == 1
@@ -102,7 +104,8 @@ def test_a_run_within_a_run_is_a_job_of_its_own(box, puppet):
 
 def test_a_given_id_gathers_its_runs_across_daemons(box, puppet):
     for live in (2, 4):
-        _, job = box.watch(MPICH.launch(1, puppet), input="leak 2\n", env={"TYPEWATCH_JOB": "a.b-1"})
+        _, job = box.watch(MPICH.launch(1, puppet), input="leak 2\n",
+                           env={"TYPEWATCH_JOB": "a.b-1"})
         assert (job["id"], job["counts"]["live"], job["sites"][0]["counts"]["live"]) == (
             "a.b-1", live, live)
         assert box.typewatch("stop").returncode == 0
@@ -127,7 +130,8 @@ def test_command_keeps_its_streams_descriptors_signals_and_preload(box):
     probe = "cat; ls /proc/$$/fd; echo oops >&2"
     command = ["sh", "-c", 'trap "" USR1 PIPE; exec 7</dev/null; exec "$@"', "sh"]
     bare = box.execute([*command, "sh", "-c", probe], input="text\n")
-    watched = box.execute([*command, TYPEWATCH, "run", "--quiet", "sh", "-c", probe], input="text\n")
+    watched = box.execute([*command, TYPEWATCH, "run", "--quiet", "sh", "-c", probe],
+                          input="text\n")
     assert (watched.stdout, watched.stderr) == (bare.stdout, "oops\n") and "\n7\n" in bare.stdout
     probe = ["grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"]
     command = ["env", "--ignore-signal=CHLD,PIPE", "--block-signal=USR2"]
@@ -147,11 +151,12 @@ def test_signals_are_passed_on_and_end_run_as_they_end_command(box, number):
 
 
 def test_ctrl_c_reaches_command_once(box):
-    counter = ("import signal as s; s.pthread_sigmask(s.SIG_BLOCK, {2, 10}); print('up', flush=True)\n"
+    counter = ("import signal as s; s.pthread_sigmask(s.SIG_BLOCK, {2, 10})\n"
+               "print('up', flush=True)\n"
                "while (got := s.sigwaitinfo({2, 10})).si_signo == 2: print(got.si_pid, flush=True)")
     keyboard, terminal = pty.openpty()
-    run = box.spawn(["setsid", "--ctty", TYPEWATCH, "run", "python3", "-c", counter], stdin=terminal,
-                    start_new_session=False)
+    run = box.spawn(["setsid", "--ctty", TYPEWATCH, "run", "python3", "-c", counter],
+                    stdin=terminal, start_new_session=False)
     assert run.stdout.readline() == "up\n"
     os.write(keyboard, b"\x03")
     assert run.stdout.readline() == "0\n"
@@ -194,7 +199,8 @@ def test_a_batch_job_gets_a_ready_tunnel(box):
     batch = dict(SLURM_JOB_ID="77", SLURM_SUBMIT_HOST="login1", USER="u1")
     done, job = box.watch(["true"], env=batch)
     port = box.url().split(":")[2].strip("/")
-    assert f"ssh -L {port}:127.0.0.1:{port} -N -J u1@login1 u1@{socket.gethostname()}\n" in done.stderr
+    host = socket.gethostname()
+    assert f"ssh -L {port}:127.0.0.1:{port} -N -J u1@login1 u1@{host}\n" in done.stderr
     assert box.api("jobs/77")["id"] == job["id"]
 
 
@@ -218,7 +224,7 @@ def test_it_finds_the_shim_wherever_it_is_installed(box, puppet, prefix):
 def test_the_job_runs_with_a_warning_if_watching_cannot(box, puppet, flags, env, cause):
     done = box.typewatch("run", *flags, *MPICH.launch(1, puppet), input="leak 3\n", env=env)
     assert (done.returncode, done.stdout) == (0, "ok\n")
-    assert any("warning" in line and cause in line for line in done.stderr.splitlines()), done.stderr
+    assert any("warning" in line and cause in line for line in said(done)), done.stderr
 
 
 def test_the_job_runs_with_a_warning_if_its_port_is_taken(box):
@@ -234,7 +240,8 @@ def test_the_job_runs_whatever_has_become_of_stderr(box):
     os.close(reader)
     for stderr, script in ((broken, 'exec "$@"'), (None, 'exec "$@" 2>&-'),
                            (None, 'ulimit -f 0; exec "$@" 2>log')):
-        done = box.execute(["sh", "-c", script, "sh", TYPEWATCH, "run", "echo", "ran"], stderr=stderr)
+        done = box.execute(["sh", "-c", script, "sh", TYPEWATCH, "run", "echo", "ran"],
+                           stderr=stderr)
         assert (done.returncode, done.stdout) == (0, "ran\n")
         box.typewatch("stop")
     os.close(broken)

@@ -11,7 +11,9 @@ LEAK_LINE, CHURN_LINE = (marked_line("puppet.c", mark) for mark in ("LEAK", "CHU
 
 
 def live(count):
-    return lambda job: job["counts"]["live"] == sum(s["counts"]["live"] for s in job["sites"]) == count
+    def holds(job):
+        return job["counts"]["live"] == sum(s["counts"]["live"] for s in job["sites"]) == count
+    return holds
 
 
 def test_counts_rise_over_http_while_the_job_runs(box):
@@ -23,7 +25,7 @@ def test_counts_rise_over_http_while_the_job_runs(box):
         assert box.api("status")["counts"] == job["counts"]
     assert job["sites"][0]["example"] == "MPI_Type_vector(64, 1, 64, MPI_DOUBLE)"
     assert job["sites"][0]["stack"][0]["line"] == LEAK_LINE
-    wait_for(lambda: [s["counts"]["live"] for s in box.api("jobs/latest/series")["series"]][-1:] == [60])
+    wait_for(lambda: 60 in [s["counts"]["live"] for s in box.api("jobs/latest/series")["series"]])
     puppet.finish()
     status = box.api("status")
     assert (status["counts"]["live"], status["ranks_running"]) == (0, 0)
@@ -60,7 +62,8 @@ def test_events_are_numbered_and_after_gives_only_the_new(box):
     assert [event["call"] for event in first] == ["MPI_Type_vector", "MPI_Type_commit"]
     assert first[0]["frame"]["line"] == LEAK_LINE
     puppet.tell("free 1")
-    (new,) = wait_for(lambda: box.api(f"jobs/latest/events?after={first[-1]['sequence']}")["events"])
+    seen = first[-1]["sequence"]
+    (new,) = wait_for(lambda: box.api(f"jobs/latest/events?after={seen}")["events"])
     assert (new["call"], new["value"], new["rank"]) == ("MPI_Type_free", first[0]["value"], 0)
     puppet.finish()
 

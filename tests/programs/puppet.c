@@ -34,6 +34,7 @@ static void wait_gently(MPI_Request *request)
 {
     for (int done = 0; MPI_Test(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;)
         nanosleep(&(struct timespec){0, 2000000}, NULL);
+    MPI_Wait(request, MPI_STATUS_IGNORE);
 }
 
 static void obey(const char *line)
