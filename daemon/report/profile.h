@@ -26,9 +26,6 @@ void tw_profile_merge(struct tw_profile *profile, const json_object *other);
 json_object *tw_profile_to_json(const struct tw_profile *profile, double rank_seconds,
                                 size_t limit);
 
-/* A new, uncut `profile` from an uncut document's `sites`, `call_paths` and `rank_seconds`. */
-json_object *tw_profile_from_document(const json_object *document);
-
 /* `--format profile`, from the document's `profile`. */
 void tw_profile_write(FILE *out, const json_object *document);
 

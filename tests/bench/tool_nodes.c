@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "report/profile.h"
+#include "../unit/profile_of.h"
 #include "report/store.h"
 #include "report/store_file.h"
 
@@ -40,7 +40,7 @@ int main(int argc, char **argv)
     struct tw_store *store = document ? tw_store_create(argv[2], 30) : NULL;
     int result = store ? 0 : -1;
     if (store)
-        tw_json_set(document, "profile", tw_profile_from_document(document));
+        tw_json_set(document, "profile", profile_of(document));
     for (long node = 0; result == 0 && node < strtol(argv[3], NULL, 10); node++) {
         place(document, node);
         result = tw_store_write(store, document, &error);

@@ -30,11 +30,11 @@ static void churn_one(void)
 }
 
 /* MPI's own waits spin, which would starve the rest of the test on a small machine. */
-static void wait_gently(MPI_Request *request)
+static void nap_until_done(MPI_Request request)
 {
-    for (int done = 0; MPI_Test(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;)
+    int done = 0;
+    while (MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done)
         nanosleep(&(struct timespec){0, 2000000}, NULL);
-    MPI_Wait(request, MPI_STATUS_IGNORE);
 }
 
 static void obey(const char *line)
@@ -65,12 +65,14 @@ int main(int argc, char **argv)
         if (rank == 0 && !fgets(line, sizeof line, stdin))
             snprintf(line, sizeof line, "quit");
         MPI_Ibcast(line, sizeof line, MPI_CHAR, 0, MPI_COMM_WORLD, &request);
-        wait_gently(&request);
+        nap_until_done(request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
         if (strncmp(line, "quit", 4) == 0)
             break;
         obey(line);
-        MPI_Ibarrier(MPI_COMM_WORLD, &request);
-        wait_gently(&request);
+        MPI_Iallreduce(MPI_IN_PLACE, line, 1, MPI_BYTE, MPI_BOR, MPI_COMM_WORLD, &request);
+        nap_until_done(request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
         if (rank == 0) {
             puts("ok");
             fflush(stdout);

@@ -8,7 +8,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "report/profile.h"
+#include "profile_of.h"
 #include "report/stack_json.h"
 
 static json_object *document;
@@ -49,7 +49,7 @@ static void add(const char *call, const char *frames, int calls, double seconds,
 
 static json_object *profile(void)
 {
-    return tw_json_set(document, "profile", tw_profile_from_document(document));
+    return tw_json_set(document, "profile", profile_of(document));
 }
 
 static json_object *row(const json_object *owner, const char *list, const char *name)
