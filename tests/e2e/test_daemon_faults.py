@@ -162,7 +162,8 @@ def test_the_report_names_the_leak_after_job_and_daemon_are_killed_together(box)
     assert document["counts"]["live"] == 20
 
 
-@pytest.mark.parametrize("spoil", ["head -c 1M /dev/zero > $0/filler", "mount -o remount,ro $0"])
+@pytest.mark.parametrize("spoil", ["head -c 1M /dev/zero > $0/filler",
+                                   "mount -o remount,bind,ro $0"])
 def test_a_full_or_read_only_state_directory(box, spoil):
     if subprocess.run(["unshare", "-Urm", "true"]).returncode != 0:
         pytest.skip("not run: a disk of the test's own needs user namespaces")
