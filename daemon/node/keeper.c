@@ -12,6 +12,7 @@
 enum {
     /* Where a job has very many sites, checkpoints rest this many times as long as they take. */
     CHECKPOINT_REST = 10,
+    EARLY_CHECKPOINT_REST = 1000,
 };
 
 static void read_earlier(struct tw_node *node, struct tw_watch *watch)
@@ -105,7 +106,10 @@ static void save(struct tw_node *node, struct tw_watch *watch)
     watch->saving = true;
     watch->pins++;
     json_object *document = build_checkpoint(watch);
-    double now = tw_clock_now(), rest = fmax(watch->save_interval, CHECKPOINT_REST * (now - began));
+    double now = tw_clock_now(), cost = now - began;
+    /* The early checkpoints are a courtesy, and take their time from ranks that hold every core. */
+    double early = fmin(EARLY_CHECKPOINT_REST * cost, node->checkpoint_seconds);
+    double rest = fmax(fmax(watch->save_interval, early), CHECKPOINT_REST * cost);
     if (running)
         watch->save_at = fmin(watch->save_at, now + rest);
     pthread_mutex_unlock(&node->lock);

@@ -59,6 +59,13 @@ static double patience(const struct tw_session *session, const json_object *job,
     return tw_json_int(job, "rank_count") == 0 ? fmin(UNSEEN_SECONDS, duration) : 0;
 }
 
+/* A clean job's one line needs no list, and a long one takes a while to fetch. */
+static bool needs_whole_lists(const struct tw_plan *plan, const json_object *job)
+{
+    return plan->report || plan->settings.fail_if.count > 0 || tw_json_count(job, "live") > 0 ||
+           tw_json_int(job, "finding_count") > 0 || tw_json_int(job, "alert_count") > 0;
+}
+
 static json_object *wait_for_nodes(const struct tw_session *session, int exit_status,
                                    struct tw_error *error)
 {
@@ -68,9 +75,11 @@ static json_object *wait_for_nodes(const struct tw_session *session, int exit_st
         json_object *job = get(session, false, error);
         bool is_final = interrupted || tw_clock_now() - began >= patience(session, job, exit_status,
                                                                           began - session->started);
+        if (!job || (is_final && !needs_whole_lists(session->plan, job)))
+            return job;
         json_object_put(job);
-        if (!job || is_final)
-            return job ? get(session, true, error) : NULL;
+        if (is_final)
+            return get(session, true, error);
         interrupted = tw_child_pause(pause);
         pause = fmin(2 * pause, last_pause);
     }

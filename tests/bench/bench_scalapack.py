@@ -1,6 +1,5 @@
 """What watching costs a real program that makes types all the time: ScaLAPACK's Cholesky test on
-two ranks, with its stock problems repeated until it runs for about ten seconds."""
-import math
+two ranks, with its stock block sizes and larger matrices, for about ten seconds."""
 import re
 import statistics
 import sys
@@ -10,14 +9,15 @@ from gauges import in_sandbox, verdict
 from harness import MPICH, TYPEWATCH
 from scalapack import TESTS, on_two_ranks
 
-SECONDS, PAIRS, MOST_TIMES_BARE = 10, 5, 1.03
+SECONDS, PAIRS, MOST_TIMES_BARE = 10, 7, 1.03
+SIZES = "80 200 340 260"  # the stock 4 10 17 13, times 20: about all that its fixed memory holds
 MOST_VALUES = 20  # that xdllt reads from one line
 
 
 def write_input(box, repeats):
-    """Repeat the stock sizes five times, and the two process grids `repeats` times."""
+    """Use the larger sizes, and repeat the two process grids `repeats` times."""
     text = "\n".join(map(on_two_ranks, (TESTS / "LLT.dat").read_text().splitlines()))
-    for label, values in [("number of problems sizes", "20"), (r"values of N\b", "4 10 17 13 " * 5),
+    for label, values in [(r"values of N\b", SIZES),
                           ("number of process grids", str(2 * repeats)),
                           (r"values of P\b", "1 2 " * repeats),
                           (r"values of Q\b", "2 1 " * repeats)]:
@@ -35,7 +35,7 @@ def seconds(box, *prefix):
 def measure(box):
     box.serve()
     write_input(box, 1)
-    write_input(box, min(math.ceil(SECONDS / seconds(box)), MOST_VALUES // 2))
+    write_input(box, min(max(1, round(SECONDS / seconds(box))), MOST_VALUES // 2))
     pairs = [(seconds(box), seconds(box, TYPEWATCH, "run", "--")) for _ in range(PAIRS)]
     created = box.api("jobs/latest")["counts"]["created"]
     print(f"{created:,} types; seconds, bare and watched:",
