@@ -10,7 +10,7 @@ from harness import MPICH, TYPEWATCH
 from scalapack import TESTS, on_two_ranks
 
 SECONDS, PAIRS, MOST_TIMES_BARE = 10, 7, 1.03
-SIZES = "80 200 340 260"  # the stock 4 10 17 13, times 20: about all that its fixed memory holds
+SIZES = "80 200 340 260"  # the stock 4 10 17 13, times 20
 MOST_VALUES = 20  # that xdllt reads from one line
 
 

@@ -68,8 +68,8 @@ class Rig:
     def __exit__(self, *_):
         for holder in self.holders:
             holder.stdin.close()
-        # The kernel now kills all on the nodes. Each nsenter must live to reap its own child: a node
-        # cannot end before that is done, and a container's init may never do it.
+        # The kernel now kills all on the nodes. Each nsenter must live to reap its own child: a
+        # node cannot end before that is done, and a container's init may never do it.
         for process in [*self.processes, *self.holders]:
             process.wait(PATIENCE)
         shutil.rmtree(self.dir)
