@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "cli/command.h"
-#include "cli/task_epilog.h"
 
 static const struct tw_command *const commands[] = {
     &tw_run_command,       &tw_status_command, &tw_top_command,   &tw_jobs_command,
@@ -34,8 +33,6 @@ static int print_help(void)
 static int dispatch(int argc, char **argv)
 {
     if (argc < 2) {
-        if (tw_task_epilog_serve())
-            return 0;
         tw_log("missing command; try 'typewatch run -- mpiexec -n 2 ./app' or 'typewatch --help'");
         return TW_EXIT_USAGE;
     }

@@ -12,12 +12,13 @@ foreach(property COMPILE_OPTIONS LINK_OPTIONS)
   set_directory_properties(PROPERTIES ${property} "${options}")
 endforeach()
 
-file(GLOB shim_sources CONFIGURE_DEPENDS *.c stack/*.c send/*.c wrap/*.c trace/*.c stopwatch/*.c)
+file(GLOB shim_sources CONFIGURE_DEPENDS *.c host/*.c loader/*.c stack/*.c send/*.c
+  wrap/*.c trace/*.c stopwatch/*.c)
 add_library(typewatch_shim SHARED ${shim_sources} ${common_sources})
 target_include_directories(typewatch_shim PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(typewatch_shim PRIVATE -ftls-model=initial-exec -fasynchronous-unwind-tables)
 target_link_libraries(typewatch_shim PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-# A private unwinder: loading the system's libgcc_s would shadow a newer one that the job needs.
+# Loading the system's libgcc_s would shadow a newer one that the job needs.
 target_link_options(typewatch_shim PRIVATE -static-libgcc
   LINKER:--exclude-libs,ALL LINKER:-z,now LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 set_target_properties(typewatch_shim PROPERTIES OUTPUT_NAME typewatch C_VISIBILITY_PRESET hidden)

@@ -1,7 +1,5 @@
 #include "shim/arguments.h"
 
-#include <string.h>
-
 const char *tw_handle_fault(uintptr_t handle)
 {
     if (handle == tw_mpi.null_datatype)
@@ -19,8 +17,6 @@ static const char *pointer_or_handle_fault(const char *signature, const uintptr_
             return "a null pointer";
         if (signature[i] == 't')
             fault = tw_handle_fault(tw_mpi_handle(arguments[i]));
-        for (int64_t k = 0; signature[i] == 'T' && k < length && !fault; k++)
-            fault = tw_handle_fault(tw_mpi_handle_at(arguments[i], k));
     }
     return fault;
 }
@@ -50,13 +46,22 @@ static const char *darray_fault(const uintptr_t *arguments, int64_t dimensions)
     return grid == size ? NULL : "the process grid does not have the given size";
 }
 
-/* In every constructor that has blocks, the second argument says how long they are. */
-static const char *block_fault(char letter, uintptr_t lengths, int64_t count)
+/* In every constructor that has blocks, the second argument says how long they are, and a struct's
+ * fourth has their types. It stops at the first fault, as MPI does: the count may be the mistake.
+ */
+static const char *block_fault(const char *signature, const uintptr_t *arguments, int64_t count)
 {
-    bool negative = (letter == 'i' || letter == 'c') && tw_argument_number(letter, lengths) < 0;
-    for (int64_t i = 0; tw_argument_is_array(letter) && i < count; i++)
-        negative |= tw_argument_element(letter, lengths, i) < 0;
-    return negative ? "a negative block length" : NULL;
+    static const char negative[] = "a negative block length";
+    const char letter = signature[1], *fault = NULL;
+    if (letter == 'i' || letter == 'c')
+        return tw_argument_number(letter, arguments[1]) < 0 ? negative : NULL;
+    for (int64_t i = 0; tw_argument_is_array(letter) && i < count && !fault; i++) {
+        if (tw_argument_element(letter, arguments[1], i) < 0)
+            return negative;
+        if (signature[3] == 'T')
+            fault = tw_handle_fault(tw_mpi_handle_at(arguments[3], i));
+    }
+    return fault;
 }
 
 const char *tw_arguments_fault(enum tw_call call, const uintptr_t *arguments)
@@ -73,21 +78,5 @@ const char *tw_arguments_fault(enum tw_call call, const uintptr_t *arguments)
         return subarray_fault(signature[1], arguments, length);
     if (call == TW_CALL_Type_create_darray || call == TW_CALL_Type_create_darray_c)
         return darray_fault(arguments, length);
-    return block_fault(signature[1], arguments[1], length);
-}
-
-bool tw_arguments_match(enum tw_call call, const uintptr_t *arguments, enum tw_call other_call,
-                        const uintptr_t *other_arguments)
-{
-    /* Comparing signatures pairs the MPI-1 names with those that replaced them. */
-    const char *signature = tw_calls[call].signature;
-    if (strcmp(signature, tw_calls[other_call].signature) != 0)
-        return false;
-    for (size_t i = 0; signature[i] != 'o'; i++) {
-        bool is_int = signature[i] == 'i' || (signature[i] == 't' && !tw_mpi.wide_handles);
-        uintptr_t difference = arguments[i] ^ other_arguments[i];
-        if (is_int ? (uint32_t)difference : difference)
-            return false;
-    }
-    return true;
+    return block_fault(signature, arguments, length);
 }

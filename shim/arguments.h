@@ -23,6 +23,11 @@ static inline int64_t tw_argument_element(char letter, uintptr_t array, int64_t 
     return letter == 'I' ? ((const int *)array)[index] : ((const int64_t *)array)[index];
 }
 
+static inline size_t tw_argument_element_size(char letter)
+{
+    return letter == 'I' || (letter == 'T' && !tw_mpi.wide_handles) ? sizeof(int) : sizeof(int64_t);
+}
+
 /* How many elements each of a constructor's arrays has. May be negative. */
 static inline int64_t tw_arguments_length(enum tw_call call, const uintptr_t *arguments)
 {
@@ -58,8 +63,19 @@ const char *tw_arguments_fault(enum tw_call call, const uintptr_t *arguments);
 /* The same for one datatype argument. */
 const char *tw_handle_fault(uintptr_t handle);
 
-/* Whether two constructors ask for the same type, wherever they want it put. */
-bool tw_arguments_match(enum tw_call call, const uintptr_t *arguments, enum tw_call other_call,
-                        const uintptr_t *other_arguments);
+/* Never 0, and the same for two constructors that ask for the same type, wherever they want it put.
+ * Going by signatures pairs the MPI-1 names with those that replaced them. */
+static TW_INLINE uint64_t tw_arguments_digest(const char *signature, size_t count,
+                                              const uintptr_t *arguments)
+{
+    uint64_t letters = 0, values = 0;
+#pragma GCC unroll 10
+    for (size_t i = 0; i < count - 1; i++) {
+        bool may_be_int = signature[i] == 'i' || signature[i] == 't';
+        letters = letters * 131 + signature[i];
+        values = values * 0x61c88647 + (may_be_int ? (uint32_t)arguments[i] : arguments[i]);
+    }
+    return (values + (uint32_t)letters / 2) | UINT64_C(1) << 63;
+}
 
 #endif

@@ -1,20 +1,29 @@
 #include "shim/capture.h"
 
-#include <dlfcn.h>
 #include <string.h>
 #include <sys/auxv.h>
 
 #include "shim/example.h"
+#include "shim/host/work_stack.h"
+#include "shim/loader/scope.h"
 #include "shim/rank.h"
 #include "shim/stack/modules.h"
 
-_Static_assert(2 * TW_CALL_COUNT <= TW_STACK_CACHE_KEYS, "each call has two keys in the cache");
+/* In the stack cache each call has two keys, the second for callbacks. This one follows them. */
+enum {
+    NESTING_KEY = 2 * TW_CALL_COUNT
+};
+
+_Static_assert(sizeof(struct tw_script) <= TW_WORK_STACK_BYTES, "a script fits the buffer lent");
 
 struct request {
     enum tw_call call;
     const uintptr_t *arguments;
     struct tw_caller caller;
     bool callback;
+    const struct tw_script *script; /* with `script_key`, for learn_script */
+    uint64_t script_key;
+    struct tw_site *learnt;
 };
 
 struct native_stack {
@@ -24,8 +33,8 @@ struct native_stack {
     size_t interpreter_at; /* the frames before Python's first; SIZE_MAX without Python */
 };
 
-/* What the cache holds for the library's own calls. */
-static struct tw_site in_library;
+/* What the cache holds for the library's own calls, and under NESTING_KEY. */
+static struct tw_site in_library, nested, outermost;
 
 static uint64_t mix(uint64_t key, uint64_t word)
 {
@@ -59,7 +68,7 @@ static uint64_t key_of(enum tw_call call, const struct tw_wire_frame *frames, si
 static size_t library_depth(enum tw_call call, const struct tw_backtrace *backtrace)
 {
     /* The library's calls by public name pass through a tool that was preloaded before us. */
-    uintptr_t first_definition = (uintptr_t)dlsym(RTLD_DEFAULT, tw_calls[call].name);
+    uintptr_t first_definition = (uintptr_t)tw_loader_global_symbol(tw_calls[call].name);
     for (size_t i = 0; i < backtrace->depth; i++) {
         struct tw_module module = tw_module_at(backtrace->addresses[i] - 1);
         if (module.flags & TW_MODULE_MPI)
@@ -82,7 +91,7 @@ static void find_modules(struct native_stack *stack)
             module = tw_module_at(address - 1);
         if (stack->interpreter_at == SIZE_MAX && tw_module_holds(&module, interpreter))
             stack->interpreter_at = stack->depth;
-        if (!module.is_shim)
+        if (address && !module.is_shim)
             stack->frames[stack->depth++] =
                 (struct tw_wire_frame){.module = module.id, .offset = address - module.bias};
     }
@@ -92,10 +101,11 @@ static struct tw_site *add_site(uint64_t key, const struct request *request,
                                 const struct native_stack *stack, const struct tw_script *script)
 {
     char example[TW_WIRE_MAX_NAME];
+    bool is_too_deep = stack->backtrace.end == TW_STACK_TOO_DEEP;
     tw_example_write(request->call, request->arguments, example);
     return tw_site_add(
         key, &(struct tw_site_description){.call = request->call,
-                                           .truncated = !script && stack->backtrace.truncated,
+                                           .truncated = !script && is_too_deep,
                                            .example = example,
                                            .frames = stack->frames,
                                            .depth = script ? stack->interpreter_at : stack->depth,
@@ -131,60 +141,79 @@ static unsigned cache_key(const struct request *request)
     return request->call + (request->callback ? TW_CALL_COUNT : 0);
 }
 
-static __attribute__((noinline)) struct tw_site *learn_stack(const struct request *request)
+/* Returns the cache's epoch, for remember(). */
+static unsigned unwind(const struct request *request, struct tw_backtrace *backtrace)
 {
-    struct tw_visit visit = tw_visit_begin();
-    struct native_stack stack;
-    tw_rank_begin_trace();
     tw_modules_sweep();
     unsigned epoch = tw_stack_cache_epoch();
-    tw_unwind(request->caller, &stack.backtrace);
-    size_t depth = request->callback ? 0 : library_depth(request->call, &stack.backtrace);
-    struct tw_site *site = depth ? &in_library : site_of(request, &stack);
-    tw_stack_cache_add(cache_key(request), request->caller, stack.backtrace.addresses,
-                       depth ? depth : telling_depth(&stack.backtrace), epoch, site);
-    tw_visit_end(visit);
-    return site;
+    tw_unwind(request->caller, backtrace);
+    return epoch;
 }
 
-static __attribute__((noinline)) struct tw_site *
-learn_script(uint64_t key, const struct request *request, const struct tw_script *script)
+/* `depth` is how many frames decided what was learnt; 0 if it took the whole stack. */
+static void remember(unsigned key, const struct request *request,
+                     const struct tw_backtrace *backtrace, size_t depth, unsigned epoch)
 {
-    struct tw_visit visit = tw_visit_begin();
+    if (depth || backtrace->end != TW_STACK_UNREADABLE)
+        tw_stack_cache_add(key, request->caller, backtrace->addresses,
+                           depth ? depth : telling_depth(backtrace), epoch, request->learnt);
+}
+
+static void learn_stack(void *data)
+{
+    struct request *request = data;
     struct native_stack stack;
-    tw_unwind(request->caller, &stack.backtrace);
+    tw_rank_begin_trace();
+    unsigned epoch = unwind(request, &stack.backtrace);
+    size_t depth = request->callback ? 0 : library_depth(request->call, &stack.backtrace);
+    request->learnt = depth ? &in_library : site_of(request, &stack);
+    remember(cache_key(request), request, &stack.backtrace, depth, epoch);
+}
+
+static void learn_script(void *data)
+{
+    struct request *request = data;
+    struct native_stack stack;
+    unwind(request, &stack.backtrace);
     find_modules(&stack);
-    bool scripted = script->depth > 0 && stack.interpreter_at != SIZE_MAX;
-    struct tw_site *site = add_site(key, request, &stack, scripted ? script : NULL);
-    tw_visit_end(visit);
-    return site;
+    bool scripted = request->script->depth > 0 && stack.interpreter_at != SIZE_MAX;
+    request->learnt =
+        add_site(request->script_key, request, &stack, scripted ? request->script : NULL);
 }
 
 /* One native stack serves many Python lines, so these are read at every call. */
 static __attribute__((noinline)) struct tw_site *script_site(const struct tw_site *native,
-                                                             const struct request *request)
+                                                             struct request *request)
 {
+    static const struct tw_script no_frames;
     int saved_errno = errno;
-    struct tw_script script;
-    if (request->call == TW_CALL_File_get_view)
-        tw_python_capture_unlocked(&script, request->caller.return_address);
-    else
-        tw_python_capture(&script);
-    uint64_t key = mix(script.depth ? native->script_key : native->key, TW_WIRE_SCRIPT);
-    for (const struct tw_script_frame *frame = script.frames; frame < script.frames + script.depth;
-         frame++)
+    struct tw_script *buffer = tw_work_stack_borrow();
+    if (buffer && request->call == TW_CALL_File_get_view)
+        tw_python_capture_unlocked(buffer, request->caller.return_address);
+    else if (buffer)
+        tw_python_capture(buffer);
+    const struct tw_script *script = request->script = buffer ? buffer : &no_frames;
+    uint64_t key = mix(script->depth ? native->script_key : native->key, TW_WIRE_SCRIPT);
+    for (const struct tw_script_frame *frame = script->frames;
+         frame < script->frames + script->depth; frame++)
         key = mix_text(mix_text(mix(key, frame->line), frame->function), frame->file);
-    struct tw_site *site = tw_site_find(key);
+    request->script_key = key;
+    if (!(request->learnt = tw_site_find(key)))
+        tw_work_stack_run(learn_script, request);
+    if (buffer)
+        tw_work_stack_return(buffer);
     errno = saved_errno;
-    return site ? site : learn_script(key, request, &script);
+    return request->learnt;
 }
 
-static struct tw_site *resolve(struct tw_site *cached, const struct request *request)
+static struct tw_site *resolve(struct tw_site *cached, struct request *request)
 {
     struct tw_site *site =
         cached ? cached : tw_stack_cache_find(cache_key(request), request->caller.frame);
-    if (!site)
-        site = learn_stack(request);
+    if (!site) {
+        tw_work_stack_run(learn_stack, request);
+        site = request->learnt;
+    }
     if (site == &in_library)
         return NULL;
     return site->total ? site : script_site(site, request);
@@ -193,11 +222,36 @@ static struct tw_site *resolve(struct tw_site *cached, const struct request *req
 struct tw_site *tw_capture(struct tw_site *cached, enum tw_call call, const uintptr_t *arguments,
                            struct tw_caller caller)
 {
-    return resolve(cached, &(struct request){call, arguments, caller, false});
+    return resolve(cached,
+                   &(struct request){.call = call, .arguments = arguments, .caller = caller});
 }
 
 struct tw_site *tw_capture_callback(enum tw_call call, const uintptr_t *arguments,
                                     struct tw_caller caller)
 {
-    return resolve(NULL, &(struct request){call, arguments, caller, true});
+    return resolve(NULL,
+                   &(struct request){
+                       .call = call, .arguments = arguments, .caller = caller, .callback = true});
+}
+
+static void learn_nesting(void *data)
+{
+    struct request *request = data;
+    struct tw_backtrace backtrace;
+    unsigned epoch = unwind(request, &backtrace);
+    size_t depth = 0;
+    for (size_t i = 0; i < backtrace.depth && !depth; i++)
+        depth = tw_module_at(backtrace.addresses[i] - 1).is_shim ? i + 1 : 0;
+    /* A tool that was built without unwind tables hides the wrapper that called it. */
+    request->learnt = depth || backtrace.end == TW_STACK_NO_TABLES ? &nested : &outermost;
+    remember(NESTING_KEY, request, &backtrace, depth, epoch);
+}
+
+bool tw_capture_is_nested(struct tw_caller caller)
+{
+    struct request request = {.caller = caller,
+                              .learnt = tw_stack_cache_find(NESTING_KEY, caller.frame)};
+    if (!request.learnt)
+        tw_work_stack_run(learn_nesting, &request);
+    return request.learnt == &nested;
 }

@@ -14,4 +14,7 @@ struct tw_site *tw_capture(struct tw_site *cached, enum tw_call call, const uint
 struct tw_site *tw_capture_callback(enum tw_call call, const uintptr_t *arguments,
                                     struct tw_caller caller);
 
+/* Whether another of the shim's wrappers is on the stack that this call comes from. */
+bool tw_capture_is_nested(struct tw_caller caller);
+
 #endif

@@ -1,13 +1,11 @@
 #include "shim/example.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "shim/arguments.h"
+#include "shim/host/reader.h"
 #include "shim/predefined.h"
 
 enum {
@@ -33,22 +31,16 @@ static void append_datatype(char *text, uintptr_t handle)
     append(text, name ? name : "<derived>");
 }
 
-/* A wild pointer should crash once the call is on record, not while it is being described. */
-static bool is_mapped(uintptr_t address)
-{
-    unsigned char resident;
-    return mincore((void *)(address & -(uintptr_t)getpagesize()), 1, &resident) == 0 ||
-           errno != ENOMEM;
-}
-
 static void append_array(char *text, char letter, uintptr_t array, int64_t length)
 {
-    if (!array || (length > 0 && !is_mapped(array))) {
+    /* A wild pointer should crash once the call is on record, not while it is being described. */
+    int64_t shown = length < 0 ? 0 : length < SHOWN_ELEMENTS ? length : SHOWN_ELEMENTS;
+    if (!array || !tw_is_readable(array, shown * tw_argument_element_size(letter))) {
         append(text, array ? "<bad pointer>" : "NULL");
         return;
     }
     append(text, "{");
-    for (int64_t i = 0; i < length && i < SHOWN_ELEMENTS; i++) {
+    for (int64_t i = 0; i < shown; i++) {
         append(text, i ? ", " : "");
         if (letter == 'T')
             append_datatype(text, tw_mpi_handle_at(array, i));

@@ -4,18 +4,32 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "shim/host/memory.h"
 #include "shim/lock.h"
 
-/* Only pages that are written take memory. */
+/* Only pages that are written take memory, but mlockall locks all that is mapped. So the journal is
+ * mapped a little at first, and again at twice the size whenever that is full. The earlier views
+ * stay, since records are changed through them. */
 enum {
     LARGEST = TW_WIRE_MAX_JOURNAL / 2,
-    SMALLEST = 256 * 1024,
+    FIRST_VIEW = 256 * 1024,
+    MAX_VIEWS = 9,
+    READ_WRITE = PROT_READ | PROT_WRITE,
 };
 
+_Static_assert(FIRST_VIEW << (MAX_VIEWS - 1) == LARGEST, "the last view shows everything");
+
 struct tw_journal tw_journal;
+
+static char *views[MAX_VIEWS];
+static size_t view_count, file_size;
+
+static size_t view_size(size_t index)
+{
+    return (size_t)FIRST_VIEW << index;
+}
 
 static size_t limit_of(int resource)
 {
@@ -23,82 +37,131 @@ static size_t limit_of(int resource)
     return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : 0;
 }
 
-static void *map_shared(size_t size)
+static struct tw_descriptor create_file(size_t size)
 {
+    struct tw_descriptor file = {0};
     /* Growing even a memfd past `ulimit -f` raises SIGXFSZ. */
-    if (size > limit_of(RLIMIT_FSIZE))
-        return MAP_FAILED;
-    tw_descriptor_adopt(&tw_journal.file,
-                        memfd_create("typewatch", MFD_CLOEXEC | MFD_ALLOW_SEALING));
-    int fd = tw_descriptor_get(&tw_journal.file);
-    void *bytes = MAP_FAILED;
-    if (fd >= 0 && ftruncate(fd, (off_t)size) == 0 &&
-        fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
-        bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (bytes == MAP_FAILED)
+    if (size <= limit_of(RLIMIT_FSIZE))
+        tw_descriptor_adopt(&file, memfd_create("typewatch", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+    if (file.open && (ftruncate(file.fd, (off_t)size) != 0 ||
+                      fcntl(file.fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0))
+        tw_descriptor_close(&file);
+    return file;
+}
+
+static char *advise(char *bytes, size_t size)
+{
+    if (bytes) {
+        syscall(SYS_madvise, bytes, size, (long)MADV_DONTDUMP);
+        syscall(SYS_madvise, bytes, size, (long)MADV_NOHUGEPAGE);
+    }
+    return bytes;
+}
+
+static char *map_file(const struct tw_descriptor *file, size_t size)
+{
+    int fd = tw_descriptor_get(file);
+    return fd < 0 ? NULL : advise(tw_mmap(NULL, size, READ_WRITE, MAP_SHARED, fd), size);
+}
+
+static char *open_shareable(size_t size)
+{
+    tw_journal.file = create_file(size);
+    char *bytes = map_file(&tw_journal.file, FIRST_VIEW);
+    if (!bytes)
         tw_descriptor_close(&tw_journal.file);
     return bytes;
 }
 
-static void *map_private(size_t size)
+/* Shared memory keeps its size when most of it is unmapped. */
+static char *open_anonymous(size_t size)
 {
-    return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
-                0);
+    char *bytes = tw_mmap(NULL, size, PROT_NONE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+    if (!bytes)
+        return NULL;
+    tw_unmap(bytes + FIRST_VIEW, size - FIRST_VIEW);
+    if (mprotect(bytes, FIRST_VIEW, READ_WRITE) == 0)
+        return advise(bytes, FIRST_VIEW);
+    tw_unmap(bytes, FIRST_VIEW);
+    return NULL;
 }
 
-static void advise(void *bytes, size_t size)
+static bool add_view(char *bytes)
 {
-    madvise(bytes, size, MADV_DONTDUMP);
-    madvise(bytes, size, MADV_NOHUGEPAGE);
+    if (bytes)
+        tw_journal.bytes = views[view_count++] = bytes;
+    return bytes != NULL;
 }
 
-static bool map_largest(void *(*map)(size_t size))
+static bool open_largest(char *(*open_one)(size_t size))
 {
-    for (size_t size = LARGEST; size >= SMALLEST; size /= 2) {
+    for (file_size = LARGEST; file_size >= FIRST_VIEW; file_size /= 2)
         /* Under `ulimit -v`, address space is the job's to spend. */
-        if (size > SMALLEST && size > limit_of(RLIMIT_AS) / 128)
-            continue;
-        void *bytes = map(size);
-        if (bytes != MAP_FAILED) {
-            advise(bytes, size);
-            tw_journal.bytes = bytes;
-            tw_journal.size = size;
+        if ((file_size == FIRST_VIEW || file_size <= limit_of(RLIMIT_AS) / 128) &&
+            add_view(open_one(file_size)))
             return true;
-        }
-    }
     return false;
 }
 
 int tw_journal_open(void)
 {
-    return map_largest(map_shared) || map_largest(map_private) ? 0 : -1;
+    return open_largest(open_shareable) || open_largest(open_anonymous) ? 0 : -1;
+}
+
+static bool widen(void)
+{
+    size_t size = view_size(view_count);
+    if (size > file_size)
+        return false;
+    int saved_errno = errno;
+    char *bytes = map_file(&tw_journal.file, size);
+    errno = saved_errno;
+    /* An old size of 0 maps the same memory again, and needs no descriptor. */
+    return add_view(bytes ? bytes : tw_mremap(tw_journal.bytes, 0, size, MREMAP_MAYMOVE, NULL));
+}
+
+/* All of the new views are made first, so that a lack of memory leaves the old ones in place. */
+static bool move_to(const struct tw_descriptor *file)
+{
+    char *fresh[MAX_VIEWS];
+    size_t made = 0, moved = 0;
+    while (made < view_count && (fresh[made] = map_file(file, view_size(made))))
+        made++;
+    if (made > 0 && made == view_count) {
+        memcpy(fresh[made - 1], tw_journal.bytes, tw_journal.used);
+        while (moved < made && tw_mremap(fresh[moved], view_size(moved), view_size(moved),
+                                         MREMAP_MAYMOVE | MREMAP_FIXED, views[moved]))
+            moved++;
+    }
+    for (size_t i = moved; i < made; i++)
+        tw_unmap(fresh[i], view_size(i));
+    if (moved > 0 && moved < made)
+        tw_journal_note_gap(TW_GAP_NO_MEMORY);
+    return moved > 0;
 }
 
 int tw_journal_share(void)
 {
     int fd = tw_descriptor_get(&tw_journal.file);
-    void *bytes = fd < 0 ? map_shared(tw_journal.size) : MAP_FAILED;
-    if (bytes == MAP_FAILED)
+    struct tw_descriptor file = fd < 0 ? create_file(file_size) : (struct tw_descriptor){0};
+    if (!file.open)
         return fd;
-    advise(bytes, tw_journal.size);
     tw_lock();
-    memcpy(bytes, tw_journal.bytes, tw_journal.used);
-    /* UCX replaces the C library's mremap by one that loses the last argument. */
-    bool moved = syscall(SYS_mremap, bytes, tw_journal.size, tw_journal.size,
-                         MREMAP_MAYMOVE | MREMAP_FIXED, tw_journal.bytes) != -1;
+    bool moved = move_to(&file);
+    if (moved)
+        tw_journal.file = file;
     tw_unlock();
-    if (!moved) {
-        munmap(bytes, tw_journal.size);
-        tw_descriptor_close(&tw_journal.file);
-    }
-    return tw_descriptor_get(&tw_journal.file);
+    if (!moved)
+        tw_descriptor_close(&file);
+    return tw_descriptor_get(&file);
 }
 
 static void *reserve(size_t size, size_t spare)
 {
     /* Room for the padding, and for the zero length that ends the journal. */
     size_t needed = size + 2 * sizeof(struct tw_wire_header) + spare;
-    if (size > TW_WIRE_MAX_PACKET || tw_journal.used + needed > tw_journal.size)
+    if (size > TW_WIRE_MAX_PACKET ||
+        (tw_journal.used + needed > view_size(view_count - 1) && !widen()))
         return NULL;
     return tw_journal.bytes + tw_journal.used;
 }

@@ -8,8 +8,8 @@
 #include <stddef.h>
 
 #include "shim/common/wire.h"
-#include "shim/descriptor.h"
 #include "shim/guest.h"
+#include "shim/host/descriptor.h"
 
 enum {
     TW_JOURNAL_EVENTS = 16,       /* in one batch */
@@ -24,8 +24,10 @@ struct tw_changing {
 };
 
 struct tw_journal {
-    char *bytes;
-    size_t size, used;
+    /* These two may be read without the lock, `used` first. Published records stay where they are,
+     * but `bytes` may come to show them at another address as well. */
+    _Atomic(char *) bytes;
+    atomic_size_t used;
     struct tw_descriptor file; /* closed where the memory could not be shared */
     struct tw_wire_process *process;
     uint64_t created, freed;     /* handles, over all sites */
@@ -52,6 +54,11 @@ int tw_journal_share(void);
 void *tw_journal_reserve(size_t size);
 void *tw_journal_reserve_essential(size_t size);
 void tw_journal_publish(struct tw_wire_header *record, enum tw_wire_type type, size_t size);
+
+static inline struct tw_wire_header *tw_journal_at(size_t offset)
+{
+    return (struct tw_wire_header *)(tw_journal.bytes + offset);
+}
 
 void tw_journal_queue(struct tw_changing *changing);
 

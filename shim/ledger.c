@@ -1,9 +1,7 @@
 #include "shim/ledger.h"
 
-#include <errno.h>
-#include <sys/mman.h>
-
 #include "shim/guest.h"
+#include "shim/host/memory.h"
 
 enum {
     FIRST_CAPACITY = 1024,
@@ -69,28 +67,21 @@ static void chain(struct tw_ledger *ledger, uint32_t index)
     *bucket = index;
 }
 
-static void *map(size_t size)
-{
-    return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-}
-
 /* The entries' pages are moved, not copied, and take memory only once they are used. */
 static bool grow(struct tw_ledger *ledger)
 {
     size_t old = ledger->capacity, capacity = old ? 2 * old : FIRST_CAPACITY;
     size_t entry_size = sizeof *ledger->entries, bucket_size = sizeof *ledger->buckets;
-    uint32_t *buckets = capacity <= MAX_CAPACITY ? map(capacity * bucket_size) : MAP_FAILED;
-    if (buckets == MAP_FAILED)
+    uint32_t *buckets = capacity <= MAX_CAPACITY ? tw_map(capacity * bucket_size) : NULL;
+    if (!buckets)
         return false;
-    void *entries =
-        old ? mremap(ledger->entries, old * entry_size, capacity * entry_size, MREMAP_MAYMOVE)
-            : map(capacity * entry_size);
-    if (entries == MAP_FAILED) {
-        munmap(buckets, capacity * bucket_size);
+    void *entries = tw_remap(ledger->entries, old * entry_size, capacity * entry_size);
+    if (!entries) {
+        tw_unmap(buckets, capacity * bucket_size);
         return false;
     }
     if (old)
-        munmap(ledger->buckets, old * bucket_size);
+        tw_unmap(ledger->buckets, old * bucket_size);
     ledger->recent = NULL;
     ledger->entries = entries;
     ledger->buckets = buckets;
@@ -127,13 +118,8 @@ static uint32_t allocate(struct tw_ledger *ledger)
     }
     if (ledger->dead > REMEMBERED + ledger->used / 8)
         return evict_dead(ledger);
-    if (ledger->used + 1 >= ledger->capacity) {
-        int saved_errno = errno;
-        bool grown = grow(ledger);
-        errno = saved_errno;
-        if (!grown)
-            return ledger->dead ? evict_dead(ledger) : 0;
-    }
+    if (ledger->used + 1 >= ledger->capacity && !grow(ledger))
+        return ledger->dead ? evict_dead(ledger) : 0;
     return ++ledger->used;
 }
 
@@ -303,8 +289,8 @@ bool tw_ledger_restore(struct tw_ledger *ledger, uintptr_t handle, struct tw_rel
 void tw_ledger_clear(struct tw_ledger *ledger)
 {
     if (ledger->capacity) {
-        munmap(ledger->entries, ledger->capacity * sizeof *ledger->entries);
-        munmap(ledger->buckets, ledger->capacity * sizeof *ledger->buckets);
+        tw_unmap(ledger->entries, ledger->capacity * sizeof *ledger->entries);
+        tw_unmap(ledger->buckets, ledger->capacity * sizeof *ledger->buckets);
     }
     *ledger = (struct tw_ledger){0};
 }

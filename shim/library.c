@@ -1,22 +1,16 @@
 #include "shim/library.h"
 
-#include <dlfcn.h>
-#include <limits.h>
-#include <link.h>
+#include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "shim/guest.h"
+#include "shim/host/work_stack.h"
+#include "shim/loader/mpi_objects.h"
 #include "shim/predefined.h"
 
-enum {
-    VERSION_ROOM = 32 * 1024, /* no library may write more than 8,192 bytes */
-    F90_COMBINERS = 3,
-};
-
+/* MPI_COMBINER_F90_COMPLEX and MPI_COMBINER_F90_INTEGER follow MPI_COMBINER_F90_REAL. */
 static const struct constants {
-    int named_combiner, first_f90_combiner, order_c, order_fortran;
+    int named_combiner, f90_real_combiner, order_c, order_fortran;
     uintptr_t world;
 } constants[] = {
     [TW_ABI_MPICH] = {1, 15, 56, 57, 0x44000000},
@@ -25,128 +19,96 @@ static const struct constants {
 };
 
 struct tw_mpi tw_mpi;
-static int (*get_envelope)(uintptr_t, int *, int *, int *, int *);
-static int (*get_envelope_c)(uintptr_t, int64_t *, int64_t *, int64_t *, int64_t *, int *);
 
-struct nth_object {
-    size_t to_skip;
-    char name[PATH_MAX];
-};
+/* The library that find_own and find_variable look in. */
+static _Thread_local uintptr_t searched;
 
-static int copy_nth_name(struct dl_phdr_info *object, size_t size, void *data)
+static void *find_own(const char *name)
 {
-    struct nth_object *wanted = data;
-    (void)size;
-    if (wanted->to_skip-- > 0)
-        return 0;
-    snprintf(wanted->name, sizeof wanted->name, "%s", object->dlpi_name);
-    return 1;
-}
-
-static bool is_ours(const void *symbol)
-{
-    Dl_info ours, theirs;
-    return dladdr(&tw_mpi, &ours) && dladdr(symbol, &theirs) && ours.dli_fbase == theirs.dli_fbase;
-}
-
-/* The caller keeps the address for good, so its library must stay. */
-static void pin(const void *symbol)
-{
-    Dl_info info;
-    if (dladdr(symbol, &info))
-        dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-}
-
-/* RTLD_NEXT misses a library that was opened with RTLD_LOCAL, as Python opens its extensions. */
-static void *search_loaded_objects(const char *name)
-{
-    int (*close_object)(void *) = dlsym(RTLD_NEXT, "dlclose");
-    struct nth_object object;
-    for (size_t index = 1; object.to_skip = index, dl_iterate_phdr(copy_nth_name, &object);
-         index++) {
-        void *handle = dlopen(object.name, RTLD_LAZY | RTLD_NOLOAD);
-        void *symbol = handle ? dlsym(handle, name) : NULL;
-        if (handle && close_object)
-            close_object(handle);
-        /* A tool that was preloaded before the shim would call the shim again. */
-        if (symbol && !is_ours(symbol) && symbol != dlsym(RTLD_DEFAULT, name))
-            return symbol;
-    }
-    return NULL;
-}
-
-void *tw_mpi_next(const char *name)
-{
-    struct tw_visit visit = tw_visit_begin();
-    void *symbol = dlsym(RTLD_NEXT, name);
-    if (symbol || (symbol = search_loaded_objects(name)))
-        pin(symbol);
-    dlerror();
-    tw_visit_end(visit);
-    return symbol;
+    return tw_mpi_library_symbol(searched, name);
 }
 
 /* Open MPI's handles are addresses of variables, of which the program may have its own copies. */
 static void *find_variable(const char *name)
 {
-    void *variable = dlsym(RTLD_DEFAULT, name);
-    return variable ? variable : tw_mpi_next(name);
+    void *variable = tw_loader_global_symbol(name);
+    return variable ? variable : find_own(name);
 }
 
-bool tw_mpi_is_loaded(void)
+/* No library may write more than 8,192 bytes. */
+static void read_version(char *version, size_t size)
 {
-    return tw_mpi_next("PMPI_Init") || tw_mpi_next("MPI_Init");
-}
-
-static void read_version(void)
-{
-    int (*get_version)(char *, int *) = tw_mpi_next("PMPI_Get_library_version");
-    char *text = get_version ? calloc(1, VERSION_ROOM) : NULL;
+    int (*get_version)(char *, int *) = find_own("PMPI_Get_library_version");
+    char *text = get_version ? tw_work_stack_borrow() : NULL;
     int length;
-    if (text && get_version(text, &length) == TW_MPI_SUCCESS)
-        snprintf(tw_mpi.version, sizeof tw_mpi.version, "%.*s", (int)strcspn(text, "\n"), text);
-    free(text);
-    for (char *tab; (tab = strchr(tw_mpi.version, '\t'));)
+    if (!text)
+        return;
+    memset(text, 0, size);
+    if (get_version(text, &length) == TW_MPI_SUCCESS)
+        snprintf(version, size, "%.*s", (int)strcspn(text, "\n"), text);
+    tw_work_stack_return(text);
+    for (char *tab; (tab = strchr(version, '\t'));)
         *tab = ' ';
-    tw_mpi.code = (uintptr_t)get_version;
 }
 
-void tw_mpi_detect(void)
+struct tw_mpi tw_mpi_describe(uintptr_t library)
 {
-    read_version();
-    get_envelope = tw_mpi_next("PMPI_Type_get_envelope");
-    get_envelope_c = tw_mpi_next("PMPI_Type_get_envelope_c");
-    if ((tw_mpi.abi = tw_abi_identify(tw_mpi_next, tw_mpi.version)) == TW_ABI_UNKNOWN)
-        return;
-    tw_mpi.wide_handles = tw_mpi.abi != TW_ABI_MPICH;
-    tw_mpi.order_c = constants[tw_mpi.abi].order_c;
-    tw_mpi.order_fortran = constants[tw_mpi.abi].order_fortran;
-    tw_mpi.null_datatype = tw_predefined_load(tw_mpi.abi, find_variable);
-    dlerror();
+    struct tw_mpi mpi = {.code = searched = library};
+    read_version(mpi.version, sizeof mpi.version);
+    if ((mpi.abi = tw_abi_identify(find_own, mpi.version)) == TW_ABI_UNKNOWN)
+        return mpi;
+    mpi.wide_handles = mpi.abi != TW_ABI_MPICH;
+    mpi.order_c = constants[mpi.abi].order_c;
+    mpi.order_fortran = constants[mpi.abi].order_fortran;
+    mpi.get_envelope = find_own("PMPI_Type_get_envelope");
+    mpi.get_envelope_c = find_own("PMPI_Type_get_envelope_c");
+    mpi.get_contents = find_own("PMPI_Type_get_contents");
+    mpi.get_name = find_own("PMPI_Type_get_name");
+    return mpi;
+}
+
+void tw_mpi_adopt(const struct tw_mpi *mpi)
+{
+    tw_mpi = *mpi;
+    searched = mpi->code;
+    if (mpi->abi != TW_ABI_UNKNOWN)
+        tw_mpi.null_datatype = tw_predefined_load(mpi->abi, find_variable);
+}
+
+static enum tw_type_origin origin_of(int combiner)
+{
+    const struct constants *known = &constants[tw_mpi.abi];
+    unsigned f90 = combiner - known->f90_real_combiner;
+    if (combiner == known->named_combiner)
+        return TW_TYPE_NAMED;
+    return f90 <= TW_TYPE_F90_INTEGER - TW_TYPE_F90_REAL ? TW_TYPE_F90_REAL + f90 : TW_TYPE_DERIVED;
 }
 
 struct tw_envelope tw_mpi_envelope(uintptr_t handle)
 {
-    const struct constants *known = &constants[tw_mpi.abi];
-    int64_t wide_unused, datatypes = 0;
-    int unused, narrow_datatypes = 0, combiner = known->named_combiner;
+    struct tw_envelope envelope = {0};
+    int saved_errno = errno, integers = 0, addresses = 0, datatypes = 0;
+    int combiner = constants[tw_mpi.abi].named_combiner;
     if (tw_predefined_name(handle))
-        return (struct tw_envelope){0};
+        return envelope;
     /* MPICH's older routine aborts on a type from a large-count constructor. */
-    if (get_envelope_c) {
-        get_envelope_c(handle, &wide_unused, &wide_unused, &wide_unused, &datatypes, &combiner);
+    if (tw_mpi.get_envelope_c) {
+        tw_mpi.get_envelope_c(handle, &envelope.integers, &envelope.addresses,
+                              &envelope.large_counts, &envelope.datatypes, &combiner);
     } else {
-        get_envelope(handle, &unused, &unused, &narrow_datatypes, &combiner);
-        datatypes = narrow_datatypes;
+        tw_mpi.get_envelope(handle, &integers, &addresses, &datatypes, &combiner);
+        envelope = (struct tw_envelope){integers, addresses, 0, datatypes, TW_TYPE_NAMED};
     }
-    bool f90 = (unsigned)(combiner - known->first_f90_combiner) < F90_COMBINERS;
-    return (struct tw_envelope){(size_t)datatypes, combiner != known->named_combiner && !f90};
+    envelope.origin = origin_of(combiner);
+    errno = saved_errno;
+    return envelope;
 }
 
 void tw_mpi_ask_world(int *rank, int *size)
 {
-    int (*get_rank)(uintptr_t, int *) = tw_mpi_next("PMPI_Comm_rank");
-    int (*get_size)(uintptr_t, int *) = tw_mpi_next("PMPI_Comm_size");
+    searched = tw_mpi.code;
+    int (*get_rank)(uintptr_t, int *) = find_own("PMPI_Comm_rank");
+    int (*get_size)(uintptr_t, int *) = find_own("PMPI_Comm_size");
     uintptr_t world = tw_mpi.abi == TW_ABI_OPEN_MPI
                           ? (uintptr_t)find_variable("ompi_mpi_comm_world")
                           : constants[tw_mpi.abi].world;
@@ -154,4 +116,11 @@ void tw_mpi_ask_world(int *rank, int *size)
         get_rank(world, rank);
         get_size(world, size);
     }
+}
+
+bool tw_mpi_was_finalized(void)
+{
+    int (*ask)(int *) = tw_mpi_library_symbol(tw_mpi.code, "PMPI_Finalized");
+    int answer = 0;
+    return ask && ask(&answer) == TW_MPI_SUCCESS && answer;
 }

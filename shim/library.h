@@ -18,7 +18,7 @@ enum {
     TW_MPI_ERR_TYPE = 3,
 };
 
-/* Constant once tw_mpi_detect has returned. */
+/* Changes only while no call is counted: at the start, or when the library has been unloaded. */
 struct tw_mpi {
     enum tw_abi abi;
     bool wide_handles; /* pointers, not ints */
@@ -26,17 +26,18 @@ struct tw_mpi {
     int order_c, order_fortran;
     uintptr_t code; /* an address inside the library */
     char version[128];
+    int (*get_envelope)(uintptr_t, int *, int *, int *, int *);
+    /* These may be NULL. */
+    int (*get_envelope_c)(uintptr_t, int64_t *, int64_t *, int64_t *, int64_t *, int *);
+    int (*get_contents)(uintptr_t, int, int, int, int *, intptr_t *, void *);
+    int (*get_name)(uintptr_t, char *, int *);
 };
 
 extern struct tw_mpi tw_mpi;
 
-/* The definition that a name would have without the shim, wherever and whenever its library was
- * loaded, or NULL. Slow. Any thread. */
-void *tw_mpi_next(const char *name);
-
-/* Returns false if no MPI library is loaded. */
-bool tw_mpi_is_loaded(void);
-void tw_mpi_detect(void);
+/* Both on a work stack. The second makes the description tw_mpi. */
+struct tw_mpi tw_mpi_describe(uintptr_t library);
+void tw_mpi_adopt(const struct tw_mpi *mpi);
 
 /* A handle that was passed by value, whose register may hold rubbish above an int. */
 static inline uintptr_t tw_mpi_handle(uintptr_t argument)
@@ -50,13 +51,26 @@ static inline uintptr_t tw_mpi_handle_at(uintptr_t array, size_t index)
                                : ((const uint32_t *)array)[index];
 }
 
-struct tw_envelope {
-    size_t datatypes; /* how many MPI_Type_get_contents gives */
-    bool derived;     /* so that it needs a free */
+enum tw_type_origin {
+    TW_TYPE_NAMED,
+    TW_TYPE_F90_REAL,
+    TW_TYPE_F90_COMPLEX,
+    TW_TYPE_F90_INTEGER,
+    TW_TYPE_DERIVED, /* only these need a free */
 };
 
-/* These two call MPI, which must be running. `handle` must be valid. */
+/* How many of each MPI_Type_get_contents gives. */
+struct tw_envelope {
+    int64_t integers, addresses, large_counts, datatypes;
+    enum tw_type_origin origin;
+};
+
+/* These two call MPI, which must be running. `handle` must be valid. The first keeps errno, and the
+ * second is for a work stack. */
 struct tw_envelope tw_mpi_envelope(uintptr_t handle);
 void tw_mpi_ask_world(int *rank, int *size);
+
+/* Asks MPI, on a work stack. */
+bool tw_mpi_was_finalized(void);
 
 #endif

@@ -1,10 +1,5 @@
 #include "shim/lock.h"
 
-#include <errno.h>
-#include <sys/syscall.h>
-#include <time.h>
-#include <unistd.h>
-
 enum {
     SPINS = 200,
     FIRST_NAP_NS = 20000,
@@ -28,10 +23,7 @@ static bool spin(void)
 
 __attribute__((cold)) void tw_lock_wait(void)
 {
-    int saved_errno = errno;
-    for (long nap = FIRST_NAP_NS; !spin(); nap += nap < LONGEST_NAP_NS ? nap / 2 : 0) {
-        /* The holder may be waiting for this very core. A raw call is no cancellation point. */
-        syscall(SYS_nanosleep, &(struct timespec){0, nap}, NULL);
-    }
-    errno = saved_errno;
+    /* The holder may be waiting for this very core. */
+    for (long nap = FIRST_NAP_NS; !spin(); nap += nap < LONGEST_NAP_NS ? nap / 2 : 0)
+        tw_nap(nap);
 }

@@ -1,15 +1,18 @@
 #include "shim/rank.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "shim/common/environment.h"
 #include "shim/guest.h"
 #include "shim/hello.h"
+#include "shim/host/work_stack.h"
 #include "shim/journal.h"
 #include "shim/library.h"
+#include "shim/loader/bypass.h"
+#include "shim/loader/mpi_objects.h"
 #include "shim/lock.h"
-#include "shim/predefined.h"
 #include "shim/send/sender.h"
 #include "shim/stopwatch/stopwatch.h"
 #include "shim/trace/trace.h"
@@ -17,14 +20,10 @@
 _Atomic enum tw_rank_mode tw_rank_mode;
 atomic_bool tw_rank_is_finalized;
 
+static _Atomic uintptr_t library;
 static atomic_bool world_is_open; /* between MPI_Init and MPI_Finalize */
 static struct tw_identity identity;
-
-static bool is_disabled(void)
-{
-    const char *setting = tw_getenv(TW_ENV_DISABLE);
-    return setting && setting[0] && strcmp(setting, "0") != 0;
-}
+static pid_t own_pid;
 
 static bool has_journal(void)
 {
@@ -39,11 +38,13 @@ static void stop_in_child(void)
     tw_trace_forked();
 }
 
+/* Brings the journal up to date with what no call records. */
 static void settle(void)
 {
     if (tw_rank_mode != TW_RANK_COUNTING)
         return;
     tw_stopwatch_settle();
+    tw_bypass_check();
     if (tw_trace_is_cut()) {
         tw_lock();
         tw_journal_note_gap(TW_GAP_TRACE_CUT);
@@ -51,29 +52,76 @@ static void settle(void)
     }
 }
 
-static void start(void)
+static void adopt(const struct tw_mpi *mpi)
 {
-    if (is_disabled() || pthread_atfork(NULL, NULL, stop_in_child) != 0 || tw_journal_open() != 0) {
+    tw_mpi_adopt(mpi);
+    library = mpi->code;
+    tw_rank_mode = mpi->abi == TW_ABI_UNKNOWN ? TW_RANK_FORWARDING : TW_RANK_COUNTING;
+}
+
+static void start(uintptr_t first_library)
+{
+    if (tw_is_disabled() ||
+        pthread_atfork(tw_sender_before_fork, tw_sender_after_fork, stop_in_child) != 0 ||
+        tw_journal_open() != 0) {
         tw_rank_mode = TW_RANK_OFF;
         return;
     }
-    tw_mpi_detect();
-    tw_hello_publish(tw_mpi.version, &identity);
-    if (tw_mpi.abi == TW_ABI_UNKNOWN)
+    own_pid = getpid();
+    struct tw_mpi mpi = tw_mpi_describe(first_library);
+    tw_hello_publish(mpi.version, &identity);
+    if (mpi.abi == TW_ABI_UNKNOWN)
         tw_journal_note_gap(TW_GAP_UNKNOWN_MPI);
     tw_sender_start(settle);
-    tw_rank_mode = tw_mpi.abi == TW_ABI_UNKNOWN ? TW_RANK_FORWARDING : TW_RANK_COUNTING;
+    adopt(&mpi);
+}
+
+/* One ledger serves one library at a time, and its handles must keep their form. */
+static void consider_changing_to(uintptr_t other)
+{
+    if (tw_rank_mode == TW_RANK_COUNTING && tw_mpi_library_is_loaded(library))
+        return;
+    struct tw_mpi mpi = tw_mpi_describe(other);
+    if (tw_rank_mode == TW_RANK_COUNTING ? mpi.abi == tw_mpi.abi : mpi.abi != TW_ABI_UNKNOWN)
+        adopt(&mpi);
+}
+
+bool tw_rank_meet(uintptr_t met)
+{
+    static pthread_mutex_t meeting = PTHREAD_MUTEX_INITIALIZER;
+    if (tw_rank_mode == TW_RANK_UNSTARTED || (has_journal() && met != library)) {
+        pthread_mutex_lock(&meeting);
+        if (tw_rank_mode == TW_RANK_UNSTARTED)
+            start(met);
+        else if (has_journal() && met != library)
+            consider_changing_to(met);
+        pthread_mutex_unlock(&meeting);
+    }
+    return has_journal() && met == library;
+}
+
+static void meet_any(void *unused)
+{
+    (void)unused;
+    uintptr_t any = tw_mpi_any_library();
+    if (any || tw_is_disabled())
+        tw_rank_meet(any);
 }
 
 void tw_rank_start(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (tw_rank_mode != TW_RANK_UNSTARTED)
-        return;
-    struct tw_visit visit = tw_visit_begin();
-    if (is_disabled() || tw_mpi_is_loaded())
-        pthread_once(&once, start);
-    tw_visit_end(visit);
+    if (tw_rank_mode == TW_RANK_UNSTARTED)
+        tw_work_stack_run(meet_any, NULL);
+}
+
+uintptr_t tw_rank_library(void)
+{
+    return library;
+}
+
+bool tw_rank_is_active(void)
+{
+    return library && !tw_rank_is_finalized;
 }
 
 static void start_trace(void)
@@ -86,10 +134,7 @@ static void start_trace(void)
                                    .rank = tw_journal.process->rank,
                                    .world_size = tw_journal.process->world_size,
                                    .start_ticks = identity.start_ticks,
-                                   .job = identity.job,
-                                   .mpi = tw_mpi.version,
-                                   .find = tw_mpi_next,
-                                   .predefined_name = tw_predefined_name};
+                                   .job = identity.job};
     tw_unlock();
     tw_trace_start(&setup);
 }
@@ -117,9 +162,10 @@ static void set_phase(enum tw_wire_phase phase)
 }
 
 /* The launcher's word stands: where it has started each rank alone, MPI calls them all rank 0. */
-static void complete_rank(void)
+static void open_world(void *unused)
 {
     int rank = -1, size = -1;
+    (void)unused;
     tw_mpi_ask_world(&rank, &size);
     tw_lock();
     if (tw_journal.process->rank < 0)
@@ -127,17 +173,20 @@ static void complete_rank(void)
     if (tw_journal.process->world_size < 0)
         tw_journal.process->world_size = size;
     tw_unlock();
+    tw_rank_begin_trace();
 }
 
 void tw_rank_initialized(void)
 {
-    struct tw_visit visit = tw_visit_begin();
-    if (!atomic_exchange(&world_is_open, true) && tw_rank_mode == TW_RANK_COUNTING) {
-        complete_rank();
-        tw_rank_begin_trace();
-    }
+    if (!atomic_exchange(&world_is_open, true) && tw_rank_mode == TW_RANK_COUNTING)
+        tw_work_stack_run(open_world, NULL);
     set_phase(TW_PHASE_ACTIVE);
-    tw_visit_end(visit);
+}
+
+void tw_rank_meet_late(uintptr_t met)
+{
+    if (tw_rank_meet(met) && tw_mpi_was_finalized())
+        set_phase(TW_PHASE_FINALIZED);
 }
 
 void tw_rank_finalizing(void)
@@ -157,7 +206,7 @@ void tw_rank_session_closed(void)
     if (!world_is_open) {
         set_phase(TW_PHASE_FINALIZED);
         tw_rank_finalizing();
-        tw_rank_last_words();
+        tw_rank_leaving();
     }
 }
 
@@ -166,12 +215,49 @@ void tw_rank_resumed(void)
     set_phase(TW_PHASE_ACTIVE);
 }
 
-__attribute__((destructor)) void tw_rank_last_words(void)
+/* A child of _Fork or of a raw clone has not been told of the fork. */
+static bool may_speak(void)
 {
-    if (!has_journal() || tw_lock_is_mine())
-        return;
-    struct tw_visit visit = tw_visit_begin();
+    return has_journal() && !tw_lock_is_mine() && getpid() == own_pid;
+}
+
+static void settle_now(void *unused)
+{
+    (void)unused;
     settle();
+}
+
+void tw_rank_last_words(void)
+{
+    if (!may_speak())
+        return;
+    tw_work_stack_run(settle_now, NULL);
     tw_sender_flush();
-    tw_visit_end(visit);
+}
+
+void tw_rank_leaving(void)
+{
+    tw_rank_last_words();
+    if (may_speak())
+        tw_sender_await_storing();
+}
+
+static void check_bypass(void *unused)
+{
+    (void)unused;
+    tw_bypass_check();
+}
+
+void tw_rank_check_bypass(void)
+{
+    tw_work_stack_run(check_bypass, NULL);
+}
+
+__attribute__((destructor)) static void at_exit(void)
+{
+    if (tw_rank_mode == TW_RANK_UNSTARTED)
+        tw_rank_check_bypass();
+    tw_rank_leaving();
+    if (may_speak())
+        tw_sender_stop();
 }

@@ -16,14 +16,25 @@ enum tw_rank_mode {
 
 extern _Atomic enum tw_rank_mode tw_rank_mode;
 
-/* Starts watching, if MPI is loaded and that has not been done. Keeps errno. */
+/* A call is on its way to this MPI library (see loader/mpi_objects.h). The first starts the rank.
+ * Returns whether it is the one that the rank watches. On a work stack. */
+bool tw_rank_meet(uintptr_t library);
+
+/* The same for a library that has been in use without the shim's knowing. */
+void tw_rank_meet_late(uintptr_t library);
+
+/* Meets whichever library is loaded, unless the rank has started. Keeps errno. */
 void tw_rank_start(void);
+
+/* The library that it watches, which may have been unloaded; or 0. */
+uintptr_t tw_rank_library(void);
+
+/* Whether that library is in use, and not yet finalized. */
+bool tw_rank_is_active(void);
 
 /* Whether calls are counted. The journal may be used only if so. */
 static inline bool tw_rank_is_counting(void)
 {
-    if (__builtin_expect(tw_rank_mode == TW_RANK_UNSTARTED, 0))
-        tw_rank_start();
     return tw_rank_mode == TW_RANK_COUNTING && !tw_lock_is_mine();
 }
 
@@ -42,10 +53,17 @@ void tw_rank_session_closed(void);
 /* A call has succeeded although MPI seemed finalized, so a session is open. */
 void tw_rank_resumed(void);
 
-/* Before the first site is recorded. It waits until then because the rank's number may be late. */
+/* On a work stack, before the first site is recorded. It waits until then because the rank's number
+ * may be late. */
 void tw_rank_begin_trace(void);
 
 /* The process may be about to end: gives the daemon a short, bounded chance to hear of it. */
 void tw_rank_last_words(void);
+
+/* The process is about to end: the same, and a bounded wait until its counts are stored. */
+void tw_rank_leaving(void);
+
+/* Sets TW_GAP_BYPASSED now if there is cause, without waiting for the sender to look. */
+void tw_rank_check_bypass(void);
 
 #endif

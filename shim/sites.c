@@ -1,20 +1,22 @@
 #include "shim/sites.h"
 
-#include <stdlib.h>
 #include <string.h>
 
+#include "shim/host/memory.h"
 #include "shim/lock.h"
-#include "shim/trace/trace.h"
 
 enum {
     BUCKETS = 8192,
+    SITES_A_BLOCK = 512,
     MAX_SITES = TW_WIRE_MAX_SITES - TW_CALL_COUNT, /* the rest are the overflow sites */
     NAME_ROOM = 128,                               /* MPI_MAX_OBJECT_NAME is no larger */
 };
 
 /* Under tw_lock. */
 static struct tw_site *buckets[BUCKETS], overflow_sites[TW_CALL_COUNT];
-static uint32_t published_count, scripted_count;
+static struct tw_site first_block[SITES_A_BLOCK];
+static struct tw_site *block = first_block;
+static uint32_t published_count, scripted_count, block_used;
 
 static struct tw_site **bucket_of(uint64_t key)
 {
@@ -29,8 +31,22 @@ static struct tw_site *find(uint64_t key)
     return site;
 }
 
+/* The next free site, which is taken only once it is inserted. NULL without memory. */
+static struct tw_site *next_free(void)
+{
+    if (block_used == SITES_A_BLOCK) {
+        struct tw_site *another = tw_map(sizeof first_block);
+        if (!another)
+            return NULL;
+        block = another;
+        block_used = 0;
+    }
+    return &block[block_used];
+}
+
 static struct tw_site *insert(struct tw_site *site, uint64_t key)
 {
+    block_used++;
     site->key = key;
     site->next = *bucket_of(key);
     return *bucket_of(key) = site;
@@ -87,7 +103,6 @@ static void publish(struct tw_site *site, struct tw_wire_site *record, size_t si
 {
     site->id = record->id = published_count++;
     tw_journal_publish(&record->header, TW_WIRE_SITE, size);
-    tw_trace_record(&record->header);
     site->total = (struct tw_wire_total *)((char *)record + record->header.length);
     site->total->site = site->id;
     site->changing.record = &site->total->header;
@@ -115,10 +130,9 @@ static struct tw_site *overflow_site(enum tw_call call)
 struct tw_site *tw_site_add(uint64_t key, const struct tw_site_description *description)
 {
     size_t script_depth, size = measure(description, &script_depth);
-    struct tw_site *fresh = calloc(1, sizeof *fresh);
     tw_lock();
-    struct tw_site *site = find(key);
-    struct tw_wire_site *record = !site && fresh && published_count < MAX_SITES
+    struct tw_site *site = find(key), *fresh = site ? NULL : next_free();
+    struct tw_wire_site *record = fresh && published_count < MAX_SITES
                                       ? tw_journal_reserve(size + sizeof *site->total)
                                       : NULL;
     if (record) {
@@ -129,24 +143,19 @@ struct tw_site *tw_site_add(uint64_t key, const struct tw_site_description *desc
         site = overflow_site(description->call);
     }
     tw_unlock();
-    if (site != fresh)
-        free(fresh);
     return site;
 }
 
 struct tw_site *tw_site_add_scripted(uint64_t key, uint64_t script_key)
 {
-    struct tw_site *fresh = calloc(1, sizeof *fresh);
     tw_lock();
-    struct tw_site *site = find(key);
-    if (!site && fresh && scripted_count < MAX_SITES) {
+    struct tw_site *site = find(key), *fresh = site ? NULL : next_free();
+    if (fresh && scripted_count < MAX_SITES) {
         scripted_count++;
         fresh->script_key = script_key;
         site = insert(fresh, key);
     }
     tw_unlock();
-    if (site != fresh)
-        free(fresh);
     return site;
 }
 

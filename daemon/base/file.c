@@ -10,6 +10,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+
 static char *read_all(int fd, size_t limit, size_t *size)
 {
     struct stat status;
@@ -64,24 +66,53 @@ int tw_file_write_all(int fd, const void *bytes, size_t size)
     return 0;
 }
 
-int tw_file_replace(const char *path, const void *bytes, size_t size, mode_t mode,
-                    struct tw_error *error)
+/* Network file systems have no exclusive rename, and a few others have no links. */
+static int rename_exclusively(const char *draft, const char *path)
 {
-    char draft[PATH_MAX + 32];
-    snprintf(draft, sizeof draft, "%s.%ld.tmp", path, syscall(SYS_gettid));
-    unlink(draft);
+    struct stat status;
+    /* NFS may report a failure for a link that it has made. */
+    if (link(draft, path) == 0 || (stat(draft, &status) == 0 && status.st_nlink > 1)) {
+        unlink(draft);
+        return 0;
+    }
+    if (lstat(path, &status) != 0)
+        return rename(draft, path);
+    errno = EEXIST;
+    return -1;
+}
+
+static int write_by_draft(const char *path, const void *bytes, size_t size, mode_t mode,
+                          int (*publish)(const char *draft, const char *path),
+                          struct tw_error *error)
+{
+    /* Two containers on one host may have the same thread ids. */
+    char draft[PATH_MAX + 64];
+    snprintf(draft, sizeof draft, "%s.%ld.%.0f.tmp", path, syscall(SYS_gettid),
+             tw_clock_now() * 1e6);
     int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     int failure = fd < 0 || tw_file_write_all(fd, bytes, size) != 0 ? errno : 0;
     /* Network file systems report a full disk only when the file is closed. */
     if (fd >= 0 && close(fd) != 0 && !failure)
         failure = errno;
-    if (!failure && rename(draft, path) != 0)
+    if (!failure && publish(draft, path) != 0)
         failure = errno;
     if (!failure)
         return 0;
     unlink(draft);
     errno = failure;
     return tw_fail(error, "cannot write %s: %s", path, strerror(failure));
+}
+
+int tw_file_replace(const char *path, const void *bytes, size_t size, mode_t mode,
+                    struct tw_error *error)
+{
+    return write_by_draft(path, bytes, size, mode, rename, error);
+}
+
+int tw_file_create(const char *path, const void *bytes, size_t size, mode_t mode,
+                   struct tw_error *error)
+{
+    return write_by_draft(path, bytes, size, mode, rename_exclusively, error);
 }
 
 int tw_file_make_directories(const char *path, mode_t mode, struct tw_error *error)

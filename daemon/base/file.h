@@ -13,6 +13,10 @@ char *tw_file_read(const char *path, size_t limit, size_t *size, struct tw_error
 int tw_file_replace(const char *path, const void *bytes, size_t size, mode_t mode,
                     struct tw_error *error);
 
+/* The same, but it fails with EEXIST if there is a file, even one that comes meanwhile. */
+int tw_file_create(const char *path, const void *bytes, size_t size, mode_t mode,
+                   struct tw_error *error);
+
 /* mkdir -p */
 int tw_file_make_directories(const char *path, mode_t mode, struct tw_error *error);
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "shim/common/proc.h"
 
 enum {
     STATE_FIELD = 3,
@@ -44,6 +45,22 @@ bool tw_process_is_gone(pid_t pid, uint64_t start_ticks)
     }
     free(status);
     return gone;
+}
+
+bool tw_process_is_busy(pid_t pid)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "/proc/%d/task", (int)pid);
+    DIR *threads = opendir(path);
+    char state = 0;
+    for (struct dirent *entry;
+         threads && state != 'R' && state != 'D' && (entry = readdir(threads));) {
+        snprintf(path, sizeof path, "/proc/%d/task/%s/stat", (int)pid, entry->d_name);
+        state = entry->d_name[0] == '.' ? '\0' : tw_proc_state(path);
+    }
+    if (threads)
+        closedir(threads);
+    return state == 'R' || state == 'D';
 }
 
 static char program[PATH_MAX];

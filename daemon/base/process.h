@@ -10,6 +10,9 @@
  * of /proc/PID/stat) to tell, or 0. One that /proc hides from us is taken to be there. */
 bool tw_process_is_gone(pid_t pid, uint64_t start_ticks);
 
+/* Whether any of its threads runs, waits for a core or waits for a disk. */
+bool tw_process_is_busy(pid_t pid);
+
 /* The running program's absolute path, even if its file has been replaced. Static; "" if unknown.
  */
 const char *tw_process_program(void);

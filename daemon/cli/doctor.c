@@ -4,6 +4,10 @@
 #include "doctor/program.h"
 #include "doctor/setup.h"
 
+/* No check can find these: the program makes up its mind as it runs. */
+#define UNSEEN_CALLS                                                                               \
+    "Calls made through ctypes.CDLL(libmpi), or dlsym on its handle, cannot be seen."
+
 static int run(int argc, char **argv)
 {
     int first = tw_command_parse(&tw_doctor_command, NULL, argc, argv);
@@ -19,9 +23,9 @@ static int run(int argc, char **argv)
                diagnosis.problems == 1 ? "problem" : "problems");
     else if (first < argc)
         puts("\nNo problem found. If a job is still unseen, check on one of its nodes, and see\n"
-             "that the launcher passes LD_PRELOAD on to the ranks.");
+             "that the launcher passes LD_PRELOAD on to the ranks.\n" UNSEEN_CALLS);
     else
-        puts("\nNo problem found. 'typewatch doctor PROGRAM' checks a program too.");
+        puts("\nNo problem found. 'typewatch doctor PROGRAM' checks a program too.\n" UNSEEN_CALLS);
     return diagnosis.problems ? TW_EXIT_FAILURE : 0;
 }
 

@@ -11,7 +11,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "cli/task_epilog.h"
 
 #define ENV_PROGRAM "/usr/bin/env"
 #define OPEN_MPI_4_AGENT "OMPI_MCA_orte_launch_agent"
@@ -244,8 +243,7 @@ static int forward_by_flags(const char *const names[], char ***argv)
 
 int tw_forward_environment(const char *const names[], char ***argv)
 {
-    if (forward_by_open_mpi(names, (*argv)[0]) != 0 || forward_by_srun(names) != 0 ||
-        tw_task_epilog_request() != 0)
+    if (forward_by_open_mpi(names, (*argv)[0]) != 0 || forward_by_srun(names) != 0)
         return -1;
     return forward_by_flags(names, argv);
 }

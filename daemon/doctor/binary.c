@@ -101,7 +101,8 @@ static void check_libraries(struct tw_diagnosis *diagnosis, const char *path, co
         tw_diagnose(
             diagnosis, TW_GRADE_PROBLEM,
             "name the program that it starts or the plugin that it loads; or link MPI shared",
-            "it links no shared MPI library: it may be a launcher, or hold MPI statically");
+            "it links no shared MPI library: it may be a launcher, hold MPI statically, or call it "
+            "through dlsym or ctypes.CDLL, which cannot be seen");
     }
     tw_list_clear(&libraries, NULL);
     tw_list_clear(&lines, free);

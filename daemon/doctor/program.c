@@ -34,7 +34,8 @@ static void check_python(struct tw_diagnosis *diagnosis, const char *interpreter
     diagnosis->topic = "python";
     if (!tw_probe_command(argv, &lines)) {
         tw_diagnose(diagnosis, TW_GRADE_PROBLEM,
-                    "install mpi4py there, or name the Python that the job uses",
+                    "install mpi4py there, or name the Python that the job uses; calls made "
+                    "through ctypes.CDLL(libmpi) cannot be seen",
                     "%s cannot import mpi4py: %s", interpreter, tw_probe_complaint(&lines));
     } else {
         tw_diagnose(diagnosis, TW_GRADE_OK, NULL, "%s has mpi4py", interpreter);

@@ -48,8 +48,7 @@ static void check_shim(struct tw_diagnosis *diagnosis)
         tw_diagnose(diagnosis, TW_GRADE_OK, NULL, "%s%s", path,
                     preloaded ? ", from LD_PRELOAD" : "");
 
-    const char *disabled = tw_getenv(TW_ENV_DISABLE);
-    if (disabled && disabled[0] && strcmp(disabled, "0") != 0)
+    if (tw_is_disabled())
         tw_diagnose(diagnosis, TW_GRADE_PROBLEM, "unset " TW_ENV_DISABLE,
                     TW_ENV_DISABLE " is set, so the shim only forwards");
 }

@@ -5,23 +5,54 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <linux/sockios.h>
+#include <math.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/process.h"
 #include "shim/common/paths.h"
+#include "shim/common/proc.h"
+
+/* A daemon that is merely slow is waited for. One that does nothing for this long is not. */
+#define FROZEN_SECONDS 0.5
+#define LOOK_SECONDS 0.1
 
 struct call {
     const char *socket, *route;
     const char *body; /* NULL for a GET */
     double timeout, deadline;
     int fd;
+    pid_t pid;    /* the daemon's; 0 if it is unknown */
+    double alive; /* when it last showed a sign of life */
 };
+
+int tw_http_fail_as_frozen(const char *socket, int pid, struct tw_error *error)
+{
+    if (tw_proc_is_stopped(pid))
+        return tw_fail(error, "the daemon on %s is stopped; 'kill -CONT %d' continues it", socket,
+                       pid);
+    return tw_fail(
+        error, "the daemon on %s does not answer; is it stopped? Its pid is in %s" TW_LOCK_SUFFIX,
+        socket, socket);
+}
+
+/* Sets errno to ETIMEDOUT or, for a frozen daemon, to EHOSTDOWN. */
+static bool is_worth_waiting_for(struct call *call, bool has_our_request)
+{
+    double now = tw_clock_now();
+    if (has_our_request ? !tw_proc_is_stopped(call->pid) : tw_process_is_busy(call->pid))
+        call->alive = now;
+    errno = now >= call->deadline ? ETIMEDOUT : EHOSTDOWN;
+    return now < call->deadline && now - call->alive < FROZEN_SECONDS;
+}
 
 static int explain_refusal(const struct call *call, struct tw_error *error)
 {
@@ -36,6 +67,9 @@ static int explain_refusal(const struct call *call, struct tw_error *error)
         tw_fail(error, "%s is another user's private daemon; unset TYPEWATCH_SOCKET for your own",
                 call->socket);
         return TW_HTTP_UNTRUSTED;
+    case EHOSTDOWN:
+        tw_http_fail_as_frozen(call->socket, call->pid, error);
+        return TW_HTTP_FROZEN;
     default:
         tw_fail(error, "cannot reach the daemon on %s: %s", call->socket, strerror(errno));
         return TW_HTTP_NO_ANSWER;
@@ -43,13 +77,16 @@ static int explain_refusal(const struct call *call, struct tw_error *error)
 }
 
 /* A stopped daemon's backlog fills up, and there is nothing to poll for room in it. */
-static int connect_in_time(const struct call *call, const struct sockaddr_un *address)
+static int connect_in_time(struct call *call, const struct sockaddr_un *address)
 {
     while (connect(call->fd, (const struct sockaddr *)address, sizeof *address) != 0) {
-        if (errno != EAGAIN || tw_clock_now() > call->deadline)
+        if (errno != EAGAIN || !is_worth_waiting_for(call, false))
             return -1;
         tw_clock_sleep(0.01);
     }
+    struct ucred daemon;
+    if (getsockopt(call->fd, SOL_SOCKET, SO_PEERCRED, &daemon, &(socklen_t){sizeof daemon}) == 0)
+        call->pid = daemon.pid;
     return 0;
 }
 
@@ -74,21 +111,21 @@ static int dial(struct call *call, struct tw_error *error)
     return TW_HTTP_UNTRUSTED;
 }
 
-static int await(const struct call *call, short event)
+static int await(struct call *call, short event)
 {
-    for (;;) {
-        double left = call->deadline - tw_clock_now();
-        struct pollfd wanted = {call->fd, event, 0};
-        if (poll(&wanted, 1, left > 1 ? 1000 : left > 0 ? (int)(left * 1000) + 1 : 0) > 0)
+    for (int unread = 0;;) {
+        double left = fmax(0, fmin(LOOK_SECONDS, call->deadline - tw_clock_now()));
+        if (poll(&(struct pollfd){call->fd, event, 0}, 1, (int)ceil(left * 1000)) > 0) {
+            call->alive = tw_clock_now();
             return 0;
-        if (left <= 0) {
-            errno = ETIMEDOUT;
-            return -1;
         }
+        ioctl(call->fd, SIOCOUTQ, &unread);
+        if (!is_worth_waiting_for(call, unread == 0))
+            return -1;
     }
 }
 
-static int send_all(const struct call *call, const char *bytes, size_t size)
+static int send_all(struct call *call, const char *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {
         ssize_t sent = send(call->fd, bytes + done, size - done, MSG_NOSIGNAL);
@@ -101,7 +138,7 @@ static int send_all(const struct call *call, const char *bytes, size_t size)
     return 0;
 }
 
-static int send_request(const struct call *call)
+static int send_request(struct call *call)
 {
     const char *body = call->body ? call->body : "";
     char *request;
@@ -115,7 +152,7 @@ static int send_request(const struct call *call)
     return result;
 }
 
-static int receive_all(const struct call *call, FILE *out)
+static int receive_all(struct call *call, FILE *out)
 {
     char chunk[32768];
     while (await(call, POLLIN) == 0) {
@@ -145,7 +182,7 @@ static int interpret(const struct call *call, int status, json_object *value, js
     return status;
 }
 
-static int converse(const struct call *call, json_object **reply, struct tw_error *error)
+static int converse(struct call *call, json_object **reply, struct tw_error *error)
 {
     char *text = NULL;
     size_t size = 0;
@@ -160,6 +197,9 @@ static int converse(const struct call *call, json_object **reply, struct tw_erro
         const char *body = blank_line + 4;
         outcome = interpret(call, (int)status, tw_json_parse(body, text + size - body, NULL), reply,
                             error);
+    } else if (failure == EHOSTDOWN) {
+        tw_http_fail_as_frozen(call->socket, call->pid, error);
+        outcome = TW_HTTP_FROZEN;
     } else if (failure == ETIMEDOUT) {
         tw_fail(error, "the daemon on %s did not answer within %g s; is it stopped?", call->socket,
                 call->timeout);
@@ -174,7 +214,8 @@ static int converse(const struct call *call, json_object **reply, struct tw_erro
 static int ask(const char *socket, const char *route, const char *body, double timeout_seconds,
                json_object **reply, struct tw_error *error)
 {
-    struct call call = {socket, route, body, timeout_seconds, tw_clock_now() + timeout_seconds, -1};
+    double now = tw_clock_now();
+    struct call call = {socket, route, body, timeout_seconds, now + timeout_seconds, -1, 0, now};
     if (reply)
         *reply = NULL;
     int outcome = dial(&call, error);

@@ -12,7 +12,8 @@
 #include "model/site.h"
 
 enum {
-    MAX_REGION_DEPTH = 256
+    MAX_REGION_DEPTH = 256,
+    MAX_LIBRARY_NAME = 200,
 };
 
 static int64_t bounded(uint64_t number)
@@ -61,6 +62,11 @@ static int apply_module(struct tw_feed *feed, const struct tw_record *record, in
         return tw_fail(error, "malformed record: a build id of %u bytes", module->build_id_size);
     if (module->id < feed->modules.count)
         return 0;
+    if (module->flags & TW_MODULE_BYPASSES) {
+        char *name = tw_text_clean(tw_text_basename(record->strings), MAX_LIBRARY_NAME);
+        tw_job_add_bypasser(feed->rank->job, name && *name ? name : "the program");
+        free(name);
+    }
     struct tw_object *object = tw_places_object(feed->places, module, record->strings, *fd);
     *fd = -1;
     return tw_list_append(&feed->modules, object) == 0 ? 0 : no_memory(feed, error);

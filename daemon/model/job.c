@@ -73,6 +73,18 @@ bool tw_job_is_full(const struct tw_job *job)
     return job->allowance && job->allowance->bytes > 2 * job->allowance->most_bytes;
 }
 
+void tw_job_add_bypasser(struct tw_job *job, const char *name)
+{
+    char all[sizeof job->bypassers + 4], one[sizeof all];
+    size_t used = strlen(job->bypassers);
+    job->gaps |= TW_GAP_BYPASSED;
+    snprintf(all, sizeof all, ", %s,", job->bypassers);
+    snprintf(one, sizeof one, ", %s,", name);
+    if (!strstr(all, one) && used + strlen(name) + 2 < sizeof job->bypassers)
+        snprintf(job->bypassers + used, sizeof job->bypassers - used, "%s%s", used ? ", " : "",
+                 name);
+}
+
 void tw_job_tick(struct tw_job *job, double now)
 {
     int64_t low = 0, rss_bytes = 0;

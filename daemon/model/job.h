@@ -154,8 +154,9 @@ struct tw_job {
     enum tw_state state;
     int exit_status; /* -1 if unknown */
     double started, ended;
-    uint32_t gaps;      /* enum tw_wire_gap and enum tw_job_gap bits */
-    int32_t world_size; /* the largest that a rank has named; 0 if none has */
+    uint32_t gaps;       /* enum tw_wire_gap and enum tw_job_gap bits */
+    char bypassers[256]; /* the libraries that caused TW_GAP_BYPASSED, with commas between them */
+    int32_t world_size;  /* the largest that a rank has named; 0 if none has */
 
     struct tw_counts counts;
     int64_t peak;      /* on one rank */
@@ -190,6 +191,9 @@ void tw_job_charge(struct tw_job *job, int64_t bytes);
 /* Whether the owner's jobs hold more than their allowance, and more than twice that. */
 bool tw_job_is_cramped(const struct tw_job *job);
 bool tw_job_is_full(const struct tw_job *job);
+
+/* `name` must be clean text. Those that no longer fit are left out. */
+void tw_job_add_bypasser(struct tw_job *job, const char *name);
 
 /* Call once a second: settles every `low` and adds to the histories. */
 void tw_job_tick(struct tw_job *job, double now);

@@ -4,7 +4,6 @@
  *     lives. It may be repeated, and answers {url, daemon_pid, alerts}.
  * end  {the same, exit_status}: lets go, waits until the job is read and stored, and answers
  *     {daemon_pid, store_error}.
- * settle {id}: waits likewise, for a caller that holds nothing and knows no exit status.
  * stop {}: ends the daemon. */
 #include <microhttpd.h>
 #include <unistd.h>
@@ -136,25 +135,6 @@ static void answer_end(const struct tw_api_call *call, const json_object *body)
     pthread_mutex_unlock(&node->lock);
 }
 
-static void answer_settle(const struct tw_api_call *call, const json_object *body)
-{
-    struct tw_node *node = call->node;
-    pthread_mutex_lock(&node->lock);
-    /* A short rank's hello may still be unread. */
-    tw_node_wake(node);
-    tw_node_wait(node, &node->progress, tw_clock_now() + STRAGGLER_SECONDS);
-    struct tw_account *account = tw_account_obtain(node, call->request->caller.uid);
-    struct tw_watch *watch =
-        account ? tw_watch_find(node, account, tw_json_text(body, "id")) : NULL;
-    if (watch) {
-        watch->pins++;
-        wait_for_end(node, watch);
-        watch->pins--;
-    }
-    pthread_mutex_unlock(&node->lock);
-    tw_http_reply_json(call->response, MHD_HTTP_OK, new_reply(node));
-}
-
 static void answer_stop(const struct tw_api_call *call)
 {
     struct tw_node *node = call->node;
@@ -178,8 +158,6 @@ void tw_api_control(const struct tw_api_call *call, const char *action)
         answer_hold(call, body);
     else if (strcmp(action, "end") == 0)
         answer_end(call, body);
-    else if (strcmp(action, "settle") == 0)
-        answer_settle(call, body);
     else if (strcmp(action, "stop") == 0)
         answer_stop(call);
     else

@@ -17,6 +17,7 @@
 #include "http/client.h"
 #include "node/listener.h"
 #include "shim/common/environment.h"
+#include "shim/common/proc.h"
 
 enum {
     START_SECONDS = 30,
@@ -150,6 +151,9 @@ int tw_detach_start(const char *socket, char *const argv[], struct tw_error *err
         int status = tw_http_get(socket, "/healthz", 1, NULL, NULL);
         if (status > 0 || !is_taken)
             return status > 0 ? 0 : -1;
+        int pid = tw_listener_last_pid(socket);
+        if (status == TW_HTTP_FROZEN || tw_proc_is_stopped(pid))
+            return tw_http_fail_as_frozen(socket, pid, error);
         tw_clock_sleep(pause);
         pause = pause < last_pause ? 2 * pause : pause;
     }

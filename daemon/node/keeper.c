@@ -1,6 +1,5 @@
 #include "node/keeper.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -21,13 +20,14 @@ static void read_earlier(struct tw_node *node, struct tw_watch *watch)
     struct tw_error error;
     char name[TW_USER_NAME_SIZE];
     bool needs_name = !account->named;
+    struct tw_part part = watch->part;
     watch->stage = TW_WATCH_READING;
     watch->pins++;
     pthread_mutex_unlock(&node->lock);
     if (needs_name)
         tw_user_name(account->uid, name);
-    json_object *earlier = tw_store_read_node(account->store, watch->job->id, node->host, &error);
-    bool is_lost = !earlier && errno != ENOENT && errno != ENOTDIR && errno != EACCES;
+    json_object *earlier =
+        tw_store_take_up(account->store, &part, watch->job->id, node->host, &error);
     pthread_mutex_lock(&node->lock);
     watch->pins--;
     if (needs_name)
@@ -39,10 +39,13 @@ static void read_earlier(struct tw_node *node, struct tw_watch *watch)
         watch->job->user = user;
     }
     if (watch->stage != TW_WATCH_READING) {
+        /* It came too late. Ranks that it has still running are ours again, so it must give way. */
+        watch->part.name = tw_json_get(earlier, "resume") ? part.name : (struct tw_part_name){""};
         json_object_put(earlier);
         return;
     }
-    if (is_lost) {
+    watch->part = part;
+    if (part.has_missed_counts) {
         tw_node_complain(node, "%s", error.text);
         watch->job->gaps |= TW_GAP_EARLIER;
     }
@@ -63,6 +66,12 @@ static bool has_first_rank(const struct tw_job *job)
 static void note_outcome(struct tw_watch *watch, int result, const struct tw_error *error)
 {
     struct tw_node *node = watch->node;
+    if (watch->part.has_missed_counts && !(watch->job->gaps & TW_GAP_EARLIER)) {
+        watch->job->gaps |= TW_GAP_EARLIER;
+        tw_watch_save_within(watch, 0);
+    }
+    if (watch->leavers.waiting.count > 0)
+        tw_node_wake(node);
     if (result == 0) {
         watch->was_stored = true;
         watch->store_error.text[0] = '\0';
@@ -72,7 +81,7 @@ static void note_outcome(struct tw_watch *watch, int result, const struct tw_err
         tw_node_complain(node, "%s", error->text);
     watch->store_error = *error;
     node->health.store_failures++;
-    tw_watch_save_within(watch, node->checkpoint_seconds);
+    tw_watch_save_within(watch, watch->save_interval);
 }
 
 static json_object *build_checkpoint(struct tw_watch *watch)
@@ -112,12 +121,14 @@ static void save(struct tw_node *node, struct tw_watch *watch)
     double rest = fmax(fmax(watch->save_interval, early), CHECKPOINT_REST * cost);
     if (running)
         watch->save_at = fmin(watch->save_at, now + rest);
+    struct tw_part part = watch->part;
     pthread_mutex_unlock(&node->lock);
-    int result = document ? tw_store_write(watch->account->store, document, &error) : -1;
+    int result = document ? tw_store_write(watch->account->store, &part, document, &error) : -1;
     json_object_put(document);
     pthread_mutex_lock(&node->lock);
     watch->pins--;
     watch->saving = false;
+    watch->part = part;
     note_outcome(watch, result, &error);
     if (!running && has_first_rank(watch->job))
         tw_pruner_ask(node, watch->account);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
@@ -27,6 +28,7 @@ enum {
 /* A process closes its socket a moment before it is gone. */
 #define FIRST_CHECK_SECONDS 0.002
 #define LAST_CHECK_SECONDS 1.0
+#define DEATH_SAVE_SECONDS 0.1
 /* A restored rank that has ended may have left a connection, with its journal, in the backlog. */
 #define RESTORED_CHECK_SECONDS 0.5
 
@@ -63,19 +65,27 @@ static int poll_link(struct tw_link *link, int operation)
                      &(struct epoll_event){.events = EPOLLIN, .data.ptr = link});
 }
 
-static void hang_up(struct tw_link *link)
+/* Returns its socket. */
+static int make_loose(struct tw_link *link)
 {
-    if (link->fd < 0)
-        return;
+    int fd = link->fd;
     poll_link(link, EPOLL_CTL_DEL);
-    shutdown(link->fd, SHUT_RDWR);
-    /* Unread packets may hold descriptors, and closing those can hang. */
-    tw_symbols_discard_fd(link->node->symbols, link->fd);
     link->fd = -1;
     link->node->health.connections--;
     link->is_over = !link->feed.rank;
     link->check_interval = FIRST_CHECK_SECONDS;
     tw_list_append(&link->node->loose, link);
+    return fd;
+}
+
+static void hang_up(struct tw_link *link)
+{
+    if (link->fd < 0)
+        return;
+    int fd = make_loose(link);
+    shutdown(fd, SHUT_RDWR);
+    /* Unread packets may hold descriptors, and closing those can hang. */
+    tw_symbols_discard_fd(link->node->symbols, fd);
 }
 
 static void drop(struct tw_link *link, const char *why)
@@ -129,7 +139,8 @@ static void end_rank(struct tw_link *link)
     if (!was_heard_out && !link->is_faulty)
         rank->job->gaps |= TW_GAP_LAST_WORDS;
     tw_rank_set_state(rank, was_heard_out ? TW_DIED : TW_LOST, tw_clock_now());
-    tw_watch_save_within(link->watch, LAST_CHECK_SECONDS);
+    /* The launcher will now end the step, and perhaps this daemon with it. */
+    tw_watch_save_within(link->watch, DEATH_SAVE_SECONDS);
 }
 
 static void apply_packet(struct tw_link *link, const void *bytes, size_t size, int fd)
@@ -241,6 +252,18 @@ static void greet(struct tw_link *link, const struct tw_packet *packet)
     }
 }
 
+/* A rank that has shut only its own side of the socket waits for an answer. */
+static void take_end(struct tw_link *link)
+{
+    if (!link->feed.rank || poll(&(struct pollfd){.fd = link->fd}, 1, 0) != 0) {
+        hang_up(link);
+        return;
+    }
+    int fd = make_loose(link);
+    read_journal(link);
+    tw_leavers_add(link->watch, fd, link->feed.rank->finalized, tw_clock_now());
+}
+
 static void read_packets(struct tw_link *link, int most)
 {
     struct tw_packet packet;
@@ -250,7 +273,7 @@ static void read_packets(struct tw_link *link, int most)
             return;
         link->node->health.received_bytes += (int64_t)packet.size;
         if (receipt == TW_RECEIVED_END)
-            hang_up(link);
+            take_end(link);
         else if (receipt == TW_RECEIVED_TOO_MUCH)
             drop(link, "malformed record: its packet is past the limit of 64 KiB");
         else if (link->watch)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/socket.h>
@@ -12,6 +13,7 @@
 
 #include "base/file.h"
 #include "shim/common/environment.h"
+#include "shim/common/proc.h"
 
 enum {
     BACKLOG = 4096 /* all of a node's ranks come at once */
@@ -56,6 +58,13 @@ int tw_listener_lock(const char *socket, struct tw_error *error)
                        socket);
     return tw_fail(error, "cannot lock %s: %s; choose another socket with " TW_ENV_SOCKET,
                    path.text, strerror(cause));
+}
+
+int tw_listener_last_pid(const char *socket)
+{
+    char text[16];
+    tw_proc_read(lock_path(socket).text, text, sizeof text);
+    return (int)strtol(text, NULL, 10);
 }
 
 /* For people and scripts; the lock holds even where the disk is too full for this. */

@@ -18,6 +18,9 @@ struct tw_listener {
 /* Returns the descriptor that holds the lock of `socket`. Fails with EWOULDBLOCK if it is taken. */
 int tw_listener_lock(const char *socket, struct tw_error *error);
 
+/* The pid that the lock's last holder wrote there, or 0. */
+int tw_listener_last_pid(const char *socket);
+
 /* For a listener with `lock_fd` set and `fd` -1. Replaces a dead daemon's socket. */
 int tw_listener_open(struct tw_listener *listener, const char *socket, bool shared,
                      struct tw_error *error);

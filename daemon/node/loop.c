@@ -20,6 +20,8 @@ enum {
     LAST_FILES_SECONDS = 20,
     LAST_ALERTS_SECONDS = 2,
     TICKS_A_TRIM = 30,
+    /* An idle daemon stays so long for a job that it could not store, which is nowhere else. */
+    UNSTORED_SECONDS = 3600,
 };
 
 struct loop {
@@ -68,6 +70,18 @@ static void reload(struct tw_node *node)
     tw_log("reloaded the rules, ignores, receivers and limits");
 }
 
+/* A scheduler's SIGKILL follows as soon as the ranks have ended, so the counts are stored now too.
+ */
+static void begin_to_leave(struct loop *loop)
+{
+    loop->leave_by = fmin(loop->leave_by, tw_clock_now() + TERM_GRACE_SECONDS);
+    for (size_t i = 0; i < loop->node->watches.count; i++) {
+        struct tw_watch *watch = loop->node->watches.items[i];
+        if (watch->stage == TW_WATCH_READY && watch->job->state == TW_RUNNING)
+            tw_watch_save_within(watch, 0);
+    }
+}
+
 static void take_signal(struct loop *loop)
 {
     struct signalfd_siginfo info;
@@ -76,7 +90,7 @@ static void take_signal(struct loop *loop)
     if (info.ssi_signo == SIGHUP)
         reload(loop->node);
     else if (info.ssi_signo == SIGTERM)
-        loop->leave_by = fmin(loop->leave_by, tw_clock_now() + TERM_GRACE_SECONDS);
+        begin_to_leave(loop);
     else
         loop->node->stopping = true;
 }
@@ -124,6 +138,17 @@ static bool any_job_runs(const struct tw_node *node)
     return false;
 }
 
+static bool is_idle_for_too_long(const struct tw_node *node, double now)
+{
+    double patience = node->settings.idle_seconds;
+    if (!node->detached || patience <= 0)
+        return false;
+    for (size_t i = 0; i < node->watches.count; i++)
+        if (((const struct tw_watch *)node->watches.items[i])->store_error.text[0])
+            patience = fmax(patience, UNSTORED_SECONDS);
+    return now - node->last_used > patience;
+}
+
 static void tick(struct loop *loop, double now)
 {
     struct tw_node *node = loop->node;
@@ -137,9 +162,7 @@ static void tick(struct loop *loop, double now)
         tw_watch_tick(node->watches.items[i], now);
     if (node->links.count > 0 || any_job_runs(node))
         node->last_used = now;
-    if (node->detached && node->settings.idle_seconds > 0 &&
-        now - node->last_used > node->settings.idle_seconds)
-        node->stopping = true;
+    node->stopping |= is_idle_for_too_long(node, now);
     loop->ticks_since_trim++;
 }
 
@@ -159,8 +182,10 @@ static void settle(struct loop *loop)
     loop->next_check = tw_links_settle(node, now);
     if (now >= loop->next_tick)
         tick(loop, now);
-    for (size_t i = 0; i < node->watches.count; i++)
+    for (size_t i = 0; i < node->watches.count; i++) {
         tw_watch_settle(node->watches.items[i], now);
+        loop->next_check = fmin(loop->next_check, tw_leavers_settle(node->watches.items[i], now));
+    }
     tw_watches_forget(node, now);
     pthread_cond_broadcast(&node->progress);
 }

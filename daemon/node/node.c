@@ -208,6 +208,7 @@ struct tw_node *tw_node_create(struct tw_settings *settings, const struct tw_set
                              .last_used = tw_clock_now()};
     *settings = (struct tw_settings){0};
     gethostname(node->host, sizeof node->host - 1);
+    tw_part_daemon_id(node->settings.socket, node->id);
     mallopt(M_ARENA_MAX, MALLOC_ARENAS);
     init_threading(node);
     pthread_mutex_lock(&node->lock);

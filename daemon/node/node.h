@@ -11,6 +11,7 @@
 #include "http/server.h"
 #include "node/listener.h"
 #include "report/metrics.h"
+#include "shim/common/hash.h"
 #include "symbols/symbols.h"
 
 /* A thread that works on the state directory. */
@@ -26,6 +27,7 @@ struct tw_node {
 
     /* These stay as they are from the start. */
     char host[HOST_NAME_MAX + 1];
+    char id[TW_ID_SIZE]; /* in the parts of jobs that it stores */
     char *state_dir;
     bool shared, detached;
     double checkpoint_seconds;

@@ -41,25 +41,37 @@ struct tw_watch *tw_view_lock(const struct tw_view *view)
     return NULL;
 }
 
+static bool has_other_parts(const struct tw_view *view, const struct tw_part_name *own)
+{
+    return tw_store_count_nodes(view->account->store, view->id, own->text) > 0;
+}
+
 bool tw_view_spans_nodes(const struct tw_view *view)
 {
-    return tw_store_count_nodes(view->account->store, view->id, view->node->host) > 0;
+    struct tw_watch *watch = tw_view_lock(view);
+    struct tw_part_name own = watch ? watch->part.name : (struct tw_part_name){""};
+    if (watch)
+        pthread_mutex_unlock(&view->node->lock);
+    return has_other_parts(view, &own);
 }
 
 json_object *tw_view_load(const struct tw_view *view, enum tw_detail detail, enum tw_extent extent,
                           struct tw_error *error)
 {
     struct tw_watch *watch = tw_view_lock(view);
-    json_object *fresh = watch ? tw_watch_document(watch, extent) : NULL;
-    if (watch)
+    struct tw_fresh_part fresh = {0};
+    if (watch) {
+        fresh.document = tw_watch_document(watch, extent);
+        fresh.name = watch->part.name;
         pthread_mutex_unlock(&view->node->lock);
+    }
     errno = ENOMEM;
     tw_fail(error, "no memory left for job %s", view->id);
-    if (watch && !fresh)
+    if (watch && !fresh.document)
         return NULL;
-    if (fresh && !tw_view_spans_nodes(view))
-        return tw_merge_one(fresh);
-    return tw_store_load(view->account->store, view->id, detail, fresh, error);
+    if (watch && !has_other_parts(view, &fresh.name))
+        return tw_merge_one(fresh.document);
+    return tw_store_load(view->account->store, view->id, detail, &fresh, error);
 }
 
 /* How well a job answers to a name, from not at all to best. */

@@ -22,7 +22,7 @@ int tw_view_find(struct tw_node *node, const struct tw_http_caller *caller, cons
 /* Takes the lock and returns the job's watch; or returns NULL, without the lock. */
 struct tw_watch *tw_view_lock(const struct tw_view *view);
 
-/* Whether other nodes have stored a part of it. */
+/* Whether other daemons have stored a part of it. */
 bool tw_view_spans_nodes(const struct tw_view *view);
 
 /* The job, merged over its nodes. `extent` is how much of this node's part to take from memory. */

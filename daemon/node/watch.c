@@ -32,6 +32,7 @@ struct tw_watch *tw_watch_find(struct tw_node *node, const struct tw_account *ac
 void tw_watch_destroy(void *item)
 {
     struct tw_watch *watch = item;
+    tw_leavers_clear(watch);
     tw_places_destroy(watch->places);
     if (watch->judge)
         tw_judge_destroy(watch->judge);
@@ -73,6 +74,7 @@ static struct tw_watch *create(struct tw_node *node, struct tw_account *account,
     *watch = (struct tw_watch){.node = node,
                                .account = account,
                                .opened = now,
+                               .part = tw_part_create(node->id),
                                .save_at = now + FIRST_SAVE_SECONDS,
                                .save_interval = FIRST_SAVE_SECONDS};
     if ((watch->job = tw_job_create(id, account->uid, account->name, node->host, now)) &&
@@ -110,6 +112,9 @@ struct tw_watch *tw_watch_obtain(struct tw_node *node, struct tw_account *accoun
     tw_job_charge(watch->job, TW_COST_JOB);
     tw_judge_set_daemon_rules(watch->judge, &node->settings.rules, &node->settings.ignores);
     watch->stage = is_new && account->named ? TW_WATCH_READY : TW_WATCH_UNREAD;
+    /* While the keeper is held up by that file, no request may try to read it. */
+    if (watch->stage == TW_WATCH_UNREAD)
+        watch->part.name = tw_part_first_name(node->host);
     pthread_cond_signal(&node->keeper.work_waits);
     return watch;
 }
@@ -272,12 +277,9 @@ void tw_watch_step_back(struct tw_watch *watch, struct tw_job *snapshot)
     watch->pins--;
 }
 
-json_object *tw_watch_document(struct tw_watch *watch, enum tw_extent extent)
+static json_object *build_aside(struct tw_watch *watch, enum tw_extent extent, int64_t fired,
+                                double now)
 {
-    int64_t fired = tw_judge_fired_count(watch->judge);
-    double now = tw_clock_now();
-    if (extent == TW_EXTENT_HEAD)
-        return tw_document_build(watch->job, extent, NULL, fired, now);
     json_object *alerts = tw_judge_alerts(watch->judge), *document = NULL;
     struct tw_job *snapshot = tw_watch_step_aside(watch);
     if (snapshot)
@@ -285,5 +287,17 @@ json_object *tw_watch_document(struct tw_watch *watch, enum tw_extent extent)
     else
         json_object_put(alerts);
     tw_watch_step_back(watch, snapshot);
+    return document;
+}
+
+json_object *tw_watch_document(struct tw_watch *watch, enum tw_extent extent)
+{
+    int64_t fired = tw_judge_fired_count(watch->judge);
+    double now = tw_clock_now();
+    json_object *document = extent == TW_EXTENT_HEAD
+                                ? tw_document_build(watch->job, extent, NULL, fired, now)
+                                : build_aside(watch, extent, fired, now);
+    if (document)
+        tw_part_set_id(&watch->part, document);
     return document;
 }

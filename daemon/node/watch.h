@@ -7,6 +7,7 @@
 #include "ingest/places.h"
 #include "node/account.h"
 #include "node/identity.h"
+#include "node/leavers.h"
 #include "report/document.h"
 
 /* A job's id may have been here before, so it starts from what this node stored under it. */
@@ -38,10 +39,12 @@ struct tw_watch {
     json_object *earlier; /* from the keeper, for the loop */
 
     struct tw_list holders; /* struct tw_holder */
+    struct tw_leavers leavers;
     size_t link_count;
     size_t pins;      /* threads that will come back to it after releasing the lock */
     bool wants_drain; /* `run` waits to hear that all that was sent has been read */
 
+    struct tw_part part; /* only the keeper changes it */
     double save_at, saved_at;
     double save_interval;
     bool has_news; /* that cannot wait for the next checkpoint */

@@ -96,7 +96,7 @@ static void add_state(json_object *document, const struct tw_job *job, double no
     tw_json_set_string(document, "verdict", tw_job_verdict(job));
     tw_json_set(document, "exit_status",
                 job->exit_status < 0 ? NULL : json_object_new_int(job->exit_status));
-    tw_gaps_to_document(job->gaps, document);
+    tw_gaps_to_document(job, document);
     if (needs_debug_data(job))
         tw_document_add_note(document,
                              "Some source lines are unknown: compile with -g to get them.");

@@ -6,13 +6,14 @@
 
 #include "base/text.h"
 #include "report/merge_gaps.h"
+#include "report/merge_hosts.h"
 #include "report/merge_rows.h"
 #include "report/merge_series.h"
 #include "report/profile.h"
 
 struct tw_merge {
     json_object *job;     /* the first document, which the others are added into */
-    json_object *sources; /* host -> what its document was called */
+    json_object *sources; /* part -> what its document was called */
     json_object *failures;
     size_t documents;
 
@@ -54,48 +55,13 @@ void tw_merge_destroy(struct tw_merge *merge)
 static int admit(struct tw_merge *merge, json_object *document, const char *name,
                  struct tw_error *error)
 {
-    json_object *hosts = tw_json_get(document, "hosts");
-    size_t count = tw_json_length(hosts) ? tw_json_length(hosts) : 1;
     errno = EINVAL;
     if (merge->job && !tw_json_is(document, "id", tw_json_text(merge->job, "id")))
         return tw_fail(error,
                        "%s is of job %s, not %s; only one job's files can be merged "
                        "('typewatch diff' compares two jobs)",
                        name, tw_json_text(document, "id"), tw_json_text(merge->job, "id"));
-    for (size_t i = 0; i < count; i++) {
-        const char *host = tw_json_text(tw_json_at(hosts, i), "host");
-        const char *other = tw_json_string(merge->sources, host);
-        if (other)
-            return tw_fail(error, "%s and %s both hold the counts of node %s; leave one out", other,
-                           name, host);
-    }
-    for (size_t i = 0; i < count; i++)
-        tw_json_set_string(merge->sources, tw_json_text(tw_json_at(hosts, i), "host"), name);
-    return 0;
-}
-
-static void replace(json_object *job, const json_object *from, const char *key)
-{
-    tw_json_set(job, key, json_object_get(tw_json_get(from, key)));
-}
-
-/* `order` ends with NULL, and what comes later in it prevails. */
-static void keep_prevailing(json_object *job, const json_object *from, const char *key,
-                            const char *const order[])
-{
-    for (; *order && !tw_json_is(from, key, *order); order++)
-        if (tw_json_is(job, key, *order)) {
-            replace(job, from, key);
-            return;
-        }
-}
-
-/* Times in the document sort as text. */
-static void keep_time(json_object *job, const json_object *from, const char *key, bool later)
-{
-    const char *ours = tw_json_string(job, key), *theirs = tw_json_string(from, key);
-    if (theirs && (!ours || (strcmp(theirs, ours) > 0) == later))
-        replace(job, from, key);
+    return tw_hosts_admit(merge->sources, document, name, error);
 }
 
 static void add_sentences(json_object *job, const json_object *from, const char *key)
@@ -109,19 +75,20 @@ static void add_description(json_object *job, const json_object *from)
 {
     /* The node that only launches the job knows it as "mpiexec". */
     if (tw_json_int(job, "rank_count") == 0 && tw_json_int(from, "rank_count") > 0) {
-        replace(job, from, "name");
-        replace(job, from, "command");
+        tw_field_replace(job, from, "name");
+        tw_field_replace(job, from, "command");
     }
     tw_field_fill(job, from, "scheduler_id");
     tw_field_fill(job, from, "mpi");
     if (tw_json_int(job, "exit_status") == 0 && tw_json_get(from, "exit_status"))
-        replace(job, from, "exit_status");
-    keep_prevailing(job, from, "state", (const char *[]){"finished", "lost", "died", "running", 0});
-    keep_prevailing(job, from, "verdict",
-                    (const char *[]){"unseen", "clean", "unfreed", "growing", NULL});
-    keep_time(job, from, "started", false);
-    keep_time(job, from, "updated", true);
-    keep_time(job, from, "ended", true);
+        tw_field_replace(job, from, "exit_status");
+    tw_field_keep_prevailing(job, from, "state",
+                             (const char *[]){"finished", "lost", "died", "running", 0});
+    tw_field_keep_prevailing(job, from, "verdict",
+                             (const char *[]){"unseen", "clean", "unfreed", "growing", NULL});
+    tw_field_keep_time(job, from, "started", false);
+    tw_field_keep_time(job, from, "updated", true);
+    tw_field_keep_time(job, from, "ended", true);
     tw_json_set_bool(job, "complete",
                      tw_json_bool(job, "complete") && tw_json_bool(from, "complete"));
     add_sentences(job, from, "incomplete_reasons");
@@ -228,24 +195,13 @@ void tw_merge_add_failure(struct tw_merge *merge, const char *why)
     free(valid);
 }
 
-static int compare_hosts(const void *left, const void *right)
-{
-    return strverscmp(tw_json_text(*(json_object *const *)left, "host"),
-                      tw_json_text(*(json_object *const *)right, "host"));
-}
-
 static int compare_ranks(const void *left, const void *right)
 {
     json_object *a = *(json_object *const *)left, *b = *(json_object *const *)right;
     int64_t rank_a = tw_json_get(a, "rank") ? tw_json_int(a, "rank") : INT64_MAX;
     int64_t rank_b = tw_json_get(b, "rank") ? tw_json_int(b, "rank") : INT64_MAX;
-    return rank_a != rank_b ? (rank_a < rank_b ? -1 : 1) : compare_hosts(left, right);
-}
-
-static void sort_list(json_object *job, const char *key, int (*compare)(const void *, const void *))
-{
-    if (tw_json_length(tw_json_get(job, key)) > 1)
-        json_object_array_sort(tw_json_get(job, key), compare);
+    return rank_a != rank_b ? (rank_a < rank_b ? -1 : 1)
+                            : strverscmp(tw_json_text(a, "host"), tw_json_text(b, "host"));
 }
 
 static void finish_lists(struct tw_merge *merge)
@@ -266,8 +222,9 @@ static void finish_lists(struct tw_merge *merge)
     tw_json_set(job, "series", tw_series_sum_to_json(&merge->series, 2 * merge->series.longest));
     tw_json_set(job, "profile",
                 tw_profile_to_json(merge->profile, tw_json_double(job, "rank_seconds"), SIZE_MAX));
-    sort_list(job, "hosts", compare_hosts);
-    sort_list(job, "ranks", compare_ranks);
+    tw_hosts_combine(job);
+    if (tw_json_length(tw_json_get(job, "ranks")) > 1)
+        json_object_array_sort(tw_json_get(job, "ranks"), compare_ranks);
 }
 
 json_object *tw_merge_finish(struct tw_merge *merge)

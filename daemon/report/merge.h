@@ -12,7 +12,7 @@ struct tw_merge *tw_merge_create(void); /* NULL without memory */
 void tw_merge_destroy(struct tw_merge *merge);
 
 /* Takes over `document`, which may itself be merged or cut. Refuses another job's document, or
- * one with a host that has been added before; `name` is what the error calls it. */
+ * one with a part that has been added before; `name` is what the error calls it. */
 int tw_merge_add(struct tw_merge *merge, json_object *document, const char *name,
                  struct tw_error *error);
 

@@ -93,6 +93,9 @@ void tw_gaps_explain(json_object *job)
 {
     explain_missing_ranks(job);
     explain_hosts(job, "lost", LOST);
-    if (tw_json_get(job, "exit_status") && tw_json_length(tw_json_get(job, "hosts")) > 1)
+    json_object *hosts = tw_json_get(job, "hosts");
+    bool has_several_parts =
+        tw_json_length(hosts) > 1 || tw_json_length(tw_json_get(tw_json_at(hosts, 0), "parts")) > 1;
+    if (tw_json_get(job, "exit_status") && has_several_parts)
         explain_hosts(job, "running", LATE);
 }

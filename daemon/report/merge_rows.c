@@ -54,6 +54,30 @@ void tw_field_add_members(json_object *into, const json_object *from, const char
     json_object_object_foreachC(members, member) tw_field_add(sums, members, member.key);
 }
 
+void tw_field_replace(json_object *into, const json_object *from, const char *key)
+{
+    tw_json_set(into, key, json_object_get(tw_json_get(from, key)));
+}
+
+bool tw_field_keep_prevailing(json_object *into, const json_object *from, const char *key,
+                              const char *const order[])
+{
+    for (; *order && !tw_json_is(from, key, *order); order++)
+        if (tw_json_is(into, key, *order)) {
+            tw_field_replace(into, from, key);
+            return true;
+        }
+    return false;
+}
+
+/* Times in the document sort as text. */
+void tw_field_keep_time(json_object *into, const json_object *from, const char *key, bool later)
+{
+    const char *ours = tw_json_string(into, key), *theirs = tw_json_string(from, key);
+    if (theirs && (!ours || (strcmp(theirs, ours) > 0) == later))
+        tw_field_replace(into, from, key);
+}
+
 void tw_field_set_ranges(json_object *into, const char *key, const struct tw_ranges *ranges)
 {
     char *text = tw_ranges_format(ranges);

@@ -34,6 +34,13 @@ void tw_field_keep_largest(json_object *into, const json_object *from, const cha
 void tw_field_fill(json_object *into, const json_object *from, const char *key); /* if null */
 void tw_field_add_members(json_object *into, const json_object *from, const char *key);
 
+/* The rest take the field as it is in `from`: always; if it comes later in `order`, which ends with
+ * NULL; or if it is the later time, or the earlier. The second returns whether it did. */
+void tw_field_replace(json_object *into, const json_object *from, const char *key);
+bool tw_field_keep_prevailing(json_object *into, const json_object *from, const char *key,
+                              const char *const order[]);
+void tw_field_keep_time(json_object *into, const json_object *from, const char *key, bool later);
+
 void tw_field_set_ranges(json_object *into, const char *key, const struct tw_ranges *ranges);
 
 #endif

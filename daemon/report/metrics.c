@@ -158,7 +158,7 @@ static const char *const figures[FIGURE_COUNT][2] = {
 static bool is_complete(const struct tw_job *job)
 {
     json_object *document = json_object_new_object();
-    tw_gaps_to_document(job->gaps, document);
+    tw_gaps_to_document(job, document);
     bool complete = tw_json_bool(document, "complete");
     json_object_put(document);
     return complete;

@@ -154,7 +154,7 @@ static void restore_head(struct tw_job *job, const json_object *document)
     }
     double started = tw_json_time(document, "started");
     job->started = started > 0 && started < job->started ? started : job->started;
-    job->gaps |= tw_gaps_from_document(document);
+    tw_gaps_from_document(job, document);
     job->world_size = (int32_t)tw_json_int(document, "world_size");
     job->peak = tw_json_int(document, "peak");
     job->rss_bytes = tw_json_int(document, "rss_bytes");

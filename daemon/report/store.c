@@ -90,42 +90,43 @@ void tw_store_destroy(struct tw_store *store)
     free(store);
 }
 
-int tw_store_write(struct tw_store *store, json_object *document, struct tw_error *error)
+int tw_store_write(struct tw_store *store, struct tw_part *part, json_object *document,
+                   struct tw_error *error)
 {
     const char *id = tw_json_text(document, "id");
     if (check_id(id, error) != 0)
         return -1;
     tw_json_set_double(tw_json_at(tw_json_get(document, "hosts"), 0), "checkpoint_seconds",
                        store->checkpoint_seconds);
-    if (tw_stored_job_write(job_directory(store, id).text, document, error) != 0)
+    if (tw_part_write(part, job_directory(store, id).text, document, error) != 0)
         return -1;
     tw_index_mark(store->root, document);
     store->writes++;
     return 0;
 }
 
-json_object *tw_store_read_node(struct tw_store *store, const char *id, const char *host,
-                                struct tw_error *error)
+json_object *tw_store_take_up(struct tw_store *store, struct tw_part *part, const char *id,
+                              const char *host, struct tw_error *error)
 {
     if (check_id(id, error) != 0)
         return NULL;
-    return tw_stored_job_read_node(job_directory(store, id).text, host, error);
+    return tw_part_take_up(part, job_directory(store, id).text, host, error);
 }
 
 json_object *tw_store_load(struct tw_store *store, const char *id, enum tw_detail detail,
-                           json_object *fresh, struct tw_error *error)
+                           const struct tw_fresh_part *fresh, struct tw_error *error)
 {
     if (check_id(id, error) == 0)
         return tw_stored_job_load(job_directory(store, id).text, detail, fresh, error);
-    json_object_put(fresh);
+    json_object_put(fresh ? fresh->document : NULL);
     return NULL;
 }
 
-size_t tw_store_count_nodes(struct tw_store *store, const char *id, const char *except_host)
+size_t tw_store_count_nodes(struct tw_store *store, const char *id, const char *except)
 {
     if (!tw_job_id_is_valid(id))
         return 0;
-    return tw_stored_job_count_nodes(job_directory(store, id).text, except_host);
+    return tw_stored_job_count_nodes(job_directory(store, id).text, except);
 }
 
 static struct listed *remember(struct tw_store *store, const char *id)

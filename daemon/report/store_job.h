@@ -5,12 +5,9 @@
 #include "report/store.h"
 
 /* These do what their namesakes in store.h promise. */
-int tw_stored_job_write(const char *directory, json_object *document, struct tw_error *error);
-json_object *tw_stored_job_read_node(const char *directory, const char *host,
-                                     struct tw_error *error);
-json_object *tw_stored_job_load(const char *directory, enum tw_detail detail, json_object *fresh,
-                                struct tw_error *error);
-size_t tw_stored_job_count_nodes(const char *directory, const char *except_host);
+json_object *tw_stored_job_load(const char *directory, enum tw_detail detail,
+                                const struct tw_fresh_part *fresh, struct tw_error *error);
+size_t tw_stored_job_count_nodes(const char *directory, const char *except);
 
 /* Removes the files that nodes have written, then the directory if that leaves it empty. */
 int tw_stored_job_remove(const char *directory);

@@ -158,11 +158,15 @@ size_t tw_text_write_notes(FILE *out, const json_object *job, size_t limit)
 
 void tw_text_write_why_unseen(FILE *out, const json_object *job)
 {
-    /* Where ranks were seen, the job's reasons have said why they were not counted. */
-    if (tw_json_int(job, "rank_count") == 0)
-        fputs("  The program may not have reached MPI_Init, or may have MPI linked in statically;\n"
-              "  a launcher, container or script may have dropped LD_PRELOAD; or the ranks ran on\n"
-              "  nodes that lack typewatch or this state directory.\n",
+    bool has_ranks = tw_json_int(job, "rank_count") > 0;
+    /* A job's reasons say what went wrong, and guesses would only mislead. */
+    if (!has_ranks && tw_json_length(tw_json_get(job, "incomplete_reasons")) > 0)
+        return;
+    if (!has_ranks)
+        fputs("  The program may not have reached MPI_Init, may have MPI linked in statically, or\n"
+              "  may call it through ctypes.CDLL or dlsym; a launcher, container or script may\n"
+              "  have dropped LD_PRELOAD; or the ranks ran on nodes that lack typewatch or this\n"
+              "  state directory.\n",
               out);
     fputs("  find out: typewatch doctor PROGRAM\n", out);
 }
@@ -201,10 +205,9 @@ static void write_trouble(FILE *out, const json_object *job)
     tw_text_write_top_findings(out, job, 2);
     tw_text_write_reasons(out, job, 2);
     tw_text_write_notes(out, job, notes);
-    write_pointer(out, tw_json_text(job, "id"));
 }
 
-void tw_text_write_closing(FILE *out, json_object *job)
+static void write_closing(FILE *out, json_object *job, bool is_stored)
 {
     if (tw_json_is(job, "verdict", "unseen")) {
         tw_text_line(out, "typewatch: %s", tw_text_outcome(job).text);
@@ -217,5 +220,17 @@ void tw_text_write_closing(FILE *out, json_object *job)
         tw_text_write_notes(out, job, 2);
     } else {
         write_trouble(out, job);
+        if (is_stored)
+            write_pointer(out, tw_json_text(job, "id"));
     }
+}
+
+void tw_text_write_closing(FILE *out, json_object *job)
+{
+    write_closing(out, job, true);
+}
+
+void tw_text_write_unstored_closing(FILE *out, json_object *job)
+{
+    write_closing(out, job, false);
 }

@@ -110,7 +110,8 @@ struct tw_phrase tw_text_outcome(const json_object *job)
 {
     if (tw_json_is(job, "verdict", "unseen"))
         return tw_text_phrase("%s %s, %s", name_of(job).text, ending_of(job).text,
-                              tw_json_int(job, "rank_count") > 0
+                              tw_json_int(job, "rank_count") > 0 ||
+                                      tw_json_length(tw_json_get(job, "incomplete_reasons")) > 0
                                   ? "but its MPI calls could not be watched"
                                   : "and no MPI process was seen");
     return tw_text_phrase(

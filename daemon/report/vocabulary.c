@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/text.h"
+
 static const char *const states[] = {
     [TW_RUNNING] = "running", [TW_FINISHED] = "finished", [TW_DIED] = "died", [TW_LOST] = "lost"};
 
@@ -9,6 +11,10 @@ static const char *const findings[TW_FINDING_KINDS] = {[TW_FINDING_INVALID_FREE]
                                                        [TW_FINDING_CALL_AFTER_FINALIZE] =
                                                            "call_after_finalize",
                                                        [TW_FINDING_FAILED_CALL] = "failed_call"};
+
+/* After a colon, the libraries' names may follow. */
+#define BYPASSED                                                                                   \
+    "Calls that bypass typewatch (by RTLD_DEEPBIND, or to a second MPI) were not counted"
 
 static const struct {
     uint32_t bit;
@@ -22,6 +28,7 @@ static const struct {
     {TW_GAP_BAD_RECORD, true, "A rank was dropped for a malformed record: see the daemon's log."},
     {TW_GAP_LAST_WORDS, true, "A rank ended before its last counts had reached a daemon."},
     {TW_GAP_EARLIER, true, "What was stored of this job earlier could not be read."},
+    {TW_GAP_BYPASSED, true, BYPASSED "."},
     {TW_GAP_SITE_LIMIT, false,
      "The limit on sites was reached. Totals are exact; later sites are shown as overflow."},
     {TW_GAP_FINDING_LIMIT, false, "The limit on findings was reached; later ones are not listed."},
@@ -71,36 +78,48 @@ void tw_document_add_note(json_object *document, const char *note)
     tw_json_append(tw_json_get(document, "notes"), json_object_new_string(note));
 }
 
-void tw_gaps_to_document(uint32_t gaps, json_object *document)
+void tw_gaps_to_document(const struct tw_job *job, json_object *document)
 {
+    uint32_t gaps = job->bypassers[0] ? job->gaps & ~TW_GAP_BYPASSED : job->gaps;
     tw_json_set_bool(document, "complete", true);
     tw_json_set(document, "incomplete_reasons", json_object_new_array());
     tw_json_set(document, "notes", json_object_new_array());
+    if (job->bypassers[0]) {
+        char reason[sizeof BYPASSED + sizeof job->bypassers + 2];
+        snprintf(reason, sizeof reason, BYPASSED ": %s.", job->bypassers);
+        tw_document_add_reason(document, reason);
+    }
     for (size_t i = 0; i < gap_count; i++)
         if (gaps & gap_words[i].bit)
             (gap_words[i].spoils_counts ? tw_document_add_reason
                                         : tw_document_add_note)(document, gap_words[i].text);
 }
 
-static uint32_t gaps_in(const json_object *sentences, uint32_t otherwise)
+static void take_gaps(struct tw_job *job, const json_object *sentences, uint32_t otherwise)
 {
-    uint32_t gaps = 0;
+    static const char named[] = BYPASSED ": ";
     for (size_t at = 0; at < tw_json_length(sentences); at++) {
         const char *sentence = tw_json_string_at(sentences, at);
         uint32_t bit = otherwise;
         for (size_t i = 0; sentence && i < gap_count; i++)
             if (strcmp(sentence, gap_words[i].text) == 0)
                 bit = gap_words[i].bit;
-        gaps |= bit;
+        if (sentence && strncmp(sentence, named, strlen(named)) == 0) {
+            const char *names = sentence + strlen(named);
+            char *copy = tw_text_clean(names, strlen(names) - (*names != '\0'));
+            tw_job_add_bypasser(job, copy ? copy : "");
+            free(copy);
+            bit = TW_GAP_BYPASSED;
+        }
+        job->gaps |= bit;
     }
-    return gaps;
 }
 
-uint32_t tw_gaps_from_document(const json_object *document)
+void tw_gaps_from_document(struct tw_job *job, const json_object *document)
 {
     /* Another release may word a reason differently; the job must stay incomplete. */
-    return gaps_in(tw_json_get(document, "incomplete_reasons"), TW_GAP_EARLIER) |
-           gaps_in(tw_json_get(document, "notes"), 0);
+    take_gaps(job, tw_json_get(document, "incomplete_reasons"), TW_GAP_EARLIER);
+    take_gaps(job, tw_json_get(document, "notes"), 0);
 }
 
 json_object *tw_counts_to_json(struct tw_counts counts)

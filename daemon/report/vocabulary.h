@@ -14,8 +14,8 @@ const char *tw_finding_name(enum tw_finding_kind kind);
 enum tw_finding_kind tw_finding_from_name(const char *name);
 
 /* Sets `complete`, `incomplete_reasons` and `notes` from a job's gaps. */
-void tw_gaps_to_document(uint32_t gaps, json_object *document);
-uint32_t tw_gaps_from_document(const json_object *document);
+void tw_gaps_to_document(const struct tw_job *job, json_object *document);
+void tw_gaps_from_document(struct tw_job *job, const json_object *document);
 
 void tw_document_add_reason(json_object *document, const char *reason);
 void tw_document_add_note(json_object *document, const char *note);

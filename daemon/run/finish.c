@@ -1,5 +1,6 @@
 #include "run/finish.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -69,25 +70,41 @@ static int write_report(const char *path, json_object *job, struct tw_error *err
 }
 
 /* In one piece, so that the ranks' last lines cannot land inside it. */
-static void print_summary(json_object *job)
+static void print_summary(json_object *job, bool is_stored)
 {
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
     if (!out)
         return;
-    tw_text_write_closing(out, job);
+    (is_stored ? tw_text_write_closing : tw_text_write_unstored_closing)(out, job);
     if (fclose(out) == 0)
         tw_file_write_all(STDERR_FILENO, text, size);
     free(text);
+}
+
+/* The disk may have been full, or be another node's. */
+static void point_to_traces(const struct tw_plan *plan)
+{
+    char prefix[TW_JOB_ID_MAX + sizeof ".rank0."];
+    int length = snprintf(prefix, sizeof prefix, "%s.rank0.", plan->id);
+    DIR *listing = opendir(plan->trace);
+    struct dirent *entry = NULL;
+    while (listing && (entry = readdir(listing)) && strncmp(entry->d_name, prefix, length) != 0)
+        continue;
+    if (entry)
+        tw_log("each rank has a trace: typewatch trace %s/%s*", plan->trace, prefix);
+    if (listing)
+        closedir(listing);
 }
 
 static int judge(const struct tw_list *rules, const json_object *job)
 {
     bool is_unseen = !job || tw_json_is(job, "verdict", "unseen");
     if (is_unseen || !tw_json_bool(job, "complete")) {
-        tw_log("--fail-if cannot be judged: %s",
-               is_unseen ? "no MPI process was seen" : "the counts are incomplete");
+        tw_log("--fail-if cannot be judged: %s", tw_json_bool(job, "complete")
+                                                     ? "no MPI process was seen"
+                                                     : "the counts are incomplete");
         return TW_EXIT_CANNOT_JUDGE;
     }
     int status = 0;
@@ -114,17 +131,23 @@ int tw_finish(struct tw_session *session, int exit_status)
         return exit_status;
     }
     json_object *job = tw_outcome_fetch(session, ending, exit_status, &error);
-    if (tw_json_text(ending, "store_error")[0])
-        tw_log("warning: the job is not stored: %s; set TYPEWATCH_STATE_DIR to a writable place",
-               tw_json_text(ending, "store_error"));
+    const char *store_error = tw_json_text(ending, "store_error");
+    /* Without an answer, whatever ranks the job has were read from the store. */
+    bool is_stored = ending ? !*store_error : tw_json_int(job, "rank_count") > 0;
+    if (*store_error)
+        tw_log("warning: the job is not stored yet: %s; the daemon keeps trying, so make room "
+               "there, or set TYPEWATCH_STATE_DIR to a writable place for the next job",
+               store_error);
     json_object_put(ending);
     if (job && plan->report && write_report(plan->report, job, &error) != 0)
-        tw_log("warning: %s; 'typewatch report %s --format json' gives it", error.text, plan->id);
+        tw_log(is_stored ? "warning: %s; 'typewatch report %s --format json' gives it"
+                         : "warning: %s",
+               error.text, plan->id);
     tw_session_conclude(session, job);
     if (job && !plan->quiet)
-        print_summary(job);
-    if (plan->trace && !plan->quiet && getenv(TW_ENV_TRACE) && tw_json_int(job, "rank_count") > 0)
-        tw_log("each rank has a trace: typewatch trace %s/%s.rank0.*", plan->trace, plan->id);
+        print_summary(job, is_stored);
+    if (plan->trace && !plan->quiet && getenv(TW_ENV_TRACE))
+        point_to_traces(plan);
     if (exit_status == 0 && plan->settings.fail_if.count > 0)
         exit_status = judge(&plan->settings.fail_if, job);
     json_object_put(job);

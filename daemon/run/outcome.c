@@ -1,6 +1,7 @@
 #include "run/outcome.h"
 
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -17,11 +18,15 @@ enum {
     LIVE_SECONDS = 30,
     FULL_SECONDS = 120, /* to merge a thousand nodes' files */
     /* How long to wait for what other nodes have yet to store. */
-    UNSEEN_SECONDS = 2,
     MISSING_SECONDS = 5,
     RUNNING_SECONDS = 10,
     OTHER_RANKS_SECONDS = 30,
 };
+
+/* Nodes store their first checkpoint early, and their ranks wait for the last. */
+#define UNSEEN_SECONDS 0.3
+/* A scheduler that ends a step kills its daemons too, and counts the time until `run` has left. */
+#define KILLED_SECONDS 0.6
 
 static json_object *get(const struct tw_session *session, bool full, struct tw_error *error)
 {
@@ -48,13 +53,15 @@ static double patience(const struct tw_session *session, const json_object *job,
                        double duration)
 {
     bool inside = session->plan->inside, running = tw_json_is(job, "state", "running");
+    bool was_killed = exit_status == 128 + SIGTERM || exit_status == 128 + SIGKILL;
+    double most = was_killed && tw_json_string(job, "scheduler_id") ? KILLED_SECONDS : INFINITY;
     /* After a failure the others may be stuck until the launcher sees us exit. */
     if (inside && running)
         return exit_status == 0 ? OTHER_RANKS_SECONDS : MISSING_SECONDS;
     if (runs_elsewhere(job, session->daemon_pid))
-        return RUNNING_SECONDS;
+        return fmin(most, RUNNING_SECONDS);
     if (tw_json_text(job, "missing_ranks")[0])
-        return MISSING_SECONDS;
+        return fmin(most, MISSING_SECONDS);
     /* A command that was over at once has not been to other nodes. */
     return tw_json_int(job, "rank_count") == 0 ? fmin(UNSEEN_SECONDS, duration) : 0;
 }
@@ -73,14 +80,15 @@ static json_object *wait_for_nodes(const struct tw_session *session, int exit_st
     double began = tw_clock_now(), pause = first_pause;
     for (bool interrupted = false;;) {
         json_object *job = get(session, false, error);
-        bool is_final = interrupted || tw_clock_now() - began >= patience(session, job, exit_status,
-                                                                          began - session->started);
+        double left =
+            began + patience(session, job, exit_status, began - session->started) - tw_clock_now();
+        bool is_final = interrupted || left <= 0;
         if (!job || (is_final && !needs_whole_lists(session->plan, job)))
             return job;
         json_object_put(job);
         if (is_final)
             return get(session, true, error);
-        interrupted = tw_child_pause(pause);
+        interrupted = tw_child_pause(fmin(pause, left));
         pause = fmin(2 * pause, last_pause);
     }
 }
@@ -131,8 +139,7 @@ json_object *tw_outcome_fetch(const struct tw_session *session, const json_objec
     json_object *job = ending ? wait_for_nodes(session, exit_status, error) : NULL;
     if (!job && !(job = salvage(session, error)))
         return NULL;
-    const char *disable = getenv(TW_ENV_DISABLE);
-    if (disable && disable[0] && strcmp(disable, "0") != 0 && tw_json_int(job, "rank_count") == 0)
+    if (tw_is_disabled() && tw_json_int(job, "rank_count") == 0)
         tw_document_add_note(job, TW_ENV_DISABLE " is set, which turns watching off.");
     if (session->daemon_changed && tw_json_int(job, "rank_count") == 0)
         tw_document_add_reason(job, "The daemon was replaced, and had stored nothing of this job.");

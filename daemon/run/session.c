@@ -15,10 +15,12 @@
 #include "http/client.h"
 #include "node/identity.h"
 #include "run/welcome.h"
+#include "shim/common/start_ticket.h"
 
 enum {
+    HTTP_OK = 200,
     HTTP_UNAVAILABLE = 503,
-    /* A daemon that is stopped or swamped delays the job by this much, at each end. */
+    /* A daemon that is swamped delays the job by this much, at each end. */
     ANSWER_SECONDS = 8,
     END_SECONDS = 50, /* it may wait for symbols, and then for a file system */
     DELIVERY_SECONDS = 10,
@@ -27,6 +29,8 @@ enum {
     POLL_REST = 20,
 };
 
+#define TICKET_SECONDS 1.0
+#define TICKET_PAUSE_SECONDS 0.02
 #define BRISK_POLL_SECONDS 0.5
 #define SLOWEST_POLL_SECONDS 30.0
 
@@ -65,6 +69,22 @@ static int start_daemon(const struct tw_session *session, struct tw_error *error
                                                               : "the daemon ended as it started");
 }
 
+/* Inside a launcher, every rank's `run` comes here at once. One starts the daemon for all. */
+static int obtain_daemon(const struct tw_session *session, struct tw_error *error)
+{
+    const char *socket = session->plan->settings.socket;
+    int ticket;
+    for (double began = tw_clock_now(); (ticket = tw_start_ticket_take(socket)) < 0 &&
+                                        errno == EADDRINUSE &&
+                                        tw_clock_now() - began < TICKET_SECONDS;)
+        tw_clock_sleep(TICKET_PAUSE_SECONDS);
+    bool answers = tw_http_get(socket, "/healthz", ANSWER_SECONDS, NULL, NULL) == HTTP_OK;
+    int result = answers ? 0 : start_daemon(session, error);
+    if (ticket >= 0)
+        close(ticket);
+    return result;
+}
+
 static json_object *describe_job(const struct tw_plan *plan)
 {
     json_object *body = json_object_new_object();
@@ -93,12 +113,13 @@ static json_object *ask(struct tw_session *session, const char *route, json_obje
     for (int attempt = 1; !settings->unusable.text[0]; attempt++) {
         double began = tw_clock_now();
         int status = tw_http_post(settings->socket, route, body, seconds, &reply, error);
+        session->daemon_is_frozen = status == TW_HTTP_FROZEN;
         bool is_leaving = status == HTTP_UNAVAILABLE ||
                           (status == TW_HTTP_NO_ANSWER && tw_clock_now() - began < seconds / 2);
         if (is_leaving)
             tw_clock_sleep(0.1 * attempt);
         if ((status != TW_HTTP_NO_DAEMON && !is_leaving) || attempt > ATTEMPTS ||
-            start_daemon(session, error) != 0)
+            obtain_daemon(session, error) != 0)
             break;
     }
     json_object_put(body);
@@ -148,11 +169,12 @@ int tw_session_open(struct tw_session *session, const struct tw_plan *plan)
     struct tw_error error;
     json_object *reply = hold(session, true, &error);
     if (!reply && plan->leads)
-        tw_log("warning: the job runs unwatched: %s", error.text);
+        tw_log("warning: the job runs unwatched%s: %s", session->daemon_is_frozen ? " for now" : "",
+               error.text);
     if (reply && plan->leads && !plan->quiet)
         tw_welcome(plan, tw_json_text(reply, "url"));
     json_object_put(reply);
-    return reply ? 0 : -1;
+    return reply || session->daemon_is_frozen ? 0 : -1;
 }
 
 static void *follow(void *context)

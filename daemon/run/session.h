@@ -13,7 +13,7 @@ struct tw_session {
     char **daemon_environment; /* ours, before the job's variables */
     double started;
     int64_t daemon_pid; /* of the last that answered, or 0 */
-    bool daemon_changed;
+    bool daemon_changed, daemon_is_frozen;
     struct tw_follower *follower;
     struct tw_notifier *notifier;
 
@@ -21,8 +21,8 @@ struct tw_session {
     int dismissal_fd; /* an eventfd, or -1 if there is no thread */
 };
 
-/* Starts a daemon if there is none, opens the job, and says where to watch it. Returns -1 with a
- * warning if that fails; the session still works, and tries again. */
+/* Starts a daemon if there is none, opens the job, and says where to watch it. If that fails it
+ * warns; the session still works, and tries again. Returns -1 if no daemon can be started. */
 int tw_session_open(struct tw_session *session, const struct tw_plan *plan);
 
 /* Passes on the job's alerts, and replaces a daemon that dies, on a thread of its own. */

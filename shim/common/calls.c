@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#define CREATING(name, signature, length) {"MPI_" #name, signature, length, true},
-#define OTHER(name, signature, length) {"MPI_" #name, signature, length, false},
+#define CREATING(name, signature, length) {"MPI_" #name, "PMPI_" #name, signature, length, true},
+#define OTHER(name, signature, length) {"MPI_" #name, "PMPI_" #name, signature, length, false},
 
 const struct tw_call_info tw_calls[TW_CALL_COUNT] = {TW_CONSTRUCTORS(CREATING) TW_DECODERS(CREATING)
                                                          TW_OTHER_CALLS(OTHER)};
@@ -13,5 +13,17 @@ int tw_call_find(const char *name)
     for (int call = 0; call < TW_CALL_COUNT; call++)
         if (strcmp(tw_calls[call].name, name) == 0)
             return call;
+    return -1;
+}
+
+int tw_call_narrower(int call)
+{
+    const char *name = call < 0 ? "" : tw_calls[call].name;
+    size_t stem = strlen(name) - strlen("_c");
+    if (call < 0 || strcmp(name + stem, "_c") != 0)
+        return -1;
+    for (int older = 0; older < TW_CALL_COUNT; older++)
+        if (strncmp(tw_calls[older].name, name, stem) == 0 && !tw_calls[older].name[stem])
+            return older;
     return -1;
 }

@@ -63,7 +63,8 @@ enum {
 };
 
 struct tw_call_info {
-    const char *name; /* "MPI_Type_vector" */
+    const char *name;          /* "MPI_Type_vector" */
+    const char *profiled_name; /* "PMPI_Type_vector" */
     const char *signature;
     unsigned char length_argument;
     bool creates;
@@ -73,5 +74,8 @@ extern const struct tw_call_info tw_calls[TW_CALL_COUNT];
 
 /* Returns the row of a name such as "MPI_Type_vector", or -1. */
 int tw_call_find(const char *name);
+
+/* The row of the call that a large-count one widens. Returns -1 for any other, and for -1. */
+int tw_call_narrower(int call);
 
 #endif

@@ -2,7 +2,9 @@
 #ifndef TW_COMMON_ENVIRONMENT_H
 #define TW_COMMON_ENVIRONMENT_H
 
+#include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define TW_ENV_SOCKET "TYPEWATCH_SOCKET"
 #define TW_ENV_LISTEN "TYPEWATCH_LISTEN"
@@ -26,5 +28,11 @@
 
 /* One of the variables above, or its copy. */
 #define tw_getenv(NAME) (getenv(NAME) ? getenv(NAME) : getenv(TW_ENV_COPY_PREFIX NAME))
+
+static inline bool tw_is_disabled(void)
+{
+    const char *setting = tw_getenv(TW_ENV_DISABLE);
+    return setting && setting[0] && strcmp(setting, "0") != 0;
+}
 
 #endif

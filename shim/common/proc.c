@@ -1,6 +1,7 @@
 #include "shim/common/proc.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -18,13 +19,40 @@ size_t tw_proc_read(const char *path, char *text, size_t size)
     return used;
 }
 
-uint64_t tw_proc_stat_field(const char *path, enum tw_proc_field field)
+enum {
+    STAT_SIZE = 1024,
+    STATE_FIELD = 3,
+};
+
+/* The space before a field, or NULL. */
+static const char *find_field(const char *path, char text[STAT_SIZE], unsigned field)
 {
-    char text[1024];
-    tw_proc_read(path, text, sizeof text);
+    tw_proc_read(path, text, STAT_SIZE);
     /* The second field is the program's name, which may hold spaces and brackets. */
     const char *at = strrchr(text, ')');
     for (unsigned passed = 2; at && passed < field; passed++)
         at = strchr(at + 1, ' ');
+    return at;
+}
+
+uint64_t tw_proc_stat_field(const char *path, enum tw_proc_field field)
+{
+    char text[STAT_SIZE];
+    const char *at = find_field(path, text, field);
     return at ? strtoull(at, NULL, 10) : 0;
+}
+
+char tw_proc_state(const char *path)
+{
+    char text[STAT_SIZE];
+    const char *at = find_field(path, text, STATE_FIELD);
+    return at ? at[1] : '\0';
+}
+
+bool tw_proc_is_stopped(int pid)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    char state = tw_proc_state(path);
+    return state == 'T' || state == 't';
 }

@@ -1,12 +1,15 @@
 /* wire.h: what a rank tells its daemon.
  *
- * The socket is SOCK_SEQPACKET and only the rank writes. A packet is a run of whole records. A
+ * The socket is SOCK_SEQPACKET. A rank's packet is a run of whole records. A
  * record is a struct below, then its strings (each ends in NUL), then zeros up to a multiple of 8.
  * Numbers are in the node's byte order.
  *
  * A connection opens with HELLO. Batches follow, a few a second while anything changes, each closed
  * by a PROCESS record. A record comes after those that it refers to. All numbers are running
  * totals, so any record may come twice, and every new connection is sent everything.
+ *
+ * The daemon writes only to a rank that has shut down its own side, to say that it is about to end:
+ * one byte, once the rank need not wait any longer for its counts to be stored.
  *
  * The journal is a memfd, sealed against shrinking, that travels with HELLO. It holds the same
  * records but for EVENT, one after another from offset 0 and starting with HELLO, up to the first
@@ -91,6 +94,7 @@ enum tw_wire_gap {
     TW_GAP_FINDING_LIMIT = 1 << 3, /* some findings were not recorded */
     TW_GAP_REGION_LIMIT = 1 << 4,  /* some regions were not recorded */
     TW_GAP_TRACE_CUT = 1 << 5,     /* the trace stopped early or never started; counts go on */
+    TW_GAP_BYPASSED = 1 << 6,      /* some calls reach MPI without passing through the shim */
 };
 
 struct tw_wire_process {
@@ -108,6 +112,8 @@ struct tw_wire_process {
 enum tw_wire_module_flag {
     TW_MODULE_MAIN = 1 << 0, /* the executable */
     TW_MODULE_MPI = 1 << 1,  /* the MPI library or one of its plugins */
+    /* In no stack, and with only a path, which may be relative: it caused TW_GAP_BYPASSED. */
+    TW_MODULE_BYPASSES = 1 << 2,
 };
 
 /* Strings: the absolute path. Ids count up from 0; a library that is loaded again gets a new one.

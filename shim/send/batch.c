@@ -16,11 +16,6 @@ static struct {
     struct tw_changing *changed; /* what it has still to send */
 } batch;
 
-static struct tw_wire_header *record_at(size_t offset)
-{
-    return (struct tw_wire_header *)(tw_journal.bytes + offset);
-}
-
 void tw_batch_rewind(void)
 {
     batch.sent = 0;
@@ -42,8 +37,8 @@ bool tw_batch_has_unsent_modules(void)
     size_t end = tw_journal.used, at = batch.sent;
     tw_unlock();
     /* A published header never changes. */
-    while (at < end && record_at(at)->type != TW_WIRE_MODULE)
-        at += record_at(at)->length;
+    while (at < end && tw_journal_at(at)->type != TW_WIRE_MODULE)
+        at += tw_journal_at(at)->length;
     return at < end;
 }
 
@@ -64,7 +59,7 @@ static bool add(struct tw_packet *packet, struct tw_wire_header *record)
 static bool add_new_records(struct tw_packet *packet)
 {
     while (batch.sent < tw_journal.used) {
-        struct tw_wire_header *record = record_at(batch.sent);
+        struct tw_wire_header *record = tw_journal_at(batch.sent);
         bool alone = record->type == TW_WIRE_MODULE;
         bool wanted = record->type != TW_WIRE_HELLO && record->type != TW_WIRE_PROCESS;
         if ((alone && packet->size > 0) || (wanted && !add(packet, record)))

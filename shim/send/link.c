@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,7 @@
 #include <unistd.h>
 
 #include "shim/common/environment.h"
+#include "shim/common/proc.h"
 #include "shim/stack/maps.h"
 
 static bool set_path(struct tw_link *link, const char *directory, const char *name)
@@ -82,7 +84,7 @@ static enum tw_link_result connect_and_greet(struct tw_link *link, int socket)
     if (!tw_socket_is_trusted(socket, link->path))
         return TW_LINK_REFUSED;
     int journal = tw_journal_share();
-    const struct tw_wire_header *hello = (const struct tw_wire_header *)tw_journal.bytes;
+    const struct tw_wire_header *hello = tw_journal_at(0);
     enum tw_link_result result = transmit(link, hello, hello->length, &journal);
     link->journal_shared = journal >= 0;
     return result;
@@ -126,10 +128,37 @@ enum tw_link_result tw_link_send(struct tw_link *link, const struct tw_packet *p
 {
     const struct tw_wire_module *module = (const struct tw_wire_module *)packet->bytes;
     struct tw_descriptor file = {0};
-    if (module->header.type == TW_WIRE_MODULE)
+    if (module->header.type == TW_WIRE_MODULE && !(module->flags & TW_MODULE_BYPASSES))
         open_module(&file, module);
     int fd = tw_descriptor_get(&file);
     enum tw_link_result result = transmit(link, packet->bytes, packet->size, &fd);
     tw_descriptor_close(&file);
     return result;
+}
+
+struct tw_descriptor tw_link_take_leave(struct tw_link *link)
+{
+    struct tw_descriptor socket = link->socket;
+    struct ucred daemon;
+    int fd = tw_descriptor_get(&socket);
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &daemon, &(socklen_t){sizeof daemon}) != 0 ||
+        tw_proc_is_stopped(daemon.pid) || shutdown(fd, SHUT_WR) != 0)
+        return (struct tw_descriptor){0};
+    link->socket.open = false;
+    return socket;
+}
+
+bool tw_link_await_release(struct tw_descriptor *socket, uint64_t deadline)
+{
+    int saved_errno = errno, cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    struct pollfd answer = {.fd = tw_descriptor_get(socket), .events = POLLIN};
+    for (uint64_t now; (now = tw_nanoseconds(CLOCK_MONOTONIC)) < deadline;)
+        if (poll(&answer, 1, (int)((deadline - now) / TW_MILLISECOND) + 1) >= 0)
+            break;
+    bool answered = recv(tw_descriptor_get(socket), &(char){0}, 1, MSG_DONTWAIT) == 1;
+    tw_descriptor_close(socket);
+    pthread_setcancelstate(cancel_state, NULL);
+    errno = saved_errno;
+    return answered;
 }

@@ -1,9 +1,10 @@
-/* link.h: the socket to the daemon. Nothing here waits for the daemon. One thread at a time. */
+/* link.h: the socket to the daemon. Only tw_link_await_release waits for the daemon. One thread at
+ * a time. */
 #ifndef TW_SEND_LINK_H
 #define TW_SEND_LINK_H
 
 #include "shim/common/paths.h"
-#include "shim/descriptor.h"
+#include "shim/host/descriptor.h"
 #include "shim/send/batch.h"
 
 struct tw_link {
@@ -30,5 +31,13 @@ bool tw_link_is_up(struct tw_link *link);
 
 /* Opens a module's file to send it along, which may take as long as its file system likes. */
 enum tw_link_result tw_link_send(struct tw_link *link, const struct tw_packet *packet);
+
+/* Tells the daemon that nothing more will come, and hands over the socket to wait on; the link is
+ * then down. Does neither if the daemon is stopped, since that would not answer. */
+struct tw_descriptor tw_link_take_leave(struct tw_link *link);
+
+/* Waits until the daemon answers or hangs up, or CLOCK_MONOTONIC passes the deadline, and closes
+ * the socket. Returns whether it answered. Needs little stack, and keeps errno. */
+bool tw_link_await_release(struct tw_descriptor *socket, uint64_t deadline);
 
 #endif

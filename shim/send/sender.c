@@ -1,10 +1,13 @@
 #include "shim/send/sender.h"
 
 #include <linux/futex.h>
+#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "shim/common/start_ticket.h"
 #include "shim/guest.h"
+#include "shim/host/work_stack.h"
 #include "shim/send/link.h"
 #include "shim/send/spawn.h"
 #include "shim/send/thread.h"
@@ -15,6 +18,8 @@
 #define DAEMON_START_TIME (2000 * TW_MILLISECOND)
 #define FLUSH_PATIENCE (2000 * TW_MILLISECOND)
 #define FLUSH_NAP (TW_MILLISECOND / 5)
+#define STORING_PATIENCE (900 * TW_MILLISECOND)
+#define THREAD_PATIENCE (500 * TW_MILLISECOND)
 #define STEADY_LINK (10000 * TW_MILLISECOND)
 #define LONGEST_PAUSE (64000 * TW_MILLISECOND)
 
@@ -27,12 +32,16 @@ struct backoff {
 static struct {
     pthread_mutex_t turn; /* over all but the atomics */
     struct tw_link link;
-    bool threaded, packet_waits;
+    struct tw_descriptor start_ticket;
+    bool packet_waits;
     uint64_t rounds, connected_at, daemon_due;
     struct backoff connecting, spawning;
     void (*before_batch)(void);
     atomic_uint wakes;
-    atomic_bool urgent, out_of_patience;
+    atomic_uint forks; /* under way */
+    atomic_bool threaded, is_dismissed, is_preparing, urgent, out_of_patience;
+    atomic_bool
+        was_released; /* the daemon has all there is, so no link is needed until more comes */
 } sender = {.turn = PTHREAD_MUTEX_INITIALIZER};
 
 static struct tw_packet packet;
@@ -53,8 +62,7 @@ void tw_sender_hurry(void)
 /* A futex needs no descriptor, which the program might close. */
 static void wait_for_wake(unsigned seen, uint64_t nanoseconds)
 {
-    const uint64_t second = 1000 * TW_MILLISECOND;
-    struct timespec timeout = {nanoseconds / second, nanoseconds % second};
+    struct timespec timeout = tw_timespec(nanoseconds);
     syscall(SYS_futex, &sender.wakes, FUTEX_WAIT_PRIVATE, seen, &timeout, NULL, 0);
 }
 
@@ -72,12 +80,24 @@ static enum tw_link_result connect_link(void)
     if (result == TW_LINK_DONE) {
         sender.connected_at = now();
         sender.daemon_due = 0;
-        sender.packet_waits = false;
+        sender.packet_waits = sender.was_released = false;
         sender.spawning = (struct backoff){0};
         back_off(&sender.connecting, IDLE_PERIOD / 4);
         tw_batch_rewind();
     }
     return result;
+}
+
+/* At its first try, a rank leaves it to another that is already at it. */
+static void start_daemon(void)
+{
+    bool is_first_try = sender.spawning.pause == 0;
+    back_off(&sender.spawning, 2 * DAEMON_START_TIME);
+    int ticket = tw_start_ticket_take(sender.link.path);
+    bool is_under_way = ticket < 0 && errno == EADDRINUSE && is_first_try;
+    tw_descriptor_adopt(&sender.start_ticket, ticket);
+    if (is_under_way || tw_spawn_daemon())
+        sender.daemon_due = now() + DAEMON_START_TIME;
 }
 
 static bool keep_link_up(bool urgent)
@@ -87,14 +107,15 @@ static bool keep_link_up(bool urgent)
             sender.connecting = (struct backoff){0};
         return true;
     }
-    if (!urgent && now() < sender.connecting.not_before)
+    if ((sender.was_released && !tw_batch_has_news(true)) ||
+        (!urgent && now() < sender.connecting.not_before))
         return false;
     enum tw_link_result result = connect_link();
-    if (result == TW_LINK_ABSENT && sender.threaded && now() >= sender.spawning.not_before) {
-        back_off(&sender.spawning, 2 * DAEMON_START_TIME);
-        if (tw_spawn_daemon())
-            sender.daemon_due = now() + DAEMON_START_TIME;
-    }
+    if (now() >= sender.daemon_due)
+        tw_descriptor_close(&sender.start_ticket);
+    if (result == TW_LINK_ABSENT && sender.threaded && tw_spawn_is_allowed() &&
+        now() >= sender.spawning.not_before)
+        start_daemon();
     return result == TW_LINK_DONE;
 }
 
@@ -112,7 +133,10 @@ static uint64_t do_round(void)
 {
     bool up = keep_link_up(atomic_exchange(&sender.urgent, false));
     sender.rounds++;
-    sender.before_batch();
+    sender.is_preparing = true;
+    if (sender.forks == 0)
+        sender.before_batch();
+    sender.is_preparing = false;
     if (!up)
         return now() < sender.daemon_due ? EAGER_PERIOD : IDLE_PERIOD;
     if (!sender.packet_waits && !tw_batch_has_news(true))
@@ -129,11 +153,12 @@ static void *run(void *unused)
         pthread_mutex_lock(&sender.turn);
         uint64_t rest = do_round();
         pthread_mutex_unlock(&sender.turn);
-        wait_for_wake(seen, rest);
-        if (tw_thread_is_last())
+        if (!sender.is_dismissed)
+            wait_for_wake(seen, rest);
+        if (sender.is_dismissed || tw_thread_is_last())
             break;
     }
-    /* The process now exits on this thread, so a last flush must not wait for it. */
+    /* The process may now exit on this thread, so a last flush must not wait for it. */
     pthread_mutex_lock(&sender.turn);
     sender.threaded = false;
     pthread_mutex_unlock(&sender.turn);
@@ -156,38 +181,120 @@ void tw_sender_start(void (*before_batch)(void))
 static bool flush_is_over(bool tried)
 {
     if (!tw_link_is_up(&sender.link))
-        return tried && now() >= sender.daemon_due;
+        return (sender.was_released && !tw_batch_has_news(false)) ||
+               (tried && now() >= sender.daemon_due);
     if (!sender.link.journal_shared)
         return !sender.packet_waits && !tw_batch_has_news(false);
     /* A daemon that serves several users reads only the files that it is handed. */
     return tried || !tw_batch_has_unsent_modules();
 }
 
+struct wait {
+    bool (*look)(struct wait *wait); /* returns whether the wait is over */
+    uint64_t first_round;            /* UINT64_MAX before the first look */
+    bool is_over;
+    struct tw_descriptor socket;
+};
+
+/* Each of these two is one look, with the sender's turn held. */
+static bool is_flushed(struct wait *wait)
+{
+    return flush_is_over(sender.rounds > wait->first_round);
+}
+
+static bool has_taken_leave(struct wait *wait)
+{
+    if (!tw_link_is_up(&sender.link))
+        return true;
+    bool has_more = sender.packet_waits || tw_batch_has_news(false);
+    if (has_more && sender.rounds == wait->first_round)
+        return false;
+    if (!has_more || sender.link.journal_shared)
+        wait->socket = tw_link_take_leave(&sender.link);
+    sender.was_released = wait->socket.open;
+    return true;
+}
+
+static void look_once(void *data)
+{
+    struct wait *wait = data;
+    if (pthread_mutex_trylock(&sender.turn) != 0)
+        return;
+    if (wait->first_round == UINT64_MAX)
+        wait->first_round = sender.rounds;
+    if (!sender.threaded) {
+        sender.urgent = true;
+        do_round();
+    }
+    wait->is_over = wait->look(wait);
+    pthread_mutex_unlock(&sender.turn);
+    if (!wait->is_over) {
+        sender.urgent = true;
+        tw_sender_hurry();
+    }
+}
+
+/* It sleeps on the caller's stack, where the program's signals can reach it. */
+static struct wait wait_until(bool (*look)(struct wait *), uint64_t deadline)
+{
+    struct wait wait = {.look = look, .first_round = UINT64_MAX};
+    for (uint64_t nap = FLUSH_NAP;; nap += nap < EAGER_PERIOD ? nap / 4 : 0) {
+        tw_work_stack_run(look_once, &wait);
+        if (wait.is_over || now() >= deadline)
+            break;
+        tw_nap(nap);
+    }
+    sender.out_of_patience |= !wait.is_over;
+    return wait;
+}
+
 void tw_sender_flush(void)
 {
-    uint64_t deadline = now() + (sender.out_of_patience ? EAGER_PERIOD : FLUSH_PATIENCE);
-    uint64_t first_round = UINT64_MAX;
-    for (uint64_t nap = FLUSH_NAP; now() < deadline; nap += nap < EAGER_PERIOD ? nap / 4 : 0) {
-        if (pthread_mutex_trylock(&sender.turn) == 0) {
-            first_round = first_round == UINT64_MAX ? sender.rounds : first_round;
-            if (!sender.threaded) {
-                sender.urgent = true;
-                do_round();
-            }
-            bool over = flush_is_over(sender.rounds > first_round);
-            pthread_mutex_unlock(&sender.turn);
-            if (over)
-                return;
-            sender.urgent = true;
-            tw_sender_hurry();
-        }
-        nanosleep(&(struct timespec){0, nap}, NULL);
+    wait_until(is_flushed, now() + (sender.out_of_patience ? EAGER_PERIOD : FLUSH_PATIENCE));
+}
+
+void tw_sender_await_storing(void)
+{
+    static atomic_bool went_unanswered;
+    if (!tw_spawn_is_allowed() || sender.out_of_patience || went_unanswered)
+        return;
+    uint64_t deadline = now() + STORING_PATIENCE;
+    struct tw_descriptor socket = wait_until(has_taken_leave, deadline).socket;
+    if (socket.open && !tw_link_await_release(&socket, deadline)) {
+        went_unanswered = true;
+        sender.was_released = false;
     }
-    sender.out_of_patience = true;
+}
+
+static void dismiss(void *unused)
+{
+    (void)unused;
+    sender.is_dismissed = true;
+    tw_sender_hurry();
+    tw_thread_join(THREAD_PATIENCE);
+}
+
+void tw_sender_stop(void)
+{
+    if (sender.threaded)
+        tw_work_stack_run(dismiss, NULL);
+}
+
+void tw_sender_before_fork(void)
+{
+    sender.forks++;
+    for (uint64_t deadline = now() + THREAD_PATIENCE; sender.is_preparing && now() < deadline;)
+        tw_nap(FLUSH_NAP);
+}
+
+void tw_sender_after_fork(void)
+{
+    sender.forks--;
 }
 
 void tw_sender_forked(void)
 {
     tw_descriptor_close(&sender.link.socket);
+    tw_descriptor_close(&sender.start_ticket);
     tw_descriptor_close(&tw_journal.file);
 }

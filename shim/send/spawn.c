@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "shim/common/environment.h"
+#include "shim/host/memory.h"
 
 enum {
     GO_BETWEEN_STACK = 64 * 1024
@@ -17,20 +18,15 @@ enum {
 
 static char *program, **environment;
 
-struct plan {
-    posix_spawn_file_actions_t files;
-    posix_spawnattr_t attributes;
-};
-
 void tw_spawn_prepare(void)
 {
     const char *wanted = tw_getenv(TW_ENV_SPAWN);
     if (!wanted || wanted[0] != '/')
         return;
-    size_t count = 0, bytes = 0;
+    size_t count = 0, bytes = strlen(wanted) + 1;
     for (; environ[count]; count++)
         bytes += strlen(environ[count]) + 1;
-    if (!(environment = calloc(1, (count + 1) * sizeof *environment + bytes)))
+    if (!(environment = tw_map((count + 1) * sizeof *environment + bytes)))
         return;
     char **next = environment, *text = (char *)(environment + count + 1);
     for (size_t i = 0; i < count; i++) {
@@ -39,44 +35,40 @@ void tw_spawn_prepare(void)
         *next++ = text;
         text = stpcpy(text, environ[i]) + 1;
     }
-    program = strdup(wanted);
+    program = memcpy(text, wanted, strlen(wanted) + 1);
 }
 
-/* A process that execs always signals its parent at its end. This one does not exec. */
-static int go_between(void *data)
+bool tw_spawn_is_allowed(void)
 {
-    struct plan *plan = data;
+    return program != NULL;
+}
+
+/* A process that execs always signals its parent at its end. This one does not exec. It has
+ * descriptors of its own, so it needs none of posix_spawn's file actions, which use malloc. */
+static int go_between(void *attributes)
+{
     char *words[] = {program, "serve", "--detach", NULL};
     pid_t pid;
-    return posix_spawn(&pid, program, &plan->files, &plan->attributes, words, environment) != 0;
-}
-
-static bool carry_out(struct plan *plan)
-{
-    static _Alignas(16) char stack[GO_BETWEEN_STACK];
-    sigset_t none, all;
-    sigemptyset(&none);
-    sigfillset(&all);
-    posix_spawnattr_setsigmask(&plan->attributes, &none);
-    posix_spawnattr_setsigdefault(&plan->attributes, &all);
-    posix_spawnattr_setflags(&plan->attributes,
-                             POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID);
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (posix_spawn_file_actions_addopen(&plan->files, fd, "/dev/null", O_RDWR, 0) != 0)
-            return false;
-    int status, pid = clone(go_between, stack + sizeof stack, CLONE_VM | CLONE_VFORK, plan);
-    return pid > 0 && waitpid(pid, &status, __WCLONE) == pid && status == 0;
+    close(STDIN_FILENO);
+    return open("/dev/null", O_RDWR) != STDIN_FILENO || dup2(STDIN_FILENO, STDOUT_FILENO) < 0 ||
+           dup2(STDIN_FILENO, STDERR_FILENO) < 0 ||
+           posix_spawn(&pid, program, NULL, attributes, words, environment) != 0;
 }
 
 bool tw_spawn_daemon(void)
 {
-    struct plan plan;
-    if (!program)
-        return false;
-    posix_spawn_file_actions_init(&plan.files);
-    posix_spawnattr_init(&plan.attributes);
-    bool started = carry_out(&plan);
-    posix_spawnattr_destroy(&plan.attributes);
-    posix_spawn_file_actions_destroy(&plan.files);
+    static _Alignas(16) char stack[GO_BETWEEN_STACK];
+    posix_spawnattr_t attributes;
+    sigset_t none, all;
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID);
+    int status, pid = clone(go_between, stack + sizeof stack, CLONE_VM | CLONE_VFORK, &attributes);
+    bool started = pid > 0 && waitpid(pid, &status, __WCLONE) == pid && status == 0;
+    posix_spawnattr_destroy(&attributes);
     return started;
 }

@@ -8,7 +8,10 @@
 /* Once, on a thread of the program: copies the environment, which is unsafe to read from others. */
 void tw_spawn_prepare(void);
 
-/* From a thread that blocks all signals. Returns whether TYPEWATCH_SPAWN could be started. */
+/* Whether `run` has set TYPEWATCH_SPAWN. */
+bool tw_spawn_is_allowed(void);
+
+/* Only if so, and from a thread that blocks all signals. Returns whether it could be started. */
 bool tw_spawn_daemon(void);
 
 #endif

@@ -7,9 +7,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "shim/guest.h"
+
 enum {
     STACK = 1024 * 1024 /* the program's exit handlers may come to run on it */
 };
+
+static pthread_t thread;
 
 /* The C library takes the program's thread-local variables out of every thread's stack. */
 static int add_thread_locals(struct dl_phdr_info *object, size_t size, void *total)
@@ -24,7 +28,6 @@ static int add_thread_locals(struct dl_phdr_info *object, size_t size, void *tot
 bool tw_thread_start(void *(*run)(void *))
 {
     pthread_attr_t attributes;
-    pthread_t thread;
     sigset_t all, before;
     size_t stack = STACK;
     if (pthread_attr_init(&attributes) != 0)
@@ -36,11 +39,15 @@ bool tw_thread_start(void *(*run)(void *))
     bool started = pthread_create(&thread, &attributes, run, NULL) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
-    if (started) {
+    if (started)
         pthread_setname_np(thread, "typewatch");
-        pthread_detach(thread);
-    }
     return started;
+}
+
+void tw_thread_join(uint64_t patience)
+{
+    struct timespec deadline = tw_timespec(tw_nanoseconds(CLOCK_REALTIME) + patience);
+    pthread_timedjoin_np(thread, NULL, &deadline);
 }
 
 bool tw_thread_is_last(void)

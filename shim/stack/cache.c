@@ -1,10 +1,12 @@
 #include "shim/stack/cache.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "shim/guest.h"
+#include "shim/host/memory.h"
+#include "shim/host/reader.h"
 #include "shim/stack/frame_rule.h"
 
 #ifdef __x86_64__
@@ -36,15 +38,18 @@ struct step {
             intptr_t advance;   /* to the next slot; 0 before a special step */
             uint32_t others[2]; /* steps for other addresses in this slot; 0 for none */
         };
-        struct {                 /* FROM_FP and THROUGH_FP */
+        struct {                 /* FROM_FP and THROUGH_FP, and the head before a stack's steps */
             int32_t fp_distance; /* from this slot to the frame's saved rbp */
             int32_t top_offset;
+            /* From a frame pointer up to this, all slots before the next special step lie on the
+             * thread's stack. */
+            uintptr_t highest_fp;
         };
         struct { /* FOUND */
             void *value;
-            int32_t to_next; /* bytes to the first step of the stack that was found next */
+            int32_t to_next; /* bytes to the head of the stack that was found next */
             uint16_t next_key;
-            uint16_t length; /* of this stack's steps before this one */
+            uint16_t length; /* of this stack's steps before this one, with its head */
         };
     };
 };
@@ -75,14 +80,14 @@ static inline bool side_of(uintptr_t address, const struct step *step)
     return address * scramble > step->address * scramble;
 }
 
-static inline __attribute__((no_sanitize("address", "thread"))) uintptr_t word_at(uintptr_t address)
+static inline bool is_special(uintptr_t address)
 {
-    return *(const uintptr_t *)address; // NOLINT(clang-analyzer-core.NullDereference)
+    return address >= FOUND && address <= THROUGH_FP;
 }
 
 static TW_INLINE bool take(struct step **step, uintptr_t *slot)
 {
-    if (TW_UNLIKELY(word_at(*slot) != (*step)->address))
+    if (TW_UNLIKELY(tw_word_at(*slot) != (*step)->address))
         return false;
     *slot += (*step)++->advance;
     return true;
@@ -94,10 +99,15 @@ static TW_INLINE bool take_four(struct step **step, uintptr_t *slot)
     return take(step, slot) && take(step, slot) && take(step, slot) && take(step, slot);
 }
 
-/* Returns the FOUND step that the present stack leads to from `step`, or NULL. */
-static TW_INLINE struct step *follow(struct step *step, const void *frame)
+/* The FOUND step of the stack at `head` if that is the present one, or NULL. It checks its bounds
+ * once for each run of fixed frames, and gives up outside the thread's own stack. */
+static TW_INLINE struct step *follow(struct step *head, const void *frame)
 {
-    uintptr_t slot = (uintptr_t)frame + WORD, kept_fp = 0;
+    struct step *step = head + 1;
+    uintptr_t slot = (uintptr_t)frame + WORD;
+    if (TW_UNLIKELY((uintptr_t)frame < tw_thread_stack.start) ||
+        TW_UNLIKELY((uintptr_t)frame > head->highest_fp))
+        return NULL;
     for (;;) {
         /* Written out, because a jump back costs as much as a step. */
         // NOLINTNEXTLINE(misc-redundant-expression)
@@ -105,28 +115,59 @@ static TW_INLINE struct step *follow(struct step *step, const void *frame)
             continue;
         if (TW_LIKELY(step->address == FOUND))
             return step;
-        if (step->address > THROUGH_FP) {
-            uint32_t other = step->others[side_of(word_at(slot), step)];
+        if (TW_UNLIKELY(step->address != FROM_FP))
+            return NULL;
+        uintptr_t fp = tw_word_at(slot + step->fp_distance);
+        if (TW_UNLIKELY(fp <= slot) || TW_UNLIKELY(fp > step->highest_fp))
+            return NULL;
+        slot = fp + step++->top_offset - WORD;
+    }
+}
+
+/* Takes a FROM_FP or THROUGH_FP step. */
+static bool cross_by_fp(const struct step *step, struct tw_reader *reader, uintptr_t *slot,
+                        uintptr_t *kept_fp)
+{
+    uintptr_t fp = *kept_fp;
+    if (step->fp_distance != FP_KEPT && !tw_reader_read(reader, *slot + step->fp_distance, &fp))
+        return false;
+    uintptr_t top = fp + step->top_offset;
+    if (step->address == THROUGH_FP &&
+        !(tw_reader_read(reader, top, &top) && tw_reader_read(reader, fp, kept_fp)))
+        return false;
+    *slot = top - WORD;
+    return true;
+}
+
+/* The FOUND step that the present stack leads to in the tree at `step`, or NULL. It checks every
+ * slot, and so works on any stack. */
+static struct step *descend(struct step *step, const void *frame)
+{
+    struct tw_reader reader = tw_reader_at(frame);
+    uintptr_t slot = (uintptr_t)frame + WORD, kept_fp = 0, word;
+    for (;;) {
+        if (TW_UNLIKELY(is_special(step->address))) {
+            if (step->address == FOUND)
+                return step;
+            if (!cross_by_fp(step++, &reader, &slot, &kept_fp))
+                return NULL;
+        }
+        if (!tw_reader_read(&reader, slot, &word))
+            return NULL;
+        while (TW_UNLIKELY(word != step->address)) {
+            uint32_t other = step->others[side_of(word, step)];
             if (!other)
                 return NULL;
             step = &own.cache->steps[other];
-            continue;
         }
-        uintptr_t fp = step->fp_distance == FP_KEPT ? kept_fp : word_at(slot + step->fp_distance);
-        if (TW_LIKELY(step->address == FROM_FP)) {
-            slot = fp + step->top_offset - WORD;
-        } else {
-            slot = word_at(fp + step->top_offset) - WORD;
-            kept_fp = word_at(fp);
-        }
-        step++;
+        slot += step++->advance;
     }
 }
 
 static __attribute__((noinline)) void *search(unsigned key, const void *frame)
 {
     uint32_t root = own.cache && own.epoch == tw_stack_cache_epoch() ? own.cache->roots[key] : 0;
-    struct step *found = root ? follow(&own.cache->steps[root], frame) : NULL;
+    struct step *found = root ? descend(&own.cache->steps[root], frame) : NULL;
     if (!found)
         return NULL;
     own.last_found->next_key = key;
@@ -158,48 +199,80 @@ void tw_stack_cache_invalidate(void)
 
 /* How far the walk over the present stack has come. */
 struct position {
+    struct tw_reader reader;
     uintptr_t slot;
     uintptr_t saved_fp_at; /* 0 if unknown */
     bool fp_kept;
 };
 
+static bool is_rule(struct tw_value_rule rule, enum tw_register base, bool is_stored)
+{
+    return rule.base == base && rule.is_stored == is_stored;
+}
+
 /* Writes the steps that lead from one frame to the next, after the step for the frame's address.
  * Returns how many it added, or -1. */
 static int cross_frame(struct step *step, struct position *at)
 {
-    struct tw_frame_rule rule = tw_frame_rule_at(step->address);
-    uintptr_t top = at->slot + WORD + rule.top_offset, fp = 0;
-    intptr_t distance = (intptr_t)(at->saved_fp_at - at->slot);
-    if (rule.top == TW_TOP_FROM_SP && rule.top_offset >= WORD) {
-        step->advance = rule.top_offset;
-    } else if ((rule.top == TW_TOP_FROM_FP && rule.fp == TW_FP_BELOW_TOP) ||
-               (rule.top == TW_TOP_THROUGH_FP && rule.fp == TW_FP_AT_FP)) {
-        if (!at->saved_fp_at || distance <= INT32_MIN || distance > 0)
-            return -1;
-        fp = word_at(at->saved_fp_at);
-        top = rule.top == TW_TOP_FROM_FP ? fp + rule.top_offset : word_at(fp + rule.top_offset);
-        step[1] = (struct step){.address = rule.top == TW_TOP_FROM_FP ? FROM_FP : THROUGH_FP,
-                                .fp_distance = at->fp_kept ? FP_KEPT : (int32_t)distance,
-                                .top_offset = (int32_t)rule.top_offset};
-    } else {
+    struct tw_frame_rule rule;
+    if (!tw_frame_rule_at(step->address, &rule) || rule.is_signal ||
+        !is_rule(rule.caller[TW_RETURN_ADDRESS], TW_FRAME_TOP, true) ||
+        rule.caller[TW_RETURN_ADDRESS].offset != -WORD)
         return -1;
+    struct tw_value_rule saved_fp = rule.caller[TW_FRAME_POINTER];
+    bool is_below_top = is_rule(saved_fp, TW_FRAME_TOP, true);
+    bool is_from_fp =
+        is_rule(rule.top, TW_FRAME_POINTER, false) && is_below_top && rule.top.offset >= WORD;
+    bool is_through_fp = is_rule(rule.top, TW_FRAME_POINTER, true) &&
+                         is_rule(saved_fp, TW_FRAME_POINTER, true) && saved_fp.offset == 0;
+    intptr_t distance = (intptr_t)(at->saved_fp_at - at->slot);
+    uintptr_t fp = 0;
+    if (is_rule(rule.top, TW_STACK_POINTER, false) && rule.top.offset >= WORD) {
+        step->advance = rule.top.offset;
+        at->slot += step->advance;
+    } else {
+        if (!(is_from_fp || is_through_fp) || distance <= INT32_MIN || distance > 0 ||
+            !tw_reader_read(&at->reader, at->saved_fp_at, &fp))
+            return -1;
+        step[1] = (struct step){.address = is_from_fp ? FROM_FP : THROUGH_FP,
+                                .fp_distance = at->fp_kept ? FP_KEPT : (int32_t)distance,
+                                .top_offset = (int32_t)rule.top.offset};
+        if (!cross_by_fp(&step[1], &at->reader, &at->slot, &(uintptr_t){fp}))
+            return -1;
     }
-    if (rule.fp != TW_FP_UNTOUCHED) {
-        at->fp_kept = rule.top == TW_TOP_THROUGH_FP;
-        at->saved_fp_at = at->fp_kept ? fp : rule.fp == TW_FP_BELOW_TOP ? top + rule.fp_offset : 0;
+    if (!is_rule(saved_fp, TW_FRAME_POINTER, false)) {
+        at->fp_kept = is_through_fp;
+        at->saved_fp_at = is_through_fp ? fp : is_below_top ? at->slot + WORD + saved_fp.offset : 0;
     }
-    at->slot = top - WORD;
     return step->advance ? 0 : 1;
 }
 
-/* Returns the number of steps, or 0 unless they lead exactly where the unwinder went. */
+static void set_bounds(struct step *steps, size_t count)
+{
+    uintptr_t reach = 0;
+    for (struct step *step = steps + count; step-- > steps;) {
+        if (!is_special(step->address)) {
+            reach += step->advance;
+        } else if (step->address != FOUND) {
+            reach += step->top_offset;
+            step->highest_fp = tw_thread_stack.end > reach ? tw_thread_stack.end - reach : 0;
+            reach = 0;
+        }
+    }
+}
+
+/* Returns the number of steps with their head, or 0 unless they lead exactly where the unwinder
+ * went. The head is the step that would lead from the wrapper's frame pointer to the first slot. */
 static size_t compile(struct step *steps, struct tw_caller caller, const uintptr_t *addresses,
                       size_t depth, void *value)
 {
-    struct position at = {(uintptr_t)caller.frame + WORD, (uintptr_t)caller.frame, false};
-    size_t count = 0;
+    struct position at = {tw_reader_at(caller.frame), (uintptr_t)caller.frame + WORD,
+                          (uintptr_t)caller.frame, false};
+    size_t count = 1;
+    steps[0] = (struct step){.address = FROM_FP, .top_offset = 2 * WORD};
     for (size_t i = 0; i < depth; i++) {
-        if (word_at(at.slot) != addresses[i] || addresses[i] <= THROUGH_FP)
+        uintptr_t word;
+        if (!tw_reader_read(&at.reader, at.slot, &word) || word != addresses[i] || is_special(word))
             return 0;
         steps[count] = (struct step){.address = addresses[i]};
         int added = i + 1 < depth ? cross_frame(&steps[count], &at) : 0;
@@ -209,20 +282,21 @@ static size_t compile(struct step *steps, struct tw_caller caller, const uintptr
     }
     steps[count] =
         (struct step){.address = FOUND, .value = value, .next_key = NO_KEY, .length = count};
+    set_bounds(steps, count + 1);
     return count + 1;
 }
 
 /* Links the `count` steps just past the used ones to where they part from all others. */
 static bool graft(struct cache *cache, unsigned key, size_t count)
 {
-    struct step *fresh = &cache->steps[cache->used], *next = fresh;
+    struct step *next = &cache->steps[cache->used + 1];
     uint32_t *link = &cache->roots[key];
     while (*link) {
         struct step *step = &cache->steps[*link];
         for (; step->address == next->address; step++, next++)
             if (step->address == FOUND)
                 return false;
-        if (step->address <= THROUGH_FP || next->address <= THROUGH_FP)
+        if (is_special(step->address) || is_special(next->address))
             return false;
         link = &step->others[side_of(next->address, step)];
     }
@@ -231,11 +305,16 @@ static bool graft(struct cache *cache, unsigned key, size_t count)
     return true;
 }
 
+static size_t size_of(uint32_t capacity)
+{
+    return sizeof(struct cache) + capacity * sizeof(struct step);
+}
+
 static void discard(void *cache)
 {
     own.cache = NULL;
     own.last_found = &expects_nothing;
-    free(cache);
+    tw_unmap(cache, size_of(((struct cache *)cache)->capacity));
 }
 
 static void create_exit_key(void)
@@ -250,7 +329,7 @@ static struct cache *make_room(size_t steps, unsigned epoch)
     bool afresh = !cache || own.epoch != epoch || cache->used + steps > MAX_STEPS;
     if (!cache || (!afresh && cache->used + steps > cache->capacity)) {
         uint32_t capacity = cache ? 2 * cache->capacity : FIRST_STEPS;
-        if (!(cache = realloc(cache, sizeof *cache + capacity * sizeof *cache->steps)))
+        if (!(cache = tw_remap(cache, size_of(capacity / 2), size_of(capacity))))
             return NULL;
         cache->capacity = capacity;
         own.cache = cache;
@@ -271,8 +350,8 @@ static struct cache *make_room(size_t steps, unsigned epoch)
 bool tw_stack_cache_add(unsigned key, struct tw_caller caller, const uintptr_t *addresses,
                         size_t depth, unsigned epoch, void *value)
 {
-    _Static_assert(2 * TW_WIRE_MAX_FRAMES + 2 <= FIRST_STEPS, "any stack fits after one growth");
-    struct cache *cache = SUPPORTED ? make_room(2 * depth + 1, epoch) : NULL;
+    _Static_assert(2 * TW_WIRE_MAX_FRAMES + 3 <= FIRST_STEPS, "any stack fits after one growth");
+    struct cache *cache = SUPPORTED ? make_room(2 * depth + 2, epoch) : NULL;
     size_t count = cache ? compile(&cache->steps[cache->used], caller, addresses, depth, value) : 0;
     return count > 0 && graft(cache, key, count);
 }

@@ -3,12 +3,14 @@
 #include <stddef.h>
 #include <string.h>
 
-/* From the DWARF standard, section 6.4, and the x86-64 psABI. */
+#include "shim/stack/modules.h"
+
+/* From the DWARF standard, section 6.4, and the Linux Standard Base's chapter on .eh_frame. */
 enum {
-    RBP = 6,
-    RSP = 7,
     OP_DEREF = 0x06,
-    OP_BREG_RBP = 0x76,
+    OP_BREG0 = 0x70,
+    FOUR_BYTES = 0x03,
+    FOUR_BYTES_FROM_INDEX = 0x3b,
 };
 
 enum instruction {
@@ -29,6 +31,12 @@ enum instruction {
     DEF_CFA_EXPRESSION = 0x0f,
     EXPRESSION = 0x10,
     OFFSET_EXTENDED_SF = 0x11,
+    DEF_CFA_SF = 0x12,
+    DEF_CFA_OFFSET_SF = 0x13,
+    VAL_OFFSET = 0x14,
+    VAL_OFFSET_SF = 0x15,
+    VAL_EXPRESSION = 0x16,
+    AARCH64_NEGATE_RA_STATE = 0x2d,
     GNU_ARGS_SIZE = 0x2e,
     /* These three carry an operand in their low six bits. */
     ADVANCE_LOC = 0x40,
@@ -40,19 +48,25 @@ enum {
     MAX_REMEMBERED = 8
 };
 
+/* .eh_frame_hdr, in the one form that linkers write. Offsets are from its start. */
+struct index {
+    uint8_t version, frames_encoding, count_encoding, entry_encoding;
+    int32_t frames;
+    uint32_t count;
+    struct {
+        int32_t function, table;
+    } entries[];
+};
+
 struct machine {
     const uint8_t *at;
     uintptr_t location;
     int64_t code_factor, data_factor;
-    struct tw_frame_rule rule, remembered[MAX_REMEMBERED];
+    struct tw_frame_rule *rule, initial, remembered[MAX_REMEMBERED];
     size_t remembered_count;
 };
 
-/* The unwinder's own look-up, which no header declares. */
-struct table_bases {
-    void *text, *data, *function;
-};
-const void *_Unwind_Find_FDE(void *address, struct table_bases *bases);
+static const struct tw_value_rule unknown = {.base = TW_NO_REGISTER};
 
 static int64_t read_leb(const uint8_t **at, bool is_signed)
 {
@@ -68,56 +82,64 @@ static int64_t read_leb(const uint8_t **at, bool is_signed)
                                                             : value);
 }
 
-static uint32_t read_fixed(const uint8_t **at, size_t size)
+static uint64_t read_fixed(const uint8_t **at, size_t size)
 {
-    uint32_t value = 0;
+    uint64_t value = 0;
     memcpy(&value, *at, size);
     *at += size;
     return value;
 }
 
-static void set_saved(struct machine *machine, int64_t reg, enum tw_saved_fp where, int64_t offset)
+static uint8_t base_of(uint64_t number)
 {
-    if (reg == RBP) {
-        machine->rule.fp = where;
-        machine->rule.fp_offset = offset * machine->data_factor;
-    }
+    return number < TW_REGISTERS ? number : TW_NO_REGISTER;
 }
 
-static void set_top_register(struct machine *machine, int64_t reg)
+static void set_caller(struct machine *machine, uint64_t number, struct tw_value_rule value)
 {
-    machine->rule.top = reg == RSP ? TW_TOP_FROM_SP : reg == RBP ? TW_TOP_FROM_FP : TW_TOP_UNKNOWN;
+    if (number < TW_REGISTERS)
+        machine->rule->caller[number] = value;
 }
 
-static void set_top_expression(struct machine *machine)
+static void restore_caller(struct machine *machine, uint64_t number)
+{
+    if (number < TW_REGISTERS)
+        machine->rule->caller[number] = machine->initial.caller[number];
+}
+
+static struct tw_value_rule read_from_top(struct machine *machine, bool is_stored, bool is_signed)
+{
+    return (struct tw_value_rule){TW_FRAME_TOP, is_stored,
+                                  read_leb(&machine->at, is_signed) * machine->data_factor};
+}
+
+/* Realigned frames and signal frames need only a register with an offset, and one load. */
+static struct tw_value_rule read_expression(struct machine *machine, bool is_stored)
 {
     int64_t length = read_leb(&machine->at, false);
     const uint8_t *at = machine->at;
     machine->at += length;
-    machine->rule.top = TW_TOP_UNKNOWN;
-    if (length < 3 || *at++ != OP_BREG_RBP)
-        return;
-    machine->rule.top_offset = read_leb(&at, true);
-    if (at + 1 == machine->at && *at == OP_DEREF)
-        machine->rule.top = TW_TOP_THROUGH_FP;
-}
-
-static void set_saved_expression(struct machine *machine)
-{
-    int64_t reg = read_leb(&machine->at, false), length = read_leb(&machine->at, false);
-    bool at_fp = length == 2 && machine->at[0] == OP_BREG_RBP && machine->at[1] == 0;
-    set_saved(machine, reg, at_fp ? TW_FP_AT_FP : TW_FP_UNKNOWN, 0);
-    machine->at += length;
+    if (length < 2 || *at < OP_BREG0 || *at >= OP_BREG0 + TW_REGISTERS)
+        return unknown;
+    struct tw_value_rule value = {.base = *at++ - OP_BREG0, .is_stored = is_stored};
+    value.offset = read_leb(&at, true);
+    if (at + 1 == machine->at && *at == OP_DEREF && !is_stored)
+        value.is_stored = true;
+    else if (at != machine->at)
+        return unknown;
+    return value;
 }
 
 /* Returns false at an instruction that it does not know. */
 static bool execute(struct machine *machine)
 {
     const uint8_t **at = &machine->at;
+    struct tw_value_rule *top = &machine->rule->top;
     uint8_t byte = *(*at)++, operand = byte & 0x3f;
-    int64_t reg;
+    int64_t number;
     switch (byte & 0xc0 ? byte & 0xc0 : byte) {
     case NOP:
+    case AARCH64_NEGATE_RA_STATE: /* every return address is stripped of its signature */
         return true;
     case ADVANCE_LOC:
         machine->location += operand * machine->code_factor;
@@ -128,51 +150,63 @@ static bool execute(struct machine *machine)
         machine->location += read_fixed(at, 1U << (byte - ADVANCE_LOC1)) * machine->code_factor;
         return true;
     case OFFSET:
-        set_saved(machine, operand, TW_FP_BELOW_TOP, read_leb(at, false));
+        set_caller(machine, operand, read_from_top(machine, true, false));
         return true;
     case OFFSET_EXTENDED:
     case OFFSET_EXTENDED_SF:
-        reg = read_leb(at, false);
-        set_saved(machine, reg, TW_FP_BELOW_TOP, read_leb(at, byte == OFFSET_EXTENDED_SF));
+    case VAL_OFFSET:
+    case VAL_OFFSET_SF:
+        number = read_leb(at, false);
+        set_caller(machine, number,
+                   read_from_top(machine, byte < VAL_OFFSET,
+                                 byte == OFFSET_EXTENDED_SF || byte == VAL_OFFSET_SF));
         return true;
     case RESTORE:
-        set_saved(machine, operand, TW_FP_UNTOUCHED, 0);
+        restore_caller(machine, operand);
         return true;
     case RESTORE_EXTENDED:
-    case SAME_VALUE:
-    case UNDEFINED:
-        set_saved(machine, read_leb(at, false), byte == UNDEFINED ? TW_FP_UNKNOWN : TW_FP_UNTOUCHED,
-                  0);
+        restore_caller(machine, read_leb(at, false));
         return true;
+    case UNDEFINED:
+        set_caller(machine, read_leb(at, false), unknown);
+        return true;
+    case SAME_VALUE:
     case REGISTER:
-        set_saved(machine, read_leb(at, false), TW_FP_UNKNOWN, 0);
-        read_leb(at, false);
+        number = read_leb(at, false);
+        set_caller(machine, number,
+                   (struct tw_value_rule){
+                       .base = base_of(byte == REGISTER ? read_leb(at, false) : number)});
         return true;
     case EXPRESSION:
-        set_saved_expression(machine);
+    case VAL_EXPRESSION:
+        number = read_leb(at, false);
+        set_caller(machine, number, read_expression(machine, byte == EXPRESSION));
         return true;
     case REMEMBER_STATE:
         if (machine->remembered_count == MAX_REMEMBERED)
             return false;
-        machine->remembered[machine->remembered_count++] = machine->rule;
+        machine->remembered[machine->remembered_count++] = *machine->rule;
         return true;
     case RESTORE_STATE:
         if (machine->remembered_count == 0)
             return false;
-        machine->rule = machine->remembered[--machine->remembered_count];
+        *machine->rule = machine->remembered[--machine->remembered_count];
         return true;
     case DEF_CFA:
-        set_top_register(machine, read_leb(at, false));
-        machine->rule.top_offset = read_leb(at, false);
+    case DEF_CFA_SF:
+        *top = (struct tw_value_rule){.base = base_of(read_leb(at, false))};
+        /* fallthrough */
+    case DEF_CFA_OFFSET:
+    case DEF_CFA_OFFSET_SF:
+        top->offset = byte == DEF_CFA || byte == DEF_CFA_OFFSET
+                          ? read_leb(at, false)
+                          : read_leb(at, true) * machine->data_factor;
         return true;
     case DEF_CFA_REGISTER:
-        set_top_register(machine, read_leb(at, false));
-        return true;
-    case DEF_CFA_OFFSET:
-        machine->rule.top_offset = read_leb(at, false);
+        *top = (struct tw_value_rule){base_of(read_leb(at, false)), false, top->offset};
         return true;
     case DEF_CFA_EXPRESSION:
-        set_top_expression(machine);
+        *top = read_expression(machine, false);
         return true;
     case GNU_ARGS_SIZE:
         read_leb(at, false);
@@ -198,29 +232,34 @@ static size_t encoded_size(uint8_t encoding)
 }
 
 /* Reads the head of a common entry. Returns the size of its functions' addresses, or 0. */
-static size_t read_common_head(struct machine *machine)
+static size_t read_common_head(struct machine *machine, bool *has_extras)
 {
     const uint8_t **at = &machine->at;
     uint8_t version = *(*at)++;
     const char *letters = (const char *)*at;
-    if (version != 1 || *letters != 'z')
+    *has_extras = *letters == 'z';
+    if ((version != 1 && version != 3) || (*letters && !*has_extras))
         return 0;
     *at += strlen(letters) + 1;
     machine->code_factor = read_leb(at, false);
     machine->data_factor = read_leb(at, true);
-    (*at)++; /* the column of the return address */
-    int64_t length = read_leb(at, false);
+    if (*(*at)++ != TW_RETURN_ADDRESS)
+        return 0;
+    int64_t length = *has_extras ? read_leb(at, false) : 0;
     const uint8_t *data = *at;
     *at += length;
     size_t address_size = sizeof(void *);
-    while (*++letters) {
-        uint8_t encoding = *data++;
-        if (*letters == 'R')
-            address_size = encoded_size(encoding);
-        else if (*letters == 'P' && encoded_size(encoding))
-            data += encoded_size(encoding);
-        else if (*letters != 'L')
-            return 0; /* a signal frame, for one */
+    for (letters += *has_extras; *letters; letters++) {
+        if (*letters == 'S')
+            machine->rule->is_signal = true;
+        else if (*letters == 'R')
+            address_size = encoded_size(*data++);
+        else if (*letters == 'P' && encoded_size(*data))
+            data += 1 + encoded_size(*data);
+        else if (*letters == 'L')
+            data++;
+        else if (*letters != 'B' && *letters != 'G') /* aarch64's marks, which have no data */
+            return 0;
     }
     return address_size;
 }
@@ -231,23 +270,56 @@ static const uint8_t *read_end(const uint8_t **at)
     return length == UINT32_MAX ? NULL : *at + length;
 }
 
-struct tw_frame_rule tw_frame_rule_at(uintptr_t return_address)
+/* The table of the last function that starts at or before an address, or NULL. */
+static const uint8_t *find_table(uintptr_t address, uintptr_t *function)
 {
-    const struct tw_frame_rule unknown = {.top = TW_TOP_UNKNOWN};
-    struct table_bases bases;
-    const uint8_t *own = _Unwind_Find_FDE((void *)(return_address - 1), &bases);
+    const struct index *index = tw_module_at(address).unwind_index;
+    if (!index || index->version != 1 || encoded_size(index->frames_encoding) != 4 ||
+        index->count_encoding != FOUR_BYTES || index->entry_encoding != FOUR_BYTES_FROM_INDEX)
+        return NULL;
+    size_t low = 0;
+    for (size_t high = index->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if ((uintptr_t)index + index->entries[middle].function <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low == 0)
+        return NULL;
+    *function = (uintptr_t)index + index->entries[low - 1].function;
+    return (const uint8_t *)index + index->entries[low - 1].table;
+}
+
+static void reset(struct tw_frame_rule *rule)
+{
+    *rule = (struct tw_frame_rule){.top = unknown};
+    for (size_t number = 0; number < TW_REGISTERS; number++)
+        rule->caller[number].base = number == TW_STACK_POINTER ? TW_FRAME_TOP : number;
+}
+
+bool tw_frame_rule_at(uintptr_t return_address, struct tw_frame_rule *rule)
+{
+    struct machine machine;
+    const uint8_t *own = find_table(return_address - 1, &machine.location);
     const uint8_t *own_end = own ? read_end(&own) : NULL;
     if (!own_end)
-        return unknown;
-    struct machine machine = {.at = own, .location = (uintptr_t)bases.function};
+        return false;
+    reset(machine.rule = rule);
+    machine.initial = *rule;
+    machine.remembered_count = 0;
+    machine.at = own;
     machine.at -= read_fixed(&own, 4);
     const uint8_t *common_end = read_end(&machine.at);
     machine.at += 4; /* its id */
-    size_t address_size = common_end ? read_common_head(&machine) : 0;
-    if (address_size == 0 || !run(&machine, common_end, return_address))
-        return unknown;
-    machine.at = own + 2 * address_size;
-    int64_t extra = read_leb(&machine.at, false);
-    machine.at += extra;
-    return run(&machine, own_end, return_address) ? machine.rule : unknown;
+    bool has_extras = false;
+    size_t address_size = common_end ? read_common_head(&machine, &has_extras) : 0;
+    own += address_size;
+    if (address_size == 0 || return_address - machine.location > read_fixed(&own, address_size) ||
+        !run(&machine, common_end, return_address))
+        return false;
+    machine.initial = *rule;
+    int64_t extra = has_extras ? read_leb(&own, false) : 0;
+    machine.at = own + extra;
+    return run(&machine, own_end, return_address);
 }

@@ -1,34 +1,40 @@
-/* frame_rule.h: how an x86-64 frame leads to its caller's, read from the unwind tables. Only the
- * forms that compilers emit for ordinary functions are understood. */
+/* frame_rule.h: how a frame leads to its caller's, read from the unwind tables. On a work stack. */
 #ifndef TW_STACK_FRAME_RULE_H
 #define TW_STACK_FRAME_RULE_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A frame's top is the address just above its own return address. */
-enum tw_frame_top {
-    TW_TOP_UNKNOWN,
-    TW_TOP_FROM_SP,    /* rsp + top_offset: the frame has a fixed size */
-    TW_TOP_FROM_FP,    /* rbp + top_offset */
-    TW_TOP_THROUGH_FP, /* stored at rbp + top_offset: gcc's realigned frames */
+/* Registers have the numbers of the processor's DWARF supplement. */
+enum tw_register {
+#ifdef __x86_64__
+    TW_FRAME_POINTER = 6,
+    TW_STACK_POINTER = 7,
+    TW_RETURN_ADDRESS = 16,
+    TW_REGISTERS = 17,
+#else /* aarch64; no other processor's tables are read */
+    TW_FRAME_POINTER = 29,
+    TW_RETURN_ADDRESS = 30,
+    TW_STACK_POINTER = 31,
+    TW_REGISTERS = 32,
+#endif
+    TW_FRAME_TOP = TW_REGISTERS, /* the caller's stack pointer, which DWARF calls the CFA */
+    TW_NO_REGISTER,              /* the value is undefined, or has a form that is not understood */
 };
 
-/* Where the caller's rbp is. */
-enum tw_saved_fp {
-    TW_FP_UNTOUCHED,
-    TW_FP_BELOW_TOP, /* at top + fp_offset */
-    TW_FP_AT_FP,     /* where this frame's rbp points */
-    TW_FP_UNKNOWN,
+/* A register of this frame plus an offset; or, if `is_stored`, the word at that address. */
+struct tw_value_rule {
+    uint8_t base; /* enum tw_register */
+    bool is_stored;
+    int64_t offset;
 };
 
 struct tw_frame_rule {
-    enum tw_frame_top top;
-    enum tw_saved_fp fp;
-    int64_t top_offset, fp_offset;
+    struct tw_value_rule top, caller[TW_REGISTERS];
+    bool is_signal; /* the caller was interrupted, and made no call */
 };
 
-/* The rule of the frame that `return_address` returns into. */
-struct tw_frame_rule tw_frame_rule_at(uintptr_t return_address);
+/* The rule of the frame that `return_address` returns into. False if there is none. */
+bool tw_frame_rule_at(uintptr_t return_address, struct tw_frame_rule *rule);
 
 #endif

@@ -1,9 +1,11 @@
 #include "shim/stack/maps.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static void cut_suffix(char *text, const char *suffix)
 {
@@ -23,7 +25,6 @@ static bool parse(char *line, uintptr_t address, char *path, size_t size, uint64
         at = strchr(at + 1, ' ');
     if (!name || !at)
         return false;
-    cut_suffix(name, "\n");
     cut_suffix(name, " (deleted)");
     snprintf(path, size, "%s", name);
     *inode = strtoumax(at, NULL, 10);
@@ -32,15 +33,21 @@ static bool parse(char *line, uintptr_t address, char *path, size_t size, uint64
 
 bool tw_maps_find(uintptr_t address, char *path, size_t size, uint64_t *inode)
 {
-    FILE *maps = fopen("/proc/thread-self/maps", "re");
-    if (!maps)
+    char text[PATH_MAX + 256];
+    int fd = open("/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
         return false;
-    char *line = NULL;
-    size_t room = 0;
     bool found = false;
-    while (!found && getline(&line, &room, maps) > 0)
-        found = parse(line, address, path, size, inode);
-    free(line);
-    fclose(maps);
+    ssize_t got;
+    for (size_t used = 0; !found && (got = read(fd, text + used, sizeof text - used)) > 0;) {
+        char *line = text, *end = text + used + got;
+        for (char *next; !found && (next = memchr(line, '\n', end - line)); line = next + 1) {
+            *next = '\0';
+            found = parse(line, address, path, size, inode);
+        }
+        used = end - line;
+        memmove(text, line, used);
+    }
+    close(fd);
     return found;
 }

@@ -13,7 +13,6 @@
 #include "shim/lock.h"
 #include "shim/stack/cache.h"
 #include "shim/stack/maps.h"
-#include "shim/trace/trace.h"
 
 struct known {
     struct tw_module module;
@@ -27,6 +26,7 @@ struct known {
 static struct known known[TW_WIRE_MAX_MODULES];
 static uint32_t known_count;
 static uint64_t swept_unloads;
+static struct known shim; /* has no record, and so no id */
 
 struct sighting {
     uintptr_t address;
@@ -78,13 +78,15 @@ static struct tw_module extent_of(const struct dl_phdr_info *object)
         if (segment->p_type == PT_LOAD) {
             module.start = start < module.start ? start : module.start;
             module.end = end > module.end ? end : module.end;
+        } else if (segment->p_type == PT_GNU_EH_FRAME) {
+            module.unwind_index = (const void *)start;
         }
     }
     return module;
 }
 
 /* Open MPI keeps MPI-IO in plugins, which make datatypes of their own. */
-static bool is_mpi_plugin(const char *path)
+bool tw_module_is_mpi_plugin(const char *path)
 {
     const char *name = basename(path);
     return tw_mpi.abi == TW_ABI_OPEN_MPI &&
@@ -103,7 +105,7 @@ static int describe(struct dl_phdr_info *object, size_t size, void *data)
     module.is_shim = !is_main && tw_module_holds(&module, (uintptr_t)&known_count);
     if (is_main)
         module.flags = TW_MODULE_MAIN;
-    else if (tw_module_holds(&module, tw_mpi.code) || is_mpi_plugin(object->dlpi_name))
+    else if (tw_module_holds(&module, tw_mpi.code) || tw_module_is_mpi_plugin(object->dlpi_name))
         module.flags = TW_MODULE_MPI;
     const void *id;
     sighting->record =
@@ -131,6 +133,8 @@ static void locate_file(struct sighting *sighting)
 
 static const struct known *find_loaded(uintptr_t address)
 {
+    if (tw_module_holds(&shim.module, address))
+        return &shim;
     for (uint32_t id = 0; id < known_count; id++)
         if (known[id].loaded && tw_module_holds(&known[id].module, address))
             return &known[id];
@@ -150,7 +154,6 @@ static uint32_t publish(struct sighting *sighting)
     record->id = known_count++;
     memcpy(record + 1, sighting->path, path_size);
     tw_journal_publish(&record->header, TW_WIRE_MODULE, size);
-    tw_trace_record(&record->header);
     return record->id;
 }
 
@@ -175,11 +178,11 @@ static __attribute__((noinline)) struct tw_module discover(uintptr_t address)
     struct sighting sighting = {.address = address, .first = true};
     if (!dl_iterate_phdr(describe, &sighting))
         return (struct tw_module){.id = TW_WIRE_NONE};
-    if (sighting.found.module.is_shim)
-        return sighting.found.module;
-    locate_file(&sighting);
+    bool is_shim = sighting.found.module.is_shim;
+    if (!is_shim)
+        locate_file(&sighting);
     tw_lock();
-    struct tw_module module = enter(&sighting);
+    struct tw_module module = is_shim ? (shim = sighting.found).module : enter(&sighting);
     tw_unlock();
     return module;
 }
@@ -191,6 +194,21 @@ struct tw_module tw_module_at(uintptr_t address)
     struct tw_module module = found ? found->module : (struct tw_module){0};
     tw_unlock();
     return found ? module : discover(address);
+}
+
+void tw_module_report_bypass(const char *path)
+{
+    struct sighting sighting = {.record.flags = TW_MODULE_BYPASSES};
+    uint64_t identity = tw_hash_string(TW_HASH_START, path);
+    snprintf(sighting.path, sizeof sighting.path, "%s", path);
+    tw_lock();
+    uint32_t id = 0;
+    while (id < known_count && known[id].identity != identity)
+        id++;
+    if (id == known_count && publish(&sighting) != TW_WIRE_NONE)
+        known[id].identity = identity;
+    tw_journal_note_gap(TW_GAP_BYPASSED);
+    tw_unlock();
 }
 
 /* The loader holds its list still meanwhile, so every call of one sweep sees the same count. */

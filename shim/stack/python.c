@@ -1,10 +1,12 @@
 #include "shim/stack/python.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <string.h>
 
-/* All of it is in CPython 3.6 and later, but for the two marked. */
+#include "shim/host/work_stack.h"
+#include "shim/loader/scope.h"
+
+/* All of it is in CPython 3.6 and later, but for those marked. */
 static struct {
     int (*is_initialized)(void);
     void *(*running_thread)(void);
@@ -15,8 +17,10 @@ static struct {
     void (*restore_error)(void *, void *, void *);
     void *(*current_frame)(void);
     int (*line_of)(void *);
-    void *(*code_of)(void *);   /* 3.9 */
-    void *(*caller_of)(void *); /* 3.9 */
+    void *(*code_of)(void *);      /* 3.9 */
+    void *(*caller_of)(void *);    /* 3.9 */
+    int (*stop_collecting)(void);  /* 3.10 */
+    int (*start_collecting)(void); /* 3.10 */
     void *(*attribute)(void *, void *);
     void *(*intern)(const char *);
     const char *(*utf8)(void *);
@@ -35,7 +39,7 @@ enum attribute {
 
 static void *need(const char *name)
 {
-    void *symbol = dlsym(RTLD_DEFAULT, name);
+    void *symbol = tw_loader_global_symbol(name);
     python.complete &= symbol != NULL;
     return symbol;
 }
@@ -44,7 +48,7 @@ static void resolve(void)
 {
     python.complete = true;
     python.is_initialized = need("Py_IsInitialized");
-    if (!(python.running_thread = dlsym(RTLD_DEFAULT, "PyThreadState_GetUnchecked")))
+    if (!(python.running_thread = tw_loader_global_symbol("PyThreadState_GetUnchecked")))
         python.running_thread = need("_PyThreadState_UncheckedGet");
     python.this_thread = need("PyGILState_GetThisThreadState");
     python.lock = need("PyGILState_Ensure");
@@ -53,8 +57,10 @@ static void resolve(void)
     python.restore_error = need("PyErr_Restore");
     python.current_frame = need("PyEval_GetFrame");
     python.line_of = need("PyFrame_GetLineNumber");
-    python.code_of = dlsym(RTLD_DEFAULT, "PyFrame_GetCode");
-    python.caller_of = dlsym(RTLD_DEFAULT, "PyFrame_GetBack");
+    python.code_of = tw_loader_global_symbol("PyFrame_GetCode");
+    python.caller_of = tw_loader_global_symbol("PyFrame_GetBack");
+    python.stop_collecting = tw_loader_global_symbol("PyGC_Disable");
+    python.start_collecting = tw_loader_global_symbol("PyGC_Enable");
     python.attribute = need("PyObject_GetAttr");
     python.intern = need("PyUnicode_InternFromString");
     python.utf8 = need("PyUnicode_AsUTF8");
@@ -65,10 +71,9 @@ static void resolve(void)
 uintptr_t tw_python_code(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    void *code = dlsym(RTLD_DEFAULT, "PyEval_GetFrame");
+    void *code = tw_loader_global_symbol("PyEval_GetFrame");
     if (code)
         pthread_once(&once, resolve);
-    dlerror();
     return code && python.complete ? (uintptr_t)code : 0;
 }
 
@@ -121,6 +126,8 @@ void tw_python_capture(struct tw_script *script)
         return;
     void *type, *value, *traceback, *names[ATTRIBUTES] = {0};
     python.fetch_error(&type, &value, &traceback);
+    /* In 3.11, asking for a frame can start a collection, which would run the program's code. */
+    bool was_collecting = python.start_collecting && python.stop_collecting();
     /* Not kept between calls: a program may end its interpreter and start another. */
     bool named = true;
     for (size_t i = python.code_of && python.caller_of ? CO_NAME : 0; i < ATTRIBUTES; i++)
@@ -129,15 +136,36 @@ void tw_python_capture(struct tw_script *script)
         walk(script, names);
     for (size_t i = 0; i < ATTRIBUTES; i++)
         python.drop(names[i]);
+    if (was_collecting)
+        python.start_collecting();
     python.restore_error(type, value, traceback);
+}
+
+struct caller {
+    uintptr_t return_address;
+    bool is_mpi4py;
+};
+
+static void name_caller(void *data)
+{
+    struct caller *caller = data;
+    const struct link_map *object = tw_object_at(caller->return_address);
+    caller->is_mpi4py = object && strstr(object->l_name, "/mpi4py/MPI.");
+}
+
+static void look_at_caller(void *caller)
+{
+    tw_loader_visit(name_caller, caller);
 }
 
 void tw_python_capture_unlocked(struct tw_script *script, const void *return_address)
 {
-    Dl_info caller;
+    struct caller caller = {.return_address = (uintptr_t)return_address};
     tw_python_capture(script);
-    if (script->depth > 0 || !python.is_initialized() || !python.this_thread() ||
-        !dladdr(return_address, &caller) || !strstr(caller.dli_fname, "/mpi4py/MPI."))
+    if (script->depth > 0 || !python.is_initialized() || !python.this_thread())
+        return;
+    tw_work_stack_run(look_at_caller, &caller);
+    if (!caller.is_mpi4py)
         return;
     int state = python.lock();
     tw_python_capture(script);

@@ -18,11 +18,11 @@ struct tw_script {
     } frames[TW_WIRE_MAX_FRAMES];
 };
 
-/* An address inside the interpreter, or 0 if there is none. */
+/* An address inside the interpreter, or 0 if there is none. On a work stack. */
 uintptr_t tw_python_code(void);
 
 /* Only after tw_python_code has found one. Gives no frames unless this thread holds the
- * interpreter's lock: waiting for it could deadlock the job. */
+ * interpreter's lock: waiting for it could deadlock the job. Never on a work stack. */
 void tw_python_capture(struct tw_script *script);
 
 /* The same, but if the caller at `return_address` is mpi4py, it takes the lock for a moment. That

@@ -1,4 +1,5 @@
-/* unwind.h: the plain unwinder. It works on every processor and takes microseconds. */
+/* unwind.h: the plain unwinder, which takes microseconds. It reads only what a tw_reader allows, so
+ * a stack that ends in rubbish is cut short. The compiler's own unwinder would crash there. */
 #ifndef TW_STACK_UNWIND_H
 #define TW_STACK_UNWIND_H
 
@@ -16,12 +17,21 @@ struct tw_caller {
 
 #define TW_CALLER ((struct tw_caller){__builtin_frame_address(0), __builtin_return_address(0)})
 
-struct tw_backtrace {
-    size_t depth; /* at least 1 */
-    bool truncated;
-    uintptr_t addresses[TW_WIRE_MAX_FRAMES]; /* innermost first; a signal frame's is 1 too high */
+enum tw_stack_end {
+    TW_STACK_WHOLE,      /* its last address is a first frame's, or a coroutine's dummy */
+    TW_STACK_TOO_DEEP,   /* the outermost frames are missing */
+    TW_STACK_NO_TABLES,  /* its last address is in code that cannot be unwound */
+    TW_STACK_UNREADABLE, /* the next address could not be read; with the same ones it might be */
 };
 
+struct tw_backtrace {
+    size_t depth; /* at least 1 */
+    enum tw_stack_end end;
+    /* Innermost first. A signal frame's is 1 too high, and the last may be 0. */
+    uintptr_t addresses[TW_WIRE_MAX_FRAMES];
+};
+
+/* On a work stack, after tw_modules_sweep. */
 void tw_unwind(struct tw_caller caller, struct tw_backtrace *backtrace);
 
 #endif

@@ -146,6 +146,7 @@ static long long count(struct name name)
 /* What typewatch.h and the Fortran module look for. */
 TW_EXPORT long long typewatch_stopwatch_v1(int operation, const char *text, size_t length)
 {
+    tw_rank_start();
     if (!text || !tw_rank_is_counting())
         return -1;
     struct name name = {text,

@@ -1,35 +1,17 @@
 /* MPI_Pcontrol. Every Fortran binding calls one of these two names. */
 #include "shim/trace/control.h"
 
-#include <stdint.h>
-
-#include "shim/library.h"
-
-struct next_definition {
-    const char *name;
-    int (*_Atomic function)(int level, ...);
-};
+#include "shim/wrap/forward.h"
 
 /* Other tools take further arguments, such as a region's name, so those are passed on. */
-static int control(struct next_definition *next, int level, const uintptr_t more[5])
+static int control(struct tw_target *target, const uintptr_t *a, const void *return_address)
 {
+    typedef int control_f(int level, ...);
+    int level = (int)a[0];
     if (level == 0 || level == 1)
         tw_trace_pause(level == 0);
-    if (!next->function)
-        next->function = tw_mpi_next(next->name);
-    return next->function ? next->function(level, more[0], more[1], more[2], more[3], more[4]) : 0;
+    control_f *routine = (control_f *)(void (*)(void))tw_route_of(target, return_address).routine;
+    return routine ? routine(level, a[1], a[2], a[3], a[4], a[5]) : TW_MPI_SUCCESS;
 }
 
-TW_EXPORT int MPI_Pcontrol(int level, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d,
-                           uintptr_t e)
-{
-    static struct next_definition next = {.name = "MPI_Pcontrol"};
-    return control(&next, level, (uintptr_t[]){a, b, c, d, e});
-}
-
-TW_EXPORT int PMPI_Pcontrol(int level, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d,
-                            uintptr_t e)
-{
-    static struct next_definition next = {.name = "PMPI_Pcontrol"};
-    return control(&next, level, (uintptr_t[]){a, b, c, d, e});
-}
+TW_WRAP(Pcontrol, 6, control(&next, TW_ARGUMENTS(6), TW_RETURN))

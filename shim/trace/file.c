@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "shim/common/environment.h"
-#include "shim/guest.h"
+#include "shim/host/work_stack.h"
 #include "shim/trace/limit.h"
 
 enum {
@@ -111,29 +111,35 @@ static enum tw_trace_state move_window(struct tw_trace_file *file)
     return TW_TRACE_OPEN;
 }
 
+static void move_or_cut(void *data)
+{
+    struct tw_trace_file *file = data;
+    enum tw_trace_state state = move_window(file);
+    if (state != TW_TRACE_OPEN) {
+        finish(file, state);
+        file->cut = true;
+    }
+}
+
 void tw_trace_file_advance(struct tw_trace_file *file)
 {
-    if (!file->cut) {
-        struct tw_visit visit = tw_visit_begin();
-        enum tw_trace_state state = move_window(file);
-        if (state != TW_TRACE_OPEN) {
-            finish(file, state);
-            file->cut = true;
-        }
-        tw_visit_end(visit);
-    }
+    if (!file->cut)
+        tw_work_stack_run(move_or_cut, file);
     if (file->cut) {
         file->cursor = file->dropped;
         file->end = file->dropped + sizeof file->dropped;
     }
 }
 
+static void finish_as_closed(void *file)
+{
+    finish(file, TW_TRACE_CLOSED);
+}
+
 void tw_trace_file_close(struct tw_trace_file *file)
 {
-    struct tw_visit visit = tw_visit_begin();
     if (!file->cut)
-        finish(file, TW_TRACE_CLOSED);
-    tw_visit_end(visit);
+        tw_work_stack_run(finish_as_closed, file);
 }
 
 /* A directory on a node's own disk exists only where `run` made it. */

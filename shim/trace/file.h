@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
-#include "shim/descriptor.h"
+#include "shim/host/descriptor.h"
 #include "shim/trace/format.h"
 
 enum {

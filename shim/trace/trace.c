@@ -8,8 +8,12 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "shim/arguments.h"
 #include "shim/common/environment.h"
 #include "shim/guest.h"
+#include "shim/host/reader.h"
+#include "shim/journal.h"
+#include "shim/predefined.h"
 #include "shim/trace/control.h"
 #include "shim/trace/file.h"
 #include "shim/trace/inquiry.h"
@@ -29,9 +33,7 @@ static struct {
     atomic_bool taken, started;
     bool paused, closed;
     struct tw_trace_file file;
-    struct tw_inquiry inquiry;
-    const char *(*predefined_name)(uint64_t handle);
-    size_t handle_size;
+    size_t journal_read; /* up to here its modules and sites are in the trace */
     pid_t pid;
     int last_thread;
     int64_t last_time;
@@ -43,11 +45,9 @@ static _Thread_local bool writing;
 
 static __attribute__((noinline)) void wait_for_lock(void)
 {
-    struct tw_visit visit = tw_visit_begin();
     for (unsigned tries = 0; writer.taken || atomic_exchange(&writer.taken, true); tries++)
         if (tries >= SPINS)
-            nanosleep(&(struct timespec){0, NAP_NS}, NULL);
-    tw_visit_end(visit);
+            tw_nap(NAP_NS);
 }
 
 /* A mutex would cost twice as much. Fails in a signal handler that has interrupted the writer, and
@@ -122,16 +122,10 @@ static inline bool introduce(uint64_t handle)
 {
     if (*familiar_slot(handle) == handle)
         return true;
-    const char *name = writer.predefined_name(handle);
+    const char *name = tw_predefined_name(handle);
     if (name)
         put_predefined(handle, name);
     return name != NULL;
-}
-
-static uint64_t handle_at(uintptr_t array, int64_t index)
-{
-    return writer.handle_size == 4 ? ((const uint32_t *)array)[index]
-                                   : ((const uint64_t *)array)[index];
 }
 
 /* The upper half of a register that holds an int is rubbish. */
@@ -140,7 +134,7 @@ static int64_t narrow(char letter, uintptr_t argument)
     if (letter == 'i')
         return (int)argument;
     if (letter == 't')
-        return writer.handle_size == 4 ? (uint32_t)argument : (int64_t)argument;
+        return (int64_t)tw_mpi_handle(argument);
     return tw_trace_is_scalar(letter) ? (int64_t)argument : argument != 0;
 }
 
@@ -161,7 +155,7 @@ static int64_t element(char letter, uintptr_t array, int64_t index)
     case 'r':
         return ((const unsigned char *)array)[index];
     default:
-        return (int64_t)handle_at(array, index);
+        return (int64_t)tw_mpi_handle_at(array, index);
     }
 }
 
@@ -174,6 +168,17 @@ static inline __attribute__((always_inline)) void put_argument(int index, char l
     writer.file.cursor = tw_trace_encode(out, count);
     for (int64_t i = 0; i < count && !writer.file.cut; i++)
         put(element(letter, array, i));
+}
+
+/* MPI may refuse a count that is too large before it has read that far. */
+static int64_t array_length(char letter, uintptr_t array, int64_t count)
+{
+    const size_t smallest_page = 4096;
+    if (count <= 0)
+        return count;
+    size_t size = (size_t)count * tw_argument_element_size(letter);
+    bool is_on_one_page = size <= smallest_page - array % smallest_page;
+    return count <= INT64_MAX / 8 && (is_on_one_page || tw_is_readable(array, size)) ? count : -1;
 }
 
 /* How many elements MPI reads at an argument; negative if it is no input pointer. */
@@ -190,7 +195,8 @@ static int64_t input_length(enum tw_call call, const char *signature, int index,
     case 'A':
     case 'C':
     case 'T':
-        return narrow(signature[counter], arguments[counter]);
+        return array_length(signature[index], arguments[index],
+                            narrow(signature[counter], arguments[counter]));
     default:
         return -1;
     }
@@ -210,12 +216,28 @@ static void put_call(enum tw_call call, const char *signature, const uintptr_t *
     writer.file.cursor = out;
 }
 
+/* A site is in the journal before any thread has its id, and so in the trace before its calls. */
+static __attribute__((noinline)) void put_new_sites(void)
+{
+    for (size_t used = tw_journal.used; writer.journal_read < used;) {
+        const struct tw_wire_header *record = tw_journal_at(writer.journal_read);
+        writer.journal_read += record->length;
+        if (record->type == TW_WIRE_MODULE || record->type == TW_WIRE_SITE) {
+            put(TW_TRACE_WIRE);
+            put_text(record, record->length);
+            tw_trace_file_commit(&writer.file);
+        }
+    }
+}
+
 uint64_t tw_trace_enter(enum tw_call call, const uintptr_t *arguments, uint32_t site)
 {
     const char *signature = tw_trace_signature(call);
     bool explained = true;
     if (!lock())
         return 0;
+    if (TW_UNLIKELY(writer.journal_read != tw_journal.used))
+        put_new_sites();
     name_thread();
     for (int i = 0; signature[i]; i++)
         if (signature[i] == 't')
@@ -229,12 +251,12 @@ uint64_t tw_trace_enter(enum tw_call call, const uintptr_t *arguments, uint32_t 
         int64_t count = input_length(call, signature, i, arguments);
         if (signature[i] == 'T' || signature[i] == 'p')
             for (int64_t k = 0; k < count; k++)
-                explained &= introduce(handle_at(arguments[i], k));
+                explained &= introduce(tw_mpi_handle_at(arguments[i], k));
         if (count >= 0)
             put_argument(i, signature[i], arguments[i], count);
     }
     if (call == TW_CALL_Type_free && arguments[0])
-        *familiar_slot(handle_at(arguments[0], 0)) = 0;
+        *familiar_slot(tw_mpi_handle_at(arguments[0], 0)) = 0;
     unlock();
     return explained ? TICKET : TICKET | TICKET_STRANGERS;
 }
@@ -250,10 +272,7 @@ static void ask_about(uint64_t handle)
     unlock();
     if (known)
         return;
-    int saved_errno = errno;
-    bool predefined = tw_inquiry_predefined(&writer.inquiry, handle, name);
-    errno = saved_errno;
-    if (predefined && lock()) {
+    if (tw_inquiry_predefined(handle, name) && lock()) {
         put_predefined(handle, name);
         unlock();
     }
@@ -270,7 +289,7 @@ static void ask_about_inputs(enum tw_call call, const char *signature, const uin
         /* MPI need not have looked at the type of an empty block. */
         for (int64_t k = 0; k < narrow(signature[counter], arguments[counter]); k++)
             if (element(signature[1], arguments[1], k) > 0)
-                ask_about(handle_at(arguments[i], k));
+                ask_about(tw_mpi_handle_at(arguments[i], k));
     }
 }
 
@@ -300,14 +319,12 @@ static int64_t output_length(char letter, uintptr_t argument, const struct tw_en
 static struct tw_envelope ask_about_outputs(const char *signature, const uintptr_t *arguments)
 {
     struct tw_envelope envelope = {0};
-    int saved_errno = errno;
     if (signature[0] == 't')
-        envelope = tw_inquiry_envelope(&writer.inquiry, narrow('t', arguments[0]));
-    errno = saved_errno;
+        envelope = tw_mpi_envelope(narrow('t', arguments[0]));
     for (int i = 0; signature[i]; i++)
         if (signature[i] == 'u' || signature[i] == 'U')
             for (int64_t k = 0; k < output_length(signature[i], arguments[i], &envelope); k++)
-                ask_about(handle_at(arguments[i], k));
+                ask_about(tw_mpi_handle_at(arguments[i], k));
     return envelope;
 }
 
@@ -330,19 +347,10 @@ void tw_trace_leave(uint64_t ticket, enum tw_call call, const uintptr_t *argumen
         if (count >= 0)
             put_argument(i, signature[i], arguments[i], count);
         if (count > 0 && signature[i] == 'o')
-            *familiar_slot(handle_at(arguments[i], 0)) = handle_at(arguments[i], 0);
+            *familiar_slot(tw_mpi_handle_at(arguments[i], 0)) = tw_mpi_handle_at(arguments[i], 0);
     }
     unsigned char *out = tw_trace_encode(tw_trace_file_room(&writer.file), TW_TRACE_RETURN);
     writer.file.cursor = tw_trace_encode(out, result);
-    unlock();
-}
-
-void tw_trace_record(const struct tw_wire_header *record)
-{
-    if (!writer.started || !lock())
-        return;
-    put(TW_TRACE_WIRE);
-    put_text(record, record->length);
     unlock();
 }
 
@@ -384,7 +392,7 @@ static struct tw_trace_header describe(const struct tw_trace_setup *setup)
     gethostname(header.host, sizeof header.host - 1);
     snprintf(header.job, sizeof header.job, "%s", setup->job);
     snprintf(header.program, sizeof header.program, "%s", program_invocation_short_name);
-    snprintf(header.mpi, sizeof header.mpi, "%s", setup->mpi);
+    snprintf(header.mpi, sizeof header.mpi, "%s", tw_mpi.version);
     return header;
 }
 
@@ -393,13 +401,9 @@ void tw_trace_start(const struct tw_trace_setup *setup)
     const char *directory = tw_getenv(TW_ENV_TRACE);
     if (!directory || !*directory)
         return;
-    struct tw_visit visit = tw_visit_begin();
     struct tw_trace_header header = describe(setup);
     writer.pid = getpid();
     writer.last_time = tw_nanoseconds(CLOCK_MONOTONIC);
-    writer.handle_size = setup->abi == TW_TRACE_ABI_MPICH ? 4 : 8;
-    writer.predefined_name = setup->predefined_name;
-    tw_inquiry_prepare(&writer.inquiry, setup);
     tw_trace_file_create(&writer.file, directory, &header);
     if (!writer.file.cut && lock()) {
         if (writer.paused)
@@ -408,7 +412,6 @@ void tw_trace_start(const struct tw_trace_setup *setup)
         tw_trace_on = !writer.paused;
         unlock();
     }
-    tw_visit_end(visit);
 }
 
 bool tw_trace_is_cut(void)

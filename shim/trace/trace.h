@@ -1,6 +1,6 @@
 /* trace.h: what the shim tells the trace writer. Any thread. Every function keeps errno, and does
- * nothing unless TYPEWATCH_TRACE names a directory. The writer's lock is the innermost one: it is
- * never held while MPI is called. */
+ * nothing unless TYPEWATCH_TRACE names a directory. Never hold tw_lock: the writer may
+ * wait for its file. Its own lock is never held while MPI is called. */
 #ifndef TW_TRACE_TRACE_H
 #define TW_TRACE_TRACE_H
 
@@ -9,7 +9,6 @@
 #include <stdint.h>
 
 #include "shim/common/calls.h"
-#include "shim/common/wire.h"
 #include "shim/trace/format.h"
 
 struct tw_trace_setup {
@@ -17,19 +16,10 @@ struct tw_trace_setup {
     int rank, world_size; /* -1 if unknown */
     uint64_t start_ticks; /* as in HELLO */
     const char *job;      /* the job's id */
-    const char *mpi;      /* the first line of the library's version, or "" */
-    /* The MPI library's own definition of a name such as "PMPI_Type_free", or NULL. */
-    void *(*find)(const char *name);
-    /* "MPI_DOUBLE" or "MPI_DATATYPE_NULL"; NULL for any other value. Must not ask MPI about it, nor
-     * take a lock. */
-    const char *(*predefined_name)(uint64_t handle);
 };
 
-/* Once, when the MPI library is known and before the first MODULE or SITE record. */
+/* Once, on a work stack, when the MPI library is known. */
 void tw_trace_start(const struct tw_trace_setup *setup);
-
-/* Each new MODULE and SITE record, whole, before any thread can use its id. */
-void tw_trace_record(const struct tw_wire_header *record);
 
 /* Whether a trace was asked for, and stopped early or never started: TW_GAP_TRACE_CUT. */
 bool tw_trace_is_cut(void);

@@ -22,10 +22,9 @@ static __attribute__((noinline)) int construct(struct tw_target *target, const u
                                                struct tw_caller caller, enum tw_call call,
                                                struct tw_site *cached)
 {
-    if (!tw_rank_is_counting() || tw_watch_is_repeat(call, arguments, 0, caller))
-        return tw_forward(target, arguments);
     struct tw_watch watch;
-    tw_watch_begin(&watch, cached, call, arguments, caller);
+    if (!tw_watch_begin(&watch, target, cached, call, arguments, caller))
+        return tw_watch_forward(&watch);
     if (watch.site)
         tw_watch_suspect(&watch, TW_FINDING_FAILED_CALL, tw_arguments_fault(call, arguments));
     const char *signature = tw_calls[call].signature, *old_type = strchr(signature, 't');
@@ -33,7 +32,7 @@ static __attribute__((noinline)) int construct(struct tw_target *target, const u
         tw_watch_suspect_stale(&watch, tw_mpi_handle(arguments[old_type - signature]));
     uintptr_t earlier = tw_thread.last_created;
     tw_thread.last_created = 0;
-    if (!tw_watch_call(&watch, target, 0))
+    if (!tw_watch_call(&watch))
         return watch.result;
     uintptr_t handle = book(watch.site, watch.result, arguments[strlen(signature) - 1]);
     tw_thread.last_created = watch.site ? handle : earlier;
@@ -59,17 +58,18 @@ static TW_INLINE int dispatch(struct tw_target *target, const uintptr_t *argumen
          tw_arguments_fault(call, arguments)))
         return construct(target, arguments, caller, call, site);
     tw_thread.last_created = 0;
-    tw_watch_enter_routine(
-        (struct tw_active){.frame = caller.frame, .arguments = arguments, .call = call});
+    tw_watch_enter_routine(tw_arguments_digest(signature, count, arguments));
     return finish_routine(site, tw_invoke_with(count, tw_routine_of(target), arguments),
                           arguments[count - 1]);
 }
 
 /* Each of these gives the same handle for the same arguments, and it must never be freed. */
-static int look_up_f90(struct tw_target *target, const uintptr_t *arguments, uintptr_t out)
+static int look_up_f90(struct tw_target *target, const uintptr_t *arguments, uintptr_t out,
+                       const void *return_address)
 {
-    int result = tw_forward(target, arguments);
-    if (result == TW_MPI_SUCCESS && tw_rank_is_counting()) {
+    struct tw_route route = tw_route_of(target, return_address);
+    int result = tw_forward(target, route, arguments);
+    if (result == TW_MPI_SUCCESS && route.is_watched && tw_rank_is_counting()) {
         tw_lock();
         tw_ledger_make_permanent(&tw_datatypes, tw_mpi_handle_at(out, 0));
         tw_unlock();
@@ -113,6 +113,6 @@ CONSTRUCTOR(Type_create_subarray_c, 7)
 CONSTRUCTOR(Type_create_darray_c, 10)
 CONSTRUCTOR(Type_create_resized_c, 4)
 
-TW_WRAP(Type_create_f90_real, 3, look_up_f90(&next, TW_ARGUMENTS(3), argument2))
-TW_WRAP(Type_create_f90_complex, 3, look_up_f90(&next, TW_ARGUMENTS(3), argument2))
-TW_WRAP(Type_create_f90_integer, 2, look_up_f90(&next, TW_ARGUMENTS(2), argument1))
+TW_WRAP(Type_create_f90_real, 3, look_up_f90(&next, TW_ARGUMENTS(3), argument2, TW_RETURN))
+TW_WRAP(Type_create_f90_complex, 3, look_up_f90(&next, TW_ARGUMENTS(3), argument2, TW_RETURN))
+TW_WRAP(Type_create_f90_integer, 2, look_up_f90(&next, TW_ARGUMENTS(2), argument1, TW_RETURN))

@@ -5,10 +5,7 @@
 
 static void book_result(const struct tw_watch *watch, uintptr_t handle)
 {
-    int saved_errno = errno;
-    bool derived = tw_mpi_envelope(handle).derived;
-    errno = saved_errno;
-    if (!derived)
+    if (tw_mpi_envelope(handle).origin != TW_TYPE_DERIVED)
         return;
     tw_lock();
     /* A library may make a view's types by calls that we saw, and then hand them over. */
@@ -33,18 +30,15 @@ static int finish(const struct tw_watch *watch, uintptr_t handle)
 static int get_contents(struct tw_target *target, const uintptr_t *arguments,
                         struct tw_caller caller, enum tw_call call, uintptr_t datatypes)
 {
-    if (!tw_rank_is_counting())
-        return tw_forward(target, arguments);
-    uintptr_t handle = tw_mpi_handle(arguments[0]);
-    if (tw_watch_is_repeat(call, arguments, handle, caller))
-        return tw_forward(target, arguments);
     struct tw_watch watch;
-    tw_watch_begin(&watch, NULL, call, arguments, caller);
+    if (!tw_watch_begin(&watch, target, NULL, call, arguments, caller))
+        return tw_watch_forward(&watch);
+    uintptr_t handle = watch.handle;
     tw_watch_suspect(&watch, TW_FINDING_FAILED_CALL, tw_handle_fault(handle));
     tw_watch_suspect_stale(&watch, handle);
     if (tw_predefined_name(handle))
         tw_watch_suspect(&watch, TW_FINDING_FAILED_CALL, "a predefined datatype has no contents");
-    if (!tw_watch_call(&watch, target, handle))
+    if (!tw_watch_call(&watch))
         return watch.result;
     size_t count = watch.result == TW_MPI_SUCCESS ? tw_mpi_envelope(handle).datatypes : 0;
     size_t room = call == TW_CALL_Type_get_contents ? (uint32_t)arguments[3] : arguments[4];
@@ -55,13 +49,11 @@ static int get_contents(struct tw_target *target, const uintptr_t *arguments,
 
 static int get_view(struct tw_target *target, const uintptr_t *arguments, struct tw_caller caller)
 {
-    uintptr_t file = arguments[0], etype = arguments[2], filetype = arguments[3];
-    if (!tw_rank_is_counting() ||
-        tw_watch_is_repeat(TW_CALL_File_get_view, arguments, file, caller))
-        return tw_forward(target, arguments);
+    uintptr_t etype = arguments[2], filetype = arguments[3];
     struct tw_watch watch;
-    tw_watch_begin(&watch, NULL, TW_CALL_File_get_view, arguments, caller);
-    if (!tw_watch_call(&watch, target, file))
+    if (!tw_watch_begin(&watch, target, NULL, TW_CALL_File_get_view, arguments, caller))
+        return tw_watch_forward(&watch);
+    if (!tw_watch_call(&watch))
         return watch.result;
     if (watch.result != TW_MPI_SUCCESS)
         return finish(&watch, 0);

@@ -3,25 +3,11 @@
 #ifndef TW_WRAP_FORWARD_H
 #define TW_WRAP_FORWARD_H
 
-#include <stdatomic.h>
-
 #include "shim/common/calls.h"
 #include "shim/guest.h"
 #include "shim/library.h"
 #include "shim/stack/unwind.h"
-
-/* Extra arguments do no harm in the calling conventions of Linux, so one type serves for all. */
-typedef int tw_routine_f(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
-                         uintptr_t, uintptr_t, uintptr_t, uintptr_t);
-
-struct tw_target {
-    const char *name;
-    _Atomic(tw_routine_f *) routine;
-    atomic_bool missing;
-};
-
-/* The first call, and every call of a name that this MPI lacks. */
-int tw_forward_slowly(struct tw_target *target, const uintptr_t *arguments);
+#include "shim/wrap/route.h"
 
 /* `arguments` has TW_CALL_MAX_ARGUMENTS elements, here and in all that follows from a wrapper. */
 static inline int tw_invoke(tw_routine_f *routine, const uintptr_t *a)
@@ -40,20 +26,25 @@ static inline int tw_invoke_with(size_t count, tw_routine_f *routine, const uint
     return count <= 5 ? ((five_f *)untyped)(a[0], a[1], a[2], a[3], a[4]) : tw_invoke(routine, a);
 }
 
-/* NULL until the first call. */
 static inline tw_routine_f *tw_routine_of(struct tw_target *target)
 {
     return atomic_load_explicit(&target->routine, memory_order_relaxed);
 }
 
-static inline int tw_forward(struct tw_target *target, const uintptr_t *arguments)
+int tw_forward_narrowly(const struct tw_target *target, tw_routine_f *older,
+                        const uintptr_t *arguments);
+
+static inline int tw_forward(const struct tw_target *target, struct tw_route route,
+                             const uintptr_t *arguments)
 {
-    tw_routine_f *routine = tw_routine_of(target);
-    return TW_LIKELY(routine) ? tw_invoke(routine, arguments)
-                              : tw_forward_slowly(target, arguments);
+    if (TW_UNLIKELY(!route.routine))
+        return TW_MPI_ERR_TYPE;
+    return route.is_narrower ? tw_forward_narrowly(target, route.routine, arguments)
+                             : tw_invoke(route.routine, arguments);
 }
 
 /* clang-format off */
+#define TW_LIST_0(item) void
 #define TW_LIST_1(item) item(0)
 #define TW_LIST_2(item) TW_LIST_1(item), item(1)
 #define TW_LIST_3(item) TW_LIST_2(item), item(2)
@@ -68,6 +59,8 @@ static inline int tw_forward(struct tw_target *target, const uintptr_t *argument
 #define TW_ARGUMENT(n) argument##n
 
 #define TW_ARGUMENTS(count) ((const uintptr_t[TW_CALL_MAX_ARGUMENTS]){TW_LIST_##count(TW_ARGUMENT)})
+#define TW_NO_ARGUMENTS ((const uintptr_t[TW_CALL_MAX_ARGUMENTS]){0})
+#define TW_RETURN __builtin_return_address(0)
 
 #define TW_WRAP_ONE(symbol, count, body)                 \
     TW_EXPORT int symbol(TW_LIST_##count(TW_PARAMETER))  \
@@ -76,7 +69,8 @@ static inline int tw_forward(struct tw_target *target, const uintptr_t *argument
         return body;                                     \
     }
 
-/* `body` is an expression that may use `next`, `argument0` and so on, TW_ARGUMENTS and TW_CALLER. */
+/* `body` is an expression that may use `next`, `argument0` and so on, TW_ARGUMENTS, TW_RETURN and
+ * TW_CALLER. */
 #define TW_WRAP(name, count, body)        \
     TW_WRAP_ONE(MPI_##name, count, body)  \
     TW_WRAP_ONE(PMPI_##name, count, body)

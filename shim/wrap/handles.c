@@ -36,16 +36,13 @@ static __attribute__((noinline)) int commit(struct tw_target *target, uintptr_t 
                                             struct tw_caller caller, struct tw_site *cached)
 {
     const uintptr_t *arguments = TW_ARGUMENTS(1);
-    if (!tw_rank_is_counting())
-        return tw_forward(target, arguments);
-    uintptr_t handle = pointed_to(argument0);
-    if (tw_watch_is_repeat(TW_CALL_Type_commit, arguments, handle, caller))
-        return tw_forward(target, arguments);
     struct tw_watch watch;
-    tw_watch_begin(&watch, cached, TW_CALL_Type_commit, arguments, caller);
+    if (!tw_watch_begin(&watch, target, cached, TW_CALL_Type_commit, arguments, caller))
+        return tw_watch_forward(&watch);
+    uintptr_t handle = watch.handle;
     tw_watch_suspect(&watch, TW_FINDING_FAILED_CALL, pointer_fault(argument0, handle));
     tw_watch_suspect_stale(&watch, handle);
-    if (!tw_watch_call(&watch, target, handle) || !watch.site)
+    if (!tw_watch_call(&watch) || !watch.site)
         return watch.result;
     book_commit(watch.site, watch.result, handle);
     return tw_watch_end(&watch, handle);
@@ -58,8 +55,7 @@ static TW_INLINE int dispatch_commit(struct tw_target *target, uintptr_t pointer
     uintptr_t handle = tw_watch_is_routine(site) ? pointed_to(pointer) : 0;
     if (TW_UNLIKELY(!handle || handle == tw_mpi.null_datatype))
         return keep_frame(commit(target, pointer, caller, site));
-    tw_watch_enter_routine(
-        (struct tw_active){.frame = caller.frame, .handle = handle, .call = TW_CALL_Type_commit});
+    tw_watch_enter_routine(tw_watch_digest(TW_CALL_Type_commit, handle));
     int result = tw_invoke_with(1, tw_routine_of(target), &pointer);
     if (!tw_watch_leave_routine())
         return result;
@@ -67,14 +63,6 @@ static TW_INLINE int dispatch_commit(struct tw_target *target, uintptr_t pointer
     if (TW_UNLIKELY(result != TW_MPI_SUCCESS))
         tw_watch_note_failure(site);
     return result;
-}
-
-static bool ledger_is_whole(void)
-{
-    tw_lock();
-    bool whole = !(tw_journal.process->gaps & TW_GAP_NO_MEMORY);
-    tw_unlock();
-    return whole;
 }
 
 /* Some libraries abort on these and others return success, so the ledger is the judge. */
@@ -88,7 +76,7 @@ static void accuse_free(struct tw_watch *watch, uintptr_t handle, struct tw_rele
         misuse.detail = pointer_fault(watch->arguments[0], handle);
     } else if (release.outcome == TW_RELEASE_PERMANENT || tw_predefined_name(handle)) {
         misuse.detail = "the datatype is predefined";
-    } else if (!ledger_is_whole()) {
+    } else if (!tw_watch_ledger_is_whole()) {
         return;
     } else if (release.outcome == TW_RELEASE_REPEATED) {
         misuse.detail = "already freed";
@@ -127,13 +115,10 @@ static __attribute__((noinline)) int release_handle(struct tw_target *target, ui
                                                     struct tw_caller caller, struct tw_site *cached)
 {
     const uintptr_t *arguments = TW_ARGUMENTS(1);
-    if (!tw_rank_is_counting())
-        return tw_forward(target, arguments);
-    uintptr_t handle = pointed_to(argument0);
-    if (tw_watch_is_repeat(TW_CALL_Type_free, arguments, handle, caller))
-        return tw_forward(target, arguments);
     struct tw_watch watch;
-    tw_watch_begin(&watch, cached, TW_CALL_Type_free, arguments, caller);
+    if (!tw_watch_begin(&watch, target, cached, TW_CALL_Type_free, arguments, caller))
+        return tw_watch_forward(&watch);
+    uintptr_t handle = watch.handle;
 
     /* Booked first, since another thread may be given this value before the call returns. But a
      * call after the end of MPI is all but sure to end the process instead. */
@@ -149,7 +134,7 @@ static __attribute__((noinline)) int release_handle(struct tw_target *target, ui
     else if (TW_UNLIKELY(!watch.site))
         book_callback(&watch, caller);
 
-    if (!tw_watch_call(&watch, target, handle))
+    if (!tw_watch_call(&watch))
         return watch.result;
     if (TW_UNLIKELY(watch.result != TW_MPI_SUCCESS || release.outcome == TW_RELEASE_UNKNOWN))
         amend_free(&watch, handle, release);
@@ -181,8 +166,7 @@ static TW_INLINE int dispatch_free(struct tw_target *target, uintptr_t pointer,
     tw_book_freed(release.site);
     tw_book_call(site);
     tw_unlock();
-    tw_watch_enter_routine(
-        (struct tw_active){.frame = caller.frame, .handle = handle, .call = TW_CALL_Type_free});
+    tw_watch_enter_routine(tw_watch_digest(TW_CALL_Type_free, handle));
     int result = tw_invoke_with(1, tw_routine_of(target), &pointer);
     if (tw_watch_leave_routine() && TW_UNLIKELY(result != TW_MPI_SUCCESS))
         undo_routine_free(site, handle, release.site, release.committed);
@@ -191,16 +175,13 @@ static TW_INLINE int dispatch_free(struct tw_target *target, uintptr_t pointer,
 
 static int set_name(struct tw_target *target, const uintptr_t *arguments, struct tw_caller caller)
 {
-    if (!tw_rank_is_counting())
-        return tw_forward(target, arguments);
-    uintptr_t handle = tw_mpi_handle(arguments[0]);
-    if (tw_watch_is_repeat(TW_CALL_Type_set_name, arguments, handle, caller))
-        return tw_forward(target, arguments);
     struct tw_watch watch;
-    tw_watch_begin(&watch, NULL, TW_CALL_Type_set_name, arguments, caller);
+    if (!tw_watch_begin(&watch, target, NULL, TW_CALL_Type_set_name, arguments, caller))
+        return tw_watch_forward(&watch);
+    uintptr_t handle = watch.handle;
     tw_watch_suspect(&watch, TW_FINDING_FAILED_CALL, pointer_fault(arguments[1], handle));
     tw_watch_suspect_stale(&watch, handle);
-    if (!tw_watch_call(&watch, target, handle) || !watch.site)
+    if (!tw_watch_call(&watch) || !watch.site)
         return watch.result;
     tw_lock();
     struct tw_site *made_at = tw_ledger_site(&tw_datatypes, handle);

@@ -1,60 +1,71 @@
 /* The calls that start and end MPI, and the one that unloads code. */
-#include <dlfcn.h>
-
+#include "shim/host/work_stack.h"
+#include "shim/loader/bypass.h"
+#include "shim/loader/scope.h"
 #include "shim/rank.h"
 #include "shim/stack/modules.h"
 #include "shim/wrap/forward.h"
 
-static int forward_then(void (*on_success)(void), struct tw_target *target,
-                        const uintptr_t *arguments)
+struct stage {
+    bool starts_mpi;
+    void (*before)(void), (*on_success)(void); /* may be NULL */
+};
+
+static const struct stage initializing = {true, NULL, tw_rank_initialized},
+                          finalizing = {false, tw_rank_finalizing, tw_rank_finalized},
+                          closing_session = {false, NULL, tw_rank_session_closed},
+                          aborting = {false, tw_rank_leaving, NULL};
+
+static int pass(const struct stage *stage, struct tw_target *target, const uintptr_t *arguments,
+                const void *return_address)
 {
-    tw_rank_start();
-    int result = tw_forward(target, arguments);
-    if (result == TW_MPI_SUCCESS)
-        on_success();
+    bool suits_mpi = stage->starts_mpi ? !tw_rank_library() : tw_rank_is_active();
+    struct tw_route route = tw_route_afresh(target, return_address, suits_mpi);
+    if (route.is_watched && stage->before)
+        stage->before();
+    int result = tw_forward(target, route, arguments);
+    if (route.is_watched && stage->on_success && result == TW_MPI_SUCCESS)
+        stage->on_success();
     return result;
 }
 
-static int abort_job(struct tw_target *target, const uintptr_t *arguments)
-{
-    tw_rank_last_words();
-    return tw_forward(target, arguments);
-}
-
-static int finalize(struct tw_target *target)
-{
-    tw_rank_finalizing();
-    return forward_then(tw_rank_finalized, target, (const uintptr_t[TW_CALL_MAX_ARGUMENTS]){0});
-}
-
-TW_WRAP(Init, 2, forward_then(tw_rank_initialized, &next, TW_ARGUMENTS(2)))
-TW_WRAP(Init_thread, 4, forward_then(tw_rank_initialized, &next, TW_ARGUMENTS(4)))
-TW_WRAP(Abort, 2, abort_job(&next, TW_ARGUMENTS(2)))
+TW_WRAP(Init, 2, pass(&initializing, &next, TW_ARGUMENTS(2), TW_RETURN))
+TW_WRAP(Init_thread, 4, pass(&initializing, &next, TW_ARGUMENTS(4), TW_RETURN))
+TW_WRAP(Abort, 2, pass(&aborting, &next, TW_ARGUMENTS(2), TW_RETURN))
+TW_WRAP(Finalize, 0, pass(&finalizing, &next, TW_NO_ARGUMENTS, TW_RETURN))
 
 /* MPI_Session_init is left alone: programs test for it to learn whether their MPI has sessions. */
-TW_WRAP(Session_finalize, 1, forward_then(tw_rank_session_closed, &next, TW_ARGUMENTS(1)))
+TW_WRAP(Session_finalize, 1, pass(&closing_session, &next, TW_ARGUMENTS(1), TW_RETURN))
 
-TW_EXPORT int MPI_Finalize(void)
+static _Atomic uintptr_t next_dlclose;
+
+static void find_next_dlclose(void *unused)
 {
-    static struct tw_target next = {.name = "MPI_Finalize"};
-    return finalize(&next);
+    (void)unused;
+    next_dlclose = tw_scope_find(NULL, "dlclose").address;
 }
 
-TW_EXPORT int PMPI_Finalize(void)
+static void before_unloading(void *handle)
 {
-    static struct tw_target next = {.name = "PMPI_Finalize"};
-    return finalize(&next);
+    if (!next_dlclose)
+        tw_loader_visit(find_next_dlclose, NULL);
+    if (!tw_lock_is_mine())
+        tw_bypass_check_handle(handle);
 }
 
-/* The next library may get the same addresses, and cached stacks would then name the wrong one. */
-TW_EXPORT int dlclose(void *handle)
+/* The next library may get the same addresses, and cached stacks and routes would then be wrong. */
+static void after_unloading(void *unused)
 {
-    static _Atomic(void *) known;
-    void *next = known;
-    if (!next)
-        known = next = dlsym(RTLD_NEXT, "dlclose");
-    int result = next ? ((int (*)(void *))next)(handle) : -1;
+    (void)unused;
+    tw_routes_check();
     if (tw_rank_mode == TW_RANK_COUNTING && !tw_lock_is_mine())
         tw_modules_sweep();
+}
+
+TW_EXPORT int dlclose(void *handle)
+{
+    tw_work_stack_run(before_unloading, handle);
+    int result = next_dlclose ? ((int (*)(void *))next_dlclose)(handle) : -1;
+    tw_work_stack_run(after_unloading, NULL);
     return result;
 }

@@ -1,5 +1,7 @@
 #include "shim/wrap/watch.h"
 
+#include <string.h>
+
 #include "shim/arguments.h"
 
 enum {
@@ -14,32 +16,46 @@ static bool is_constructor(enum tw_call call)
     return call < TW_CALL_Type_get_contents;
 }
 
-bool tw_watch_is_repeat(enum tw_call call, const uintptr_t *arguments, uintptr_t handle,
-                        struct tw_caller caller)
+static uintptr_t handle_of(enum tw_call call, uintptr_t first)
 {
-    struct tw_active *active = &tw_thread.active;
-    /* An error handler may have left that call by longjmp or an exception. */
-    if ((uintptr_t)active->frame <= (uintptr_t)caller.frame) {
-        active->frame = NULL;
-        return false;
-    }
-    if (is_constructor(call) && is_constructor(active->call))
-        return tw_arguments_match(call, arguments, active->call, active->arguments);
-    return call == active->call && handle == active->handle;
+    char letter = tw_calls[call].signature[0];
+    if (letter == 'p')
+        return first ? tw_mpi_handle_at(first, 0) : 0;
+    return letter == 't' ? tw_mpi_handle(first) : first;
 }
 
-void tw_watch_begin(struct tw_watch *watch, struct tw_site *cached, enum tw_call call,
-                    const uintptr_t *arguments, struct tw_caller caller)
+static bool is_repeat(const struct tw_watch *watch, struct tw_caller caller)
 {
+    if (tw_thread.active && !tw_capture_is_nested(caller))
+        tw_thread.active = 0;
+    return watch->digest == tw_thread.active;
+}
+
+bool tw_watch_begin(struct tw_watch *watch, struct tw_target *target, struct tw_site *cached,
+                    enum tw_call call, const uintptr_t *arguments, struct tw_caller caller)
+{
+    const char *signature = tw_calls[call].signature;
     *watch = (struct tw_watch){.call = call,
                                .arguments = arguments,
-                               .frame = caller.frame,
-                               .site = tw_capture(cached, call, arguments, caller),
-                               .late = tw_rank_is_finalized};
+                               .target = target,
+                               .route = tw_route_of(target, caller.return_address)};
+    if (!watch->route.is_watched || !tw_rank_is_counting())
+        return false;
+    if (is_constructor(call)) {
+        watch->digest = tw_arguments_digest(signature, strlen(signature), arguments);
+    } else {
+        watch->handle = handle_of(call, arguments[0]);
+        watch->digest = tw_watch_digest(call, watch->handle);
+    }
+    if (is_repeat(watch, caller))
+        return false;
+    watch->site = tw_capture(cached, call, arguments, caller);
+    watch->late = tw_rank_is_finalized;
     if (watch->site)
         watch->ticket = tw_trace_before(call, arguments, watch->site->id);
     if (watch->late)
         tw_watch_suspect(watch, TW_FINDING_CALL_AFTER_FINALIZE, "MPI was already finalized");
+    return true;
 }
 
 static uint32_t next_interval(void)
@@ -58,16 +74,13 @@ static void start_clock_if_due(struct tw_watch *watch)
         watch->started_ns = tw_nanoseconds(CLOCK_MONOTONIC);
 }
 
-bool tw_watch_call(struct tw_watch *watch, struct tw_target *target, uintptr_t handle)
+bool tw_watch_call(struct tw_watch *watch)
 {
-    struct tw_active outer = tw_thread.active;
-    tw_thread.active =
-        (struct tw_active){.frame = watch->frame, .handle = handle, .call = watch->call};
-    if (is_constructor(watch->call))
-        tw_thread.active.arguments = watch->arguments;
+    uint64_t outer = tw_thread.active;
+    tw_thread.active = watch->digest;
     if (watch->site)
         start_clock_if_due(watch);
-    watch->result = tw_forward(target, watch->arguments);
+    watch->result = tw_watch_forward(watch);
     if (watch->started_ns)
         watch->ended_ns = tw_nanoseconds(CLOCK_MONOTONIC);
     tw_thread.active = outer;
@@ -105,12 +118,21 @@ void tw_watch_suspect(struct tw_watch *watch, enum tw_finding_kind kind, const c
         tw_watch_accuse(watch, (struct tw_misuse){.kind = kind, .detail = fault}, true);
 }
 
+bool tw_watch_ledger_is_whole(void)
+{
+    tw_rank_check_bypass();
+    tw_lock();
+    bool whole = !(tw_journal.process->gaps & (TW_GAP_NO_MEMORY | TW_GAP_BYPASSED));
+    tw_unlock();
+    return whole;
+}
+
 void tw_watch_suspect_stale(struct tw_watch *watch, uintptr_t handle)
 {
     tw_lock();
     struct tw_release past = tw_ledger_recall(&tw_datatypes, handle);
     tw_unlock();
-    if (past.outcome == TW_RELEASE_REPEATED)
+    if (past.outcome == TW_RELEASE_REPEATED && tw_watch_ledger_is_whole())
         tw_watch_accuse(watch,
                         (struct tw_misuse){.kind = TW_FINDING_FAILED_CALL,
                                            .detail = "the datatype was already freed",

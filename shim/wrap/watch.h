@@ -14,18 +14,10 @@
 #include "shim/trace/trace.h"
 #include "shim/wrap/forward.h"
 
-/* The innermost call that this thread has inside MPI. */
-struct tw_active {
-    const void *frame; /* its wrapper's; NULL for none */
-    union {
-        const uintptr_t *arguments; /* of a constructor */
-        uintptr_t handle;           /* that any other call works on */
-    };
-    enum tw_call call;
-};
-
 struct tw_thread {
-    struct tw_active active;
+    /* A digest of the innermost call that this thread has inside MPI, or 0. An error handler may
+     * have jumped out of that call, and its stack may be gone, so this must point to nothing. */
+    uint64_t active;
     uintptr_t last_created; /* by the program, since the active constructor began */
     uint32_t until_sample, random;
 };
@@ -35,7 +27,10 @@ extern _Thread_local struct tw_thread tw_thread;
 struct tw_watch {
     enum tw_call call;
     const uintptr_t *arguments;
-    const void *frame;
+    struct tw_target *target;
+    struct tw_route route;
+    uintptr_t handle; /* that the call works on; 0 for a constructor */
+    uint64_t digest;
     struct tw_site *site;        /* NULL if the call is the library's own */
     bool late;                   /* MPI has been finalized */
     bool accused, provisionally; /* a finding is counted; until the call succeeds */
@@ -46,12 +41,18 @@ struct tw_watch {
     int result;
 };
 
+/* The digest of any call but a constructor. */
+static TW_INLINE uint64_t tw_watch_digest(enum tw_call call, uintptr_t handle)
+{
+    return (uint64_t)handle << 8 | call;
+}
+
 /* Nearly every call is routine: the program's own, from a site that it has often used, with nothing
  * to time, trace or report. These two recognise one, which then needs only its booking. */
 static TW_INLINE struct tw_site *tw_watch_peek(struct tw_target *target, enum tw_call call,
                                                const void *frame)
 {
-    if (TW_UNLIKELY(!tw_journal.calm) || TW_UNLIKELY(tw_thread.active.frame) ||
+    if (TW_UNLIKELY(!tw_journal.calm) || TW_UNLIKELY(tw_thread.active) ||
         TW_UNLIKELY(tw_thread.until_sample == 0) || TW_UNLIKELY(!tw_routine_of(target)))
         return NULL;
     return tw_stack_cache_find(call, frame);
@@ -64,25 +65,27 @@ static TW_INLINE bool tw_watch_is_routine(const struct tw_site *cached)
 
 /* Around the real call of a routine one. The second returns false in the child of a fork that a
  * callback made meanwhile. */
-static TW_INLINE void tw_watch_enter_routine(struct tw_active active)
+static TW_INLINE void tw_watch_enter_routine(uint64_t digest)
 {
     tw_thread.until_sample--;
-    tw_thread.active = active;
+    tw_thread.active = digest;
 }
 
 static TW_INLINE bool tw_watch_leave_routine(void)
 {
-    tw_thread.active.frame = NULL;
+    tw_thread.active = 0;
     return TW_LIKELY(tw_rank_mode == TW_RANK_COUNTING);
 }
 
-/* Every other call takes the steps below, in this order. `handle` is 0 for a constructor. */
-bool tw_watch_is_repeat(enum tw_call call, const uintptr_t *arguments, uintptr_t handle,
-                        struct tw_caller caller);
+/* Every other call takes the steps below, in this order. `cached` is what tw_watch_peek gave, or
+ * NULL. If this returns false, the call is not to be counted, and takes only tw_watch_forward. */
+bool tw_watch_begin(struct tw_watch *watch, struct tw_target *target, struct tw_site *cached,
+                    enum tw_call call, const uintptr_t *arguments, struct tw_caller caller);
 
-/* `cached` is what tw_watch_peek gave, or NULL. */
-void tw_watch_begin(struct tw_watch *watch, struct tw_site *cached, enum tw_call call,
-                    const uintptr_t *arguments, struct tw_caller caller);
+static inline int tw_watch_forward(const struct tw_watch *watch)
+{
+    return tw_forward(watch->target, watch->route, watch->arguments);
+}
 
 /* Records a finding before the call, unless it has one or is the library's. */
 void tw_watch_accuse(struct tw_watch *watch, struct tw_misuse misuse, bool provisionally);
@@ -93,8 +96,11 @@ void tw_watch_suspect(struct tw_watch *watch, enum tw_finding_kind kind, const c
 /* The same if the call uses a datatype that has been freed. */
 void tw_watch_suspect_stale(struct tw_watch *watch, uintptr_t handle);
 
+/* Whether the ledger has seen every call, so that it can prove a misuse. */
+bool tw_watch_ledger_is_whole(void);
+
 /* Makes the real call. Returns false as tw_watch_leave_routine does. */
-bool tw_watch_call(struct tw_watch *watch, struct tw_target *target, uintptr_t handle);
+bool tw_watch_call(struct tw_watch *watch);
 
 /* Without tw_lock, once the call is booked. Returns its result. */
 int tw_watch_end(const struct tw_watch *watch, uintptr_t handle);

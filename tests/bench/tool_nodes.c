@@ -43,7 +43,7 @@ int main(int argc, char **argv)
         tw_json_set(document, "profile", profile_of(document));
     for (long node = 0; result == 0 && node < strtol(argv[3], NULL, 10); node++) {
         place(document, node);
-        result = tw_store_write(store, document, &error);
+        result = tw_store_write(store, &(struct tw_part){0}, document, &error);
     }
     if (result != 0)
         tw_log("%s", error.text);

@@ -19,6 +19,7 @@ class Case:
     findings: tuple = ()  # (kind, mark)
     may_abort: bool = False
     needs_mpi_4: bool = False
+    is_complete: bool = True
 
     def __str__(self):
         return self.source.stem
@@ -35,6 +36,7 @@ CASES = [
     Case("clean-attribute-callbacks-free-types.c", 2, 44, 0),
     Case("clean-collective-file-io.c", 2, 10, 0),
     Case("clean-sawtooth-cache.c", 2, 1280, 0),
+    Case("deep-bound-plugin-makes-types.c", 1, 21, 0, is_complete=False),
     Case("file-get-view-leak.c", 2, 8, 6, ("view_start", "main")),
     Case("fork-and-system-leak.c", 1, 2, 2, ("main",)),
     Case("get-contents-handles-leak.c", 1, 14, 12, ("member_bytes", "main")),
@@ -99,7 +101,7 @@ def watch_case(box, case, mpi, flags=(), python=None):
 def check_case(box, case, mpi, flags=(), python=None):
     done, job = watch_case(box, case, mpi, flags, python)
     assert done.returncode == 0 or case.may_abort, done.stderr
-    assert job["complete"], job["incomplete_reasons"]
+    assert job["complete"] == case.is_complete, job["incomplete_reasons"]
     assert job["rank_count"] == case.ranks
     assert job["counts"]["live"] == case.live
     assert case.created in (None, job["counts"]["created"])

@@ -108,15 +108,13 @@ static void srun_exports_gain_only_our_names(void **state)
     }
 }
 
-static void the_users_task_epilog_is_kept(void **state)
+/* Slurm spends a second on a task epilog for each task, and drains a node where that takes long. */
+static void no_task_epilog_is_set(void **state)
 {
     (void)state;
     setenv("TYPEWATCH_SPAWN", "/opt/bin/typewatch", 1);
     forward_for_a_script();
-    assert_string_equal(getenv("SLURM_TASK_EPILOG"), "/opt/bin/typewatch");
-    setenv("SLURM_TASK_EPILOG", "mine", 1);
-    forward_for_a_script();
-    assert_string_equal(getenv("SLURM_TASK_EPILOG"), "mine");
+    assert_null(getenv("SLURM_TASK_EPILOG"));
 }
 
 static void flags_that_drop_the_shim_are_answered(void **state)
@@ -143,7 +141,7 @@ int main(void)
         cmocka_unit_test_setup(an_inner_run_overrides_an_outer_one, as_run_leaves_it),
         cmocka_unit_test_setup(an_agent_in_a_file_is_not_overridden, as_run_leaves_it),
         cmocka_unit_test_setup(srun_exports_gain_only_our_names, as_run_leaves_it),
-        cmocka_unit_test_setup(the_users_task_epilog_is_kept, as_run_leaves_it),
+        cmocka_unit_test_setup(no_task_epilog_is_set, as_run_leaves_it),
         cmocka_unit_test_setup(flags_that_drop_the_shim_are_answered, as_run_leaves_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -57,7 +57,7 @@ static int tear_down(void **state)
 
 static void put(json_object *document)
 {
-    if (tw_store_write(store, document, &error) != 0)
+    if (tw_store_write(store, &(struct tw_part){0}, document, &error) != 0)
         fail_msg("%s", error.text);
     json_object_put(document);
 }
@@ -127,7 +127,8 @@ static void nodes_are_merged_and_fresh_counts_replace_their_file(void **state)
         json_object *fresh = node("n1", 0, 2);
         add_site(fresh, "halo", 100, 0);
         json_object *stored = tw_store_load(store, ID, detail, NULL, &error);
-        json_object *newer = tw_store_load(store, ID, detail, fresh, &error);
+        json_object *newer =
+            tw_store_load(store, ID, detail, &(struct tw_fresh_part){.document = fresh}, &error);
         assert_int_equal(tw_json_count(row(stored, "sites", 0), "live"), 15);
         assert_int_equal(tw_json_count(row(newer, "sites", 0), "live"), 105);
         assert_true(tw_json_bool(newer, "complete"));
@@ -135,11 +136,121 @@ static void nodes_are_merged_and_fresh_counts_replace_their_file(void **state)
         json_object_put(stored);
         json_object_put(newer);
     }
-    json_object *own = tw_store_read_node(store, ID, "n2", &error);
-    assert_true(tw_json_bool(tw_json_get(own, "resume"), "kept"));
-    json_object_put(own);
-    assert_null(tw_store_read_node(store, ID, "n3", &error));
-    assert_int_equal(errno, ENOENT);
+}
+
+#define DAEMON_A "aaaaaaaaaaaa"
+#define DAEMON_B "bbbbbbbbbbbb"
+
+/* As a daemon on n1 stores it, with one process of that pid. */
+static void put_part(struct tw_part *part, int pid, int live)
+{
+    json_object *document = node("n1", 0, 1);
+    with(row(document, "ranks", 0), "'pid': %d", pid);
+    add_site(document, "halo", live, 0);
+    with_counts(row(document, "hosts", 0), live, 0);
+    tw_part_set_id(part, document);
+    if (tw_store_write(store, part, document, &error) != 0)
+        fail_msg("%s", error.text);
+    json_object_put(document);
+}
+
+static void assert_stored(int live, bool complete, size_t files)
+{
+    json_object *job = tw_store_load(store, ID, TW_DETAIL_FULL, NULL, &error);
+    assert_int_equal(tw_json_count(job, "live"), live);
+    assert_int_equal(tw_json_bool(job, "complete"), complete);
+    assert_int_equal(rows(job, "hosts"), 1);
+    assert_int_equal(tw_json_count(row(job, "hosts", 0), "live"), live);
+    assert_int_equal(tw_store_count_nodes(store, ID, NULL), files);
+    json_object_put(job);
+}
+
+/* How many live types the part that a restarted daemon takes up has; -1 if there is none. */
+static int take_up(struct tw_part *part, const char *daemon)
+{
+    *part = tw_part_create(daemon);
+    json_object *document = tw_store_take_up(store, part, ID, "n1", &error);
+    int live = document ? (int)tw_json_count(document, "live") : -1;
+    json_object_put(document);
+    return live;
+}
+
+static void two_daemons_on_a_host_each_keep_their_own_part(void **state)
+{
+    struct tw_part a, b;
+    (void)state;
+    assert_int_equal(take_up(&a, DAEMON_A), -1);
+    assert_int_equal(take_up(&b, DAEMON_B), -1);
+    put_part(&a, 1, 10);
+    put_part(&b, 1, 5);
+    put_part(&a, 1, 20);
+    assert_stored(25, true, 2);
+    assert_int_equal(take_up(&b, DAEMON_B), 5);
+    assert_int_equal(take_up(&a, DAEMON_A), 20);
+    put_part(&b, 1, 7);
+    put_part(&a, 1, 30);
+    assert_stored(37, true, 2);
+    assert_false(a.has_missed_counts || b.has_missed_counts);
+}
+
+static void a_file_that_cannot_be_read_is_never_replaced(void **state)
+{
+    static const char *const texts[] = {"{\"schema\": 2}", "{\"schema\": 1, \"id", ""};
+    (void)state;
+    for (size_t i = 0; i < 2 * sizeof texts / sizeof *texts; i++) {
+        struct tw_part part = tw_part_create(DAEMON_A);
+        size_t size;
+        put_part(&part, 1, 10);
+        overwrite("jobs/" ID "/n1.json", texts[i / 2]);
+        /* It is found at the start, or comes while the job runs. */
+        if (i % 2) {
+            assert_int_equal(take_up(&part, DAEMON_A), -1);
+            assert_true(part.has_missed_counts);
+        }
+        put_part(&part, 1, 12);
+        put_part(&part, 1, 13);
+        char *text = tw_file_read(path_of("jobs/" ID "/n1.json"), 100, &size, NULL);
+        assert_string_equal(text, texts[i / 2]);
+        free(text);
+        assert_stored(13, false, 2);
+        remove_tree("jobs");
+    }
+}
+
+static void a_part_that_was_not_taken_up_is_neither_lost_nor_counted_twice(void **state)
+{
+    struct tw_part first = tw_part_create(DAEMON_A), same_ranks = tw_part_create(DAEMON_A);
+    struct tw_part other_ranks = tw_part_create(DAEMON_A);
+    (void)state;
+    put_part(&first, 1, 10);
+    put_part(&same_ranks, 1, 12);
+    assert_stored(12, true, 1);
+    put_part(&other_ranks, 2, 5);
+    assert_stored(17, true, 2);
+}
+
+static void a_file_without_a_part_is_taken_up_only_for_ranks_that_may_return(void **state)
+{
+    struct tw_part part;
+    (void)state;
+    json_object *ended = node("n1", 0, 1);
+    add_site(ended, "halo", 10, 0);
+    with_counts(row(ended, "hosts", 0), 10, 0);
+    put(ended);
+    assert_int_equal(take_up(&part, DAEMON_A), -1);
+    put_part(&part, 77, 5);
+    assert_stored(15, true, 2);
+    remove_tree("jobs");
+
+    for (int is_alive = 1; is_alive >= 0; is_alive--) {
+        json_object *checkpoint = with(node("n1", 0, 1), "'resume': {}");
+        with(row(checkpoint, "hosts", 0), "'daemon_pid': %d", is_alive ? getppid() : INT_MAX);
+        add_site(checkpoint, "halo", 10, 0);
+        put(checkpoint);
+        assert_int_equal(take_up(&part, DAEMON_A), is_alive ? -1 : 10);
+    }
+    put_part(&part, 77, 15);
+    assert_stored(15, true, 1);
 }
 
 static void a_damaged_file_costs_only_its_node(void **state)
@@ -194,7 +305,7 @@ static void names_cannot_leave_the_jobs_directory(void **state)
 {
     (void)state;
     json_object *document = with(node("n1", 0, 1), "'id': '../escape'");
-    assert_int_equal(tw_store_write(store, document, &error), -1);
+    assert_int_equal(tw_store_write(store, &(struct tw_part){0}, document, &error), -1);
     json_object_put(document);
     put(with(node("../../n1", 0, 1), "'scheduler_id': '../x'"));
     assert_int_equal(tw_store_count_nodes(store, ID, NULL), 1);
@@ -299,6 +410,10 @@ int main(void)
 #define STORE_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
     const struct CMUnitTest tests[] = {
         STORE_TEST(nodes_are_merged_and_fresh_counts_replace_their_file),
+        STORE_TEST(two_daemons_on_a_host_each_keep_their_own_part),
+        STORE_TEST(a_file_that_cannot_be_read_is_never_replaced),
+        STORE_TEST(a_part_that_was_not_taken_up_is_neither_lost_nor_counted_twice),
+        STORE_TEST(a_file_without_a_part_is_taken_up_only_for_ranks_that_may_return),
         STORE_TEST(a_damaged_file_costs_only_its_node),
         cmocka_unit_test(remembered_stacks_change_no_result),
         STORE_TEST(names_cannot_leave_the_jobs_directory),

@@ -1,4 +1,4 @@
-#include "shim/descriptor.h"
+#include "shim/host/descriptor.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,6 +1,6 @@
 /* descriptor.h: a file descriptor that the program may close, and whose number it may use again. */
-#ifndef TW_SHIM_DESCRIPTOR_H
-#define TW_SHIM_DESCRIPTOR_H
+#ifndef TW_HOST_DESCRIPTOR_H
+#define TW_HOST_DESCRIPTOR_H
 
 #include <stdbool.h>
 #include <sys/types.h>

@@ -1,0 +1,127 @@
+#include "shim/loader/bypass.h"
+
+#include "shim/common/calls.h"
+#include "shim/loader/mpi_objects.h"
+#include "shim/rank.h"
+#include "shim/stack/modules.h"
+
+enum {
+    MAX_UNDECIDED = 16
+};
+
+enum binding {
+    ORDINARY,
+    UNDECIDED, /* it is bound lazily, and has made no datatype call yet */
+    DIRECT,
+};
+
+/* Only inside a visit, and true while the loader's counts are these. */
+static struct {
+    _Atomic uint64_t changes;
+    _Atomic(const struct link_map *) undecided[MAX_UNDECIDED];
+    atomic_size_t undecided_count; /* past the array's size, all objects are looked at each time */
+} seen;
+
+struct search {
+    const void *root;  /* NULL to look at every object */
+    uintptr_t library; /* that a plugin calls directly */
+};
+
+static enum binding binding_of(const struct link_map *object, uintptr_t *library)
+{
+    enum binding binding = ORDINARY;
+    if (!(tw_object_imports(object, "MPI_") || tw_object_imports(object, "PMPI_")) ||
+        tw_mpi_library_of(object) || tw_module_is_mpi_plugin(object->l_name))
+        return ORDINARY;
+    for (struct tw_slot slot = {0}; tw_object_next_mpi_slot(object, &slot);) {
+        if (tw_call_find(slot.name + (slot.name[0] == 'P')) < 0)
+            continue;
+        const struct link_map *bound_to = tw_slot_bound_to(&slot);
+        if (bound_to == tw_loader_self())
+            return ORDINARY;
+        if (!bound_to || bound_to == object)
+            binding = UNDECIDED;
+        else if ((*library = tw_mpi_library_of(bound_to)))
+            return DIRECT;
+    }
+    /* What was loaded with the executable is sure to find the shim first. */
+    return tw_scope_is_global(object) && !tw_scope_root(object) ? ORDINARY : binding;
+}
+
+static enum binding look_at(const struct link_map *object, struct search *search)
+{
+    uintptr_t library = 0;
+    enum binding binding = binding_of(object, &library);
+    if (binding == DIRECT) {
+        /* The user knows the plugin by the name that dlopen was given. */
+        const struct link_map *root = tw_scope_root(object);
+        search->library = library;
+        if (tw_rank_mode == TW_RANK_COUNTING)
+            tw_module_report_bypass((root ? root : object)->l_name);
+    }
+    return binding;
+}
+
+static void look_under_root(void *data)
+{
+    struct search *search = data;
+    if (search->root && (search->root == tw_loader_first() || !tw_loader_has(search->root)))
+        return;
+    for (const struct link_map *object = tw_loader_first(); object; object = object->l_next)
+        if (!search->root || tw_scope_includes(search->root, object))
+            look_at(object, search);
+}
+
+static void look_at_changes(void *search)
+{
+    struct tw_loader_counts counts = tw_loader_visit(NULL, NULL);
+    uint64_t changes = counts.added + counts.removed;
+    size_t count = seen.undecided_count, kept = 0;
+    bool is_known = atomic_exchange(&seen.changes, changes) == changes && count <= MAX_UNDECIDED;
+    const struct link_map *next = tw_loader_first();
+    for (size_t i = 0; is_known ? i < count : next != NULL; i++) {
+        const struct link_map *object = is_known ? seen.undecided[i] : next;
+        next = object->l_next;
+        if (look_at(object, search) == UNDECIDED && kept++ < MAX_UNDECIDED)
+            seen.undecided[kept - 1] = object;
+    }
+    seen.undecided_count = kept;
+}
+
+/* A plugin may be the only part of its process that uses MPI, and then has started no rank. */
+static void look(struct search *search)
+{
+    if (tw_rank_mode == TW_RANK_UNSTARTED && tw_mpi_any_library()) {
+        tw_loader_visit(look_under_root, search);
+        int (*ask)(int *) = tw_mpi_library_symbol(search->library, "PMPI_Initialized");
+        int was_initialized = 0;
+        if (ask && ask(&was_initialized) == 0 && was_initialized)
+            tw_rank_meet_late(search->library);
+    }
+    if (tw_rank_mode == TW_RANK_COUNTING)
+        tw_loader_visit(search->root ? look_under_root : look_at_changes, search);
+}
+
+void tw_bypass_check(void)
+{
+    look(&(struct search){0});
+}
+
+void tw_bypass_check_handle(const void *handle)
+{
+    if (handle)
+        look(&(struct search){.root = handle});
+}
+
+static void report_library(void *library)
+{
+    const struct link_map *object = tw_object_at(*(uintptr_t *)library);
+    if (object)
+        tw_module_report_bypass(object->l_name);
+}
+
+void tw_bypass_note(uintptr_t library)
+{
+    if (tw_rank_mode == TW_RANK_COUNTING && !tw_lock_is_mine())
+        tw_loader_visit(report_library, &library);
+}

@@ -1,0 +1,22 @@
+/* bypass.h: finds the libraries whose MPI calls do not come to the shim, such as a plugin that was
+ * opened with RTLD_DEEPBIND. The counts are then incomplete, and the ledger proves no misuse.
+ *
+ * Such calls are not drawn in by rebinding them: some have been made before they can be found, and
+ * a library that translates one MPI's ABI to another's relies on that very binding.
+ * On a work stack or the sender's thread, without tw_lock. */
+#ifndef TW_LOADER_BYPASS_H
+#define TW_LOADER_BYPASS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Looks at what may have changed since it last looked. Cheap if nothing was loaded. */
+void tw_bypass_check(void);
+
+/* Looks at an object that dlopen gave, and at those that it needs, before they are unloaded. */
+void tw_bypass_check_handle(const void *handle);
+
+/* A call has gone to this MPI library, which is not the one that the rank counts. */
+void tw_bypass_note(uintptr_t library);
+
+#endif

@@ -1,0 +1,144 @@
+#include "shim/wrap/route.h"
+
+#include "shim/common/calls.h"
+#include "shim/host/work_stack.h"
+#include "shim/library.h"
+#include "shim/loader/bypass.h"
+#include "shim/loader/mpi_objects.h"
+#include "shim/rank.h"
+#include "shim/stack/cache.h"
+
+enum {
+    BUCKET_BITS = 7,
+    WAYS = 4,
+};
+
+/* Above any address of a program's. */
+#define WATCHED (UINT64_C(1) << 63)
+#define NARROWER (UINT64_C(1) << 62)
+
+/* There is no lock: an entry that is read while it is written fails its check. */
+struct entry {
+    _Atomic uint64_t check; /* the key, xor the route */
+    _Atomic uint64_t route;
+};
+
+static struct entry routes[1 << BUCKET_BITS][WAYS];
+static atomic_uint epoch, turn;
+static _Atomic uint64_t unloads;
+
+struct request {
+    struct tw_target *target;
+    const void *return_address;
+    bool suits_mpi;
+    struct tw_route route;
+};
+
+/* A route that is the same for all callers has no return address. */
+static uint64_t key_of(const struct tw_target *target, const void *return_address, unsigned when)
+{
+    const uint64_t scramble = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t key = ((uintptr_t)target ^ (uint64_t)when << 48) * scramble;
+    return ((key ^ key >> 32) + (uintptr_t)return_address) * scramble;
+}
+
+static bool recall(uint64_t key, struct tw_route *route)
+{
+    struct entry *bucket = routes[key >> (64 - BUCKET_BITS)];
+    for (size_t i = 0; i < WAYS; i++) {
+        uint64_t packed = bucket[i].route;
+        if ((bucket[i].check ^ packed) == key) {
+            *route = (struct tw_route){(tw_routine_f *)(packed & ~(WATCHED | NARROWER)),
+                                       packed & WATCHED, packed & NARROWER};
+            return true;
+        }
+    }
+    return false;
+}
+
+static void remember(uint64_t key, struct tw_route route)
+{
+    struct entry *entry = &routes[key >> (64 - BUCKET_BITS)][turn++ % WAYS];
+    uint64_t packed = (uintptr_t)route.routine | (route.is_watched ? WATCHED : 0) |
+                      (route.is_narrower ? NARROWER : 0);
+    entry->route = packed;
+    entry->check = key ^ packed;
+}
+
+void tw_routes_check(void)
+{
+    uint64_t removed = tw_loader_visit(NULL, NULL).removed;
+    if (atomic_exchange(&unloads, removed) == removed)
+        return;
+    epoch++;
+    /* A cached stack would lead to a target's routine without asking. */
+    if (tw_rank_library() && !tw_mpi_library_is_loaded(tw_rank_library()))
+        tw_stack_cache_invalidate();
+}
+
+static void offer_to_fast_path(struct tw_target *target, tw_routine_f *routine)
+{
+    tw_routine_f *earlier = NULL;
+    if (!atomic_compare_exchange_strong(&target->routine, &earlier, routine) && earlier != routine)
+        target->varies = true;
+    if (target->varies)
+        target->routine = NULL;
+}
+
+/* A program that tests for a name as a weak symbol finds the shim's, and so must be served. */
+static struct tw_destination find_narrower(struct tw_call_origin origin)
+{
+    int older = tw_call_narrower(tw_call_find(origin.name + (origin.name[0] == 'P')));
+    if (older < 0)
+        return (struct tw_destination){0};
+    origin.name = tw_calls[older].profiled_name;
+    return tw_mpi_destination(&origin);
+}
+
+static void look_up(void *data)
+{
+    struct request *request = data;
+    struct tw_target *target = request->target;
+    tw_routes_check();
+    unsigned when = epoch;
+    uintptr_t library = tw_rank_library();
+    bool counts = tw_rank_mode == TW_RANK_COUNTING && tw_mpi_library_is_loaded(library);
+    struct tw_call_origin origin = {target->name, (uintptr_t)request->return_address,
+                                    counts ? library : 0, request->suits_mpi};
+    struct tw_destination found = tw_mpi_destination(&origin);
+    bool is_narrower = !found.routine;
+    if (is_narrower)
+        found = find_narrower(origin);
+    request->route = (struct tw_route){(tw_routine_f *)found.routine,
+                                       found.library && tw_rank_meet(found.library), is_narrower};
+    if (library && tw_rank_library() != library)
+        when = ++epoch;
+    if (found.library && !request->route.is_watched)
+        tw_bypass_note(found.library);
+    if (request->route.is_watched && tw_rank_mode == TW_RANK_COUNTING) {
+        target->varies |= is_narrower;
+        offer_to_fast_path(target, request->route.routine);
+    }
+    /* A guess about a stub's caller does not hold for the next call from that address. */
+    if (found.routine && (found.library || !found.is_guess))
+        remember(key_of(target, found.is_for_all ? NULL : request->return_address, when),
+                 request->route);
+}
+
+struct tw_route tw_route_afresh(struct tw_target *target, const void *return_address,
+                                bool suits_mpi)
+{
+    struct request request = {target, return_address, suits_mpi, {0}};
+    tw_work_stack_run(look_up, &request);
+    return request.route;
+}
+
+struct tw_route tw_route_of(struct tw_target *target, const void *return_address)
+{
+    struct tw_route route;
+    unsigned when = epoch;
+    if (recall(key_of(target, NULL, when), &route) ||
+        recall(key_of(target, return_address, when), &route))
+        return route;
+    return tw_route_afresh(target, return_address, tw_rank_is_active());
+}

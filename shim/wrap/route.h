@@ -1,0 +1,40 @@
+/* route.h: where a wrapper sends its call. That is the definition which the caller would have
+ * reached without the shim, and a process may hold several: a second tool's, a serial stub's, and
+ * those of MPI libraries that plugins have loaded privately. Any thread; all of it keeps errno. */
+#ifndef TW_WRAP_ROUTE_H
+#define TW_WRAP_ROUTE_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Extra arguments do no harm in the calling conventions of Linux, so one type serves for all. */
+typedef int tw_routine_f(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
+                         uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+
+/* One name that the shim defines. */
+struct tw_target {
+    const char *name;
+    /* For a caller whose calls have been counted before. NULL unless all such have the same. */
+    _Atomic(tw_routine_f *) routine;
+    atomic_bool varies;
+};
+
+struct tw_route {
+    tw_routine_f *routine; /* NULL if there is none */
+    bool is_watched;       /* it leads to the rank's MPI */
+    bool is_narrower;      /* the library lacks this large-count call, so this is the older one */
+};
+
+/* The first call that reaches an MPI library starts the rank. */
+struct tw_route tw_route_of(struct tw_target *target, const void *return_address);
+
+/* The same, but never from memory, for the calls that start and end MPI. `suits_mpi` says whether
+ * the call would be legal in the rank's MPI just now. */
+struct tw_route tw_route_afresh(struct tw_target *target, const void *return_address,
+                                bool suits_mpi);
+
+/* Forgets all routes if an object has been unloaded since they were found. On a work stack. */
+void tw_routes_check(void);
+
+#endif
