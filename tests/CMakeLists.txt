@@ -1,4 +1,5 @@
-# Labels: "unit" is C, "e2e" drives the built program with real MPI jobs.
+# Labels: "unit" is C, "e2e" drives the built program with real MPI jobs. Ranks poll, and starve
+# each other where they outnumber the cores, so tests that start jobs run by themselves.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 # A missing tool must not stop a user's build, and must not pass for a green run either.
@@ -29,7 +30,7 @@ if(TYPEWATCH_PYTHON)
     get_filename_component(name ${source} NAME_WE)
     add_test(NAME e2e/${name}
       COMMAND ${TYPEWATCH_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${source})
-    set_tests_properties(e2e/${name} PROPERTIES LABELS e2e TIMEOUT 900
+    set_tests_properties(e2e/${name} PROPERTIES LABELS e2e TIMEOUT 900 RUN_SERIAL ON
       ENVIRONMENT TYPEWATCH_BUILD=${PROJECT_BINARY_DIR})
   endforeach()
 else()

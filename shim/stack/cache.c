@@ -38,12 +38,16 @@ struct step {
             intptr_t advance;   /* to the next slot; 0 before a special step */
             uint32_t others[2]; /* steps for other addresses in this slot; 0 for none */
         };
-        struct {                 /* FROM_FP and THROUGH_FP, and the head before a stack's steps */
+        struct {                 /* FROM_FP and THROUGH_FP */
             int32_t fp_distance; /* from this slot to the frame's saved rbp */
             int32_t top_offset;
             /* From a frame pointer up to this, all slots before the next special step lie on the
              * thread's stack. */
             uintptr_t highest_fp;
+        };
+        struct { /* the head, before a stack's first step: the same for the wrapper's frame */
+            uintptr_t frame_span; /* how far below the highest the stack is known to reach */
+            uintptr_t highest_frame;
         };
         struct { /* FOUND */
             void *value;
@@ -105,13 +109,13 @@ static TW_INLINE struct step *follow(struct step *head, const void *frame)
 {
     struct step *step = head + 1;
     uintptr_t slot = (uintptr_t)frame + WORD;
-    if (TW_UNLIKELY((uintptr_t)frame < tw_thread_stack.start) ||
-        TW_UNLIKELY((uintptr_t)frame > head->highest_fp))
+    if (TW_UNLIKELY(head->highest_frame - (uintptr_t)frame >= head->frame_span))
         return NULL;
     for (;;) {
         /* Written out, because a jump back costs as much as a step. */
         // NOLINTNEXTLINE(misc-redundant-expression)
-        while (take_four(&step, &slot) && take_four(&step, &slot))
+        while (take_four(&step, &slot) && take_four(&step, &slot) && take_four(&step, &slot) &&
+               take_four(&step, &slot))
             continue;
         if (TW_LIKELY(step->address == FOUND))
             return step;
@@ -170,8 +174,11 @@ static __attribute__((noinline)) void *search(unsigned key, const void *frame)
     struct step *found = root ? descend(&own.cache->steps[root], frame) : NULL;
     if (!found)
         return NULL;
+    struct step *head = found - found->length;
+    uintptr_t lowest = tw_thread_stack.start;
+    head->frame_span = head->highest_frame > lowest ? head->highest_frame - lowest + 1 : 0;
     own.last_found->next_key = key;
-    own.last_found->to_next = (char *)(found - found->length) - (char *)own.last_found;
+    own.last_found->to_next = (char *)head - (char *)own.last_found;
     own.last_found = found;
     return found->value;
 }
@@ -283,6 +290,7 @@ static size_t compile(struct step *steps, struct tw_caller caller, const uintptr
     steps[count] =
         (struct step){.address = FOUND, .value = value, .next_key = NO_KEY, .length = count};
     set_bounds(steps, count + 1);
+    steps[0] = (struct step){.highest_frame = steps[0].highest_fp};
     return count + 1;
 }
 

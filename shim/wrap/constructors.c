@@ -47,20 +47,25 @@ static TW_INLINE __attribute__((nonnull)) int finish_routine(struct tw_site *sit
     return result;
 }
 
+/* For what is seldom called, so that a routine call's arguments can stay in registers. */
+#define COPY_OF(a)                                                                                 \
+    ((const uintptr_t[TW_CALL_MAX_ARGUMENTS]){a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7],      \
+                                              a[8], a[9]})
+
 /* Compiled into each wrapper, where all but the arguments' values are constants. */
 static TW_INLINE int dispatch(struct tw_target *target, const uintptr_t *arguments,
                               struct tw_caller caller, enum tw_call call, const char *signature,
                               size_t count)
 {
-    struct tw_site *site = tw_watch_peek(target, call, caller.frame);
-    if (!tw_watch_is_routine(site) ||
+    struct tw_site *site = tw_watch_peek(call, caller.frame);
+    tw_routine_f *routine = tw_watch_routine(site, target);
+    if (TW_UNLIKELY(!routine) ||
         (TW_UNLIKELY(tw_arguments_need_check(signature, count, arguments)) &&
-         tw_arguments_fault(call, arguments)))
-        return construct(target, arguments, caller, call, site);
+         tw_arguments_fault(call, COPY_OF(arguments))))
+        return construct(target, COPY_OF(arguments), caller, call, site);
     tw_thread.last_created = 0;
     tw_watch_enter_routine(tw_arguments_digest(signature, count, arguments));
-    return finish_routine(site, tw_invoke_with(count, tw_routine_of(target), arguments),
-                          arguments[count - 1]);
+    return finish_routine(site, tw_invoke_with(count, routine, arguments), arguments[count - 1]);
 }
 
 /* Each of these gives the same handle for the same arguments, and it must never be freed. */

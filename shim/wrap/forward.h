@@ -26,11 +26,6 @@ static inline int tw_invoke_with(size_t count, tw_routine_f *routine, const uint
     return count <= 5 ? ((five_f *)untyped)(a[0], a[1], a[2], a[3], a[4]) : tw_invoke(routine, a);
 }
 
-static inline tw_routine_f *tw_routine_of(struct tw_target *target)
-{
-    return atomic_load_explicit(&target->routine, memory_order_relaxed);
-}
-
 int tw_forward_narrowly(const struct tw_target *target, tw_routine_f *older,
                         const uintptr_t *arguments);
 

@@ -51,12 +51,13 @@ static __attribute__((noinline)) int commit(struct tw_target *target, uintptr_t 
 static TW_INLINE int dispatch_commit(struct tw_target *target, uintptr_t pointer,
                                      struct tw_caller caller)
 {
-    struct tw_site *site = tw_watch_peek(target, TW_CALL_Type_commit, caller.frame);
-    uintptr_t handle = tw_watch_is_routine(site) ? pointed_to(pointer) : 0;
+    struct tw_site *site = tw_watch_peek(TW_CALL_Type_commit, caller.frame);
+    tw_routine_f *routine = tw_watch_routine(site, target);
+    uintptr_t handle = TW_LIKELY(routine) ? pointed_to(pointer) : 0;
     if (TW_UNLIKELY(!handle || handle == tw_mpi.null_datatype))
         return keep_frame(commit(target, pointer, caller, site));
     tw_watch_enter_routine(tw_watch_digest(TW_CALL_Type_commit, handle));
-    int result = tw_invoke_with(1, tw_routine_of(target), &pointer);
+    int result = tw_invoke_with(1, routine, &pointer);
     if (!tw_watch_leave_routine())
         return result;
     book_commit(site, result, handle);
@@ -153,8 +154,9 @@ static __attribute__((noinline)) void undo_routine_free(struct tw_site *site, ui
 static TW_INLINE int dispatch_free(struct tw_target *target, uintptr_t pointer,
                                    struct tw_caller caller)
 {
-    struct tw_site *site = tw_watch_peek(target, TW_CALL_Type_free, caller.frame);
-    if (!tw_watch_is_routine(site))
+    struct tw_site *site = tw_watch_peek(TW_CALL_Type_free, caller.frame);
+    tw_routine_f *routine = tw_watch_routine(site, target);
+    if (TW_UNLIKELY(!routine))
         return keep_frame(release_handle(target, pointer, caller, site));
     uintptr_t handle = pointed_to(pointer);
     struct tw_release release;
@@ -167,7 +169,7 @@ static TW_INLINE int dispatch_free(struct tw_target *target, uintptr_t pointer,
     tw_book_call(site);
     tw_unlock();
     tw_watch_enter_routine(tw_watch_digest(TW_CALL_Type_free, handle));
-    int result = tw_invoke_with(1, tw_routine_of(target), &pointer);
+    int result = tw_invoke_with(1, routine, &pointer);
     if (tw_watch_leave_routine() && TW_UNLIKELY(result != TW_MPI_SUCCESS))
         undo_routine_free(site, handle, release.site, release.committed);
     return result;

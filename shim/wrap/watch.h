@@ -49,18 +49,22 @@ static TW_INLINE uint64_t tw_watch_digest(enum tw_call call, uintptr_t handle)
 
 /* Nearly every call is routine: the program's own, from a site that it has often used, with nothing
  * to time, trace or report. These two recognise one, which then needs only its booking. */
-static TW_INLINE struct tw_site *tw_watch_peek(struct tw_target *target, enum tw_call call,
-                                               const void *frame)
+static TW_INLINE struct tw_site *tw_watch_peek(enum tw_call call, const void *frame)
 {
     if (TW_UNLIKELY(!tw_journal.calm) || TW_UNLIKELY(tw_thread.active) ||
-        TW_UNLIKELY(tw_thread.until_sample == 0) || TW_UNLIKELY(!tw_routine_of(target)))
+        TW_UNLIKELY(tw_thread.until_sample == 0))
         return NULL;
     return tw_stack_cache_find(call, frame);
 }
 
-static TW_INLINE bool tw_watch_is_routine(const struct tw_site *cached)
+/* What to call if it is routine, or else NULL. */
+static TW_INLINE tw_routine_f *tw_watch_routine(const struct tw_site *cached,
+                                                struct tw_target *target)
 {
-    return TW_LIKELY(cached && atomic_load_explicit(&cached->routine, memory_order_relaxed));
+    if (TW_UNLIKELY(!cached) ||
+        TW_UNLIKELY(!atomic_load_explicit(&cached->routine, memory_order_relaxed)))
+        return NULL;
+    return atomic_load_explicit(&target->routine, memory_order_relaxed);
 }
 
 /* Around the real call of a routine one. The second returns false in the child of a fork that a

@@ -5,7 +5,7 @@ import time
 import urllib.parse
 from pathlib import Path
 
-from harness import Sandbox
+from harness import Sandbox, compile_hollow_mpi
 
 HERE = Path(__file__).resolve().parent
 
@@ -13,7 +13,7 @@ HERE = Path(__file__).resolve().parent
 def build_load(box, name="load"):
     """tests/bench/NAME.c, unoptimised so that its stacks stay apart."""
     library = box.dir / "libmpi.so"
-    subprocess.run(["cc", "-shared", "-fPIC", HERE / "hollow_mpi.c", "-o", library], check=True)
+    compile_hollow_mpi(library)
     subprocess.run(["cc", "-g", HERE / f"{name}.c", library, "-o", box.dir / name], check=True)
 
 

@@ -7,7 +7,8 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, MPICH, OPENMPI, PATIENCE, PROGRAMS, marked_line, wait_for
+from harness import (BUILD, MPICH, OPENMPI, PATIENCE, PROGRAMS, build_on_hollow_mpi, marked_line,
+                     wait_for)
 from rig import ADDRESSES, COMPUTE_NODES, Rig, why_impossible
 
 SHARE = "/mnt/prefix/share/typewatch"
@@ -15,11 +16,23 @@ LEAK_LINE = marked_line("lopsided.c", "/* LEAK */")
 MPIEXEC = "mpiexec.mpich -hosts n1,n2 -n 2"
 MPIRUN = "mpiexec.openmpi --host n1,n2 --mca mpi_yield_when_idle 1"
 SRUN = "srun --mpi=pmi2 -N2 -n2"
+# A full node. Two cores cannot run so many ranks of a real MPI, which all poll.
+TASKS = 128
+FULL_NODE = f"srun -N1 -w n2 -O -n{TASKS}"
+# Where Slurm tracks processes by cgroup, as the rig cannot, it kills whatever a step leaves behind
+# once the node's last task has ended. STRICT_STEPS says how many tasks the node has.
+END_STEP = """#!/bin/sh
+[ -n "$STRICT_STEPS" ] || exit 0
+ended=/tmp/ended-$SLURM_JOB_ID-$SLURM_STEP_ID
+echo >> "$ended"
+[ "$(wc -l < "$ended")" != "$STRICT_STEPS" ] || kill -KILL "$(cat "$TYPEWATCH_SOCKET.lock")"
+"""
 
 
 @contextlib.contextmanager
 def installed_rig(lend="", mpis=(MPICH, OPENMPI)):
-    """typewatch is in /mnt/prefix, and lopsided.c in /mnt/bin as lopsided-MPI."""
+    """typewatch is in /mnt/prefix, and lopsided.c in /mnt/bin as lopsided-MPI. /mnt/bin/task is
+    task.c, on the hollow MPI."""
     if reason := why_impossible():
         pytest.skip(f"not run: {reason}")
     with Rig(lend) as rig:
@@ -28,16 +41,19 @@ def installed_rig(lend="", mpis=(MPICH, OPENMPI)):
         for mpi in mpis:
             subprocess.run([*mpi.cc, "-g", PROGRAMS / "lopsided.c", "-o",
                             rig.path(f"/mnt/bin/lopsided-{mpi.name}")], check=True)
+        build_on_hollow_mpi(rig.path("/mnt/bin"), "task.c")
         yield rig
 
 
 def start_slurm(rig, *settings):
+    rig.write("/mnt/etc/end-step", END_STEP, mode=0o755)
     rig.write("/mnt/etc/slurm/slurm.conf", "\n".join([
         "ClusterName=rig", "SlurmctldHost=login", "SlurmUser=root", "StateSaveLocation=/run/state",
         "SlurmdSpoolDir=/run/spool", "ProctrackType=proctrack/linuxproc", "TaskPlugin=task/none",
         "SelectType=select/cons_tres", "SelectTypeParameters=CR_CPU",
         "SlurmdParameters=config_overrides", "ReturnToService=2",
         "SchedulerParameters=batch_sched_delay=0,sched_interval=1", "NodeName=n[1-2] CPUs=2",
+        "TaskEpilog=/mnt/etc/end-step",
         "PartitionName=all Nodes=ALL Default=YES State=UP", *settings, ""]))
     rig.write("/mnt/etc/slurm/cgroup.conf", "CgroupPlugin=cgroup/v1\n")  # nodes see no cgroups
     rig.output("login", "mungekey --create --keyfile=munge.key", user="root")

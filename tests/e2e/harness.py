@@ -1,6 +1,7 @@
 """Drives the built typewatch as a user would, in a sandbox of the test's own."""
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -55,6 +56,33 @@ def marked_line(source, mark):
     return number
 
 
+def assert_not_overcounted(job, count, true):
+    """The count is exact; or the job says that it is incomplete, and the count is short."""
+    assert job["counts"][count] == true or (job["counts"][count] < true and not job["complete"])
+
+
+def is_sanitized():
+    return re.search(rb"__[at]san_init", TYPEWATCH.read_bytes()) is not None
+
+
+def compile_hollow_mpi(path):
+    subprocess.run(["cc", "-shared", "-fPIC", ROOT / "tests/bench/hollow_mpi.c", "-o", path],
+                   check=True)
+
+
+def mpich_headers():
+    return subprocess.check_output(["pkg-config", "--cflags", "mpich"], text=True).split()
+
+
+def build_on_hollow_mpi(folder, source):
+    """With an MPI that only hands out handles: it has no threads, mappings or leaks of its own."""
+    program = folder / Path(source).stem
+    compile_hollow_mpi(folder / "libhollow.so")
+    subprocess.run(["cc", "-g", *mpich_headers(), PROGRAMS / source, f"-L{folder}", "-lhollow",
+                    "-Wl,-rpath,$ORIGIN", "-pthread", "-o", program], check=True)
+    return program
+
+
 def fetch(url, headers=None, method="GET"):
     """Return the status, headers and text of a reply, whatever the status."""
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -87,6 +115,9 @@ class Sandbox:
             PATH=f"{TYPEWATCH.parent}:{os.environ['PATH']}", TYPEWATCH_SOCKET=str(self.socket),
             TYPEWATCH_STATE_DIR=str(self.state), TYPEWATCH_LISTEN="127.0.0.1:0",
             XDG_CONFIG_HOME=str(self.dir / "config"))
+        # A daemon's complaint would otherwise go to a log that nobody reads.
+        for sanitizer in ("ASAN", "UBSAN", "TSAN"):
+            self.env[f"{sanitizer}_OPTIONS"] = f"log_path={self.dir}/sanitizer"
         self.processes = []
 
     def build(self, source, *flags, mpi=MPICH, name=None):
@@ -178,7 +209,9 @@ class Sandbox:
         if pid := self.daemon_pid():
             os.kill(pid, signal.SIGKILL)
             wait_for(lambda: not is_alive(pid), "the daemon to end")
+        complaints = [path.read_text() for path in self.dir.glob("sanitizer.*")]
         shutil.rmtree(self.dir, ignore_errors=True)
+        assert not complaints, complaints[0]
 
 
 class Puppet:

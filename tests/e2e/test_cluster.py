@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from cluster import (LEAK_LINE, MPIEXEC, MPIRUN, OPEN_MPI_HABITS, SHARE, SRUN, Session,
-                     assert_exact, assert_open_mpi_habit_works, installed_rig, start_slurm)
-from harness import wait_for
+from cluster import (FULL_NODE, LEAK_LINE, MPIEXEC, MPIRUN, OPEN_MPI_HABITS, SHARE, SRUN, TASKS,
+                     Session, assert_exact, assert_open_mpi_habit_works, installed_rig, start_slurm)
+from harness import marked_line, wait_for
 from rig import ADDRESSES, COMPUTE_NODES
 
 LAUNCHES = {
@@ -24,8 +24,6 @@ LAUNCHES = {
 }
 MAIN_LAUNCHES = ("mpich", "openmpi", "inside-srun")
 WHERE = f"lopsided.c:{LEAK_LINE}"
-# Where Slurm tracks processes by cgroup, as the rig cannot, it kills whatever a step leaves behind.
-END_STEP = '#!/bin/sh\n[ -z "$STRICT_STEPS" ] || kill -KILL "$(cat "$TYPEWATCH_SOCKET.lock")"\n'
 
 
 def launch(name, flags="", leaks=500):
@@ -35,8 +33,7 @@ def launch(name, flags="", leaks=500):
 @pytest.fixture(scope="module")
 def rig():
     with installed_rig() as running:
-        running.write("/mnt/etc/end-step", END_STEP, mode=0o755)
-        start_slurm(running, "TaskEpilog=/mnt/etc/end-step")
+        start_slurm(running)
         yield running
 
 
@@ -136,6 +133,46 @@ def test_counts_are_stored_before_slurm_kills_the_daemons_with_their_step(ada, l
     assert_exact(ada.report(), 500)
     assert ada.execute("typewatch url", "n2").returncode == 1
     ada.execute("typewatch stop")
+
+
+def assert_nodes_become_idle(ada):
+    wait_for(lambda: not ada.output("squeue -h"), "the job to leave the queue")
+    wait_for(lambda: ada.output("sinfo -h -o '%T %D'") == "idle 2\n", "both nodes to be idle")
+
+
+@pytest.mark.parametrize("ending", ["return", "_exit"])
+def test_a_full_node_is_counted_exactly_although_its_daemon_dies_with_the_step(ada, ending):
+    ada.env.update(STRICT_STEPS=str(TASKS), TYPEWATCH_SOCKET=f"/tmp/socket-full-{ending}")
+    ada.output(f"typewatch run --report report.json -- {FULL_NODE} task {ending}")
+    job = ada.report()
+    assert (job["counts"]["created"], job["counts"]["live"]) == (10 * TASKS, 7 * TASKS)
+    assert (job["state"], job["rank_count"], job["incomplete_reasons"]) == ("finished", TASKS, [])
+    assert job["sites"][0]["stack"][0]["line"] == marked_line("task.c", "LEAK")
+    assert ada.execute("typewatch url", "n2").returncode == 1
+    assert_nodes_become_idle(ada)
+    ada.execute("typewatch stop")
+
+
+def test_a_rank_that_exits_without_finalizing_has_its_counts_stored_first(ada):
+    ada.env.update(STRICT_STEPS="1", TYPEWATCH_SOCKET="/tmp/socket-exit")
+    ada.execute("typewatch run --report report.json -- sh -c 'srun -w n2 task quit; kill $$'")
+    assert ada.report()["counts"]["live"] == 7
+    ada.execute("typewatch stop")
+
+
+def test_a_full_node_that_is_cancelled_is_left_idle(ada):
+    ada.configure("checkpoint_seconds = 1\n")
+    (ada.dir / "hold").touch()
+    batch = ada.output(f"sbatch --parsable -w n2 --wrap 'typewatch run --report report.json -- "
+                       f"{FULL_NODE} task return'").strip()
+
+    def is_up():
+        done = ada.execute("typewatch status --json")
+        return done.returncode == 0 and json.loads(done.stdout)["counts"]["live"] == 7 * TASKS
+    wait_for(is_up, "every task")
+    ada.output(f"scancel {batch}")
+    assert_nodes_become_idle(ada)
+    assert (ada.report()["state"], ada.report()["counts"]["live"]) == ("died", 7 * TASKS)
 
 
 def test_a_killed_daemon_on_another_node_is_replaced(ada):

@@ -3,16 +3,17 @@ they are not."""
 import fcntl
 import json
 import os
-import re
 import resource
 import signal
+import socket
 import subprocess
 from pathlib import Path
 
 import pytest
 
 import wire
-from harness import MPICH, PATIENCE, TYPEWATCH, fetch, is_alive, marked_line, wait_for
+from harness import (MPICH, PATIENCE, TYPEWATCH, assert_not_overcounted, fetch, is_alive,
+                     is_sanitized, marked_line, wait_for)
 
 LEAK_LINE = marked_line("puppet.c", "LEAK")
 
@@ -33,7 +34,7 @@ def assert_exact(ending, created, freed=0):
 def assert_exact_or_incomplete(ending, created):
     done, document = ending
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
-    assert document["counts"]["created"] == created or not document["complete"]
+    assert_not_overcounted(document, "created", created)
     assert document["verdict"] != "clean"
 
 
@@ -82,6 +83,72 @@ def test_a_job_ends_while_the_daemon_is_stopped(box):
     assert_exact_or_incomplete(puppet.finish(), 30)
     daemon.send_signal(signal.SIGCONT)
     assert box.wait_for_job(lambda job: job["state"] == "finished")["counts"]["live"] == 30
+
+
+@pytest.mark.parametrize("socket_is_gone", [False, True])
+def test_a_daemon_that_is_stopped_from_the_start_is_named_as_the_cause(box, socket_is_gone):
+    daemon = box.serve()
+    daemon.send_signal(signal.SIGSTOP)
+    if socket_is_gone:
+        os.unlink(f"{box.socket}.api")
+    done, job = box.watch([box.build("puppet.c")], ["--fail-if", "live > 0"], input="leak 3\n")
+    assert (done.returncode, done.stdout, job["complete"]) == (4, "ok\n", False)
+    assert f"is stopped; 'kill -CONT {daemon.pid}'" in job["incomplete_reasons"][0]
+    assert job["incomplete_reasons"][0] in done.stderr and "counts are incomplete" in done.stderr
+    for guess in ("static", "no MPI process", "doctor", "typewatch report"):
+        assert guess not in done.stderr
+    daemon.send_signal(signal.SIGCONT)
+    wait_for(box.url, "the daemon")
+    box.wait_for_job(lambda later: later["counts"]["live"] == 3, job["id"])
+
+
+def test_a_daemon_that_takes_no_request_is_given_up_on_without_a_time_out(box):
+    with socket.socket(socket.AF_UNIX) as deaf:
+        deaf.bind(f"{box.socket}.api")
+        deaf.listen()
+        done, job = box.watch(["echo", "ran"])
+    assert (done.returncode, done.stdout) == (0, "ran\n")
+    assert "does not answer; is it stopped?" in job["incomplete_reasons"][0]
+
+
+def test_two_daemons_on_one_host_add_up_their_parts_of_a_job(box):
+    second = {"TYPEWATCH_SOCKET": box.dir / "second", "TYPEWATCH_JOB": "both"}
+    try:
+        puppets = [box.puppet(env={"TYPEWATCH_JOB": "both"}), box.puppet(ranks=1, env=second)]
+        for puppet, count in zip(puppets, (10, 7)):
+            puppet.tell(f"leak {count}")
+            puppet.process.stdin.write("quit\n")
+        wait_for(lambda: len(list(box.state.glob("jobs/both/*.json"))) == 2, "both checkpoints")
+        for puppet in puppets:
+            puppet.process.stdin.flush()
+        assert [puppet.finish("")[1]["counts"]["live"] for puppet in puppets] == [27, 27]
+    finally:
+        box.typewatch("stop", env=second)
+    # Each daemon, started again, goes on with its own part.
+    box.typewatch("stop")
+    for env, total in (({"TYPEWATCH_JOB": "both"}, 28), (second, 29)):
+        _, job = box.watch([box.dir / "puppet"], input="leak 1\n", env=env)
+        box.typewatch("stop", env=env)
+        (host,) = job["hosts"]
+        assert job["complete"] and job["counts"]["live"] == host["counts"]["live"] == total
+    files = list(box.state.glob("jobs/both/*.json"))
+    merged = json.loads(box.typewatch("report", *files, "--format", "json").stdout)
+    assert (len(files), merged["counts"]["live"], merged["rank_count"]) == (2, 29, 5)
+    assert "both hold the counts" in box.typewatch("report", files[0], *files).stderr
+
+
+def test_a_stored_job_of_a_newer_release_is_left_as_it_is(box):
+    program, env = box.build("puppet.c"), {"TYPEWATCH_JOB": "newer"}
+    box.watch([program], input="leak 5\n", env=env)
+    box.typewatch("stop")
+    before = {}
+    for path in box.state.glob("jobs/newer/*"):
+        before[path] = json.dumps({**json.loads(path.read_text()), "schema": 2})
+        path.write_text(before[path])
+    done, job = box.watch([program], input="leak 3\n", env=env)
+    assert len(before) == 2 and {path: path.read_text() for path in before} == before
+    assert (job["counts"]["live"], job["complete"]) == (3, False)
+    assert "has schema 2" in done.stderr
 
 
 def test_a_killed_daemon_comes_back_with_its_history(box):
@@ -177,7 +244,23 @@ def test_a_full_or_read_only_state_directory(box, spoil):
     done.stdout = ""
     assert_exact((done, json.loads(report.read_text())), 20)
     assert "No space left" in done.stderr or "Read-only file system" in done.stderr
+    assert "typewatch report" not in done.stderr
     assert box.api("jobs/latest")["counts"]["live"] == 20
+
+
+def test_an_idle_daemon_stays_until_it_has_stored_its_job(box):
+    (box.dir / "idle.ini").write_text("idle_seconds = 1\ncheckpoint_seconds = 1\n")
+    box.state.mkdir()
+    (box.state / "jobs").write_text("in the way")
+    done, job = box.watch([box.build("puppet.c")], ["--trace", "/dev/null/none"], input="leak 3\n",
+                          env={"TYPEWATCH_CONFIG": "idle.ini"})
+    assert "keeps trying" in done.stderr
+    assert "typewatch report" not in done.stderr and "typewatch trace" not in done.stderr
+    url, pid = box.url(), box.daemon_pid()
+    wait_for(lambda: "typewatch_store_failures_total 4\n" in fetch(url + "metrics")[2], "retries")
+    (box.state / "jobs").unlink()
+    wait_for(lambda: not is_alive(pid), "the daemon to leave")
+    assert f"puppet.c:{LEAK_LINE}" in box.typewatch("report", job["id"]).stdout
 
 
 def test_a_state_directory_that_hangs_delays_no_count(box):
@@ -211,14 +294,14 @@ def starve_of_descriptors(pid):
 
 
 def starve_of_memory(pid):
-    if re.search(rb"__[at]san_init", TYPEWATCH.read_bytes()):
-        pytest.skip("not run: a sanitizer ends a program that it cannot give memory")
     limits = resource.prlimit(pid, resource.RLIMIT_DATA)
     resource.prlimit(pid, resource.RLIMIT_DATA, (4096, limits[1]))
     return lambda: resource.prlimit(pid, resource.RLIMIT_DATA, limits)
 
 
-@pytest.mark.parametrize("starve", [starve_of_descriptors, starve_of_memory])
+# A sanitizer ends a program that it cannot give memory.
+@pytest.mark.parametrize("starve", [starve_of_descriptors] if is_sanitized() else
+                         [starve_of_descriptors, starve_of_memory])
 def test_a_starved_daemon_lives_and_recovers(box, starve):
     daemon = box.serve()
     url = box.url()

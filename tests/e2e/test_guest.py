@@ -1,11 +1,10 @@
 """The rules that the shim keeps in other people's processes: stacks, errno, memory and locks."""
 import resource
-import subprocess
 
 import pytest
 
 from cases import functions, leaking
-from harness import MPICH, OPENMPI, PROGRAMS, ROOT, SHIM, TYPEWATCH, marked_line
+from harness import MPICH, OPENMPI, ROOT, SHIM, TYPEWATCH, build_on_hollow_mpi, marked_line
 from users import needs_root
 
 EACH_MPI = pytest.mark.parametrize("mpi", [MPICH, OPENMPI], ids=lambda mpi: mpi.name)
@@ -82,21 +81,10 @@ def test_every_call_needs_little_stack_and_keeps_errno_and_dlerror(box, mpi, fla
             assert (keeps_errno, keeps_dlerror) == bare[name][1:], name
 
 
-def build_on_hollow_mpi(box, source):
-    """With an MPI that has no memory errors, threads or mappings of its own."""
-    library, program = box.dir / "libhollow.so", box.dir / "program"
-    headers = subprocess.check_output(["pkg-config", "--cflags", "mpich"], text=True).split()
-    subprocess.run(["cc", "-shared", "-fPIC", ROOT / "tests/bench/hollow_mpi.c", "-o", library],
-                   check=True)
-    subprocess.run(["cc", "-g", *headers, PROGRAMS / source, library, "-pthread", "-o", program],
-                   check=True)
-    return program
-
-
 def test_a_program_that_is_clean_under_valgrind_stays_clean(box):
     done, job = box.watch(["valgrind", "--error-exitcode=9", "--leak-check=full",
                            "--errors-for-leak-kinds=all", "--show-leak-kinds=all",
-                           build_on_hollow_mpi(box, "tidy.c")])
+                           build_on_hollow_mpi(box.dir, "tidy.c")])
     assert done.returncode == 0 and "Warning" not in done.stderr, done.stderr
     assert (job["counts"]["created"], job["verdict"], job["complete"]) == (200, "clean", True)
 
@@ -104,7 +92,7 @@ def test_a_program_that_is_clean_under_valgrind_stays_clean(box):
 @needs_root
 @pytest.mark.parametrize("when", [[], ["after MPI_Init"]], ids=["before", "after"])
 def test_a_program_that_locks_its_memory_locks_little_more(box, when):
-    command = [build_on_hollow_mpi(box, "locked.c"), *when]
+    command = [build_on_hollow_mpi(box.dir, "locked.c"), *when]
     bare = box.execute(command)
     # The rank starts the daemon too, which is the most that it ever does.
     watched = box.execute(command, env={"LD_PRELOAD": SHIM, "TYPEWATCH_SPAWN": TYPEWATCH})

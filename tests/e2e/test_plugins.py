@@ -7,12 +7,17 @@ import subprocess
 import pytest
 
 from cases import leaking
-from harness import (MPICH, OPENMPI, PATIENCE, PROGRAMS, ROOT, TYPEWATCH, Sandbox, marked_line,
-                     wait_for)
+from harness import (MPICH, OPENMPI, PATIENCE, PROGRAMS, TYPEWATCH, Sandbox, compile_hollow_mpi,
+                     marked_line, mpich_headers, wait_for)
 
 VARIANTS = {"real": [], "other": [], "threads": ["-DTHREADS"], "stubs": ["-DSTUBS"],
             "got-stubs": ["-DSTUBS", "-fno-plt", "-Wl,-z,now,-z,relro,--hash-style=sysv"],
             "got": ["-fno-plt", "-Wl,--hash-style=sysv"]}
+
+
+def build_driver(folder):
+    subprocess.run(["cc", "-g", PROGRAMS / "plugin_driver.c", "-ldl", "-o", folder / "driver"],
+                   check=True)
 
 
 @pytest.fixture(scope="module", params=[(MPICH, "-O0"), (MPICH, "-O2"), (OPENMPI, "-O2")],
@@ -21,8 +26,7 @@ def drive(request):
     """Turns a script for plugin_driver.c, in which plugins go by their variants, into a command."""
     mpi, level = request.param
     home = Sandbox()
-    subprocess.run(["cc", "-g", PROGRAMS / "plugin_driver.c", "-ldl", "-o", home.dir / "driver"],
-                   check=True)
+    build_driver(home.dir)
     for name, flags in VARIANTS.items():
         home.build("plugin.c", level, "-shared", "-fPIC", "-Wl,--as-needed", *flags, mpi=mpi,
                    name=f"{name}.so")
@@ -104,13 +108,11 @@ def test_a_deep_bound_plugin_is_named_while_the_job_runs_and_after_a_restart(box
 @pytest.fixture
 def hollow(box):
     """The driver, and plugins a.so and b.so that each have an MPI library of their own."""
-    headers = subprocess.check_output(["pkg-config", "--cflags", "mpich"], text=True).split()
-    for command in (
-            [PROGRAMS / "plugin_driver.c", "-ldl", "-o", "driver"],
-            *[["-shared", ROOT / "tests/bench/hollow_mpi.c", "-o", f"lib{n}.so"] for n in "ab"],
-            *[["-shared", *headers, PROGRAMS / "plugin.c", box.dir / f"lib{n}.so", "-o", f"{n}.so"]
-              for n in "ab"]):
-        subprocess.run(["cc", "-g", "-fPIC", *command], cwd=box.dir, check=True)
+    build_driver(box.dir)
+    for name in "ab":
+        compile_hollow_mpi(box.dir / f"lib{name}.so")
+        box.execute(["cc", "-g", "-shared", "-fPIC", *mpich_headers(), PROGRAMS / "plugin.c",
+                     box.dir / f"lib{name}.so", "-o", f"{name}.so"]).check_returncode()
     return lambda script: ["./driver", *script.split()]
 
 

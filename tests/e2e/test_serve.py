@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from harness import fetch, marked_line, wait_for
+from harness import assert_not_overcounted, fetch, marked_line, wait_for
 
 LEAK_LINE, CHURN_LINE = (marked_line("puppet.c", mark) for mark in ("LEAK", "CHURN"))
 
@@ -112,7 +112,7 @@ def test_sigterm_stores_a_running_job_and_removes_the_sockets(box):
     assert json.loads(stored.read_text())["counts"]["live"] == 20
     puppet.tell("leak 1")
     job = puppet.finish()[1]
-    assert job["counts"]["live"] == 22 or not job["complete"]
+    assert_not_overcounted(job, "live", 22)
 
 
 def test_a_second_daemon_and_a_taken_port_are_refused(box):
