@@ -80,7 +80,8 @@ static enum tw_link_result connect_link(void)
     if (result == TW_LINK_DONE) {
         sender.connected_at = now();
         sender.daemon_due = 0;
-        sender.packet_waits = sender.was_released = false;
+        sender.packet_waits = false;
+        sender.was_released = false;
         sender.spawning = (struct backoff){0};
         back_off(&sender.connecting, IDLE_PERIOD / 4);
         tw_batch_rewind();

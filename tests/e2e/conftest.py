@@ -1,8 +1,18 @@
 import os
+import re
 
 import pytest
 
-from harness import Sandbox
+from harness import TYPEWATCH, Sandbox
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "unsanitized(why): not for a build with a sanitizer")
+
+
+def pytest_collection_modifyitems(items):
+    if re.search(rb"__[at]san_init", TYPEWATCH.read_bytes()):
+        items[:] = [item for item in items if not item.get_closest_marker("unsanitized")]
 
 
 @pytest.hookimpl(hookwrapper=True)

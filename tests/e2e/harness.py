@@ -1,7 +1,6 @@
 """Drives the built typewatch as a user would, in a sandbox of the test's own."""
 import json
 import os
-import re
 import shutil
 import signal
 import subprocess
@@ -59,10 +58,6 @@ def marked_line(source, mark):
 def assert_not_overcounted(job, count, true):
     """The count is exact; or the job says that it is incomplete, and the count is short."""
     assert job["counts"][count] == true or (job["counts"][count] < true and not job["complete"])
-
-
-def is_sanitized():
-    return re.search(rb"__[at]san_init", TYPEWATCH.read_bytes()) is not None
 
 
 def compile_hollow_mpi(path):

@@ -13,7 +13,7 @@ import pytest
 
 import wire
 from harness import (MPICH, PATIENCE, TYPEWATCH, assert_not_overcounted, fetch, is_alive,
-                     is_sanitized, marked_line, wait_for)
+                     marked_line, wait_for)
 
 LEAK_LINE = marked_line("puppet.c", "LEAK")
 
@@ -299,9 +299,8 @@ def starve_of_memory(pid):
     return lambda: resource.prlimit(pid, resource.RLIMIT_DATA, limits)
 
 
-# A sanitizer ends a program that it cannot give memory.
-@pytest.mark.parametrize("starve", [starve_of_descriptors] if is_sanitized() else
-                         [starve_of_descriptors, starve_of_memory])
+@pytest.mark.parametrize("starve", [starve_of_descriptors, pytest.param(
+    starve_of_memory, marks=pytest.mark.unsanitized("it ends a program that gets no memory"))])
 def test_a_starved_daemon_lives_and_recovers(box, starve):
     daemon = box.serve()
     url = box.url()
@@ -321,6 +320,7 @@ def test_a_starved_daemon_lives_and_recovers(box, starve):
     assert daemon.poll() is None, box.daemon_log()
 
 
+@pytest.mark.unsanitized("its allocator reads the clock, and libfaketime then allocates")
 def test_a_clock_that_jumps_changes_no_count_and_raises_no_alarm(box):
     (library,) = Path("/usr/lib").glob("**/faketime/libfaketimeMT.so.1")
     clock = box.dir / "clock"
@@ -331,7 +331,7 @@ def test_a_clock_that_jumps_changes_no_count_and_raises_no_alarm(box):
 
     set_clock("+0")
     box.serve(env=dict(LD_PRELOAD=library, FAKETIME_TIMESTAMP_FILE=clock, FAKETIME_NO_CACHE=1,
-                       FAKETIME_DONT_FAKE_MONOTONIC=1, ASAN_OPTIONS="verify_asan_link_order=0"))
+                       FAKETIME_DONT_FAKE_MONOTONIC=1))
     puppet = box.puppet(flags=["--alert", "live > 0 for 1h"])
     years = []
     for step, offset in enumerate(["+0", "+800d", "-800d", "+0"], 1):
