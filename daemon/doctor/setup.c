@@ -125,6 +125,8 @@ static void check_daemon(struct tw_diagnosis *diagnosis, const char *socket)
     else if (outcome == TW_HTTP_UNTRUSTED)
         tw_diagnose(diagnosis, TW_GRADE_PROBLEM, "unset " TW_ENV_SOCKET " to use one of your own",
                     "%s", error.text);
+    else if (outcome == TW_HTTP_FROZEN)
+        tw_diagnose(diagnosis, TW_GRADE_PROBLEM, "continue it, or end it", "%s", error.text);
     else if (outcome != TW_HTTP_NO_DAEMON)
         tw_diagnose(diagnosis, TW_GRADE_PROBLEM,
                     "end it: its pid is in the .lock file beside the socket", "%s", error.text);

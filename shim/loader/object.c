@@ -56,18 +56,34 @@ static uintptr_t dynamic_value(const struct link_map *object, long tag)
     return 0;
 }
 
-/* The loader adds the load bias to these in place, unless the section is read-only. */
+/* The loader adds the load bias to the section's addresses, unless it is read-only. */
+static const void *table_at(const struct link_map *object, uintptr_t address)
+{
+    return (const void *)(address && address < object->l_addr ? address + object->l_addr : address);
+}
+
 static const void *dynamic_table(const struct link_map *object, long tag)
 {
-    uintptr_t address = dynamic_value(object, tag);
-    return (const void *)(address && address < object->l_addr ? address + object->l_addr : address);
+    return table_at(object, dynamic_value(object, tag));
 }
 
 static struct tables tables_of(const struct link_map *object)
 {
-    return (struct tables){dynamic_table(object, DT_SYMTAB), dynamic_table(object, DT_STRTAB),
-                           dynamic_table(object, DT_VERSYM), dynamic_table(object, DT_GNU_HASH),
-                           dynamic_table(object, DT_HASH)};
+    struct tables tables = {0};
+    for (const ElfW(Dyn) *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
+        const void *table = table_at(object, entry->d_un.d_ptr);
+        if (entry->d_tag == DT_SYMTAB)
+            tables.symbols = table;
+        else if (entry->d_tag == DT_STRTAB)
+            tables.names = table;
+        else if (entry->d_tag == DT_VERSYM)
+            tables.versions = table;
+        else if (entry->d_tag == DT_GNU_HASH)
+            tables.gnu_hash = table;
+        else if (entry->d_tag == DT_HASH)
+            tables.old_hash = table;
+    }
+    return tables.symbols && tables.names ? tables : (struct tables){0};
 }
 
 static bool defines(const struct tables *tables, uint32_t index, const char *name)
@@ -150,6 +166,8 @@ bool tw_object_next_mpi_slot(const struct link_map *object, struct tw_slot *slot
     struct tables tables = tables_of(object);
     const ElfW(Rela) *calls = dynamic_table(object, DT_JMPREL);
     const ElfW(Rela) *others = dynamic_table(object, DT_RELA);
+    if (!tables.symbols)
+        return false;
     if (dynamic_value(object, DT_PLTREL) != DT_RELA)
         calls = NULL;
     size_t call_count = calls ? dynamic_value(object, DT_PLTRELSZ) / sizeof *calls : 0;

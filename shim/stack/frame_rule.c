@@ -3,6 +3,8 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "shim/lock.h"
+#include "shim/stack/cache.h"
 #include "shim/stack/modules.h"
 
 /* From the DWARF standard, section 6.4, and the Linux Standard Base's chapter on .eh_frame. */
@@ -45,7 +47,8 @@ enum instruction {
 };
 
 enum {
-    MAX_REMEMBERED = 8
+    MAX_REMEMBERED = 8,
+    RECENT_BITS = 8,
 };
 
 /* .eh_frame_hdr, in the one form that linkers write. Offsets are from its start. */
@@ -65,6 +68,13 @@ struct machine {
     struct tw_frame_rule *rule, initial, remembered[MAX_REMEMBERED];
     size_t remembered_count;
 };
+
+/* Under tw_lock. A stack that the stack cache cannot hold is unwound at every call. */
+static struct recent {
+    uintptr_t return_address;
+    unsigned epoch; /* the stack cache's */
+    struct tw_frame_rule rule;
+} recent[1 << RECENT_BITS];
 
 static const struct tw_value_rule unknown = {.base = TW_NO_REGISTER};
 
@@ -293,12 +303,14 @@ static const uint8_t *find_table(uintptr_t address, uintptr_t *function)
 
 static void reset(struct tw_frame_rule *rule)
 {
-    *rule = (struct tw_frame_rule){.top = unknown};
+    rule->top = unknown;
+    rule->is_signal = false;
     for (size_t number = 0; number < TW_REGISTERS; number++)
-        rule->caller[number].base = number == TW_STACK_POINTER ? TW_FRAME_TOP : number;
+        rule->caller[number] = (struct tw_value_rule){.base = number};
+    rule->caller[TW_STACK_POINTER].base = TW_FRAME_TOP;
 }
 
-bool tw_frame_rule_at(uintptr_t return_address, struct tw_frame_rule *rule)
+static bool read_rule(uintptr_t return_address, struct tw_frame_rule *rule)
 {
     struct machine machine;
     const uint8_t *own = find_table(return_address - 1, &machine.location);
@@ -322,4 +334,23 @@ bool tw_frame_rule_at(uintptr_t return_address, struct tw_frame_rule *rule)
     int64_t extra = has_extras ? read_leb(&own, false) : 0;
     machine.at = own + extra;
     return run(&machine, own_end, return_address);
+}
+
+bool tw_frame_rule_at(uintptr_t return_address, struct tw_frame_rule *rule)
+{
+    struct recent *entry =
+        &recent[return_address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS)];
+    unsigned epoch = tw_stack_cache_epoch();
+    tw_lock();
+    bool is_known =
+        return_address && entry->return_address == return_address && entry->epoch == epoch;
+    if (is_known)
+        *rule = entry->rule;
+    tw_unlock();
+    if (is_known || !read_rule(return_address, rule))
+        return is_known;
+    tw_lock();
+    *entry = (struct recent){return_address, epoch, *rule};
+    tw_unlock();
+    return true;
 }

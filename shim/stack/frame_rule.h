@@ -1,4 +1,5 @@
-/* frame_rule.h: how a frame leads to its caller's, read from the unwind tables. On a work stack. */
+/* frame_rule.h: how a frame leads to its caller's, read from the unwind tables. On a work stack,
+ * without tw_lock. */
 #ifndef TW_STACK_FRAME_RULE_H
 #define TW_STACK_FRAME_RULE_H
 
@@ -26,7 +27,7 @@ enum tw_register {
 struct tw_value_rule {
     uint8_t base; /* enum tw_register */
     bool is_stored;
-    int64_t offset;
+    int64_t offset : 48; /* rules are copied a lot, so each is one word */
 };
 
 struct tw_frame_rule {
