@@ -71,6 +71,24 @@ static void add_row(json_object *into, const json_object *from)
     tw_json_set(into, "parts", parts);
 }
 
+/* Each daemon numbers its alerts from 1, and an id must be unique for its host. */
+static void tell_alerts_apart(json_object *alerts, const char *host)
+{
+    json_object *uses = json_object_new_object();
+    for (size_t i = 0; i < tw_json_length(alerts); i++) {
+        json_object *alert = tw_json_at(alerts, i);
+        char id[64];
+        if (!tw_json_is(alert, "host", host))
+            continue;
+        snprintf(id, sizeof id, "%s", tw_json_text(alert, "id"));
+        while (tw_json_get(uses, id) && strlen(id) + 1 < sizeof id)
+            memcpy(id + strlen(id), "+", 2);
+        tw_json_set_bool(uses, id, true);
+        tw_json_set_string(alert, "id", id);
+    }
+    json_object_put(uses);
+}
+
 static int compare_hosts(const void *left, const void *right)
 {
     return strverscmp(tw_json_text(*(json_object *const *)left, "host"),
@@ -87,6 +105,7 @@ void tw_hosts_combine(json_object *job)
         json_object *before = tw_json_at(hosts, i - 1), *row = tw_json_at(hosts, i);
         if (tw_json_is(before, "host", tw_json_text(row, "host"))) {
             add_row(before, row);
+            tell_alerts_apart(tw_json_get(job, "alerts"), tw_json_text(before, "host"));
             json_object_array_del_idx(hosts, i, 1);
         }
     }

@@ -10,7 +10,7 @@
 int tw_hosts_admit(json_object *sources, const json_object *document, const char *name,
                    struct tw_error *error);
 
-/* Sorts the job's rows, and adds up those of one host. */
+/* Sorts the job's rows, and adds up those of one host. Their alerts get distinct ids. */
 void tw_hosts_combine(json_object *job);
 
 #endif

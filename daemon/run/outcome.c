@@ -24,7 +24,7 @@ enum {
 };
 
 /* Nodes store their first checkpoint early, and their ranks wait for the last. */
-#define UNSEEN_SECONDS 0.3
+#define UNSEEN_SECONDS 0.5
 /* A scheduler that ends a step kills its daemons too, and counts the time until `run` has left. */
 #define KILLED_SECONDS 0.6
 

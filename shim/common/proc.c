@@ -49,10 +49,15 @@ char tw_proc_state(const char *path)
     return at ? at[1] : '\0';
 }
 
-bool tw_proc_is_stopped(int pid)
+char tw_proc_process_state(int pid)
 {
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/stat", pid);
-    char state = tw_proc_state(path);
+    return tw_proc_state(path);
+}
+
+bool tw_proc_is_stopped(int pid)
+{
+    char state = tw_proc_process_state(pid);
     return state == 'T' || state == 't';
 }

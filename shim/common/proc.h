@@ -20,6 +20,9 @@ uint64_t tw_proc_stat_field(const char *path, enum tw_proc_field field);
 /* The state's letter in such a file, such as 'R' or 'S'; 0 if it cannot be read. */
 char tw_proc_state(const char *path);
 
+/* The same for a process. */
+char tw_proc_process_state(int pid);
+
 /* Whether a signal or a debugger has stopped the process. */
 bool tw_proc_is_stopped(int pid);
 

@@ -145,7 +145,14 @@ struct tw_descriptor tw_link_take_leave(struct tw_link *link)
         tw_proc_is_stopped(daemon.pid) || shutdown(fd, SHUT_WR) != 0)
         return (struct tw_descriptor){0};
     link->socket.open = false;
+    link->daemon = tw_proc_process_state(daemon.pid) ? daemon.pid : 0;
     return socket;
+}
+
+bool tw_link_daemon_lives(const struct tw_link *link)
+{
+    char state = link->daemon ? tw_proc_process_state(link->daemon) : 'S';
+    return state && state != 'Z';
 }
 
 bool tw_link_await_release(struct tw_descriptor *socket, uint64_t deadline)

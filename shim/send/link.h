@@ -11,6 +11,7 @@ struct tw_link {
     char path[TW_SOCKET_PATH_MAX + 1]; /* "" if there can be no daemon */
     struct tw_descriptor socket;
     bool journal_shared; /* the daemon can read the journal for itself */
+    pid_t daemon;        /* the one that it took leave of; 0 if /proc does not show it */
 };
 
 enum tw_link_result {
@@ -35,6 +36,9 @@ enum tw_link_result tw_link_send(struct tw_link *link, const struct tw_packet *p
 /* Tells the daemon that nothing more will come, and hands over the socket to wait on; the link is
  * then down. Does neither if the daemon is stopped, since that would not answer. */
 struct tw_descriptor tw_link_take_leave(struct tw_link *link);
+
+/* Whether that daemon is still there, as far as can be told. */
+bool tw_link_daemon_lives(const struct tw_link *link);
 
 /* Waits until the daemon answers or hangs up, or CLOCK_MONOTONIC passes the deadline, and closes
  * the socket. Returns whether it answered. Needs little stack, and keeps errno. */

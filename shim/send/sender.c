@@ -40,8 +40,7 @@ static struct {
     atomic_uint wakes;
     atomic_uint forks; /* under way */
     atomic_bool threaded, is_dismissed, is_preparing, urgent, out_of_patience;
-    atomic_bool
-        was_released; /* the daemon has all there is, so no link is needed until more comes */
+    atomic_bool was_released; /* the daemon has all that there was when the rank took leave */
 } sender = {.turn = PTHREAD_MUTEX_INITIALIZER};
 
 static struct tw_packet packet;
@@ -99,6 +98,13 @@ static void start_daemon(void)
     tw_descriptor_adopt(&sender.start_ticket, ticket);
     if (is_under_way || tw_spawn_daemon())
         sender.daemon_due = now() + DAEMON_START_TIME;
+    else
+        tw_descriptor_close(&sender.start_ticket);
+}
+
+static bool needs_no_link(bool sleep)
+{
+    return sender.was_released && !tw_batch_has_news(sleep) && tw_link_daemon_lives(&sender.link);
 }
 
 static bool keep_link_up(bool urgent)
@@ -108,8 +114,7 @@ static bool keep_link_up(bool urgent)
             sender.connecting = (struct backoff){0};
         return true;
     }
-    if ((sender.was_released && !tw_batch_has_news(true)) ||
-        (!urgent && now() < sender.connecting.not_before))
+    if (needs_no_link(true) || (!urgent && now() < sender.connecting.not_before))
         return false;
     enum tw_link_result result = connect_link();
     if (now() >= sender.daemon_due)
@@ -182,8 +187,7 @@ void tw_sender_start(void (*before_batch)(void))
 static bool flush_is_over(bool tried)
 {
     if (!tw_link_is_up(&sender.link))
-        return (sender.was_released && !tw_batch_has_news(false)) ||
-               (tried && now() >= sender.daemon_due);
+        return needs_no_link(false) || (tried && now() >= sender.daemon_due);
     if (!sender.link.journal_shared)
         return !sender.packet_waits && !tw_batch_has_news(false);
     /* A daemon that serves several users reads only the files that it is handed. */

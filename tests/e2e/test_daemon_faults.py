@@ -114,10 +114,12 @@ def test_a_daemon_that_takes_no_request_is_given_up_on_without_a_time_out(box):
 def test_two_daemons_on_one_host_add_up_their_parts_of_a_job(box):
     second = {"TYPEWATCH_SOCKET": box.dir / "second", "TYPEWATCH_JOB": "both"}
     try:
-        puppets = [box.puppet(env={"TYPEWATCH_JOB": "both"}), box.puppet(ranks=1, env=second)]
+        puppets = [box.puppet(ranks, ["--alert", "live > 0"], env=env)
+                   for ranks, env in ((2, {"TYPEWATCH_JOB": "both"}), (1, second))]
         for puppet, count in zip(puppets, (10, 7)):
             puppet.tell(f"leak {count}")
             puppet.process.stdin.write("quit\n")
+        box.wait_for_job(lambda job: {alert["id"] for alert in job["alerts"]} == {"a1", "a1+"})
         wait_for(lambda: len(list(box.state.glob("jobs/both/*.json"))) == 2, "both checkpoints")
         for puppet in puppets:
             puppet.process.stdin.flush()
@@ -177,6 +179,16 @@ def test_a_daemon_killed_just_before_the_end(box):
     kill_daemon(box)
     puppet.tell("leak 5")
     assert_exact_or_incomplete(puppet.finish(), 30)
+
+
+def test_a_daemon_killed_after_mpi_finalize_is_told_everything_again(box):
+    run = box.spawn([TYPEWATCH, "run", "--report", "job.json", box.build("task.c"), "linger"])
+    wait_for(box.url, "the daemon")
+    box.wait_for_job(lambda job: job["ranks"] and job["ranks"][0]["state"] == "finished")
+    kill_daemon(box)
+    assert run.communicate("", PATIENCE) and run.returncode == 0
+    job = json.loads((box.dir / "job.json").read_text())
+    assert (job["counts"]["live"], job["state"], job["incomplete_reasons"]) == (7, "finished", [])
 
 
 @pytest.mark.parametrize("suffixes", [[""], [".api"], ["", ".api"]])

@@ -1,5 +1,6 @@
 /* task ENDING: makes 10 types and frees 3, and waits while the file "hold" exists. Then it ends by
- * "return" or "_exit" after MPI_Finalize, or by "quit" without it. */
+ * "return" or "_exit" after MPI_Finalize, or by "quit" without it; or it lingers after
+ * MPI_Finalize until stdin ends. */
 #include <mpi.h>
 #include <string.h>
 #include <unistd.h>
@@ -19,5 +20,7 @@ int main(int argc, char **argv)
         MPI_Finalize();
     if (strcmp(argv[1], "_exit") == 0)
         _exit(0);
+    while (strcmp(argv[1], "linger") == 0 && read(STDIN_FILENO, &(char){0}, 1) > 0)
+        continue;
     return 0;
 }
