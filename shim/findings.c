@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "shim/host/race_checker.h"
 #include "shim/lock.h"
 #include "shim/rank.h"
 
@@ -60,7 +61,9 @@ static struct tw_finding *publish(const struct tw_misuse *misuse)
 struct tw_finding *tw_finding_add(const struct tw_misuse *misuse)
 {
     tw_lock();
+    tw_race_checker_pause();
     struct tw_finding *known = find(misuse), *finding = known ? known : publish(misuse);
+    tw_race_checker_resume();
     if (finding) {
         record_of(finding)->count++;
         tw_journal_touch(&finding->changing);

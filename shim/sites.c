@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "shim/host/memory.h"
+#include "shim/host/race_checker.h"
 #include "shim/lock.h"
 
 enum {
@@ -171,8 +172,10 @@ void tw_site_set_name(struct tw_site *site, const char *name)
         tw_journal_publish(&record->header, TW_WIRE_NAME, sizeof *record + NAME_ROOM);
     }
     char *text = (char *)(record + 1);
+    tw_race_checker_pause();
     if (strncmp(text, name, NAME_ROOM - 1) != 0) {
         strncpy(text, name, NAME_ROOM - 1);
         tw_journal_touch(&site->name);
     }
+    tw_race_checker_resume();
 }

@@ -8,6 +8,7 @@
 
 #include "shim/guest.h"
 #include "shim/host/memory.h"
+#include "shim/host/race_checker.h"
 
 enum {
     MAX_SPARE = 64,
@@ -122,6 +123,7 @@ static void run_shielded(void (*work)(void *), void *data)
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     block_all_but_faults(&before);
     is_working = true;
+    tw_race_checker_pause();
     char *stack = tw_work_stack_borrow();
     if (stack) {
         tw_call_on_stack(data, work, stack + TW_WORK_STACK_BYTES);
@@ -129,6 +131,7 @@ static void run_shielded(void (*work)(void *), void *data)
     } else {
         work(data);
     }
+    tw_race_checker_resume();
     is_working = false;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_setcancelstate(cancel_state, NULL);

@@ -7,6 +7,7 @@
 
 #include "shim/common/start_ticket.h"
 #include "shim/guest.h"
+#include "shim/host/race_checker.h"
 #include "shim/host/work_stack.h"
 #include "shim/send/link.h"
 #include "shim/send/spawn.h"
@@ -157,7 +158,9 @@ static void *run(void *unused)
     for (;;) {
         unsigned seen = sender.wakes;
         pthread_mutex_lock(&sender.turn);
+        tw_race_checker_pause();
         uint64_t rest = do_round();
+        tw_race_checker_resume();
         pthread_mutex_unlock(&sender.turn);
         if (!sender.is_dismissed)
             wait_for_wake(seen, rest);

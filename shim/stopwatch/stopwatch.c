@@ -4,6 +4,7 @@
 
 #include "shim/common/hash.h"
 #include "shim/guest.h"
+#include "shim/host/race_checker.h"
 #include "shim/journal.h"
 #include "shim/library.h"
 #include "shim/lock.h"
@@ -152,11 +153,13 @@ TW_EXPORT long long typewatch_stopwatch_v1(int operation, const char *text, size
     struct name name = {text,
                         strnlen(text, length < TW_WIRE_MAX_NAME ? length : TW_WIRE_MAX_NAME - 1)};
     tw_lock();
+    tw_race_checker_pause();
     if (operation == TYPEWATCH_BEGIN)
         begin(name);
     else if (operation == TYPEWATCH_END)
         end(name);
     long long answer = operation == TYPEWATCH_COUNT ? count(name) : -1;
+    tw_race_checker_resume();
     tw_unlock();
     return answer;
 }

@@ -69,12 +69,12 @@ def mpich_headers():
     return subprocess.check_output(["pkg-config", "--cflags", "mpich"], text=True).split()
 
 
-def build_on_hollow_mpi(folder, source):
+def build_on_hollow_mpi(folder, source, *flags):
     """With an MPI that only hands out handles: it has no threads, mappings or leaks of its own."""
     program = folder / Path(source).stem
     compile_hollow_mpi(folder / "libhollow.so")
     subprocess.run(["cc", "-g", *mpich_headers(), PROGRAMS / source, f"-L{folder}", "-lhollow",
-                    "-Wl,-rpath,$ORIGIN", "-pthread", "-o", program], check=True)
+                    "-Wl,-rpath,$ORIGIN", "-pthread", *flags, "-o", program], check=True)
     return program
 
 

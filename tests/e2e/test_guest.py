@@ -89,6 +89,11 @@ def test_a_program_that_is_clean_under_valgrind_stays_clean(box):
     assert (job["counts"]["created"], job["verdict"], job["complete"]) == (200, "clean", True)
 
 
+def test_a_program_that_is_clean_under_thread_sanitizer_stays_clean(box):
+    done, job = box.watch([build_on_hollow_mpi(box.dir, "tidy.c", "-fsanitize=thread")])
+    assert (done.returncode, job["counts"]["created"]) == (0, 200), done.stderr
+
+
 @needs_root
 @pytest.mark.parametrize("when", [[], ["after MPI_Init"]], ids=["before", "after"])
 def test_a_program_that_locks_its_memory_locks_little_more(box, when):
