@@ -4,7 +4,8 @@ import resource
 import pytest
 
 from cases import functions, leaking
-from harness import MPICH, OPENMPI, ROOT, SHIM, TYPEWATCH, build_on_hollow_mpi, marked_line
+from harness import (MPICH, OPENMPI, PATIENCE, ROOT, SHIM, TYPEWATCH, build_on_hollow_mpi,
+                     marked_line)
 from users import needs_root
 
 EACH_MPI = pytest.mark.parametrize("mpi", [MPICH, OPENMPI], ids=lambda mpi: mpi.name)
@@ -122,3 +123,13 @@ def test_a_journal_that_cannot_be_shared_grows_all_the_same(box):
     assert done.returncode == 0, done.stderr
     job = box.wait_for_job(lambda job: job["state"] == "finished")
     assert (job["site_count"], job["notes"], job["complete"]) == (1024, [], True)
+
+
+def test_a_large_journal_outlives_its_descriptor_and_its_rank(box):
+    box.serve()
+    rank = box.spawn([build_on_hollow_mpi(box.dir, "closer.c")], env={"LD_PRELOAD": SHIM})
+    box.wait_for_job(lambda job: job["site_count"] == 4096)
+    rank.communicate("\n", PATIENCE)
+    job = box.wait_for_job(lambda job: job["state"] == "died")
+    assert (job["counts"]["live"], job["site_count"], job["notes"]) == (8192, 4096, [])
+    assert job["complete"]

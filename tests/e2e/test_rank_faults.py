@@ -1,5 +1,6 @@
 """Whatever a rank does or suffers, its output and status are as without typewatch, and its counts
 end exact or say that they are not."""
+import json
 import re
 import resource
 import signal
@@ -9,7 +10,8 @@ from pathlib import Path
 import pytest
 
 import wire
-from harness import MPICH, PATIENCE, SHIM, TYPEWATCH, Sandbox, marked_line, wait_for
+from harness import (MPICH, PATIENCE, SHIM, TYPEWATCH, Sandbox, build_on_hollow_mpi, marked_line,
+                     wait_for)
 
 # UCX would catch the crash, and print a stack that has the shim in it.
 QUIET_MPI = {"UCX_HANDLE_ERRORS": "none"}
@@ -140,6 +142,18 @@ def test_a_brief_job_waits_for_the_daemon_that_it_starts(box, unruly):
     rank = preload(box, MPICH.launch(1, unruly, "mid-call abort"), TYPEWATCH_SPAWN=TYPEWATCH)
     assert rank.wait(PATIENCE) == 7
     assert_exact(box.wait_for_job(finished), halves=1, state="died")
+
+
+@pytest.mark.parametrize("ending", ["return", "_exit"])
+def test_the_last_rank_ends_only_when_the_job_is_stored(box, ending):
+    task = build_on_hollow_mpi(box.dir, "task.c")
+    step = (f"for n in $(seq 16); do LD_PRELOAD={SHIM} {task} {ending} & done; wait; "
+            f"read daemon < {box.socket}.lock; kill -KILL $daemon")
+    done = box.execute(["sh", "-c", step], env={"TYPEWATCH_JOB": "j", "TYPEWATCH_SPAWN": TYPEWATCH})
+    assert done.returncode == 0, done.stderr
+    job = json.loads(box.typewatch("report", "--format", "json").stdout)
+    assert (job["counts"]["live"], job["state"], job["complete"]) == (16 * 7, "finished", True)
+    assert job["sites"][0]["stack"][0]["line"] == marked_line("task.c", "LEAK")
 
 
 def test_a_daemon_that_cannot_start_changes_nothing(box, unruly):

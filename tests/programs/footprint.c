@@ -8,6 +8,8 @@
 #include <string.h>
 #include <ucontext.h>
 
+#include "paths.h"
+
 enum {
     STACK = 1024 * 1024,
     PAINT = 0xa5,
@@ -15,7 +17,7 @@ enum {
 };
 
 static _Alignas(64) unsigned char stack[STACK];
-static MPI_Datatype type, types[MANY];
+static MPI_Datatype type, types[3];
 static MPI_File file;
 static void *library;
 static void (*measured)(void);
@@ -69,26 +71,11 @@ CALLS(misuse, MPI_Type_free(&(MPI_Datatype){MPI_INT}))
 CALLS(unload, dlclose(library))
 CALLS(finalize, MPI_Finalize())
 
-/* Each bit of `path` picks one of two call sites. */
-static __attribute__((noinline)) void descend(int depth, unsigned path, MPI_Datatype *made)
-{
-    if (depth == 0) {
-        MPI_Type_contiguous(2, MPI_INT, made);
-        sink = 0;
-    } else if (path & 1) {
-        descend(depth - 1, path >> 1, made);
-        sink = 1;
-    } else {
-        descend(depth - 1, path >> 1, made);
-        sink = 2;
-    }
-}
-
 /* Enough for every table of the shim to grow. */
 static void many(void)
 {
     for (unsigned i = 0; i < MANY; i++)
-        descend(12, i, &types[i]);
+        make_by_path(12, i);
 }
 
 #define MEASURE(name) measure(#name, name)

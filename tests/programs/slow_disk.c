@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "paths.h"
 #include "typewatch.h"
 
 static sem_t writing, counted;
@@ -30,16 +31,6 @@ static void *count(void *unused)
     return unused;
 }
 
-static void descend(int depth, unsigned path)
-{
-    if (depth == 0)
-        MPI_Type_contiguous(2, MPI_INT, &(MPI_Datatype){0});
-    else if (path & 1) // NOLINT(bugprone-branch-clone): two call sites
-        descend(depth - 1, path >> 1);
-    else
-        descend(depth - 1, path >> 1);
-}
-
 int main(int argc, char **argv)
 {
     pthread_t thread;
@@ -49,7 +40,7 @@ int main(int argc, char **argv)
     pthread_create(&thread, NULL, count, NULL);
     is_slow = 1;
     for (unsigned path = 0; path < 1024; path++)
-        descend(10, path);
+        make_by_path(10, path);
     is_slow = 0;
     printf("%d\n", writes);
     return MPI_Finalize();
