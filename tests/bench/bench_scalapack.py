@@ -7,7 +7,7 @@ import time
 
 from gauges import in_sandbox, verdict
 from harness import MPICH, TYPEWATCH
-from scalapack import TESTS, on_two_ranks
+from scalapack import TESTS, on_two_ranks, repaired
 
 SECONDS, PAIRS, MOST_TIMES_BARE = 10, 7, 1.03
 SIZES = "80 200 340 260"  # the stock 4 10 17 13, times 20
@@ -26,8 +26,10 @@ def write_input(box, repeats):
 
 
 def seconds(box, *prefix):
+    env = repaired(box)
     start = time.perf_counter()
-    done = box.execute([*prefix, *MPICH.launch(2, TESTS / "xdllt")], patience=100 * SECONDS)
+    done = box.execute([*prefix, *MPICH.launch(2, TESTS / "xdllt")], env=env,
+                       patience=100 * SECONDS)
     assert re.findall(r"(\d+) tests completed and failed", done.stdout) == ["0"], done.stderr
     return time.perf_counter() - start
 

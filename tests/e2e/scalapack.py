@@ -18,13 +18,19 @@ def on_two_ranks(line):
     return line
 
 
-def watch_scalapack(box, program):
+def repaired(box):
+    """The environment in which the test programs use no uninitialised value."""
+    library = box.build("zero_estimate.c", "-O2", "-shared", "-fPIC", "-Wl,--as-needed")
+    return {"LD_PRELOAD": library}
+
+
+def watch_scalapack(box, program, flags=()):
     """Return the job document of xdllt, xdlu, xdqr or xdinv, once it has passed its own checks."""
     name = f"{program[2:].upper()}.dat"
     stock = (TESTS / name).read_text().splitlines()
     lines = LU_INPUT if program == "xdlu" else map(on_two_ranks, stock)
     (box.dir / name).write_text("\n".join(lines) + "\n")
-    done, job = box.watch(MPICH.launch(2, TESTS / program))
+    done, job = box.watch(MPICH.launch(2, TESTS / program), flags, env=repaired(box))
     assert done.returncode == 0, done.stderr
     assert re.search(r" [1-9][0-9]* tests completed and passed", done.stdout)
     assert set(re.findall(r"([0-9]+) tests completed and failed", done.stdout)) == {"0"}

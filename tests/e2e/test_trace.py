@@ -2,14 +2,13 @@
 import re
 import time
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
 from harness import MPICH, OPENMPI, PROGRAMS, ROOT, TYPEWATCH, marked_line
+from scalapack import watch_scalapack
 from tracing import build_scenes, calls, record, replay, show, statements
 
-SCALAPACK = next(Path("/usr/lib").glob("*/scalapack/mpich-tests"))
 DIGEST = ("-include", PROGRAMS / "trace_digest.h")
 
 
@@ -177,13 +176,7 @@ def test_memory_follows_the_live_types(box, scenes):
 
 
 def test_scalapack_traces_to_its_known_constructors(box):
-    settings = (SCALAPACK / "LLT.dat").read_text()
-    for label, values in [(r"number of process(or)? (grids|config)", "2 "),
-                          (r"values of P\b", "1 2 "), (r"values of Q\b", "2 1 ")]:
-        settings = re.sub(rf"(?im)^[0-9 ]+(?=.*{label})", values, settings)
-    (box.dir / "LLT.dat").write_text(settings)
-    done, _ = box.watch(MPICH.launch(2, SCALAPACK / "xdllt"), ["--trace", "traces"])
-    assert "0 tests completed and failed" in done.stdout
+    watch_scalapack(box, "xdllt", ["--trace", "traces"])
     for rank, known in enumerate([91769, 91225]):
         (trace,) = (box.dir / "traces").glob(f"*.rank{rank}.*")
         listing = show(box, trace)
