@@ -26,16 +26,15 @@ def write_input(box, repeats):
 
 
 def seconds(box, *prefix):
-    env = repaired(box)
     start = time.perf_counter()
-    done = box.execute([*prefix, *MPICH.launch(2, TESTS / "xdllt")], env=env,
-                       patience=100 * SECONDS)
+    done = box.execute([*prefix, *MPICH.launch(2, TESTS / "xdllt")], patience=100 * SECONDS)
     assert re.findall(r"(\d+) tests completed and failed", done.stdout) == ["0"], done.stderr
     return time.perf_counter() - start
 
 
 def measure(box):
     box.serve()
+    box.env.update(repaired(box))
     write_input(box, 1)
     write_input(box, min(max(1, round(SECONDS / seconds(box))), MOST_VALUES // 2))
     pairs = [(seconds(box), seconds(box, TYPEWATCH, "run", "--")) for _ in range(PAIRS)]
