@@ -261,17 +261,27 @@ void tw_sender_flush(void)
     wait_until(is_flushed, now() + (sender.out_of_patience ? EAGER_PERIOD : FLUSH_PATIENCE));
 }
 
+/* Returns whether a daemon has answered for all that the rank has counted. */
+static bool take_leave(uint64_t deadline)
+{
+    struct tw_descriptor socket = wait_until(has_taken_leave, deadline).socket;
+    if (socket.open && !tw_link_await_release(&socket, deadline))
+        sender.was_released = false;
+    return sender.was_released;
+}
+
 void tw_sender_await_storing(void)
 {
     static atomic_bool went_unanswered;
     if (!tw_spawn_is_allowed() || sender.out_of_patience || went_unanswered)
         return;
     uint64_t deadline = now() + STORING_PATIENCE;
-    struct tw_descriptor socket = wait_until(has_taken_leave, deadline).socket;
-    if (socket.open && !tw_link_await_release(&socket, deadline)) {
-        went_unanswered = true;
-        sender.was_released = false;
-    }
+    bool is_released = take_leave(deadline);
+    /* A daemon that is being killed still takes a connection, and then drops it unread. The time
+     * that is left goes to its successor. */
+    if (!is_released && now() < deadline && wait_until(is_flushed, deadline).is_over)
+        is_released = take_leave(deadline);
+    went_unanswered = !is_released && now() >= deadline;
 }
 
 static void dismiss(void *unused)

@@ -3,6 +3,7 @@ end exact or say that they are not."""
 import json
 import re
 import resource
+import select
 import signal
 import socket
 from pathlib import Path
@@ -154,6 +155,23 @@ def test_the_last_rank_ends_only_when_the_job_is_stored(box, ending):
     job = json.loads(box.typewatch("report", "--format", "json").stdout)
     assert (job["counts"]["live"], job["state"], job["complete"]) == (16 * 7, "finished", True)
     assert job["sites"][0]["stack"][0]["line"] == marked_line("task.c", "LEAK")
+
+
+def test_a_last_rank_whose_daemon_dies_unread_tells_another(box):
+    task = build_on_hollow_mpi(box.dir, "task.c")
+    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as dying:
+        dying.bind(str(box.socket))
+        dying.listen()
+        rank = preload(box, [task, "_exit"], TYPEWATCH_SPAWN=TYPEWATCH)
+        connection = dying.accept()[0]
+    with connection:
+        leaving = select.poll()
+        leaving.register(connection, select.POLLRDHUP)
+        assert leaving.poll(PATIENCE * 1000)
+    assert rank.wait(PATIENCE) == 0
+    wait_for(box.url, "another daemon")
+    job = box.wait_for_job(finished)
+    assert (job["counts"]["live"], job["complete"]) == (7, True)
 
 
 def test_a_daemon_that_cannot_start_changes_nothing(box, unruly):
