@@ -26,11 +26,11 @@ void tw_book_event(const struct tw_site *site, int result, uintptr_t handle, uin
     unsigned count = tw_journal_event_count();
     if (count == TW_JOURNAL_EVENTS)
         return;
-    tw_journal.events[count] =
-        (struct tw_wire_event){{sizeof(struct tw_wire_event), TW_WIRE_EVENT, TW_HANDLE_DATATYPE},
-                               site->id,
-                               result,
-                               handle,
-                               time_ns};
+    tw_journal.events[count] = (struct tw_wire_event){
+        {sizeof(struct tw_wire_event), TW_WIRE_EVENT, TW_WIRE_HANDLE(TW_KIND_DATATYPE)},
+        site->id,
+        result,
+        handle,
+        time_ns};
     atomic_store_explicit(&tw_journal.event_count, count + 1, memory_order_relaxed);
 }

@@ -189,7 +189,7 @@ void tw_journal_publish(struct tw_wire_header *record, enum tw_wire_type type, s
     uint32_t length = (size + 7) & ~(size_t)7;
     record->type = type;
     record->handle =
-        type == TW_WIRE_HELLO || type == TW_WIRE_MODULE ? TW_HANDLE_NONE : TW_HANDLE_DATATYPE;
+        type == TW_WIRE_HELLO || type == TW_WIRE_MODULE ? 0 : TW_WIRE_HANDLE(TW_KIND_DATATYPE);
     __atomic_store_n(&record->length, length, __ATOMIC_RELEASE);
     tw_journal.used += length;
     /* A module's file must be opened before it can be replaced. */

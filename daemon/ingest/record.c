@@ -79,7 +79,7 @@ int tw_record_read(const void *bytes, size_t size, struct tw_record *record, str
         header.length > TW_WIRE_MAX_PACKET)
         return tw_fail(error, "malformed record: type %u with length %u", header.type,
                        header.length);
-    if (header.handle > TW_HANDLE_DATATYPE)
+    if (header.handle >= TW_WIRE_HANDLE(TW_KIND_COUNT))
         return tw_fail(error, "malformed record: unknown kind of handle %u", header.handle);
     memcpy(record, bytes, fixed);
     record->frames = record->strings = (const char *)bytes + fixed;

@@ -2,8 +2,10 @@
 
 #include <string.h>
 
-#define CREATING(name, signature, length) {"MPI_" #name, "PMPI_" #name, signature, length, true},
-#define OTHER(name, signature, length) {"MPI_" #name, "PMPI_" #name, signature, length, false},
+#define CREATING(name, signature, length)                                                          \
+    {"MPI_" #name, "PMPI_" #name, signature, length, true, TW_KIND_DATATYPE},
+#define OTHER(name, signature, length)                                                             \
+    {"MPI_" #name, "PMPI_" #name, signature, length, false, TW_KIND_DATATYPE},
 
 const struct tw_call_info tw_calls[TW_CALL_COUNT] = {TW_CONSTRUCTORS(CREATING) TW_DECODERS(CREATING)
                                                          TW_OTHER_CALLS(OTHER)};

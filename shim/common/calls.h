@@ -11,6 +11,8 @@
 
 #include <stdbool.h>
 
+#include "shim/common/kinds.h"
+
 /* clang-format off */
 #define TW_CONSTRUCTORS(X)                            \
     X(Type_contiguous,              "ito",        0)  \
@@ -68,6 +70,7 @@ struct tw_call_info {
     const char *signature;
     unsigned char length_argument;
     bool creates;
+    enum tw_kind kind;
 };
 
 extern const struct tw_call_info tw_calls[TW_CALL_COUNT];

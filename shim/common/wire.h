@@ -20,6 +20,8 @@
 
 #include <stdint.h>
 
+#include "shim/common/kinds.h"
+
 #define TW_WIRE_MAGIC UINT32_C(0x48435754) /* "TWCH" */
 #define TW_WIRE_NONE UINT32_MAX            /* no such module or site */
 #define TW_WIRE_SCRIPT (UINT32_MAX - 1)    /* in place of a module: a Python frame */
@@ -48,17 +50,16 @@ enum tw_wire_type {
     TW_WIRE_FINDING,
     TW_WIRE_EVENT,
     TW_WIRE_REGION,
+    TW_WIRE_KIND,
 };
 
-enum tw_handle_kind {
-    TW_HANDLE_NONE, /* records that are about no handle: HELLO, MODULE */
-    TW_HANDLE_DATATYPE,
-};
+/* A header's `handle`. HELLO and MODULE are about no handle, and have 0. */
+#define TW_WIRE_HANDLE(kind) (1 + (kind))
 
 struct tw_wire_header {
     uint32_t length; /* of the whole record, a multiple of 8 */
     uint16_t type;   /* enum tw_wire_type */
-    uint16_t handle; /* enum tw_handle_kind */
+    uint16_t handle; /* TW_WIRE_HANDLE of an enum tw_kind */
 };
 
 enum tw_wire_hello_string {
@@ -103,10 +104,17 @@ struct tw_wire_process {
     int32_t world_size;  /* -1 if unknown */
     uint32_t phase;      /* enum tw_wire_phase */
     uint32_t gaps;       /* enum tw_wire_gap bits */
-    uint64_t peak;       /* the most handles live at once */
+    uint64_t peak;       /* the most datatypes live at once */
     uint64_t low;        /* the fewest since the last batch */
     uint64_t rss_bytes;  /* 0 if unknown */
     uint64_t started_ns; /* CLOCK_MONOTONIC at the first watched call */
+};
+
+/* For the header's kind of handle, what PROCESS says of datatypes. */
+struct tw_wire_kind {
+    struct tw_wire_header header;
+    uint64_t peak;
+    uint64_t low;
 };
 
 enum tw_wire_module_flag {
@@ -216,6 +224,7 @@ struct tw_wire_region {
 _Static_assert(sizeof(struct tw_wire_header) == 8, "wire layout");
 _Static_assert(sizeof(struct tw_wire_hello) == 40, "wire layout");
 _Static_assert(sizeof(struct tw_wire_process) == 56, "wire layout");
+_Static_assert(sizeof(struct tw_wire_kind) == 24, "wire layout");
 _Static_assert(sizeof(struct tw_wire_module) == 64, "wire layout");
 _Static_assert(sizeof(struct tw_wire_frame) == 16, "wire layout");
 _Static_assert(sizeof(struct tw_wire_site) == 24, "wire layout");

@@ -34,7 +34,8 @@ static int send_record(int rank, enum tw_wire_type type, const void *fixed, size
                        const char *strings, size_t strings_size)
 {
     _Alignas(8) char bytes[256] = {0};
-    struct tw_wire_header header = {(size + strings_size + 7) / 8 * 8, type, TW_HANDLE_DATATYPE};
+    struct tw_wire_header header = {(size + strings_size + 7) / 8 * 8, type,
+                                    TW_WIRE_HANDLE(TW_KIND_DATATYPE)};
     memcpy(bytes, fixed, size);
     memcpy(bytes + size, strings, strings_size);
     memcpy(bytes, &header, sizeof header);
