@@ -26,7 +26,7 @@ static struct tw_trend trend_of(const json_object *entry)
 
 static int64_t nanoseconds_of(const json_object *entry)
 {
-    return (int64_t)fmax(0, fmin(tw_json_double(entry, "seconds") * 1e9, 0x1p62));
+    return llround(fmax(0, fmin(tw_json_double(entry, "seconds") * 1e9, 0x1p62)));
 }
 
 static void restore_rank(struct tw_job *job, const json_object *entry)

@@ -16,7 +16,7 @@ PROGRAMS = ROOT / "tests" / "programs"
 BUILD = Path(os.environ.get("TYPEWATCH_BUILD", ROOT / "build")).resolve()
 TYPEWATCH = BUILD / "bin" / "typewatch"
 SHIM = next(BUILD.glob("lib*/**/libtypewatch.so"), BUILD / "lib" / "libtypewatch.so")
-PATIENCE = 90  # seconds; only a failing test waits this long
+PATIENCE = int(os.environ.get("PATIENCE", 90))  # seconds; only a failing test waits this long
 
 
 @dataclass(frozen=True)
