@@ -159,7 +159,7 @@ RECIPES = {
     "The lines that hold the most": r"^15\tdescend\t\S*many_sites.c:\d+\n14\t.*\n13\t",
     "Running jobs": r"^now\tunfreed\t120\t",
     "What changed lately": r"^15\tMPI_Type_contiguous\tdescend$",
-    "The fullest ranks": r"^0\t\S+\t120$",
+    "The ranks that hold the most": r"^0\t\S+\t120$",
     "Firing alerts": r"^ALERT live > 100: 120 live datatypes",
     "New calls since the last look": r"^1\tMPI_Type_contiguous\tdescend$",
     "The curve as CSV": r'^"\d{4}-.*Z",120,\d+$',
@@ -170,7 +170,8 @@ RECIPES = {
 
 
 def test_the_recipes_work(node):
-    page = (ROOT / "docs" / "recipes.md").read_text()
+    page = (ROOT / "docs" / "api.md").read_text()
+    page = page[page.index("## Recipes"):]
     (_, preamble), *recipes = re.findall(r"^#+ ([^\n]+)\n.*?```sh\n(.*?)```", page, re.S | re.M)
     assert [title for title, _ in recipes] == list(RECIPES)
     for title, script in recipes:

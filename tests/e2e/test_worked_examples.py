@@ -18,7 +18,7 @@ def steady(text):
     return sorted(lines) if VARYING.search(text) else lines
 
 
-@pytest.mark.parametrize("page", ["trace", "profile", "stopwatch"])
+@pytest.mark.parametrize("page", ["trace", "analysis"])
 def test_the_worked_example(box, page):
     text = (ROOT / "docs" / f"{page}.md").read_text()
     tools = box.dir / "tools"
