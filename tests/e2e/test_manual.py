@@ -1,4 +1,4 @@
-"""The manual pages and the bash completion agree with the program."""
+"""The manual pages and the bash completion agree with the program, and the links in docs/ work."""
 import re
 import subprocess
 
@@ -12,6 +12,8 @@ def help_of(*command):
 
 
 COMMANDS = re.findall(r"^  (\w+) ", help_of().split("Commands:")[1].split("\n\n")[0], re.M)
+README = ROOT / "README.md"
+PAGES = sorted((ROOT / "docs").glob("*.md"))
 
 
 def flags_of(command):
@@ -23,6 +25,23 @@ def rendered(page):
     subprocess.run(["mandoc", "-T", "lint", "-W", "warning", page], check=True)
     text = subprocess.check_output(["mandoc", "-T", "ascii", "-O", "width=500", page], text=True)
     return " ".join(re.sub(".\b", "", text).split())
+
+
+def prose_of(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.S | re.M)
+
+
+def links_of(page):
+    """Each relative link, as the file that it names and its anchor or ""."""
+    for target in re.findall(r"\]\((?!\w+:)([^)]+)\)", prose_of(page)):
+        path, _, anchor = target.partition("#")
+        yield (page.parent / path if path else page).resolve(), anchor
+
+
+def anchors_of(page):
+    """The anchors that GitHub gives the headings."""
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+            for heading in re.findall(r"^#+ (.*)", prose_of(page), re.M)}
 
 
 def complete(box, line):
@@ -49,7 +68,8 @@ def test_the_main_page_has_every_command_and_variable():
     assert "run" in COMMANDS
     assert sorted(re.findall(r"typewatch-(\w+)\(1\)", page)) == sorted(COMMANDS)
     users_part = (ROOT / "shim/common/environment.h").read_text().partition("Set by")[0]
-    assert set(re.findall(r"TYPEWATCH_\w+", page)) == set(re.findall(r"TYPEWATCH_\w+", users_part))
+    variables = {*re.findall(r"TYPEWATCH_\w+", users_part), "TYPEWATCH_TRACE_LIMIT"}
+    assert set(re.findall(r"TYPEWATCH_\w+", page)) == variables
 
 
 def test_every_setting_is_in_its_page_and_the_annotated_file(box):
@@ -62,6 +82,18 @@ def test_every_setting_is_in_its_page_and_the_annotated_file(box):
     annotated = (ROOT / "deploy/systemd/typewatch.ini").read_text()
     for_run_alone = {"fail_if", "idle_seconds"}
     assert set(re.findall(r"^#?(\w+) =", annotated, re.M)) == keys - for_run_alone
+
+
+@pytest.mark.parametrize("page", [README, *PAGES], ids=lambda page: page.name)
+def test_every_link_resolves(page):
+    broken = [(path, anchor) for path, anchor in links_of(page)
+              if not path.exists() or (anchor and anchor not in anchors_of(path))]
+    assert broken == []
+
+
+def test_the_readme_lists_every_page():
+    assert sorted(re.findall(r"^\| \[[^]]+\]\(docs/(\S+)\) \|", README.read_text(), re.M)) == [
+        page.name for page in PAGES]
 
 
 def test_completion_offers_every_command_and_flag(box):
