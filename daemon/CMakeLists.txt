@@ -2,7 +2,7 @@ pkg_check_modules(DAEMON_LIBRARIES REQUIRED IMPORTED_TARGET
   libmicrohttpd json-c libdw libelf libcurl inih ncursesw)
 
 # Everything but main(), so that tests link the same code.
-file(GLOB core_sources CONFIGURE_DEPENDS */*.c)
+file(GLOB core_sources CONFIGURE_DEPENDS */*.c cli/*/*.c)
 add_library(typewatch_core STATIC ${core_sources})
 target_include_directories(typewatch_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(typewatch_core PUBLIC
@@ -14,7 +14,7 @@ target_compile_definitions(typewatch_core PRIVATE TW_BIN_TO_LIB="${bin_to_lib}")
 target_compile_options(typewatch_core PRIVATE -fwrapv)
 
 include(${PROJECT_SOURCE_DIR}/web/embed.cmake)
-include(http/openapi.cmake)
+include(api/openapi.cmake)
 
 add_executable(typewatch main.c)
 target_link_libraries(typewatch PRIVATE typewatch_core)

@@ -1,4 +1,4 @@
-# Compiles the dashboard into the program (daemon/report/assets.h), with nothing but CMake.
+# Compiles the dashboard into the program (daemon/views/assets.h), with nothing but CMake.
 # Included, this file adds the build rule; run as a script by that rule, it writes OUTPUT.
 set(web ${CMAKE_CURRENT_LIST_DIR})
 set(patterns ${web}/index.html ${web}/icon.svg ${web}/css/*.css ${web}/js/*.js)
@@ -92,7 +92,7 @@ embed(head /report-head.html ${OUTPUT}.head)
 embed(tail /report-tail.html ${OUTPUT}.tail)
 file(REMOVE ${OUTPUT}.head ${OUTPUT}.tail)
 
-file(WRITE ${OUTPUT} "/* Written by web/embed.cmake. */\n#include \"report/assets.h\"\n\n${arrays}\n"
+file(WRITE ${OUTPUT} "/* Written by web/embed.cmake. */\n#include \"views/assets.h\"\n\n${arrays}\n"
   "const struct tw_asset tw_assets[] = {\n${table}    {NULL, NULL, NULL, 0},\n};\n"
   "const struct tw_asset tw_asset_report_head = ${head};\n"
   "const struct tw_asset tw_asset_report_tail = ${tail};\n")

@@ -4,9 +4,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "report/stack_json.h"
-#include "report/text_words.h"
-#include "report/vocabulary.h"
+#include "document/frame_words.h"
+#include "document/stack_json.h"
+#include "document/vocabulary.h"
 
 enum {
     STACK_WIDTH = 120,
@@ -18,7 +18,7 @@ json_object *tw_alert_create(const struct tw_job *job, const struct tw_rule *rul
 {
     json_object *alert = json_object_new_object();
     tw_json_set_string(alert, "id", tw_text_phrase("a%" PRId64, number).text);
-    tw_json_set_string(alert, "rule", rule->kind == TW_RULE_LEAK ? "leak" : rule->text);
+    tw_json_set_string(alert, "rule", rule->type == TW_RULE_LEAK ? "leak" : rule->text);
     tw_json_set_string(alert, "handle", TW_HANDLE_NAME);
     tw_json_set_string(alert, "scope", tw_scope_names[rule->scope]);
     tw_json_set_string(alert, "state", "pending");
@@ -57,7 +57,7 @@ struct tw_phrase tw_alert_summary(const struct tw_rule *rule, double value, int3
                          : tw_text_phrase("rank %d has %s", rank, words.text);
     if (tw_json_length(stack) == 0)
         return words;
-    bool whole = rule->scope == TW_SCOPE_SITE || rule->kind == TW_RULE_LEAK;
+    bool whole = rule->scope == TW_SCOPE_SITE || rule->type == TW_RULE_LEAK;
     return tw_text_phrase("%s%s from %s", words.text, whole ? "" : ", most",
                           tw_text_stack(stack, STACK_WIDTH).text);
 }
@@ -92,27 +92,27 @@ static void set_site(json_object *alert, const struct tw_site *site)
 }
 
 void tw_alert_update(json_object *alert, const struct tw_job *job, const struct tw_rule *rule,
-                     const struct tw_evidence *evidence)
+                     const struct tw_measurement *measured)
 {
-    const struct tw_rank *rank = evidence->rank;
-    const struct tw_site *site = rule->scope == TW_SCOPE_SITE ? evidence->site : NULL;
+    const struct tw_rank *rank = measured->rank;
+    const struct tw_site *site = rule->scope == TW_SCOPE_SITE ? measured->site : NULL;
     struct tw_trend trend = rank ? rank->trend : site ? site->trend : job->trend;
     struct tw_counts counts = rank ? rank->counts : site ? site->usage.counts : job->counts;
-    char *ranks = tw_ranges_format(&evidence->ranks);
-    tw_json_set_double(alert, "value", evidence->value);
+    char *ranks = tw_ranges_format(&measured->ranks);
+    tw_json_set_double(alert, "value", measured->value);
     if (rule->metric != TW_METRIC_GROWTH)
-        tw_json_set_int(alert, "value", (int64_t)evidence->value);
+        tw_json_set_int(alert, "value", (int64_t)measured->value);
     tw_json_set_string(alert, "rank_ranges", ranks ? ranks : "");
     free(ranks);
     tw_json_set_int(alert, "live", tw_counts_live(counts));
     tw_json_set_double(alert, "growth_per_minute", trend.growth_per_minute);
     tw_json_set_int(alert, "rss_bytes", rank ? rank->rss_bytes : job->rss_bytes);
-    set_site(alert, evidence->site);
-    struct tw_phrase summary = tw_alert_summary(rule, evidence->value, rank ? rank->number : -1,
+    set_site(alert, measured->site);
+    struct tw_phrase summary = tw_alert_summary(rule, measured->value, rank ? rank->number : -1,
                                                 tw_json_get(alert, "stack"));
-    if (evidence->others && rule->scope != TW_SCOPE_RANK)
+    if (measured->others && rule->scope != TW_SCOPE_RANK)
         summary = tw_text_phrase("%s, %s %s", summary.text, site ? "as at" : "and from",
-                                 tw_text_plural((int64_t)evidence->others, "other site").text);
+                                 tw_text_plural((int64_t)measured->others, "other site").text);
     tw_json_set_string(alert, "summary", summary.text);
     set_text(alert);
 }

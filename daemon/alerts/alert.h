@@ -2,8 +2,8 @@
 #ifndef TW_ALERTS_ALERT_H
 #define TW_ALERTS_ALERT_H
 
-#include "alerts/evidence.h"
-#include "report/text.h"
+#include "alerts/measure.h"
+#include "base/phrase.h"
 
 #define TW_ALERT_JOB_ENDED "the job ended"
 
@@ -13,7 +13,7 @@ json_object *tw_alert_create(const struct tw_job *job, const struct tw_rule *rul
 
 /* Brings its figures, its site and its text up to date. */
 void tw_alert_update(json_object *alert, const struct tw_job *job, const struct tw_rule *rule,
-                     const struct tw_evidence *evidence);
+                     const struct tw_measurement *measured);
 
 void tw_alert_resolve(json_object *alert, const char *resolution, double now);
 

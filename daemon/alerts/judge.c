@@ -21,7 +21,7 @@ enum {
 };
 
 /* A rule has at most one open alert for a job, which names the worst of its subjects. */
-struct watch {
+struct rule_state {
     struct tw_rule rule;
     bool from_daemon, from_job;
     json_object *alert; /* pending or firing; it belongs to the judge's list */
@@ -37,10 +37,10 @@ struct tw_judge {
     tw_alert_f *notify;
     void *context;
     struct tw_trends *trends;
-    struct tw_exemptions exemptions;
-    struct watch leak;
-    bool leak_located;      /* its alert names a site that was seen to grow, not a mere suspect */
-    struct tw_list watches; /* struct watch, for every other rule */
+    struct tw_ignored_sites ignored;
+    struct rule_state leak;
+    bool leak_located;    /* its alert names a site that was seen to grow, not a mere suspect */
+    struct tw_list rules; /* struct rule_state, for every other rule */
     json_object *alerts;
     int64_t last_number, fired_count;
     double last_tick;
@@ -64,9 +64,9 @@ struct tw_judge *tw_judge_create(struct tw_job *job, tw_alert_f *notify, void *c
     return NULL;
 }
 
-static void destroy_watch(void *item)
+static void destroy_state(void *item)
 {
-    free(((struct watch *)item)->since);
+    free(((struct rule_state *)item)->since);
     free(item);
 }
 
@@ -75,33 +75,33 @@ void tw_judge_destroy(struct tw_judge *judge)
     if (!judge)
         return;
     tw_trends_destroy(judge->trends);
-    tw_exemptions_clear(&judge->exemptions);
-    tw_list_clear(&judge->watches, destroy_watch);
+    tw_ignored_sites_clear(&judge->ignored);
+    tw_list_clear(&judge->rules, destroy_state);
     json_object_put(judge->alerts);
     free(judge);
 }
 
-static struct watch *find_watch(struct tw_judge *judge, const struct tw_rule *rule)
+static struct rule_state *find_state(struct tw_judge *judge, const struct tw_rule *rule)
 {
-    if (rule->kind == TW_RULE_LEAK)
+    if (rule->type == TW_RULE_LEAK)
         return &judge->leak;
-    for (size_t i = 0; i < judge->watches.count; i++) {
-        struct watch *watch = judge->watches.items[i];
-        if (tw_rule_equal(&watch->rule, rule))
-            return watch;
+    for (size_t i = 0; i < judge->rules.count; i++) {
+        struct rule_state *state = judge->rules.items[i];
+        if (tw_rule_equal(&state->rule, rule))
+            return state;
     }
     return NULL;
 }
 
-static struct watch *obtain_watch(struct tw_judge *judge, const struct tw_rule *rule)
+static struct rule_state *obtain_state(struct tw_judge *judge, const struct tw_rule *rule)
 {
-    struct watch *watch = find_watch(judge, rule);
-    if (watch || !(watch = calloc(1, sizeof *watch)))
-        return watch;
-    watch->rule = *rule;
-    if (tw_list_append(&judge->watches, watch) == 0)
-        return watch;
-    free(watch);
+    struct rule_state *state = find_state(judge, rule);
+    if (state || !(state = calloc(1, sizeof *state)))
+        return state;
+    state->rule = *rule;
+    if (tw_list_append(&judge->rules, state) == 0)
+        return state;
+    free(state);
     return NULL;
 }
 
@@ -109,15 +109,15 @@ void tw_judge_set_daemon_rules(struct tw_judge *judge, const struct tw_list *rul
                                const struct tw_list *ignores)
 {
     struct tw_rule rule;
-    struct watch *watch;
-    for (size_t i = 0; i < judge->watches.count; i++)
-        ((struct watch *)judge->watches.items[i])->from_daemon = false;
+    struct rule_state *state;
+    for (size_t i = 0; i < judge->rules.count; i++)
+        ((struct rule_state *)judge->rules.items[i])->from_daemon = false;
     judge->leak.from_daemon = false;
     for (size_t i = 0; rules && i < rules->count; i++)
         if (tw_rule_parse(rules->items[i], &rule, NULL) == 0 &&
-            (watch = obtain_watch(judge, &rule)))
-            watch->from_daemon = true;
-    tw_exemptions_set_daemon_globs(&judge->exemptions, ignores);
+            (state = obtain_state(judge, &rule)))
+            state->from_daemon = true;
+    tw_ignored_sites_set_daemon_globs(&judge->ignored, ignores);
 }
 
 static int add_job_rule(struct tw_judge *judge, const char *text, struct tw_error *error)
@@ -126,22 +126,22 @@ static int add_job_rule(struct tw_judge *judge, const char *text, struct tw_erro
     size_t count = 0;
     if (tw_rule_parse(text, &rule, error) != 0)
         return -1;
-    for (size_t i = 0; i < judge->watches.count; i++) {
-        const struct watch *other = judge->watches.items[i];
+    for (size_t i = 0; i < judge->rules.count; i++) {
+        const struct rule_state *other = judge->rules.items[i];
         count += other->from_job && !tw_rule_equal(&other->rule, &rule);
     }
     if (count >= TW_RULES_MAX)
         return tw_fail(error, "a job may have at most %d rules", TW_RULES_MAX);
-    struct watch *watch = obtain_watch(judge, &rule);
-    if (!watch)
+    struct rule_state *state = obtain_state(judge, &rule);
+    if (!state)
         return tw_fail(error, "out of memory");
-    watch->from_job = true;
+    state->from_job = true;
     return 0;
 }
 
 static int add_job_ignore(struct tw_judge *judge, const char *text, struct tw_error *error)
 {
-    return tw_exemptions_add_job_glob(&judge->exemptions, text, error);
+    return tw_ignored_sites_add_job_glob(&judge->ignored, text, error);
 }
 
 static int add_each(struct tw_judge *judge, const json_object *texts,
@@ -166,64 +166,65 @@ int tw_judge_add_job_rules(struct tw_judge *judge, const json_object *rules,
     return add_each(judge, ignores, add_job_ignore, result == 0 ? error : NULL) | result;
 }
 
-static bool is_firing(const struct watch *watch)
+static bool is_firing(const struct rule_state *state)
 {
-    return tw_json_is(watch->alert, "state", "firing");
+    return tw_json_is(state->alert, "state", "firing");
 }
 
-static void announce(struct tw_judge *judge, const struct watch *watch)
+static void announce(struct tw_judge *judge, const struct rule_state *state)
 {
     judge->changed = true;
-    if (judge->notify && !watch->muted)
-        judge->notify(watch->alert, judge->context);
+    if (judge->notify && !state->muted)
+        judge->notify(state->alert, judge->context);
 }
 
-static void raise_alert(struct tw_judge *judge, struct watch *watch,
-                        const struct tw_evidence *evidence, bool due, double now)
+static void raise_alert(struct tw_judge *judge, struct rule_state *state,
+                        const struct tw_measurement *measured, bool due, double now)
 {
-    if (!watch->alert)
-        watch->alert = tw_json_append(
-            judge->alerts, tw_alert_create(judge->job, &watch->rule, ++judge->last_number, now));
-    bool fires = due && watch->alert && !is_firing(watch);
+    if (!state->alert)
+        state->alert = tw_json_append(
+            judge->alerts, tw_alert_create(judge->job, &state->rule, ++judge->last_number, now));
+    bool fires = due && state->alert && !is_firing(state);
     if (fires) {
-        tw_json_set_string(watch->alert, "state", "firing");
-        tw_json_set_time(watch->alert, "started", now);
+        tw_json_set_string(state->alert, "state", "firing");
+        tw_json_set_time(state->alert, "started", now);
         judge->fired_count++;
     }
-    tw_alert_update(watch->alert, judge->job, &watch->rule, evidence);
+    tw_alert_update(state->alert, judge->job, &state->rule, measured);
     if (fires)
-        announce(judge, watch);
+        announce(judge, state);
 }
 
 /* A pending alert leaves no trace. */
-static void close_alert(struct tw_judge *judge, struct watch *watch, const char *why, double now)
+static void close_alert(struct tw_judge *judge, struct rule_state *state, const char *why,
+                        double now)
 {
-    if (!watch->alert)
+    if (!state->alert)
         return;
-    if (is_firing(watch)) {
-        tw_alert_resolve(watch->alert, why, now);
-        announce(judge, watch);
+    if (is_firing(state)) {
+        tw_alert_resolve(state->alert, why, now);
+        announce(judge, state);
     }
-    tw_alert_prune(judge->alerts, watch->alert);
-    watch->muted = false;
-    watch->alert = NULL;
+    tw_alert_prune(judge->alerts, state->alert);
+    state->muted = false;
+    state->alert = NULL;
 }
 
 /* A job's own word on the built-in rule wins over the daemon's. */
 static bool leak_is_on(struct tw_judge *judge)
 {
     struct tw_rule rule = judge->leak.rule;
-    rule.kind = TW_RULE_LEAK_OFF;
-    const struct watch *off = find_watch(judge, &rule);
+    rule.type = TW_RULE_LEAK_OFF;
+    const struct rule_state *off = find_state(judge, &rule);
     return !off || !(off->from_job || (off->from_daemon && !judge->leak.from_job));
 }
 
 static void raise_leak(struct tw_judge *judge, const struct tw_growth *growth, double now)
 {
     const struct tw_job *job = judge->job;
-    struct watch *watch = &judge->leak;
-    const struct tw_site *top = tw_evidence_top_site(job, NULL, TW_METRIC_GROWTH),
-                         *named = tw_site_find(job, tw_json_text(watch->alert, "site_id"));
+    struct rule_state *state = &judge->leak;
+    const struct tw_site *top = tw_measure_top_site(job, NULL, TW_METRIC_GROWTH),
+                         *named = tw_site_find(job, tw_json_text(state->alert, "site_id"));
     bool located = top && top->trend.growing;
     if (!located && growth->suspect)
         top = growth->suspect;
@@ -231,18 +232,18 @@ static void raise_leak(struct tw_judge *judge, const struct tw_growth *growth, d
         named = NULL;
     judge->leak_located = located || (named && judge->leak_located);
     if (!named || named->trend.growing || !located)
-        watch->last_held = now;
-    if (now - watch->last_held > SUCCESSION_SECONDS) {
-        close_alert(judge, watch, "the count levelled off or fell at this site", now);
+        state->last_held = now;
+    if (now - state->last_held > SUCCESSION_SECONDS) {
+        close_alert(judge, state, "the count levelled off or fell at this site", now);
         named = NULL;
     }
-    struct tw_evidence evidence = {
+    struct tw_measurement measured = {
         .value = growth->per_minute, .site = named ? named : top, .ranks = growth->ranks};
     for (size_t i = 0; i < job->sites.count; i++) {
         const struct tw_site *site = job->sites.items[i];
-        evidence.others += site->trend.growing && site != evidence.site;
+        measured.others += site->trend.growing && site != measured.site;
     }
-    raise_alert(judge, watch, &evidence, true, now);
+    raise_alert(judge, state, &measured, true, now);
 }
 
 static void judge_leak(struct tw_judge *judge, bool last, double now)
@@ -258,40 +259,40 @@ static void judge_leak(struct tw_judge *judge, bool last, double now)
     tw_ranges_clear(&growth.ranks);
 }
 
-static void make_room_for_subjects(struct watch *watch, size_t count)
+static void make_room_for_subjects(struct rule_state *state, size_t count)
 {
     double *since =
-        count > watch->subjects ? reallocarray(watch->since, count, sizeof *since) : NULL;
+        count > state->subjects ? reallocarray(state->since, count, sizeof *since) : NULL;
     if (!since)
         return;
-    memset(since + watch->subjects, 0, (count - watch->subjects) * sizeof *since);
-    watch->since = since;
-    watch->subjects = count;
+    memset(since + state->subjects, 0, (count - state->subjects) * sizeof *since);
+    state->since = since;
+    state->subjects = count;
 }
 
 /* Finds the worst subject, among those for which the rule has held long enough if there are any.
  * Returns for how long past its `for` it has held there, which is negative while it is pending,
  * and -INFINITY if it holds nowhere. */
-static double examine(const struct tw_scene *scene, struct watch *watch, struct tw_evidence *worst,
-                      double now)
+static double examine(const struct tw_measure_inputs *inputs, struct rule_state *state,
+                      struct tw_measurement *worst, double now)
 {
-    const struct tw_rule *rule = &watch->rule;
+    const struct tw_rule *rule = &state->rule;
     struct tw_ranges ranks = {0};
     double overdue = -INFINITY;
     size_t holding = 0;
-    make_room_for_subjects(watch, tw_evidence_subject_count(scene, rule));
-    for (size_t i = 0; i < watch->subjects; i++) {
-        struct tw_evidence own = {0};
-        bool counts = tw_evidence_measure(scene, rule, i, &own);
+    make_room_for_subjects(state, tw_measure_subject_count(inputs, rule));
+    for (size_t i = 0; i < state->subjects; i++) {
+        struct tw_measurement own = {0};
+        bool counts = tw_measure_subject(inputs, rule, i, &own);
         if (counts && fabs(own.value - rule->threshold) < fabs(rule->threshold) / 10)
-            watch->last_near = now;
+            state->last_near = now;
         if (!counts || !tw_rule_holds(rule, own.value)) {
-            watch->since[i] = 0;
+            state->since[i] = 0;
             continue;
         }
-        watch->since[i] = watch->since[i] ? watch->since[i] : now;
-        tw_evidence_add_ranks(scene, rule, i, &ranks);
-        double own_overdue = now - watch->since[i] - rule->for_seconds;
+        state->since[i] = state->since[i] ? state->since[i] : now;
+        tw_measure_add_ranks(inputs, rule, i, &ranks);
+        double own_overdue = now - state->since[i] - rule->for_seconds;
         if (holding++ == 0 ||
             ((own_overdue >= 0) == (overdue >= 0) ? tw_rule_is_worse(rule, own.value, worst->value)
                                                   : own_overdue >= 0)) {
@@ -312,59 +313,59 @@ static bool awaits_symbols(const struct tw_job *job)
     return placed < tw_counts_live(job->counts) / 2 + (tw_counts_live(job->counts) > 0);
 }
 
-static bool has_calmed(const struct watch *watch, double now)
+static bool has_calmed(const struct rule_state *state, double now)
 {
-    double calm = now - watch->last_held;
-    return calm >= fmin(2 * watch->longest_gap, MOST_CALM_SECONDS) &&
+    double calm = now - state->last_held;
+    return calm >= fmin(2 * state->longest_gap, MOST_CALM_SECONDS) &&
            (calm >= NEAR_CALM_SECONDS ||
-            (calm >= CALM_SECONDS && now - watch->last_near >= CALM_SECONDS));
+            (calm >= CALM_SECONDS && now - state->last_near >= CALM_SECONDS));
 }
 
-static void judge_threshold(struct tw_judge *judge, struct watch *watch, bool last, double now)
+static void judge_threshold(struct tw_judge *judge, struct rule_state *state, bool last, double now)
 {
-    const struct tw_scene scene = {judge->job, &judge->exemptions, judge->alerts,
-                                   judge->fired_count, judge->last_tick};
-    struct tw_evidence worst = {0};
-    double overdue = examine(&scene, watch, &worst, now);
+    const struct tw_measure_inputs inputs = {judge->job, &judge->ignored, judge->alerts,
+                                             judge->fired_count, judge->last_tick};
+    struct tw_measurement worst = {0};
+    double overdue = examine(&inputs, state, &worst, now);
     if (isfinite(overdue)) {
         /* A job without `run` ends with each launch, and a late batch or rank reopens it. */
-        if (judge->may_have_ended && !watch->alert &&
-            (watch->alert = tw_alert_find_interrupted(judge->alerts, &watch->rule))) {
-            tw_alert_reopen(watch->alert);
-            watch->muted = judge->changed = true;
+        if (judge->may_have_ended && !state->alert &&
+            (state->alert = tw_alert_find_interrupted(judge->alerts, &state->rule))) {
+            tw_alert_reopen(state->alert);
+            state->muted = judge->changed = true;
         }
         if (!worst.site)
-            worst.site = tw_evidence_top_site(judge->job, worst.rank, watch->rule.metric);
-        bool due = overdue >= 0 && (last || overdue >= SYMBOL_SECONDS || is_firing(watch) ||
+            worst.site = tw_measure_top_site(judge->job, worst.rank, state->rule.metric);
+        bool due = overdue >= 0 && (last || overdue >= SYMBOL_SECONDS || is_firing(state) ||
                                     !awaits_symbols(judge->job));
         /* An alert that comes back soon was resolved too early; the next one waits longer. */
-        double gap = now - watch->last_held;
-        if (due && !is_firing(watch) && watch->last_held && gap < MOST_CALM_SECONDS)
-            watch->longest_gap = fmax(watch->longest_gap, gap);
-        raise_alert(judge, watch, &worst, due, now);
-        if (is_firing(watch))
-            watch->last_held = now;
-    } else if (!is_firing(watch) || has_calmed(watch, now)) {
-        close_alert(judge, watch, "the rule no longer holds", now);
+        double gap = now - state->last_held;
+        if (due && !is_firing(state) && state->last_held && gap < MOST_CALM_SECONDS)
+            state->longest_gap = fmax(state->longest_gap, gap);
+        raise_alert(judge, state, &worst, due, now);
+        if (is_firing(state))
+            state->last_held = now;
+    } else if (!is_firing(state) || has_calmed(state, now)) {
+        close_alert(judge, state, "the rule no longer holds", now);
     }
     tw_ranges_clear(&worst.ranks);
 }
 
 static void judge_all(struct tw_judge *judge, bool last, double now)
 {
-    tw_exemptions_apply(&judge->exemptions, judge->job);
+    tw_ignored_sites_apply(&judge->ignored, judge->job);
     tw_trends_tick(judge->trends, now);
     judge_leak(judge, last, now);
-    for (size_t i = 0; i < judge->watches.count;) {
-        struct watch *watch = judge->watches.items[i];
-        if (!watch->from_daemon && !watch->from_job) {
-            close_alert(judge, watch, "the rule was removed", now);
-            tw_list_remove(&judge->watches, watch);
-            destroy_watch(watch);
+    for (size_t i = 0; i < judge->rules.count;) {
+        struct rule_state *state = judge->rules.items[i];
+        if (!state->from_daemon && !state->from_job) {
+            close_alert(judge, state, "the rule was removed", now);
+            tw_list_remove(&judge->rules, state);
+            destroy_state(state);
             continue;
         }
-        if (watch->rule.kind == TW_RULE_THRESHOLD)
-            judge_threshold(judge, watch, last, now);
+        if (state->rule.type == TW_RULE_THRESHOLD)
+            judge_threshold(judge, state, last, now);
         i++;
     }
     judge->last_tick = now;
@@ -380,7 +381,7 @@ bool tw_judge_tick(struct tw_judge *judge, double now)
 
 void tw_judge_retire_rank(struct tw_judge *judge, struct tw_rank *rank)
 {
-    tw_exemptions_apply_to_rank(&judge->exemptions, rank);
+    tw_ignored_sites_apply_to_rank(&judge->ignored, rank);
     tw_trends_end_rank(judge->trends, rank);
 }
 
@@ -388,8 +389,8 @@ void tw_judge_end(struct tw_judge *judge, double now)
 {
     judge_all(judge, true, now);
     close_alert(judge, &judge->leak, TW_ALERT_JOB_ENDED, now);
-    for (size_t i = 0; i < judge->watches.count; i++)
-        close_alert(judge, judge->watches.items[i], TW_ALERT_JOB_ENDED, now);
+    for (size_t i = 0; i < judge->rules.count; i++)
+        close_alert(judge, judge->rules.items[i], TW_ALERT_JOB_ENDED, now);
 }
 
 json_object *tw_judge_alerts(const struct tw_judge *judge)
@@ -403,23 +404,24 @@ int64_t tw_judge_fired_count(const struct tw_judge *judge)
     return judge->fired_count;
 }
 
-/* A firing alert whose rule is not known now gets a watch from nobody, and so is resolved. */
+/* A firing alert whose rule is not known now belongs to neither the daemon nor the job, and
+ * resolves. */
 static void restore_alert(struct tw_judge *judge, const json_object *stored, double now)
 {
     struct tw_rule rule;
-    struct watch *watch = NULL;
+    struct rule_state *state = NULL;
     const char *id = tw_json_text(stored, "id");
     int64_t number = *id ? strtoll(id + 1, NULL, 10) : 0;
     judge->last_number = number > judge->last_number ? number : judge->last_number;
     if (!tw_json_is(stored, "state", "resolved") &&
         (!tw_json_is(stored, "state", "firing") ||
          tw_rule_parse(tw_json_text(stored, "rule"), &rule, NULL) != 0 ||
-         !(watch = obtain_watch(judge, &rule)) || watch->alert))
+         !(state = obtain_state(judge, &rule)) || state->alert))
         return;
     json_object *alert = tw_json_append(judge->alerts, tw_alert_copy(stored));
-    if (watch) {
-        watch->alert = alert;
-        watch->last_held = now;
+    if (state) {
+        state->alert = alert;
+        state->last_held = now;
     }
 }
 

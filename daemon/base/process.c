@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <pthread.h>
+#include <pwd.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "shim/common/proc.h"
 
 enum {
@@ -61,6 +63,19 @@ bool tw_process_is_busy(pid_t pid)
     if (threads)
         closedir(threads);
     return state == 'R' || state == 'D';
+}
+
+void tw_user_name(uid_t uid, char name[TW_USER_NAME_SIZE])
+{
+    char room[4096];
+    struct passwd entry, *found = NULL;
+    getpwuid_r(uid, &entry, room, sizeof room, &found);
+    char *clean = found ? tw_text_clean(found->pw_name, TW_USER_NAME_SIZE - 1) : NULL;
+    if (clean)
+        snprintf(name, TW_USER_NAME_SIZE, "%s", clean);
+    else
+        snprintf(name, TW_USER_NAME_SIZE, "%u", uid);
+    free(clean);
 }
 
 static char program[PATH_MAX];

@@ -1,4 +1,4 @@
-/* process.h: other processes on this node, and our own descriptors. */
+/* process.h: the processes and users of this node, and our own descriptors. */
 #ifndef TW_BASE_PROCESS_H
 #define TW_BASE_PROCESS_H
 
@@ -12,6 +12,13 @@ bool tw_process_is_gone(pid_t pid, uint64_t start_ticks);
 
 /* Whether any of its threads runs, waits for a core or waits for a disk. */
 bool tw_process_is_busy(pid_t pid);
+
+enum {
+    TW_USER_NAME_SIZE = 64
+};
+
+/* May wait for a directory service. A user without a name gets the uid in digits. */
+void tw_user_name(uid_t uid, char name[TW_USER_NAME_SIZE]);
 
 /* The running program's absolute path, even if its file has been replaced. Static; "" if unknown.
  */

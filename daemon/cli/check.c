@@ -1,10 +1,10 @@
 #include <string.h>
 
-#include "alerts/rule.h"
+#include "alerts/judge_document.h"
 #include "cli/command.h"
-#include "cli/source.h"
+#include "client/source.h"
 #include "config/settings.h"
-#include "report/text_words.h"
+#include "views/text_words.h"
 
 /* As monitoring plugins have them. */
 enum {
@@ -94,7 +94,7 @@ static int survey_jobs(struct survey *survey, struct tw_source *source, struct t
 static struct tw_phrase critical_range(const struct tw_rule *rule)
 {
     double limit = rule->threshold;
-    if (rule->kind != TW_RULE_THRESHOLD)
+    if (rule->type != TW_RULE_THRESHOLD)
         return tw_text_phrase("%s", "");
     switch (rule->comparison) {
     case TW_ABOVE:

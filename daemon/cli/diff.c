@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "cli/command.h"
-#include "cli/source.h"
-#include "report/text_words.h"
+#include "client/source.h"
 #include "shim/common/hash.h"
+#include "views/text_words.h"
 
 /* As diff(1) has them. */
 enum {

@@ -1,8 +1,8 @@
 #include <stdio.h>
 
 #include "cli/command.h"
-#include "doctor/program.h"
-#include "doctor/setup.h"
+#include "cli/doctor/program.h"
+#include "cli/doctor/setup.h"
 
 /* No check can find these: the program makes up its mind as it runs. */
 #define UNSEEN_CALLS                                                                               \

@@ -1,8 +1,9 @@
 #include <stdlib.h>
 
+#include "base/phrase.h"
 #include "cli/command.h"
-#include "cli/source.h"
-#include "report/text.h"
+#include "client/source.h"
+#include "views/text.h"
 
 enum {
     USUAL_LIMIT = 20,

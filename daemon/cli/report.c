@@ -3,10 +3,9 @@
 #include <strings.h>
 
 #include "cli/command.h"
-#include "cli/source.h"
-#include "report/html.h"
-#include "report/profile.h"
-#include "report/text.h"
+#include "client/source.h"
+#include "views/html.h"
+#include "views/text.h"
 
 enum format {
     TEXT,

@@ -2,8 +2,8 @@
 #include <sys/wait.h>
 
 #include "cli/command.h"
-#include "run/child.h"
-#include "run/finish.h"
+#include "cli/run/child.h"
+#include "cli/run/finish.h"
 #include "shim/common/environment.h"
 
 /* Returns a status as waitpid gives it. */
@@ -62,7 +62,7 @@ static int run(int argc, char **argv)
         {"alert", "RULE", "alert on this job, as in 'rank live > 10k'", .values = &flags.rules},
         {"fail-if", "RULE", "exit 3 if it holds at the end, 4 if that is unknown",
          .values = &flags.fail_if},
-        {"ignore", "GLOB", "accept the sites under this function, file or object",
+        {"ignore", "GLOB", "leave out the sites under this function, file or object",
          .values = &flags.ignores},
         {"webhook", "URL", "POST each alert there as JSON", .value = &flags.webhook},
         {"exec", "COMMAND", "run it for each alert, with JSON on stdin", .value = &flags.exec},

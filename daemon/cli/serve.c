@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "api/routes.h"
 #include "cli/command.h"
 #include "node/announce.h"
 #include "node/detach.h"
@@ -19,8 +20,9 @@ static int serve(struct tw_settings *settings, const struct tw_settings_flags *f
                  bool is_detached)
 {
     struct tw_error error;
-    int lock_fd = is_detached ? TW_DETACHED_LOCK_FD : tw_listener_lock(settings->socket, &error);
-    struct tw_node *node = lock_fd < 0 ? NULL : tw_node_create(settings, flags, lock_fd, &error);
+    int lock_fd = is_detached ? TW_DETACHED_LOCK_FD : tw_rank_socket_lock(settings->socket, &error);
+    struct tw_node *node =
+        lock_fd < 0 ? NULL : tw_node_create(settings, flags, lock_fd, tw_api_handle, &error);
     if (!node)
         return fail(&error, is_detached, TW_EXIT_FAILURE);
     char *announcement = NULL;

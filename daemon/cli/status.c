@@ -1,6 +1,6 @@
 #include "cli/command.h"
-#include "cli/source.h"
-#include "report/text.h"
+#include "client/source.h"
+#include "views/text.h"
 
 struct request {
     char **operands;

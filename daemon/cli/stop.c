@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "config/settings.h"
 #include "http/client.h"
-#include "node/listener.h"
+#include "node/rank_socket.h"
 
 enum {
     ANSWER_SECONDS = 5,
@@ -15,7 +15,7 @@ enum {
 /* A thread that is stuck on a hung file system keeps the process, but not the lock. */
 static bool has_let_go(const char *socket)
 {
-    int lock_fd = tw_listener_lock(socket, NULL);
+    int lock_fd = tw_rank_socket_lock(socket, NULL);
     return lock_fd >= 0 && close(lock_fd) == 0;
 }
 

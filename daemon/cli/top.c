@@ -5,41 +5,42 @@
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "cli/source.h"
-#include "cli/top_poller.h"
-#include "top/draw.h"
-#include "top/screen.h"
+#include "cli/top/draw.h"
+#include "cli/top/poller.h"
+#include "cli/top/screen.h"
+#include "client/source.h"
+#include "views/text.h"
 
 enum {
     REDRAW_MILLISECONDS = 1000 /* ages move on, even while no poll returns */
 };
 
 /* Returns false to quit. */
-static bool obey_keys(struct tw_view *view, struct tw_poller *poller)
+static bool obey_keys(struct tw_top_state *state, struct tw_poller *poller)
 {
     for (int key; (key = getch()) != ERR;) {
-        enum tw_wish wish = tw_view_press(view, key);
+        enum tw_wish wish = tw_top_press(state, key);
         if (wish == TW_WISH_QUIT)
             return false;
         if (wish == TW_WISH_POLL)
-            tw_poller_ask(poller, view->chosen_job.text, view->table == TW_TABLE_JOBS);
+            tw_poller_ask(poller, state->chosen_job.text, state->table == TW_TABLE_JOBS);
     }
     return true;
 }
 
 static void interact(struct tw_poller *poller)
 {
-    struct tw_view view = {0};
+    struct tw_top_state state = {0};
     struct pollfd sources[] = {{.fd = STDIN_FILENO, .events = POLLIN},
                                {.fd = tw_poller_fd(poller), .events = POLLIN}};
-    while (!(sources[0].revents & ~POLLIN) && obey_keys(&view, poller)) {
-        struct tw_snapshot snapshot;
-        if (tw_poller_take(poller, &snapshot))
-            tw_view_update(&view, &snapshot);
-        tw_view_draw(&view);
+    while (!(sources[0].revents & ~POLLIN) && obey_keys(&state, poller)) {
+        struct tw_poll_result result;
+        if (tw_poller_take(poller, &result))
+            tw_top_update(&state, &result);
+        tw_top_draw(&state);
         poll(sources, 2, REDRAW_MILLISECONDS);
     }
-    tw_snapshot_clear(&view.shown);
+    tw_poll_result_clear(&state.shown);
 }
 
 static int watch(struct tw_source *source, void *context, struct tw_error *error)

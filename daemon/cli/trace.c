@@ -4,9 +4,9 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/phrase.h"
 #include "cli/command.h"
-#include "report/text_words.h"
-#include "trace/listing.h"
+#include "cli/trace/listing.h"
 
 static const char *const form_names[] = {
     [TW_TRACE_AS_TEXT] = "text", [TW_TRACE_AS_JSONL] = "jsonl", [TW_TRACE_AS_C] = "c"};

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "config/words.h"
+#include "base/words.h"
 
 #define BOM "\xef\xbb\xbf"
 #define EXPECTED_ENTRY "expected KEY = VALUE, as in 'alert = live > 10k', or [section]"

@@ -6,12 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "alerts/ignores.h"
-#include "alerts/rule.h"
+#include "base/quantity.h"
+#include "base/words.h"
 #include "config/ini_file.h"
-#include "config/quantity.h"
 #include "config/values.h"
-#include "config/words.h"
+#include "rules/ignores.h"
+#include "rules/rule.h"
 
 enum kind {
     PATH,
@@ -99,7 +99,7 @@ static int add_item(struct tw_list *list, enum kind kind, const char *value, str
     struct tw_rule rule;
     int checked = kind == RULES           ? tw_rule_parse(value, &rule, error)
                   : kind == INSTANT_RULES ? tw_rule_parse_instant(value, &rule, error)
-                  : kind == GLOBS         ? tw_value_check_glob(value, error)
+                  : kind == GLOBS         ? tw_ignore_check(value, error)
                                           : tw_value_check_host(value, error);
     size_t limit = kind == GLOBS ? TW_IGNORES_MAX : kind == HOSTS ? MAX_HOSTS : TW_RULES_MAX;
     if (checked != 0)

@@ -6,8 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "alerts/ignores.h"
-#include "config/words.h"
+#include "base/words.h"
 
 #define HOST_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_:[]%"
 
@@ -54,13 +53,6 @@ int tw_value_check_host(const char *value, struct tw_error *error)
     if (value[0] && value[strspn(value, HOST_CHARACTERS)] == '\0')
         return 0;
     return tw_fail(error, "'%.80s' is not one host name", value);
-}
-
-int tw_value_check_glob(const char *value, struct tw_error *error)
-{
-    if (value[0] && strlen(value) <= TW_IGNORE_TEXT_MAX)
-        return 0;
-    return tw_fail(error, "a pattern has 1 to %d bytes", TW_IGNORE_TEXT_MAX);
 }
 
 int tw_value_check_webhook(const char *value, struct tw_error *error)

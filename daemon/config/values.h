@@ -13,7 +13,6 @@ int tw_value_switch(const char *value, bool *on, struct tw_error *error);
 
 int tw_value_check_listen(const char *value, struct tw_error *error);
 int tw_value_check_host(const char *value, struct tw_error *error);
-int tw_value_check_glob(const char *value, struct tw_error *error);
 /* The error never quotes the URL, which may hold a secret. */
 int tw_value_check_webhook(const char *value, struct tw_error *error);
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "http/listener.h"
+#include "http/bind.h"
 #include "http/login_page.h"
 
 /* The name in HOST[:PORT], without brackets or a closing dot. Tunnels change the port. */

@@ -9,7 +9,7 @@ enum {
 
 struct visit {
     struct tw_peer peer;
-    struct tw_guest *guest;
+    struct tw_http_connection *connection;
     char *body;
     size_t body_size;
 };
@@ -21,7 +21,7 @@ void tw_exchange_on_connection(void *closure, struct MHD_Connection *connection,
     struct visit *visit = *slot;
     if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
         if (visit) {
-            tw_crowd_leave(exchange->crowd, visit->guest);
+            tw_admission_leave(exchange->admission, visit->connection);
             free(visit->body);
         }
         free(visit);
@@ -30,9 +30,9 @@ void tw_exchange_on_connection(void *closure, struct MHD_Connection *connection,
     int fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     if ((visit = calloc(1, sizeof *visit))) {
         visit->peer = tw_peer_identify(fd);
-        visit->guest = tw_crowd_arrive(exchange->crowd, fd, visit->peer.party);
+        visit->connection = tw_admission_arrive(exchange->admission, fd, visit->peer.client_id);
     }
-    if (visit && visit->guest) {
+    if (visit && visit->connection) {
         *slot = visit;
         return;
     }
@@ -102,9 +102,9 @@ static enum MHD_Result answer(const struct tw_exchange *exchange, struct visit *
     service->requests++;
     if (!tw_access_admit(&service->access, &visit->peer, request, &response, cookie)) {
         service->refused += response.status >= MHD_HTTP_BAD_REQUEST;
-    } else if (tw_crowd_begin_turn(exchange->crowd, visit->guest, lane_of(request))) {
+    } else if (tw_admission_begin_turn(exchange->admission, visit->connection, lane_of(request))) {
         service->handler(service->context, request, &response);
-        tw_crowd_end_turn(exchange->crowd, visit->guest, response.size);
+        tw_admission_end_turn(exchange->admission, visit->connection, response.size);
     } else {
         service->refused++;
         tw_http_reply_error(&response, MHD_HTTP_SERVICE_UNAVAILABLE,
@@ -177,7 +177,7 @@ void tw_exchange_on_completion(void *closure, struct MHD_Connection *connection,
     struct visit *visit = *slot;
     if (!visit)
         return;
-    tw_crowd_reply_sent(exchange->crowd, visit->guest);
+    tw_admission_reply_sent(exchange->admission, visit->connection);
     free(visit->body);
     visit->body = NULL;
     visit->body_size = 0;

@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 
 #include "http/access.h"
-#include "http/crowd.h"
+#include "http/admission.h"
 #include "http/server.h"
 
 /* What every listener of one server serves. */
@@ -20,7 +20,7 @@ struct tw_service {
 
 struct tw_exchange {
     struct tw_service *service;
-    struct tw_crowd *crowd;
+    struct tw_admission *admission;
 };
 
 void tw_exchange_on_connection(void *closure, struct MHD_Connection *connection, void **slot,

@@ -135,7 +135,7 @@ static uid_t loopback_uid(const struct endpoint *client, const struct endpoint *
 
 struct tw_peer tw_peer_identify(int fd)
 {
-    struct tw_peer peer = {.uid = TW_HTTP_NO_UID, .party = TW_HTTP_NO_UID};
+    struct tw_peer peer = {.uid = TW_HTTP_NO_UID, .client_id = TW_HTTP_NO_UID};
     union address near = {0}, far = {0};
     socklen_t near_size = sizeof near, far_size = sizeof far;
     if (getsockname(fd, &near.any, &near_size) != 0 || getpeername(fd, &far.any, &far_size) != 0)
@@ -153,6 +153,7 @@ struct tw_peer tw_peer_identify(int fd)
         peer.uid = loopback_uid(&client, &server);
     }
     bool local = peer.by_socket || peer.by_loopback;
-    peer.party = local ? peer.uid : tw_hash_bytes(TW_HASH_START, client.words, sizeof client.words);
+    peer.client_id =
+        local ? peer.uid : tw_hash_bytes(TW_HASH_START, client.words, sizeof client.words);
     return peer;
 }

@@ -11,7 +11,7 @@ struct tw_peer {
     uid_t uid; /* TW_HTTP_NO_UID if remote, or if the kernel would not say */
     pid_t pid; /* Unix sockets only */
     bool by_socket, by_loopback;
-    uint64_t party; /* the same for one user, or one remote address: the unit of fair shares */
+    uint64_t client_id; /* the same for one user, or one remote address: the unit of fair shares */
 };
 
 struct tw_peer tw_peer_identify(int fd);

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "http/door.h"
-#include "http/listener.h"
+#include "http/acceptor.h"
+#include "http/bind.h"
 
 enum {
     PEM_MAX = 1 << 20
@@ -18,7 +18,7 @@ enum {
 struct tw_http_server {
     struct tw_service service;
     struct tw_tls tls;
-    struct tw_door *_Atomic tcp, *_Atomic local; /* handlers count them while they are set up */
+    struct tw_acceptor *tcp, *local;
     char *socket_path;
     struct stat socket_file; /* all zeros until it is ours */
     char address[TW_HOST_SIZE + 8], url[TW_HOST_SIZE + 24];
@@ -41,7 +41,7 @@ static int load_tls(struct tw_tls *tls, const struct tw_http_options *options,
 }
 
 static int set_up_access(struct tw_http_server *server, const struct tw_http_options *options,
-                         const struct tw_listener_name *name, struct tw_error *error)
+                         const struct tw_bound_name *name, struct tw_error *error)
 {
     struct tw_access *access = &server->service.access;
     access->owner = geteuid();
@@ -60,9 +60,9 @@ static int set_up_access(struct tw_http_server *server, const struct tw_http_opt
 static int open_tcp(struct tw_http_server *server, const struct tw_http_options *options,
                     struct tw_error *error)
 {
-    struct tw_listener_wishes wishes = {options->listen, options->fall_back,
-                                        options->token_file != NULL};
-    struct tw_listener_name name;
+    struct tw_bind_options wishes = {options->listen, options->fall_back,
+                                     options->token_file != NULL};
+    struct tw_bound_name name;
     const struct tw_tls *tls = server->tls.key ? &server->tls : NULL;
     int fd = tw_listen_tcp(&wishes, &name, error);
     if (fd < 0)
@@ -73,7 +73,7 @@ static int open_tcp(struct tw_http_server *server, const struct tw_http_options 
         close(fd);
         return -1;
     }
-    server->tcp = tw_door_create(fd, &server->service, tls);
+    server->tcp = tw_acceptor_create(fd, &server->service, tls);
     if (server->tcp)
         return 0;
     if (tls)
@@ -89,10 +89,10 @@ static int open_local(struct tw_http_server *server, struct tw_error *error)
     int fd = tw_listen_unix(server->socket_path, server->service.access.shared, error);
     if (fd < 0)
         return -1;
-    struct tw_door *door = server->local;
-    if (door ? tw_door_replace_socket(door, fd) == 0
-             : (door = tw_door_create(fd, &server->service, NULL)) != NULL) {
-        server->local = door;
+    struct tw_acceptor *acceptor = server->local;
+    if (acceptor ? tw_acceptor_replace_socket(acceptor, fd) == 0
+                 : (acceptor = tw_acceptor_create(fd, &server->service, NULL)) != NULL) {
+        server->local = acceptor;
         stat(server->socket_path, &server->socket_file);
         return 0;
     }
@@ -127,11 +127,8 @@ void tw_http_server_destroy(struct tw_http_server *server)
     if (stat(server->socket_path, &now) == 0 && now.st_ino == server->socket_file.st_ino &&
         now.st_dev == server->socket_file.st_dev)
         unlink(server->socket_path);
-    /* A handler at one door may be counting the other, so both stop before either is freed. */
-    tw_door_stop(server->tcp);
-    tw_door_stop(server->local);
-    tw_door_destroy(server->tcp);
-    tw_door_destroy(server->local);
+    tw_acceptor_destroy(server->tcp);
+    tw_acceptor_destroy(server->local);
     tw_access_clear(&server->service.access);
     free(server->tls.certificate);
     free(server->tls.key);
@@ -159,9 +156,5 @@ int tw_http_server_restore_socket(struct tw_http_server *server, struct tw_error
 
 struct tw_http_counters tw_http_server_counters(struct tw_http_server *server)
 {
-    struct tw_http_counters counters = {.requests = server->service.requests,
-                                        .refused = server->service.refused};
-    tw_door_count(server->tcp, &counters);
-    tw_door_count(server->local, &counters);
-    return counters;
+    return (struct tw_http_counters){server->service.requests, server->service.refused};
 }

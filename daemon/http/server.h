@@ -29,9 +29,7 @@ struct tw_http_options {
 
 struct tw_http_counters {
     uint64_t requests;
-    uint64_t refused;     /* requests denied access, or turned away for load */
-    uint64_t evicted;     /* connections closed to make room for others */
-    uint64_t connections; /* open now */
+    uint64_t refused; /* requests denied access, or turned away for load */
 };
 
 struct tw_http_server;

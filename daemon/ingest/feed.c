@@ -25,7 +25,7 @@ static int64_t bounded(uint64_t number)
 static int no_memory(struct tw_feed *feed, struct tw_error *error)
 {
     feed->rank->job->gaps |= TW_GAP_NO_MEMORY;
-    feed->is_crowded_out = true;
+    feed->is_out_of_room = true;
     return tw_fail(error, "no memory left");
 }
 
@@ -37,8 +37,8 @@ static int check_id(struct tw_feed *feed, const char *what, uint32_t id,
         return tw_fail(error, "malformed record: %s %u is past the limit of %zu", what, id, limit);
     if (id > known->count)
         return tw_fail(error, "malformed record: %s %u came before %zu", what, id, known->count);
-    if (id == known->count && tw_job_is_full(feed->rank->job)) {
-        feed->is_crowded_out = true;
+    if (id == known->count && tw_job_is_over_hard_limit(feed->rank->job)) {
+        feed->is_out_of_room = true;
         return tw_fail(error, "its user's jobs have reached their limit of memory");
     }
     return 0;

@@ -4,6 +4,7 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "base/descriptor.h"
 #include "base/text.h"
 #include "model/rank.h"
 #include "model/site.h"
@@ -84,7 +85,7 @@ struct tw_object *tw_places_object(struct tw_places *places, const struct tw_wir
     const struct tw_allowance *allowance = places->job->allowance;
     /* Ranks come first: without its descriptor, a module at worst has no source lines. */
     if (allowance && allowance->descriptors >= allowance->most_descriptors) {
-        tw_symbols_discard_fd(places->symbols, fd);
+        tw_descriptor_discard(fd);
         fd = -1;
     }
     struct tw_object *object =
@@ -137,7 +138,7 @@ static int64_t cost_of_request(const struct tw_raw_site *site)
 static struct place *ask(struct tw_places *places, uint64_t key, enum tw_call call,
                          const struct tw_raw_site *site)
 {
-    bool fits = places->count < MAX_PLACES && !tw_job_is_cramped(places->job);
+    bool fits = places->count < MAX_PLACES && !tw_job_is_over_soft_limit(places->job);
     struct place *place = fits ? malloc(sizeof *place) : NULL;
     if (!place)
         return NULL;
@@ -149,7 +150,7 @@ static struct place *ask(struct tw_places *places, uint64_t key, enum tw_call ca
         .request_cost = cost_of_request(site),
         .example = site->example[0] ? tw_text_clean(site->example, TW_WIRE_MAX_NAME) : NULL};
     if (!tsearch(place, &places->by_key, compare_keys) ||
-        tw_symbols_request(places->symbols, places->job->owner, site->frames, site->depth, place)) {
+        tw_symbols_request(places->symbols, site->frames, site->depth, place)) {
         tdelete(place, &places->by_key, compare_keys);
         free_place(place);
         return NULL;

@@ -63,12 +63,12 @@ void tw_job_charge(struct tw_job *job, int64_t bytes)
         job->allowance->bytes += bytes;
 }
 
-bool tw_job_is_cramped(const struct tw_job *job)
+bool tw_job_is_over_soft_limit(const struct tw_job *job)
 {
     return job->allowance && job->allowance->bytes > job->allowance->most_bytes;
 }
 
-bool tw_job_is_full(const struct tw_job *job)
+bool tw_job_is_over_hard_limit(const struct tw_job *job)
 {
     return job->allowance && job->allowance->bytes > 2 * job->allowance->most_bytes;
 }

@@ -189,8 +189,8 @@ void tw_job_destroy(struct tw_job *job);
 void tw_job_charge(struct tw_job *job, int64_t bytes);
 
 /* Whether the owner's jobs hold more than their allowance, and more than twice that. */
-bool tw_job_is_cramped(const struct tw_job *job);
-bool tw_job_is_full(const struct tw_job *job);
+bool tw_job_is_over_soft_limit(const struct tw_job *job);
+bool tw_job_is_over_hard_limit(const struct tw_job *job);
 
 /* `name` must be clean text. Those that no longer fit are left out. */
 void tw_job_add_bypasser(struct tw_job *job, const char *name);

@@ -5,6 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    RANGES_WIDTH = 32
+};
+
 int tw_ranges_add(struct tw_ranges *ranges, int32_t first, int32_t last)
 {
     if (first < 0 || last < first)
@@ -89,4 +93,20 @@ char *tw_ranges_format(const struct tw_ranges *ranges)
             end += snprintf(end, longest, "-%d", range->last);
     }
     return text;
+}
+
+struct tw_phrase tw_text_ranks(const char *ranges)
+{
+    struct tw_ranges set = {0};
+    tw_ranges_add_text(&set, ranges);
+    int64_t size = tw_ranges_size(&set);
+    tw_ranges_clear(&set);
+    if (size == 0)
+        return (struct tw_phrase){""};
+    if (strlen(ranges) <= RANGES_WIDTH)
+        return tw_text_phrase("rank%s %s", size == 1 ? "" : "s", ranges);
+    int shown = RANGES_WIDTH / 2;
+    while (shown > 0 && ranges[shown - 1] != ',')
+        shown--;
+    return tw_text_phrase("%s (%.*s...)", tw_text_plural(size, "rank").text, shown, ranges);
 }

@@ -2,8 +2,7 @@
 #ifndef TW_MODEL_RANGES_H
 #define TW_MODEL_RANGES_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "base/phrase.h"
 
 struct tw_range {
     int32_t first, last;
@@ -25,5 +24,8 @@ int64_t tw_ranges_size(const struct tw_ranges *ranges);
 /* The ranks of 0 to world_size - 1 that are not in the set. The caller clears the result. */
 struct tw_ranges tw_ranges_missing(const struct tw_ranges *ranges, int32_t world_size);
 char *tw_ranges_format(const struct tw_ranges *ranges); /* malloc'd; "" for the empty set */
+
+/* "rank 3" or "ranks 0-3,8" from that text, shortened if long; "" if there are none. */
+struct tw_phrase tw_text_ranks(const char *ranges);
 
 #endif

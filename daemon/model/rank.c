@@ -45,7 +45,7 @@ struct tw_rank *tw_rank_find(const struct tw_job *job, uint32_t pid, uint64_t st
 struct tw_rank *tw_rank_add(struct tw_job *job, uint32_t pid, uint64_t start_ticks, uint64_t image,
                             double started)
 {
-    bool fits = job->ranks.count < TW_JOB_MAX_RANKS && !tw_job_is_full(job);
+    bool fits = job->ranks.count < TW_JOB_MAX_RANKS && !tw_job_is_over_hard_limit(job);
     struct tw_rank *rank = fits ? append_zeroed(&job->ranks, sizeof *rank) : NULL;
     if (!rank) {
         job->gaps |= TW_GAP_RANK_LIMIT;

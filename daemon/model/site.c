@@ -75,8 +75,8 @@ struct tw_site *tw_site_obtain(struct tw_job *job, enum tw_call call, struct tw_
     char id[TW_ID_SIZE];
     tw_stack_site_id(stack, tw_calls[call].name, id);
     struct tw_site *site = tw_site_find(job, id);
-    bool fits =
-        job->sites.count + job->call_paths.count < TW_JOB_MAX_SITES && !tw_job_is_cramped(job);
+    bool fits = job->sites.count + job->call_paths.count < TW_JOB_MAX_SITES &&
+                !tw_job_is_over_soft_limit(job);
     if (!site && !fits) {
         site = overflow_site(job, call);
     } else if (!site && (site = add_site(job, call, id))) {
@@ -178,7 +178,7 @@ struct tw_finding *tw_finding_obtain(struct tw_job *job, const struct tw_finding
             strcmp(finding->detail, like->detail) == 0)
             return finding;
     }
-    bool fits = job->findings.count < TW_JOB_MAX_FINDINGS && !tw_job_is_full(job);
+    bool fits = job->findings.count < TW_JOB_MAX_FINDINGS && !tw_job_is_over_hard_limit(job);
     struct tw_finding *finding = fits ? malloc(sizeof *finding) : NULL;
     if (finding) {
         *finding = (struct tw_finding){.kind = like->kind,
@@ -205,7 +205,7 @@ struct tw_region *tw_region_obtain(struct tw_job *job, struct tw_region *parent,
         if (region->parent == parent && strcmp(region->name, name) == 0)
             return region;
     }
-    bool fits = job->regions.count < TW_JOB_MAX_REGIONS && !tw_job_is_full(job);
+    bool fits = job->regions.count < TW_JOB_MAX_REGIONS && !tw_job_is_over_hard_limit(job);
     struct tw_region *region = fits ? malloc(sizeof *region) : NULL;
     if (region) {
         *region = (struct tw_region){.name = strdup(name), .parent = parent};

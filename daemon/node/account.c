@@ -1,25 +1,9 @@
 #include "node/account.h"
 
 #include <dirent.h>
-#include <pwd.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
-
-#include "base/text.h"
-
-void tw_user_name(uid_t uid, char name[TW_USER_NAME_SIZE])
-{
-    char room[4096];
-    struct passwd entry, *found = NULL;
-    getpwuid_r(uid, &entry, room, sizeof room, &found);
-    char *clean = found ? tw_text_clean(found->pw_name, TW_USER_NAME_SIZE - 1) : NULL;
-    if (clean)
-        snprintf(name, TW_USER_NAME_SIZE, "%s", clean);
-    else
-        snprintf(name, TW_USER_NAME_SIZE, "%u", uid);
-    free(clean);
-}
 
 void tw_account_destroy(void *item)
 {
@@ -36,8 +20,9 @@ static void set_limits(struct tw_account *account, bool shared)
     struct rlimit files = {plenty, plenty};
     getrlimit(RLIMIT_NOFILE, &files);
     rlim_t share = (files.rlim_cur < plenty ? files.rlim_cur : plenty) * 2 / (shared ? 6 : 3);
-    rlim_t links = share * 2 / 5;
-    account->most_links = links < TW_ACCOUNT_MAX_LINKS ? links : TW_ACCOUNT_MAX_LINKS;
+    rlim_t connections = share * 2 / 5;
+    account->most_connections =
+        connections < TW_ACCOUNT_MAX_CONNECTIONS ? connections : TW_ACCOUNT_MAX_CONNECTIONS;
     account->allowance =
         (struct tw_allowance){.most_bytes = ((int64_t)TW_ACCOUNT_MAX_MIB << 20) / (shared ? 2 : 1),
                               .most_descriptors = (int64_t)share / 5};

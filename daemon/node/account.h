@@ -3,15 +3,15 @@
 #ifndef TW_NODE_ACCOUNT_H
 #define TW_NODE_ACCOUNT_H
 
+#include "base/process.h"
 #include "model/allowance.h"
 #include "node/node.h"
-#include "report/store.h"
+#include "store/store.h"
 
 enum {
-    TW_ACCOUNT_MAX_LINKS = 8192, /* fewer where `ulimit -Hn` is low */
-    TW_ACCOUNT_MAX_MIB = 1024,   /* half on a shared daemon; see struct tw_allowance */
-    TW_ACCOUNT_MAX_JOBS = 256,   /* running at once */
-    TW_USER_NAME_SIZE = 64,
+    TW_ACCOUNT_MAX_CONNECTIONS = 8192, /* fewer where `ulimit -Hn` is low */
+    TW_ACCOUNT_MAX_MIB = 1024,         /* half on a shared daemon; see struct tw_allowance */
+    TW_ACCOUNT_MAX_JOBS = 256,         /* running at once */
 };
 
 struct tw_account {
@@ -20,8 +20,8 @@ struct tw_account {
     bool named;
     struct tw_store *store;
     struct tw_allowance allowance; /* its descriptors are those of modules */
-    size_t link_count, most_links;
-    size_t ended_jobs; /* scratch for tw_watches_forget */
+    size_t connection_count, most_connections;
+    size_t ended_jobs; /* scratch for tw_tracked_forget_ended */
     bool wants_pruning;
     double next_pruning; /* not before */
 };
@@ -33,8 +33,5 @@ int tw_accounts_open(struct tw_node *node);
 struct tw_account *tw_account_obtain(struct tw_node *node, uid_t uid);
 
 void tw_account_destroy(void *item);
-
-/* May wait for a directory service. A user without a name gets the uid in digits. */
-void tw_user_name(uid_t uid, char name[TW_USER_NAME_SIZE]);
 
 #endif

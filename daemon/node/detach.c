@@ -15,7 +15,7 @@
 #include "base/clock.h"
 #include "base/process.h"
 #include "http/client.h"
-#include "node/listener.h"
+#include "node/rank_socket.h"
 #include "shim/common/environment.h"
 #include "shim/common/proc.h"
 
@@ -141,7 +141,7 @@ int tw_detach_start(const char *socket, char *const argv[], struct tw_error *err
     const double first_pause = 0.005, last_pause = 0.2;
     double pause = first_pause;
     for (double deadline = tw_clock_now() + START_SECONDS; tw_clock_now() < deadline;) {
-        int lock_fd = tw_listener_lock(socket, error);
+        int lock_fd = tw_rank_socket_lock(socket, error);
         if (lock_fd >= 0) {
             int result = launch(socket, argv, lock_fd, error);
             close(lock_fd);
@@ -151,7 +151,7 @@ int tw_detach_start(const char *socket, char *const argv[], struct tw_error *err
         int status = tw_http_get(socket, "/healthz", 1, NULL, NULL);
         if (status > 0 || !is_taken)
             return status > 0 ? 0 : -1;
-        int pid = tw_listener_last_pid(socket);
+        int pid = tw_rank_socket_last_pid(socket);
         if (status == TW_HTTP_FROZEN || tw_proc_is_stopped(pid))
             return tw_http_fail_as_frozen(socket, pid, error);
         tw_clock_sleep(pause);

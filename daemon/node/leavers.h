@@ -10,7 +10,7 @@
 
 #include "base/list.h"
 
-struct tw_watch;
+struct tw_tracked_job;
 
 /* Zeroed, it is empty. */
 struct tw_leavers {
@@ -20,12 +20,12 @@ struct tw_leavers {
 };
 
 /* Takes over the socket of a rank whose last counts have been read. */
-void tw_leavers_add(struct tw_watch *watch, int fd, bool is_finalized, double now);
+void tw_leavers_add(struct tw_tracked_job *tracked, int fd, bool is_finalized, double now);
 
 /* Answers those that may go. Returns when to call it again, if nothing else happens. */
-double tw_leavers_settle(struct tw_watch *watch, double now);
+double tw_leavers_settle(struct tw_tracked_job *tracked, double now);
 
 /* Hangs up on all. */
-void tw_leavers_clear(struct tw_watch *watch);
+void tw_leavers_clear(struct tw_tracked_job *tracked);
 
 #endif

@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "node/keeper.h"
-#include "node/link.h"
+#include "node/checkpointer.h"
 #include "node/node.h"
+#include "node/rank_connection.h"
 
 enum {
     EVENTS_A_TURN = 32,
@@ -34,14 +34,14 @@ struct loop {
 static void set_accepting(struct tw_node *node, bool accepting)
 {
     if (accepting != node->accepting &&
-        epoll_ctl(node->epoll_fd, accepting ? EPOLL_CTL_ADD : EPOLL_CTL_DEL, node->listener.fd,
-                  &(struct epoll_event){.events = EPOLLIN, .data.ptr = &node->listener}) == 0)
+        epoll_ctl(node->epoll_fd, accepting ? EPOLL_CTL_ADD : EPOLL_CTL_DEL, node->rank_socket.fd,
+                  &(struct epoll_event){.events = EPOLLIN, .data.ptr = &node->rank_socket}) == 0)
         node->accepting = accepting;
 }
 
 static void accept_ranks(struct tw_node *node)
 {
-    if (tw_links_accept(node) == 0)
+    if (tw_connections_accept(node) == 0)
         return;
     tw_node_complain(node, "ranks must wait to connect: %s", strerror(errno));
     set_accepting(node, false); /* until the next tick, or we would spin */
@@ -63,9 +63,9 @@ static void reload(struct tw_node *node)
     node->settings = fresh;
     node->health.reloads++;
     tw_notifier_set_receivers(node->notifier, fresh.webhook, fresh.exec);
-    for (size_t i = 0; i < node->watches.count; i++) {
-        struct tw_watch *watch = node->watches.items[i];
-        tw_judge_set_daemon_rules(watch->judge, &fresh.rules, &fresh.ignores);
+    for (size_t i = 0; i < node->jobs.count; i++) {
+        struct tw_tracked_job *tracked = node->jobs.items[i];
+        tw_judge_set_daemon_rules(tracked->judge, &fresh.rules, &fresh.ignores);
     }
     tw_log("reloaded the rules, ignores, receivers and limits");
 }
@@ -75,10 +75,10 @@ static void reload(struct tw_node *node)
 static void begin_to_leave(struct loop *loop)
 {
     loop->leave_by = fmin(loop->leave_by, tw_clock_now() + TERM_GRACE_SECONDS);
-    for (size_t i = 0; i < loop->node->watches.count; i++) {
-        struct tw_watch *watch = loop->node->watches.items[i];
-        if (watch->stage == TW_WATCH_READY && watch->job->state == TW_RUNNING)
-            tw_watch_save_within(watch, 0);
+    for (size_t i = 0; i < loop->node->jobs.count; i++) {
+        struct tw_tracked_job *tracked = loop->node->jobs.items[i];
+        if (tracked->stage == TW_TRACKED_READY && tracked->job->state == TW_RUNNING)
+            tw_tracked_save_within(tracked, 0);
     }
 }
 
@@ -98,7 +98,7 @@ static void take_signal(struct loop *loop)
 static void dispatch(struct loop *loop, void *tag)
 {
     struct tw_node *node = loop->node;
-    if (tag == &node->listener)
+    if (tag == &node->rank_socket)
         accept_ranks(node);
     else if (tag == &node->signal_fd)
         take_signal(loop);
@@ -107,22 +107,22 @@ static void dispatch(struct loop *loop, void *tag)
     else if (tag == &node->symbols)
         tw_places_collect(node->symbols);
     else
-        tw_link_read(tag);
+        tw_connection_read(tag);
 }
 
 static void keep_sockets(struct tw_node *node)
 {
     struct tw_error error;
-    enum tw_listener_health health = tw_listener_check(&node->listener);
-    if (health == TW_LISTENER_REPLACED) {
-        tw_log("another daemon has taken over %s", node->listener.path);
+    enum tw_rank_socket_health health = tw_rank_socket_check(&node->rank_socket);
+    if (health == TW_RANK_SOCKET_REPLACED) {
+        tw_log("another daemon has taken over %s", node->rank_socket.path);
         node->stopping = node->is_replaced = true;
         return;
     }
-    if (health == TW_LISTENER_REMOVED) {
-        tw_links_accept(node);
+    if (health == TW_RANK_SOCKET_REMOVED) {
+        tw_connections_accept(node);
         set_accepting(node, false);
-        if (tw_listener_bind(&node->listener, &error) != 0)
+        if (tw_rank_socket_bind(&node->rank_socket, &error) != 0)
             tw_node_complain(node, "%s", error.text);
     }
     if (tw_http_server_restore_socket(node->http, &error) != 0)
@@ -132,8 +132,8 @@ static void keep_sockets(struct tw_node *node)
 
 static bool any_job_runs(const struct tw_node *node)
 {
-    for (size_t i = 0; i < node->watches.count; i++)
-        if (((const struct tw_watch *)node->watches.items[i])->job->state == TW_RUNNING)
+    for (size_t i = 0; i < node->jobs.count; i++)
+        if (((const struct tw_tracked_job *)node->jobs.items[i])->job->state == TW_RUNNING)
             return true;
     return false;
 }
@@ -143,8 +143,8 @@ static bool is_idle_for_too_long(const struct tw_node *node, double now)
     double patience = node->settings.idle_seconds;
     if (!node->detached || patience <= 0)
         return false;
-    for (size_t i = 0; i < node->watches.count; i++)
-        if (((const struct tw_watch *)node->watches.items[i])->store_error.text[0])
+    for (size_t i = 0; i < node->jobs.count; i++)
+        if (((const struct tw_tracked_job *)node->jobs.items[i])->store_error.text[0])
             patience = fmax(patience, UNSTORED_SECONDS);
     return now - node->last_used > patience;
 }
@@ -157,10 +157,10 @@ static void tick(struct loop *loop, double now)
     node->log_debt = fmax(0, node->log_debt - 1);
     if (!node->stopping)
         keep_sockets(node);
-    tw_links_tick(node);
-    for (size_t i = 0; i < node->watches.count; i++)
-        tw_watch_tick(node->watches.items[i], now);
-    if (node->links.count > 0 || any_job_runs(node))
+    tw_connections_tick(node);
+    for (size_t i = 0; i < node->jobs.count; i++)
+        tw_tracked_tick(node->jobs.items[i], now);
+    if (node->connections.count > 0 || any_job_runs(node))
         node->last_used = now;
     node->stopping |= is_idle_for_too_long(node, now);
     loop->ticks_since_trim++;
@@ -170,23 +170,23 @@ static void settle(struct loop *loop)
 {
     struct tw_node *node = loop->node;
     double now = tw_clock_now();
-    for (size_t i = 0; i < node->watches.count; i++) {
-        struct tw_watch *watch = node->watches.items[i];
-        if (tw_watch_prepare(watch, now))
-            tw_links_resume(watch);
-        if (watch->wants_drain && watch->stage == TW_WATCH_READY) {
-            tw_links_drain(watch);
-            watch->wants_drain = false;
+    for (size_t i = 0; i < node->jobs.count; i++) {
+        struct tw_tracked_job *tracked = node->jobs.items[i];
+        if (tw_tracked_prepare(tracked, now))
+            tw_connections_resume(tracked);
+        if (tracked->wants_drain && tracked->stage == TW_TRACKED_READY) {
+            tw_connections_drain(tracked);
+            tracked->wants_drain = false;
         }
     }
-    loop->next_check = tw_links_settle(node, now);
+    loop->next_check = tw_connections_settle(node, now);
     if (now >= loop->next_tick)
         tick(loop, now);
-    for (size_t i = 0; i < node->watches.count; i++) {
-        tw_watch_settle(node->watches.items[i], now);
-        loop->next_check = fmin(loop->next_check, tw_leavers_settle(node->watches.items[i], now));
+    for (size_t i = 0; i < node->jobs.count; i++) {
+        tw_tracked_settle(node->jobs.items[i], now);
+        loop->next_check = fmin(loop->next_check, tw_leavers_settle(node->jobs.items[i], now));
     }
-    tw_watches_forget(node, now);
+    tw_tracked_forget_ended(node, now);
     pthread_cond_broadcast(&node->progress);
 }
 
@@ -210,9 +210,10 @@ static void turn(struct loop *loop, double deadline)
 
 static bool waits_for_symbols(const struct tw_node *node)
 {
-    for (size_t i = 0; i < node->watches.count; i++) {
-        const struct tw_watch *watch = node->watches.items[i];
-        if (watch->stage != TW_WATCH_READY || watch->wants_drain || tw_places_busy(watch->places))
+    for (size_t i = 0; i < node->jobs.count; i++) {
+        const struct tw_tracked_job *tracked = node->jobs.items[i];
+        if (tracked->stage != TW_TRACKED_READY || tracked->wants_drain ||
+            tw_places_busy(tracked->places))
             return true;
     }
     return false;
@@ -222,22 +223,22 @@ static void wind_up(struct loop *loop)
 {
     struct tw_node *node = loop->node;
     node->stopping = true;
-    tw_listener_withdraw(&node->listener);
-    tw_links_accept(node);
-    for (size_t i = 0; i < node->watches.count; i++)
-        ((struct tw_watch *)node->watches.items[i])->wants_drain = true;
+    tw_rank_socket_withdraw(&node->rank_socket);
+    tw_connections_accept(node);
+    for (size_t i = 0; i < node->jobs.count; i++)
+        ((struct tw_tracked_job *)node->jobs.items[i])->wants_drain = true;
     settle(loop);
     double deadline = tw_clock_now() + LAST_SYMBOLS_SECONDS;
     while (waits_for_symbols(node) && tw_clock_now() < deadline)
         turn(loop, deadline);
-    for (size_t i = 0; i < node->watches.count; i++) {
-        struct tw_watch *watch = node->watches.items[i];
-        if (watch->stage == TW_WATCH_READY && isfinite(watch->save_at))
-            tw_watch_save_within(watch, 0);
+    for (size_t i = 0; i < node->jobs.count; i++) {
+        struct tw_tracked_job *tracked = node->jobs.items[i];
+        if (tracked->stage == TW_TRACKED_READY && isfinite(tracked->save_at))
+            tw_tracked_save_within(tracked, 0);
     }
-    if (!tw_keeper_flush(node, tw_clock_now() + LAST_FILES_SECONDS)) {
+    if (!tw_checkpointer_flush(node, tw_clock_now() + LAST_FILES_SECONDS)) {
         tw_log("%s does not answer; leaving without the last checkpoints", node->state_dir);
-        _exit(1); /* the keeper cannot be joined */
+        _exit(1); /* the checkpointer cannot be joined */
     }
 }
 

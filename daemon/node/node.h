@@ -9,10 +9,27 @@
 
 #include "config/settings.h"
 #include "http/server.h"
-#include "node/listener.h"
-#include "report/metrics.h"
+#include "node/rank_socket.h"
+#include "notify/notifier.h"
 #include "shim/common/hash.h"
 #include "symbols/symbols.h"
+
+enum {
+    TW_ENDED_JOB_SECONDS = 300 /* in memory, so that a few scrapes see even a short job */
+};
+
+struct tw_health {
+    double started;
+    int64_t connections;          /* ranks connected now */
+    int64_t connections_accepted; /* and ever */
+    int64_t connections_dropped;  /* for a malformed record, an unknown version or a limit */
+    int64_t received_bytes;
+    int64_t events_dropped; /* single calls that ranks only counted */
+    int64_t http_requests, http_refused;
+    int64_t store_failures;
+    int64_t reloads, reload_failures;
+    struct tw_notifier_counts notifications;
+};
 
 /* A thread that works on the state directory. */
 struct tw_worker {
@@ -35,28 +52,30 @@ struct tw_node {
     struct tw_symbols *symbols;
     struct tw_notifier *notifier;
     struct tw_http_server *http;
+    tw_http_handler_f *handler; /* its context is the node */
 
     const struct tw_settings_flags *flags; /* for reloads */
     struct tw_settings settings;
-    struct tw_listener listener;
-    struct tw_list accounts; /* struct tw_account, kept to the end */
-    struct tw_list watches;  /* struct tw_watch, oldest first */
-    struct tw_list links;    /* struct tw_link */
-    struct tw_list loose;    /* those of the links that have no connection */
-    size_t link_checks;
+    struct tw_rank_socket rank_socket;
+    struct tw_list accounts;    /* struct tw_account, kept to the end */
+    struct tw_list jobs;        /* struct tw_tracked_job, oldest first */
+    struct tw_list connections; /* struct tw_rank_connection */
+    struct tw_list loose;       /* those of them whose socket has closed */
+    size_t connection_checks;
     struct tw_health health;
     double last_used;
     double log_debt; /* see tw_node_complain */
     bool accepting, stopping;
     bool is_replaced; /* another daemon has its socket */
 
-    struct tw_worker keeper, pruner;
+    struct tw_worker checkpointer, pruner;
 };
 
-/* Takes over `settings` and `lock_fd` (see tw_listener_lock) either way. `flags` must outlive the
- * node. Call it while the process has one thread: it blocks the signals that tw_node_run takes. */
+/* Takes over `settings` and `lock_fd` (see tw_rank_socket_lock) either way. `flags` must outlive
+ * the node. Call it while the process has one thread: it blocks the signals that tw_node_run takes.
+ */
 struct tw_node *tw_node_create(struct tw_settings *settings, const struct tw_settings_flags *flags,
-                               int lock_fd, struct tw_error *error);
+                               int lock_fd, tw_http_handler_f *handler, struct tw_error *error);
 
 /* Serves until a signal, `typewatch stop` or idleness ends it, then stores every job. */
 void tw_node_run(struct tw_node *node);

@@ -1,16 +1,18 @@
 #include "node/packet.h"
 
 #include <errno.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/socket.h>
+
+#include "base/descriptor.h"
 
 enum {
     /* All that the kernel lets through. It would close the rest on our thread, which can hang. */
     MAX_DESCRIPTORS = 253
 };
 
-static void take_descriptors(struct msghdr *message, struct tw_packet *packet, bool keeps_one,
-                             struct tw_symbols *symbols)
+static void take_descriptors(struct msghdr *message, struct tw_packet *packet, bool keeps_one)
 {
     for (struct cmsghdr *part = CMSG_FIRSTHDR(message); part; part = CMSG_NXTHDR(message, part)) {
         if (part->cmsg_level != SOL_SOCKET || part->cmsg_type != SCM_RIGHTS)
@@ -21,12 +23,12 @@ static void take_descriptors(struct msghdr *message, struct tw_packet *packet, b
             if (keeps_one && packet->fd < 0)
                 packet->fd = fd;
             else
-                tw_symbols_discard_fd(symbols, fd);
+                tw_descriptor_discard(fd);
         }
     }
 }
 
-enum tw_receipt tw_packet_receive(int socket, struct tw_packet *packet, struct tw_symbols *symbols)
+enum tw_receipt tw_packet_receive(int socket, struct tw_packet *packet)
 {
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(MAX_DESCRIPTORS * sizeof(int))];
     struct msghdr message = {.msg_iov = &(struct iovec){packet->bytes, sizeof packet->bytes},
@@ -42,6 +44,6 @@ enum tw_receipt tw_packet_receive(int socket, struct tw_packet *packet, struct t
                               : message.msg_flags & MSG_TRUNC ? TW_RECEIVED_TOO_MUCH
                                                               : TW_RECEIVED;
     packet->size = (size_t)size;
-    take_descriptors(&message, packet, receipt == TW_RECEIVED, symbols);
+    take_descriptors(&message, packet, receipt == TW_RECEIVED);
     return receipt;
 }

@@ -2,7 +2,9 @@
 #ifndef TW_NODE_PACKET_H
 #define TW_NODE_PACKET_H
 
-#include "symbols/symbols.h"
+#include <stddef.h>
+
+#include "shim/common/wire.h"
 
 struct tw_packet {
     size_t size;
@@ -17,7 +19,7 @@ enum tw_receipt {
     TW_RECEIVED_TOO_MUCH,
 };
 
-/* Never waits. Descriptors that have no place go to `symbols`, to be closed. */
-enum tw_receipt tw_packet_receive(int socket, struct tw_packet *packet, struct tw_symbols *symbols);
+/* Never waits. Descriptors that have no place are discarded. */
+enum tw_receipt tw_packet_receive(int socket, struct tw_packet *packet);
 
 #endif

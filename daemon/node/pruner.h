@@ -1,5 +1,5 @@
 /* pruner.h: the thread that removes old jobs from the state directory. That can take many seconds,
- * in which the keeper must go on reading and storing. */
+ * in which the checkpointer must go on reading and storing. */
 #ifndef TW_NODE_PRUNER_H
 #define TW_NODE_PRUNER_H
 

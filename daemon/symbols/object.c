@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/descriptor.h"
 #include "base/text.h"
 #include "shim/common/hash.h"
-#include "symbols/descriptor.h"
 
 /* For this long, later ranks share an object's failure instead of each waiting for their own. */
 #define RETRY_SECONDS 60.0

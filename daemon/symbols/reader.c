@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "symbols/descriptor.h"
+#include "base/descriptor.h"
 
 static void enter(struct tw_reader *reader, enum tw_reader_state state)
 {

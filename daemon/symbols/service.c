@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "symbols/debug_file.h"
-#include "symbols/descriptor.h"
 #include "symbols/image.h"
 
 enum {

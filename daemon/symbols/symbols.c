@@ -2,13 +2,13 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "symbols/descriptor.h"
+#include "base/descriptor.h"
+#include "base/thread.h"
 #include "symbols/scheduler.h"
 
 /* Requests on their way between threads. The descriptor is readable while there are any. */
@@ -89,17 +89,6 @@ static void *work(void *argument)
     return NULL;
 }
 
-static int start(struct tw_symbols *symbols)
-{
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    errno = pthread_create(&symbols->thread, NULL, work, symbols);
-    symbols->started = errno == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return symbols->started ? 0 : -1;
-}
-
 struct tw_symbols *tw_symbols_create(const char *program, double timeout, struct tw_error *error)
 {
     struct tw_symbols *symbols = calloc(1, sizeof *symbols);
@@ -110,8 +99,11 @@ struct tw_symbols *tw_symbols_create(const char *program, double timeout, struct
         open_mailbox(&symbols->inbox);
         open_mailbox(&symbols->outbox);
         tw_scheduler_init(&symbols->scheduler, &symbols->objects, symbols->program, timeout);
-        if (symbols->program && symbols->inbox.fd >= 0 && symbols->outbox.fd >= 0 &&
-            start(symbols) == 0)
+        if (symbols->program && symbols->inbox.fd >= 0 && symbols->outbox.fd >= 0) {
+            errno = tw_thread_create(&symbols->thread, work, symbols);
+            symbols->started = errno == 0;
+        }
+        if (symbols->started)
             return symbols;
     }
     tw_fail(error, "cannot start reading symbols: %s", strerror(errno));
@@ -154,16 +146,9 @@ void tw_symbols_release_object(struct tw_symbols *symbols, struct tw_object *obj
     tw_objects_release(&symbols->objects, object);
 }
 
-void tw_symbols_discard_fd(struct tw_symbols *symbols, int fd)
+int tw_symbols_request(struct tw_symbols *symbols, const struct tw_raw_frame *frames, size_t count,
+                       void *ticket)
 {
-    (void)symbols;
-    tw_descriptor_discard(fd);
-}
-
-int tw_symbols_request(struct tw_symbols *symbols, uid_t owner, const struct tw_raw_frame *frames,
-                       size_t count, void *ticket)
-{
-    (void)owner;
     struct tw_request *request = tw_request_create(&symbols->objects, frames, count, ticket);
     if (!request)
         return -1;
@@ -185,10 +170,10 @@ bool tw_symbols_next(struct tw_symbols *symbols, void **ticket, struct tw_stack 
     return true;
 }
 
-int tw_symbols_resolve(struct tw_symbols *symbols, uid_t owner, const struct tw_raw_frame *frames,
-                       size_t count, struct tw_stack *out)
+int tw_symbols_resolve(struct tw_symbols *symbols, const struct tw_raw_frame *frames, size_t count,
+                       struct tw_stack *out)
 {
-    if (tw_symbols_request(symbols, owner, frames, count, NULL) != 0)
+    if (tw_symbols_request(symbols, frames, count, NULL) != 0)
         return -1;
     for (void *ticket; !tw_symbols_next(symbols, &ticket, out);)
         poll(&(struct pollfd){.fd = symbols->outbox.fd, .events = POLLIN}, 1, -1);

@@ -43,21 +43,18 @@ struct tw_object *tw_symbols_add_object(struct tw_symbols *symbols, uid_t owner,
                                         int fd);
 void tw_symbols_release_object(struct tw_symbols *symbols, struct tw_object *object); /* or NULL */
 
-/* Closes a descriptor that a client sent: close() itself can hang with the file system. */
-void tw_symbols_discard_fd(struct tw_symbols *symbols, int fd); /* or -1 */
-
 /* Copies the frames (innermost first, at most TW_WIRE_MAX_FRAMES are read) and holds on to their
  * objects. Returns -1 without memory; otherwise exactly one answer follows, in any order, at worst
  * with object and offset alone. */
-int tw_symbols_request(struct tw_symbols *symbols, uid_t owner, const struct tw_raw_frame *frames,
-                       size_t count, void *ticket);
+int tw_symbols_request(struct tw_symbols *symbols, const struct tw_raw_frame *frames, size_t count,
+                       void *ticket);
 
 /* Collects one answer, if any waits; the caller clears `out`. The stack is final: no frames of MPI,
  * its bindings or other tools, none below main, `user` set, all text valid UTF-8. */
 bool tw_symbols_next(struct tw_symbols *symbols, void **ticket, struct tw_stack *out);
 
 /* For commands: requests and waits. No other request may be outstanding. -1 without memory. */
-int tw_symbols_resolve(struct tw_symbols *symbols, uid_t owner, const struct tw_raw_frame *frames,
-                       size_t count, struct tw_stack *out);
+int tw_symbols_resolve(struct tw_symbols *symbols, const struct tw_raw_frame *frames, size_t count,
+                       struct tw_stack *out);
 
 #endif

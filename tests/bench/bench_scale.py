@@ -1,4 +1,4 @@
-"""What one node costs Prometheus and a shared file system. docs/scaling.md multiplies these."""
+"""What one node costs Prometheus and a shared file system. docs/operations.md multiplies these."""
 import http.server
 import json
 import os

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "../unit/profile_of.h"
-#include "report/store.h"
-#include "report/store_file.h"
+#include "store/file.h"
+#include "store/store.h"
 
 static void place_rows(json_object *document, const char *list, const char *host, const char *ranks)
 {

@@ -15,8 +15,8 @@ import wire
 from harness import PATIENCE, fetch, wait_for
 from users import User, needs_root
 
-CONNECTIONS = wire.constant("CONNECTIONS_MAX", "daemon/http/door.c")
-UNREAD_BYTES = wire.constant("UNSENT_BYTES_MAX", "daemon/http/door.c")
+CONNECTIONS = wire.constant("CONNECTIONS_MAX", "daemon/http/acceptor.c")
+UNREAD_BYTES = wire.constant("UNSENT_BYTES_MAX", "daemon/http/acceptor.c")
 SITES = 2000
 LARGE = f"/api/v1/jobs/large/sites?limit={SITES}"
 

@@ -1,4 +1,5 @@
-"""A rank played by hand, to send the daemon what the shim never would. See docs/wire.md."""
+"""A rank played by hand, to send the daemon what the shim never would.
+See docs/architecture.md."""
 import fcntl
 import itertools
 import os

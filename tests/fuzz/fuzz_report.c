@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/document.h"
-#include "report/merge.h"
-#include "report/store_file.h"
-#include "report/summary.h"
-#include "report/text.h"
+#include "document/document.h"
+#include "merge/merge.h"
+#include "merge/summary.h"
+#include "store/file.h"
+#include "views/text.h"
 
 static void write_views(json_object *job)
 {
@@ -32,16 +32,16 @@ static void write_views(json_object *job)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct tw_merge *merge = tw_merge_create();
-    struct tw_memo memo = {0};
+    struct tw_stack_cache cache = {0};
     for (size_t start = 0, length; start < size; start += length + 1) {
         const char *text = (const char *)data + start;
         length = strnlen(text, size - start);
-        json_object_put(tw_memo_parse(&memo, text, length, NULL));
+        json_object_put(tw_stack_cache_parse(&cache, text, length, NULL));
         json_object *document = tw_report_parse(text, length, "the input", NULL);
         if (document)
             tw_merge_add(merge, document, "the input", NULL);
     }
-    tw_memo_clear(&memo);
+    tw_stack_cache_clear(&cache);
     json_object *job = tw_merge_finish(merge);
     if (!job)
         return 0;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "alerts/rule.h"
+#include "alerts/judge_document.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

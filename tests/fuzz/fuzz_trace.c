@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "trace/listing.h"
+#include "cli/trace/listing.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

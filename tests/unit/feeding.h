@@ -8,11 +8,11 @@
 
 #include "alerts/judge.h"
 #include "base/text.h"
+#include "document/document.h"
+#include "document/restore.h"
+#include "document/resume.h"
 #include "ingest/feed.h"
 #include "model/rank.h"
-#include "report/document.h"
-#include "report/restore.h"
-#include "report/resume.h"
 
 #define START 1700000000.0
 
@@ -40,15 +40,9 @@ void tw_symbols_release_object(struct tw_symbols *symbols, struct tw_object *obj
     free(object);
 }
 
-void tw_symbols_discard_fd(struct tw_symbols *symbols, int fd)
+int tw_symbols_request(struct tw_symbols *symbols, const struct tw_raw_frame *frames, size_t count,
+                       void *ticket)
 {
-    (void)symbols, (void)fd;
-}
-
-int tw_symbols_request(struct tw_symbols *symbols, uid_t owner, const struct tw_raw_frame *frames,
-                       size_t count, void *ticket)
-{
-    (void)owner;
     struct answer *answer = calloc(1, sizeof *answer);
     answer->ticket = ticket;
     for (const struct tw_raw_frame *raw = frames; raw < frames + count; raw++) {

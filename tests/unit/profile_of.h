@@ -2,8 +2,8 @@
 #ifndef TW_TESTS_PROFILE_OF_H
 #define TW_TESTS_PROFILE_OF_H
 
-#include "report/profile.h"
-#include "report/stack_json.h"
+#include "document/profile.h"
+#include "document/stack_json.h"
 
 static void add_sites(struct tw_profile *profile, const json_object *sites)
 {

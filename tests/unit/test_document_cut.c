@@ -5,9 +5,9 @@
 
 #include <cmocka.h>
 
+#include "document/document.h"
 #include "model/rank.h"
 #include "model/site.h"
-#include "report/document.h"
 
 enum {
     ROWS = 300

@@ -11,8 +11,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "http/bind.h"
 #include "http/client.h"
-#include "http/listener.h"
 #include "http/peer.h"
 #include "http/server.h"
 
@@ -161,8 +161,8 @@ static void wrong_addresses_are_refused_by_name(void **state)
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         struct tw_error error;
-        struct tw_listener_name name;
-        struct tw_listener_wishes wishes = {.address = cases[i][0]};
+        struct tw_bound_name name;
+        struct tw_bind_options wishes = {.address = cases[i][0]};
         assert_int_equal(tw_listen_tcp(&wishes, &name, &error), -1);
         assert_non_null(strstr(error.text, cases[i][1]));
     }
@@ -172,9 +172,8 @@ static void wrong_addresses_are_refused_by_name(void **state)
 static void a_client_that_has_closed_is_nobody(void **state)
 {
     (void)state;
-    struct tw_listener_name name;
-    int listener =
-        tw_listen_tcp(&(struct tw_listener_wishes){.address = "127.0.0.1:0"}, &name, NULL);
+    struct tw_bound_name name;
+    int listener = tw_listen_tcp(&(struct tw_bind_options){.address = "127.0.0.1:0"}, &name, NULL);
     struct sockaddr_in address = {AF_INET, htons(name.port), {htonl(INADDR_LOOPBACK)}, {0}};
     int client = socket(AF_INET, SOCK_STREAM, 0);
     assert_int_equal(connect(client, (struct sockaddr *)&address, sizeof address), 0);

@@ -5,8 +5,8 @@
 
 #include <cmocka.h>
 
+#include "model/identity.h"
 #include "model/rank.h"
-#include "node/identity.h"
 
 static void offer(struct tw_job *job, enum tw_naming *naming, enum tw_naming source,
                   const char *const words[])

@@ -178,7 +178,7 @@ static void past_the_allowance_sites_overflow_and_past_twice_that_the_rank_is_re
         close_batch(0);
         rig_tick(&rig);
     }
-    assert_true(rig.feeds[0].is_crowded_out);
+    assert_true(rig.feeds[0].is_out_of_room);
     assert_non_null(strstr(error.text, "limit of memory"));
     assert_null(tw_rank_add(rig.job, 99, 0, 0, START));
     size_t named = rig.job->sites.count - 1;

@@ -1,9 +1,10 @@
-/* The life of an alert: rules, ignores, endings, restarts, and what a follower makes of it. */
-#include "alerts/follower.h"
-#include "alerts/rule.h"
-#include "report/restore.h"
-#include "report/resume.h"
-#include "report/text_words.h"
+/* The life of an alert: rules, ignores, endings, restarts, and what a dedup makes of it. */
+#include "alerts/judge_document.h"
+#include "document/restore.h"
+#include "document/resume.h"
+#include "notify/alert_dedup.h"
+#include "rules/rule.h"
+#include "views/text_words.h"
 #include "virtual_job.h"
 
 static struct virtual_job job, *const run = &job;
@@ -238,23 +239,23 @@ static void a_job_that_reopens_does_not_fire_again(void **state)
 {
     (void)state;
     struct virtual_job user = {0};
-    struct tw_follower *follower = tw_follower_create(hear, &user);
+    struct tw_alert_dedup *dedup = tw_alert_dedup_create(hear, &user);
     set_rules("live > 10", NULL);
     set_live(run, 0, 0, 11);
     for (int launch = 0; launch < 3; launch++) {
         pass_seconds(run, launch);
         end_job(run);
         json_object *alerts = tw_judge_alerts(run->judge);
-        tw_follower_feed(follower, alerts);
+        tw_alert_dedup_feed(dedup, alerts);
         json_object_put(alerts);
         tw_job_resume(run->job);
     }
     expect_alerts(1, 1);
     assert_int_equal(tw_judge_fired_count(run->judge), 1);
     assert_true(user.fired == 1 && user.resolved == 0);
-    tw_follower_end(follower, EPOCH);
+    tw_alert_dedup_end(dedup, EPOCH);
     assert_true(user.fired == 1 && user.resolved == 1);
-    tw_follower_destroy(follower);
+    tw_alert_dedup_destroy(dedup);
     json_object_put(user.last);
 }
 
@@ -282,7 +283,7 @@ static void a_restart_does_not_fire_again(void **state)
 }
 
 /* Each word is a node, an alert's number, and F for firing or R for resolved. */
-static void poll_nodes(struct tw_follower *follower, const char *words)
+static void poll_nodes(struct tw_alert_dedup *dedup, const char *words)
 {
     json_object *alerts = json_object_new_array();
     for (const char *at = words; *at; at += 3 + (at[3] == ' ')) {
@@ -295,30 +296,30 @@ static void poll_nodes(struct tw_follower *follower, const char *words)
         tw_json_set_time(alert, "started", EPOCH + 1000 * (at[1] - '0'));
         tw_json_set_time(alert, "ended", at[2] == 'F' ? 0 : EPOCH + 1000 * (at[1] - '0') + 5);
     }
-    tw_follower_feed(follower, alerts);
+    tw_alert_dedup_feed(dedup, alerts);
     json_object_put(alerts);
 }
 
 static void many_nodes_are_heard_once(void **state)
 {
     (void)state;
-    struct tw_follower *follower = tw_follower_create(hear, run);
-    poll_nodes(follower, "a1F b1F");
+    struct tw_alert_dedup *dedup = tw_alert_dedup_create(hear, run);
+    poll_nodes(dedup, "a1F b1F");
     expect_field("rank_ranges", "0-1");
     assert_non_null(strstr(tw_json_text(run->last, "text"), "on a and 1 other node"));
-    poll_nodes(follower, "");
-    poll_nodes(follower, "a1R b1F c1F");
-    poll_nodes(follower, "a1F b1R c1F");
+    poll_nodes(dedup, "");
+    poll_nodes(dedup, "a1R b1F c1F");
+    poll_nodes(dedup, "a1F b1R c1F");
     expect_alerts(1, 0);
-    poll_nodes(follower, "a1R b1R c1R");
-    poll_nodes(follower, "a1R b1R c1R d1R");
+    poll_nodes(dedup, "a1R b1R c1R");
+    poll_nodes(dedup, "a1R b1R c1R d1R");
     expect_alerts(1, 1);
-    poll_nodes(follower, "a1R a2R a3F");
+    poll_nodes(dedup, "a1R a2R a3F");
     expect_alerts(3, 2);
-    tw_follower_end(follower, EPOCH);
+    tw_alert_dedup_end(dedup, EPOCH);
     expect_alerts(3, 3);
     expect_field("resolution", "the job ended");
-    tw_follower_destroy(follower);
+    tw_alert_dedup_destroy(dedup);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)

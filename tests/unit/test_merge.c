@@ -1,8 +1,8 @@
 /* One job from its nodes' documents, and the summaries that live views merge. */
 #include "documents.h"
 
-#include "report/merge.h"
-#include "report/summary.h"
+#include "merge/merge.h"
+#include "merge/summary.h"
 
 static json_object *merge_all(json_object *documents[], size_t count)
 {

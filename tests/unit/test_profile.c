@@ -8,8 +8,9 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "document/stack_json.h"
 #include "profile_of.h"
-#include "report/stack_json.h"
+#include "views/text.h"
 
 static json_object *document;
 

@@ -9,9 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "alerts/ignores.h"
-#include "alerts/rule.h"
 #include "config/keys.h"
+#include "rules/ignores.h"
+#include "rules/rule.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 

@@ -9,8 +9,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "report/store.h"
-#include "report/store_memo.h"
+#include "store/stack_cache.h"
+#include "store/store.h"
 
 #define ID "7f3a9c01d2e4"
 
@@ -288,17 +288,17 @@ static void remembered_stacks_change_no_result(void **state)
         "{\"a\":[{\"stack\":[1]5}]}",
         "{\"a\":[{\"stack\":[1]},{\"stack\":[",
     };
-    struct tw_memo memo = {0};
+    struct tw_stack_cache cache = {0};
     for (size_t round = 0; round < 2; round++)
         for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
             json_object *plain = tw_json_parse(texts[i], strlen(texts[i]), NULL);
-            json_object *quick = tw_memo_parse(&memo, texts[i], strlen(texts[i]), NULL);
+            json_object *quick = tw_stack_cache_parse(&cache, texts[i], strlen(texts[i]), NULL);
             assert_int_equal(plain != NULL, i < 4);
             assert_true(json_object_equal(plain, quick));
             json_object_put(plain);
             json_object_put(quick);
         }
-    tw_memo_clear(&memo);
+    tw_stack_cache_clear(&cache);
 }
 
 static void names_cannot_leave_the_jobs_directory(void **state)

@@ -107,7 +107,7 @@ static struct tw_raw_frame frame_in(const char *file, uid_t owner, int fd)
 static void resolve(const struct tw_raw_frame *frames, size_t count)
 {
     tw_stack_clear(&stack);
-    assert_int_equal(tw_symbols_resolve(symbols, geteuid(), frames, count, &stack), 0);
+    assert_int_equal(tw_symbols_resolve(symbols, frames, count, &stack), 0);
 }
 
 static void expect_frame(struct tw_raw_frame frame, bool is_known)
@@ -233,7 +233,7 @@ static void every_request_is_answered_once(void **state)
     for (size_t i = 0; i < REQUESTS; i++) {
         struct tw_raw_frame frame = frame_in(i % 3 ? path : "/gone", geteuid(), -1);
         frame.offset += i % 50;
-        assert_int_equal(tw_symbols_request(symbols, geteuid(), &frame, 1, &answers[i]), 0);
+        assert_int_equal(tw_symbols_request(symbols, &frame, 1, &answers[i]), 0);
         tw_symbols_release_object(symbols, frame.object);
     }
     for (size_t collected = 0; collected < REQUESTS;) {

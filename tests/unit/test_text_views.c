@@ -1,7 +1,7 @@
 /* A job in words: the closing summary, status, the report and their phrases. */
 #include "documents.h"
 
-#include "report/text.h"
+#include "views/text_words.h"
 
 static char text[1 << 16];
 

@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "cli/trace/listing.h"
 #include "shim/trace/file.h"
 #include "shim/trace/limit.h"
-#include "trace/listing.h"
 
 #define PUT(...) put((int64_t[]){__VA_ARGS__}, sizeof(int64_t[]){__VA_ARGS__} / sizeof(int64_t))
 #define HERE " /* unknown place */\n"

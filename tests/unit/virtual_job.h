@@ -10,9 +10,9 @@
 #include <cmocka.h>
 
 #include "alerts/judge.h"
+#include "document/document.h"
 #include "model/rank.h"
 #include "model/site.h"
-#include "report/document.h"
 
 #define EPOCH 1.8e9
 

@@ -1,4 +1,4 @@
-// The parts of the job document (docs/job-document.md) that the page reads, and what views get.
+// The parts of the job document (docs/api.md) that the page reads, and what views get.
 /** @import { Feed } from './feed.js' */
 /** @import { Route } from './route.js' */
 

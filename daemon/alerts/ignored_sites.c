@@ -1,0 +1,126 @@
+#include "alerts/ignored_sites.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/rank.h"
+#include "rules/ignores.h"
+
+void tw_ignored_sites_clear(struct tw_ignored_sites *ignored)
+{
+    tw_list_clear(&ignored->daemon_globs, free);
+    tw_list_clear(&ignored->job_globs, free);
+}
+
+static void add_glob(struct tw_list *globs, const char *glob)
+{
+    char *copy = strdup(glob);
+    if (!copy || tw_list_append(globs, copy) != 0)
+        free(copy);
+}
+
+void tw_ignored_sites_set_daemon_globs(struct tw_ignored_sites *ignored,
+                                       const struct tw_list *globs)
+{
+    tw_list_clear(&ignored->daemon_globs, free);
+    for (size_t i = 0; globs && i < globs->count; i++)
+        add_glob(&ignored->daemon_globs, globs->items[i]);
+    ignored->sites_marked = ignored->findings_marked = 0;
+}
+
+int tw_ignored_sites_add_job_glob(struct tw_ignored_sites *ignored, const char *glob,
+                                  struct tw_error *error)
+{
+    for (size_t i = 0; i < ignored->job_globs.count; i++)
+        if (strcmp(ignored->job_globs.items[i], glob) == 0)
+            return 0;
+    if (tw_ignore_check(glob, error) != 0)
+        return -1;
+    if (ignored->job_globs.count == TW_IGNORES_MAX)
+        return tw_fail(error, "a job may have at most %d ignores", TW_IGNORES_MAX);
+    add_glob(&ignored->job_globs, glob);
+    ignored->sites_marked = ignored->findings_marked = 0;
+    return 0;
+}
+
+static bool has_globs(const struct tw_ignored_sites *ignored)
+{
+    return ignored->daemon_globs.count || ignored->job_globs.count;
+}
+
+static bool matches(const struct tw_ignored_sites *ignored, const struct tw_site *site)
+{
+    return tw_ignores_match(&ignored->daemon_globs, &site->stack) ||
+           tw_ignores_match(&ignored->job_globs, &site->stack);
+}
+
+static void mark_new(struct tw_ignored_sites *ignored, struct tw_job *job)
+{
+    while (ignored->sites_marked < job->sites.count) {
+        struct tw_site *site = job->sites.items[ignored->sites_marked++];
+        site->ignored = matches(ignored, site);
+    }
+    while (ignored->findings_marked < job->findings.count) {
+        struct tw_finding *finding = job->findings.items[ignored->findings_marked++];
+        finding->ignored = matches(ignored, finding->site);
+    }
+}
+
+static int64_t undecided_live(const struct tw_ignored_sites *ignored, const struct tw_rank *rank)
+{
+    int64_t live = 0;
+    for (size_t i = 0; has_globs(ignored) && i < rank->tallies.count; i++) {
+        const struct tw_tally *tally = rank->tallies.items[i];
+        live += tally->site ? 0 : tw_counts_live(tally->usage.counts);
+    }
+    return live;
+}
+
+int64_t tw_ignored_sites_rank_live(const struct tw_ignored_sites *ignored,
+                                   const struct tw_rank *rank)
+{
+    return tw_counts_live(rank->counts) - rank->ignored_live - undecided_live(ignored, rank);
+}
+
+/* A rank's own peak includes its ignored sites. Without them, the peak is the most that a tick has
+ * seen, or that one site has had. */
+static void count_sites(const struct tw_ignored_sites *ignored, struct tw_rank *rank)
+{
+    int64_t peak = rank->peak_not_ignored;
+    bool all_count = true;
+    rank->ignored_live = 0;
+    for (size_t i = 0; has_globs(ignored) && i < rank->tallies.count; i++) {
+        const struct tw_tally *tally = rank->tallies.items[i];
+        if (tally->site && !tally->site->ignored) {
+            peak = tally->peak > peak ? tally->peak : peak;
+        } else if (tally->usage.counts.created > 0) {
+            all_count = false;
+            rank->ignored_live += tally->site ? tw_counts_live(tally->usage.counts) : 0;
+        }
+    }
+    int64_t live = tw_ignored_sites_rank_live(ignored, rank);
+    rank->peak_not_ignored = all_count ? rank->peak : live > peak ? live : peak;
+}
+
+void tw_ignored_sites_apply_to_rank(struct tw_ignored_sites *ignored, struct tw_rank *rank)
+{
+    if (rank->retired)
+        return;
+    mark_new(ignored, rank->job);
+    count_sites(ignored, rank);
+    rank->finding_count = 0;
+    for (size_t i = 0; i < rank->findings.count; i++) {
+        const struct tw_rank_finding *own = rank->findings.items[i];
+        rank->finding_count += own->finding && !own->finding->ignored ? own->booked : 0;
+    }
+}
+
+void tw_ignored_sites_apply(struct tw_ignored_sites *ignored, struct tw_job *job)
+{
+    mark_new(ignored, job);
+    ignored->undecided_live = 0;
+    for (size_t i = 0; i < job->ranks.count; i++) {
+        tw_ignored_sites_apply_to_rank(ignored, job->ranks.items[i]);
+        ignored->undecided_live += undecided_live(ignored, job->ranks.items[i]);
+    }
+}

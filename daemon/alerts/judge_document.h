@@ -1,0 +1,17 @@
+/* judge_document.h: a rule judged once, on a job document: for --fail-if and `check`. */
+#ifndef TW_ALERTS_JUDGE_DOCUMENT_H
+#define TW_ALERTS_JUDGE_DOCUMENT_H
+
+#include "base/json.h"
+#include "rules/rule.h"
+
+struct tw_judgement {
+    bool holds;
+    double value;   /* of the worst rank or site, in those scopes; for `leak`, the job's growth */
+    char text[512]; /* "rank 3 has 6,000 live datatypes, most from fill (halo.f90:9)" */
+};
+
+/* Judges a job document, which must be uncut. Ignored sites do not count. */
+struct tw_judgement tw_rule_judge(const struct tw_rule *rule, const json_object *document);
+
+#endif

@@ -1,0 +1,37 @@
+/* job_lookup.h: the jobs as one caller may see them, from memory and the state directory together.
+ * Call these without the node's lock, except where it says otherwise: they read files. */
+#ifndef TW_API_JOB_LOOKUP_H
+#define TW_API_JOB_LOOKUP_H
+
+#include "node/tracked_job.h"
+
+struct tw_job_ref {
+    struct tw_node *node;
+    struct tw_account *account;
+    char id[TW_JOB_ID_MAX + 1];
+};
+
+/* Under the lock. */
+bool tw_lookup_shows(const struct tw_http_caller *caller, const struct tw_tracked_job *tracked);
+
+/* `job` is an id, a scheduler's id, a prefix of an id, or "latest". Fails with ENOENT if no job
+ * matches, and with EINVAL if several do. */
+int tw_lookup_find(struct tw_node *node, const struct tw_http_caller *caller, const char *job,
+                   struct tw_job_ref *ref, struct tw_error *error);
+
+/* Takes the lock and returns the job in memory; or returns NULL, without the lock. */
+struct tw_tracked_job *tw_lookup_lock(const struct tw_job_ref *ref);
+
+/* Whether other daemons have stored a part of it. */
+bool tw_lookup_spans_nodes(const struct tw_job_ref *ref);
+
+/* The job, merged over its nodes. `extent` is how much of this node's part to take from memory. */
+json_object *tw_lookup_load(const struct tw_job_ref *ref, enum tw_detail detail,
+                            enum tw_extent extent, struct tw_error *error);
+
+/* A new array of the `count` newest jobs or fewer, without their lists. Appends the ids of damaged
+ * ones to `unreadable`. */
+json_object *tw_lookup_newest(struct tw_node *node, const struct tw_http_caller *caller,
+                              size_t count, size_t *total, json_object *unreadable);
+
+#endif

@@ -1,0 +1,266 @@
+/* The routes under /api/v1/jobs. A job on this node alone is paged straight from the model. */
+#include <errno.h>
+#include <microhttpd.h>
+
+#include "api/job_lookup.h"
+#include "api/routes.h"
+#include "base/clock.h"
+#include "base/quantity.h"
+#include "document/lists.h"
+
+enum {
+    FEW_NODES = 16
+};
+
+struct part {
+    const char *name;
+    tw_list_f *list;
+    size_t default_limit;
+};
+
+static const struct part parts[] = {
+    {"sites", tw_list_sites, TW_API_DEFAULT_LIMIT},
+    {"ranks", tw_list_ranks, TW_API_DEFAULT_LIMIT},
+    {"findings", tw_list_findings, TW_API_DEFAULT_LIMIT},
+    {"regions", tw_list_regions, TW_API_DEFAULT_LIMIT},
+    /* These two are bounded, and oldest first: a short page would hide the present. */
+    {"series", tw_list_series, TW_API_MAX_LIMIT},
+    {"events", tw_list_events, TW_API_MAX_LIMIT},
+};
+
+static json_object *slice(const json_object *rows, size_t limit, size_t offset)
+{
+    json_object *page = json_object_new_array();
+    for (size_t i = offset; i < tw_json_length(rows) && i - offset < limit; i++)
+        tw_json_append(page, json_object_get(tw_json_at(rows, i)));
+    return page;
+}
+
+/* Takes over `rows`. */
+static json_object *new_page(const char *name, json_object *rows, size_t total, size_t limit,
+                             size_t offset)
+{
+    json_object *page = json_object_new_object();
+    tw_json_set(page, name, rows);
+    tw_json_set_int(page, "total", (int64_t)total);
+    tw_json_set_int(page, "limit", (int64_t)limit);
+    tw_json_set_int(page, "offset", (int64_t)offset);
+    return page;
+}
+
+void tw_api_list_jobs(const struct tw_api_call *call)
+{
+    size_t limit = TW_API_DEFAULT_LIMIT, offset = 0, total;
+    if (!tw_api_page(call, &limit, &offset))
+        return;
+    json_object *unreadable = json_object_new_array();
+    json_object *jobs =
+        tw_lookup_newest(call->node, &call->request->caller, limit + offset, &total, unreadable);
+    json_object *page = new_page("jobs", slice(jobs, limit, offset), total, limit, offset);
+    json_object_put(jobs);
+    tw_json_set(page, "unreadable", unreadable);
+    tw_http_reply_json(call->response, MHD_HTTP_OK, page);
+}
+
+/* Answers the error itself if it returns NULL. */
+static json_object *load(const struct tw_api_call *call, const struct tw_job_ref *ref,
+                         enum tw_detail detail, enum tw_extent extent)
+{
+    struct tw_error error;
+    json_object *job = tw_lookup_load(ref, detail, extent, &error);
+    if (!job)
+        tw_http_reply_error(call->response,
+                            errno == ENOENT ? MHD_HTTP_NOT_FOUND : MHD_HTTP_INTERNAL_SERVER_ERROR,
+                            "%s", error.text);
+    return job;
+}
+
+static void show_document(const struct tw_api_call *call, const struct tw_job_ref *ref)
+{
+    size_t full = 0;
+    if (!tw_api_number(call, "full", 1, &full))
+        return;
+    json_object *job = full ? load(call, ref, TW_DETAIL_FULL, TW_EXTENT_WHOLE)
+                            : load(call, ref, TW_DETAIL_LIVE, TW_EXTENT_CUT);
+    if (!job)
+        return;
+    if (!full)
+        tw_document_cut(job);
+    tw_http_reply_json(call->response, MHD_HTTP_OK, job);
+}
+
+static void show_member(const struct tw_api_call *call, const struct tw_job_ref *ref,
+                        const char *name, enum tw_detail detail, enum tw_extent extent)
+{
+    json_object *job = load(call, ref, detail, extent);
+    if (!job)
+        return;
+    json_object *reply = json_object_new_object();
+    tw_json_set(reply, name, json_object_get(tw_json_get(job, name)));
+    json_object_put(job);
+    tw_http_reply_json(call->response, MHD_HTTP_OK, reply);
+}
+
+static void show_profile(const struct tw_api_call *call, const struct tw_job_ref *ref)
+{
+    struct tw_tracked_job *tracked = tw_lookup_spans_nodes(ref) ? NULL : tw_lookup_lock(ref);
+    if (!tracked) {
+        show_member(call, ref, "profile", TW_DETAIL_FULL, TW_EXTENT_WHOLE);
+        return;
+    }
+    struct tw_job *snapshot = tw_tracked_snapshot_and_unlock(tracked);
+    json_object *reply = snapshot ? json_object_new_object() : NULL;
+    if (reply)
+        tw_json_set(reply, "profile", tw_document_profile(snapshot, SIZE_MAX, tw_clock_now()));
+    tw_tracked_relock(tracked, snapshot);
+    pthread_mutex_unlock(&call->node->lock);
+    tw_http_reply_json(call->response, MHD_HTTP_OK, reply);
+}
+
+static bool read_page(const struct tw_api_call *call, const struct part *part, struct tw_page *page)
+{
+    size_t after = 0;
+    const char *since = part->list == tw_list_sites ? tw_http_query(call->request, "since") : NULL;
+    struct tw_error error;
+    double seconds = 0;
+    *page = (struct tw_page){.limit = part->default_limit, .now = tw_clock_now()};
+    if (since && tw_duration_parse(since, &seconds, &error) != 0) {
+        tw_http_reply_error(call->response, MHD_HTTP_BAD_REQUEST, "since: %s", error.text);
+        return false;
+    }
+    if (!tw_api_page(call, &page->limit, &page->offset) ||
+        !tw_api_number(call, "after", INT64_MAX, &after))
+        return false;
+    page->since = !since ? 0 : seconds < page->now ? page->now - seconds : 1;
+    page->after = after;
+    return true;
+}
+
+/* A stored job has no history by site, so the time must cover all of it or none. */
+static bool narrow_to_changes(const struct tw_api_call *call, json_object *job, double since)
+{
+    json_object *sites = tw_json_get(job, "sites");
+    if (tw_json_time(job, "updated") < since) {
+        tw_json_set(job, "sites", json_object_new_array());
+        tw_json_set(job, "cut", NULL);
+        return true;
+    }
+    if (tw_json_time(job, "started") < since) {
+        tw_http_reply_error(call->response, MHD_HTTP_CONFLICT,
+                            "only a node that runs this job knows when its sites changed; ask "
+                            "there, or leave out 'since'");
+        return false;
+    }
+    for (size_t i = 0; i < tw_json_length(sites); i++)
+        tw_json_set(tw_json_at(sites, i), "change",
+                    json_object_get(tw_json_get(tw_json_at(sites, i), "counts")));
+    return true;
+}
+
+/* Then what the dashboard polls comes from the summaries, even after the job's end. */
+static bool has_many_nodes(const struct tw_job_ref *ref)
+{
+    return tw_store_count_nodes(ref->account->store, ref->id, NULL) > FEW_NODES;
+}
+
+/* The nodes' summaries serve while they hold the page. */
+static json_object *load_rows(const struct tw_api_call *call, const struct tw_job_ref *ref,
+                              const struct part *part, const struct tw_page *page)
+{
+    bool is_series = part->list == tw_list_series;
+    json_object *job = load(call, ref, TW_DETAIL_LIVE, is_series ? TW_EXTENT_WHOLE : TW_EXTENT_CUT);
+    bool running = tw_json_is(job, "state", "running");
+    bool is_cut = is_series || tw_json_get(tw_json_get(job, "cut"), part->name);
+    bool holds_page =
+        is_series || page->offset + page->limit <= tw_json_length(tw_json_get(job, part->name));
+    if (!job || !is_cut || (holds_page && (running || has_many_nodes(ref))))
+        return job;
+    json_object_put(job);
+    return load(call, ref, TW_DETAIL_FULL, TW_EXTENT_WHOLE);
+}
+
+static void show_merged_rows(const struct tw_api_call *call, const struct tw_job_ref *ref,
+                             const struct part *part, const struct tw_page *page)
+{
+    json_object *job = load_rows(call, ref, part, page);
+    if (job && (!page->since || narrow_to_changes(call, job, page->since))) {
+        json_object *rows = tw_json_get(job, part->name);
+        size_t uncut =
+            part->list == tw_list_series ? 0 : tw_json_int(tw_json_get(job, "cut"), part->name);
+        tw_http_reply_json(call->response, MHD_HTTP_OK,
+                           new_page(part->name, slice(rows, page->limit, page->offset),
+                                    uncut ? uncut : tw_json_length(rows), page->limit,
+                                    page->offset));
+    }
+    json_object_put(job);
+}
+
+/* Under the lock. For a short page, or a short list, a snapshot would cost more than it saves. */
+static json_object *list_rows(struct tw_tracked_job *tracked, const struct part *part,
+                              struct tw_page *page)
+{
+    if (page->limit < TW_API_DEFAULT_LIMIT || part->list == tw_list_events ||
+        part->list == tw_list_series)
+        return part->list(tracked->job, page);
+    struct tw_job *snapshot = tw_tracked_snapshot_and_unlock(tracked);
+    json_object *rows = snapshot ? part->list(snapshot, page) : NULL;
+    tw_tracked_relock(tracked, snapshot);
+    return rows;
+}
+
+static void show_rows(const struct tw_api_call *call, const struct tw_job_ref *ref,
+                      const struct part *part)
+{
+    struct tw_page page;
+    if (!read_page(call, part, &page))
+        return;
+    /* Events and changes are never stored, so they are always this node's own. */
+    bool is_local = part->list == tw_list_events || page.since || !tw_lookup_spans_nodes(ref);
+    struct tw_tracked_job *tracked = is_local ? tw_lookup_lock(ref) : NULL;
+    if (!tracked) {
+        show_merged_rows(call, ref, part, &page);
+        return;
+    }
+    json_object *rows = list_rows(tracked, part, &page);
+    pthread_mutex_unlock(&call->node->lock);
+    if (rows)
+        tw_http_reply_json(call->response, MHD_HTTP_OK,
+                           new_page(part->name, rows, page.total, page.limit, page.offset));
+}
+
+static void show_part(const struct tw_api_call *call, const struct tw_job_ref *ref,
+                      const char *name)
+{
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+        if (strcmp(name, parts[i].name) == 0) {
+            show_rows(call, ref, &parts[i]);
+            return;
+        }
+    }
+    if (!name[0])
+        show_document(call, ref);
+    else if (strcmp(name, "alerts") == 0)
+        show_member(call, ref, name, TW_DETAIL_LIVE, TW_EXTENT_CUT);
+    else if (strcmp(name, "profile") == 0)
+        show_profile(call, ref);
+    else
+        tw_http_reply_error(call->response, MHD_HTTP_NOT_FOUND,
+                            "a job has no '%.100s'; try sites, ranks, findings, regions, series, "
+                            "events, alerts or profile",
+                            name);
+}
+
+void tw_api_show_job(const struct tw_api_call *call, const char *route)
+{
+    char name[2 * TW_JOB_ID_MAX];
+    size_t length = strcspn(route, "/");
+    snprintf(name, sizeof name, "%.*s", (int)length, route);
+    struct tw_job_ref ref;
+    struct tw_error error;
+    if (tw_lookup_find(call->node, &call->request->caller, name, &ref, &error) == 0)
+        show_part(call, &ref, route + length + (route[length] == '/'));
+    else
+        tw_http_reply_error(call->response,
+                            errno == EINVAL ? MHD_HTTP_CONFLICT : MHD_HTTP_NOT_FOUND, "%s",
+                            error.text);
+}

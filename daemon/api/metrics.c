@@ -1,0 +1,308 @@
+#include "api/metrics.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "document/frame_words.h"
+#include "document/stack_json.h"
+#include "document/vocabulary.h"
+
+enum {
+    LABEL_BYTES = 160
+};
+
+static void write_family(FILE *out, const char *name, const char *help)
+{
+    const char *suffix = strrchr(name, '_');
+    fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name,
+            strcmp(suffix, "_total") == 0 ? "counter" : "gauge");
+}
+
+/* `labels` are names and values in turn, then NULL; `job` adds its id before them. */
+static void write_sample(FILE *out, const char *name, const struct tw_job *job,
+                         const char *const labels[], double value)
+{
+    fputs(name, out);
+    if (job)
+        fprintf(out, "{job_id=\"%s\"", job->id);
+    for (size_t i = 0; labels && labels[i]; i += 2) {
+        char *clean = tw_text_clean(labels[i + 1], LABEL_BYTES);
+        fprintf(out, "%s%s=\"", job || i ? "," : "{", labels[i]);
+        for (const char *at = clean; at && *at; at++) {
+            if (strchr("\\\"\n", *at))
+                fputc('\\', out);
+            fputc(*at == '\n' ? 'n' : *at, out);
+        }
+        fputc('"', out);
+        free(clean);
+    }
+    fprintf(out, "%s %.15g\n", job || labels ? "}" : "", value);
+}
+
+#define LABELS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+typedef void samples_f(FILE *out, const char *name, const struct tw_metrics_job *entry);
+
+static void write_info(FILE *out, const char *name, const struct tw_metrics_job *entry)
+{
+    const struct tw_job *job = entry->job;
+    write_sample(out, name, job,
+                 LABELS("job_name", job->name ? job->name : job->id, "user", job->user,
+                        "scheduler_id", job->scheduler_id),
+                 1);
+}
+
+static int64_t live_at(const struct tw_site *site)
+{
+    return tw_counts_live(site->usage.counts);
+}
+
+/* What grows comes first: a young leak is small. */
+static bool outranks(const struct tw_site *a, const struct tw_site *b)
+{
+    return a->trend.growing != b->trend.growing ? a->trend.growing : live_at(a) > live_at(b);
+}
+
+static size_t find_top_sites(const struct tw_job *job, const struct tw_site *top[])
+{
+    size_t count = 0;
+    for (size_t i = 0; i < job->sites.count; i++) {
+        const struct tw_site *site = job->sites.items[i];
+        if (live_at(site) <= 0 ||
+            (count == TW_METRICS_TOP_SITES && !outranks(site, top[count - 1])))
+            continue;
+        size_t at = count < TW_METRICS_TOP_SITES ? count++ : count - 1;
+        for (; at > 0 && outranks(site, top[at - 1]); at--)
+            top[at] = top[at - 1];
+        top[at] = site;
+    }
+    return count;
+}
+
+static void write_sites(FILE *out, const char *name, const struct tw_metrics_job *entry)
+{
+    const struct tw_site *top[TW_METRICS_TOP_SITES];
+    size_t count = find_top_sites(entry->job, top);
+    int64_t rest = tw_counts_live(entry->job->counts);
+    for (size_t i = 0; i < count; i++) {
+        const struct tw_stack *stack = &top[i]->stack;
+        json_object *lead =
+            stack->depth ? tw_frame_to_json(&stack->frames[tw_stack_lead(stack)]) : NULL;
+        write_sample(out, name, entry->job,
+                     LABELS("site_id", top[i]->id, "call", tw_calls[top[i]->call].name, "location",
+                            tw_text_frame(lead).text),
+                     (double)live_at(top[i]));
+        json_object_put(lead);
+        rest -= live_at(top[i]);
+    }
+    write_sample(out, name, entry->job, LABELS("site_id", "other", "call", "", "location", "other"),
+                 (double)rest);
+}
+
+/* A rule has a series once it has fired; `leak` always has one. */
+static void write_alerts(FILE *out, const char *name, const struct tw_metrics_job *entry)
+{
+    json_object *alerts = tw_judge_alerts(entry->judge), *firing = json_object_new_object();
+    struct json_object_iter rule;
+    tw_json_set_bool(firing, "leak", false);
+    for (size_t i = 0; i < tw_json_length(alerts); i++) {
+        const json_object *alert = tw_json_at(alerts, i);
+        const char *text = tw_json_text(alert, "rule");
+        if (!tw_json_is(alert, "state", "pending") && !tw_json_bool(firing, text))
+            tw_json_set_bool(firing, text, tw_json_is(alert, "state", "firing"));
+    }
+    if (firing)
+        json_object_object_foreachC(firing, rule) write_sample(
+            out, name, entry->job, LABELS("rule", rule.key), json_object_get_boolean(rule.val));
+    json_object_put(firing);
+    json_object_put(alerts);
+}
+
+enum figure {
+    LIVE,
+    CREATED,
+    COMMITTED,
+    FREED,
+    IGNORED,
+    PEAK,
+    GROWTH,
+    GROWING,
+    FINDINGS,
+    RUNNING,
+    COMPLETE,
+    RANKS,
+    MEMORY,
+    FIRED,
+    FIGURE_COUNT
+};
+
+static const char *const figures[FIGURE_COUNT][2] = {
+    [LIVE] = {"typewatch_datatypes_live", "Datatypes created and not yet freed."},
+    [CREATED] = {"typewatch_datatypes_created_total", "Datatypes created."},
+    [COMMITTED] = {"typewatch_datatypes_committed_total", "Datatypes committed."},
+    [FREED] = {"typewatch_datatypes_freed_total", "Datatypes freed."},
+    [IGNORED] = {"typewatch_datatypes_ignored", "Live datatypes at ignored sites."},
+    [PEAK] = {"typewatch_datatypes_peak", "The most datatypes that were live on one rank."},
+    [GROWTH] = {"typewatch_datatypes_growth_per_second", "Trend of the low-water mark."},
+    [GROWING] = {"typewatch_job_growing", "Whether the verdict is growing."},
+    [FINDINGS] = {"typewatch_findings_total", "Calls that misused a datatype."},
+    [RUNNING] = {"typewatch_job_running", "Whether the job runs."},
+    [COMPLETE] = {"typewatch_job_complete", "Whether the counts are exact and whole."},
+    [RANKS] = {"typewatch_job_ranks", "Running ranks."},
+    [MEMORY] = {"typewatch_job_resident_memory_bytes", "Resident memory of the ranks."},
+    [FIRED] = {"typewatch_alerts_fired_total", "Alerts that have fired."},
+};
+
+static bool is_complete(const struct tw_job *job)
+{
+    json_object *document = json_object_new_object();
+    tw_gaps_to_document(job, document);
+    bool complete = tw_json_bool(document, "complete");
+    json_object_put(document);
+    return complete;
+}
+
+static void measure(const struct tw_metrics_job *entry, double values[FIGURE_COUNT])
+{
+    const struct tw_job *job = entry->job;
+    values[LIVE] = (double)tw_counts_live(job->counts);
+    values[CREATED] = (double)job->counts.created;
+    values[COMMITTED] = (double)job->counts.committed;
+    values[FREED] = (double)job->counts.freed;
+    values[IGNORED] = (double)tw_job_ignored_live(job);
+    values[PEAK] = (double)job->peak;
+    values[GROWTH] = job->trend.growth_per_minute / 60;
+    values[GROWING] = job->trend.growing;
+    values[FINDINGS] = (double)tw_job_finding_count(job);
+    values[RUNNING] = job->state == TW_RUNNING;
+    values[COMPLETE] = is_complete(job);
+    values[RANKS] = (double)job->running_ranks;
+    values[MEMORY] = (double)job->rss_bytes;
+    values[FIRED] = (double)tw_judge_fired_count(entry->judge);
+}
+
+static void write_jobs(FILE *out, const struct tw_metrics_job *jobs, size_t count)
+{
+    static const struct {
+        const char *name, *help;
+        samples_f *write;
+    } lists[] = {
+        {"typewatch_job_info", "The job's name, owner and batch id.", write_info},
+        {"typewatch_site_datatypes_live", "Live datatypes at the top sites, and the rest as other.",
+         write_sites},
+        {"typewatch_alert_firing", "Whether the rule's alert fires.", write_alerts},
+    };
+    double values[TW_METRICS_MAX_JOBS][FIGURE_COUNT];
+    for (size_t i = 0; i < count; i++)
+        measure(&jobs[i], values[i]);
+    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
+        write_family(out, figures[figure][0], figures[figure][1]);
+        for (size_t i = 0; i < count; i++)
+            write_sample(out, figures[figure][0], jobs[i].job, NULL, values[i][figure]);
+    }
+    for (size_t list = 0; list < sizeof lists / sizeof *lists; list++) {
+        write_family(out, lists[list].name, lists[list].help);
+        for (size_t i = 0; i < count; i++)
+            lists[list].write(out, lists[list].name, &jobs[i]);
+    }
+}
+
+static double resident_bytes(void)
+{
+    long pages = 0;
+    FILE *statm = fopen("/proc/self/statm", "re");
+    if (statm && fscanf(statm, "%*s %ld", &pages) != 1)
+        pages = 0;
+    if (statm)
+        fclose(statm);
+    return (double)pages * (double)sysconf(_SC_PAGESIZE);
+}
+
+static void write_deliveries(FILE *out, const char *name, const char *receiver,
+                             struct tw_delivery_counts counts)
+{
+    write_sample(out, name, NULL, LABELS("receiver", receiver, "result", "sent"), counts.sent);
+    write_sample(out, name, NULL, LABELS("receiver", receiver, "result", "failed"), counts.failed);
+    write_sample(out, name, NULL, LABELS("receiver", receiver, "result", "dropped"),
+                 counts.dropped);
+}
+
+static void write_health(FILE *out, const struct tw_health *health, size_t omitted)
+{
+    struct timespec cpu = {0};
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &cpu);
+    const struct {
+        const char *name, *help;
+        double value;
+    } rows[] = {
+        {"typewatch_jobs_omitted", "Jobs left out of these metrics by their limit.", omitted},
+        {"typewatch_connections", "Ranks connected now.", health->connections},
+        {"typewatch_connections_accepted_total", "Connections from ranks.",
+         health->connections_accepted},
+        {"typewatch_connections_dropped_total",
+         "Connections closed for a malformed record, an unknown version or a limit.",
+         health->connections_dropped},
+        {"typewatch_received_bytes_total", "Bytes received from ranks.", health->received_bytes},
+        {"typewatch_events_dropped_total", "Calls that were counted but not sent as events.",
+         health->events_dropped},
+        {"typewatch_http_requests_total", "HTTP requests.", health->http_requests},
+        {"typewatch_http_refused_total", "HTTP requests that were refused.", health->http_refused},
+        {"typewatch_store_failures_total", "Reports that could not be written.",
+         health->store_failures},
+        {"typewatch_reloads_total", "Reloads of the settings.", health->reloads},
+        {"typewatch_reload_failures_total", "Reloads that kept the old settings.",
+         health->reload_failures},
+        {"process_start_time_seconds", "When the daemon started.", health->started},
+        {"process_cpu_seconds_total", "The daemon's CPU time.", cpu.tv_sec + cpu.tv_nsec / 1e9},
+        {"process_resident_memory_bytes", "The daemon's resident memory.", resident_bytes()},
+    };
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+        write_family(out, rows[i].name, rows[i].help);
+        write_sample(out, rows[i].name, NULL, NULL, rows[i].value);
+    }
+    const char *name = "typewatch_notifications_total";
+    write_family(out, name, "Alerts for the daemon's receivers, by what became of them.");
+    write_deliveries(out, name, "webhook", health->notifications.webhook);
+    write_deliveries(out, name, "exec", health->notifications.exec);
+    name = "typewatch_build_info";
+    write_family(out, name, "The daemon's version.");
+    write_sample(out, name, NULL, LABELS("version", TW_VERSION), 1);
+}
+
+/* Two users of a shared daemon may choose one id, and a repeated series spoils a scrape. */
+static bool has_id(const struct tw_metrics_job *jobs, size_t count, const char *id)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(jobs[i].job->id, id) == 0)
+            return true;
+    return false;
+}
+
+/* Past the limit, jobs that grow are shown first, and those that have ended last. */
+static int precedence(const struct tw_job *job)
+{
+    return job->state != TW_RUNNING ? 2 : !job->trend.growing;
+}
+
+void tw_metrics_write(FILE *out, const struct tw_metrics_job *jobs, size_t count,
+                      const struct tw_health *health, double now)
+{
+    struct tw_metrics_job shown[TW_METRICS_MAX_JOBS];
+    size_t shown_count = 0, omitted = 0;
+    for (int round = 0; round <= 2; round++) {
+        for (size_t i = 0; i < count; i++) {
+            const struct tw_job *job = jobs[i].job;
+            if (precedence(job) != round ||
+                (job->state != TW_RUNNING && now - job->ended > TW_ENDED_JOB_SECONDS))
+                continue;
+            if (shown_count == TW_METRICS_MAX_JOBS || has_id(shown, shown_count, job->id))
+                omitted++;
+            else
+                shown[shown_count++] = jobs[i];
+        }
+    }
+    write_jobs(out, shown, shown_count);
+    write_health(out, health, omitted);
+}

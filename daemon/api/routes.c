@@ -1,0 +1,183 @@
+#include "api/routes.h"
+
+#include <errno.h>
+#include <microhttpd.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "api/job_lookup.h"
+#include "api/metrics.h"
+#include "api/openapi.h"
+#include "base/clock.h"
+#include "document/vocabulary.h"
+#include "views/assets.h"
+
+#define JOB_ROUTES "/api/v1/jobs/"
+#define CONTROL_ROUTES "/control/"
+
+static void show_status(const struct tw_api_call *call)
+{
+    struct tw_node *node = call->node;
+    struct tw_counts counts = {0};
+    int64_t jobs = 0, ranks = 0;
+    pthread_mutex_lock(&node->lock);
+    for (size_t i = 0; i < node->jobs.count; i++) {
+        const struct tw_tracked_job *tracked = node->jobs.items[i];
+        if (tracked->job->state != TW_RUNNING || !tw_lookup_shows(&call->request->caller, tracked))
+            continue;
+        counts = tw_counts_plus(counts, tracked->job->counts);
+        ranks += (int64_t)tracked->job->running_ranks;
+        jobs++;
+    }
+    pthread_mutex_unlock(&node->lock);
+    json_object *status = json_object_new_object();
+    tw_json_set_string(status, "version", TW_VERSION);
+    tw_json_set_string(status, "host", node->host);
+    tw_json_set_string(status, "url", tw_http_server_url(node->http));
+    tw_json_set_int(status, "pid", getpid());
+    tw_json_set_bool(status, "shared", node->shared);
+    tw_json_set_time(status, "started", node->health.started);
+    tw_json_set(status, "counts", tw_counts_to_json(counts));
+    tw_json_set_int(status, "jobs_running", jobs);
+    tw_json_set_int(status, "ranks_running", ranks);
+    tw_http_reply_json(call->response, MHD_HTTP_OK, status);
+}
+
+static void list_alerts(const struct tw_api_call *call)
+{
+    struct tw_node *node = call->node;
+    json_object *reply = json_object_new_object();
+    json_object *all = tw_json_set(reply, "alerts", json_object_new_array());
+    pthread_mutex_lock(&node->lock);
+    for (size_t i = 0; i < node->jobs.count; i++) {
+        const struct tw_tracked_job *tracked = node->jobs.items[i];
+        json_object *alerts = tw_lookup_shows(&call->request->caller, tracked)
+                                  ? tw_judge_alerts(tracked->judge)
+                                  : NULL;
+        for (size_t at = 0; at < tw_json_length(alerts); at++)
+            if (!tw_json_is(tw_json_at(alerts, at), "state", "pending"))
+                tw_json_append(all, json_object_get(tw_json_at(alerts, at)));
+        json_object_put(alerts);
+    }
+    pthread_mutex_unlock(&node->lock);
+    tw_http_reply_json(call->response, MHD_HTTP_OK, reply);
+}
+
+/* Returns how many jobs the caller may see, or -1 without memory. */
+static ssize_t write_metrics(const struct tw_api_call *call, FILE *out)
+{
+    struct tw_node *node = call->node;
+    struct tw_http_counters http = tw_http_server_counters(node->http);
+    struct tw_notifier_counts notifications = tw_notifier_counts(node->notifier);
+    pthread_mutex_lock(&node->lock);
+    struct tw_health health = node->health;
+    health.http_requests = (int64_t)http.requests;
+    health.http_refused = (int64_t)http.refused;
+    health.notifications = notifications;
+    struct tw_metrics_job *jobs = calloc(node->jobs.count + 1, sizeof *jobs);
+    ssize_t count = jobs ? 0 : -1;
+    for (size_t i = 0; jobs && i < node->jobs.count; i++) {
+        const struct tw_tracked_job *tracked = node->jobs.items[i];
+        health.events_dropped += tw_tracked_unsent_events(tracked);
+        if (tw_lookup_shows(&call->request->caller, tracked))
+            jobs[count++] = (struct tw_metrics_job){tracked->job, tracked->judge};
+    }
+    if (jobs)
+        tw_metrics_write(out, jobs, (size_t)count, &health, tw_clock_now());
+    pthread_mutex_unlock(&node->lock);
+    free(jobs);
+    return count;
+}
+
+static void show_metrics(const struct tw_api_call *call)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return;
+    ssize_t job_count = write_metrics(call, out);
+    if (fclose(out) != 0 || job_count < 0) {
+        free(text);
+        return;
+    }
+    tw_http_reply(call->response, MHD_HTTP_OK, TW_METRICS_CONTENT_TYPE, text, size);
+    /* A scraper without the token must fail, and not record an idle node. */
+    if (job_count == 0 && !call->request->caller.sees_all)
+        tw_http_reply_error(call->response, MHD_HTTP_FORBIDDEN,
+                            "you have no job on this node; to see everyone's, send the daemon's "
+                            "token as 'Authorization: Bearer TOKEN'");
+}
+
+static void show_health(const struct tw_api_call *call)
+{
+    static const char well[] = "{\"status\": \"ok\"}\n";
+    tw_http_reply_static(call->response, MHD_HTTP_OK, "application/json", well, strlen(well));
+}
+
+static void show_openapi(const struct tw_api_call *call)
+{
+    size_t size;
+    const char *text = tw_openapi_text(&size);
+    tw_http_reply_static(call->response, MHD_HTTP_OK, "application/json", text, size);
+}
+
+static void show_asset(const struct tw_api_call *call)
+{
+    const struct tw_asset *asset = tw_asset_find(call->request->path);
+    if (!asset) {
+        tw_http_reply_error(call->response, MHD_HTTP_NOT_FOUND,
+                            "no route %.200s; /api/v1/openapi.json lists them",
+                            call->request->path);
+        return;
+    }
+    tw_http_reply_static(call->response, MHD_HTTP_OK, asset->content_type, asset->bytes,
+                         asset->size);
+    call->response->header_name = "Content-Security-Policy";
+    call->response->header_value = TW_ASSET_CSP;
+}
+
+static const struct {
+    const char *path;
+    void (*answer)(const struct tw_api_call *call);
+} routes[] = {
+    {"/api/v1/status", show_status},
+    {"/api/v1/jobs", tw_api_list_jobs},
+    {JOB_ROUTES, tw_api_list_jobs},
+    {"/api/v1/alerts", list_alerts},
+    {"/api/v1/openapi.json", show_openapi},
+    {"/metrics", show_metrics},
+    {"/healthz", show_health},
+};
+
+static void route_get(const struct tw_api_call *call)
+{
+    const char *path = call->request->path;
+    for (size_t i = 0; i < sizeof routes / sizeof *routes; i++) {
+        if (strcmp(path, routes[i].path) == 0) {
+            routes[i].answer(call);
+            return;
+        }
+    }
+    if (strncmp(path, JOB_ROUTES, strlen(JOB_ROUTES)) == 0)
+        tw_api_show_job(call, path + strlen(JOB_ROUTES));
+    else
+        show_asset(call);
+}
+
+void tw_api_handle(void *context, const struct tw_http_request *request,
+                   struct tw_http_response *response)
+{
+    const struct tw_api_call call = {context, request, response};
+    /* Also waits for the node to finish starting. */
+    pthread_mutex_lock(&call.node->lock);
+    call.node->last_used = tw_clock_now();
+    pthread_mutex_unlock(&call.node->lock);
+    if (strcmp(request->method, "GET") == 0)
+        route_get(&call);
+    else if (strncmp(request->path, CONTROL_ROUTES, strlen(CONTROL_ROUTES)) == 0)
+        tw_api_control(&call, request->path + strlen(CONTROL_ROUTES));
+    else
+        tw_http_reply_error(response, MHD_HTTP_METHOD_NOT_ALLOWED, "%.200s only answers GET",
+                            request->path);
+}

@@ -1,0 +1,198 @@
+#include "cli/run/finish.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "alerts/judge_document.h"
+#include "base/file.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "cli/run/outcome.h"
+#include "shim/common/environment.h"
+#include "views/text.h"
+
+/* A pipe, a device or a link is written into, not replaced. */
+static bool is_replaceable(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) != 0 || S_ISREG(status.st_mode);
+}
+
+void tw_finish_check_report(const struct tw_plan *plan)
+{
+    if (!plan->report || !plan->leads)
+        return;
+    struct stat status;
+    char directory[PATH_MAX];
+    snprintf(directory, sizeof directory, "%.*s.",
+             (int)(tw_text_basename(plan->report) - plan->report), plan->report);
+    bool exists = stat(plan->report, &status) == 0;
+    int cause = exists && S_ISDIR(status.st_mode) ? EISDIR
+                : access(exists ? plan->report : directory, W_OK) != 0 ? errno
+                                                                       : 0;
+    if (cause)
+        tw_log("warning: cannot write the report %s: %s; 'typewatch report --format json' will "
+               "give it",
+               plan->report, strerror(cause));
+}
+
+static int write_into(const char *path, const char *text, size_t size, struct tw_error *error)
+{
+    /* Truncating /dev/stdout would erase what the job wrote there. */
+    int how = strncmp(path, "/dev/", strlen("/dev/")) == 0 ? O_APPEND : O_TRUNC;
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | how, 0666);
+    int cause = fd < 0 || tw_file_write_all(fd, text, size) != 0 ? errno : 0;
+    if (fd >= 0 && close(fd) != 0 && !cause)
+        cause = errno;
+    return cause ? tw_fail(error, "cannot write %s: %s", path, strerror(cause)) : 0;
+}
+
+static int write_report(const char *path, json_object *job, struct tw_error *error)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    int result = out ? tw_text_write_json(out, job) : -1;
+    if (!out || fclose(out) != 0 || result != 0)
+        result = tw_fail(error, "no memory left to write %s", path);
+    else if (!is_replaceable(path) ||
+             ((result = tw_file_replace(path, text, size, 0666, error)) != 0 && errno == EACCES))
+        result = write_into(path, text, size, error);
+    free(text);
+    return result;
+}
+
+/* In one piece, so that the ranks' last lines cannot land inside it. */
+static void print_summary(json_object *job, bool is_stored)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return;
+    (is_stored ? tw_text_write_closing : tw_text_write_unstored_closing)(out, job);
+    if (fclose(out) == 0)
+        tw_file_write_all(STDERR_FILENO, text, size);
+    free(text);
+}
+
+/* The disk may have been full, or be another node's. */
+static void point_to_traces(const struct tw_plan *plan)
+{
+    char prefix[TW_JOB_ID_MAX + sizeof ".rank0."];
+    int length = snprintf(prefix, sizeof prefix, "%s.rank0.", plan->id);
+    DIR *listing = opendir(plan->trace);
+    struct dirent *entry = NULL;
+    while (listing && (entry = readdir(listing)) && strncmp(entry->d_name, prefix, length) != 0)
+        continue;
+    if (entry)
+        tw_log("each rank has a trace: typewatch trace %s/%s*", plan->trace, prefix);
+    if (listing)
+        closedir(listing);
+}
+
+static int judge(const struct tw_list *rules, const json_object *job)
+{
+    bool is_unseen = !job || tw_json_is(job, "verdict", "unseen");
+    if (is_unseen || !tw_json_bool(job, "complete")) {
+        tw_log("--fail-if cannot be judged: %s", tw_json_bool(job, "complete")
+                                                     ? "no MPI process was seen"
+                                                     : "the counts are incomplete");
+        return TW_EXIT_CANNOT_JUDGE;
+    }
+    int status = 0;
+    for (size_t i = 0; i < rules->count; i++) {
+        struct tw_rule rule;
+        if (tw_rule_parse_instant(rules->items[i], &rule, NULL) != 0)
+            return TW_EXIT_CANNOT_JUDGE;
+        struct tw_judgement judgement = tw_rule_judge(&rule, job);
+        if (judgement.holds) {
+            tw_log("FAILED '%s': %s", rule.text, judgement.text);
+            status = TW_EXIT_RULE_HOLDS;
+        }
+    }
+    return status;
+}
+
+int tw_finish(struct tw_session *session, int exit_status)
+{
+    const struct tw_plan *plan = session->plan;
+    struct tw_error error;
+    json_object *ending = tw_session_end(session, exit_status, &error);
+    if (!plan->leads) {
+        json_object_put(ending);
+        return exit_status;
+    }
+    json_object *job = tw_outcome_fetch(session, ending, exit_status, &error);
+    const char *store_error = tw_json_text(ending, "store_error");
+    /* Without an answer, whatever ranks the job has were read from the store. */
+    bool is_stored = ending ? !*store_error : tw_json_int(job, "rank_count") > 0;
+    if (*store_error)
+        tw_log("warning: the job is not stored yet: %s; the daemon keeps trying, so make room "
+               "there, or set TYPEWATCH_STATE_DIR to a writable place for the next job",
+               store_error);
+    json_object_put(ending);
+    if (job && plan->report && write_report(plan->report, job, &error) != 0)
+        tw_log(is_stored ? "warning: %s; 'typewatch report %s --format json' gives it"
+                         : "warning: %s",
+               error.text, plan->id);
+    tw_session_conclude(session, job);
+    if (job && !plan->quiet)
+        print_summary(job, is_stored);
+    if (plan->trace && !plan->quiet && getenv(TW_ENV_TRACE))
+        point_to_traces(plan);
+    if (exit_status == 0 && plan->settings.fail_if.count > 0)
+        exit_status = judge(&plan->settings.fail_if, job);
+    json_object_put(job);
+    return exit_status;
+}
+
+static _Noreturn void deputise(struct tw_session *session, int watched)
+{
+    const int killed = 128 + SIGKILL;
+    int nothing = open("/dev/null", O_RDWR);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        dup2(nothing, fd);
+    tw_process_close_descriptors(watched);
+    char dismissal;
+    if (read(watched, &dismissal, 1) == 0) {
+        /* No alerts are passed on: the user may have heard of them already. */
+        session->dedup = NULL;
+        tw_finish(session, killed);
+    }
+    _exit(0);
+}
+
+int tw_finish_appoint_deputy(struct tw_session *session)
+{
+    const struct tw_plan *plan = session->plan;
+    int ends[2];
+    if (!plan->inside || !plan->leads || !plan->report || !is_replaceable(plan->report) ||
+        pipe2(ends, O_CLOEXEC) != 0)
+        return -1;
+    pid_t middle = fork();
+    if (middle == 0) {
+        if (setsid() >= 0 && fork() == 0)
+            deputise(session, ends[0]);
+        _exit(0);
+    }
+    if (middle > 0)
+        waitpid(middle, NULL, 0);
+    close(ends[0]);
+    return ends[1];
+}
+
+void tw_finish_dismiss(int deputy)
+{
+    if (deputy < 0)
+        return;
+    tw_file_write_all(deputy, "", 1);
+    close(deputy);
+}

@@ -1,0 +1,33 @@
+/* plan.h: what one `typewatch run` is to do, settled before COMMAND starts. */
+#ifndef TW_CLI_RUN_PLAN_H
+#define TW_CLI_RUN_PLAN_H
+
+#include "config/settings.h"
+#include "shim/common/launcher.h"
+#include "shim/common/paths.h"
+
+struct tw_plan {
+    /* From the flags. */
+    const char *name, *report, *trace; /* may be NULL */
+    bool quiet;
+    char **command;
+    struct tw_settings settings;
+
+    char id[TW_JOB_ID_MAX + 1];
+    bool id_is_new;
+    char *info; /* TYPEWATCH_JOB_INFO */
+    struct tw_launch launch;
+    bool inside; /* a launcher started one `run` for each rank */
+    bool leads;  /* this one prints, notifies, reports and judges */
+};
+
+/* Fills in the second half. Fails on what the user must correct. */
+int tw_plan_settle(struct tw_plan *plan, struct tw_error *error);
+
+/* Sets the variables that make COMMAND's processes report to this job, and may amend the command.
+ * What cannot be had costs a warning. `may_spawn` lets the ranks start daemons. */
+void tw_plan_export(struct tw_plan *plan, bool may_spawn);
+
+void tw_plan_clear(struct tw_plan *plan);
+
+#endif

@@ -1,0 +1,215 @@
+#include "cli/top/draw.h"
+
+#include <curses.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/top/heading.h"
+#include "cli/top/screen.h"
+#include "views/text_words.h"
+
+enum {
+    GAP = 2,
+    LEAST_LINES_WITH_PREVIEW = 9,
+};
+
+static const char help[] =
+    "Keys\n"
+    "  Tab, Left, Right, 1-5   sites, ranks, findings, nodes or jobs\n"
+    "  Up, Down, j, k          move; also PgUp, PgDn, Home, End\n"
+    "  Enter                   a site's or finding's whole stack; under Jobs, watch\n"
+    "                          that job\n"
+    "  s, r                    sort by something else; reverse the order\n"
+    "  Esc                     go back\n"
+    "  ?, q                    this help; quit (the job goes on)\n"
+    "\n"
+    "Words\n"
+    "  live      datatypes that were created and not yet freed\n"
+    "  site      a call that creates datatypes, with its whole stack\n"
+    "  growth    shown where the live count keeps rising: a leak\n"
+    "  worst     what grows comes first, then what holds most\n"
+    "  finding   misuse, such as freeing a datatype twice\n"
+    "\n"
+    "The chart is the live count over the whole job, from zero up to the number\n"
+    "beside it. TREND is a site's live count over the last 10 minutes.\n";
+
+static int smaller(int a, int b)
+{
+    return a < b ? a : b;
+}
+
+/* Draws from line `skip` of `text` on. Returns whether all of that fitted. */
+static bool draw_text(const char *text, size_t skip, int y, int end, bool wrapped)
+{
+    for (; *text && y < end; text += *text == '\n') {
+        char *line = strndup(text, strcspn(text, "\n"));
+        text += strcspn(text, "\n");
+        if (skip > 0)
+            skip--;
+        else if (line)
+            y += tw_screen_wrap(y, wrapped ? end - y : 1, TW_STYLE_PLAIN, line);
+        free(line);
+    }
+    return !*text;
+}
+
+/* Returns whether there is more below. */
+static bool draw_page(struct tw_top_state *state, const char *text)
+{
+    int end = LINES - 1, top = smaller(2, end - 1);
+    /* It scrolls until the last line shows, however many lines those above it wrap to. */
+    size_t last = 0;
+    while (end > top && !draw_text(text, last, top, end, true) && last < state->scroll)
+        last++;
+    state->scroll = last;
+    state->page_rows = (size_t)(end - top);
+    move(top, 0);
+    clrtobot();
+    return !draw_text(text, last, top, end, true);
+}
+
+/* A malloc'd text, or NULL. */
+static char *describe(const struct tw_table *table, const json_object *row, bool in_full)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = table->describe && row ? open_memstream(&text, &size) : NULL;
+    if (out) {
+        table->describe(out, row, in_full);
+        fclose(out);
+    }
+    return text;
+}
+
+static void draw_tabs(const struct tw_top_state *state, int y)
+{
+    int x = 0;
+    for (enum tw_table_name name = 0; name < TW_TABLES; name++) {
+        bool open = name == state->table;
+        struct tw_phrase tab =
+            tw_text_phrase(open ? "[%d %s]" : " %d %s ", (int)name + 1, tw_tables[name].title);
+        tw_screen_put(y, x, (int)strlen(tab.text), open ? TW_STYLE_STRONG : TW_STYLE_PLAIN,
+                      tab.text);
+        x += (int)strlen(tab.text);
+    }
+    const struct tw_cursor *cursor = &state->cursors[state->table];
+    struct tw_phrase order =
+        tw_text_phrase("sort: %s%s", tw_tables[state->table].orders[cursor->order].name,
+                       cursor->reversed ? ", reversed" : "");
+    int width = (int)strlen(order.text);
+    if (x + GAP + width <= COLS)
+        tw_screen_put(y, COLS - width, width, TW_STYLE_PLAIN, order.text);
+}
+
+/* A NULL `row` stands for the titles. */
+static void draw_row(const struct tw_table *table, const json_object *row, int y, bool selected)
+{
+    enum tw_style style = !row ? TW_STYLE_STRONG : selected ? TW_STYLE_INVERSE : TW_STYLE_PLAIN;
+    tw_screen_put(y, 0, COLS, style, selected ? ">" : "");
+    int x = GAP;
+    for (const struct tw_column *column = table->columns; column->title; column++) {
+        if (COLS < column->least_screen)
+            continue;
+        struct tw_phrase cell =
+            row && column->cell
+                ? column->cell(row)
+                : tw_text_phrase("%s", row ? tw_json_text(row, column->field) : column->title);
+        int width = column->width ? abs(column->width) : COLS - x;
+        int indent = column->width - tw_screen_columns_of(cell.text);
+        indent = indent > 0 ? indent : 0;
+        tw_screen_put(y, x + indent, width - indent, style, cell.text);
+        x += width + GAP;
+    }
+}
+
+static void draw_rows(struct tw_top_state *state, const struct tw_list *rows, int y, int end)
+{
+    const struct tw_table *table = &tw_tables[state->table];
+    struct tw_cursor *cursor = &state->cursors[state->table];
+    size_t room = state->page_rows = end > y ? (size_t)(end - y) : 0;
+    if (cursor->first_shown + room > rows->count)
+        cursor->first_shown = rows->count > room ? rows->count - room : 0;
+    if (cursor->index < cursor->first_shown)
+        cursor->first_shown = cursor->index;
+    if (cursor->index >= cursor->first_shown + room)
+        cursor->first_shown = cursor->index + 1 - room;
+    for (size_t i = cursor->first_shown; i < rows->count && y < end; i++)
+        draw_row(table, rows->items[i], y++, i == cursor->index);
+}
+
+static void draw_table(struct tw_top_state *state, const struct tw_list *rows, int y)
+{
+    const struct tw_table *table = &tw_tables[state->table];
+    int end = LINES - 1;
+    y += end - y > LEAST_LINES_WITH_PREVIEW + 2;
+    draw_tabs(state, y++);
+    if (rows->count == 0) {
+        bool known = state->table == TW_TABLE_JOBS ? state->shown.listing : state->shown.job;
+        tw_screen_put(y + 1, GAP, COLS, TW_STYLE_PLAIN, known ? table->if_empty : "");
+        return;
+    }
+    draw_row(table, NULL, y++, false);
+    char *preview = end - y >= LEAST_LINES_WITH_PREVIEW
+                        ? describe(table, rows->items[state->cursors[state->table].index], false)
+                        : NULL;
+    int rule = preview ? y + smaller((end - y) / 2, (int)rows->count) : end;
+    draw_rows(state, rows, y, rule);
+    if (preview) {
+        attrset(A_NORMAL);
+        mvhline(rule, 0, '-', COLS);
+        draw_text(preview, 0, rule + 1, end, false);
+    }
+    free(preview);
+}
+
+static struct tw_phrase position_of(const struct tw_top_state *state, size_t listed)
+{
+    int64_t total =
+        state->table == TW_TABLE_JOBS
+            ? tw_json_int(state->shown.listing, "total")
+            : tw_json_int(tw_json_get(state->shown.job, "cut"), tw_tables[state->table].list);
+    if (listed == 0)
+        return (struct tw_phrase){""};
+    return tw_text_phrase(
+        "%zu/%zu%s", state->cursors[state->table].index + 1, listed,
+        total > (int64_t)listed ? tw_text_phrase(" of %s", tw_format_count(total).text).text : "");
+}
+
+static void draw_footer(const char *keys, const char *position)
+{
+    int width = smaller((int)strlen(position) + 1, COLS / 2);
+    tw_screen_put(LINES - 1, 0, COLS - width, TW_STYLE_INVERSE,
+                  tw_text_phrase("q quit  ? help  %s", keys).text);
+    tw_screen_put(LINES - 1, COLS - width, width, TW_STYLE_INVERSE,
+                  tw_text_phrase(" %s", position).text);
+}
+
+static const char *keys_of(enum tw_table_name table)
+{
+    if (table == TW_TABLE_JOBS)
+        return "Tab next table  s sort  Enter watch";
+    return tw_tables[table].describe ? "Tab next table  s sort  Enter stack"
+                                     : "Tab next table  s sort";
+}
+
+void tw_top_draw(struct tw_top_state *state)
+{
+    struct tw_list rows = tw_top_rows(state);
+    char *detail = state->page == TW_PAGE_DETAIL && rows.count > 0
+                       ? describe(&tw_tables[state->table],
+                                  rows.items[state->cursors[state->table].index], true)
+                       : NULL;
+    erase();
+    tw_heading_draw_bar(&state->shown);
+    if (detail || state->page == TW_PAGE_HELP) {
+        bool more = draw_page(state, detail ? detail : help);
+        draw_footer("Esc back", more ? "more below" : "");
+    } else {
+        state->page = TW_PAGE_TABLE;
+        draw_table(state, &rows, tw_heading_draw(&state->shown));
+        draw_footer(keys_of(state->table), position_of(state, rows.count).text);
+    }
+    refresh();
+    free(detail);
+    tw_list_clear(&rows, NULL);
+}

@@ -1,0 +1,183 @@
+#include "cli/top/poller.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/thread.h"
+#include "client/source.h"
+
+enum {
+    LISTED_JOBS = 200,
+    /* A large job is polled less often: login nodes and file systems are shared. */
+    REST_PER_WORK = 3,
+    LONGEST_REST_SECONDS = 5,
+};
+static const double shortest_rest_seconds = 0.5;
+
+struct order {
+    char job[PATH_MAX];
+    bool with_listing;
+};
+
+struct tw_poller {
+    int ready_fd;
+    pthread_mutex_t lock; /* over the rest */
+    pthread_cond_t changed;
+    struct order order;
+    bool asked, stopped;
+    struct tw_poll_result latest;
+};
+
+/* The job that is being followed, where the user has named none. */
+struct followed {
+    char id[TW_JOB_ID_MAX + 1];
+    double ended; /* 0 while it runs */
+};
+
+static void move_on_if_ended(struct tw_source *source, struct followed *followed)
+{
+    json_object *listing = followed->ended ? tw_source_list(source, 1, NULL) : NULL;
+    json_object *newest = tw_json_at(tw_json_get(listing, "jobs"), 0);
+    if (tw_json_is(newest, "state", "running") ||
+        (newest && tw_json_time(newest, "started") >= followed->ended))
+        snprintf(followed->id, sizeof followed->id, "%s", tw_json_text(newest, "id"));
+    json_object_put(listing);
+}
+
+static struct tw_poll_result fetch(struct tw_source *source, struct order *order,
+                                   struct followed *followed)
+{
+    struct tw_poll_result result = {0};
+    if (!*order->job)
+        move_on_if_ended(source, followed);
+    char *job = *order->job ? order->job : followed->id;
+    result.job = tw_source_load(source, &job, *job ? 1 : 0, TW_DETAIL_LIVE, &result.problem);
+    result.has_daemon = tw_source_has_daemon(source);
+    if (result.job) {
+        result.problem.text[0] = '\0';
+        tw_source_add_series(source, result.job);
+        snprintf(followed->id, sizeof followed->id, "%s", tw_json_text(result.job, "id"));
+        followed->ended =
+            tw_json_is(result.job, "state", "running") ? 0 : tw_json_time(result.job, "updated");
+    } else if (*followed->id && !followed->ended) {
+        followed->ended = floor(tw_clock_now());
+    }
+    if (order->with_listing)
+        result.listing = tw_source_list(source, LISTED_JOBS, &result.problem);
+    return result;
+}
+
+/* Called with the lock. */
+static void rest(struct tw_poller *poller, double worked)
+{
+    double until = tw_clock_now() +
+                   fmin(LONGEST_REST_SECONDS, fmax(shortest_rest_seconds, REST_PER_WORK * worked));
+    while (!poller->asked && !poller->stopped &&
+           tw_condition_wait(&poller->changed, &poller->lock, until))
+        continue;
+}
+
+static int poll_until_stopped(struct tw_source *source, void *context, struct tw_error *error)
+{
+    (void)error;
+    struct tw_poller *poller = context;
+    struct followed followed = {0};
+    pthread_mutex_lock(&poller->lock);
+    while (!poller->stopped) {
+        struct order order = poller->order;
+        poller->asked = false;
+        pthread_mutex_unlock(&poller->lock);
+        double start = tw_clock_now();
+        struct tw_poll_result result = fetch(source, &order, &followed);
+        pthread_mutex_lock(&poller->lock);
+        tw_poll_result_clear(&poller->latest);
+        poller->latest = result;
+        eventfd_write(poller->ready_fd, 1);
+        rest(poller, tw_clock_now() - start);
+    }
+    pthread_mutex_unlock(&poller->lock);
+    return 0;
+}
+
+static void destroy(struct tw_poller *poller)
+{
+    tw_poll_result_clear(&poller->latest);
+    pthread_cond_destroy(&poller->changed);
+    pthread_mutex_destroy(&poller->lock);
+    if (poller->ready_fd >= 0)
+        close(poller->ready_fd);
+    free(poller);
+}
+
+static void *work(void *context)
+{
+    struct tw_poller *poller = context;
+    tw_source_run(poll_until_stopped, poller);
+    /* Where the settings have turned bad, it is here before its time. */
+    pthread_mutex_lock(&poller->lock);
+    while (!poller->stopped)
+        pthread_cond_wait(&poller->changed, &poller->lock);
+    pthread_mutex_unlock(&poller->lock);
+    destroy(poller);
+    return NULL;
+}
+
+struct tw_poller *tw_poller_start(const char *job)
+{
+    struct tw_poller *poller = calloc(1, sizeof *poller);
+    if (!poller)
+        return NULL;
+    tw_condition_init(&poller->changed);
+    pthread_mutex_init(&poller->lock, NULL);
+    snprintf(poller->order.job, sizeof poller->order.job, "%s", job);
+    poller->ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    int failure = poller->ready_fd < 0 ? errno : tw_thread_create(NULL, work, poller);
+    if (!failure)
+        return poller;
+    destroy(poller);
+    errno = failure;
+    return NULL;
+}
+
+void tw_poller_stop(struct tw_poller *poller)
+{
+    pthread_mutex_lock(&poller->lock);
+    poller->stopped = true;
+    pthread_cond_signal(&poller->changed);
+    pthread_mutex_unlock(&poller->lock);
+}
+
+void tw_poller_ask(struct tw_poller *poller, const char *job, bool with_listing)
+{
+    pthread_mutex_lock(&poller->lock);
+    if (*job)
+        snprintf(poller->order.job, sizeof poller->order.job, "%s", job);
+    poller->order.with_listing = with_listing;
+    poller->asked = true;
+    pthread_cond_signal(&poller->changed);
+    pthread_mutex_unlock(&poller->lock);
+}
+
+int tw_poller_fd(const struct tw_poller *poller)
+{
+    return poller->ready_fd;
+}
+
+bool tw_poller_take(struct tw_poller *poller, struct tw_poll_result *result)
+{
+    eventfd_t count;
+    pthread_mutex_lock(&poller->lock);
+    bool ready = eventfd_read(poller->ready_fd, &count) == 0;
+    if (ready) {
+        *result = poller->latest;
+        poller->latest = (struct tw_poll_result){0};
+    }
+    pthread_mutex_unlock(&poller->lock);
+    return ready;
+}

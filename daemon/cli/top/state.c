@@ -1,0 +1,174 @@
+#include "cli/top/state.h"
+
+#include <curses.h>
+#include <string.h>
+
+#include "views/text_parts.h"
+
+enum {
+    KEY_ESCAPE = 27,
+    KEY_CONTROL_L = 12,
+    FAR = 1 << 30,
+};
+
+void tw_poll_result_clear(struct tw_poll_result *result)
+{
+    json_object_put(result->job);
+    json_object_put(result->listing);
+    *result = (struct tw_poll_result){0};
+}
+
+void tw_top_update(struct tw_top_state *state, struct tw_poll_result *result)
+{
+    struct tw_poll_result *old = &state->shown;
+    if (!result->job)
+        result->job = json_object_get(old->job);
+    if (!result->listing)
+        result->listing = json_object_get(old->listing);
+    if (!tw_json_is(old->job, "id", tw_json_text(result->job, "id"))) {
+        for (int table = 0; table < TW_TABLE_JOBS; table++)
+            state->cursors[table].key.text[0] = '\0';
+        state->page = state->page == TW_PAGE_DETAIL ? TW_PAGE_TABLE : state->page;
+    }
+    tw_poll_result_clear(old);
+    *old = *result;
+}
+
+static void reverse(struct tw_list *rows)
+{
+    for (size_t i = 0; i < rows->count / 2; i++) {
+        void *first = rows->items[i];
+        rows->items[i] = rows->items[rows->count - 1 - i];
+        rows->items[rows->count - 1 - i] = first;
+    }
+}
+
+struct tw_list tw_top_rows(struct tw_top_state *state)
+{
+    const struct tw_table *table = &tw_tables[state->table];
+    struct tw_cursor *cursor = &state->cursors[state->table];
+    json_object *owner = state->table == TW_TABLE_JOBS ? state->shown.listing : state->shown.job;
+    struct tw_list rows =
+        tw_text_sort_rows(tw_json_get(owner, table->list), table->orders[cursor->order].score);
+    if (cursor->reversed)
+        reverse(&rows);
+    if (!*cursor->key.text || cursor->index >= rows.count)
+        cursor->index = 0;
+    /* The search starts where the row was, which also tells apart rows with the same key. */
+    for (size_t i = 0; *cursor->key.text && i < rows.count; i++) {
+        size_t index = (cursor->index + i) % rows.count;
+        if (strcmp(table->key(rows.items[index]).text, cursor->key.text) == 0) {
+            cursor->index = index;
+            break;
+        }
+    }
+    return rows;
+}
+
+static size_t shifted(size_t position, long distance, size_t last)
+{
+    long target = (long)position + distance;
+    return target < 0 ? 0 : (size_t)target > last ? last : (size_t)target;
+}
+
+/* Returns whether there is a row to select. */
+static bool select_row(struct tw_top_state *state, long distance)
+{
+    struct tw_cursor *cursor = &state->cursors[state->table];
+    struct tw_list rows = tw_top_rows(state);
+    bool any = rows.count > 0;
+    if (any) {
+        cursor->index = shifted(cursor->index, distance, rows.count - 1);
+        cursor->key = tw_tables[state->table].key(rows.items[cursor->index]);
+    }
+    tw_list_clear(&rows, NULL);
+    return any;
+}
+
+static long distance_of(int key, long page)
+{
+    switch (key) {
+    case KEY_UP:
+    case 'k':
+        return -1;
+    case KEY_DOWN:
+    case 'j':
+        return 1;
+    case KEY_PPAGE:
+        return -page;
+    case KEY_NPAGE:
+    case ' ':
+        return page;
+    case KEY_HOME:
+    case 'g':
+        return -FAR;
+    case KEY_END:
+    case 'G':
+        return FAR;
+    default:
+        return 0;
+    }
+}
+
+static void show_page(struct tw_top_state *state, enum tw_page_name page)
+{
+    state->page = page;
+    state->scroll = 0;
+}
+
+static enum tw_wish show_table(struct tw_top_state *state, int table)
+{
+    state->table = (table + TW_TABLES) % TW_TABLES;
+    show_page(state, TW_PAGE_TABLE);
+    return TW_WISH_POLL;
+}
+
+static enum tw_wish open_row(struct tw_top_state *state)
+{
+    if (state->page != TW_PAGE_TABLE) {
+        show_page(state, TW_PAGE_TABLE);
+    } else if (state->table == TW_TABLE_JOBS && select_row(state, 0)) {
+        state->chosen_job = state->cursors[TW_TABLE_JOBS].key;
+        return show_table(state, TW_TABLE_SITES);
+    } else if (tw_tables[state->table].describe && select_row(state, 0)) {
+        show_page(state, TW_PAGE_DETAIL);
+    }
+    return TW_WISH_NONE;
+}
+
+static void sort(struct tw_top_state *state, bool by_next_order)
+{
+    struct tw_cursor *cursor = &state->cursors[state->table];
+    if (state->page != TW_PAGE_TABLE)
+        return;
+    cursor->reversed = !by_next_order && !cursor->reversed;
+    if (by_next_order && !tw_tables[state->table].orders[++cursor->order].name)
+        cursor->order = 0;
+    cursor->key.text[0] = '\0';
+}
+
+enum tw_wish tw_top_press(struct tw_top_state *state, int key)
+{
+    long distance = distance_of(key, state->page_rows > 1 ? (long)state->page_rows - 1 : 1);
+    if (distance != 0 && state->page == TW_PAGE_TABLE)
+        select_row(state, distance);
+    else if (distance != 0)
+        state->scroll = shifted(state->scroll, distance, FAR);
+    else if (key >= '1' && key < '1' + TW_TABLES)
+        return show_table(state, key - '1');
+    else if (key == '\t' || key == KEY_RIGHT)
+        return show_table(state, (int)state->table + 1);
+    else if (key == KEY_BTAB || key == KEY_LEFT)
+        return show_table(state, (int)state->table - 1);
+    else if (key == '\n' || key == '\r' || key == KEY_ENTER)
+        return open_row(state);
+    else if (key == 's' || key == 'r')
+        sort(state, key == 's');
+    else if (key == '?' || key == 'h' || key == KEY_F(1))
+        show_page(state, state->page == TW_PAGE_HELP ? TW_PAGE_TABLE : TW_PAGE_HELP);
+    else if (key == KEY_ESCAPE || key == KEY_BACKSPACE)
+        show_page(state, TW_PAGE_TABLE);
+    else if (key == KEY_CONTROL_L)
+        clearok(curscr, TRUE);
+    return key == 'q' || key == 'Q' ? TW_WISH_QUIT : TW_WISH_NONE;
+}

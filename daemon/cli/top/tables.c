@@ -1,0 +1,247 @@
+#include "cli/top/tables.h"
+
+#include <math.h>
+
+#include "cli/top/screen.h"
+#include "views/text_parts.h"
+
+enum {
+    TREND_COLUMNS = 12
+};
+
+static struct tw_phrase live_cell(const json_object *row)
+{
+    return tw_text_phrase("%s", tw_text_count(row, "live").text);
+}
+
+static struct tw_phrase created_cell(const json_object *row)
+{
+    return tw_text_phrase("%s", tw_text_count(row, "created").text);
+}
+
+static struct tw_phrase peak_cell(const json_object *row)
+{
+    return tw_text_phrase("%s", tw_format_count(tw_json_int(row, "peak")).text);
+}
+
+static struct tw_phrase count_cell(const json_object *row)
+{
+    return tw_text_phrase("%s", tw_format_count(tw_json_int(row, "count")).text);
+}
+
+static struct tw_phrase memory_cell(const json_object *row)
+{
+    return tw_text_phrase("%s", tw_format_bytes(tw_json_int(row, "rss_bytes")).text);
+}
+
+static struct tw_phrase pid_cell(const json_object *row)
+{
+    return tw_text_phrase("%lld", (long long)tw_json_int(row, "pid"));
+}
+
+static struct tw_phrase age_cell(const json_object *row)
+{
+    return tw_text_phrase("%s", tw_text_age(row).text);
+}
+
+static struct tw_phrase started_cell(const json_object *row)
+{
+    return tw_text_phrase("%.16s", tw_text_local_time(row, "started").text);
+}
+
+static struct tw_phrase growth_cell(const json_object *row)
+{
+    return tw_json_bool(row, "ignored") ? tw_text_phrase("ignored") : tw_text_growth_of(row);
+}
+
+static struct tw_phrase place_cell(const json_object *row)
+{
+    return tw_text_site_place(row, SIZE_MAX);
+}
+
+static struct tw_phrase finding_cell(const json_object *row)
+{
+    return tw_text_phrase("%s%s", tw_json_bool(row, "ignored") ? "(ignored) " : "",
+                          tw_text_finding(row).text);
+}
+
+static struct tw_phrase trend_cell(const json_object *row)
+{
+    json_object *trend = tw_json_get(row, "trend");
+    size_t length = tw_json_length(trend);
+    double shares[TREND_COLUMNS] = {0}, highest = 1;
+    for (size_t i = 0; i < TREND_COLUMNS && length > 0; i++) {
+        shares[i] =
+            json_object_get_double(tw_json_at(trend, i * (length - 1) / (TREND_COLUMNS - 1)));
+        highest = fmax(highest, shares[i]);
+    }
+    for (size_t i = 0; i < TREND_COLUMNS; i++)
+        shares[i] /= highest;
+    return tw_screen_bars(shares, length > 0 ? TREND_COLUMNS : 0, 0, 1);
+}
+
+static double live_score(const json_object *row)
+{
+    return (double)tw_json_count(row, "live");
+}
+
+static double created_score(const json_object *row)
+{
+    return (double)tw_json_count(row, "created");
+}
+
+static double growth_score(const json_object *row)
+{
+    return tw_json_double(row, "growth_per_minute");
+}
+
+static double memory_score(const json_object *row)
+{
+    return tw_json_double(row, "rss_bytes");
+}
+
+static double staleness_score(const json_object *row)
+{
+    return -tw_json_time(row, "updated");
+}
+
+static struct tw_phrase id_key(const json_object *row)
+{
+    return tw_text_phrase("%s", tw_json_text(row, "id"));
+}
+
+static struct tw_phrase process_key(const json_object *row)
+{
+    return tw_text_phrase("%s %s", pid_cell(row).text, tw_json_text(row, "host"));
+}
+
+static struct tw_phrase finding_key(const json_object *row)
+{
+    return tw_text_phrase("%s %s", tw_json_text(row, "site_id"), tw_text_finding(row).text);
+}
+
+/* The short form starts at the user's own frame, since only a few lines of it may show. */
+static void write_frames(FILE *out, const json_object *stack, bool in_full)
+{
+    if (in_full) {
+        tw_text_write_frames(out, 0, stack);
+        return;
+    }
+    bool reached = false;
+    for (size_t i = 0; i < tw_json_length(stack); i++) {
+        reached = reached || tw_json_at(stack, i) == tw_text_lead(stack);
+        if (reached)
+            tw_text_line(out, "  %s", tw_text_frame(tw_json_at(stack, i)).text);
+    }
+}
+
+static void describe_site(FILE *out, const json_object *site, bool in_full)
+{
+    tw_text_line(out, "%s", tw_text_site_call(site));
+    if (in_full)
+        tw_text_line(out, "%s", tw_text_totals(site).text);
+    tw_text_line(out, "%s", tw_text_site_facts(site).text);
+    if (in_full)
+        fputc('\n', out);
+    write_frames(out, tw_json_get(site, "stack"), in_full);
+    if (tw_json_bool(site, "truncated"))
+        fputs("  (and outer frames that were not recorded)\n", out);
+}
+
+static void write_related(FILE *out, const char *title, const json_object *stack, bool in_full)
+{
+    if (tw_json_length(stack) > 0)
+        tw_text_line(out, "%s", title);
+    write_frames(out, stack, in_full);
+}
+
+static void describe_finding(FILE *out, const json_object *finding, bool in_full)
+{
+    struct tw_phrase title = finding_cell(finding);
+    tw_text_append(&title, tw_text_ranks(tw_json_string(finding, "rank_ranges")).text);
+    tw_text_line(out, "%s", title.text);
+    write_frames(out, tw_json_get(finding, "stack"), in_full);
+    write_related(out, "the type was made in", tw_json_get(finding, "created_stack"), in_full);
+    write_related(out, "and first freed in", tw_json_get(finding, "freed_stack"), in_full);
+}
+
+static const struct tw_column site_columns[] = {
+    {"LIVE", 11, .cell = live_cell},
+    {"GROWTH", 12, .cell = growth_cell, .least_screen = 60},
+    {"TREND", -TREND_COLUMNS, .cell = trend_cell, .least_screen = 76},
+    {"CREATED", 13, .cell = created_cell, .least_screen = 100},
+    {"RANKS", -12, .field = "rank_ranges", .least_screen = 120},
+    {"CALL", -24, .field = "call", .least_screen = 150},
+    {"MADE IN", 0, .cell = place_cell},
+    {0},
+};
+
+static const struct tw_column rank_columns[] = {
+    {"RANK", 6, .cell = tw_text_rank_label},
+    {"LIVE", 11, .cell = live_cell},
+    {"GROWTH", 12, .cell = growth_cell, .least_screen = 60},
+    {"PEAK", 11, .cell = peak_cell, .least_screen = 100},
+    {"CREATED", 13, .cell = created_cell, .least_screen = 120},
+    {"MEMORY", 10, .cell = memory_cell, .least_screen = 72},
+    {"STATE", -8, .field = "state"},
+    {"PID", 7, .cell = pid_cell, .least_screen = 80},
+    {"NODE", 0, .field = "host"},
+    {0},
+};
+
+static const struct tw_column finding_columns[] = {
+    {"COUNT", 7, .cell = count_cell},
+    {"MISUSE", -34, .cell = finding_cell, .least_screen = 70},
+    {"CALLED IN", 0, .cell = place_cell},
+    {0},
+};
+
+static const struct tw_column node_columns[] = {
+    {"LIVE", 11, .cell = live_cell},    {"STATE", -8, .field = "state"},
+    {"UPDATED", -10, .cell = age_cell}, {"RANKS", -16, .field = "rank_ranges", .least_screen = 70},
+    {"NODE", 0, .field = "host"},       {0},
+};
+
+static const struct tw_column job_columns[] = {
+    {"JOB", -12, .field = "id"},
+    {"STARTED", -16, .cell = started_cell, .least_screen = 80},
+    {"STATE", -8, .field = "state"},
+    {"VERDICT", -7, .field = "verdict", .least_screen = 60},
+    {"LIVE", 11, .cell = live_cell, .least_screen = 60},
+    {"NAME", 0, .field = "name"},
+    {0},
+};
+
+static const struct tw_order site_orders[] = {
+    {"worst", tw_text_suspicion},
+    {"live", live_score},
+    {"growth", growth_score},
+    {"created", created_score},
+    {0},
+};
+static const struct tw_order rank_orders[] = {
+    {"worst", tw_text_suspicion},
+    {"rank", tw_text_no_preference},
+    {"growth", growth_score},
+    {"memory", memory_score},
+    {0},
+};
+static const struct tw_order finding_orders[] = {{"count", tw_text_gravity}, {0}};
+static const struct tw_order node_orders[] = {{"worst", tw_text_node_concern},
+                                              {"name", tw_text_no_preference},
+                                              {"age", staleness_score},
+                                              {0}};
+static const struct tw_order job_orders[] = {
+    {"newest", tw_text_no_preference}, {"live", live_score}, {"growth", growth_score}, {0}};
+
+const struct tw_table tw_tables[TW_TABLES] = {
+    [TW_TABLE_SITES] = {"Sites", "sites", "No datatype has been made.", site_columns, site_orders,
+                        id_key, describe_site},
+    [TW_TABLE_RANKS] = {"Ranks", "ranks", "No MPI process has been seen.", rank_columns,
+                        rank_orders, process_key, NULL},
+    [TW_TABLE_FINDINGS] = {"Findings", "findings", "No misuse has been seen.", finding_columns,
+                           finding_orders, finding_key, describe_finding},
+    [TW_TABLE_NODES] = {"Nodes", "hosts", "No node has reported.", node_columns, node_orders,
+                        process_key, NULL},
+    [TW_TABLE_JOBS] = {"Jobs", "jobs", "No jobs yet.", job_columns, job_orders, id_key, NULL},
+};

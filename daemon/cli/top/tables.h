@@ -1,0 +1,46 @@
+/* tables.h: what each of top's tables lists, and how it can be sorted. */
+#ifndef TW_CLI_TOP_TABLES_H
+#define TW_CLI_TOP_TABLES_H
+
+#include <stdio.h>
+
+#include "base/json.h"
+#include "base/phrase.h"
+
+enum tw_table_name {
+    TW_TABLE_SITES,
+    TW_TABLE_RANKS,
+    TW_TABLE_FINDINGS,
+    TW_TABLE_NODES,
+    TW_TABLE_JOBS,
+    TW_TABLES
+};
+
+struct tw_column {
+    const char *title;
+    int width; /* positive: set to the right; negative: to the left; 0: what is left of the line */
+    int least_screen;                                 /* a narrower screen does without it */
+    struct tw_phrase (*cell)(const json_object *row); /* NULL: the text of `field` */
+    const char *field;
+};
+
+struct tw_order {
+    const char *name;
+    double (*score)(const json_object *row); /* the highest comes first */
+};
+
+struct tw_table {
+    const char *title;
+    const char *list; /* its name in the job document, or in the listing of jobs */
+    const char *if_empty;
+    const struct tw_column *columns; /* up to one without a title */
+    const struct tw_order *orders;   /* up to one without a name */
+    /* Tells a row from the others, so that the selection can follow it. */
+    struct tw_phrase (*key)(const json_object *row);
+    /* Writes lines about one row; may be NULL. */
+    void (*describe)(FILE *out, const json_object *row, bool in_full);
+};
+
+extern const struct tw_table tw_tables[TW_TABLES];
+
+#endif

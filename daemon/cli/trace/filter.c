@@ -1,0 +1,88 @@
+#include "cli/trace/filter.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <limits.h>
+
+#include "base/text.h"
+
+enum {
+    SHORTEST_ID = 4 /* below that, a function's name could pass for the start of an id */
+};
+
+static bool matches_routine(const char *pattern, const char *name)
+{
+    static const char *const prefixes[] = {"", "MPI_", "MPI_Type_", "MPI_Type_create_"};
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++) {
+        size_t length = strlen(prefixes[i]);
+        if (strncmp(name, prefixes[i], length) == 0 &&
+            fnmatch(pattern, name + length, FNM_CASEFOLD) == 0)
+            return true;
+    }
+    return false;
+}
+
+int tw_trace_filter_check(const struct tw_trace_filter *filter, struct tw_error *error)
+{
+    for (size_t i = 0; i < filter->calls.count; i++) {
+        const char *pattern = filter->calls.items[i];
+        bool known = matches_routine(pattern, "MPI_Pcontrol");
+        for (int call = 0; call < TW_CALL_COUNT && !known; call++)
+            known = matches_routine(pattern, tw_calls[call].name);
+        if (!known)
+            return tw_fail(error, "no traced routine matches '%s'; try MPI_Type_vector or '*free'",
+                           pattern);
+    }
+    return 0;
+}
+
+bool tw_trace_filter_takes_call(const struct tw_trace_filter *filter,
+                                const struct tw_traced_call *call)
+{
+    for (size_t i = 0; i < filter->calls.count; i++)
+        if (matches_routine(filter->calls.items[i], tw_traced_call_name(call)))
+            return true;
+    return filter->calls.count == 0;
+}
+
+/* The whole path, or what follows any of its slashes. */
+static bool matches_path(const char *pattern, const char *path)
+{
+    for (const char *rest = path; rest; rest = strchr(rest + 1, '/'))
+        if (!*rest || fnmatch(pattern, rest, 0) == 0 ||
+            (*rest == '/' && fnmatch(pattern, rest + 1, 0) == 0))
+            return *rest != '\0';
+    return false;
+}
+
+static bool matches_frame(const char *pattern, const struct tw_frame *frame)
+{
+    char place[PATH_MAX + 16];
+    if (frame->function && fnmatch(pattern, frame->function, 0) == 0)
+        return true;
+    if (!frame->file)
+        return frame->object && matches_path(pattern, frame->object);
+    snprintf(place, sizeof place, "%s:%" PRIu32, frame->file, frame->line);
+    return matches_path(pattern, frame->file) || matches_path(pattern, place);
+}
+
+static bool matches_site(const char *pattern, const struct tw_traced_site *site)
+{
+    for (size_t i = 0; i < site->stack.depth; i++)
+        if (matches_frame(pattern, &site->stack.frames[i]))
+            return true;
+    return strlen(pattern) >= SHORTEST_ID && strncmp(site->id, pattern, strlen(pattern)) == 0;
+}
+
+bool tw_trace_filter_takes_site(const struct tw_trace_filter *filter, struct tw_traced_site *site)
+{
+    if (filter->sites.count == 0 || !site)
+        return filter->sites.count == 0;
+    if (site->chosen == 0) {
+        site->chosen = -1;
+        for (size_t i = 0; i < filter->sites.count; i++)
+            if (matches_site(filter->sites.items[i], site))
+                site->chosen = 1;
+    }
+    return site->chosen > 0;
+}

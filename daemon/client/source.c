@@ -1,0 +1,158 @@
+#include "client/source.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "config/settings.h"
+#include "http/client.h"
+#include "store/file.h"
+#include "store/job.h"
+
+enum {
+    HTTP_OK = 200,
+    HTTP_BAD_REQUEST = 400,
+    HTTP_NOT_FOUND = 404,
+    HTTP_CONFLICT = 409,
+    QUICK_SECONDS = 5,
+    /* A daemon may have to merge a thousand nodes' files first. */
+    THOROUGH_SECONDS = 120,
+};
+
+struct tw_source {
+    const struct tw_settings *settings;
+    struct tw_store *store;
+    bool has_daemon;
+};
+
+struct tw_source *tw_source_create(const struct tw_settings *settings)
+{
+    struct tw_source *source = calloc(1, sizeof *source);
+    if (!source ||
+        !(source->store = tw_store_create(settings->state_dir, settings->checkpoint_seconds))) {
+        free(source);
+        return NULL;
+    }
+    source->settings = settings;
+    return source;
+}
+
+void tw_source_destroy(struct tw_source *source)
+{
+    if (source)
+        tw_store_destroy(source->store);
+    free(source);
+}
+
+bool tw_source_has_daemon(const struct tw_source *source)
+{
+    return source->has_daemon;
+}
+
+static int ask(struct tw_source *source, const char *route, double seconds, json_object **reply,
+               struct tw_error *error)
+{
+    int status = tw_http_get(source->settings->socket, route, seconds, reply, error);
+    source->has_daemon = status > 0;
+    return status;
+}
+
+static int ask_about(struct tw_source *source, const char *job, const char *rest, double seconds,
+                     json_object **reply, struct tw_error *error)
+{
+    char *escaped = tw_http_escape(job), route[512];
+    snprintf(route, sizeof route, "/api/v1/jobs/%.400s%s", escaped ? escaped : "", rest);
+    free(escaped);
+    return ask(source, route, seconds, reply, error);
+}
+
+static int ask_for_job(struct tw_source *source, const char *job, enum tw_detail detail,
+                       json_object **document, struct tw_error *error)
+{
+    if (detail == TW_DETAIL_LIVE)
+        return ask_about(source, job, "", QUICK_SECONDS, document, error);
+    /* A stopped daemon must not keep the user waiting for as long as a large job may. */
+    int status = ask(source, "/healthz", QUICK_SECONDS, NULL, error);
+    return status == HTTP_OK ? ask_about(source, job, "?full=1", THOROUGH_SECONDS, document, error)
+                             : status;
+}
+
+static json_object *load_job(struct tw_source *source, const char *job, enum tw_detail detail,
+                             struct tw_error *error)
+{
+    json_object *document = NULL;
+    struct tw_error refusal;
+    int status = ask_for_job(source, job, detail, &document, &refusal);
+    if (document)
+        return document;
+    /* The daemon may keep its state elsewhere, as a shared one does, so ours is worth a look;
+     * but not if the daemon found the request itself wanting, as with an ambiguous prefix. */
+    char id[TW_JOB_ID_MAX + 1];
+    bool refused = status == HTTP_BAD_REQUEST || status == HTTP_CONFLICT;
+    if (!refused && tw_store_resolve(source->store, job, id, error) == 0)
+        return tw_store_load(source->store, id, detail, NULL, error);
+    if (refused || (errno == ENOENT && status != TW_HTTP_NO_DAEMON && status != HTTP_NOT_FOUND))
+        tw_fail(error, "%s", refusal.text);
+    return NULL;
+}
+
+json_object *tw_source_load(struct tw_source *source, char *const operands[], size_t count,
+                            enum tw_detail detail, struct tw_error *error)
+{
+    const char *first = count > 0 ? operands[0] : "latest", *suffix = strrchr(first, '.');
+    bool looks_like_file = suffix && strcmp(suffix, ".json") == 0;
+    struct stat status;
+    bool exists = count > 0 && stat(first, &status) == 0;
+    bool is_file = exists && !S_ISDIR(status.st_mode);
+    if (count == 1 && exists && !is_file && strchr(first, '/'))
+        return tw_stored_job_load(first, detail, NULL, error);
+    if (count > 1 || strchr(first, '/') || (looks_like_file && is_file))
+        return tw_report_read_merged(operands, count, error);
+    /* A job wins over a file of the same name, such as its executable; ./NAME means the file. */
+    json_object *job = *first ? load_job(source, first, detail, error) : NULL;
+    if (!*first)
+        tw_fail(error, "the job's name is empty; 'typewatch jobs' lists them");
+    if (!job && (is_file || looks_like_file))
+        return tw_report_read_merged(operands, count, error);
+    return job;
+}
+
+json_object *tw_source_list(struct tw_source *source, size_t limit, struct tw_error *error)
+{
+    char route[64];
+    json_object *page = NULL;
+    snprintf(route, sizeof route, "/api/v1/jobs?limit=%zu", limit);
+    ask(source, route, QUICK_SECONDS, &page, NULL);
+    return page ? page : tw_store_list(source->store, limit, 0, error);
+}
+
+void tw_source_add_series(struct tw_source *source, json_object *job)
+{
+    json_object *reply = NULL;
+    if (tw_json_get(job, "series") || !source->has_daemon)
+        return;
+    /* For a job that has ended, a daemon would read every node's whole document. */
+    if (!tw_json_is(job, "state", "running"))
+        reply = tw_store_load(source->store, tw_json_text(job, "id"), TW_DETAIL_LIVE, NULL, NULL);
+    if (!reply)
+        ask_about(source, tw_json_text(job, "id"), "/series", QUICK_SECONDS, &reply, NULL);
+    tw_json_set(job, "series", json_object_get(tw_json_get(reply, "series")));
+    json_object_put(reply);
+}
+
+int tw_source_run(int (*command)(struct tw_source *source, void *context, struct tw_error *error),
+                  void *context)
+{
+    struct tw_settings settings;
+    struct tw_error error = {"no memory left"};
+    int result = tw_settings_load(&settings, NULL, &error);
+    struct tw_source *source = result == 0 ? tw_source_create(&settings) : NULL;
+    result = source ? command(source, context, &error) : -1;
+    if (result != 0)
+        tw_log("%s", error.text);
+    tw_source_destroy(source);
+    tw_settings_clear(&settings);
+    return result == 0 ? 0 : EXIT_FAILURE;
+}

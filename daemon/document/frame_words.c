@@ -1,0 +1,103 @@
+#include "document/frame_words.h"
+
+#include <string.h>
+
+enum {
+    FUNCTION_WIDTH = 60,
+    /* The first callers tell two paths through one helper apart, so they may overrun the line. */
+    FIRST_FRAMES = 3,
+    OVERRUN = 60,
+};
+
+static size_t lead_index(const json_object *stack)
+{
+    for (size_t i = 0; i < tw_json_length(stack); i++)
+        if (tw_json_bool(tw_json_at(stack, i), "user"))
+            return i;
+    return 0;
+}
+
+json_object *tw_text_lead(const json_object *stack)
+{
+    return tw_json_at(stack, lead_index(stack));
+}
+
+/* A long C++ name loses its template and function arguments before it loses its end. */
+static struct tw_phrase short_function(const char *name)
+{
+    if (strlen(name) <= FUNCTION_WIDTH || strstr(name, "operator"))
+        return tw_text_clip(name, FUNCTION_WIDTH);
+    char kept[2 * FUNCTION_WIDTH] = "";
+    size_t length = 0, depth = 0;
+    for (; *name && length + 1 < sizeof kept; name++) {
+        depth -= depth > 0 && (*name == '>' || *name == ')');
+        if (depth == 0)
+            kept[length++] = *name;
+        depth += *name == '<' || *name == '(';
+    }
+    return tw_text_clip(kept, FUNCTION_WIDTH);
+}
+
+static struct tw_phrase source_of(const json_object *frame, bool whole_paths, bool with_offset)
+{
+    const char *file = tw_json_text(frame, "file"), *object = tw_json_text(frame, "object");
+    const char *path = *file ? file : object, *offset = tw_json_text(frame, "offset");
+    long long line = tw_json_int(frame, "line");
+    if (!whole_paths || strlen(path) > sizeof(struct tw_phrase) - 32)
+        path = tw_text_basename(path);
+    if (*file && line > 0)
+        return tw_text_phrase("%s:%lld", path, line);
+    if (!*file && *offset && with_offset)
+        return tw_text_phrase("%s%s%s", path, *path ? "+" : "", offset);
+    return tw_text_phrase("%s", path);
+}
+
+struct tw_phrase tw_text_frame(const json_object *frame)
+{
+    const char *function = tw_json_text(frame, "function");
+    struct tw_phrase source = source_of(frame, false, !*function || tw_json_bool(frame, "user"));
+    if (*function && *source.text)
+        return tw_text_phrase("%s (%s)", short_function(function).text, source.text);
+    if (*function)
+        return short_function(function);
+    return *source.text ? source : tw_text_phrase("an unknown place");
+}
+
+const char *tw_text_frame_function(const json_object *frame)
+{
+    return *tw_json_text(frame, "function") ? tw_json_text(frame, "function") : "?";
+}
+
+struct tw_phrase tw_text_frame_source(const json_object *frame)
+{
+    return source_of(frame, true, true);
+}
+
+/* A library between two of the user's frames, as under std::vector, would crowd out the caller. */
+static size_t next_shown(const json_object *stack, size_t from)
+{
+    for (size_t i = from; i < tw_json_length(stack); i++)
+        if (tw_json_bool(tw_json_at(stack, i), "user"))
+            return i;
+    return from;
+}
+
+struct tw_phrase tw_text_stack(const json_object *stack, size_t width)
+{
+    static const char more[] = " <- ...";
+    size_t depth = tw_json_length(stack), next = lead_index(stack);
+    struct tw_phrase chain = tw_text_frame(tw_json_at(stack, next++));
+    width = width < sizeof chain.text - OVERRUN ? width : sizeof chain.text - OVERRUN - 1;
+    for (size_t shown = 1; next < depth; next++, shown++) {
+        size_t skipped = next_shown(stack, next) - next;
+        next += skipped;
+        struct tw_phrase frame = tw_text_phrase("%s%s", skipped ? "... <- " : "",
+                                                tw_text_frame(tw_json_at(stack, next)).text);
+        size_t length = strlen(chain.text) + strlen(" <- ") + strlen(frame.text);
+        if (length + (next + 1 < depth ? strlen(more) : 0) >
+            width + (shown < FIRST_FRAMES ? OVERRUN : 0))
+            return tw_text_phrase("%s%s", chain.text, more);
+        chain = tw_text_phrase("%s <- %s", chain.text, frame.text);
+    }
+    return chain;
+}

@@ -1,0 +1,286 @@
+#include "document/lists.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "document/stack_json.h"
+#include "document/vocabulary.h"
+#include "model/rank.h"
+
+enum {
+    TREND_STEPS = 24,
+    TREND_SECONDS = 600,
+};
+
+bool tw_page_takes(struct tw_page *page)
+{
+    size_t index = page->total++;
+    return index >= page->offset && index - page->offset < page->limit;
+}
+
+static bool takes_trend(struct tw_page *page, struct tw_trend trend)
+{
+    if (tw_page_takes(page))
+        return true;
+    if (!trend.growing || page->growing == 0)
+        return false;
+    page->growing--;
+    return true;
+}
+
+static json_object *add_entry(json_object *list)
+{
+    return tw_json_append(list, json_object_new_object());
+}
+
+/* A malloc'd copy of the items, in order. */
+static void **sorted(const struct tw_list *list, int (*compare)(const void *, const void *))
+{
+    void **items = list->count ? malloc(list->count * sizeof *items) : NULL;
+    if (items)
+        qsort(memcpy(items, list->items, list->count * sizeof *items), list->count, sizeof *items,
+              compare);
+    return items;
+}
+
+static int descending(int64_t a, int64_t b)
+{
+    return (a < b) - (a > b);
+}
+
+static int by_live(const void *left, const void *right)
+{
+    const struct tw_site *a = *(void *const *)left, *b = *(void *const *)right;
+    int order = descending(tw_counts_live(a->usage.counts), tw_counts_live(b->usage.counts));
+    order = order ? order : descending(a->usage.counts.created, b->usage.counts.created);
+    return order ? order : strcmp(a->id, b->id);
+}
+
+static void set_trend(json_object *entry, struct tw_trend trend)
+{
+    tw_json_set_double(entry, "growth_per_minute", trend.growth_per_minute);
+    tw_json_set_bool(entry, "growing", trend.growing);
+}
+
+static json_object *sparkline(const struct tw_job *job, const struct tw_site *site, double now)
+{
+    double end = job->ended ? job->ended : now, span = fmin(end - job->started, TREND_SECONDS);
+    json_object *points = json_object_new_array();
+    for (int left = TREND_STEPS - 1; left > 0; left--)
+        tw_json_append(points, json_object_new_int64(tw_history_live_at(
+                                   &site->history, end - span * left / (TREND_STEPS - 1))));
+    tw_json_append(points, json_object_new_int64(tw_counts_live(site->usage.counts)));
+    return points;
+}
+
+static json_object *add_call_path(json_object *list, const struct tw_site *site)
+{
+    json_object *entry = add_entry(list);
+    tw_json_set_string(entry, "id", site->id);
+    tw_json_set_string(entry, "handle", TW_HANDLE_NAME);
+    tw_json_set_string(entry, "call", tw_calls[site->call].name);
+    tw_json_set_int(entry, "calls", site->usage.calls);
+    tw_json_set_double(entry, "seconds", (double)site->usage.nanoseconds / 1e9);
+    tw_json_set_bool(entry, "overflow", site->overflow);
+    tw_json_set_bool(entry, "truncated", site->truncated);
+    return entry;
+}
+
+static struct tw_counts change_since(const struct tw_site *site, double since)
+{
+    const struct tw_history *history = &site->history;
+    const struct tw_sample *then = tw_history_at(history, since);
+    then = then || !history->count ? then : &history->samples[0];
+    return then ? tw_counts_minus(site->usage.counts, then->counts) : site->usage.counts;
+}
+
+static bool changed_since(const struct tw_site *site, const struct tw_page *page)
+{
+    struct tw_counts unrecorded = change_since(site, page->now);
+    return site->changed > page->since || unrecorded.created || unrecorded.committed ||
+           unrecorded.freed;
+}
+
+json_object *tw_list_sites(const struct tw_job *job, struct tw_page *page)
+{
+    json_object *list = json_object_new_array();
+    void **sites = sorted(&job->sites, by_live);
+    for (size_t i = 0; sites && i < job->sites.count; i++) {
+        const struct tw_site *site = sites[i];
+        if ((page->since && !changed_since(site, page)) || !takes_trend(page, site->trend))
+            continue;
+        json_object *entry = add_call_path(list, site);
+        tw_json_set_string(entry, "example", site->example);
+        tw_json_set_string(entry, "type_name", site->type_name);
+        tw_json_set(entry, "counts", tw_counts_to_json(site->usage.counts));
+        if (page->since)
+            tw_json_set(entry, "change", tw_counts_to_json(change_since(site, page->since)));
+        tw_json_set_int(entry, "peak", site->peak);
+        set_trend(entry, site->trend);
+        tw_json_set_bool(entry, "ignored", site->ignored);
+        tw_ranges_to_json(entry, "rank_ranges", tw_site_ranks(site));
+        tw_json_set(entry, "trend", sparkline(job, site, page->now));
+        tw_json_set(entry, "stack", tw_stack_to_json(&site->stack));
+    }
+    free(sites);
+    return list;
+}
+
+json_object *tw_list_call_paths(const struct tw_job *job, struct tw_page *page)
+{
+    json_object *list = json_object_new_array();
+    for (size_t i = 0; i < job->call_paths.count; i++) {
+        const struct tw_site *path = job->call_paths.items[i];
+        if (tw_page_takes(page))
+            tw_json_set(add_call_path(list, path), "stack", tw_stack_to_json(&path->stack));
+    }
+    return list;
+}
+
+static int by_number(const void *left, const void *right)
+{
+    const struct tw_rank *a = *(void *const *)left, *b = *(void *const *)right;
+    /* As unsigned, the unknown ones come last. */
+    int order = descending((uint32_t)b->number, (uint32_t)a->number);
+    order = order ? order : (a->started > b->started) - (a->started < b->started);
+    return order ? order : descending(b->pid, a->pid);
+}
+
+static void set_rank_and_host(json_object *entry, const struct tw_rank *rank)
+{
+    tw_json_set(entry, "rank", rank->number < 0 ? NULL : json_object_new_int(rank->number));
+    tw_json_set_string(entry, "host", rank->job->host);
+}
+
+json_object *tw_list_ranks(const struct tw_job *job, struct tw_page *page)
+{
+    json_object *list = json_object_new_array();
+    void **ranks = sorted(&job->ranks, by_number);
+    for (size_t i = 0; ranks && i < job->ranks.count; i++) {
+        const struct tw_rank *rank = ranks[i];
+        if (!takes_trend(page, rank->trend))
+            continue;
+        json_object *entry = add_entry(list);
+        set_rank_and_host(entry, rank);
+        tw_json_set_int(entry, "pid", rank->pid);
+        tw_json_set_int(entry, "start_ticks", (int64_t)rank->start_ticks);
+        tw_json_set_string(entry, "state", tw_state_name(rank->state));
+        tw_json_set_time(entry, "started", rank->started);
+        tw_json_set_time(entry, "ended", rank->ended);
+        tw_json_set(entry, "counts", tw_counts_to_json(rank->counts));
+        tw_json_set_int(entry, "peak", rank->peak);
+        tw_json_set_int(entry, "rss_bytes", rank->rss_bytes);
+        set_trend(entry, rank->trend);
+        tw_json_set_int(entry, "ignored_live", rank->ignored_live);
+        tw_json_set_int(entry, "peak_not_ignored", rank->peak_not_ignored);
+        tw_json_set_int(entry, "finding_count", rank->finding_count);
+    }
+    free(ranks);
+    return list;
+}
+
+static void set_place(json_object *entry, const char *id_key, const char *stack_key,
+                      const struct tw_site *site)
+{
+    tw_json_set_string(entry, id_key, site ? site->id : NULL);
+    tw_json_set(entry, stack_key, site ? tw_stack_to_json(&site->stack) : NULL);
+}
+
+json_object *tw_list_findings(const struct tw_job *job, struct tw_page *page)
+{
+    json_object *list = json_object_new_array();
+    for (size_t i = 0; i < job->findings.count; i++) {
+        const struct tw_finding *finding = job->findings.items[i];
+        if (finding->count <= 0 || !tw_page_takes(page))
+            continue;
+        struct tw_ranges ranks = {0};
+        tw_ranges_add_all(&ranks, &finding->ranks);
+        json_object *entry = add_entry(list);
+        tw_json_set_string(entry, "kind", tw_finding_name(finding->kind));
+        tw_json_set_string(entry, "handle", TW_HANDLE_NAME);
+        tw_json_set_string(entry, "call", tw_calls[finding->site->call].name);
+        tw_json_set_string(entry, "detail", finding->detail);
+        tw_json_set_int(entry, "count", finding->count);
+        tw_json_set_bool(entry, "ignored", finding->ignored);
+        tw_ranges_to_json(entry, "rank_ranges", ranks);
+        set_place(entry, "site_id", "stack", finding->site);
+        set_place(entry, "created_site_id", "created_stack", finding->created_at);
+        set_place(entry, "freed_site_id", "freed_stack", finding->first_freed);
+    }
+    return list;
+}
+
+static json_object *region_path(const struct tw_region *region)
+{
+    json_object *path = region->parent ? region_path(region->parent) : json_object_new_array();
+    tw_json_append(path, json_object_new_string(region->name));
+    return path;
+}
+
+json_object *tw_list_regions(const struct tw_job *job, struct tw_page *page)
+{
+    json_object *list = json_object_new_array();
+    for (size_t i = 0; i < job->regions.count; i++) {
+        const struct tw_region *region = job->regions.items[i];
+        if (!tw_page_takes(page))
+            continue;
+        json_object *entry = add_entry(list);
+        tw_json_set_string(entry, "name", region->name);
+        tw_json_set(entry, "path", region_path(region));
+        tw_json_set_int(entry, "entries", region->totals.entries);
+        tw_json_set_int(entry, "created", region->totals.created);
+        tw_json_set_int(entry, "freed", region->totals.freed);
+        tw_json_set_int(entry, "net_live", region->totals.created - region->totals.freed);
+        tw_json_set_double(entry, "seconds", (double)region->totals.nanoseconds / 1e9);
+        tw_json_set_int(entry, "unmatched_ends", region->totals.unmatched_ends);
+    }
+    return list;
+}
+
+json_object *tw_list_series(const struct tw_job *job, struct tw_page *page)
+{
+    json_object *list = json_object_new_array();
+    for (size_t i = 0; i < job->history.count; i++) {
+        const struct tw_sample *sample = &job->history.samples[i];
+        if (!tw_page_takes(page))
+            continue;
+        json_object *entry = add_entry(list);
+        tw_json_set_time(entry, "time", sample->time);
+        tw_json_set(entry, "counts", tw_counts_to_json(sample->counts));
+        tw_json_set_int(entry, "low", sample->low);
+        tw_json_set_int(entry, "high", sample->high);
+        tw_json_set_int(entry, "rss_bytes", sample->rss_bytes);
+    }
+    return list;
+}
+
+json_object *tw_list_events(const struct tw_job *job, struct tw_page *page)
+{
+    json_object *list = json_object_new_array();
+    uint64_t forgotten = job->event_count > TW_JOB_EVENTS ? job->event_count - TW_JOB_EVENTS : 0;
+    for (uint64_t done = page->after > forgotten ? page->after : forgotten;
+         job->events && done < job->event_count; done++) {
+        const struct tw_event *event = &job->events[done % TW_JOB_EVENTS];
+        /* After a restart the numbering goes on, but the earlier events are gone. */
+        if (!event->rank || !tw_page_takes(page))
+            continue;
+        const struct tw_site *site = tw_event_site(event);
+        char value[24];
+        snprintf(value, sizeof value, "0x%" PRIx64, event->value);
+        json_object *entry = add_entry(list);
+        tw_json_set_int(entry, "sequence", (int64_t)done + 1);
+        tw_json_set_time(entry, "time", event->time);
+        set_rank_and_host(entry, event->rank);
+        tw_json_set_string(entry, "handle", TW_HANDLE_NAME);
+        tw_json_set_string(entry, "call", tw_calls[event->call].name);
+        tw_json_set_string(entry, "value", value);
+        tw_json_set_int(entry, "result", event->result);
+        tw_json_set_string(entry, "site_id", site ? site->id : NULL);
+        tw_json_set(entry, "frame",
+                    site && site->stack.depth
+                        ? tw_frame_to_json(&site->stack.frames[tw_stack_lead(&site->stack)])
+                        : NULL);
+    }
+    return list;
+}

@@ -1,0 +1,177 @@
+#include "document/restore.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "document/resume.h"
+#include "document/stack_json.h"
+#include "document/vocabulary.h"
+#include "model/rank.h"
+#include "model/site.h"
+
+static void restore_text(char **field, const json_object *entry, const char *key)
+{
+    const char *text = tw_json_string(entry, key);
+    if (text) {
+        free(*field);
+        *field = strdup(text);
+    }
+}
+
+static struct tw_trend trend_of(const json_object *entry)
+{
+    return (struct tw_trend){tw_json_double(entry, "growth_per_minute"),
+                             tw_json_bool(entry, "growing")};
+}
+
+static int64_t nanoseconds_of(const json_object *entry)
+{
+    return llround(fmax(0, fmin(tw_json_double(entry, "seconds") * 1e9, 0x1p62)));
+}
+
+static void restore_rank(struct tw_job *job, const json_object *entry)
+{
+    struct tw_rank *rank =
+        tw_rank_add(job, (uint32_t)tw_json_int(entry, "pid"),
+                    (uint64_t)tw_json_int(entry, "start_ticks"), 0, tw_json_time(entry, "started"));
+    if (!rank)
+        return;
+    rank->number = tw_json_get(entry, "rank") ? (int32_t)tw_json_int(entry, "rank") : -1;
+    rank->counts = tw_counts_of(entry);
+    rank->low = rank->low_since = tw_counts_live(rank->counts);
+    rank->peak = tw_json_int(entry, "peak");
+    rank->rss_bytes = tw_json_int(entry, "rss_bytes");
+    rank->trend = trend_of(entry);
+    rank->ignored_live = tw_json_int(entry, "ignored_live");
+    rank->peak_not_ignored = tw_json_int(entry, "peak_not_ignored");
+    rank->finding_count = tw_json_int(entry, "finding_count");
+    tw_rank_set_state(rank, tw_state_from_name(tw_json_text(entry, "state")),
+                      tw_json_time(entry, "ended"));
+    job->counts = tw_counts_plus(job->counts, rank->counts);
+}
+
+static void restore_site(struct tw_job *job, const json_object *entry)
+{
+    int call = tw_call_find(tw_json_text(entry, "call"));
+    if (call < 0)
+        return;
+    struct tw_stack stack = tw_stack_from_json(tw_json_get(entry, "stack"));
+    struct tw_site *site =
+        tw_site_obtain(job, call, tw_json_bool(entry, "overflow") ? NULL : &stack);
+    tw_stack_clear(&stack);
+    if (!site)
+        return;
+    restore_text(&site->example, entry, "example");
+    restore_text(&site->type_name, entry, "type_name");
+    site->usage =
+        (struct tw_usage){tw_counts_of(entry), tw_json_int(entry, "calls"), nanoseconds_of(entry)};
+    site->peak = tw_json_int(entry, "peak");
+    site->truncated = tw_json_bool(entry, "truncated");
+    site->ignored = tw_json_bool(entry, "ignored");
+    site->trend = trend_of(entry);
+    site->unsettled = true;
+    int64_t live = tw_counts_live(site->usage.counts);
+    tw_history_add(&site->history,
+                   &(struct tw_sample){job->started, site->usage.counts, live, live, 0});
+}
+
+/* What the tallies do not account for came from ranks that were retired. */
+static void restore_site_ranks(struct tw_job *job, const json_object *entry)
+{
+    struct tw_site *site = tw_site_find(job, tw_json_text(entry, "id"));
+    if (!site)
+        return;
+    struct tw_counts retired = site->usage.counts;
+    for (size_t i = 0; i < site->tallies.count; i++)
+        retired =
+            tw_counts_minus(retired, ((struct tw_tally *)site->tallies.items[i])->usage.counts);
+    struct tw_ranges ranks = {0};
+    tw_ranges_add_text(&ranks, tw_json_string(entry, "rank_ranges"));
+    if (retired.created > 0)
+        tw_site_retire_ranks(site, &ranks, tw_counts_live(retired) > 0);
+    tw_ranges_clear(&ranks);
+}
+
+static void restore_finding(struct tw_job *job, const json_object *entry)
+{
+    struct tw_finding like = {
+        .kind = tw_finding_from_name(tw_json_text(entry, "kind")),
+        .detail = (char *)tw_json_text(entry, "detail"),
+        .site = tw_site_find(job, tw_json_text(entry, "site_id")),
+        .created_at = tw_site_find(job, tw_json_text(entry, "created_site_id")),
+        .first_freed = tw_site_find(job, tw_json_text(entry, "freed_site_id"))};
+    struct tw_finding *finding = like.site ? tw_finding_obtain(job, &like) : NULL;
+    if (!finding)
+        return;
+    finding->count = tw_json_int(entry, "count");
+    finding->ignored = tw_json_bool(entry, "ignored");
+    tw_ranges_add_text(&finding->ranks, tw_json_string(entry, "rank_ranges"));
+}
+
+static void restore_region(struct tw_job *job, const json_object *entry)
+{
+    const json_object *path = tw_json_get(entry, "path");
+    struct tw_region *region = NULL;
+    for (size_t i = 0; i < tw_json_length(path); i++) {
+        const char *name = tw_json_string_at(path, i);
+        if (!name || !(region = tw_region_obtain(job, region, name)))
+            return;
+    }
+    if (region)
+        region->totals =
+            (struct tw_region_totals){tw_json_int(entry, "entries"), tw_json_int(entry, "created"),
+                                      tw_json_int(entry, "freed"), nanoseconds_of(entry),
+                                      tw_json_int(entry, "unmatched_ends")};
+}
+
+static void restore_sample(struct tw_job *job, const json_object *entry)
+{
+    tw_history_add(&job->history,
+                   &(struct tw_sample){tw_json_time(entry, "time"), tw_counts_of(entry),
+                                       tw_json_int(entry, "low"), tw_json_int(entry, "high"),
+                                       tw_json_int(entry, "rss_bytes")});
+}
+
+static void restore_each(struct tw_job *job, const json_object *document, const char *key,
+                         void (*restore)(struct tw_job *, const json_object *))
+{
+    const json_object *list = tw_json_get(document, key);
+    for (size_t i = 0; i < tw_json_length(list); i++)
+        restore(job, tw_json_at(list, i));
+}
+
+static void restore_head(struct tw_job *job, const json_object *document)
+{
+    restore_text(&job->name, document, "name");
+    restore_text(&job->scheduler_id, document, "scheduler_id");
+    restore_text(&job->mpi, document, "mpi");
+    const json_object *command = tw_json_get(document, "command");
+    tw_list_clear(&job->command, free);
+    for (size_t i = 0; tw_json_string_at(command, i); i++) {
+        char *word = strdup(tw_json_string_at(command, i));
+        if (!word || tw_list_append(&job->command, word) != 0)
+            free(word);
+    }
+    double started = tw_json_time(document, "started");
+    job->started = started > 0 && started < job->started ? started : job->started;
+    tw_gaps_from_document(job, document);
+    job->world_size = (int32_t)tw_json_int(document, "world_size");
+    job->peak = tw_json_int(document, "peak");
+    job->rss_bytes = tw_json_int(document, "rss_bytes");
+    for (int call = 0; call < TW_CALL_COUNT; call++)
+        job->calls[call] = tw_json_int(tw_json_get(document, "calls"), tw_calls[call].name);
+}
+
+void tw_job_restore(struct tw_job *job, const json_object *document)
+{
+    restore_head(job, document);
+    restore_each(job, document, "ranks", restore_rank);
+    restore_each(job, document, "sites", restore_site);
+    restore_each(job, document, "call_paths", restore_site);
+    restore_each(job, document, "findings", restore_finding);
+    restore_each(job, document, "regions", restore_region);
+    tw_history_clear(&job->history);
+    restore_each(job, document, "series", restore_sample);
+    tw_resume_read(job, document);
+    restore_each(job, document, "sites", restore_site_ranks);
+}

@@ -1,0 +1,201 @@
+#include "document/resume.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "model/rank.h"
+#include "model/site.h"
+
+/* The shares are rows of numbers in one string a list: as JSON values, a node's hundreds of
+ * thousands of them would take a hundred times the memory. */
+enum {
+    VERSION = 1,
+    TALLY_COLUMNS = 8,   /* site id or -1, call, created, committed, freed, calls, ns, peak */
+    FINDING_COLUMNS = 2, /* index in "findings" or -1, count */
+    REGION_COLUMNS = 6,  /* index in "regions" or -1, then struct tw_region_totals */
+};
+
+/* From the back, and without printf: the daemon stands still while it writes millions of these. */
+static void write_row(FILE *out, const int64_t *row, size_t columns)
+{
+    char text[TALLY_COLUMNS * sizeof "-9223372036854775808"], *start = text + sizeof text;
+    while (columns-- > 0) {
+        uint64_t rest = row[columns] < 0 ? -(uint64_t)row[columns] : (uint64_t)row[columns];
+        *--start = ' ';
+        do
+            *--start = (char)('0' + rest % 10);
+        while ((rest /= 10) > 0);
+        if (row[columns] < 0)
+            *--start = '-';
+    }
+    fwrite_unlocked(start, 1, text + sizeof text - start, out);
+}
+
+static bool read_row(const char **cursor, int64_t *row, size_t columns)
+{
+    for (size_t i = 0; i < columns; i++) {
+        char *rest;
+        row[i] = strtoll(*cursor, &rest, 10);
+        if (rest == *cursor)
+            return false;
+        *cursor = rest;
+    }
+    return true;
+}
+
+static void write_tallies(FILE *out, const struct tw_rank *rank)
+{
+    for (size_t i = 0; i < rank->tallies.count; i++) {
+        const struct tw_tally *tally = rank->tallies.items[i];
+        const struct tw_usage *usage = &tally->usage;
+        write_row(out,
+                  (int64_t[]){tally->site ? strtoll(tally->site->id, NULL, 16) : -1, tally->call,
+                              usage->counts.created, usage->counts.committed, usage->counts.freed,
+                              usage->calls, usage->nanoseconds, tally->peak},
+                  TALLY_COLUMNS);
+    }
+}
+
+/* The document leaves out findings whose count fell back to 0. */
+static int64_t listed_index(const struct tw_job *job, const struct tw_finding *wanted)
+{
+    int64_t index = 0;
+    for (size_t i = 0; i < job->findings.count; i++) {
+        const struct tw_finding *finding = job->findings.items[i];
+        if (finding == wanted)
+            return finding->count > 0 ? index : -1;
+        index += finding->count > 0;
+    }
+    return -1;
+}
+
+static void write_findings(FILE *out, const struct tw_rank *rank)
+{
+    for (size_t i = 0; i < rank->findings.count; i++) {
+        const struct tw_rank_finding *own = rank->findings.items[i];
+        write_row(out, (int64_t[]){listed_index(rank->job, own->finding), own->booked},
+                  FINDING_COLUMNS);
+    }
+}
+
+static void write_regions(FILE *out, const struct tw_rank *rank)
+{
+    const struct tw_list *regions = &rank->job->regions;
+    for (size_t i = 0; i < rank->regions.count; i++) {
+        const struct tw_rank_region *own = rank->regions.items[i];
+        int64_t index = (int64_t)regions->count - 1;
+        while (index >= 0 && regions->items[index] != own->region)
+            index--;
+        write_row(out,
+                  (int64_t[]){index, own->totals.entries, own->totals.created, own->totals.freed,
+                              own->totals.nanoseconds, own->totals.unmatched_ends},
+                  REGION_COLUMNS);
+    }
+}
+
+static void set_rows(json_object *share, const char *key, const struct tw_rank *rank,
+                     void (*write)(FILE *, const struct tw_rank *))
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return;
+    write(out, rank);
+    if (fclose(out) == 0)
+        tw_json_set_string(share, key, text);
+    free(text);
+}
+
+void tw_resume_write(const struct tw_job *job, json_object *document)
+{
+    json_object *resume = tw_json_set(document, "resume", json_object_new_object());
+    tw_json_set_int(resume, "version", VERSION);
+    tw_json_set_int(resume, "event_count", (int64_t)job->event_count);
+    json_object *shares = tw_json_set(resume, "ranks", json_object_new_array());
+    for (size_t i = 0; i < job->ranks.count; i++) {
+        const struct tw_rank *rank = job->ranks.items[i];
+        if (rank->retired)
+            continue;
+        char image[24];
+        snprintf(image, sizeof image, "%" PRIu64, rank->image);
+        json_object *share = tw_json_append(shares, json_object_new_object());
+        tw_json_set_int(share, "pid", rank->pid);
+        tw_json_set_int(share, "start_ticks", (int64_t)rank->start_ticks);
+        tw_json_set_string(share, "state", rank->state == TW_RUNNING ? "running" : "ended");
+        tw_json_set_string(share, "image", image);
+        tw_json_set_bool(share, "finalized", rank->finalized);
+        set_rows(share, "tallies", rank, write_tallies);
+        set_rows(share, "findings", rank, write_findings);
+        set_rows(share, "regions", rank, write_regions);
+    }
+}
+
+static void *item_at(const struct tw_list *list, int64_t index)
+{
+    return index >= 0 && (size_t)index < list->count ? list->items[index] : NULL;
+}
+
+/* The job's totals include these already, so they are set without being added. */
+static void read_tallies(struct tw_rank *rank, const char *text)
+{
+    int64_t row[TALLY_COLUMNS];
+    struct tw_tally *tally;
+    while (read_row(&text, row, TALLY_COLUMNS) && row[1] >= 0 && row[1] < TW_CALL_COUNT &&
+           (tally = tw_rank_add_tally(rank, (enum tw_call)row[1]))) {
+        char id[24];
+        snprintf(id, sizeof id, "%012" PRIx64, (uint64_t)row[0]);
+        struct tw_site *site = tw_site_find(rank->job, id);
+        tally->usage = (struct tw_usage){{row[2], row[3], row[4]}, row[5], row[6]};
+        tally->peak = row[7];
+        tally->low = tally->low_since = tw_counts_live(tally->usage.counts);
+        tally->sought = site && tw_list_append(&site->tallies, tally) == 0;
+        tally->site = tally->sought ? site : NULL;
+        rank->tallied = tw_counts_plus(rank->tallied, tally->usage.counts);
+    }
+}
+
+static void read_share(struct tw_rank *rank, const json_object *share)
+{
+    int64_t row[REGION_COLUMNS];
+    rank->retired = false;
+    rank->image = strtoull(tw_json_text(share, "image"), NULL, 10);
+    rank->finalized = tw_json_bool(share, "finalized");
+    read_tallies(rank, tw_json_text(share, "tallies"));
+
+    struct tw_rank_finding *finding;
+    for (const char *text = tw_json_text(share, "findings");
+         read_row(&text, row, FINDING_COLUMNS) && (finding = tw_rank_add_finding(rank));) {
+        finding->finding = item_at(&rank->job->findings, row[0]);
+        finding->count = finding->booked = finding->finding ? row[1] : 0;
+    }
+    struct tw_rank_region *region;
+    for (const char *text = tw_json_text(share, "regions");
+         read_row(&text, row, REGION_COLUMNS) &&
+         (region = tw_rank_add_region(rank, item_at(&rank->job->regions, row[0])));)
+        region->totals = (struct tw_region_totals){row[1], row[2], row[3], row[4], row[5]};
+}
+
+void tw_resume_read(struct tw_job *job, const json_object *document)
+{
+    const json_object *resume = tw_json_get(document, "resume");
+    const json_object *shares =
+        tw_json_int(resume, "version") == VERSION ? tw_json_get(resume, "ranks") : NULL;
+    int64_t event_count = tw_json_int(resume, "event_count");
+    job->event_count = event_count > 0 ? (uint64_t)event_count : 0;
+    for (size_t i = 0; i < job->ranks.count; i++)
+        ((struct tw_rank *)job->ranks.items[i])->retired = true;
+    for (size_t at = 0; at < tw_json_length(shares); at++) {
+        const json_object *share = tw_json_at(shares, at);
+        int64_t pid = tw_json_int(share, "pid"), start_ticks = tw_json_int(share, "start_ticks");
+        bool running = tw_json_is(share, "state", "running");
+        for (size_t i = 0; i < job->ranks.count; i++) {
+            struct tw_rank *rank = job->ranks.items[i];
+            if (rank->retired && rank->pid == pid && (int64_t)rank->start_ticks == start_ticks &&
+                (rank->state == TW_RUNNING) == running) {
+                read_share(rank, share);
+                break;
+            }
+        }
+    }
+}

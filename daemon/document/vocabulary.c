@@ -1,0 +1,147 @@
+#include "document/vocabulary.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+
+static const char *const states[] = {
+    [TW_RUNNING] = "running", [TW_FINISHED] = "finished", [TW_DIED] = "died", [TW_LOST] = "lost"};
+
+static const char *const findings[TW_FINDING_KINDS] = {[TW_FINDING_INVALID_FREE] = "invalid_free",
+                                                       [TW_FINDING_CALL_AFTER_FINALIZE] =
+                                                           "call_after_finalize",
+                                                       [TW_FINDING_FAILED_CALL] = "failed_call"};
+
+/* After a colon, the libraries' names may follow. */
+#define BYPASSED                                                                                   \
+    "Calls that bypass typewatch (by RTLD_DEEPBIND, or to a second MPI) were not counted"
+
+static const struct {
+    uint32_t bit;
+    bool spoils_counts;
+    const char *text;
+} gap_words[] = {
+    {TW_GAP_UNKNOWN_MPI, true,
+     "A rank uses an MPI library that typewatch does not know, so its calls were only forwarded."},
+    {TW_GAP_NO_MEMORY, true, "Memory ran out, so some datatypes were not counted."},
+    {TW_GAP_RANK_LIMIT, true, "Some ranks were not watched: the daemon's limit was reached."},
+    {TW_GAP_BAD_RECORD, true, "A rank was dropped for a malformed record: see the daemon's log."},
+    {TW_GAP_LAST_WORDS, true, "A rank ended before its last counts had reached a daemon."},
+    {TW_GAP_EARLIER, true, "What was stored of this job earlier could not be read."},
+    {TW_GAP_BYPASSED, true, BYPASSED "."},
+    {TW_GAP_SITE_LIMIT, false,
+     "The limit on sites was reached. Totals are exact; later sites are shown as overflow."},
+    {TW_GAP_FINDING_LIMIT, false, "The limit on findings was reached; later ones are not listed."},
+    {TW_GAP_REGION_LIMIT, false, "The limit on regions was reached; later ones are not listed."},
+    {TW_GAP_TRACE_CUT, false,
+     "A trace was cut short: its size limit was reached, or it could not be written."},
+};
+static const size_t gap_count = sizeof gap_words / sizeof *gap_words;
+
+const char *tw_state_name(enum tw_state state)
+{
+    return states[state];
+}
+
+/* Gives the last word's index for an unknown one. */
+static int find_word(const char *const words[], int last, const char *word)
+{
+    int index = 0;
+    while (index < last && strcmp(words[index], word) != 0)
+        index++;
+    return index;
+}
+
+enum tw_state tw_state_from_name(const char *name)
+{
+    return find_word(states, TW_LOST, name);
+}
+
+const char *tw_finding_name(enum tw_finding_kind kind)
+{
+    return findings[kind];
+}
+
+enum tw_finding_kind tw_finding_from_name(const char *name)
+{
+    return find_word(findings, TW_FINDING_FAILED_CALL, name);
+}
+
+void tw_document_add_reason(json_object *document, const char *reason)
+{
+    tw_json_set_bool(document, "complete", false);
+    tw_json_append(tw_json_get(document, "incomplete_reasons"), json_object_new_string(reason));
+}
+
+void tw_document_add_note(json_object *document, const char *note)
+{
+    tw_json_append(tw_json_get(document, "notes"), json_object_new_string(note));
+}
+
+void tw_gaps_to_document(const struct tw_job *job, json_object *document)
+{
+    uint32_t gaps = job->bypassers[0] ? job->gaps & ~TW_GAP_BYPASSED : job->gaps;
+    tw_json_set_bool(document, "complete", true);
+    tw_json_set(document, "incomplete_reasons", json_object_new_array());
+    tw_json_set(document, "notes", json_object_new_array());
+    if (job->bypassers[0]) {
+        char reason[sizeof BYPASSED + sizeof job->bypassers + 2];
+        snprintf(reason, sizeof reason, BYPASSED ": %s.", job->bypassers);
+        tw_document_add_reason(document, reason);
+    }
+    for (size_t i = 0; i < gap_count; i++)
+        if (gaps & gap_words[i].bit)
+            (gap_words[i].spoils_counts ? tw_document_add_reason
+                                        : tw_document_add_note)(document, gap_words[i].text);
+}
+
+static void take_gaps(struct tw_job *job, const json_object *sentences, uint32_t otherwise)
+{
+    static const char named[] = BYPASSED ": ";
+    for (size_t at = 0; at < tw_json_length(sentences); at++) {
+        const char *sentence = tw_json_string_at(sentences, at);
+        uint32_t bit = otherwise;
+        for (size_t i = 0; sentence && i < gap_count; i++)
+            if (strcmp(sentence, gap_words[i].text) == 0)
+                bit = gap_words[i].bit;
+        if (sentence && strncmp(sentence, named, strlen(named)) == 0) {
+            const char *names = sentence + strlen(named);
+            char *copy = tw_text_clean(names, strlen(names) - (*names != '\0'));
+            tw_job_add_bypasser(job, copy ? copy : "");
+            free(copy);
+            bit = TW_GAP_BYPASSED;
+        }
+        job->gaps |= bit;
+    }
+}
+
+void tw_gaps_from_document(struct tw_job *job, const json_object *document)
+{
+    /* Another release may word a reason differently; the job must stay incomplete. */
+    take_gaps(job, tw_json_get(document, "incomplete_reasons"), TW_GAP_EARLIER);
+    take_gaps(job, tw_json_get(document, "notes"), 0);
+}
+
+json_object *tw_counts_to_json(struct tw_counts counts)
+{
+    json_object *json = json_object_new_object();
+    tw_json_set_int(json, "created", counts.created);
+    tw_json_set_int(json, "committed", counts.committed);
+    tw_json_set_int(json, "freed", counts.freed);
+    tw_json_set_int(json, "live", tw_counts_live(counts));
+    return json;
+}
+
+struct tw_counts tw_counts_of(const json_object *owner)
+{
+    return (struct tw_counts){tw_json_count(owner, "created"), tw_json_count(owner, "committed"),
+                              tw_json_count(owner, "freed")};
+}
+
+void tw_ranges_to_json(json_object *object, const char *key, struct tw_ranges ranges)
+{
+    char *text = tw_ranges_format(&ranges);
+    tw_json_set_string(object, key, text ? text : "");
+    free(text);
+    tw_ranges_clear(&ranges);
+}

@@ -1,0 +1,31 @@
+/* bind.h: the listening sockets, and errors that say what to do when one cannot be had. */
+#ifndef TW_HTTP_BIND_H
+#define TW_HTTP_BIND_H
+
+#include <stdbool.h>
+
+#include "base/error.h"
+
+enum {
+    TW_HOST_SIZE = 256
+};
+
+/* How clients reach a TCP listener. */
+struct tw_bound_name {
+    char
+        host[TW_HOST_SIZE]; /* as in a URL: IPv6 in brackets, the node's name for "every address" */
+    unsigned port;
+};
+
+struct tw_bind_options {
+    const char *address; /* HOST:PORT */
+    bool fall_back;      /* to a free port */
+    bool beyond_loopback;
+};
+
+/* Both return a blocking descriptor, or -1. */
+int tw_listen_tcp(const struct tw_bind_options *options, struct tw_bound_name *name,
+                  struct tw_error *error);
+int tw_listen_unix(const char *path, bool for_everyone, struct tw_error *error);
+
+#endif

@@ -1,0 +1,28 @@
+/* merge.h: one view of a job from its nodes' documents. They are added one at a time, so memory
+ * follows the result and not the input. A job on one node passes through here too, since only the
+ * merge knows whether ranks are missing. No I/O; one thread at a time. */
+#ifndef TW_MERGE_MERGE_H
+#define TW_MERGE_MERGE_H
+
+#include "base/json.h"
+
+struct tw_merge;
+
+struct tw_merge *tw_merge_create(void); /* NULL without memory */
+void tw_merge_destroy(struct tw_merge *merge);
+
+/* Takes over `document`, which may itself be merged or cut. Refuses another job's document, or
+ * one with a part that has been added before; `name` is what the error calls it. */
+int tw_merge_add(struct tw_merge *merge, json_object *document, const char *name,
+                 struct tw_error *error);
+
+/* Makes the job incomplete, because a node's document could not be had. */
+void tw_merge_add_failure(struct tw_merge *merge, const char *why);
+
+/* Destroys `merge` and returns the job, without `resume`; NULL if nothing was added. */
+json_object *tw_merge_finish(struct tw_merge *merge);
+
+/* All of the above for one document, which is taken over. */
+json_object *tw_merge_one(json_object *document);
+
+#endif

@@ -1,0 +1,204 @@
+#include "notify/notifier.h"
+
+#include <curl/curl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "alerts/alert.h"
+#include "base/clock.h"
+#include "base/thread.h"
+#include "notify/delivery.h"
+
+enum {
+    MOST_WAITING = 256, /* for each receiver */
+    ATTEMPTS = 4,       /* 1, 2 and 4 s apart */
+};
+static const double POLL_SECONDS = 0.01, PARTING_SECONDS = 0.9;
+
+struct letter {
+    char *receiver;
+    json_object *alert;
+};
+
+struct channel {
+    struct tw_notifier *notifier;
+    const char *name;
+    tw_deliver_f *deliver;
+    char *receiver;         /* NULL if there is none */
+    struct tw_list letters; /* the first is being delivered */
+    struct tw_delivery_counts counts;
+    bool working; /* a thread runs for as long as there are letters */
+};
+
+enum {
+    WEBHOOK,
+    EXEC,
+    CHANNEL_COUNT
+};
+
+struct tw_notifier {
+    pthread_mutex_t lock;
+    struct channel channels[CHANNEL_COUNT];
+    atomic_bool abandon;
+    unsigned users; /* the owner and the threads; the last one frees it */
+};
+
+struct tw_notifier *tw_notifier_create(const char *webhook, const char *exec)
+{
+    struct tw_notifier *notifier = malloc(sizeof *notifier);
+    if (!notifier)
+        return NULL;
+    *notifier = (struct tw_notifier){
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .channels = {{.notifier = notifier, .name = "webhook", .deliver = tw_deliver_to_webhook},
+                     {.notifier = notifier, .name = "command", .deliver = tw_deliver_to_command}},
+        .users = 1};
+    tw_notifier_set_receivers(notifier, webhook, exec);
+    return notifier;
+}
+
+static void destroy_letter(void *item)
+{
+    struct letter *letter = item;
+    free(letter->receiver);
+    json_object_put(letter->alert);
+    free(letter);
+}
+
+static void unlock_and_leave(struct tw_notifier *notifier)
+{
+    bool last = --notifier->users == 0;
+    pthread_mutex_unlock(&notifier->lock);
+    if (!last)
+        return;
+    for (int i = 0; i < CHANNEL_COUNT; i++) {
+        tw_list_clear(&notifier->channels[i].letters, destroy_letter);
+        free(notifier->channels[i].receiver);
+    }
+    pthread_mutex_destroy(&notifier->lock);
+    free(notifier);
+}
+
+void tw_notifier_destroy(struct tw_notifier *notifier)
+{
+    if (!notifier)
+        return;
+    notifier->abandon = true;
+    tw_notifier_flush(notifier, PARTING_SECONDS);
+    pthread_mutex_lock(&notifier->lock);
+    unlock_and_leave(notifier);
+}
+
+static void start_libcurl(void)
+{
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+}
+
+void tw_notifier_set_receivers(struct tw_notifier *notifier, const char *webhook, const char *exec)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    const char *receivers[CHANNEL_COUNT] = {[WEBHOOK] = webhook, [EXEC] = exec};
+    if (webhook)
+        pthread_once(&once, start_libcurl);
+    pthread_mutex_lock(&notifier->lock);
+    for (int i = 0; i < CHANNEL_COUNT; i++) {
+        free(notifier->channels[i].receiver);
+        notifier->channels[i].receiver = receivers[i] ? strdup(receivers[i]) : NULL;
+    }
+    pthread_mutex_unlock(&notifier->lock);
+}
+
+static bool send_letter(const struct channel *channel, const struct letter *letter)
+{
+    const atomic_bool *abandon = &channel->notifier->abandon;
+    struct tw_error error = {"there was no time left"};
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        double due = tw_clock_now() + (attempt ? 1 << (attempt - 1) : 0);
+        while (!*abandon && tw_clock_now() < due)
+            tw_clock_sleep(5 * POLL_SECONDS);
+        if (*abandon)
+            break;
+        enum tw_delivery result =
+            channel->deliver(letter->receiver, letter->alert, abandon, &error);
+        if (result == TW_DELIVERED)
+            return true;
+        if (result == TW_DELIVERY_FAILED)
+            break;
+    }
+    tw_log("the %s failed for the %s alert '%s' of job %s: %s", channel->name,
+           tw_json_text(letter->alert, "state"), tw_json_text(letter->alert, "rule"),
+           tw_json_text(letter->alert, "job_id"), error.text);
+    return false;
+}
+
+static void *work(void *context)
+{
+    struct channel *channel = context;
+    struct tw_notifier *notifier = channel->notifier;
+    pthread_mutex_lock(&notifier->lock);
+    while (channel->letters.count > 0) {
+        struct letter *letter = channel->letters.items[0];
+        pthread_mutex_unlock(&notifier->lock);
+        bool sent = send_letter(channel, letter);
+        pthread_mutex_lock(&notifier->lock);
+        ++*(sent ? &channel->counts.sent : &channel->counts.failed);
+        tw_list_remove(&channel->letters, letter);
+        destroy_letter(letter);
+    }
+    channel->working = false;
+    unlock_and_leave(notifier);
+    return NULL;
+}
+
+static bool start_worker(struct channel *channel)
+{
+    channel->working = tw_thread_create(NULL, work, channel) == 0;
+    channel->notifier->users += channel->working;
+    return channel->working;
+}
+
+static bool enqueue(struct channel *channel, json_object *alert)
+{
+    struct letter *letter = channel->letters.count < MOST_WAITING ? malloc(sizeof *letter) : NULL;
+    if (!letter)
+        return false;
+    *letter = (struct letter){strdup(channel->receiver), tw_alert_copy(alert)};
+    if (letter->receiver && json_object_is_type(letter->alert, json_type_object) &&
+        (channel->working || start_worker(channel)) &&
+        tw_list_append(&channel->letters, letter) == 0)
+        return true;
+    destroy_letter(letter);
+    return false;
+}
+
+void tw_notifier_post(struct tw_notifier *notifier, json_object *alert)
+{
+    pthread_mutex_lock(&notifier->lock);
+    for (int i = 0; i < CHANNEL_COUNT; i++) {
+        struct channel *channel = &notifier->channels[i];
+        if (channel->receiver && !enqueue(channel, alert) && channel->counts.dropped++ == 0)
+            tw_log("alerts for the %s are being dropped: %zu are waiting for it", channel->name,
+                   channel->letters.count);
+    }
+    pthread_mutex_unlock(&notifier->lock);
+}
+
+bool tw_notifier_flush(struct tw_notifier *notifier, double seconds)
+{
+    for (double deadline = tw_clock_now() + seconds;; tw_clock_sleep(POLL_SECONDS)) {
+        pthread_mutex_lock(&notifier->lock);
+        bool idle = notifier->users == 1;
+        pthread_mutex_unlock(&notifier->lock);
+        if (idle || tw_clock_now() >= deadline)
+            return idle;
+    }
+}
+
+struct tw_notifier_counts tw_notifier_counts(struct tw_notifier *notifier)
+{
+    pthread_mutex_lock(&notifier->lock);
+    struct tw_notifier_counts counts = {notifier->channels[WEBHOOK].counts,
+                                        notifier->channels[EXEC].counts};
+    pthread_mutex_unlock(&notifier->lock);
+    return counts;
+}

@@ -1,0 +1,52 @@
+#include "rules/ignores.h"
+
+#include <fnmatch.h>
+#include <limits.h>
+#include <string.h>
+
+static bool matches_path(const char *glob, const char *path)
+{
+    for (const char *tail = path; tail; tail = strchr(tail, '/')) {
+        if (tail == path && fnmatch(glob, path, 0) == 0)
+            return true;
+        if (*tail == '/' && fnmatch(glob, ++tail, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool matches_line(const char *glob, const struct tw_frame *frame)
+{
+    char place[PATH_MAX + 16];
+    if (!frame->file || !strchr(glob, ':'))
+        return false;
+    snprintf(place, sizeof place, "%s:%u", frame->file, frame->line);
+    return matches_path(glob, place);
+}
+
+/* A C++ name such as operator[] is no pattern for itself. */
+static bool matches_function(const char *glob, const char *function)
+{
+    return function && (strcmp(glob, function) == 0 || fnmatch(glob, function, 0) == 0);
+}
+
+int tw_ignore_check(const char *value, struct tw_error *error)
+{
+    if (value[0] && strlen(value) <= TW_IGNORE_TEXT_MAX)
+        return 0;
+    return tw_fail(error, "a pattern has 1 to %d bytes", TW_IGNORE_TEXT_MAX);
+}
+
+bool tw_ignores_match(const struct tw_list *globs, const struct tw_stack *stack)
+{
+    for (size_t i = 0; i < globs->count; i++) {
+        const char *glob = globs->items[i];
+        for (size_t j = 0; j < stack->depth; j++) {
+            const struct tw_frame *frame = &stack->frames[j];
+            if (matches_function(glob, frame->function) || matches_path(glob, frame->file) ||
+                matches_line(glob, frame) || matches_path(glob, frame->object))
+                return true;
+        }
+    }
+    return false;
+}

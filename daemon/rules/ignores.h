@@ -1,0 +1,20 @@
+/* ignores.h: patterns for the sites that the user has accepted. */
+#ifndef TW_RULES_IGNORES_H
+#define TW_RULES_IGNORES_H
+
+#include "base/error.h"
+#include "base/list.h"
+#include "model/stack.h"
+
+enum {
+    TW_IGNORES_MAX = 64, /* from the daemon's settings, and as many again from a job */
+    TW_IGNORE_TEXT_MAX = 256,
+};
+
+int tw_ignore_check(const char *value, struct tw_error *error);
+
+/* Whether one of `globs` (char *) matches any frame's function, file, "file:line" or object. A
+ * path matches whole, or from after any of its slashes. */
+bool tw_ignores_match(const struct tw_list *globs, const struct tw_stack *stack);
+
+#endif

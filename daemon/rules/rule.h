@@ -1,0 +1,74 @@
+/* rule.h: `leak`, or `[job|rank|site] METRIC OP NUMBER [for DURATION]`. */
+#ifndef TW_RULES_RULE_H
+#define TW_RULES_RULE_H
+
+#include <stdbool.h>
+
+#include <stdbool.h>
+
+#include "base/error.h"
+
+enum {
+    TW_RULE_TEXT_MAX = 120,
+    TW_RULES_MAX = 32, /* from the daemon's settings, and as many again from a job */
+};
+
+enum tw_rule_type {
+    TW_RULE_THRESHOLD,
+    TW_RULE_LEAK,
+    TW_RULE_LEAK_OFF, /* no alerts from the built-in rule; it still makes the verdict */
+};
+
+enum tw_scope {
+    TW_SCOPE_JOB,
+    TW_SCOPE_RANK,
+    TW_SCOPE_SITE,
+    TW_SCOPE_COUNT
+};
+
+enum tw_metric {
+    TW_METRIC_LIVE,
+    TW_METRIC_PEAK,
+    TW_METRIC_GROWTH, /* a minute */
+    TW_METRIC_FINDINGS,
+    TW_METRIC_ALERTS,
+    TW_METRIC_COUNT
+};
+
+enum tw_comparison {
+    TW_ABOVE,
+    TW_AT_LEAST,
+    TW_BELOW,
+    TW_AT_MOST,
+    TW_EQUAL,
+    TW_UNEQUAL,
+};
+
+extern const char *const tw_scope_names[TW_SCOPE_COUNT];
+extern const char *const tw_metric_names[TW_METRIC_COUNT];
+
+struct tw_rule {
+    enum tw_rule_type type;
+    enum tw_scope scope;
+    enum tw_metric metric;
+    enum tw_comparison comparison;
+    double threshold;
+    double for_seconds;
+    char text[TW_RULE_TEXT_MAX + 1]; /* as typed, with single spaces */
+};
+
+/* The error quotes the rule, and gives the column, the cause and an example. */
+int tw_rule_parse(const char *text, struct tw_rule *rule, struct tw_error *error);
+
+/* For a rule that is judged once (--fail-if, check), which can have no `for`. */
+int tw_rule_parse_instant(const char *text, struct tw_rule *rule, struct tw_error *error);
+
+/* Whether they mean the same, however they were typed. */
+bool tw_rule_equal(const struct tw_rule *a, const struct tw_rule *b);
+
+bool tw_rule_holds(const struct tw_rule *rule, double value);
+
+/* Whether `value` is further toward or past the threshold than `other`. */
+bool tw_rule_is_worse(const struct tw_rule *rule, double value, double other);
+
+#endif

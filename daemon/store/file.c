@@ -1,0 +1,137 @@
+#include "store/file.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "document/document.h"
+#include "merge/merge.h"
+
+#define HOW_TO_GET_ONE "'typewatch run --report FILE' writes one"
+#define HOW_TO_MEND "copy it again, or write a new one with 'typewatch report JOB --format json'"
+
+static bool has_type(const json_object *object, const char *key, json_type type)
+{
+    return json_object_is_type(tw_json_get(object, key), type);
+}
+
+static bool has_counts(const json_object *object)
+{
+    json_object *counts = tw_json_get(object, "counts");
+    return has_type(counts, "created", json_type_int) && has_type(counts, "freed", json_type_int) &&
+           has_type(counts, "live", json_type_int);
+}
+
+static bool is_list_of_rows(const json_object *list, bool counted)
+{
+    for (size_t i = 0; i < tw_json_length(list); i++) {
+        json_object *row = tw_json_at(list, i);
+        if (!json_object_is_type(row, json_type_object) || (counted && !has_counts(row)))
+            return false;
+    }
+    return !list || json_object_is_type(list, json_type_array);
+}
+
+/* The field without which the document would be misread, or NULL. */
+static const char *find_damage(const json_object *document)
+{
+    static const char *const texts[] = {"id", "state", "verdict", NULL};
+    static const char *const lists[] = {"sites",   "ranks",      "hosts",  "findings", "alerts",
+                                        "regions", "call_paths", "series", NULL};
+    static const char *const times[] = {"started", "updated", "ended", NULL};
+    if (tw_json_int(document, "schema") < 1)
+        return "schema";
+    for (const char *const *key = times; *key; key++)
+        if (tw_json_get(document, *key) && tw_json_time(document, *key) == 0)
+            return *key;
+    for (const char *const *key = texts; *key; key++)
+        if (!*tw_json_text(document, *key))
+            return *key;
+    for (const char *const *key = lists; *key; key++)
+        if (!is_list_of_rows(tw_json_get(document, *key), strcmp(*key, "sites") == 0))
+            return *key;
+    return has_counts(document) ? NULL : "counts";
+}
+
+static int check(const json_object *document, const char *name, struct tw_error *error)
+{
+    long long schema = tw_json_int(document, "schema");
+    if (!tw_json_get(document, "schema"))
+        return tw_fail(error, "%s is JSON, but not a typewatch report; " HOW_TO_GET_ONE, name);
+    if (schema > TW_DOCUMENT_SCHEMA)
+        return tw_fail(error,
+                       "%s has schema %lld and this typewatch (" TW_VERSION
+                       ") reads up to %d; open it with a newer release",
+                       name, schema, TW_DOCUMENT_SCHEMA);
+    const char *field = find_damage(document);
+    if (field)
+        return tw_fail(error, "%s is damaged (its \"%s\" is missing or malformed); " HOW_TO_MEND,
+                       name, field);
+    return 0;
+}
+
+static json_object *parse(struct tw_stack_cache *cache, const char *text, size_t size,
+                          const char *name, struct tw_error *error)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    size_t start = size >= 3 && memcmp(text, byte_order_mark, 3) == 0 ? 3 : 0;
+    while (start < size && text[start] && strchr(" \t\r\n", text[start]))
+        start++;
+    struct tw_error cause;
+    json_object *document = tw_stack_cache_parse(cache, text + start, size - start, &cause);
+    if (document && check(document, name, error) == 0)
+        return document;
+    if (start == size)
+        tw_fail(error, "%s is empty; " HOW_TO_MEND, name);
+    else if (!document && text[start] != '{')
+        tw_fail(error, "%s is not a typewatch report, which is JSON; " HOW_TO_GET_ONE, name);
+    else if (!document)
+        tw_fail(error, "%s is damaged (%s); " HOW_TO_MEND, name, cause.text);
+    json_object_put(document);
+    errno = EINVAL;
+    return NULL;
+}
+
+json_object *tw_report_parse(const char *text, size_t size, const char *name,
+                             struct tw_error *error)
+{
+    return parse(NULL, text, size, name, error);
+}
+
+json_object *tw_report_read(const char *path, struct tw_error *error)
+{
+    return tw_report_read_next(NULL, path, error);
+}
+
+json_object *tw_report_read_next(struct tw_stack_cache *cache, const char *path,
+                                 struct tw_error *error)
+{
+    size_t size;
+    char *text = tw_file_read(path, TW_REPORT_MAX_BYTES, &size, error);
+    json_object *document = text ? parse(cache, text, size, path, error) : NULL;
+    int failure = errno;
+    free(text);
+    errno = failure;
+    return document;
+}
+
+json_object *tw_report_read_merged(char *const paths[], size_t count, struct tw_error *error)
+{
+    struct tw_merge *merge = tw_merge_create();
+    if (!merge) {
+        tw_fail(error, "no memory left to read a report");
+        return NULL;
+    }
+    struct tw_stack_cache cache = {0};
+    int result = 0;
+    for (size_t i = 0; i < count && result == 0; i++) {
+        json_object *document = tw_report_read_next(count > 1 ? &cache : NULL, paths[i], error);
+        result = document ? tw_merge_add(merge, document, paths[i], error) : -1;
+    }
+    tw_stack_cache_clear(&cache);
+    if (result == 0)
+        return tw_merge_finish(merge);
+    tw_merge_destroy(merge);
+    return NULL;
+}

@@ -1,0 +1,249 @@
+#include "store/index.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "store/job.h"
+
+enum {
+    SETTLE_SECONDS = 2 /* some file systems keep whole seconds only */
+};
+
+static int compare_timespecs(struct timespec a, struct timespec b)
+{
+    if (a.tv_sec != b.tv_sec)
+        return a.tv_sec < b.tv_sec ? -1 : 1;
+    return (a.tv_nsec > b.tv_nsec) - (a.tv_nsec < b.tv_nsec);
+}
+
+bool tw_stamp_holds(struct tw_stamp *stamp, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0) {
+        stamp->settled = false;
+        return false;
+    }
+    bool holds = stamp->settled && compare_timespecs(stamp->modified, status.st_mtim) == 0;
+    *stamp = (struct tw_stamp){status.st_mtim, time(NULL) - status.st_mtime > SETTLE_SECONDS};
+    return holds;
+}
+
+static void marker_path(char path[PATH_MAX], const char *root, const struct tw_index_entry *entry)
+{
+    snprintf(path, PATH_MAX, "%s/index/%lld+%s+%s", root, entry->started, entry->id,
+             entry->scheduler_id);
+}
+
+static bool parse_marker(const char *name, struct tw_index_entry *entry)
+{
+    char *rest;
+    *entry = (struct tw_index_entry){.started = strtoll(name, &rest, 10)};
+    return sscanf(rest, "+%64[^+]+%64[^\n]", entry->id, entry->scheduler_id) >= 1;
+}
+
+static void describe(struct tw_index_entry *entry, const json_object *document)
+{
+    const char *scheduler_id = tw_json_text(document, "scheduler_id");
+    struct tm fields = {0};
+    /* Not tw_json_time: every node must arrive at the same name, whatever its clock has done. */
+    if (strptime(tw_json_text(document, "started"), "%Y-%m-%dT%H:%M:%SZ", &fields))
+        entry->started = timegm(&fields);
+    if (!strpbrk(scheduler_id, "/\n"))
+        snprintf(entry->scheduler_id, sizeof entry->scheduler_id, "%s", scheduler_id);
+}
+
+static void create_marker(const char *root, const struct tw_index_entry *entry)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/index", root);
+    tw_file_make_directories(path, 0700, NULL);
+    marker_path(path, root, entry);
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return;
+    /* The kernel's own time stamps move only every few milliseconds. */
+    struct timespec times[2];
+    clock_gettime(CLOCK_REALTIME, &times[0]);
+    times[1] = times[0];
+    futimens(fd, times);
+    close(fd);
+}
+
+void tw_index_mark(const char *root, const json_object *document)
+{
+    struct tw_index_entry entry = {0};
+    snprintf(entry.id, sizeof entry.id, "%s", tw_json_text(document, "id"));
+    describe(&entry, document);
+    create_marker(root, &entry);
+}
+
+void tw_index_unmark(const char *root, const struct tw_index_entry *entry)
+{
+    char path[PATH_MAX];
+    marker_path(path, root, entry);
+    unlink(path);
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+    return strcmp(((const struct tw_index_entry *)left)->id,
+                  ((const struct tw_index_entry *)right)->id);
+}
+
+static int compare_ages(const void *left, const void *right)
+{
+    const struct tw_index_entry *a = left, *b = right;
+    if (a->started != b->started)
+        return a->started > b->started ? -1 : 1;
+    int order = compare_timespecs(b->marked, a->marked);
+    return order ? order : compare_ids(left, right);
+}
+
+static int is_job(const struct dirent *entry)
+{
+    return tw_job_id_is_valid(entry->d_name) && entry->d_type != DT_REG;
+}
+
+/* Fills `entries` with the ids alone, sorted by id. */
+static int list_jobs(struct tw_index *index, const char *path)
+{
+    struct dirent **names = NULL;
+    int count = scandir(path, &names, is_job, NULL);
+    if (count < 0)
+        return errno == ENOENT ? 0 : -1;
+    index->entries = calloc((size_t)count + 1, sizeof *index->entries);
+    for (int i = 0; i < count; i++) {
+        if (index->entries) {
+            struct tw_index_entry *entry = &index->entries[index->count++];
+            snprintf(entry->id, sizeof entry->id, "%.64s", names[i]->d_name);
+            entry->started = -1;
+        }
+        free(names[i]);
+    }
+    free(names);
+    if (!index->entries)
+        return -1;
+    qsort(index->entries, index->count, sizeof *index->entries, compare_ids);
+    return 0;
+}
+
+static void note_spare(struct tw_index *index, const struct tw_index_entry *marker)
+{
+    struct tw_index_entry *copy = malloc(sizeof *copy);
+    if (copy)
+        *copy = *marker;
+    if (!copy || tw_list_append(&index->spare_markers, copy) != 0)
+        free(copy);
+}
+
+/* Nodes start a job at different times, and an id may be used again: the last start counts. */
+static void apply_marker(struct tw_index *index, const struct tw_index_entry *marker)
+{
+    struct tw_index_entry *entry =
+        index->count ? bsearch(marker, index->entries, index->count, sizeof *entry, compare_ids)
+                     : NULL;
+    if (!entry)
+        note_spare(index, marker);
+    else if (marker->started > entry->started ||
+             (marker->started == entry->started && *marker->scheduler_id))
+        *entry = *marker;
+}
+
+static void read_markers(struct tw_index *index, const char *path)
+{
+    DIR *listing = opendir(path);
+    if (!listing)
+        return;
+    struct tw_index_entry marker;
+    for (struct dirent *name; (name = readdir(listing));)
+        if (parse_marker(name->d_name, &marker))
+            apply_marker(index, &marker);
+    closedir(listing);
+}
+
+/* For a job that was copied here. One that cannot be read is as old as its directory. */
+static void adopt(const char *root, struct tw_index_entry *entry)
+{
+    char path[PATH_MAX];
+    struct stat status;
+    snprintf(path, sizeof path, "%s/jobs/%s", root, entry->id);
+    entry->started = stat(path, &status) == 0 ? status.st_mtime : 0;
+    json_object *job = tw_stored_job_load(path, TW_DETAIL_LIVE, NULL, NULL);
+    if (job) {
+        describe(entry, job);
+        create_marker(root, entry);
+    }
+    json_object_put(job);
+}
+
+int tw_index_refresh(struct tw_index *index, struct tw_error *error)
+{
+    char jobs[PATH_MAX], markers[PATH_MAX];
+    snprintf(jobs, sizeof jobs, "%s/jobs", index->root);
+    snprintf(markers, sizeof markers, "%s/index", index->root);
+    bool same_jobs = tw_stamp_holds(&index->jobs_stamp, jobs);
+    if (tw_stamp_holds(&index->markers_stamp, markers) && same_jobs)
+        return 0;
+    tw_index_clear(index);
+    if (list_jobs(index, jobs) != 0) {
+        index->jobs_stamp.settled = false;
+        return tw_fail(error, "cannot read %s: %s; check TYPEWATCH_STATE_DIR", jobs,
+                       strerror(errno));
+    }
+    read_markers(index, markers);
+    for (size_t i = 0; i < index->count; i++)
+        if (index->entries[i].started < 0)
+            adopt(index->root, &index->entries[i]);
+    if (index->count > 1)
+        qsort(index->entries, index->count, sizeof *index->entries, compare_ages);
+    return 0;
+}
+
+const struct tw_index_entry *tw_index_at(struct tw_index *index, size_t position)
+{
+    struct tw_index_entry *entries = index->entries;
+    if (entries[position].marked.tv_sec)
+        return &entries[position];
+    size_t first = position, end = position + 1;
+    while (first > 0 && entries[first - 1].started == entries[position].started)
+        first--;
+    while (end < index->count && entries[end].started == entries[position].started)
+        end++;
+    for (size_t i = first; end - first > 1 && i < end; i++) {
+        char path[PATH_MAX];
+        struct stat status;
+        marker_path(path, index->root, &entries[i]);
+        entries[i].marked = stat(path, &status) == 0 ? status.st_mtim : (struct timespec){1, 0};
+    }
+    qsort(entries + first, end - first, sizeof *entries, compare_ages);
+    return &entries[position];
+}
+
+void tw_index_remove_spare_markers(struct tw_index *index)
+{
+    for (size_t i = 0; i < index->spare_markers.count; i++) {
+        /* The job may have come between the two listings. */
+        const struct tw_index_entry *marker = index->spare_markers.items[i];
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/jobs/%s", index->root, marker->id);
+        if (access(path, F_OK) != 0)
+            tw_index_unmark(index->root, marker);
+    }
+    tw_list_clear(&index->spare_markers, free);
+}
+
+void tw_index_clear(struct tw_index *index)
+{
+    free(index->entries);
+    index->entries = NULL;
+    index->count = 0;
+    tw_list_clear(&index->spare_markers, free);
+}

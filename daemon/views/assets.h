@@ -1,0 +1,28 @@
+/* assets.h: the dashboard's files, which web/embed.cmake compiles into the program. They are
+ * constant, so any thread may read them. */
+#ifndef TW_VIEWS_ASSETS_H
+#define TW_VIEWS_ASSETS_H
+
+#include <stddef.h>
+
+/* The Content-Security-Policy to serve them with. JupyterLab frames pages of its own origin. */
+#define TW_ASSET_CSP                                                                               \
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "                    \
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'; "            \
+    "require-trusted-types-for 'script'"
+
+struct tw_asset {
+    const char *path; /* in a URL */
+    const char *content_type;
+    const unsigned char *bytes;
+    size_t size;
+};
+
+/* "/" is the page. NULL if there is no such file. */
+const struct tw_asset *tw_asset_find(const char *url_path);
+
+/* Generated: every file, ended by a NULL path; and the one-file report around its job document. */
+extern const struct tw_asset tw_assets[];
+extern const struct tw_asset tw_asset_report_head, tw_asset_report_tail;
+
+#endif

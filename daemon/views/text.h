@@ -1,0 +1,43 @@
+/* text.h: a job document in words. Whatever comes out of here is safe to show on a terminal. */
+#ifndef TW_VIEWS_TEXT_H
+#define TW_VIEWS_TEXT_H
+
+#include <stdio.h>
+
+#include "base/json.h"
+
+/* How `run` ends: one line for a clean job, else at most 15. The first starts "typewatch: ". */
+void tw_text_write_closing(FILE *out, json_object *job);
+
+/* The same without the hint to `typewatch report`, which would not find the job. */
+void tw_text_write_unstored_closing(FILE *out, json_object *job);
+
+/* One screenful on how the job is doing. */
+void tw_text_write_status(FILE *out, json_object *job);
+
+/* Everything, with whole stacks. */
+void tw_text_write_report(FILE *out, json_object *job);
+
+/* A table of the "jobs" array of a listing. */
+void tw_text_write_jobs(FILE *out, json_object *jobs);
+
+/* An object as JSON, with a line for each field and each row of a list. Returns -1 without memory.
+ */
+int tw_text_write_json(FILE *out, json_object *object);
+
+/* `--format profile`, from the document's `profile`. */
+void tw_profile_write(FILE *out, const json_object *document);
+
+enum tw_weight {
+    TW_WEIGHT_LIVE, /* the default */
+    TW_WEIGHT_CREATED,
+    TW_WEIGHT_TIME,
+};
+
+/* Reads the value of `--weight`. */
+int tw_weight_parse(const char *text, enum tw_weight *weight, struct tw_error *error);
+
+/* `--format folded`, from an uncut document. */
+void tw_profile_write_folded(FILE *out, const json_object *document, enum tw_weight weight);
+
+#endif
