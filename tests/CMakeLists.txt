@@ -2,6 +2,11 @@
 # each other where they outnumber the cores, so tests that start jobs run by themselves.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+# "quick" is for use while editing: the C tests and these, in less than a minute.
+set(quick_tests bad_records headline http_access layers limits manual released reports scripting
+  stopwatch summary top worked_examples)
+list(TRANSFORM quick_tests PREPEND test_)
+
 # A missing tool must not stop a user's build, and must not pass for a green run either.
 function(add_failing_test name missing)
   add_test(NAME ${name} COMMAND sh -c "echo '${name} needs ${missing}: see the README'; exit 1")
@@ -16,7 +21,7 @@ if(CMOCKA_FOUND)
     target_link_libraries(${name} PRIVATE typewatch_core PkgConfig::CMOCKA)
     target_compile_definitions(${name} PRIVATE TW_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
     add_test(NAME unit/${name} COMMAND ${name})
-    set_tests_properties(unit/${name} PROPERTIES LABELS unit TIMEOUT 300)
+    set_tests_properties(unit/${name} PROPERTIES LABELS "unit;quick" TIMEOUT 300)
   endforeach()
 else()
   add_failing_test(unit cmocka)
@@ -32,6 +37,9 @@ if(TYPEWATCH_PYTHON)
       COMMAND ${TYPEWATCH_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${source})
     set_tests_properties(e2e/${name} PROPERTIES LABELS e2e TIMEOUT 900 RUN_SERIAL ON
       ENVIRONMENT TYPEWATCH_BUILD=${PROJECT_BINARY_DIR})
+    if(name IN_LIST quick_tests)
+      set_property(TEST e2e/${name} APPEND PROPERTY LABELS quick)
+    endif()
   endforeach()
 else()
   add_failing_test(e2e python3)

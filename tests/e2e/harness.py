@@ -1,4 +1,6 @@
 """Drives the built typewatch as a user would, in a sandbox of the test's own."""
+import functools
+import hashlib
 import json
 import os
 import shutil
@@ -60,9 +62,31 @@ def assert_not_overcounted(job, count, true):
     assert job["counts"][count] == true or (job["counts"][count] < true and not job["complete"])
 
 
+@functools.cache
+def sources_changed():
+    inputs = [*PROGRAMS.iterdir(), *(ROOT / "tests/cases").iterdir(),
+              ROOT / "tests/bench/hollow_mpi.c", *(ROOT / "shim").glob("typewatch.*")]
+    return max(path.stat().st_mtime_ns for path in inputs)
+
+
+def compile_program(command, output, folder):
+    """A command that needs and leaves nothing in `folder` is run once for all tests."""
+    words = [str(word) for word in command]
+    key = repr((words, sources_changed(), os.stat(shutil.which(words[0])).st_mtime_ns))
+    kept = BUILD / "test-programs" / hashlib.sha256(key.encode()).hexdigest()[:24]
+    if kept.exists():
+        shutil.copy(kept, output)
+        return
+    before = {*folder.rglob("*"), output}
+    subprocess.run([*words, "-o", output], cwd=folder, check=True)
+    if str(folder) not in key and {*folder.rglob("*")} <= before:
+        kept.parent.mkdir(exist_ok=True)
+        os.rename(shutil.copy(output, f"{kept}.{os.getpid()}"), kept)
+
+
 def compile_hollow_mpi(path):
-    subprocess.run(["cc", "-shared", "-fPIC", ROOT / "tests/bench/hollow_mpi.c", "-o", path],
-                   check=True)
+    compile_program(["cc", "-shared", "-fPIC", ROOT / "tests/bench/hollow_mpi.c"], path,
+                    path.parent)
 
 
 def mpich_headers():
@@ -118,8 +142,8 @@ class Sandbox:
     def build(self, source, *flags, mpi=MPICH, name=None):
         """Compile a file of tests/programs, or any absolute path, into the sandbox."""
         output = self.dir / (name or Path(source).stem)
-        subprocess.run([*mpi.compiler(source), "-g", PROGRAMS / source, "-pthread", *flags,
-                        "-o", output], cwd=self.dir, check=True)
+        compile_program([*mpi.compiler(source), "-g", PROGRAMS / source, "-pthread", *flags],
+                        output, self.dir)
         return output
 
     def spawn(self, command, env=None, **options):
