@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "model/rank.h"
 #include "rules/ignores.h"
@@ -66,40 +67,29 @@ static void mark_new(struct tw_ignored_sites *ignored, struct tw_job *job)
     }
 }
 
-static int64_t undecided_live(const struct tw_ignored_sites *ignored, const struct tw_rank *rank)
-{
-    int64_t live = 0;
-    for (size_t i = 0; has_globs(ignored) && i < rank->tallies.count; i++) {
-        const struct tw_tally *tally = rank->tallies.items[i];
-        live += tally->site ? 0 : tw_counts_live(tally->usage.counts);
-    }
-    return live;
-}
-
-int64_t tw_ignored_sites_rank_live(const struct tw_ignored_sites *ignored,
-                                   const struct tw_rank *rank)
-{
-    return tw_counts_live(rank->counts) - rank->ignored_live - undecided_live(ignored, rank);
-}
-
 /* A rank's own peak includes its ignored sites. Without them, the peak is the most that a tick has
  * seen, or that one site has had. */
-static void count_sites(const struct tw_ignored_sites *ignored, struct tw_rank *rank)
+static void count_sites(const struct tw_ignored_sites *ignored, struct tw_rank *rank,
+                        enum tw_kind kind)
 {
-    int64_t peak = rank->peak_not_ignored;
+    struct tw_figures *own = &rank->figures[kind];
+    int64_t peak = own->peak_not_ignored;
     bool all_count = true;
-    rank->ignored_live = 0;
+    own->ignored_live = rank->undecided_live[kind] = 0;
     for (size_t i = 0; has_globs(ignored) && i < rank->tallies.count; i++) {
         const struct tw_tally *tally = rank->tallies.items[i];
+        if (tw_calls[tally->call].kind != kind)
+            continue;
         if (tally->site && !tally->site->ignored) {
-            peak = tally->peak > peak ? tally->peak : peak;
+            peak = MAX(peak, tally->peak);
         } else if (tally->usage.counts.created > 0) {
             all_count = false;
-            rank->ignored_live += tally->site ? tw_counts_live(tally->usage.counts) : 0;
+            *(tally->site ? &own->ignored_live : &rank->undecided_live[kind]) +=
+                tw_counts_live(tally->usage.counts);
         }
     }
-    int64_t live = tw_ignored_sites_rank_live(ignored, rank);
-    rank->peak_not_ignored = all_count ? rank->peak : live > peak ? live : peak;
+    int64_t live = tw_counts_live(own->counts) - own->ignored_live - rank->undecided_live[kind];
+    own->peak_not_ignored = all_count ? own->peak : MAX(live, peak);
 }
 
 void tw_ignored_sites_apply_to_rank(struct tw_ignored_sites *ignored, struct tw_rank *rank)
@@ -107,20 +97,20 @@ void tw_ignored_sites_apply_to_rank(struct tw_ignored_sites *ignored, struct tw_
     if (rank->retired)
         return;
     mark_new(ignored, rank->job);
-    count_sites(ignored, rank);
-    rank->finding_count = 0;
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++) {
+        count_sites(ignored, rank, kind);
+        rank->figures[kind].misuses = 0;
+    }
     for (size_t i = 0; i < rank->findings.count; i++) {
         const struct tw_rank_finding *own = rank->findings.items[i];
-        rank->finding_count += own->finding && !own->finding->ignored ? own->booked : 0;
+        if (own->finding && !own->finding->ignored)
+            rank->figures[tw_site_kind(own->finding->site)].misuses += own->booked;
     }
 }
 
 void tw_ignored_sites_apply(struct tw_ignored_sites *ignored, struct tw_job *job)
 {
     mark_new(ignored, job);
-    ignored->undecided_live = 0;
-    for (size_t i = 0; i < job->ranks.count; i++) {
+    for (size_t i = 0; i < job->ranks.count; i++)
         tw_ignored_sites_apply_to_rank(ignored, job->ranks.items[i]);
-        ignored->undecided_live += undecided_live(ignored, job->ranks.items[i]);
-    }
 }

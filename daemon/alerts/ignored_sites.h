@@ -10,7 +10,6 @@
 struct tw_ignored_sites {
     struct tw_list daemon_globs, job_globs; /* char * */
     size_t sites_marked, findings_marked;
-    int64_t undecided_live; /* at sites whose symbols, and so whose fate, are still unknown */
 };
 
 void tw_ignored_sites_clear(struct tw_ignored_sites *ignored);
@@ -24,9 +23,5 @@ void tw_ignored_sites_apply(struct tw_ignored_sites *ignored, struct tw_job *job
 
 /* For a rank that is about to lose its tallies. */
 void tw_ignored_sites_apply_to_rank(struct tw_ignored_sites *ignored, struct tw_rank *rank);
-
-/* The rank's live handles that rules count. */
-int64_t tw_ignored_sites_rank_live(const struct tw_ignored_sites *ignored,
-                                   const struct tw_rank *rank);
 
 #endif

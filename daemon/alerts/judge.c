@@ -1,10 +1,12 @@
 #include "alerts/judge.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "alerts/alert.h"
+#include "alerts/ignored_sites.h"
+#include "alerts/measure.h"
 #include "alerts/trends.h"
 #include "model/site.h"
 
@@ -18,18 +20,22 @@ enum {
     SYMBOL_SECONDS = 10,
     /* How long other sites must outlast the one that a leak alert named, to get their own. */
     SUCCESSION_SECONDS = 60,
+    RESOLVED_KEPT = 100,
 };
 
 /* A rule has at most one open alert for a job, which names the worst of its subjects. */
 struct rule_state {
     struct tw_rule rule;
     bool from_daemon, from_job;
-    json_object *alert; /* pending or firing; it belongs to the judge's list */
-    bool muted;         /* the receivers have heard of its resolution already */
-    double *since;      /* for each subject, when the rule began to hold; else 0 */
+    struct tw_alert *alert; /* pending or firing; it belongs to the judge's list */
+    bool muted;             /* the receivers have heard of its resolution already */
+    double *since;          /* for each subject, when the rule began to hold; else 0 */
     size_t subjects;
     double last_held, last_near;
     double longest_gap; /* after which the rule held again */
+    /* For a leak: the site that the alert was raised for, and whether that was seen to grow. */
+    const struct tw_site *first_site;
+    bool is_located;
 };
 
 struct tw_judge {
@@ -38,10 +44,9 @@ struct tw_judge {
     void *context;
     struct tw_trends *trends;
     struct tw_ignored_sites ignored;
-    struct rule_state leak;
-    bool leak_located;    /* its alert names a site that was seen to grow, not a mere suspect */
-    struct tw_list rules; /* struct rule_state, for every other rule */
-    json_object *alerts;
+    struct rule_state leaks[TW_KIND_COUNT];
+    struct tw_list rules;  /* struct rule_state, for every other rule */
+    struct tw_list alerts; /* struct tw_alert, oldest first */
     int64_t last_number, fired_count;
     double last_tick;
     bool changed;
@@ -53,12 +58,13 @@ struct tw_judge *tw_judge_create(struct tw_job *job, tw_alert_f *notify, void *c
     struct tw_judge *judge = malloc(sizeof *judge);
     if (!judge)
         return NULL;
-    *judge = (struct tw_judge){.job = job,
-                               .notify = notify,
-                               .context = context,
-                               .trends = tw_trends_create(job),
-                               .alerts = json_object_new_array()};
-    if (judge->trends && judge->alerts && tw_rule_parse("leak", &judge->leak.rule, NULL) == 0)
+    *judge = (struct tw_judge){
+        .job = job, .notify = notify, .context = context, .trends = tw_trends_create(job)};
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        tw_rule_parse(
+            tw_text_phrase("%s leak", kind == TW_KIND_DATATYPE ? "" : tw_kinds[kind].name).text,
+            &judge->leaks[kind].rule, NULL);
+    if (judge->trends)
         return judge;
     tw_judge_destroy(judge);
     return NULL;
@@ -77,14 +83,14 @@ void tw_judge_destroy(struct tw_judge *judge)
     tw_trends_destroy(judge->trends);
     tw_ignored_sites_clear(&judge->ignored);
     tw_list_clear(&judge->rules, destroy_state);
-    json_object_put(judge->alerts);
+    tw_list_clear(&judge->alerts, tw_alert_destroy);
     free(judge);
 }
 
 static struct rule_state *find_state(struct tw_judge *judge, const struct tw_rule *rule)
 {
     if (rule->type == TW_RULE_LEAK)
-        return &judge->leak;
+        return &judge->leaks[rule->kind];
     for (size_t i = 0; i < judge->rules.count; i++) {
         struct rule_state *state = judge->rules.items[i];
         if (tw_rule_equal(&state->rule, rule))
@@ -112,7 +118,6 @@ void tw_judge_set_daemon_rules(struct tw_judge *judge, const struct tw_list *rul
     struct rule_state *state;
     for (size_t i = 0; i < judge->rules.count; i++)
         ((struct rule_state *)judge->rules.items[i])->from_daemon = false;
-    judge->leak.from_daemon = false;
     for (size_t i = 0; rules && i < rules->count; i++)
         if (tw_rule_parse(rules->items[i], &rule, NULL) == 0 &&
             (state = obtain_state(judge, &rule)))
@@ -168,7 +173,7 @@ int tw_judge_add_job_rules(struct tw_judge *judge, const json_object *rules,
 
 static bool is_firing(const struct rule_state *state)
 {
-    return tw_json_is(state->alert, "state", "firing");
+    return state->alert && state->alert->state == TW_ALERT_FIRING;
 }
 
 static void announce(struct tw_judge *judge, const struct rule_state *state)
@@ -178,21 +183,69 @@ static void announce(struct tw_judge *judge, const struct rule_state *state)
         judge->notify(state->alert, judge->context);
 }
 
+static struct tw_alert *add_alert(struct tw_judge *judge, struct tw_alert *alert)
+{
+    if (alert && tw_list_append(&judge->alerts, alert) == 0)
+        return alert;
+    tw_alert_destroy(alert);
+    return NULL;
+}
+
+static struct tw_alert *create_alert(struct tw_judge *judge, const struct tw_rule *rule, double now)
+{
+    struct tw_alert *alert = malloc(sizeof *alert);
+    const struct tw_job *job = judge->job;
+    if (!alert)
+        return NULL;
+    *alert = (struct tw_alert){.id = tw_text_phrase("a%" PRId64, ++judge->last_number),
+                               .rule = tw_text_phrase("%s", rule->text),
+                               .handle = tw_text_phrase("%s", tw_kinds[rule->kind].name),
+                               .scope = tw_text_phrase("%s", tw_scope_names[rule->scope]),
+                               .job_id = tw_text_phrase("%s", job->id),
+                               .started = now};
+    /* Names stay as they are: a phrase would change what a terminal obeys. */
+    snprintf(alert->job_name.text, sizeof alert->job_name, "%s", job->name ? job->name : job->id);
+    snprintf(alert->user.text, sizeof alert->user, "%s", job->user);
+    snprintf(alert->host.text, sizeof alert->host, "%s", job->host);
+    return add_alert(judge, alert);
+}
+
 static void raise_alert(struct tw_judge *judge, struct rule_state *state,
                         const struct tw_measurement *measured, bool due, double now)
 {
-    if (!state->alert)
-        state->alert = tw_json_append(
-            judge->alerts, tw_alert_create(judge->job, &state->rule, ++judge->last_number, now));
-    bool fires = due && state->alert && !is_firing(state);
-    if (fires) {
-        tw_json_set_string(state->alert, "state", "firing");
-        tw_json_set_time(state->alert, "started", now);
-        judge->fired_count++;
+    if (!state->alert && !(state->alert = create_alert(judge, &state->rule, now)))
+        return;
+    tw_measure_describe(state->alert, judge->job, &state->rule, measured);
+    if (!due || is_firing(state))
+        return;
+    state->alert->state = TW_ALERT_FIRING;
+    state->alert->started = now;
+    judge->fired_count++;
+    announce(judge, state);
+}
+
+/* Removes `closed` if it is pending, and the oldest resolved alerts past the limit. */
+static void prune_alerts(struct tw_list *alerts, const struct tw_alert *closed)
+{
+    size_t resolved = 0;
+    for (size_t i = alerts->count; i-- > 0;) {
+        struct tw_alert *alert = alerts->items[i];
+        if (alert->state == TW_ALERT_RESOLVED ? ++resolved > RESOLVED_KEPT : alert == closed) {
+            tw_list_remove(alerts, alert);
+            tw_alert_destroy(alert);
+        }
     }
-    tw_alert_update(state->alert, judge->job, &state->rule, measured);
-    if (fires)
-        announce(judge, state);
+}
+
+/* The rule's last alert, if only the job's end resolved it; else NULL. */
+static struct tw_alert *find_interrupted(const struct tw_list *alerts, const struct tw_rule *rule)
+{
+    for (size_t i = alerts->count; i-- > 0;) {
+        struct tw_alert *alert = alerts->items[i];
+        if (strcmp(alert->rule.text, rule->text) == 0)
+            return tw_alert_is_interrupted(alert) ? alert : NULL;
+    }
+    return NULL;
 }
 
 /* A pending alert leaves no trace. */
@@ -205,56 +258,61 @@ static void close_alert(struct tw_judge *judge, struct rule_state *state, const 
         tw_alert_resolve(state->alert, why, now);
         announce(judge, state);
     }
-    tw_alert_prune(judge->alerts, state->alert);
+    prune_alerts(&judge->alerts, state->alert);
     state->muted = false;
     state->alert = NULL;
+    state->first_site = NULL;
 }
 
-/* A job's own word on the built-in rule wins over the daemon's. */
-static bool leak_is_on(struct tw_judge *judge)
+/* `leak off` is for all kinds. A job's own word on the built-in rule wins over the daemon's. */
+static bool leak_is_on(struct tw_judge *judge, const struct rule_state *leak)
 {
-    struct tw_rule rule = judge->leak.rule;
+    struct tw_rule rule = judge->leaks[TW_KIND_DATATYPE].rule;
     rule.type = TW_RULE_LEAK_OFF;
     const struct rule_state *off = find_state(judge, &rule);
-    return !off || !(off->from_job || (off->from_daemon && !judge->leak.from_job));
+    return !off || !(off->from_job || (off->from_daemon && !leak->from_job));
 }
 
-static void raise_leak(struct tw_judge *judge, const struct tw_growth *growth, double now)
+static void raise_leak(struct tw_judge *judge, struct rule_state *state,
+                       const struct tw_growth *growth, double now)
 {
     const struct tw_job *job = judge->job;
-    struct rule_state *state = &judge->leak;
-    const struct tw_site *top = tw_measure_top_site(job, NULL, TW_METRIC_GROWTH),
-                         *named = tw_site_find(job, tw_json_text(state->alert, "site_id"));
-    bool located = top && top->trend.growing;
-    if (!located && growth->suspect)
-        top = growth->suspect;
-    if (located && !judge->leak_located)
-        named = NULL;
-    judge->leak_located = located || (named && judge->leak_located);
-    if (!named || named->trend.growing || !located)
+    const struct tw_site *top = tw_measure_top_site(job, NULL, &state->rule),
+                         *first = state->first_site;
+    bool is_located = top && top->trend.growing;
+    if (is_located && !state->is_located)
+        first = NULL;
+    state->is_located = is_located || (first && state->is_located);
+    if (!first || first->trend.growing || !is_located)
         state->last_held = now;
     if (now - state->last_held > SUCCESSION_SECONDS) {
         close_alert(judge, state, "the count levelled off or fell at this site", now);
-        named = NULL;
+        first = NULL;
     }
-    struct tw_measurement measured = {
-        .value = growth->per_minute, .site = named ? named : top, .ranks = growth->ranks};
+    if (!is_located && growth->suspect)
+        top = growth->suspect;
+    /* It names the worst site, as the headline does, unless it is about to resolve for its own. */
+    struct tw_measurement measured = {growth->per_minute,
+                                      .site = first && !first->trend.growing ? first : top,
+                                      .ranks = growth->ranks};
+    state->first_site = first ? first : top;
     for (size_t i = 0; i < job->sites.count; i++) {
         const struct tw_site *site = job->sites.items[i];
-        measured.others += site->trend.growing && site != measured.site;
+        measured.others +=
+            site->trend.growing && site != measured.site && tw_site_kind(site) == state->rule.kind;
     }
     raise_alert(judge, state, &measured, true, now);
 }
 
-static void judge_leak(struct tw_judge *judge, bool last, double now)
+static void judge_leak(struct tw_judge *judge, struct rule_state *state, bool last, double now)
 {
-    struct tw_growth growth = tw_trends_growth(judge->trends, now);
-    if (!leak_is_on(judge))
-        close_alert(judge, &judge->leak, "the rule was removed", now);
+    struct tw_growth growth = tw_trends_growth(judge->trends, state->rule.kind, now);
+    if (!leak_is_on(judge, state))
+        close_alert(judge, state, "the rule was removed", now);
     else if (growth.running)
-        raise_leak(judge, &growth, now);
+        raise_leak(judge, state, &growth, now);
     else if (!growth.recent && !last)
-        close_alert(judge, &judge->leak,
+        close_alert(judge, state,
                     growth.outlived ? "its ranks ended" : "the count levelled off or fell", now);
     tw_ranges_clear(&growth.ranks);
 }
@@ -280,7 +338,7 @@ static double examine(const struct tw_measure_inputs *inputs, struct rule_state 
     struct tw_ranges ranks = {0};
     double overdue = -INFINITY;
     size_t holding = 0;
-    make_room_for_subjects(state, tw_measure_subject_count(inputs, rule));
+    make_room_for_subjects(state, tw_measure_subject_count(inputs->job, rule));
     for (size_t i = 0; i < state->subjects; i++) {
         struct tw_measurement own = {0};
         bool counts = tw_measure_subject(inputs, rule, i, &own);
@@ -291,7 +349,7 @@ static double examine(const struct tw_measure_inputs *inputs, struct rule_state 
             continue;
         }
         state->since[i] = state->since[i] ? state->since[i] : now;
-        tw_measure_add_ranks(inputs, rule, i, &ranks);
+        tw_measure_add_ranks(inputs->job, rule, i, &ranks);
         double own_overdue = now - state->since[i] - rule->for_seconds;
         if (holding++ == 0 ||
             ((own_overdue >= 0) == (overdue >= 0) ? tw_rule_is_worse(rule, own.value, worst->value)
@@ -305,12 +363,14 @@ static double examine(const struct tw_measure_inputs *inputs, struct rule_state 
     return overdue;
 }
 
-static bool awaits_symbols(const struct tw_job *job)
+static bool awaits_symbols(const struct tw_job *job, enum tw_kind kind)
 {
-    int64_t placed = 0;
-    for (size_t i = 0; i < job->sites.count; i++)
-        placed += tw_counts_live(((const struct tw_site *)job->sites.items[i])->usage.counts);
-    return placed < tw_counts_live(job->counts) / 2 + (tw_counts_live(job->counts) > 0);
+    int64_t placed = 0, live = tw_counts_live(job->kinds[kind].counts);
+    for (size_t i = 0; i < job->sites.count; i++) {
+        const struct tw_site *site = job->sites.items[i];
+        placed += tw_site_kind(site) == kind ? tw_counts_live(site->usage.counts) : 0;
+    }
+    return placed < live / 2 + (live > 0);
 }
 
 static bool has_calmed(const struct rule_state *state, double now)
@@ -323,21 +383,21 @@ static bool has_calmed(const struct rule_state *state, double now)
 
 static void judge_threshold(struct tw_judge *judge, struct rule_state *state, bool last, double now)
 {
-    const struct tw_measure_inputs inputs = {judge->job, &judge->ignored, judge->alerts,
-                                             judge->fired_count, judge->last_tick};
+    const struct tw_measure_inputs inputs = {judge->job, &judge->alerts, judge->fired_count,
+                                             judge->last_tick};
     struct tw_measurement worst = {0};
     double overdue = examine(&inputs, state, &worst, now);
     if (isfinite(overdue)) {
         /* A job without `run` ends with each launch, and a late batch or rank reopens it. */
         if (judge->may_have_ended && !state->alert &&
-            (state->alert = tw_alert_find_interrupted(judge->alerts, &state->rule))) {
+            (state->alert = find_interrupted(&judge->alerts, &state->rule))) {
             tw_alert_reopen(state->alert);
             state->muted = judge->changed = true;
         }
         if (!worst.site)
-            worst.site = tw_measure_top_site(judge->job, worst.rank, state->rule.metric);
+            worst.site = tw_measure_top_site(judge->job, worst.rank, &state->rule);
         bool due = overdue >= 0 && (last || overdue >= SYMBOL_SECONDS || is_firing(state) ||
-                                    !awaits_symbols(judge->job));
+                                    !awaits_symbols(judge->job, state->rule.kind));
         /* An alert that comes back soon was resolved too early; the next one waits longer. */
         double gap = now - state->last_held;
         if (due && !is_firing(state) && state->last_held && gap < MOST_CALM_SECONDS)
@@ -355,7 +415,8 @@ static void judge_all(struct tw_judge *judge, bool last, double now)
 {
     tw_ignored_sites_apply(&judge->ignored, judge->job);
     tw_trends_tick(judge->trends, now);
-    judge_leak(judge, last, now);
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        judge_leak(judge, &judge->leaks[kind], last, now);
     for (size_t i = 0; i < judge->rules.count;) {
         struct rule_state *state = judge->rules.items[i];
         if (!state->from_daemon && !state->from_job) {
@@ -388,15 +449,23 @@ void tw_judge_retire_rank(struct tw_judge *judge, struct tw_rank *rank)
 void tw_judge_end(struct tw_judge *judge, double now)
 {
     judge_all(judge, true, now);
-    close_alert(judge, &judge->leak, TW_ALERT_JOB_ENDED, now);
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        close_alert(judge, &judge->leaks[kind], TW_ALERT_JOB_ENDED, now);
     for (size_t i = 0; i < judge->rules.count; i++)
         close_alert(judge, judge->rules.items[i], TW_ALERT_JOB_ENDED, now);
 }
 
 json_object *tw_judge_alerts(const struct tw_judge *judge)
 {
-    json_object *copy = tw_alert_copy(judge->alerts);
-    return copy ? copy : json_object_new_array();
+    json_object *alerts = json_object_new_array();
+    for (size_t i = 0; i < judge->alerts.count; i++)
+        tw_json_append(alerts, tw_alert_to_json(judge->alerts.items[i]));
+    return alerts;
+}
+
+const struct tw_list *tw_judge_alert_list(const struct tw_judge *judge)
+{
+    return &judge->alerts;
 }
 
 int64_t tw_judge_fired_count(const struct tw_judge *judge)
@@ -418,8 +487,9 @@ static void restore_alert(struct tw_judge *judge, const json_object *stored, dou
          tw_rule_parse(tw_json_text(stored, "rule"), &rule, NULL) != 0 ||
          !(state = obtain_state(judge, &rule)) || state->alert))
         return;
-    json_object *alert = tw_json_append(judge->alerts, tw_alert_copy(stored));
+    struct tw_alert *alert = add_alert(judge, tw_alert_from_json(stored));
     if (state) {
+        state->first_site = tw_site_find(judge->job, tw_json_text(stored, "site_id"));
         state->alert = alert;
         state->last_held = now;
     }
@@ -431,8 +501,6 @@ void tw_judge_restore(struct tw_judge *judge, const json_object *document, doubl
     for (size_t i = 0; i < tw_json_length(alerts); i++)
         restore_alert(judge, tw_json_at(alerts, i), now);
     judge->fired_count = tw_json_int(document, "alert_count");
-    judge->job->trend = (struct tw_trend){tw_json_double(document, "growth_per_minute"),
-                                          tw_json_is(document, "verdict", "growing")};
     judge->last_tick = now;
     judge->may_have_ended = true;
     tw_trends_resume(judge->trends, now);

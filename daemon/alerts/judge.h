@@ -3,13 +3,9 @@
 #ifndef TW_ALERTS_JUDGE_H
 #define TW_ALERTS_JUDGE_H
 
-#include "base/json.h"
-#include "model/job.h"
+#include "document/alert.h"
 
 struct tw_judge;
-
-/* Called when an alert fires and when it resolves. The JSON is borrowed. */
-typedef void tw_alert_f(json_object *alert, void *context);
 
 /* The job must outlive the judge. `notify` may be NULL. NULL without memory. */
 struct tw_judge *tw_judge_create(struct tw_job *job, tw_alert_f *notify, void *context);
@@ -39,10 +35,13 @@ void tw_judge_end(struct tw_judge *judge, double now);
 /* A new array for the document's "alerts", oldest first. */
 json_object *tw_judge_alerts(const struct tw_judge *judge);
 
+/* The same as struct tw_alert, which stay the judge's. */
+const struct tw_list *tw_judge_alert_list(const struct tw_judge *judge);
+
 /* The document's "alert_count". */
 int64_t tw_judge_fired_count(const struct tw_judge *judge);
 
-/* Takes up the alerts and the trend of a checkpoint, which is this host's job document. Call it
+/* Takes up the alerts of a checkpoint, which is this host's job document. Call it
  * after the rules are set and before the first tick. What was firing does not fire again. */
 void tw_judge_restore(struct tw_judge *judge, const json_object *document, double now);
 

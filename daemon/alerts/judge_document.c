@@ -1,110 +1,96 @@
 #include "alerts/judge_document.h"
 
-#include "alerts/alert.h"
+#include "alerts/measure.h"
+#include "document/headline.h"
+#include "document/vocabulary.h"
 
 struct subject {
     const json_object *row; /* NULL if there is none */
     double value;
 };
 
-static double sum_findings(const json_object *document)
+static const json_object *rows_of(const json_object *block, enum tw_scope scope,
+                                  enum tw_metric metric)
 {
-    const json_object *findings = tw_json_get(document, "findings");
-    int64_t count = tw_json_int(document, "finding_count");
-    for (size_t i = 0; i < tw_json_length(findings); i++)
-        if (tw_json_bool(tw_json_at(findings, i), "ignored"))
-            count -= tw_json_int(tw_json_at(findings, i), "count");
-    return (double)count;
-}
-
-static int32_t rank_number(const json_object *row)
-{
-    return tw_json_get(row, "rank") ? (int32_t)tw_json_int(row, "rank") : -1;
-}
-
-/* For the document itself, or a row of its ranks, sites or findings. */
-static double measure(const json_object *document, const json_object *row, enum tw_scope scope,
-                      enum tw_metric metric)
-{
-    switch (metric) {
-    case TW_METRIC_LIVE:
-        return (double)(tw_json_count(row, "live") - tw_json_int(row, "ignored_live"));
-    case TW_METRIC_PEAK:
-        return (double)tw_json_int(row, tw_json_get(row, "peak_not_ignored") ? "peak_not_ignored"
-                                                                             : "peak");
-    case TW_METRIC_GROWTH:
-        return tw_json_double(row, "growth_per_minute");
-    case TW_METRIC_FINDINGS:
-        return scope == TW_SCOPE_JOB
-                   ? sum_findings(document)
-                   : (double)tw_json_int(row, scope == TW_SCOPE_RANK ? "finding_count" : "count");
-    default:
-        if (scope == TW_SCOPE_JOB)
-            return (double)tw_json_int(document, "alert_count");
-        return (double)tw_measure_count_alerts(
-            tw_json_get(document, "alerts"),
-            scope == TW_SCOPE_SITE ? tw_json_text(row, "id") : NULL, rank_number(row));
-    }
+    return tw_json_get(block, scope == TW_SCOPE_RANK         ? "ranks"
+                              : metric == TW_METRIC_FINDINGS ? "findings"
+                                                             : "sites");
 }
 
 static struct subject find_worst(const json_object *document, const struct tw_rule *rule)
 {
-    const char *list = rule->scope == TW_SCOPE_RANK         ? "ranks"
-                       : rule->metric == TW_METRIC_FINDINGS ? "findings"
-                                                            : "sites";
-    const json_object *rows = tw_json_get(document, list);
+    const json_object *rows = rows_of(tw_block_of(document, rule->kind), rule->scope, rule->metric);
+    const json_object *listed =
+        rule->metric == TW_METRIC_ALERTS ? tw_json_get(document, "alerts") : NULL;
+    struct tw_list alerts = {0};
     struct subject worst = {0};
+    for (size_t i = 0; i < tw_json_length(listed); i++) {
+        struct tw_alert *alert = tw_alert_from_json(tw_json_at(listed, i));
+        if (!alert || tw_list_append(&alerts, alert) != 0)
+            tw_alert_destroy(alert);
+    }
     for (size_t i = 0; i < tw_json_length(rows); i++) {
         const json_object *row = tw_json_at(rows, i);
-        if (tw_json_bool(row, "ignored") ||
-            (rule->type == TW_RULE_LEAK && !tw_json_bool(row, "growing")))
-            continue;
-        double value = measure(document, row, rule->scope, rule->metric);
-        if (!worst.row || tw_rule_is_worse(rule, value, worst.value))
+        struct tw_figures figures = tw_figures_of(row);
+        double value =
+            tw_measure(rule->metric, &figures,
+                       tw_measure_count_alerts(&alerts, rule->kind, tw_json_string(row, "id"),
+                                               tw_rank_number_of(row)));
+        if (!tw_json_bool(row, "ignored") &&
+            (!worst.row || tw_rule_is_worse(rule, value, worst.value)))
             worst = (struct subject){row, value};
     }
+    tw_list_clear(&alerts, tw_alert_destroy);
     return worst;
-}
-
-static struct subject find_largest(const json_object *document, const struct tw_rule *like,
-                                   enum tw_scope scope)
-{
-    return find_worst(document, &(struct tw_rule){.type = like->type,
-                                                  .scope = scope,
-                                                  .metric = like->metric,
-                                                  .comparison = TW_ABOVE});
 }
 
 /* A document has no counts by rank and site, so a rank is blamed on the job's top site only if it
  * is among that site's ranks. */
-static const json_object *top_stack(const json_object *document, const struct tw_rule *rule,
-                                    int32_t rank)
+static const json_object *top_site(const json_object *block, const struct tw_rule *rule,
+                                   int32_t rank)
 {
-    struct subject top = find_largest(document, rule, TW_SCOPE_SITE);
-    bool related =
-        top.value > 0 && (rule->scope == TW_SCOPE_JOB || tw_measure_names_rank(top.row, rank));
-    return related ? tw_json_get(top.row, "stack") : NULL;
+    const json_object *rows = rows_of(block, TW_SCOPE_SITE, rule->metric);
+    struct subject top = {0};
+    for (size_t i = 0; i < tw_json_length(rows); i++) {
+        struct tw_figures figures = tw_figures_of(tw_json_at(rows, i));
+        if (tw_measure_blame(rule->metric, &figures) > top.value)
+            top = (struct subject){tw_json_at(rows, i), tw_measure_blame(rule->metric, &figures)};
+    }
+    return rule->scope == TW_SCOPE_JOB || tw_row_has_rank(top.row, rank) ? top.row : NULL;
 }
 
 struct tw_judgement tw_rule_judge(const struct tw_rule *rule, const json_object *document)
 {
-    struct subject subject = {document, measure(document, document, TW_SCOPE_JOB, rule->metric)};
+    const json_object *block = tw_block_of(document, rule->kind);
+    struct tw_figures figures = tw_figures_of(block);
+    struct subject subject = {
+        document, tw_measure(rule->metric, &figures, tw_json_int(document, "alert_count"))};
     if (rule->scope != TW_SCOPE_JOB) {
         subject = find_worst(document, rule);
     } else if (rule->metric == TW_METRIC_PEAK) {
-        struct subject highest = find_largest(document, rule, TW_SCOPE_RANK);
+        /* Only the ranks' rows have a peak without the ignored sites. */
+        struct subject highest = find_worst(document, &(struct tw_rule){.kind = rule->kind,
+                                                                        .scope = TW_SCOPE_RANK,
+                                                                        .metric = rule->metric,
+                                                                        .comparison = TW_ABOVE});
         subject.value = highest.row ? highest.value : subject.value;
     }
-    struct tw_judgement judgement = {.value = subject.value};
-    judgement.holds = rule->type == TW_RULE_LEAK
-                          ? tw_json_is(document, "verdict", "growing")
-                          : subject.row && tw_rule_holds(rule, subject.value);
-    int32_t rank = rank_number(subject.row);
-    const json_object *stack = rule->scope == TW_SCOPE_SITE ? tw_json_get(subject.row, "stack")
-                                                            : top_stack(document, rule, rank);
-    snprintf(judgement.text, sizeof judgement.text, "%s",
-             rule->type == TW_RULE_LEAK && !judgement.holds
-                 ? "nothing is growing"
-                 : tw_alert_summary(rule, subject.value, rank, stack).text);
+    bool is_leak = rule->type == TW_RULE_LEAK;
+    struct tw_judgement judgement = {is_leak ? figures.trend.growing
+                                             : subject.row && tw_rule_holds(rule, subject.value),
+                                     subject.value,
+                                     {"nothing is growing"}};
+    int32_t rank = tw_rank_number_of(subject.row);
+    const json_object *site =
+        rule->scope == TW_SCOPE_SITE ? subject.row : top_site(block, rule, rank);
+    const json_object *stack = tw_json_get(site, "stack");
+    double value = is_leak && tw_json_bool(site, "growing")
+                       ? tw_json_double(site, "growth_per_minute")
+                       : subject.value;
+    if (judgement.holds || !is_leak)
+        judgement.words = tw_measure_words(
+            rule, value, rank, stack,
+            tw_json_get(site, "counts") ? tw_sites_frame_to_fix(tw_json_get(block, "sites"), stack)
+                                        : 0);
     return judgement;
 }

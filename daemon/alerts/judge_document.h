@@ -3,12 +3,13 @@
 #define TW_ALERTS_JUDGE_DOCUMENT_H
 
 #include "base/json.h"
+#include "base/phrase.h"
 #include "rules/rule.h"
 
 struct tw_judgement {
     bool holds;
-    double value;   /* of the worst rank or site, in those scopes; for `leak`, the job's growth */
-    char text[512]; /* "rank 3 has 6,000 live datatypes, most from fill (halo.f90:9)" */
+    double value; /* of the worst rank or site, in those scopes; for `leak`, the job's growth */
+    struct tw_phrase words; /* "rank 3 has 6,000 live datatypes, most from fill (halo.f90:9)" */
 };
 
 /* Judges a job document, which must be uncut. Ignored sites do not count. */

@@ -1,134 +1,142 @@
 #include "alerts/measure.h"
 
+#include <math.h>
+#include <string.h>
+
+#include "document/frame_words.h"
+#include "document/stack_json.h"
 #include "model/rank.h"
+
+enum {
+    STACK_WIDTH = 120
+};
+
+double tw_measure(enum tw_metric metric, const struct tw_figures *figures, int64_t alerts)
+{
+    const double values[TW_METRIC_COUNT] = {
+        [TW_METRIC_LIVE] = (double)(tw_counts_live(figures->counts) - figures->ignored_live),
+        [TW_METRIC_PEAK] = (double)figures->peak_not_ignored,
+        [TW_METRIC_GROWTH] = figures->trend.growth_per_minute,
+        [TW_METRIC_FINDINGS] = (double)figures->misuses,
+        [TW_METRIC_ALERTS] = (double)alerts,
+    };
+    return values[metric];
+}
+
+double tw_measure_blame(enum tw_metric metric, const struct tw_figures *figures)
+{
+    const double above_any_count = 0x1p100;
+    double held = tw_measure(TW_METRIC_LIVE, figures, 0), rate = figures->trend.growth_per_minute;
+    if (metric == TW_METRIC_PEAK || metric == TW_METRIC_FINDINGS)
+        return tw_measure(metric, figures, 0);
+    if (metric != TW_METRIC_GROWTH || held <= 0)
+        return held;
+    return rate > 0 && !figures->trend.growing ? above_any_count * (1 + rate)
+                                               : tw_figures_harm(figures);
+}
+
+int64_t tw_measure_count_alerts(const struct tw_list *alerts, enum tw_kind kind,
+                                const char *site_id, int32_t rank)
+{
+    int64_t count = 0;
+    for (size_t i = 0; i < alerts->count; i++) {
+        const struct tw_alert *alert = alerts->items[i];
+        if (alert->state != TW_ALERT_PENDING &&
+            strcmp(alert->handle.text, tw_kinds[kind].name) == 0)
+            count += site_id ? strcmp(alert->site_id.text, site_id) == 0
+                             : tw_ranges_have(&alert->ranks, rank);
+    }
+    return count;
+}
+
+static struct tw_phrase value_words(const struct tw_rule *rule, double value)
+{
+    int64_t count = (int64_t)fmax(fmin(value, 0x1p53), -0x1p53);
+    struct tw_phrase live =
+        tw_text_plural(count, tw_text_phrase("live %s", tw_kinds[rule->kind].name).text);
+    switch (rule->metric) {
+    case TW_METRIC_LIVE:
+        return live;
+    case TW_METRIC_PEAK:
+        return tw_text_phrase("a peak of %s", live.text);
+    case TW_METRIC_GROWTH:
+        return tw_alert_growth_words(tw_kinds[rule->kind].name, value);
+    default:
+        return tw_text_plural(count, rule->metric == TW_METRIC_FINDINGS ? "finding" : "alert");
+    }
+}
+
+struct tw_phrase tw_measure_words(const struct tw_rule *rule, double value, int32_t rank,
+                                  const json_object *stack, size_t first)
+{
+    struct tw_phrase words = value_words(rule, value);
+    if (rule->scope == TW_SCOPE_RANK)
+        words = rank < 0 ? tw_text_phrase("a rank has %s", words.text)
+                         : tw_text_phrase("rank %d has %s", rank, words.text);
+    if (tw_json_length(stack) == 0)
+        return words;
+    bool whole = rule->scope == TW_SCOPE_SITE || rule->type == TW_RULE_LEAK;
+    return tw_text_phrase("%s%s from %s", words.text, whole ? "" : ", most",
+                          tw_text_stack(stack, first, STACK_WIDTH).text);
+}
 
 static bool is_about_findings(const struct tw_rule *rule)
 {
     return rule->scope == TW_SCOPE_SITE && rule->metric == TW_METRIC_FINDINGS;
 }
 
-size_t tw_measure_subject_count(const struct tw_measure_inputs *inputs, const struct tw_rule *rule)
+size_t tw_measure_subject_count(const struct tw_job *job, const struct tw_rule *rule)
 {
     if (rule->scope == TW_SCOPE_JOB)
-        return inputs->job->ranks.count > 0;
+        return job->ranks.count > 0;
     if (rule->scope == TW_SCOPE_RANK)
-        return inputs->job->ranks.count;
-    return is_about_findings(rule) ? inputs->job->findings.count : inputs->job->sites.count;
+        return job->ranks.count;
+    return is_about_findings(rule) ? job->findings.count : job->sites.count;
 }
 
-bool tw_measure_names_rank(const json_object *row, int32_t rank)
+/* Handles whose symbols are still unknown may yet be ignored, so no rule counts them. */
+static struct tw_figures figures_of(const struct tw_job *job, enum tw_kind kind,
+                                    const struct tw_rank *rank, const struct tw_site *site)
 {
-    struct tw_ranges ranks = {0};
-    bool named = false;
-    tw_ranges_add_text(&ranks, tw_json_string(row, "rank_ranges"));
-    for (size_t i = 0; i < ranks.count; i++)
-        named |= ranks.items[i].first <= rank && rank <= ranks.items[i].last;
-    tw_ranges_clear(&ranks);
-    return named;
-}
-
-int64_t tw_measure_count_alerts(const json_object *alerts, const char *site_id, int32_t rank)
-{
-    int64_t count = 0;
-    for (size_t i = 0; i < tw_json_length(alerts); i++) {
-        const json_object *alert = tw_json_at(alerts, i);
-        if (!tw_json_is(alert, "state", "pending"))
-            count += site_id ? tw_json_is(alert, "site_id", site_id)
-                             : tw_measure_names_rank(alert, rank);
-    }
-    return count;
-}
-
-static double job_value(const struct tw_measure_inputs *inputs, enum tw_metric metric)
-{
-    const struct tw_job *job = inputs->job;
-    int64_t count = 0;
-    switch (metric) {
-    case TW_METRIC_LIVE:
-        return (double)(tw_counts_live(job->counts) - tw_job_ignored_live(job) -
-                        inputs->ignored->undecided_live);
-    case TW_METRIC_PEAK:
-        for (size_t i = 0; i < job->ranks.count; i++) {
-            const struct tw_rank *rank = job->ranks.items[i];
-            count = rank->peak_not_ignored > count ? rank->peak_not_ignored : count;
-        }
-        return (double)count;
-    case TW_METRIC_GROWTH:
-        return job->trend.growth_per_minute;
-    case TW_METRIC_FINDINGS:
-        for (size_t i = 0; i < job->findings.count; i++) {
-            const struct tw_finding *finding = job->findings.items[i];
-            count += finding->ignored ? 0 : finding->count;
-        }
-        return (double)count;
-    default:
-        return (double)inputs->fired_count;
-    }
-}
-
-static double rank_value(const struct tw_measure_inputs *inputs, const struct tw_rank *rank,
-                         enum tw_metric metric)
-{
-    switch (metric) {
-    case TW_METRIC_LIVE:
-        return (double)tw_ignored_sites_rank_live(inputs->ignored, rank);
-    case TW_METRIC_PEAK:
-        return (double)rank->peak_not_ignored;
-    case TW_METRIC_GROWTH:
-        return rank->trend.growth_per_minute;
-    case TW_METRIC_FINDINGS:
-        return (double)rank->finding_count;
-    default:
-        return (double)tw_measure_count_alerts(inputs->alerts, NULL, rank->number);
-    }
-}
-
-static double site_value(const struct tw_measure_inputs *inputs, const struct tw_site *site,
-                         enum tw_metric metric)
-{
-    switch (metric) {
-    case TW_METRIC_LIVE:
-        return (double)tw_counts_live(site->usage.counts);
-    case TW_METRIC_PEAK:
-        return (double)site->peak;
-    case TW_METRIC_GROWTH:
-        return site->trend.growth_per_minute;
-    default:
-        return (double)tw_measure_count_alerts(inputs->alerts, site->id, -1);
-    }
+    if (site)
+        return tw_site_figures(site);
+    struct tw_figures figures = rank ? rank->figures[kind] : tw_job_figures(job, kind);
+    for (size_t i = 0; !rank && i < job->ranks.count; i++)
+        figures.ignored_live += ((const struct tw_rank *)job->ranks.items[i])->undecided_live[kind];
+    figures.ignored_live += rank ? rank->undecided_live[kind] : 0;
+    return figures;
 }
 
 bool tw_measure_subject(const struct tw_measure_inputs *inputs, const struct tw_rule *rule,
                         size_t subject, struct tw_measurement *measured)
 {
     const struct tw_job *job = inputs->job;
-    if (rule->scope == TW_SCOPE_JOB) {
-        measured->value = job_value(inputs, rule->metric);
-        return true;
-    }
-    if (rule->scope == TW_SCOPE_RANK) {
-        const struct tw_rank *rank = measured->rank = job->ranks.items[subject];
-        /* A rank's end may be dated a little before the daemon has its last counts. */
-        if (rank->retired && rank->ended < inputs->last_tick - 5)
-            return false;
-        measured->value = rank_value(inputs, rank, rule->metric);
-        return true;
-    }
     if (is_about_findings(rule)) {
         const struct tw_finding *finding = job->findings.items[subject];
         measured->site = finding->site;
         measured->value = (double)finding->count;
-        return !finding->ignored;
+        return !finding->ignored && tw_site_kind(finding->site) == rule->kind;
     }
-    measured->site = job->sites.items[subject];
-    measured->value = site_value(inputs, measured->site, rule->metric);
-    return !measured->site->ignored;
+    const struct tw_rank *rank = measured->rank =
+        rule->scope == TW_SCOPE_RANK ? job->ranks.items[subject] : NULL;
+    const struct tw_site *site = measured->site =
+        rule->scope == TW_SCOPE_SITE ? job->sites.items[subject] : NULL;
+    /* A rank's end may be dated a little before the daemon has its last counts. */
+    if ((rank && rank->retired && rank->ended < inputs->last_tick - 5) ||
+        (site && (site->ignored || tw_site_kind(site) != rule->kind)))
+        return false;
+    int64_t alerts = inputs->fired_count;
+    if (rule->metric == TW_METRIC_ALERTS && (rank || site))
+        alerts = tw_measure_count_alerts(inputs->alerts, rule->kind, site ? site->id : NULL,
+                                         rank ? rank->number : -1);
+    struct tw_figures figures = figures_of(job, rule->kind, rank, site);
+    measured->value = tw_measure(rule->metric, &figures, alerts);
+    return true;
 }
 
-void tw_measure_add_ranks(const struct tw_measure_inputs *inputs, const struct tw_rule *rule,
-                          size_t subject, struct tw_ranges *ranks)
+void tw_measure_add_ranks(const struct tw_job *job, const struct tw_rule *rule, size_t subject,
+                          struct tw_ranges *ranks)
 {
-    const struct tw_job *job = inputs->job;
     if (rule->scope == TW_SCOPE_RANK) {
         const struct tw_rank *rank = job->ranks.items[subject];
         tw_ranges_add(ranks, rank->number, rank->number);
@@ -144,59 +152,86 @@ void tw_measure_add_ranks(const struct tw_measure_inputs *inputs, const struct t
 }
 
 struct contest {
+    const struct tw_rule *rule;
     const struct tw_site *winner;
-    double scores[3]; /* the first that differs decides */
+    double blame;
 };
 
-static void enter(struct contest *contest, const struct tw_site *site, const double scores[3])
+static void enter(struct contest *contest, const struct tw_site *site, struct tw_figures figures)
 {
-    int first = 0;
-    while (first < 2 && scores[first] == contest->scores[first])
-        first++;
-    if (scores[first] > contest->scores[first])
-        *contest = (struct contest){site, {scores[0], scores[1], scores[2]}};
-}
-
-static void enter_site(struct contest *contest, const struct tw_site *site, enum tw_metric metric,
-                       int64_t live, int64_t peak)
-{
-    int64_t size = metric == TW_METRIC_PEAK ? peak : live;
-    if (!site || site->ignored || size <= 0)
-        return;
-    struct tw_trend trend = metric == TW_METRIC_GROWTH ? site->trend : (struct tw_trend){0};
-    double rate = trend.growth_per_minute > 0 ? trend.growth_per_minute : 0;
-    enter(contest, site, (double[]){trend.growing, rate, (double)size});
+    double blame = tw_measure_blame(contest->rule->metric, &figures);
+    if (blame > contest->blame && tw_site_kind(site) == contest->rule->kind)
+        *contest = (struct contest){contest->rule, site, blame};
 }
 
 static void enter_finding(struct contest *contest, const struct tw_finding *finding, int64_t count)
 {
     if (finding && !finding->ignored)
-        enter(contest, finding->site, (double[]){0, 0, (double)count});
+        enter(contest, finding->site, (struct tw_figures){.misuses = count});
 }
 
 const struct tw_site *tw_measure_top_site(const struct tw_job *job, const struct tw_rank *rank,
-                                          enum tw_metric metric)
+                                          const struct tw_rule *rule)
 {
-    struct contest contest = {0};
+    struct contest contest = {.rule = rule};
     bool own = rank && !rank->retired;
-    if (metric == TW_METRIC_FINDINGS) {
-        for (size_t i = 0; own && i < rank->findings.count; i++) {
-            const struct tw_rank_finding *finding = rank->findings.items[i];
-            enter_finding(&contest, finding->finding, finding->booked);
-        }
-        for (size_t i = 0; !own && i < job->findings.count; i++) {
-            const struct tw_finding *finding = job->findings.items[i];
-            enter_finding(&contest, finding, finding->count);
-        }
-        return contest.winner;
+    for (size_t i = 0; own && i < rank->findings.count; i++) {
+        const struct tw_rank_finding *finding = rank->findings.items[i];
+        enter_finding(&contest, finding->finding, finding->booked);
+    }
+    for (size_t i = 0; !own && i < job->findings.count; i++) {
+        const struct tw_finding *finding = job->findings.items[i];
+        enter_finding(&contest, finding, finding->count);
     }
     for (size_t i = 0; own && i < rank->tallies.count; i++) {
         const struct tw_tally *tally = rank->tallies.items[i];
-        enter_site(&contest, tally->site, metric, tw_counts_live(tally->usage.counts), tally->peak);
+        if (tally->site && !tally->site->ignored)
+            enter(&contest, tally->site,
+                  (struct tw_figures){tally->usage.counts, tally->peak, tally->site->trend,
+                                      .peak_not_ignored = tally->peak});
     }
-    for (size_t i = 0; !own && i < job->sites.count; i++) {
-        const struct tw_site *site = job->sites.items[i];
-        enter_site(&contest, site, metric, tw_counts_live(site->usage.counts), site->peak);
-    }
+    for (size_t i = 0; !own && i < job->sites.count; i++)
+        enter(&contest, job->sites.items[i], tw_site_figures(job->sites.items[i]));
     return contest.winner;
+}
+
+static void set_site(struct tw_alert *alert, const struct tw_job *job, const struct tw_site *site)
+{
+    alert->frame = site ? tw_site_frame_to_fix(job, site) : 0;
+    if (site && strcmp(alert->site_id.text, site->id) == 0)
+        return;
+    alert->site_id = tw_text_phrase("%s", site ? site->id : "");
+    alert->call = tw_text_phrase("%s", site ? tw_calls[site->call].name : "");
+    tw_stack_clear(&alert->stack);
+    for (size_t i = 0; site && i < site->stack.depth; i++)
+        tw_stack_push(&alert->stack, &site->stack.frames[i]);
+}
+
+void tw_measure_describe(struct tw_alert *alert, const struct tw_job *job,
+                         const struct tw_rule *rule, const struct tw_measurement *measured)
+{
+    const struct tw_rank *rank = measured->rank;
+    const struct tw_site *site = measured->site;
+    struct tw_figures figures =
+        figures_of(job, rule->kind, rank, rule->scope == TW_SCOPE_SITE ? site : NULL);
+    alert->value = measured->value;
+    alert->value_is_rate = rule->metric == TW_METRIC_GROWTH;
+    alert->live = tw_counts_live(figures.counts);
+    alert->growth_per_minute = figures.trend.growth_per_minute;
+    alert->rss_bytes = rank ? rank->rss_bytes : job->rss_bytes;
+    alert->ranks.count = 0;
+    tw_ranges_add_all(&alert->ranks, &measured->ranks);
+    set_site(alert, job, site);
+    /* A leak's line stands with its own rate, as in the headline. */
+    bool is_site_rate = rule->type == TW_RULE_LEAK && site && site->trend.growing;
+    json_object *stack = tw_stack_to_json(&alert->stack);
+    alert->summary =
+        tw_measure_words(rule, is_site_rate ? site->trend.growth_per_minute : alert->value,
+                         rank ? rank->number : -1, stack, alert->frame);
+    json_object_put(stack);
+    if (measured->others && rule->scope != TW_SCOPE_RANK)
+        alert->summary =
+            tw_text_phrase("%s, %s %s", alert->summary.text,
+                           rule->scope == TW_SCOPE_SITE ? "as at" : "and more from",
+                           tw_text_plural((int64_t)measured->others, "other site").text);
 }

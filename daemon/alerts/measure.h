@@ -1,15 +1,31 @@
-/* measure.h: what a threshold rule measures in a live job, and the site that is most to blame. */
+/* measure.h: what a threshold rule measures, and the site that is most to blame: by the same
+ * arithmetic in a running job and in a document. */
 #ifndef TW_ALERTS_MEASURE_H
 #define TW_ALERTS_MEASURE_H
 
-#include "alerts/ignored_sites.h"
-#include "base/json.h"
+#include "document/alert.h"
 #include "rules/rule.h"
+
+/* `alerts` is how many of them concern the same subject. */
+double tw_measure(enum tw_metric metric, const struct tw_figures *figures, int64_t alerts);
+
+/* How much a site, or a finding, is to blame for `metric`; 0 if not at all. */
+double tw_measure_blame(enum tw_metric metric, const struct tw_figures *figures);
+
+/* How many of the alerts (struct tw_alert) that have fired name the site, or else the rank. */
+int64_t tw_measure_count_alerts(const struct tw_list *alerts, enum tw_kind kind,
+                                const char *site_id, int32_t rank);
+
+/* "rank 3 has 6,000 live datatypes, most from fill (halo.f90:9)". `rank` is for rank rules, and -1
+ * if unknown. `stack` may be NULL, and is shown from frame `first`. */
+struct tw_phrase tw_measure_words(const struct tw_rule *rule, double value, int32_t rank,
+                                  const json_object *stack, size_t first);
+
+/* The rest is for a running job. */
 
 struct tw_measure_inputs {
     const struct tw_job *job;
-    const struct tw_ignored_sites *ignored;
-    const json_object *alerts;
+    const struct tw_list *alerts;
     int64_t fired_count;
     double last_tick;
 };
@@ -24,25 +40,23 @@ struct tw_measurement {
 
 /* A rule's subjects are the job, its ranks or its sites; for `site findings`, its findings. Each
  * keeps its index. */
-size_t tw_measure_subject_count(const struct tw_measure_inputs *inputs, const struct tw_rule *rule);
+size_t tw_measure_subject_count(const struct tw_job *job, const struct tw_rule *rule);
 
-/* Sets `value`, and `rank` or `site`. False if the subject is ignored, or ended before the last
- * tick. */
+/* Sets `value`, and `rank` or `site`. False if the subject is ignored, of another kind, or ended
+ * before the last tick. */
 bool tw_measure_subject(const struct tw_measure_inputs *inputs, const struct tw_rule *rule,
                         size_t subject, struct tw_measurement *measured);
 
 /* Adds the ranks that a subject stands for. */
-void tw_measure_add_ranks(const struct tw_measure_inputs *inputs, const struct tw_rule *rule,
-                          size_t subject, struct tw_ranges *ranks);
+void tw_measure_add_ranks(const struct tw_job *job, const struct tw_rule *rule, size_t subject,
+                          struct tw_ranges *ranks);
 
-/* The site with the most of `metric`, on `rank` or (for NULL) in the job; NULL if none has any. */
+/* The site that is most to blame, on `rank` or (for NULL) in the job; NULL if none is. */
 const struct tw_site *tw_measure_top_site(const struct tw_job *job, const struct tw_rank *rank,
-                                          enum tw_metric metric);
+                                          const struct tw_rule *rule);
 
-/* Whether `rank` is among the "rank_ranges" of an alert, a site or a finding. */
-bool tw_measure_names_rank(const json_object *row, int32_t rank);
-
-/* How many of the alerts that have fired name the site, or else the rank. */
-int64_t tw_measure_count_alerts(const json_object *alerts, const char *site_id, int32_t rank);
+/* Brings the alert's figures, site and summary up to date. */
+void tw_measure_describe(struct tw_alert *alert, const struct tw_job *job,
+                         const struct tw_rule *rule, const struct tw_measurement *measured);
 
 #endif

@@ -14,6 +14,7 @@ enum {
 };
 
 struct curve {
+    enum tw_kind kind;
     struct tw_site *site;
     struct tw_leak *leak;
     struct tw_trend trend;
@@ -26,7 +27,7 @@ struct rank_curves {
     struct tw_rank *rank;
     struct curve *curves; /* one for each tally */
     size_t count;
-    struct tw_leak *whole;
+    struct tw_leak *whole[TW_KIND_COUNT];
     bool ended;
     double last_ran;
 };
@@ -42,7 +43,7 @@ struct tw_trends {
     size_t ranks_seen;
     struct tw_list past; /* struct past_growth, of sites and the job, from earlier launches */
     double last_tick, last_ran;
-    bool growing; /* on a running rank */
+    bool growing[TW_KIND_COUNT]; /* on a running rank */
 };
 
 struct tw_trends *tw_trends_create(struct tw_job *job)
@@ -59,8 +60,10 @@ static void free_detectors(struct rank_curves *own)
         free(own->curves[i].leak);
         own->curves[i].leak = NULL;
     }
-    free(own->whole);
-    own->whole = NULL;
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++) {
+        free(own->whole[kind]);
+        own->whole[kind] = NULL;
+    }
 }
 
 static void destroy_rank_curves(void *item)
@@ -110,9 +113,10 @@ static void add_new_curves(struct rank_curves *own)
         count > own->count ? reallocarray(own->curves, count, sizeof *curves) : NULL;
     if (!curves)
         return;
-    memset(curves + own->count, 0, (count - own->count) * sizeof *curves);
-    own->curves = curves;
-    own->count = count;
+    for (own->curves = curves; own->count < count; own->count++) {
+        const struct tw_tally *tally = own->rank->tallies.items[own->count];
+        curves[own->count] = (struct curve){.kind = tw_calls[tally->call].kind};
+    }
 }
 
 static bool counts(const struct curve *curve)
@@ -120,25 +124,19 @@ static bool counts(const struct curve *curve)
     return curve->site && !curve->site->ignored;
 }
 
-/* Once anything grows, the ups and downs of the rest would only blur its rate. */
-static void add_trend(struct tw_trend *sum, struct tw_trend part)
+static void set_rank_trends(const struct rank_curves *own)
 {
-    if (part.growing && !sum->growing)
-        *sum = part;
-    else if (part.growing == sum->growing)
-        sum->growth_per_minute += part.growth_per_minute;
-}
-
-static void set_rank_trend(const struct rank_curves *own)
-{
-    struct tw_trend sum = {0};
+    struct tw_trend sums[TW_KIND_COUNT] = {0};
     for (size_t i = 0; i < own->count; i++)
         if (counts(&own->curves[i]))
-            add_trend(&sum, own->curves[i].trend);
-    struct tw_trend whole = own->whole ? own->whole->trend : (struct tw_trend){0};
-    bool whole_says_more =
-        whole.growing && (!sum.growing || whole.growth_per_minute > 1.1 * sum.growth_per_minute);
-    own->rank->trend = whole_says_more ? whole : sum;
+            tw_trend_add(&sums[own->curves[i].kind], own->curves[i].trend);
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++) {
+        struct tw_trend sum = sums[kind],
+                        whole = own->whole[kind] ? own->whole[kind]->trend : (struct tw_trend){0};
+        bool whole_says_more = whole.growing && (!sum.growing || whole.growth_per_minute >
+                                                                     1.1 * sum.growth_per_minute);
+        own->rank->figures[kind].trend = whole_says_more ? whole : sum;
+    }
 }
 
 /* Adds the floors of the windows that close to `floors`. */
@@ -167,45 +165,53 @@ static void follow_curve(struct curve *curve, const struct tw_tally *tally, unsi
 
 static void follow_rank(struct rank_curves *own, unsigned closing, double now)
 {
-    int64_t floors[TW_LEAK_SCALES] = {0}, low = 0, live = 0;
+    struct {
+        int64_t floors[TW_LEAK_SCALES], low, live;
+    } sums[TW_KIND_COUNT] = {0};
     add_new_curves(own);
     for (size_t i = 0; i < own->count; i++) {
         const struct tw_tally *tally = own->rank->tallies.items[i];
-        follow_curve(&own->curves[i], tally, closing, now, floors);
-        if (counts(&own->curves[i])) {
-            low += tally->low;
-            live += tw_counts_live(tally->usage.counts);
+        struct curve *curve = &own->curves[i];
+        follow_curve(curve, tally, closing, now, sums[curve->kind].floors);
+        if (counts(curve)) {
+            sums[curve->kind].low += tally->low;
+            sums[curve->kind].live += tw_counts_live(tally->usage.counts);
         }
     }
-    if (own->whole || (own->whole = create_detector(0))) {
-        tw_leak_observe(own->whole, low, live, now);
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++) {
+        if (!own->whole[kind] && own->rank->job->kinds[kind].is_seen)
+            own->whole[kind] = create_detector(0);
+        if (!own->whole[kind])
+            continue;
+        tw_leak_observe(own->whole[kind], sums[kind].low, sums[kind].live, now);
         for (int scale = 0; scale < TW_LEAK_SCALES; scale++)
             if (closing >> scale & 1)
-                tw_leak_close(own->whole, scale, floors[scale], now);
+                tw_leak_close(own->whole[kind], scale, sums[kind].floors[scale], now);
     }
-    set_rank_trend(own);
+    set_rank_trends(own);
     own->ended = false;
     own->last_ran = now;
 }
 
 static void end_rank(struct rank_curves *own)
 {
-    int64_t live = 0;
+    int64_t live[TW_KIND_COUNT] = {0};
     if (own->ended)
         return;
     own->ended = true;
     for (size_t i = 0; i < own->count && i < own->rank->tallies.count; i++) {
         const struct tw_tally *tally = own->rank->tallies.items[i];
         struct curve *curve = &own->curves[i];
-        live += counts(curve) ? tw_counts_live(tally->usage.counts) : 0;
+        live[curve->kind] += counts(curve) ? tw_counts_live(tally->usage.counts) : 0;
         if (curve->leak) {
             tw_leak_end(curve->leak, tw_counts_live(tally->usage.counts));
             curve->trend = curve->leak->trend;
         }
     }
-    if (own->whole)
-        tw_leak_end(own->whole, live);
-    set_rank_trend(own);
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        if (own->whole[kind])
+            tw_leak_end(own->whole[kind], live[kind]);
+    set_rank_trends(own);
     free_detectors(own);
 }
 
@@ -232,6 +238,13 @@ static void remember(struct tw_trends *trends, struct tw_trend *trend)
         free(past);
 }
 
+static void remember_rank(struct tw_trends *trends, const struct tw_rank *rank)
+{
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        if (rank->figures[kind].trend.growing)
+            remember(trends, &trends->job->kinds[kind].trend);
+}
+
 /* What leaked in an earlier launch stays in the verdict, but its rate is not added to today's. */
 static void drop_earlier_launches(struct tw_trends *trends)
 {
@@ -246,25 +259,39 @@ static void drop_earlier_launches(struct tw_trends *trends)
         for (size_t j = 0; j < own->count; j++)
             if (own->curves[j].trend.growing && own->curves[j].site)
                 remember(trends, &own->curves[j].site->trend);
-        if (own->rank->trend.growing)
-            remember(trends, &trends->job->trend);
+        remember_rank(trends, own->rank);
         destroy_rank_curves(own);
     }
     trends->ranks.count = kept;
 }
 
+/* A site that does not grow now keeps its ranks, in case it grew in an earlier launch. */
+static void add_to_site(const struct curve *curve, int32_t rank)
+{
+    struct tw_site *site = curve->site;
+    struct tw_trend trend = {curve->trend.growth_per_minute,
+                             curve->trend.growing && !site->ignored};
+    if (trend.growing && !site->trend.growing)
+        site->growing_ranks.count = 0;
+    if (trend.growing)
+        tw_ranges_add(&site->growing_ranks, rank, rank);
+    tw_trend_add(&site->trend, trend);
+}
+
 static void add_up(struct tw_trends *trends)
 {
     struct tw_job *job = trends->job;
-    job->trend = (struct tw_trend){0};
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        job->kinds[kind].trend = (struct tw_trend){0};
     for (size_t i = 0; i < job->sites.count; i++)
         ((struct tw_site *)job->sites.items[i])->trend = (struct tw_trend){0};
     for (size_t i = 0; i < trends->ranks.count; i++) {
         const struct rank_curves *own = trends->ranks.items[i];
-        add_trend(&job->trend, own->rank->trend);
+        for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+            tw_trend_add(&job->kinds[kind].trend, own->rank->figures[kind].trend);
         for (const struct curve *at = own->curves; at && at < own->curves + own->count; at++)
             if (at->site && at->moves >= MOVES_BEFORE_DETECTOR)
-                add_trend(&at->site->trend, at->trend);
+                add_to_site(at, own->rank->number);
     }
     for (size_t i = 0; i < trends->past.count; i++) {
         const struct past_growth *past = trends->past.items[i];
@@ -277,15 +304,16 @@ static void add_up(struct tw_trends *trends)
     }
 }
 
-static void visit_detectors(struct tw_trends *trends, void (*visit)(struct tw_leak *))
+static void visit_detectors(struct tw_trends *trends, enum tw_kind kind,
+                            void (*visit)(struct tw_leak *))
 {
     for (size_t i = 0; i < trends->ranks.count; i++) {
         struct rank_curves *own = trends->ranks.items[i];
         for (size_t j = 0; j < own->count; j++)
-            if (own->curves[j].leak)
+            if (own->curves[j].leak && own->curves[j].kind == kind)
                 visit(own->curves[j].leak);
-        if (own->whole)
-            visit(own->whole);
+        if (own->whole[kind])
+            visit(own->whole[kind]);
     }
 }
 
@@ -293,7 +321,7 @@ void tw_trends_tick(struct tw_trends *trends, double now)
 {
     double start = trends->job->started;
     unsigned closing = tw_leak_closing(trends->last_tick - start, now - start);
-    bool growing = false;
+    bool growing[TW_KIND_COUNT] = {0};
     add_new_ranks(trends);
     for (size_t i = 0; i < trends->ranks.count; i++) {
         struct rank_curves *own = trends->ranks.items[i];
@@ -303,12 +331,16 @@ void tw_trends_tick(struct tw_trends *trends, double now)
         } else {
             follow_rank(own, closing, now);
             trends->last_ran = now;
-            growing |= own->rank->trend.growing;
+            for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+                growing[kind] |= own->rank->figures[kind].trend.growing;
         }
     }
-    if (growing != trends->growing)
-        visit_detectors(trends, growing ? tw_leak_forget_peak : tw_leak_excuse_peak);
-    trends->growing = growing;
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++) {
+        if (growing[kind] != trends->growing[kind])
+            visit_detectors(trends, kind,
+                            growing[kind] ? tw_leak_forget_peak : tw_leak_excuse_peak);
+        trends->growing[kind] = growing[kind];
+    }
     trends->last_tick = now;
     drop_earlier_launches(trends);
     add_up(trends);
@@ -317,25 +349,29 @@ void tw_trends_tick(struct tw_trends *trends, double now)
 static void resume_rank(struct rank_curves *own, double now)
 {
     const struct tw_rank *rank = own->rank;
-    bool explained = false;
+    bool explained[TW_KIND_COUNT] = {0};
     add_new_curves(own);
     for (size_t i = 0; i < own->count; i++) {
         const struct tw_tally *tally = rank->tallies.items[i];
         struct curve *curve = &own->curves[i];
         int64_t live = tw_counts_live(tally->usage.counts);
-        *curve = (struct curve){.site = tally->site, .low = live};
-        if (!rank->trend.growing || !tally->site || !tally->site->trend.growing || live <= 0 ||
-            !(curve->leak = create_detector(live)))
+        *curve = (struct curve){curve->kind, .site = tally->site, .low = live};
+        if (!rank->figures[curve->kind].trend.growing || !tally->site ||
+            !tally->site->trend.growing || live <= 0 || !(curve->leak = create_detector(live)))
             continue;
         double share = (double)live / (double)tw_counts_live(tally->site->usage.counts);
         tw_leak_resume(curve->leak, live, tally->site->trend.growth_per_minute * share, now);
         curve->trend = curve->leak->trend;
         curve->moves = MOVES_BEFORE_DETECTOR;
-        explained = true;
+        explained[curve->kind] = true;
     }
-    int64_t live = tw_counts_live(rank->counts) - rank->ignored_live;
-    if ((own->whole = create_detector(live)) && rank->trend.growing && !explained)
-        tw_leak_resume(own->whole, live, rank->trend.growth_per_minute, now);
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++) {
+        const struct tw_figures *figures = &rank->figures[kind];
+        int64_t live = tw_counts_live(figures->counts) - figures->ignored_live;
+        if ((own->whole[kind] = create_detector(live)) && figures->trend.growing &&
+            !explained[kind])
+            tw_leak_resume(own->whole[kind], live, figures->trend.growth_per_minute, now);
+    }
 }
 
 void tw_trends_resume(struct tw_trends *trends, double now)
@@ -347,8 +383,8 @@ void tw_trends_resume(struct tw_trends *trends, double now)
         resume_rank(trends->ranks.items[i], now);
     for (size_t i = 0; i < job->ranks.count; i++) {
         const struct tw_rank *rank = job->ranks.items[i];
-        if (rank->retired && rank->trend.growing)
-            remember(trends, &job->trend);
+        if (rank->retired)
+            remember_rank(trends, rank);
     }
     for (size_t i = 0; i < job->sites.count; i++) {
         struct tw_site *site = job->sites.items[i];
@@ -357,14 +393,15 @@ void tw_trends_resume(struct tw_trends *trends, double now)
     }
 }
 
-static const struct tw_site *find_suspect(const struct rank_curves *own)
+static const struct tw_site *find_suspect(const struct rank_curves *own, enum tw_kind kind)
 {
+    const struct tw_leak *whole = own->whole[kind];
     const struct curve *best = NULL;
     unsigned most_rises = 0;
-    for (size_t i = 0; own->whole && own->whole->trend.growing && i < own->count; i++) {
+    for (size_t i = 0; whole && whole->trend.growing && i < own->count; i++) {
         const struct curve *curve = &own->curves[i];
-        unsigned rises = curve->leak ? curve->leak->scales[own->whole->scale].rises : 0;
-        if (counts(curve) && curve->low > 0 &&
+        unsigned rises = curve->leak ? curve->leak->scales[whole->scale].rises : 0;
+        if (counts(curve) && curve->kind == kind && curve->low > 0 &&
             (!best || rises > most_rises ||
              (rises == most_rises && curve->last_rose > best->last_rose))) {
             best = curve;
@@ -374,20 +411,20 @@ static const struct tw_site *find_suspect(const struct rank_curves *own)
     return best ? best->site : NULL;
 }
 
-struct tw_growth tw_trends_growth(const struct tw_trends *trends, double now)
+struct tw_growth tw_trends_growth(const struct tw_trends *trends, enum tw_kind kind, double now)
 {
     struct tw_growth growth = {0};
     for (size_t i = 0; i < trends->ranks.count; i++) {
         const struct rank_curves *own = trends->ranks.items[i];
-        if (!own->rank->trend.growing)
+        if (!own->rank->figures[kind].trend.growing)
             continue;
         growth.running |= !own->ended;
         growth.outlived |= own->ended;
         if (now - own->last_ran > ENDING_SECONDS)
             continue;
         growth.recent = true;
-        growth.suspect = growth.suspect ? growth.suspect : find_suspect(own);
-        growth.per_minute += own->rank->trend.growth_per_minute;
+        growth.suspect = growth.suspect ? growth.suspect : find_suspect(own, kind);
+        growth.per_minute += own->rank->figures[kind].trend.growth_per_minute;
         tw_ranges_add(&growth.ranks, own->rank->number, own->rank->number);
     }
     return growth;

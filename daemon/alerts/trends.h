@@ -1,6 +1,6 @@
 /* trends.h: runs the leak detector over a job, and writes the `trend` of its sites, its ranks and
  * itself. Each rank's share of each site is a curve of its own, so that neither the other ranks nor
- * the other sites can hide it; each whole rank is one more, for a leak that is spread thin. */
+ * the other sites can hide it; each kind on a rank is one more, for a leak that is spread thin. */
 #ifndef TW_ALERTS_TRENDS_H
 #define TW_ALERTS_TRENDS_H
 
@@ -30,6 +30,6 @@ struct tw_growth {
     const struct tw_site *suspect;
     struct tw_ranges ranks; /* those ranks; the caller clears it */
 };
-struct tw_growth tw_trends_growth(const struct tw_trends *trends, double now);
+struct tw_growth tw_trends_growth(const struct tw_trends *trends, enum tw_kind kind, double now);
 
 #endif

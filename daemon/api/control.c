@@ -1,10 +1,9 @@
 /* What `run` and `stop` ask of their daemon, by POST on the Unix socket. Not a public API.
  *
  * hold {id, pid, info, command, scheduler_id, new, follow}: keeps the job open while the caller
- *     lives. It may be repeated, and answers {url, daemon_pid, alerts}.
- * end  {the same, exit_status}: lets go, waits until the job is read and stored, and answers
- *     {daemon_pid, store_error}.
- * stop {}: ends the daemon. */
+ *     lives. It may be repeated, and answers {url, daemon_pid, alerts}, with the headline of a job
+ * on several nodes. end  {the same, exit_status}: lets go, waits until the job is read and stored,
+ * and answers {daemon_pid, store_error}. stop {}: ends the daemon. */
 #include <microhttpd.h>
 #include <unistd.h>
 
@@ -88,6 +87,7 @@ static void answer_hold(const struct tw_api_call *call, const json_object *body)
     if (tw_json_bool(body, "follow") && tw_lookup_spans_nodes(&ref)) {
         json_object *job = tw_lookup_load(&ref, TW_DETAIL_LIVE, TW_EXTENT_CUT, NULL);
         tw_json_set(reply, "alerts", json_object_get(tw_json_get(job, "alerts")));
+        tw_json_set(reply, "headline", json_object_get(tw_json_get(job, "headline")));
         json_object_put(job);
     }
     tw_http_reply_json(call->response, MHD_HTTP_OK, reply);

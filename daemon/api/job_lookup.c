@@ -265,7 +265,7 @@ json_object *tw_lookup_newest(struct tw_node *node, const struct tw_http_caller 
                                ? json_object_get(entry->stored)
                                : tw_lookup_load(&entry->ref, TW_DETAIL_LIVE, TW_EXTENT_HEAD, NULL);
         if (job)
-            tw_json_append(jobs, tw_summary_without_lists(job));
+            tw_json_append(jobs, tw_summary(job, TW_EXTENT_HEAD));
         json_object_put(job);
     }
     tw_list_clear(&entries, destroy_entry);

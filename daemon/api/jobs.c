@@ -7,10 +7,7 @@
 #include "base/clock.h"
 #include "base/quantity.h"
 #include "document/lists.h"
-
-enum {
-    FEW_NODES = 16
-};
+#include "merge/summary.h"
 
 struct part {
     const char *name;
@@ -84,9 +81,9 @@ static void show_document(const struct tw_api_call *call, const struct tw_job_re
                             : load(call, ref, TW_DETAIL_LIVE, TW_EXTENT_CUT);
     if (!job)
         return;
-    if (!full)
-        tw_document_cut(job);
-    tw_http_reply_json(call->response, MHD_HTTP_OK, job);
+    tw_http_reply_json(call->response, MHD_HTTP_OK,
+                       full ? json_object_get(job) : tw_summary(job, TW_EXTENT_CUT));
+    json_object_put(job);
 }
 
 static void show_member(const struct tw_api_call *call, const struct tw_job_ref *ref,
@@ -160,7 +157,7 @@ static bool narrow_to_changes(const struct tw_api_call *call, json_object *job, 
 /* Then what the dashboard polls comes from the summaries, even after the job's end. */
 static bool has_many_nodes(const struct tw_job_ref *ref)
 {
-    return tw_store_count_nodes(ref->account->store, ref->id, NULL) > FEW_NODES;
+    return tw_store_count_nodes(ref->account->store, ref->id, NULL) > TW_FEW_NODES;
 }
 
 /* The nodes' summaries serve while they hold the page. */

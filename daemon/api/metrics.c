@@ -59,10 +59,10 @@ static int64_t live_at(const struct tw_site *site)
     return tw_counts_live(site->usage.counts);
 }
 
-/* What grows comes first: a young leak is small. */
 static bool outranks(const struct tw_site *a, const struct tw_site *b)
 {
-    return a->trend.growing != b->trend.growing ? a->trend.growing : live_at(a) > live_at(b);
+    struct tw_figures x = tw_site_figures(a), y = tw_site_figures(b);
+    return tw_figures_harm(&x) > tw_figures_harm(&y);
 }
 
 static size_t find_top_sites(const struct tw_job *job, const struct tw_site *top[])
@@ -70,7 +70,7 @@ static size_t find_top_sites(const struct tw_job *job, const struct tw_site *top
     size_t count = 0;
     for (size_t i = 0; i < job->sites.count; i++) {
         const struct tw_site *site = job->sites.items[i];
-        if (live_at(site) <= 0 ||
+        if (live_at(site) <= 0 || tw_site_kind(site) != TW_KIND_DATATYPE ||
             (count == TW_METRICS_TOP_SITES && !outranks(site, top[count - 1])))
             continue;
         size_t at = count < TW_METRICS_TOP_SITES ? count++ : count - 1;
@@ -85,7 +85,7 @@ static void write_sites(FILE *out, const char *name, const struct tw_metrics_job
 {
     const struct tw_site *top[TW_METRICS_TOP_SITES];
     size_t count = find_top_sites(entry->job, top);
-    int64_t rest = tw_counts_live(entry->job->counts);
+    int64_t rest = tw_counts_live(entry->job->kinds[TW_KIND_DATATYPE].counts);
     for (size_t i = 0; i < count; i++) {
         const struct tw_stack *stack = &top[i]->stack;
         json_object *lead =
@@ -104,20 +104,18 @@ static void write_sites(FILE *out, const char *name, const struct tw_metrics_job
 /* A rule has a series once it has fired; `leak` always has one. */
 static void write_alerts(FILE *out, const char *name, const struct tw_metrics_job *entry)
 {
-    json_object *alerts = tw_judge_alerts(entry->judge), *firing = json_object_new_object();
-    struct json_object_iter rule;
+    const struct tw_list *alerts = tw_judge_alert_list(entry->judge);
+    json_object *firing = json_object_new_object();
     tw_json_set_bool(firing, "leak", false);
-    for (size_t i = 0; i < tw_json_length(alerts); i++) {
-        const json_object *alert = tw_json_at(alerts, i);
-        const char *text = tw_json_text(alert, "rule");
-        if (!tw_json_is(alert, "state", "pending") && !tw_json_bool(firing, text))
-            tw_json_set_bool(firing, text, tw_json_is(alert, "state", "firing"));
+    for (size_t i = 0; i < alerts->count; i++) {
+        const struct tw_alert *alert = alerts->items[i];
+        if (alert->state != TW_ALERT_PENDING && !tw_json_bool(firing, alert->rule.text))
+            tw_json_set_bool(firing, alert->rule.text, alert->state == TW_ALERT_FIRING);
     }
-    if (firing)
-        json_object_object_foreachC(firing, rule) write_sample(
-            out, name, entry->job, LABELS("rule", rule.key), json_object_get_boolean(rule.val));
+    for (struct tw_json_member rule = {.object = firing}; tw_json_next(&rule);)
+        write_sample(out, name, entry->job, LABELS("rule", rule.key),
+                     json_object_get_boolean(rule.value));
     json_object_put(firing);
-    json_object_put(alerts);
 }
 
 enum figure {
@@ -167,15 +165,16 @@ static bool is_complete(const struct tw_job *job)
 static void measure(const struct tw_metrics_job *entry, double values[FIGURE_COUNT])
 {
     const struct tw_job *job = entry->job;
-    values[LIVE] = (double)tw_counts_live(job->counts);
-    values[CREATED] = (double)job->counts.created;
-    values[COMMITTED] = (double)job->counts.committed;
-    values[FREED] = (double)job->counts.freed;
-    values[IGNORED] = (double)tw_job_ignored_live(job);
-    values[PEAK] = (double)job->peak;
-    values[GROWTH] = job->trend.growth_per_minute / 60;
-    values[GROWING] = job->trend.growing;
-    values[FINDINGS] = (double)tw_job_finding_count(job);
+    struct tw_figures own = tw_job_figures(job, TW_KIND_DATATYPE);
+    values[LIVE] = (double)tw_counts_live(own.counts);
+    values[CREATED] = (double)own.counts.created;
+    values[COMMITTED] = (double)own.counts.committed;
+    values[FREED] = (double)own.counts.freed;
+    values[IGNORED] = (double)own.ignored_live;
+    values[PEAK] = (double)own.peak;
+    values[GROWTH] = own.trend.growth_per_minute / 60;
+    values[GROWING] = own.trend.growing;
+    values[FINDINGS] = (double)tw_job_finding_count(job, TW_KIND_DATATYPE);
     values[RUNNING] = job->state == TW_RUNNING;
     values[COMPLETE] = is_complete(job);
     values[RANKS] = (double)job->running_ranks;
@@ -283,7 +282,7 @@ static bool has_id(const struct tw_metrics_job *jobs, size_t count, const char *
 /* Past the limit, jobs that grow are shown first, and those that have ended last. */
 static int precedence(const struct tw_job *job)
 {
-    return job->state != TW_RUNNING ? 2 : !job->trend.growing;
+    return job->state != TW_RUNNING ? 2 : !job->kinds[TW_KIND_DATATYPE].trend.growing;
 }
 
 void tw_metrics_write(FILE *out, const struct tw_metrics_job *jobs, size_t count,

@@ -25,7 +25,7 @@ static void show_status(const struct tw_api_call *call)
         const struct tw_tracked_job *tracked = node->jobs.items[i];
         if (tracked->job->state != TW_RUNNING || !tw_lookup_shows(&call->request->caller, tracked))
             continue;
-        counts = tw_counts_plus(counts, tracked->job->counts);
+        counts = tw_counts_plus(counts, tracked->job->kinds[TW_KIND_DATATYPE].counts);
         ranks += (int64_t)tracked->job->running_ranks;
         jobs++;
     }
@@ -51,13 +51,11 @@ static void list_alerts(const struct tw_api_call *call)
     pthread_mutex_lock(&node->lock);
     for (size_t i = 0; i < node->jobs.count; i++) {
         const struct tw_tracked_job *tracked = node->jobs.items[i];
-        json_object *alerts = tw_lookup_shows(&call->request->caller, tracked)
-                                  ? tw_judge_alerts(tracked->judge)
-                                  : NULL;
-        for (size_t at = 0; at < tw_json_length(alerts); at++)
-            if (!tw_json_is(tw_json_at(alerts, at), "state", "pending"))
-                tw_json_append(all, json_object_get(tw_json_at(alerts, at)));
-        json_object_put(alerts);
+        const struct tw_list *alerts = tw_judge_alert_list(tracked->judge);
+        for (size_t at = 0; tw_lookup_shows(&call->request->caller, tracked) && at < alerts->count;
+             at++)
+            if (((const struct tw_alert *)alerts->items[at])->state != TW_ALERT_PENDING)
+                tw_json_append(all, tw_alert_to_json(alerts->items[at]));
     }
     pthread_mutex_unlock(&node->lock);
     tw_http_reply_json(call->response, MHD_HTTP_OK, reply);

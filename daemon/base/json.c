@@ -81,6 +81,25 @@ const char *tw_json_string_at(const json_object *array, size_t index)
     return as_string(tw_json_at(array, index));
 }
 
+bool tw_json_next(struct tw_json_member *member)
+{
+    struct lh_table *table = json_object_get_object(member->object);
+    member->entry = member->entry ? member->entry->next : table ? table->head : NULL;
+    if (member->entry) {
+        member->key = lh_entry_k(member->entry);
+        member->value = lh_entry_v(member->entry);
+    }
+    return member->entry != NULL;
+}
+
+json_object *tw_json_copy(const json_object *object)
+{
+    json_object *copy = json_object_new_object();
+    for (struct tw_json_member at = {.object = object}; tw_json_next(&at);)
+        tw_json_set(copy, at.key, json_object_get(at.value));
+    return copy;
+}
+
 json_object *tw_json_set(json_object *object, const char *key, json_object *value)
 {
     if (json_object_is_type(object, json_type_object) &&
@@ -113,12 +132,17 @@ void tw_json_set_bool(json_object *object, const char *key, bool value)
     tw_json_set(object, key, json_object_new_boolean(value));
 }
 
-void tw_json_set_double(json_object *object, const char *key, double number)
+json_object *tw_json_number(double number)
 {
     char text[32];
     snprintf(text, sizeof text, number == floor(number) && fabs(number) < 1e9 ? "%.1f" : "%.9g",
              number);
-    tw_json_set(object, key, isfinite(number) ? json_object_new_double_s(number, text) : NULL);
+    return isfinite(number) ? json_object_new_double_s(number, text) : NULL;
+}
+
+void tw_json_set_double(json_object *object, const char *key, double number)
+{
+    tw_json_set(object, key, tw_json_number(number));
 }
 
 void tw_json_set_time(json_object *object, const char *key, double time)

@@ -25,6 +25,23 @@ size_t tw_json_length(const json_object *array);
 json_object *tw_json_at(const json_object *array, size_t index); /* borrowed */
 const char *tw_json_string_at(const json_object *array, size_t index);
 
+/* For tw_json_next. Set `object`, which may be anything, and zero the rest. */
+struct tw_json_member {
+    const json_object *object;
+    const char *key;
+    json_object *value;
+    struct lh_entry *entry;
+};
+
+/* Moves to the object's next member; false after the last. */
+bool tw_json_next(struct tw_json_member *member);
+
+/* A new object that shares its members' values with `object`. json-c's counts of references are
+ * not atomic, so both stay on one thread. */
+json_object *tw_json_copy(const json_object *object);
+
+json_object *tw_json_number(double number); /* written with 9 digits; null unless finite */
+
 /* These take over `value`, and return it borrowed. */
 json_object *tw_json_set(json_object *object, const char *key, json_object *value);
 json_object *tw_json_append(json_object *array, json_object *value);
@@ -32,8 +49,8 @@ json_object *tw_json_append(json_object *array, json_object *value);
 void tw_json_set_string(json_object *object, const char *key, const char *text); /* NULL: null */
 void tw_json_set_int(json_object *object, const char *key, int64_t number);
 void tw_json_set_bool(json_object *object, const char *key, bool value);
-void tw_json_set_double(json_object *object, const char *key, double number); /* 9 digits */
-void tw_json_set_time(json_object *object, const char *key, double time);     /* 0: null */
+void tw_json_set_double(json_object *object, const char *key, double number);
+void tw_json_set_time(json_object *object, const char *key, double time); /* 0: null */
 
 /* Strict: one value, valid UTF-8, nothing after it. NULL and an error otherwise. */
 json_object *tw_json_parse(const char *text, size_t length, struct tw_error *error);

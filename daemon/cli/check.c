@@ -124,7 +124,7 @@ static int conclude(const struct survey *survey)
         return answer(CRITICAL,
                       tw_text_phrase("'%s' holds for %lld of %s; %s: %s", rule->text,
                                      (long long)survey->holding, jobs.text, survey->worst_job.text,
-                                     survey->worst.text),
+                                     survey->worst.words.text),
                       performance.text);
     if (survey->doubt.text[0])
         return answer(UNKNOWN, survey->doubt, performance.text);

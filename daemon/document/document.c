@@ -1,27 +1,21 @@
 #include "document/document.h"
 
+#include <string.h>
 #include <unistd.h>
 
+#include "document/headline.h"
 #include "document/lists.h"
 #include "document/profile.h"
+#include "document/stack_json.h"
 #include "document/vocabulary.h"
-
-enum {
-    PROFILE_ROWS = 50,
-    /* A leak starts small, and may be on any rank: a cut list keeps this many more that grow. */
-    GROWING_ROWS = 20,
-};
 
 static const struct {
     const char *name;
     tw_list_f *build;
-    size_t cut; /* 0: only in whole documents */
-} lists[] = {
-    {"ranks", tw_list_ranks, 256},         {"sites", tw_list_sites, 100},
-    {"findings", tw_list_findings, 100},   {"regions", tw_list_regions, 100},
-    {"call_paths", tw_list_call_paths, 0}, {"series", tw_list_series, 0},
+} block_lists[] = {
+    {"ranks", tw_list_ranks},           {"sites", tw_list_sites},   {"findings", tw_list_findings},
+    {"call_paths", tw_list_call_paths}, {"series", tw_list_series},
 };
-static const size_t list_count = sizeof lists / sizeof *lists;
 
 static double rank_seconds(const struct tw_job *job, double now)
 {
@@ -38,8 +32,9 @@ static void add_to_profile(struct tw_profile *profile, const struct tw_list *sit
 {
     for (size_t i = 0; i < sites->count; i++) {
         const struct tw_site *site = sites->items[i];
-        tw_profile_add(profile, tw_calls[site->call].name, site->usage.calls,
-                       (double)site->usage.nanoseconds / 1e9, &site->stack);
+        if (tw_site_kind(site) == TW_KIND_DATATYPE)
+            tw_profile_add(profile, tw_calls[site->call].name, site->usage.calls,
+                           (double)site->usage.nanoseconds / 1e9, &site->stack);
     }
 }
 
@@ -93,7 +88,7 @@ static void add_identity(json_object *document, const struct tw_job *job)
 static void add_state(json_object *document, const struct tw_job *job, double now)
 {
     tw_json_set_string(document, "state", tw_state_name(job->state));
-    tw_json_set_string(document, "verdict", tw_job_verdict(job));
+    tw_json_set(document, "headline", NULL); /* people look for it near the top */
     tw_json_set(document, "exit_status",
                 job->exit_status < 0 ? NULL : json_object_new_int(job->exit_status));
     tw_gaps_to_document(job, document);
@@ -105,21 +100,52 @@ static void add_state(json_object *document, const struct tw_job *job, double no
     tw_json_set_time(document, "ended", job->ended);
 }
 
-static void add_totals(json_object *document, const struct tw_job *job, double now)
+static void add_list(json_object *owner, const char *name, tw_list_f *build,
+                     const struct tw_job *job, struct tw_page page, enum tw_extent extent)
 {
-    tw_json_set(document, "counts", tw_counts_to_json(job->counts));
-    tw_json_set_int(document, "peak", job->peak);
-    tw_json_set_int(document, "ignored_live", tw_job_ignored_live(job));
-    tw_json_set_double(document, "growth_per_minute", job->trend.growth_per_minute);
-    tw_json_set_int(document, "rss_bytes", job->rss_bytes);
-    json_object *calls = tw_json_set(document, "calls", json_object_new_object());
+    int64_t kept = tw_field_kept(name, extent);
+    if (kept == TW_NO_LIST)
+        return;
+    page.limit = (size_t)kept;
+    tw_json_set(owner, name, build(job, &page));
+    if (page.total > page.limit)
+        tw_json_set_int(tw_json_get(owner, "cut"), name, (int64_t)page.total);
+}
+
+static void add_block(json_object *block, const struct tw_job *job, struct tw_page page,
+                      enum tw_extent extent)
+{
+    struct tw_figures figures = tw_job_figures(job, page.kind);
+    int64_t site_count = 0;
+    for (size_t i = 0; i < job->sites.count; i++)
+        site_count += tw_site_kind(job->sites.items[i]) == page.kind;
+    tw_json_set_string(block, "verdict", tw_job_verdict(job, page.kind));
+    tw_json_set(block, "counts", tw_counts_to_json(figures.counts));
+    tw_json_set_int(block, "peak", figures.peak);
+    tw_json_set_int(block, "ignored_live", figures.ignored_live);
+    tw_json_set_double(block, "growth_per_minute", figures.trend.growth_per_minute);
+    json_object *calls = tw_json_set(block, "calls", json_object_new_object());
     for (int call = 0; call < TW_CALL_COUNT; call++)
-        if (job->calls[call])
+        if (job->calls[call] && tw_calls[call].kind == page.kind)
             tw_json_set_int(calls, tw_calls[call].name, job->calls[call]);
-    tw_json_set_double(document, "rank_seconds", rank_seconds(job, now));
-    tw_json_set_int(document, "rank_count", (int64_t)job->ranks.count);
-    tw_json_set_int(document, "site_count", (int64_t)job->sites.count);
-    tw_json_set_int(document, "finding_count", tw_job_finding_count(job));
+    tw_json_set_int(block, "site_count", site_count);
+    tw_json_set_int(block, "finding_count", tw_job_finding_count(job, page.kind));
+    tw_json_set_int(block, "misuse_count", figures.misuses);
+    tw_json_set(block, "cut", json_object_new_object());
+    for (size_t i = 0; i < sizeof block_lists / sizeof *block_lists; i++)
+        add_list(block, block_lists[i].name, block_lists[i].build, job, page, extent);
+}
+
+void tw_document_set_missing_ranks(json_object *document)
+{
+    int64_t world_size = tw_json_int(document, "world_size");
+    struct tw_ranges seen = {0};
+    tw_ranges_add_text(&seen, tw_json_string(document, "rank_ranges"));
+    struct tw_ranges missing = tw_ranges_missing(
+        &seen, world_size > 0 && world_size <= INT32_MAX ? (int32_t)world_size : 0);
+    tw_json_set(document, "missing_ranks", tw_ranges_json(&missing));
+    tw_ranges_clear(&seen);
+    tw_ranges_clear(&missing);
 }
 
 static void add_coverage(json_object *document, const struct tw_job *job)
@@ -127,80 +153,60 @@ static void add_coverage(json_object *document, const struct tw_job *job)
     struct tw_ranges seen = tw_job_rank_numbers(job);
     tw_json_set(document, "world_size",
                 job->world_size > 0 ? json_object_new_int(job->world_size) : NULL);
-    tw_ranges_to_json(document, "missing_ranks", tw_ranges_missing(&seen, job->world_size));
-    tw_ranges_to_json(document, "rank_ranges", seen);
+    tw_json_set(document, "rank_ranges", tw_ranges_json(&seen));
+    tw_ranges_clear(&seen);
+    tw_document_set_missing_ranks(document);
 
     json_object *hosts = tw_json_set(document, "hosts", json_object_new_array());
     json_object *host = tw_json_append(hosts, json_object_new_object());
     tw_json_set_string(host, "host", job->host);
     tw_json_set_string(host, "state", tw_json_string(document, "state"));
     tw_json_set_string(host, "updated", tw_json_string(document, "updated"));
-    tw_json_set(host, "counts", tw_counts_to_json(job->counts));
+    tw_json_set(host, "counts", tw_counts_to_json(job->kinds[TW_KIND_DATATYPE].counts));
     tw_json_set_string(host, "rank_ranges", tw_json_string(document, "rank_ranges"));
     tw_json_set_int(host, "daemon_pid", getpid());
+}
+
+/* The sites that free what a helper makes hold nothing, and so are the first to be cut. */
+static void add_headline(json_object *document, const struct tw_job *job)
+{
+    tw_headline_set(document);
+    json_object *headline = tw_json_get(document, "headline");
+    const char *id = tw_json_text(headline, "site_id");
+    for (size_t i = 0; i < job->sites.count; i++) {
+        const struct tw_site *site = job->sites.items[i];
+        if (strcmp(site->id, id) == 0 && site->stack.depth > 0) {
+            tw_json_set(headline, "frame",
+                        tw_frame_to_json(&site->stack.frames[tw_site_frame_to_fix(job, site)]));
+            tw_headline_set(document);
+            return;
+        }
+    }
 }
 
 json_object *tw_document_build(const struct tw_job *job, enum tw_extent extent, json_object *alerts,
                                int64_t alert_count, double now)
 {
     json_object *document = json_object_new_object();
+    struct tw_page page = {.is_cut = true, .now = now};
     add_identity(document, job);
     add_state(document, job, now);
-    add_totals(document, job, now);
+    tw_json_set_int(document, "rss_bytes", job->rss_bytes);
+    tw_json_set_double(document, "rank_seconds", rank_seconds(job, now));
+    tw_json_set_int(document, "rank_count", (int64_t)job->ranks.count);
     tw_json_set_int(document, "alert_count", alert_count);
     add_coverage(document, job);
-    json_object *cut = tw_json_set(document, "cut", json_object_new_object());
-    if (extent == TW_EXTENT_HEAD) {
-        json_object_put(alerts);
-        return document;
-    }
-    bool whole = extent == TW_EXTENT_WHOLE;
+    add_block(document, job, page, extent);
     tw_json_set(document, "alerts", alerts ? alerts : json_object_new_array());
-    for (size_t i = 0; i < list_count; i++) {
-        struct tw_page page = {
-            .limit = whole ? SIZE_MAX : lists[i].cut, .growing = GROWING_ROWS, .now = now};
-        if (page.limit)
-            tw_json_set(document, lists[i].name, lists[i].build(job, &page));
-        if (page.total > page.limit)
-            tw_json_set_int(cut, lists[i].name, (int64_t)page.total);
-    }
-    tw_json_set(document, "profile",
-                tw_document_profile(job, whole ? SIZE_MAX : PROFILE_ROWS, now));
+    add_list(document, "regions", tw_list_regions, job, page, extent);
+    if (tw_field_kept("profile", extent) != TW_NO_LIST)
+        tw_json_set(document, "profile",
+                    tw_document_profile(job, (size_t)tw_field_kept("profile", extent), now));
+    json_object *handles = tw_json_set(document, "handles", json_object_new_object());
+    for (page.kind = TW_KIND_DATATYPE + 1; page.kind < TW_KIND_COUNT; page.kind++)
+        if (job->kinds[page.kind].is_seen)
+            add_block(tw_json_set(handles, tw_kinds[page.kind].name, json_object_new_object()), job,
+                      page, extent);
+    add_headline(document, job);
     return document;
-}
-
-static void cut_rows(json_object *list, size_t kept)
-{
-    size_t length = tw_json_length(list), most = kept + GROWING_ROWS;
-    for (size_t i = kept; i < length && kept < most; i++)
-        if (tw_json_bool(tw_json_at(list, i), "growing"))
-            json_object_array_put_idx(list, kept++, json_object_get(tw_json_at(list, i)));
-    if (kept < length)
-        json_object_array_del_idx(list, kept, length - kept);
-}
-
-void tw_document_cut(json_object *document)
-{
-    json_object *cut = tw_json_get(document, "cut");
-    if (!json_object_is_type(cut, json_type_object) &&
-        !(cut = tw_json_set(document, "cut", json_object_new_object())))
-        return;
-    for (size_t i = 0; i < list_count; i++) {
-        json_object *list = tw_json_get(document, lists[i].name);
-        size_t length = tw_json_length(list);
-        if (lists[i].cut == 0) {
-            json_object_object_del(document, lists[i].name);
-            json_object_object_del(cut, lists[i].name);
-        } else if (length > lists[i].cut) {
-            if (!tw_json_get(cut, lists[i].name))
-                tw_json_set_int(cut, lists[i].name, (int64_t)length);
-            cut_rows(list, lists[i].cut);
-        }
-    }
-    struct tw_profile *profile = tw_profile_create();
-    tw_profile_merge(profile, tw_json_get(document, "profile"));
-    tw_json_set(
-        document, "profile",
-        tw_profile_to_json(profile, tw_json_double(document, "rank_seconds"), PROFILE_ROWS));
-    tw_profile_destroy(profile);
 }

@@ -1,6 +1,7 @@
 #include "document/frame_words.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 enum {
     FUNCTION_WIDTH = 60,
@@ -82,10 +83,10 @@ static size_t next_shown(const json_object *stack, size_t from)
     return from;
 }
 
-struct tw_phrase tw_text_stack(const json_object *stack, size_t width)
+struct tw_phrase tw_text_stack(const json_object *stack, size_t first, size_t width)
 {
     static const char more[] = " <- ...";
-    size_t depth = tw_json_length(stack), next = lead_index(stack);
+    size_t depth = tw_json_length(stack), next = MAX(first, lead_index(stack));
     struct tw_phrase chain = tw_text_frame(tw_json_at(stack, next++));
     width = width < sizeof chain.text - OVERRUN ? width : sizeof chain.text - OVERRUN - 1;
     for (size_t shown = 1; next < depth; next++, shown++) {

@@ -11,9 +11,10 @@ json_object *tw_text_lead(const json_object *stack);
 /* "make_column (halo.f90:9)", "pack (libhalo.so)", "ocean+0x1a2b"; "an unknown place" for NULL. */
 struct tw_phrase tw_text_frame(const json_object *frame);
 
-/* "a (a.c:1) <- b (b.c:2) <- ...": from the leading frame outwards, as many frames as fit in
- * `width` bytes, and always one. The first three get some more room. */
-struct tw_phrase tw_text_stack(const json_object *stack, size_t width);
+/* "a (a.c:1) <- b (b.c:2) <- ...": outwards from the leading frame, or from frame `first` if that
+ * is further out; as many frames as fit in `width` bytes, and always one. The first three get some
+ * more room. */
+struct tw_phrase tw_text_stack(const json_object *stack, size_t first, size_t width);
 
 /* A frame in full, as two columns: "make_column" and "/src/halo.f90:9". */
 const char *tw_text_frame_function(const json_object *frame);

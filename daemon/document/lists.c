@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "document/fields.h"
 #include "document/stack_json.h"
 #include "document/vocabulary.h"
 #include "model/rank.h"
@@ -13,20 +14,11 @@ enum {
     TREND_SECONDS = 600,
 };
 
-bool tw_page_takes(struct tw_page *page)
+/* Counts one more entry, and returns whether it is on the page. */
+static bool is_on_page(struct tw_page *page)
 {
     size_t index = page->total++;
     return index >= page->offset && index - page->offset < page->limit;
-}
-
-static bool takes_trend(struct tw_page *page, struct tw_trend trend)
-{
-    if (tw_page_takes(page))
-        return true;
-    if (!trend.growing || page->growing == 0)
-        return false;
-    page->growing--;
-    return true;
 }
 
 static json_object *add_entry(json_object *list)
@@ -34,14 +26,34 @@ static json_object *add_entry(json_object *list)
     return tw_json_append(list, json_object_new_object());
 }
 
-/* A malloc'd copy of the items, in order. */
-static void **sorted(const struct tw_list *list, int (*compare)(const void *, const void *))
+/* What a list is made of. `harm` is negative for an item that the list leaves out. */
+struct source {
+    const struct tw_list *items;
+    int (*order)(const void *, const void *); /* NULL: as they are */
+    double (*harm)(const void *item, const struct tw_page *page);
+};
+
+/* The page's items, in order. The caller clears the list. */
+static struct tw_list select_page(struct source source, struct tw_page *page)
 {
-    void **items = list->count ? malloc(list->count * sizeof *items) : NULL;
-    if (items)
-        qsort(memcpy(items, list->items, list->count * sizeof *items), list->count, sizeof *items,
-              compare);
-    return items;
+    struct tw_list all = {0}, taken = {0};
+    for (size_t i = 0; i < source.items->count; i++)
+        if (source.harm(source.items->items[i], page) >= 0)
+            tw_list_append(&all, source.items->items[i]);
+    if (source.order && all.count > 1)
+        qsort(all.items, all.count, sizeof *all.items, source.order);
+    double *harms =
+        page->is_cut && all.count > page->limit ? calloc(all.count, sizeof *harms) : NULL;
+    for (size_t i = 0; harms && i < all.count; i++)
+        harms[i] = source.harm(all.items[i], page);
+    bool *kept = harms ? tw_cut_choose(harms, all.count, page->limit, TW_EXTENT_CUT) : NULL;
+    for (size_t i = 0; i < all.count; i++)
+        if (is_on_page(page) || (kept && kept[i]))
+            tw_list_append(&taken, all.items[i]);
+    free(kept);
+    free(harms);
+    tw_list_clear(&all, NULL);
+    return taken;
 }
 
 static int descending(int64_t a, int64_t b)
@@ -49,12 +61,10 @@ static int descending(int64_t a, int64_t b)
     return (a < b) - (a > b);
 }
 
-static int by_live(const void *left, const void *right)
+static int by_counts(const void *left, const void *right)
 {
     const struct tw_site *a = *(void *const *)left, *b = *(void *const *)right;
-    int order = descending(tw_counts_live(a->usage.counts), tw_counts_live(b->usage.counts));
-    order = order ? order : descending(a->usage.counts.created, b->usage.counts.created);
-    return order ? order : strcmp(a->id, b->id);
+    return tw_site_order(a->usage.counts, a->id, b->usage.counts, b->id);
 }
 
 static void set_trend(json_object *entry, struct tw_trend trend)
@@ -78,7 +88,7 @@ static json_object *add_call_path(json_object *list, const struct tw_site *site)
 {
     json_object *entry = add_entry(list);
     tw_json_set_string(entry, "id", site->id);
-    tw_json_set_string(entry, "handle", TW_HANDLE_NAME);
+    tw_json_set_string(entry, "handle", tw_kinds[tw_site_kind(site)].name);
     tw_json_set_string(entry, "call", tw_calls[site->call].name);
     tw_json_set_int(entry, "calls", site->usage.calls);
     tw_json_set_double(entry, "seconds", (double)site->usage.nanoseconds / 1e9);
@@ -102,14 +112,21 @@ static bool changed_since(const struct tw_site *site, const struct tw_page *page
            unrecorded.freed;
 }
 
+static double site_harm(const void *site, const struct tw_page *page)
+{
+    struct tw_figures figures = tw_site_figures(site);
+    bool is_listed =
+        tw_site_kind(site) == page->kind && (!page->since || changed_since(site, page));
+    return is_listed ? tw_figures_harm(&figures) : -1;
+}
+
 json_object *tw_list_sites(const struct tw_job *job, struct tw_page *page)
 {
     json_object *list = json_object_new_array();
-    void **sites = sorted(&job->sites, by_live);
-    for (size_t i = 0; sites && i < job->sites.count; i++) {
-        const struct tw_site *site = sites[i];
-        if ((page->since && !changed_since(site, page)) || !takes_trend(page, site->trend))
-            continue;
+    struct tw_list sites = select_page((struct source){&job->sites, by_counts, site_harm}, page);
+    for (size_t i = 0; i < sites.count; i++) {
+        const struct tw_site *site = sites.items[i];
+        struct tw_ranges ranks = tw_site_ranks(site);
         json_object *entry = add_call_path(list, site);
         tw_json_set_string(entry, "example", site->example);
         tw_json_set_string(entry, "type_name", site->type_name);
@@ -119,11 +136,15 @@ json_object *tw_list_sites(const struct tw_job *job, struct tw_page *page)
         tw_json_set_int(entry, "peak", site->peak);
         set_trend(entry, site->trend);
         tw_json_set_bool(entry, "ignored", site->ignored);
-        tw_ranges_to_json(entry, "rank_ranges", tw_site_ranks(site));
+        tw_json_set(entry, "rank_ranges", tw_ranges_json(&ranks));
+        tw_json_set(
+            entry, "growing_ranks",
+            tw_ranges_json(site->trend.growing ? &site->growing_ranks : &(struct tw_ranges){0}));
+        tw_ranges_clear(&ranks);
         tw_json_set(entry, "trend", sparkline(job, site, page->now));
         tw_json_set(entry, "stack", tw_stack_to_json(&site->stack));
     }
-    free(sites);
+    tw_list_clear(&sites, NULL);
     return list;
 }
 
@@ -132,7 +153,7 @@ json_object *tw_list_call_paths(const struct tw_job *job, struct tw_page *page)
     json_object *list = json_object_new_array();
     for (size_t i = 0; i < job->call_paths.count; i++) {
         const struct tw_site *path = job->call_paths.items[i];
-        if (tw_page_takes(page))
+        if (tw_site_kind(path) == page->kind && is_on_page(page))
             tw_json_set(add_call_path(list, path), "stack", tw_stack_to_json(&path->stack));
     }
     return list;
@@ -153,14 +174,18 @@ static void set_rank_and_host(json_object *entry, const struct tw_rank *rank)
     tw_json_set_string(entry, "host", rank->job->host);
 }
 
+static double rank_harm(const void *rank, const struct tw_page *page)
+{
+    return tw_figures_harm(&((const struct tw_rank *)rank)->figures[page->kind]);
+}
+
 json_object *tw_list_ranks(const struct tw_job *job, struct tw_page *page)
 {
     json_object *list = json_object_new_array();
-    void **ranks = sorted(&job->ranks, by_number);
-    for (size_t i = 0; ranks && i < job->ranks.count; i++) {
-        const struct tw_rank *rank = ranks[i];
-        if (!takes_trend(page, rank->trend))
-            continue;
+    struct tw_list ranks = select_page((struct source){&job->ranks, by_number, rank_harm}, page);
+    for (size_t i = 0; i < ranks.count; i++) {
+        const struct tw_rank *rank = ranks.items[i];
+        const struct tw_figures *own = &rank->figures[page->kind];
         json_object *entry = add_entry(list);
         set_rank_and_host(entry, rank);
         tw_json_set_int(entry, "pid", rank->pid);
@@ -168,15 +193,15 @@ json_object *tw_list_ranks(const struct tw_job *job, struct tw_page *page)
         tw_json_set_string(entry, "state", tw_state_name(rank->state));
         tw_json_set_time(entry, "started", rank->started);
         tw_json_set_time(entry, "ended", rank->ended);
-        tw_json_set(entry, "counts", tw_counts_to_json(rank->counts));
-        tw_json_set_int(entry, "peak", rank->peak);
+        tw_json_set(entry, "counts", tw_counts_to_json(own->counts));
+        tw_json_set_int(entry, "peak", own->peak);
         tw_json_set_int(entry, "rss_bytes", rank->rss_bytes);
-        set_trend(entry, rank->trend);
-        tw_json_set_int(entry, "ignored_live", rank->ignored_live);
-        tw_json_set_int(entry, "peak_not_ignored", rank->peak_not_ignored);
-        tw_json_set_int(entry, "finding_count", rank->finding_count);
+        set_trend(entry, own->trend);
+        tw_json_set_int(entry, "ignored_live", own->ignored_live);
+        tw_json_set_int(entry, "peak_not_ignored", own->peak_not_ignored);
+        tw_json_set_int(entry, "finding_count", own->misuses);
     }
-    free(ranks);
+    tw_list_clear(&ranks, NULL);
     return list;
 }
 
@@ -187,27 +212,34 @@ static void set_place(json_object *entry, const char *id_key, const char *stack_
     tw_json_set(entry, stack_key, site ? tw_stack_to_json(&site->stack) : NULL);
 }
 
+static double finding_harm(const void *item, const struct tw_page *page)
+{
+    const struct tw_finding *finding = item;
+    if (finding->count <= 0 || tw_site_kind(finding->site) != page->kind)
+        return -1;
+    return finding->ignored ? 0 : (double)finding->count;
+}
+
 json_object *tw_list_findings(const struct tw_job *job, struct tw_page *page)
 {
     json_object *list = json_object_new_array();
-    for (size_t i = 0; i < job->findings.count; i++) {
-        const struct tw_finding *finding = job->findings.items[i];
-        if (finding->count <= 0 || !tw_page_takes(page))
-            continue;
-        struct tw_ranges ranks = {0};
-        tw_ranges_add_all(&ranks, &finding->ranks);
+    struct tw_list findings =
+        select_page((struct source){&job->findings, NULL, finding_harm}, page);
+    for (size_t i = 0; i < findings.count; i++) {
+        const struct tw_finding *finding = findings.items[i];
         json_object *entry = add_entry(list);
         tw_json_set_string(entry, "kind", tw_finding_name(finding->kind));
-        tw_json_set_string(entry, "handle", TW_HANDLE_NAME);
+        tw_json_set_string(entry, "handle", tw_kinds[page->kind].name);
         tw_json_set_string(entry, "call", tw_calls[finding->site->call].name);
         tw_json_set_string(entry, "detail", finding->detail);
         tw_json_set_int(entry, "count", finding->count);
         tw_json_set_bool(entry, "ignored", finding->ignored);
-        tw_ranges_to_json(entry, "rank_ranges", ranks);
+        tw_json_set(entry, "rank_ranges", tw_ranges_json(&finding->ranks));
         set_place(entry, "site_id", "stack", finding->site);
         set_place(entry, "created_site_id", "created_stack", finding->created_at);
         set_place(entry, "freed_site_id", "freed_stack", finding->first_freed);
     }
+    tw_list_clear(&findings, NULL);
     return list;
 }
 
@@ -223,7 +255,7 @@ json_object *tw_list_regions(const struct tw_job *job, struct tw_page *page)
     json_object *list = json_object_new_array();
     for (size_t i = 0; i < job->regions.count; i++) {
         const struct tw_region *region = job->regions.items[i];
-        if (!tw_page_takes(page))
+        if (!is_on_page(page))
             continue;
         json_object *entry = add_entry(list);
         tw_json_set_string(entry, "name", region->name);
@@ -241,9 +273,10 @@ json_object *tw_list_regions(const struct tw_job *job, struct tw_page *page)
 json_object *tw_list_series(const struct tw_job *job, struct tw_page *page)
 {
     json_object *list = json_object_new_array();
-    for (size_t i = 0; i < job->history.count; i++) {
-        const struct tw_sample *sample = &job->history.samples[i];
-        if (!tw_page_takes(page))
+    const struct tw_history *history = &job->kinds[page->kind].history;
+    for (size_t i = 0; i < history->count; i++) {
+        const struct tw_sample *sample = &history->samples[i];
+        if (!is_on_page(page))
             continue;
         json_object *entry = add_entry(list);
         tw_json_set_time(entry, "time", sample->time);
@@ -263,7 +296,7 @@ json_object *tw_list_events(const struct tw_job *job, struct tw_page *page)
          job->events && done < job->event_count; done++) {
         const struct tw_event *event = &job->events[done % TW_JOB_EVENTS];
         /* After a restart the numbering goes on, but the earlier events are gone. */
-        if (!event->rank || !tw_page_takes(page))
+        if (!event->rank || tw_calls[event->call].kind != page->kind || !is_on_page(page))
             continue;
         const struct tw_site *site = tw_event_site(event);
         char value[24];
@@ -272,7 +305,7 @@ json_object *tw_list_events(const struct tw_job *job, struct tw_page *page)
         tw_json_set_int(entry, "sequence", (int64_t)done + 1);
         tw_json_set_time(entry, "time", event->time);
         set_rank_and_host(entry, event->rank);
-        tw_json_set_string(entry, "handle", TW_HANDLE_NAME);
+        tw_json_set_string(entry, "handle", tw_kinds[page->kind].name);
         tw_json_set_string(entry, "call", tw_calls[event->call].name);
         tw_json_set_string(entry, "value", value);
         tw_json_set_int(entry, "result", event->result);

@@ -7,11 +7,12 @@
 #include "model/job.h"
 
 struct tw_page {
+    enum tw_kind kind;
     size_t limit, offset;
     double now;
     double since;   /* sites: if not 0, only those that changed after this time, and by how much */
     uint64_t after; /* events: only those with a higher sequence number */
-    size_t growing; /* sites, ranks: this many that grow are taken from beyond the page too */
+    bool is_cut;    /* sites, ranks, findings: the worst are taken from beyond the page too */
     size_t total;
 };
 
@@ -19,8 +20,5 @@ typedef json_object *tw_list_f(const struct tw_job *job, struct tw_page *page);
 
 tw_list_f tw_list_sites, tw_list_call_paths, tw_list_ranks, tw_list_findings, tw_list_regions,
     tw_list_series, tw_list_events;
-
-/* Counts one more entry, and returns whether it is on the page. */
-bool tw_page_takes(struct tw_page *page);
 
 #endif

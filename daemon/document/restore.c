@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "document/resume.h"
 #include "document/stack_json.h"
@@ -18,12 +19,6 @@ static void restore_text(char **field, const json_object *entry, const char *key
     }
 }
 
-static struct tw_trend trend_of(const json_object *entry)
-{
-    return (struct tw_trend){tw_json_double(entry, "growth_per_minute"),
-                             tw_json_bool(entry, "growing")};
-}
-
 static int64_t nanoseconds_of(const json_object *entry)
 {
     return llround(fmax(0, fmin(tw_json_double(entry, "seconds") * 1e9, 0x1p62)));
@@ -36,18 +31,10 @@ static void restore_rank(struct tw_job *job, const json_object *entry)
                     (uint64_t)tw_json_int(entry, "start_ticks"), 0, tw_json_time(entry, "started"));
     if (!rank)
         return;
-    rank->number = tw_json_get(entry, "rank") ? (int32_t)tw_json_int(entry, "rank") : -1;
-    rank->counts = tw_counts_of(entry);
-    rank->low = rank->low_since = tw_counts_live(rank->counts);
-    rank->peak = tw_json_int(entry, "peak");
+    rank->number = tw_rank_number_of(entry);
     rank->rss_bytes = tw_json_int(entry, "rss_bytes");
-    rank->trend = trend_of(entry);
-    rank->ignored_live = tw_json_int(entry, "ignored_live");
-    rank->peak_not_ignored = tw_json_int(entry, "peak_not_ignored");
-    rank->finding_count = tw_json_int(entry, "finding_count");
     tw_rank_set_state(rank, tw_state_from_name(tw_json_text(entry, "state")),
                       tw_json_time(entry, "ended"));
-    job->counts = tw_counts_plus(job->counts, rank->counts);
 }
 
 static void restore_site(struct tw_job *job, const json_object *entry)
@@ -63,12 +50,16 @@ static void restore_site(struct tw_job *job, const json_object *entry)
         return;
     restore_text(&site->example, entry, "example");
     restore_text(&site->type_name, entry, "type_name");
-    site->usage =
-        (struct tw_usage){tw_counts_of(entry), tw_json_int(entry, "calls"), nanoseconds_of(entry)};
-    site->peak = tw_json_int(entry, "peak");
+    /* Past the limit on sites, several fall into one. */
+    struct tw_figures figures = tw_figures_of(entry);
+    site->usage.counts = tw_counts_plus(site->usage.counts, figures.counts);
+    site->usage.calls += tw_json_int(entry, "calls");
+    site->usage.nanoseconds += nanoseconds_of(entry);
+    site->peak = MAX(site->peak, figures.peak);
+    tw_trend_add(&site->trend, figures.trend);
+    tw_ranges_add_text(&site->growing_ranks, tw_json_string(entry, "growing_ranks"));
     site->truncated = tw_json_bool(entry, "truncated");
     site->ignored = tw_json_bool(entry, "ignored");
-    site->trend = trend_of(entry);
     site->unsettled = true;
     int64_t live = tw_counts_live(site->usage.counts);
     tw_history_add(&site->history,
@@ -124,14 +115,6 @@ static void restore_region(struct tw_job *job, const json_object *entry)
                                       tw_json_int(entry, "unmatched_ends")};
 }
 
-static void restore_sample(struct tw_job *job, const json_object *entry)
-{
-    tw_history_add(&job->history,
-                   &(struct tw_sample){tw_json_time(entry, "time"), tw_counts_of(entry),
-                                       tw_json_int(entry, "low"), tw_json_int(entry, "high"),
-                                       tw_json_int(entry, "rss_bytes")});
-}
-
 static void restore_each(struct tw_job *job, const json_object *document, const char *key,
                          void (*restore)(struct tw_job *, const json_object *))
 {
@@ -156,22 +139,47 @@ static void restore_head(struct tw_job *job, const json_object *document)
     job->started = started > 0 && started < job->started ? started : job->started;
     tw_gaps_from_document(job, document);
     job->world_size = (int32_t)tw_json_int(document, "world_size");
-    job->peak = tw_json_int(document, "peak");
     job->rss_bytes = tw_json_int(document, "rss_bytes");
+}
+
+/* Every block lists the ranks in the same order. */
+static void restore_block(struct tw_job *job, enum tw_kind kind, const json_object *block)
+{
+    struct tw_job_kind *own = &job->kinds[kind];
+    const json_object *ranks = tw_json_get(block, "ranks"), *series = tw_json_get(block, "series");
+    own->is_seen = true;
+    own->peak = tw_figures_of(block).peak;
+    own->trend = tw_figures_of(block).trend;
+    for (size_t i = 0; i < job->ranks.count; i++) {
+        struct tw_rank *rank = job->ranks.items[i];
+        rank->figures[kind] = tw_figures_of(tw_json_at(ranks, i));
+        rank->low_since[kind] = tw_counts_live(rank->figures[kind].counts);
+        own->counts = tw_counts_plus(own->counts, rank->figures[kind].counts);
+    }
     for (int call = 0; call < TW_CALL_COUNT; call++)
-        job->calls[call] = tw_json_int(tw_json_get(document, "calls"), tw_calls[call].name);
+        job->calls[call] += tw_json_int(tw_json_get(block, "calls"), tw_calls[call].name);
+    tw_history_clear(&own->history);
+    for (size_t i = 0; i < tw_json_length(series); i++) {
+        const json_object *entry = tw_json_at(series, i);
+        tw_history_add(&own->history,
+                       &(struct tw_sample){tw_json_time(entry, "time"), tw_counts_of(entry),
+                                           tw_json_int(entry, "low"), tw_json_int(entry, "high"),
+                                           tw_json_int(entry, "rss_bytes")});
+    }
+    restore_each(job, block, "sites", restore_site);
+    restore_each(job, block, "call_paths", restore_site);
+    restore_each(job, block, "findings", restore_finding);
 }
 
 void tw_job_restore(struct tw_job *job, const json_object *document)
 {
     restore_head(job, document);
     restore_each(job, document, "ranks", restore_rank);
-    restore_each(job, document, "sites", restore_site);
-    restore_each(job, document, "call_paths", restore_site);
-    restore_each(job, document, "findings", restore_finding);
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        if (tw_block_of(document, kind))
+            restore_block(job, kind, tw_block_of(document, kind));
     restore_each(job, document, "regions", restore_region);
-    tw_history_clear(&job->history);
-    restore_each(job, document, "series", restore_sample);
     tw_resume_read(job, document);
-    restore_each(job, document, "sites", restore_site_ranks);
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        restore_each(job, tw_block_of(document, kind), "sites", restore_site_ranks);
 }

@@ -56,39 +56,35 @@ static void write_tallies(FILE *out, const struct tw_rank *rank)
     }
 }
 
-/* The document leaves out findings whose count fell back to 0. */
-static int64_t listed_index(const struct tw_job *job, const struct tw_finding *wanted)
+/* In the document's order: kind by kind, and without those whose count fell back to 0. */
+static void number_findings(const struct tw_job *job)
 {
-    int64_t index = 0;
-    for (size_t i = 0; i < job->findings.count; i++) {
-        const struct tw_finding *finding = job->findings.items[i];
-        if (finding == wanted)
-            return finding->count > 0 ? index : -1;
-        index += finding->count > 0;
-    }
-    return -1;
+    int64_t next = 0;
+    for (enum tw_kind kind = 0; kind < TW_KIND_COUNT; kind++)
+        for (size_t i = 0; i < job->findings.count; i++) {
+            struct tw_finding *finding = job->findings.items[i];
+            if (tw_site_kind(finding->site) == kind)
+                finding->listed_at = finding->count > 0 ? next++ : -1;
+        }
 }
 
 static void write_findings(FILE *out, const struct tw_rank *rank)
 {
     for (size_t i = 0; i < rank->findings.count; i++) {
         const struct tw_rank_finding *own = rank->findings.items[i];
-        write_row(out, (int64_t[]){listed_index(rank->job, own->finding), own->booked},
+        write_row(out, (int64_t[]){own->finding ? own->finding->listed_at : -1, own->booked},
                   FINDING_COLUMNS);
     }
 }
 
 static void write_regions(FILE *out, const struct tw_rank *rank)
 {
-    const struct tw_list *regions = &rank->job->regions;
     for (size_t i = 0; i < rank->regions.count; i++) {
         const struct tw_rank_region *own = rank->regions.items[i];
-        int64_t index = (int64_t)regions->count - 1;
-        while (index >= 0 && regions->items[index] != own->region)
-            index--;
         write_row(out,
-                  (int64_t[]){index, own->totals.entries, own->totals.created, own->totals.freed,
-                              own->totals.nanoseconds, own->totals.unmatched_ends},
+                  (int64_t[]){own->region ? (int64_t)own->region->index : -1, own->totals.entries,
+                              own->totals.created, own->totals.freed, own->totals.nanoseconds,
+                              own->totals.unmatched_ends},
                   REGION_COLUMNS);
     }
 }
@@ -113,6 +109,7 @@ void tw_resume_write(const struct tw_job *job, json_object *document)
     tw_json_set_int(resume, "version", VERSION);
     tw_json_set_int(resume, "event_count", (int64_t)job->event_count);
     json_object *shares = tw_json_set(resume, "ranks", json_object_new_array());
+    number_findings(job);
     for (size_t i = 0; i < job->ranks.count; i++) {
         const struct tw_rank *rank = job->ranks.items[i];
         if (rank->retired)
@@ -151,7 +148,8 @@ static void read_tallies(struct tw_rank *rank, const char *text)
         tally->low = tally->low_since = tw_counts_live(tally->usage.counts);
         tally->sought = site && tw_list_append(&site->tallies, tally) == 0;
         tally->site = tally->sought ? site : NULL;
-        rank->tallied = tw_counts_plus(rank->tallied, tally->usage.counts);
+        struct tw_counts *tallied = &rank->tallied[tw_calls[tally->call].kind];
+        *tallied = tw_counts_plus(*tallied, tally->usage.counts);
     }
 }
 

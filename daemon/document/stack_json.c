@@ -25,6 +25,14 @@ json_object *tw_stack_to_json(const struct tw_stack *stack)
     return frames;
 }
 
+size_t tw_frame_index(const json_object *frames, json_object *frame, size_t least)
+{
+    for (size_t i = least; i < tw_json_length(frames); i++)
+        if (json_object_equal(tw_json_at(frames, i), frame))
+            return i;
+    return least;
+}
+
 struct tw_stack tw_stack_from_json(const json_object *frames)
 {
     struct tw_stack stack = {0};

@@ -3,6 +3,11 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "document/fields.h"
+
+enum {
+    MAX_SENTENCES = 32
+};
 
 static const char *const states[] = {
     [TW_RUNNING] = "running", [TW_FINISHED] = "finished", [TW_DIED] = "died", [TW_LOST] = "lost"};
@@ -67,15 +72,32 @@ enum tw_finding_kind tw_finding_from_name(const char *name)
     return find_word(findings, TW_FINDING_FAILED_CALL, name);
 }
 
+void tw_sentences_add(json_object *list, const char *sentence)
+{
+    if (!sentence || tw_json_length(list) >= MAX_SENTENCES)
+        return;
+    for (size_t i = 0; i < tw_json_length(list); i++)
+        if (tw_json_string_at(list, i) && strcmp(tw_json_string_at(list, i), sentence) == 0)
+            return;
+    tw_json_append(list, json_object_new_string(sentence));
+}
+
+static void add_sentence(json_object *job, const char *key, const char *sentence)
+{
+    if (!json_object_is_type(tw_json_get(job, key), json_type_array))
+        tw_json_set(job, key, json_object_new_array());
+    tw_sentences_add(tw_json_get(job, key), sentence);
+}
+
 void tw_document_add_reason(json_object *document, const char *reason)
 {
     tw_json_set_bool(document, "complete", false);
-    tw_json_append(tw_json_get(document, "incomplete_reasons"), json_object_new_string(reason));
+    add_sentence(document, "incomplete_reasons", reason);
 }
 
 void tw_document_add_note(json_object *document, const char *note)
 {
-    tw_json_append(tw_json_get(document, "notes"), json_object_new_string(note));
+    add_sentence(document, "notes", note);
 }
 
 void tw_gaps_to_document(const struct tw_job *job, json_object *document)
@@ -138,10 +160,74 @@ struct tw_counts tw_counts_of(const json_object *owner)
                               tw_json_count(owner, "freed")};
 }
 
-void tw_ranges_to_json(json_object *object, const char *key, struct tw_ranges ranges)
+struct tw_trend tw_trend_of(const json_object *row)
 {
-    char *text = tw_ranges_format(&ranges);
-    tw_json_set_string(object, key, text ? text : "");
+    return (struct tw_trend){tw_json_double(row, "growth_per_minute"),
+                             tw_json_bool(row, "growing") || tw_json_is(row, "verdict", "growing")};
+}
+
+struct tw_figures tw_figures_of(const json_object *row)
+{
+    struct tw_figures figures = {tw_counts_of(row), tw_json_int(row, "peak"), tw_trend_of(row),
+                                 .ignored_live = tw_json_int(row, "ignored_live")};
+    if (tw_json_bool(row, "ignored")) {
+        figures.ignored_live = tw_counts_live(figures.counts);
+        return figures;
+    }
+    figures.peak_not_ignored =
+        tw_json_get(row, "peak_not_ignored") ? tw_json_int(row, "peak_not_ignored") : figures.peak;
+    figures.misuses = tw_json_int(row, tw_json_get(row, "count")          ? "count"
+                                       : tw_json_get(row, "misuse_count") ? "misuse_count"
+                                                                          : "finding_count");
+    return figures;
+}
+
+double tw_row_harm(const json_object *row)
+{
+    struct tw_figures figures = tw_figures_of(row);
+    if (tw_json_is(row, "state", "firing"))
+        return TW_HARM_URGENT;
+    if (figures.misuses <= 0 || !tw_json_get(row, "count"))
+        return tw_figures_harm(&figures);
+    /* Findings come in another order on each node, so their keys break the ties. */
+    return (double)figures.misuses + (double)tw_row_key(tw_finding_fields, row) / 0x1p65;
+}
+
+struct tw_block tw_block_at(const json_object *document, size_t index)
+{
+    struct tw_json_member at = {.object = tw_json_get(document, "handles")};
+    if (index == 0)
+        return (struct tw_block){tw_kinds[TW_KIND_DATATYPE].name, (json_object *)document};
+    while (tw_json_next(&at))
+        if (--index == 0)
+            return (struct tw_block){at.key, at.value};
+    return (struct tw_block){0};
+}
+
+json_object *tw_block_of(const json_object *document, enum tw_kind kind)
+{
+    json_object *block = tw_json_get(tw_json_get(document, "handles"), tw_kinds[kind].name);
+    return kind == TW_KIND_DATATYPE ? (json_object *)document : block;
+}
+
+int32_t tw_rank_number_of(const json_object *row)
+{
+    return tw_json_get(row, "rank") ? (int32_t)tw_json_int(row, "rank") : -1;
+}
+
+bool tw_row_has_rank(const json_object *row, int32_t rank)
+{
+    struct tw_ranges ranks = {0};
+    tw_ranges_add_text(&ranks, tw_json_string(row, "rank_ranges"));
+    bool has = tw_ranges_have(&ranks, rank);
+    tw_ranges_clear(&ranks);
+    return has;
+}
+
+json_object *tw_ranges_json(const struct tw_ranges *ranges)
+{
+    char *text = tw_ranges_format(ranges);
+    json_object *json = json_object_new_string(text ? text : "");
     free(text);
-    tw_ranges_clear(&ranges);
+    return json;
 }

@@ -1,11 +1,9 @@
-/* vocabulary.h: the job document's words for the model's enums, in both directions. */
+/* vocabulary.h: the job document's words for the model's enums and figures, in both directions. */
 #ifndef TW_DOCUMENT_VOCABULARY_H
 #define TW_DOCUMENT_VOCABULARY_H
 
 #include "base/json.h"
 #include "model/job.h"
-
-#define TW_HANDLE_NAME "datatype"
 
 const char *tw_state_name(enum tw_state state);
 enum tw_state tw_state_from_name(const char *name); /* TW_LOST for any other word */
@@ -17,13 +15,36 @@ enum tw_finding_kind tw_finding_from_name(const char *name);
 void tw_gaps_to_document(const struct tw_job *job, json_object *document);
 void tw_gaps_from_document(struct tw_job *job, const json_object *document);
 
+/* These pass over a sentence that is there already, and all once the list is long. */
+void tw_sentences_add(json_object *list, const char *sentence);
 void tw_document_add_reason(json_object *document, const char *reason);
 void tw_document_add_note(json_object *document, const char *note);
 
 json_object *tw_counts_to_json(struct tw_counts counts);
 struct tw_counts tw_counts_of(const json_object *owner);
 
-/* Sets `key` to the ranges' text, and clears them. */
-void tw_ranges_to_json(json_object *object, const char *key, struct tw_ranges ranges);
+/* Of a block, a rank, a site or a finding. */
+struct tw_trend tw_trend_of(const json_object *row);
+struct tw_figures tw_figures_of(const json_object *row);
+
+/* tw_figures_harm for any row. A finding's is by its count, and an alert that fires is urgent. */
+double tw_row_harm(const json_object *row);
+
+/* A document's figures for one kind of handle. Those of datatypes are at its top level. */
+struct tw_block {
+    const char *handle;
+    json_object *json;
+};
+
+/* Returns the block at `index`, counting from 0; its `json` is NULL past the last. */
+struct tw_block tw_block_at(const json_object *document, size_t index);
+json_object *tw_block_of(const json_object *document, enum tw_kind kind); /* NULL if not seen */
+
+int32_t tw_rank_number_of(const json_object *row); /* -1 if unknown */
+
+/* Whether the row's `rank_ranges` name this rank. */
+bool tw_row_has_rank(const json_object *row, int32_t rank);
+
+json_object *tw_ranges_json(const struct tw_ranges *ranges);
 
 #endif

@@ -223,6 +223,10 @@ static int apply(struct tw_feed *feed, const struct tw_record *record, int *fd,
         tw_rank_set_process(feed->rank, &record->process);
         tw_rank_close_batch(feed->rank);
         return 0;
+    case TW_WIRE_KIND:
+        tw_rank_set_extremes(feed->rank, record->header.handle - TW_WIRE_HANDLE(0),
+                             bounded(record->kind.peak), bounded(record->kind.low));
+        return 0;
     case TW_WIRE_MODULE:
         return apply_module(feed, record, fd, error);
     case TW_WIRE_SITE:

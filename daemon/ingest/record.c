@@ -14,6 +14,7 @@ static const struct {
     [TW_WIRE_FINDING] = {sizeof(struct tw_wire_finding), 1},
     [TW_WIRE_EVENT] = {sizeof(struct tw_wire_event), 0},
     [TW_WIRE_REGION] = {sizeof(struct tw_wire_region), 1},
+    [TW_WIRE_KIND] = {sizeof(struct tw_wire_kind), 0},
 };
 
 struct tw_wire_frame tw_record_frame(const struct tw_record *record, size_t index)
@@ -79,7 +80,8 @@ int tw_record_read(const void *bytes, size_t size, struct tw_record *record, str
         header.length > TW_WIRE_MAX_PACKET)
         return tw_fail(error, "malformed record: type %u with length %u", header.type,
                        header.length);
-    if (header.handle >= TW_WIRE_HANDLE(TW_KIND_COUNT))
+    if (header.handle >= TW_WIRE_HANDLE(TW_KIND_COUNT) ||
+        (header.type == TW_WIRE_KIND && !header.handle))
         return tw_fail(error, "malformed record: unknown kind of handle %u", header.handle);
     memcpy(record, bytes, fixed);
     record->frames = record->strings = (const char *)bytes + fixed;

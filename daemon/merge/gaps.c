@@ -4,29 +4,13 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "merge/rows.h"
-
-enum {
-    MAX_SENTENCES = 32
-};
+#include "document/document.h"
+#include "document/vocabulary.h"
 
 /* Our own reasons are recognised by how they begin. */
 #define MISSING "No counts have come from "
 #define LOST "Updates stopped early on "
 #define LATE "The final counts have not come from "
-
-void tw_sentences_add(json_object *job, const char *key, const char *sentence)
-{
-    json_object *list = tw_json_get(job, key);
-    if (!json_object_is_type(list, json_type_array))
-        list = tw_json_set(job, key, json_object_new_array());
-    if (!sentence || tw_json_length(list) >= MAX_SENTENCES)
-        return;
-    for (size_t i = 0; i < tw_json_length(list); i++)
-        if (tw_json_string_at(list, i) && strcmp(tw_json_string_at(list, i), sentence) == 0)
-            return;
-    tw_json_append(list, json_object_new_string(sentence));
-}
 
 static bool is_gap(const char *reason)
 {
@@ -50,25 +34,17 @@ static void add_reason(json_object *job, const char *opening, const char *who, c
 {
     char sentence[1024];
     snprintf(sentence, sizeof sentence, "%s%s%s", opening, who, rest);
-    tw_sentences_add(job, "incomplete_reasons", sentence);
-    tw_json_set_bool(job, "complete", false);
+    tw_document_add_reason(job, sentence);
 }
 
 static void explain_missing_ranks(json_object *job)
 {
-    int64_t world_size = tw_json_int(job, "world_size");
-    struct tw_ranges seen = {0};
-    tw_ranges_add_text(&seen, tw_json_string(job, "rank_ranges"));
-    struct tw_ranges missing =
-        tw_ranges_missing(&seen, world_size > 0 && world_size <= INT32_MAX ? world_size : 0);
-    tw_field_set_ranges(job, "missing_ranks", &missing);
-    if (missing.count > 0)
+    tw_document_set_missing_ranks(job);
+    if (*tw_json_text(job, "missing_ranks"))
         add_reason(job, MISSING, tw_text_ranks(tw_json_text(job, "missing_ranks")).text,
                    tw_json_is(job, "state", "running")
                        ? " yet."
                        : "; every node needs typewatch and the same state directory.");
-    tw_ranges_clear(&seen);
-    tw_ranges_clear(&missing);
 }
 
 static void explain_hosts(json_object *job, const char *state, const char *opening)

@@ -11,7 +11,4 @@ void tw_gaps_explain(json_object *job);
 /* Undoes that, since further nodes may fill the gaps. */
 void tw_gaps_forget(json_object *job);
 
-/* Appends to the list of sentences `key`, unless the sentence is there or the list is long. */
-void tw_sentences_add(json_object *job, const char *key, const char *sentence);
-
 #endif

@@ -1,6 +1,7 @@
 /* merge.h: one view of a job from its nodes' documents. They are added one at a time, so memory
  * follows the result and not the input. A job on one node passes through here too, since only the
- * merge knows whether ranks are missing. No I/O; one thread at a time. */
+ * merge knows whether ranks are missing, and it decides the headline. No I/O; one thread at a time.
+ */
 #ifndef TW_MERGE_MERGE_H
 #define TW_MERGE_MERGE_H
 

@@ -1,14 +1,18 @@
-/* summary.h: shorter forms of a job document. Each is a new object that shares its values with the
- * original; json-c's counts of references are not atomic, so both stay on one thread. */
+/* summary.h: shorter forms of a job document, as its fields' table has them. Each is a new object
+ * that shares its values with the original, as from tw_json_copy. */
 #ifndef TW_MERGE_SUMMARY_H
 #define TW_MERGE_SUMMARY_H
 
-#include "base/json.h"
+#include "document/fields.h"
 
-/* What a node stores for live views: the totals, the alerts, and the top of each list. */
-json_object *tw_summary_of_node(json_object *document);
+enum {
+    TW_FEW_NODES = 16
+};
 
-/* The job without its lists, as /api/v1/jobs gives it. */
-json_object *tw_summary_without_lists(json_object *document);
+/* At TW_EXTENT_HEAD it has no lists at all, as /api/v1/jobs gives it. Not for TW_EXTENT_WHOLE. */
+json_object *tw_summary(const json_object *document, enum tw_extent extent);
+
+/* What a node stores for live views. */
+json_object *tw_summary_of_node(const json_object *document);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-#include "model/counts.h"
+#include "model/figures.h"
 
 struct tw_sample {
     double time;

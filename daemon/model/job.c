@@ -1,7 +1,9 @@
 #include "model/job.h"
 
+#include <math.h>
 #include <search.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "model/rank.h"
 #include "model/site.h"
@@ -20,8 +22,10 @@ struct tw_job *tw_job_create(const char *id, uid_t owner, const char *user, cons
                            .user = strdup(user),
                            .host = strdup(host),
                            .exit_status = -1,
-                           .started = now,
-                           .history.density = HISTORY_DENSITY};
+                           .started = now};
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        job->kinds[kind] = (struct tw_job_kind){.is_seen = kind == TW_KIND_DATATYPE,
+                                                .history.density = HISTORY_DENSITY};
     snprintf(job->id, sizeof job->id, "%s", id);
     if (job->user && job->host)
         return job;
@@ -46,7 +50,8 @@ void tw_job_destroy(struct tw_job *job)
     tw_list_clear(&job->findings, tw_finding_destroy);
     tw_list_clear(&job->regions, tw_region_destroy);
     tw_list_clear(&job->command, free);
-    tw_history_clear(&job->history);
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        tw_history_clear(&job->kinds[kind].history);
     free(job->events);
     free(job->name);
     free(job->user);
@@ -85,28 +90,39 @@ void tw_job_add_bypasser(struct tw_job *job, const char *name)
                  name);
 }
 
-void tw_job_tick(struct tw_job *job, double now)
+static void tick_kind(struct tw_job *job, enum tw_kind kind, double now)
 {
-    int64_t low = 0, rss_bytes = 0;
-    double last_tick = job->history.count ? job->history.samples[job->history.count - 1].time : 0;
-    bool any_ran = false;
+    struct tw_job_kind *own = &job->kinds[kind];
+    int64_t low = 0, high = tw_counts_live(own->counts);
     for (size_t i = 0; i < job->ranks.count; i++) {
         struct tw_rank *rank = job->ranks.items[i];
-        int64_t live = tw_counts_live(rank->counts);
-        rank->low = rank->low_since < live ? rank->low_since : live;
-        rank->low_since = live;
-        low += rank->low;
+        int64_t live = tw_counts_live(rank->figures[kind].counts);
+        low += MIN(rank->low_since[kind], live);
+        rank->low_since[kind] = live;
+    }
+    tw_history_add(&own->history, &(struct tw_sample){now, own->counts, low, MAX(own->high, high),
+                                                      job->rss_bytes});
+    own->high = 0;
+}
+
+void tw_job_tick(struct tw_job *job, double now)
+{
+    const struct tw_sample *last = tw_history_at(&job->kinds[TW_KIND_DATATYPE].history, INFINITY);
+    int64_t rss_bytes = 0;
+    bool any_ran = false;
+    for (size_t i = 0; i < job->ranks.count; i++) {
+        const struct tw_rank *rank = job->ranks.items[i];
         /* Ranks that ended during this tick count, or a short job would show no memory at all. */
-        if (rank->state == TW_RUNNING || rank->ended > last_tick) {
+        if (rank->state == TW_RUNNING || rank->ended > (last ? last->time : 0)) {
             rss_bytes += rank->rss_bytes;
             any_ran = true;
         }
     }
     if (any_ran)
         job->rss_bytes = rss_bytes;
-    int64_t live = tw_counts_live(job->counts), high = job->high > live ? job->high : live;
-    tw_history_add(&job->history, &(struct tw_sample){now, job->counts, low, high, job->rss_bytes});
-    job->high = 0;
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        if (job->kinds[kind].is_seen)
+            tick_kind(job, kind, now);
     for (size_t i = 0; i < job->sites.count; i++)
         tw_site_tick(job->sites.items[i], now);
 }
@@ -128,31 +144,48 @@ void tw_job_resume(struct tw_job *job)
     job->ended = 0;
 }
 
-const char *tw_job_verdict(const struct tw_job *job)
-{
-    if (job->ranks.count == 0 || ((job->gaps & TW_GAP_UNKNOWN_MPI) && job->counts.created == 0))
-        return "unseen";
-    if (job->trend.growing)
-        return "growing";
-    return tw_counts_live(job->counts) > tw_job_ignored_live(job) ? "unfreed" : "clean";
-}
-
-int64_t tw_job_ignored_live(const struct tw_job *job)
-{
-    int64_t live = 0;
-    for (size_t i = 0; i < job->sites.count; i++) {
-        const struct tw_site *site = job->sites.items[i];
-        live += site->ignored ? tw_counts_live(site->usage.counts) : 0;
-    }
-    return live;
-}
-
-int64_t tw_job_finding_count(const struct tw_job *job)
+static int64_t count_findings(const struct tw_job *job, enum tw_kind kind, bool with_ignored)
 {
     int64_t count = 0;
-    for (size_t i = 0; i < job->findings.count; i++)
-        count += ((const struct tw_finding *)job->findings.items[i])->count;
+    for (size_t i = 0; i < job->findings.count; i++) {
+        const struct tw_finding *finding = job->findings.items[i];
+        if (tw_site_kind(finding->site) == kind && (with_ignored || !finding->ignored))
+            count += finding->count;
+    }
     return count;
+}
+
+struct tw_figures tw_job_figures(const struct tw_job *job, enum tw_kind kind)
+{
+    const struct tw_job_kind *own = &job->kinds[kind];
+    struct tw_figures figures = {own->counts, own->peak, own->trend,
+                                 .misuses = count_findings(job, kind, false)};
+    for (size_t i = 0; i < job->sites.count; i++) {
+        const struct tw_site *site = job->sites.items[i];
+        if (site->ignored && tw_site_kind(site) == kind)
+            figures.ignored_live += tw_counts_live(site->usage.counts);
+    }
+    for (size_t i = 0; i < job->ranks.count; i++) {
+        const struct tw_rank *rank = job->ranks.items[i];
+        figures.peak_not_ignored =
+            MAX(figures.peak_not_ignored, rank->figures[kind].peak_not_ignored);
+    }
+    return figures;
+}
+
+const char *tw_job_verdict(const struct tw_job *job, enum tw_kind kind)
+{
+    struct tw_figures own = tw_job_figures(job, kind);
+    if (job->ranks.count == 0 || ((job->gaps & TW_GAP_UNKNOWN_MPI) && own.counts.created == 0))
+        return "unseen";
+    if (own.trend.growing)
+        return "growing";
+    return tw_counts_live(own.counts) > own.ignored_live ? "unfreed" : "clean";
+}
+
+int64_t tw_job_finding_count(const struct tw_job *job, enum tw_kind kind)
+{
+    return count_findings(job, kind, true);
 }
 
 struct tw_ranges tw_job_rank_numbers(const struct tw_job *job)

@@ -40,11 +40,6 @@ enum tw_job_gap {
     TW_GAP_EARLIER = 1 << 19,    /* what was stored before could not be taken up */
 };
 
-struct tw_trend {
-    double growth_per_minute;
-    bool growing;
-};
-
 struct tw_usage {
     struct tw_counts counts;
     int64_t calls, nanoseconds;
@@ -63,8 +58,9 @@ struct tw_site {
     size_t running_ranks; /* that have created here */
     double changed;       /* the tick at which the counts last moved */
     struct tw_history history;
-    struct tw_trend trend; /* judged */
-    bool ignored;          /* judged */
+    struct tw_trend trend;          /* judged */
+    struct tw_ranges growing_ranks; /* judged */
+    bool ignored;                   /* judged */
 
     struct tw_list tallies;         /* struct tw_tally, of ranks that are not retired */
     struct tw_ranges retired_ranks; /* as tw_site_ranks chooses them */
@@ -100,18 +96,16 @@ struct tw_rank {
     int32_t number; /* -1 if unknown */
     enum tw_state state;
     double started, ended;
-    struct tw_counts counts;
-    int64_t peak, rss_bytes;
-    int64_t low;           /* the fewest live during the last tick */
-    struct tw_trend trend; /* judged */
-    int64_t ignored_live, peak_not_ignored, finding_count; /* judged: without what is ignored */
+    int64_t rss_bytes;
+    struct tw_figures figures[TW_KIND_COUNT]; /* judged, but for `counts` and `peak` */
+    int64_t undecided_live[TW_KIND_COUNT];    /* judged: may turn out to be ignored, once placed */
 
     /* Each by the rank's own ids, and emptied when the rank is retired. */
-    struct tw_list tallies;   /* struct tw_tally */
-    struct tw_list findings;  /* struct tw_rank_finding */
-    struct tw_list regions;   /* struct tw_rank_region */
-    struct tw_counts tallied; /* becomes `counts` when a batch is whole */
-    int64_t low_since;
+    struct tw_list tallies;                  /* struct tw_tally */
+    struct tw_list findings;                 /* struct tw_rank_finding */
+    struct tw_list regions;                  /* struct tw_rank_region */
+    struct tw_counts tallied[TW_KIND_COUNT]; /* becomes `counts` when a batch is whole */
+    int64_t low_since[TW_KIND_COUNT];        /* the fewest live since the last tick */
     bool finalized, retired;
 };
 
@@ -122,7 +116,8 @@ struct tw_finding {
     struct tw_site *created_at, *first_freed; /* NULL if unknown */
     int64_t count;
     struct tw_ranges ranks;
-    bool ignored; /* judged */
+    bool ignored;      /* judged */
+    int64_t listed_at; /* scratch for tw_resume_write */
 };
 
 struct tw_region_totals {
@@ -132,6 +127,7 @@ struct tw_region_totals {
 struct tw_region {
     char *name;
     struct tw_region *parent; /* NULL at the top */
+    size_t index;             /* in the job's list */
     struct tw_region_totals totals;
 };
 
@@ -143,6 +139,16 @@ struct tw_event {
     enum tw_call call;
     int32_t result;
     uint64_t value;
+};
+
+/* One kind of handle in a job. tw_job_figures adds what is ignored. */
+struct tw_job_kind {
+    bool is_seen; /* datatypes always are */
+    struct tw_counts counts;
+    int64_t peak;          /* on one rank */
+    int64_t high;          /* the most live since the last tick */
+    struct tw_trend trend; /* judged; `growing` makes the verdict */
+    struct tw_history history;
 };
 
 struct tw_job {
@@ -158,21 +164,17 @@ struct tw_job {
     char bypassers[256]; /* the libraries that caused TW_GAP_BYPASSED, with commas between them */
     int32_t world_size;  /* the largest that a rank has named; 0 if none has */
 
-    struct tw_counts counts;
-    int64_t peak;      /* on one rank */
+    struct tw_job_kind kinds[TW_KIND_COUNT];
     int64_t rss_bytes; /* of the running ranks; once none runs, the last such sum */
     size_t running_ranks;
-    int64_t high; /* the most live since the last tick */
     int64_t calls[TW_CALL_COUNT];
-    struct tw_trend trend; /* judged; `growing` makes the verdict */
-    struct tw_history history;
 
     struct tw_list ranks;      /* struct tw_rank */
     struct tw_list sites;      /* struct tw_site that create handles */
     struct tw_list call_paths; /* struct tw_site that do not */
     struct tw_list findings;   /* struct tw_finding */
     struct tw_list regions;    /* struct tw_region, parents first */
-    void *sites_by_id;         /* a tsearch tree over both kinds */
+    void *sites_by_id;         /* a tsearch tree over both lists */
     struct tw_event *events;   /* a ring of TW_JOB_EVENTS; event N is at (N - 1) % that */
     uint64_t event_count;
 
@@ -202,14 +204,22 @@ void tw_job_tick(struct tw_job *job, double now);
 void tw_job_end(struct tw_job *job, double now);
 void tw_job_resume(struct tw_job *job);
 
+struct tw_figures tw_job_figures(const struct tw_job *job, enum tw_kind kind);
+struct tw_figures tw_site_figures(const struct tw_site *site);
+
 /* "clean", "unfreed", "growing" or "unseen". Ignored sites do not count. */
-const char *tw_job_verdict(const struct tw_job *job);
+const char *tw_job_verdict(const struct tw_job *job, enum tw_kind kind);
 
-/* Live handles at ignored sites. */
-int64_t tw_job_ignored_live(const struct tw_job *job);
+/* How often misuse was seen, ignored or not. */
+int64_t tw_job_finding_count(const struct tw_job *job, enum tw_kind kind);
 
-/* How often misuse was seen, over all findings. */
-int64_t tw_job_finding_count(const struct tw_job *job);
+static inline enum tw_kind tw_site_kind(const struct tw_site *site)
+{
+    return tw_calls[site->call].kind;
+}
+
+/* The index of the frame to fix, given all of the job's other sites. See tw_stack_frame_to_fix. */
+size_t tw_site_frame_to_fix(const struct tw_job *job, const struct tw_site *site);
 
 /* The ranks that hold live handles from `site`; if none does, those that made any there. The caller
  * clears the result. */

@@ -61,6 +61,14 @@ void tw_ranges_clear(struct tw_ranges *ranges)
     *ranges = (struct tw_ranges){0};
 }
 
+bool tw_ranges_have(const struct tw_ranges *ranges, int32_t rank)
+{
+    for (size_t i = 0; i < ranges->count; i++)
+        if (ranges->items[i].first <= rank && rank <= ranges->items[i].last)
+            return true;
+    return false;
+}
+
 int64_t tw_ranges_size(const struct tw_ranges *ranges)
 {
     int64_t size = 0;

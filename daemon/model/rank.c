@@ -1,18 +1,9 @@
 #include "model/rank.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "model/site.h"
-
-static int64_t larger(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
-
-static int64_t smaller(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
 
 static void *append_zeroed(struct tw_list *list, size_t size)
 {
@@ -105,6 +96,12 @@ void tw_rank_set_state(struct tw_rank *rank, enum tw_state state, double now)
     }
 }
 
+void tw_rank_set_extremes(struct tw_rank *rank, enum tw_kind kind, int64_t peak, int64_t low)
+{
+    rank->figures[kind].peak = MAX(rank->figures[kind].peak, peak);
+    rank->low_since[kind] = MIN(rank->low_since[kind], low);
+}
+
 void tw_rank_set_process(struct tw_rank *rank, const struct tw_wire_process *process)
 {
     struct tw_job *job = rank->job;
@@ -113,20 +110,23 @@ void tw_rank_set_process(struct tw_rank *rank, const struct tw_wire_process *pro
     if (process->rss_bytes)
         rank->rss_bytes = (int64_t)process->rss_bytes;
     rank->finalized = process->phase == TW_PHASE_FINALIZED;
-    rank->peak = larger(rank->peak, (int64_t)process->peak);
-    rank->low_since = smaller(rank->low_since, (int64_t)process->low);
-    job->world_size = (int32_t)larger(job->world_size, process->world_size);
+    tw_rank_set_extremes(rank, TW_KIND_DATATYPE, (int64_t)process->peak, (int64_t)process->low);
+    job->world_size = MAX(job->world_size, process->world_size);
     job->gaps |= process->gaps & (TW_GAP_RANK_LIMIT - 1);
 }
 
 void tw_rank_close_batch(struct tw_rank *rank)
 {
-    struct tw_job *job = rank->job;
-    job->counts = tw_counts_plus(job->counts, tw_counts_minus(rank->tallied, rank->counts));
-    rank->counts = rank->tallied;
-    /* Peaks are the rank's own word: a batch may sum sites that were never live together. */
-    job->peak = larger(job->peak, rank->peak);
-    job->high = larger(job->high, tw_counts_live(job->counts));
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++) {
+        struct tw_job_kind *sum = &rank->job->kinds[kind];
+        struct tw_figures *own = &rank->figures[kind];
+        sum->counts =
+            tw_counts_plus(sum->counts, tw_counts_minus(rank->tallied[kind], own->counts));
+        own->counts = rank->tallied[kind];
+        /* Peaks are the rank's own word: a batch may sum sites that were never live together. */
+        sum->peak = MAX(sum->peak, own->peak);
+        sum->high = MAX(sum->high, tw_counts_live(sum->counts));
+    }
 }
 
 void tw_rank_retire(struct tw_rank *rank)
@@ -157,6 +157,7 @@ struct tw_tally *tw_rank_add_tally(struct tw_rank *rank, enum tw_call call)
         return NULL;
     tally->rank = rank;
     tally->call = call;
+    rank->job->kinds[tw_calls[call].kind].is_seen = true;
     return tally;
 }
 
@@ -166,7 +167,7 @@ static void add_to_site(const struct tw_tally *tally, struct tw_usage change)
     site->usage.counts = tw_counts_plus(site->usage.counts, change.counts);
     site->usage.calls += change.calls;
     site->usage.nanoseconds += change.nanoseconds;
-    site->peak = larger(site->peak, tally->peak);
+    site->peak = MAX(site->peak, tally->peak);
     site->unsettled = true;
 }
 
@@ -178,8 +179,9 @@ void tw_tally_set(struct tw_tally *tally, struct tw_usage usage, int64_t peak, i
                               usage.nanoseconds - tally->usage.nanoseconds};
     tally->usage = usage;
     tally->peak = peak;
-    tally->low_since = smaller(tally->low_since, low);
-    rank->tallied = tw_counts_plus(rank->tallied, change.counts);
+    tally->low_since = MIN(tally->low_since, low);
+    struct tw_counts *tallied = &rank->tallied[tw_calls[tally->call].kind];
+    *tallied = tw_counts_plus(*tallied, change.counts);
     rank->job->calls[tally->call] += change.calls;
     if (tally->site)
         add_to_site(tally, change);

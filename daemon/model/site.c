@@ -120,6 +120,26 @@ struct tw_ranges tw_site_ranks(const struct tw_site *site)
     return ranks;
 }
 
+struct tw_figures tw_site_figures(const struct tw_site *site)
+{
+    return (struct tw_figures){site->usage.counts, site->peak, site->trend,
+                               .ignored_live =
+                                   site->ignored ? tw_counts_live(site->usage.counts) : 0,
+                               .peak_not_ignored = site->ignored ? 0 : site->peak};
+}
+
+size_t tw_site_frame_to_fix(const struct tw_job *job, const struct tw_site *site)
+{
+    size_t frame = tw_stack_lead(&site->stack);
+    for (size_t i = 0; tw_calls[site->call].creates && i < job->sites.count; i++) {
+        const struct tw_site *other = job->sites.items[i];
+        struct tw_figures figures = tw_site_figures(other);
+        if (tw_figures_are_tidy(&figures))
+            frame = tw_stack_frame_to_fix(&site->stack, frame, &other->stack);
+    }
+    return frame;
+}
+
 static void record_change(struct tw_site *site, double now)
 {
     const struct tw_sample *last = tw_history_at(&site->history, now);
@@ -164,6 +184,7 @@ void tw_site_destroy(void *item)
     tw_history_clear(&site->history);
     tw_list_clear(&site->tallies, NULL);
     tw_ranges_clear(&site->retired_ranks);
+    tw_ranges_clear(&site->growing_ranks);
     free(site->example);
     free(site->type_name);
     free(site);
@@ -208,7 +229,8 @@ struct tw_region *tw_region_obtain(struct tw_job *job, struct tw_region *parent,
     bool fits = job->regions.count < TW_JOB_MAX_REGIONS && !tw_job_is_over_hard_limit(job);
     struct tw_region *region = fits ? malloc(sizeof *region) : NULL;
     if (region) {
-        *region = (struct tw_region){.name = strdup(name), .parent = parent};
+        *region =
+            (struct tw_region){.name = strdup(name), .parent = parent, .index = job->regions.count};
         if (region->name && tw_list_append(&job->regions, region) == 0) {
             /* A document gives each region's whole path. */
             for (const struct tw_region *up = region; up; up = up->parent)

@@ -20,6 +20,12 @@ static struct tw_history copy_history(struct tw_history history, bool *failed)
     return history;
 }
 
+static struct tw_ranges copy_ranges(struct tw_ranges ranges, bool *failed)
+{
+    ranges.items = copy_bytes(ranges.items, ranges.count * sizeof *ranges.items, failed);
+    return ranges;
+}
+
 static void *copy_word(const void *word, bool *failed)
 {
     return copy_text(word, failed);
@@ -40,6 +46,7 @@ static void *copy_site(const void *site, bool *failed)
         return NULL;
     copy->type_name = copy_text(copy->type_name, failed);
     copy->history = copy_history(copy->history, failed);
+    copy->growing_ranks = copy_ranges(copy->growing_ranks, failed);
     /* As if all ranks had retired, so that tw_site_ranks gives the same answer. */
     copy->retired_ranks = tw_site_ranks(site);
     copy->retired_ranks_hold = tw_counts_live(copy->usage.counts) > 0;
@@ -53,6 +60,7 @@ static void destroy_site(void *item)
     free(site->type_name);
     tw_history_clear(&site->history);
     tw_ranges_clear(&site->retired_ranks);
+    tw_ranges_clear(&site->growing_ranks);
     free(site);
 }
 
@@ -60,8 +68,7 @@ static void *copy_finding(const void *finding, bool *failed)
 {
     struct tw_finding *copy = copy_bytes(finding, sizeof *copy, failed);
     if (copy)
-        copy->ranks.items =
-            copy_bytes(copy->ranks.items, copy->ranks.count * sizeof *copy->ranks.items, failed);
+        copy->ranks = copy_ranges(copy->ranks, failed);
     return copy;
 }
 
@@ -97,7 +104,8 @@ struct tw_job *tw_snapshot_take(const struct tw_job *job)
         return NULL;
     copy->name = copy_text(job->name, &failed);
     copy->user = copy_text(job->user, &failed);
-    copy->history = copy_history(job->history, &failed);
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        copy->kinds[kind].history = copy_history(job->kinds[kind].history, &failed);
     copy->command = copy_list(job->command, copy_word, &failed);
     copy->ranks = copy_list(job->ranks, copy_rank, &failed);
     copy->sites = copy_list(job->sites, copy_site, &failed);
@@ -118,7 +126,8 @@ void tw_snapshot_destroy(struct tw_job *snapshot)
         return;
     free(snapshot->name);
     free(snapshot->user);
-    tw_history_clear(&snapshot->history);
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        tw_history_clear(&snapshot->kinds[kind].history);
     tw_list_clear(&snapshot->command, free);
     tw_list_clear(&snapshot->ranks, free);
     tw_list_clear(&snapshot->sites, destroy_site);

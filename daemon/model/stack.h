@@ -29,6 +29,12 @@ void tw_stack_clear(struct tw_stack *stack);
 /* The frame that short displays lead with: the user's innermost, else 0. */
 size_t tw_stack_lead(const struct tw_stack *stack);
 
+/* A helper is not at fault when another of its callers frees what it makes; the line to fix is then
+ * the first of the user's that `leak` does not share with that `tidy` stack. Returns the index of
+ * that frame, or `frame` (at first the lead) if that is further out or the two are unrelated. */
+size_t tw_stack_frame_to_fix(const struct tw_stack *leak, size_t frame,
+                             const struct tw_stack *tidy);
+
 /* The id of the site that makes `call` from this stack: the same on every rank and node. */
 void tw_stack_site_id(const struct tw_stack *stack, const char *call, char id[TW_ID_SIZE]);
 

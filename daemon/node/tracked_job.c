@@ -42,10 +42,10 @@ void tw_tracked_destroy(void *item)
     free(tracked);
 }
 
-static void announce_alert(json_object *alert, void *context)
+static void announce_alert(const struct tw_alert *alert, void *context)
 {
     struct tw_tracked_job *tracked = context;
-    tw_node_complain(tracked->node, "job %s: %s", tracked->job->id, tw_json_text(alert, "text"));
+    tw_node_complain(tracked->node, "job %s: %s", tracked->job->id, tw_alert_line(alert).text);
     tw_notifier_post(tracked->node->notifier, alert);
 }
 
@@ -279,26 +279,19 @@ void tw_tracked_relock(struct tw_tracked_job *tracked, struct tw_job *snapshot)
     tracked->pins--;
 }
 
-static json_object *build_aside(struct tw_tracked_job *tracked, enum tw_extent extent,
-                                int64_t fired, double now)
-{
-    json_object *alerts = tw_judge_alerts(tracked->judge), *document = NULL;
-    struct tw_job *snapshot = tw_tracked_snapshot_and_unlock(tracked);
-    if (snapshot)
-        document = tw_document_build(snapshot, extent, alerts, fired, now);
-    else
-        json_object_put(alerts);
-    tw_tracked_relock(tracked, snapshot);
-    return document;
-}
-
 json_object *tw_tracked_document(struct tw_tracked_job *tracked, enum tw_extent extent)
 {
+    json_object *alerts = tw_judge_alerts(tracked->judge), *document = NULL;
     int64_t fired = tw_judge_fired_count(tracked->judge);
     double now = tw_clock_now();
-    json_object *document = extent == TW_EXTENT_HEAD
-                                ? tw_document_build(tracked->job, extent, NULL, fired, now)
-                                : build_aside(tracked, extent, fired, now);
+    struct tw_job *job =
+        extent == TW_EXTENT_HEAD ? tracked->job : tw_tracked_snapshot_and_unlock(tracked);
+    if (job)
+        document = tw_document_build(job, extent, alerts, fired, now);
+    else
+        json_object_put(alerts);
+    if (extent != TW_EXTENT_HEAD)
+        tw_tracked_relock(tracked, job);
     if (document)
         tw_part_set_id(&tracked->part, document);
     return document;

@@ -90,7 +90,7 @@ int64_t tw_tracked_unsent_events(const struct tw_tracked_job *tracked);
 struct tw_job *tw_tracked_snapshot_and_unlock(struct tw_tracked_job *tracked);
 void tw_tracked_relock(struct tw_tracked_job *tracked, struct tw_job *snapshot);
 
-/* The job as it is now. Steps aside to build any lists. */
+/* The job as it is now. Releases the lock meanwhile, except for TW_EXTENT_HEAD. */
 json_object *tw_tracked_document(struct tw_tracked_job *tracked, enum tw_extent extent);
 
 #endif

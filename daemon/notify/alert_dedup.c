@@ -3,8 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "alerts/alert.h"
-#include "document/vocabulary.h"
+#include "document/frame_words.h"
 
 enum {
     /* Nodes end, and their news arrives, within this time of each other. */
@@ -14,17 +13,17 @@ enum {
 /* All of one rule's alerts. The user hears when the first fires and when the last resolves. */
 struct episode {
     char *rule;
-    size_t open;           /* alerts that fire */
-    json_object *untold;   /* the firing that the user is about to hear of */
-    json_object *told;     /* the one that the user has heard of, until it is resolved */
-    json_object *resolved; /* the last alert that did */
-    int64_t nodes;
+    size_t open;               /* alerts that fire */
+    struct tw_alert *untold;   /* the firing that the user is about to hear of */
+    struct tw_alert *told;     /* the one that the user has heard of, until it is resolved */
+    struct tw_alert *resolved; /* the last alert that did */
 };
 
 struct tw_alert_dedup {
     tw_alert_f *notify;
     void *context;
     json_object *seen;       /* by host, id and start: whether the alert still fires */
+    json_object *headline;   /* of the last poll */
     struct tw_list episodes; /* struct episode */
 };
 
@@ -36,7 +35,7 @@ struct tw_alert_dedup *tw_alert_dedup_create(tw_alert_f *notify, void *context)
         free(dedup);
         return NULL;
     }
-    *dedup = (struct tw_alert_dedup){notify, context, seen, {0}};
+    *dedup = (struct tw_alert_dedup){notify, context, .seen = seen};
     return dedup;
 }
 
@@ -44,9 +43,9 @@ static void destroy_episode(void *item)
 {
     struct episode *episode = item;
     free(episode->rule);
-    json_object_put(episode->untold);
-    json_object_put(episode->told);
-    json_object_put(episode->resolved);
+    tw_alert_destroy(episode->untold);
+    tw_alert_destroy(episode->told);
+    tw_alert_destroy(episode->resolved);
     free(episode);
 }
 
@@ -56,6 +55,7 @@ void tw_alert_dedup_destroy(struct tw_alert_dedup *dedup)
         return;
     tw_list_clear(&dedup->episodes, destroy_episode);
     json_object_put(dedup->seen);
+    json_object_put(dedup->headline);
     free(dedup);
 }
 
@@ -73,106 +73,112 @@ static struct episode *obtain_episode(struct tw_alert_dedup *dedup, const char *
     return NULL;
 }
 
+/* A node knows only its own part of a leak, and the headline has the whole job's. */
+static void announce(struct tw_alert_dedup *dedup, struct tw_alert *alert)
+{
+    const json_object *headline = dedup->headline, *frame = tw_json_get(headline, "frame");
+    double rate = tw_json_double(headline, "growth_per_minute");
+    if (tw_rule_text_is_leak(alert->rule.text) && rate > 0 && frame &&
+        tw_json_is(headline, "site_id", alert->site_id.text) && alert->other_nodes > 0) {
+        alert->summary =
+            tw_text_phrase("%s from %s", tw_alert_growth_words(alert->handle.text, rate).text,
+                           tw_text_frame(frame).text);
+        tw_ranges_add_text(&alert->ranks, tw_json_string(headline, "rank_ranges"));
+    }
+    dedup->notify(alert, dedup->context);
+}
+
 static void tell_firing(struct tw_alert_dedup *dedup, struct episode *episode)
 {
-    char *text;
     if (!episode->untold)
         return;
     episode->told = episode->untold;
     episode->untold = NULL;
     tw_alert_reopen(episode->told);
-    if (episode->nodes > 1 &&
-        asprintf(&text, "%s and %s", tw_json_text(episode->told, "text"),
-                 tw_text_plural(episode->nodes - 1, "other node").text) >= 0) {
-        tw_json_set_string(episode->told, "text", text);
-        free(text);
-    }
-    dedup->notify(episode->told, dedup->context);
+    announce(dedup, episode->told);
+}
+
+static bool is_same_node(const struct tw_alert *a, const struct tw_alert *b)
+{
+    return a && strcmp(a->host.text, b->host.text) == 0;
 }
 
 /* It is the alert that the user knows that resolves, whichever node was last. */
 static void tell_resolution(struct tw_alert_dedup *dedup, struct episode *episode, const char *why,
                             double ended)
 {
-    static const char *const figures[] = {"value", "live", "growth_per_minute", "rss_bytes",
-                                          "summary"};
-    json_object *told = episode->told, *last = episode->resolved;
+    struct tw_alert *told = episode->told, *last = episode->resolved;
     if (!told)
         return;
-    if (tw_json_is(last, "host", tw_json_text(told, "host")) &&
-        tw_json_is(last, "id", tw_json_text(told, "id")))
-        for (size_t i = 0; i < sizeof figures / sizeof *figures; i++)
-            tw_json_set(told, figures[i], json_object_get(tw_json_get(last, figures[i])));
+    if (is_same_node(last, told) && strcmp(last->id.text, told->id.text) == 0) {
+        told->value = last->value;
+        told->live = last->live;
+        told->growth_per_minute = last->growth_per_minute;
+        told->rss_bytes = last->rss_bytes;
+        told->summary = last->summary;
+    }
     tw_alert_resolve(told, why, ended);
-    dedup->notify(told, dedup->context);
-    json_object_put(told);
+    announce(dedup, told);
+    tw_alert_destroy(told);
     episode->told = NULL;
 }
 
 static void tell(struct tw_alert_dedup *dedup, struct episode *episode)
 {
     tell_firing(dedup, episode);
-    if (episode->open == 0)
-        tell_resolution(dedup, episode, tw_json_text(episode->resolved, "resolution"),
-                        tw_json_time(episode->resolved, "ended"));
-}
-
-static void join(struct episode *episode, const json_object *alert)
-{
-    struct tw_ranges ranks = {0};
-    tw_ranges_add_text(&ranks, tw_json_string(episode->untold, "rank_ranges"));
-    tw_ranges_add_text(&ranks, tw_json_string(alert, "rank_ranges"));
-    tw_ranges_to_json(episode->untold, "rank_ranges", ranks);
-    episode->nodes += !tw_json_is(episode->untold, "host", tw_json_text(alert, "host"));
+    if (episode->open == 0 && episode->resolved)
+        tell_resolution(dedup, episode, episode->resolved->resolution.text,
+                        episode->resolved->ended);
 }
 
 static void take_new(struct tw_alert_dedup *dedup, struct episode *episode,
-                     const json_object *alert)
+                     const struct tw_alert *alert, const json_object *json)
 {
-    const json_object *last = episode->resolved;
-    bool same_node = tw_json_is(last, "host", tw_json_text(alert, "host"));
-    if (same_node && episode->open == 0)
+    const struct tw_alert *last = episode->resolved;
+    if (is_same_node(last, alert) && episode->open == 0)
         tell(dedup, episode);
-    bool old_news =
-        last && !same_node && tw_json_is(alert, "state", "resolved") &&
-        tw_json_time(alert, "started") <= tw_json_time(last, "ended") + SAME_EPISODE_SECONDS;
+    bool old_news = last && !is_same_node(last, alert) && alert->state == TW_ALERT_RESOLVED &&
+                    alert->started <= last->ended + SAME_EPISODE_SECONDS;
     if (episode->untold) {
-        join(episode, alert);
+        tw_ranges_add_all(&episode->untold->ranks, &alert->ranks);
+        episode->untold->other_nodes += !is_same_node(episode->untold, alert);
     } else if (!episode->told && !old_news) {
-        episode->untold = tw_alert_copy(alert);
-        episode->nodes = 1;
+        episode->untold = tw_alert_from_json(json);
     }
     episode->open++;
 }
 
-static void take(struct tw_alert_dedup *dedup, const json_object *alert)
+static void take(struct tw_alert_dedup *dedup, const json_object *json)
 {
+    struct tw_alert *alert = tw_alert_from_json(json);
+    if (!alert)
+        return;
     /* A node takes the end of each launch for the job's; only the caller knows the real one. */
-    bool interrupted = tw_json_is(alert, "resolution", TW_ALERT_JOB_ENDED);
-    bool fires = interrupted || tw_json_is(alert, "state", "firing");
-    if (!fires && !tw_json_is(alert, "state", "resolved"))
-        return;
+    bool interrupted = tw_alert_is_interrupted(alert);
+    bool fires = interrupted || alert->state == TW_ALERT_FIRING;
     struct tw_phrase key =
-        tw_text_phrase("%s %s %s", tw_json_text(alert, "id"), tw_json_text(alert, "started"),
-                       tw_json_text(alert, "host"));
+        tw_text_phrase("%s %s %s", alert->id.text, tw_json_text(json, "started"), alert->host.text);
     bool is_new = !tw_json_get(dedup->seen, key.text);
-    if (!is_new && ((fires && !interrupted) || !tw_json_bool(dedup->seen, key.text)))
-        return;
-    struct episode *episode = obtain_episode(dedup, tw_json_text(alert, "rule"));
-    if (!episode)
-        return;
-    if (is_new)
-        take_new(dedup, episode, alert);
-    tw_json_set_bool(dedup->seen, key.text, fires);
-    episode->open -= !fires && episode->open > 0;
-    if (!fires || interrupted) {
-        json_object_put(episode->resolved);
-        episode->resolved = tw_alert_copy(alert);
+    bool has_ended =
+        alert->state == TW_ALERT_RESOLVED && (is_new || tw_json_bool(dedup->seen, key.text));
+    struct episode *episode =
+        has_ended || (is_new && fires) ? obtain_episode(dedup, alert->rule.text) : NULL;
+    if (episode) {
+        if (is_new)
+            take_new(dedup, episode, alert, json);
+        tw_json_set_bool(dedup->seen, key.text, fires);
+        episode->open -= !fires && episode->open > 0;
     }
+    tw_alert_destroy(episode && has_ended ? episode->resolved : alert);
+    if (episode && has_ended)
+        episode->resolved = alert;
 }
 
-void tw_alert_dedup_feed(struct tw_alert_dedup *dedup, const json_object *alerts)
+void tw_alert_dedup_feed(struct tw_alert_dedup *dedup, const json_object *job)
 {
+    const json_object *alerts = tw_json_get(job, "alerts");
+    json_object_put(dedup->headline);
+    dedup->headline = json_object_get(tw_json_get(job, "headline"));
     for (size_t i = 0; i < tw_json_length(alerts); i++)
         take(dedup, tw_json_at(alerts, i));
     for (size_t i = 0; i < dedup->episodes.count; i++)

@@ -3,17 +3,17 @@
 #ifndef TW_NOTIFY_ALERT_DEDUP_H
 #define TW_NOTIFY_ALERT_DEDUP_H
 
-#include "alerts/judge.h"
+#include "document/alert.h"
 
 struct tw_alert_dedup;
 
-/* An alert's "text" is a whole line for the user: "ALERT leak: ..." or "RESOLVED leak: ...".
- * NULL without memory. */
+/* NULL without memory. */
 struct tw_alert_dedup *tw_alert_dedup_create(tw_alert_f *notify, void *context);
 void tw_alert_dedup_destroy(struct tw_alert_dedup *dedup);
 
-/* An alert that came and went between two polls is reported as both. */
-void tw_alert_dedup_feed(struct tw_alert_dedup *dedup, const json_object *alerts);
+/* Reads the job's `alerts` and `headline`. An alert that came and went between two polls is
+ * reported as both. */
+void tw_alert_dedup_feed(struct tw_alert_dedup *dedup, const json_object *job);
 
 /* After the last poll: resolves what still fires, and what the job's end has resolved. */
 void tw_alert_dedup_end(struct tw_alert_dedup *dedup, double now);

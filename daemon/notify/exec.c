@@ -11,7 +11,6 @@
 
 #include "base/clock.h"
 #include "base/list.h"
-#include "document/frame_words.h"
 #include "notify/delivery.h"
 
 #define PREFIX "TYPEWATCH_ALERT_"
@@ -48,13 +47,12 @@ static int build_environment(struct tw_list *variables, json_object *alert)
         if (copy && tw_list_append(variables, copy) != 0)
             free(copy);
     }
-    struct json_object_iter field;
-    json_object_object_foreachC(alert, field) if (strcmp(field.key, "stack") != 0 &&
-                                                  !strchr(field.key, '='))
-        add_variable(variables, field.key, field.val);
-    const json_object *lead = tw_text_lead(tw_json_get(alert, "stack"));
+    for (struct tw_json_member at = {.object = alert}; tw_json_next(&at);)
+        if (strcmp(at.key, "stack") != 0 && strcmp(at.key, "frame") != 0)
+            add_variable(variables, at.key, at.value);
     for (size_t i = 0; i < sizeof frame_fields / sizeof *frame_fields; i++)
-        add_variable(variables, frame_fields[i], tw_json_get(lead, frame_fields[i]));
+        add_variable(variables, frame_fields[i],
+                     tw_json_get(tw_json_get(alert, "frame"), frame_fields[i]));
     return tw_list_append(variables, NULL);
 }
 

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "alerts/alert.h"
 #include "base/clock.h"
 #include "base/thread.h"
 #include "notify/delivery.h"
@@ -157,21 +156,20 @@ static bool start_worker(struct channel *channel)
     return channel->working;
 }
 
-static bool enqueue(struct channel *channel, json_object *alert)
+static bool enqueue(struct channel *channel, const struct tw_alert *alert)
 {
     struct letter *letter = channel->letters.count < MOST_WAITING ? malloc(sizeof *letter) : NULL;
     if (!letter)
         return false;
-    *letter = (struct letter){strdup(channel->receiver), tw_alert_copy(alert)};
-    if (letter->receiver && json_object_is_type(letter->alert, json_type_object) &&
-        (channel->working || start_worker(channel)) &&
+    *letter = (struct letter){strdup(channel->receiver), tw_alert_to_json(alert)};
+    if (letter->receiver && letter->alert && (channel->working || start_worker(channel)) &&
         tw_list_append(&channel->letters, letter) == 0)
         return true;
     destroy_letter(letter);
     return false;
 }
 
-void tw_notifier_post(struct tw_notifier *notifier, json_object *alert)
+void tw_notifier_post(struct tw_notifier *notifier, const struct tw_alert *alert)
 {
     pthread_mutex_lock(&notifier->lock);
     for (int i = 0; i < CHANNEL_COUNT; i++) {

@@ -3,7 +3,7 @@
 #ifndef TW_NOTIFY_NOTIFIER_H
 #define TW_NOTIFY_NOTIFIER_H
 
-#include "base/json.h"
+#include "document/alert.h"
 
 struct tw_notifier;
 
@@ -28,7 +28,7 @@ void tw_notifier_destroy(struct tw_notifier *notifier);
 void tw_notifier_set_receivers(struct tw_notifier *notifier, const char *webhook, const char *exec);
 
 /* Copies the alert and returns at once. */
-void tw_notifier_post(struct tw_notifier *notifier, json_object *alert);
+void tw_notifier_post(struct tw_notifier *notifier, const struct tw_alert *alert);
 
 /* Waits at most `seconds` until nothing is left to deliver, and returns whether that is so. */
 bool tw_notifier_flush(struct tw_notifier *notifier, double seconds);

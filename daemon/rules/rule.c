@@ -22,10 +22,22 @@ static int take_name(const char **at, const char *const names[], int count)
     return -1;
 }
 
-static int take_subject(const char **at, struct tw_rule *rule, struct tw_error *error)
+static bool take_kind(const char **at, struct tw_rule *rule)
+{
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        if (tw_take_word(at, tw_kinds[kind].name) || tw_take_word(at, tw_kinds[kind].plural)) {
+            rule->kind = kind;
+            return true;
+        }
+    return false;
+}
+
+static int take_subject(const char **at, bool has_kind, struct tw_rule *rule,
+                        struct tw_error *error)
 {
     int scope = take_name(at, tw_scope_names, TW_SCOPE_COUNT);
-    tw_take_word(at, "datatype|datatypes");
+    if (!has_kind)
+        take_kind(at, rule);
     int metric = take_name(at, tw_metric_names, TW_METRIC_COUNT);
     if (metric < 0)
         return tw_fail(error, "expected live, peak, growth, findings or alerts");
@@ -78,13 +90,14 @@ static int take_threshold(const char **at, struct tw_rule *rule, struct tw_error
 
 static int take_rule(const char **at, struct tw_rule *rule, struct tw_error *error)
 {
+    bool has_kind = take_kind(at, rule);
     if (tw_take_word(at, "leak")) {
         rule->type = tw_take_word(at, "off") ? TW_RULE_LEAK_OFF : TW_RULE_LEAK;
         rule->scope = TW_SCOPE_JOB;
         rule->metric = TW_METRIC_GROWTH;
         return *tw_skip_blanks(*at) ? tw_fail(error, "leak takes no threshold or duration") : 0;
     }
-    if (take_subject(at, rule, error) != 0 || take_comparison(at, rule, error) != 0 ||
+    if (take_subject(at, has_kind, rule, error) != 0 || take_comparison(at, rule, error) != 0 ||
         take_threshold(at, rule, error) != 0)
         return -1;
     if (tw_take_word(at, "for"))
@@ -142,9 +155,9 @@ int tw_rule_parse_instant(const char *text, struct tw_rule *rule, struct tw_erro
 
 bool tw_rule_equal(const struct tw_rule *a, const struct tw_rule *b)
 {
-    return a->type == b->type && a->scope == b->scope && a->metric == b->metric &&
-           a->comparison == b->comparison && a->threshold == b->threshold &&
-           a->for_seconds == b->for_seconds;
+    return a->type == b->type && a->kind == b->kind && a->scope == b->scope &&
+           a->metric == b->metric && a->comparison == b->comparison &&
+           a->threshold == b->threshold && a->for_seconds == b->for_seconds;
 }
 
 bool tw_rule_holds(const struct tw_rule *rule, double value)

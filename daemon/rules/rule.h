@@ -7,6 +7,7 @@
 #include <stdbool.h>
 
 #include "base/error.h"
+#include "shim/common/kinds.h"
 
 enum {
     TW_RULE_TEXT_MAX = 120,
@@ -49,6 +50,7 @@ extern const char *const tw_metric_names[TW_METRIC_COUNT];
 
 struct tw_rule {
     enum tw_rule_type type;
+    enum tw_kind kind; /* datatypes, unless it names another */
     enum tw_scope scope;
     enum tw_metric metric;
     enum tw_comparison comparison;

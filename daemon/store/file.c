@@ -11,49 +11,6 @@
 #define HOW_TO_GET_ONE "'typewatch run --report FILE' writes one"
 #define HOW_TO_MEND "copy it again, or write a new one with 'typewatch report JOB --format json'"
 
-static bool has_type(const json_object *object, const char *key, json_type type)
-{
-    return json_object_is_type(tw_json_get(object, key), type);
-}
-
-static bool has_counts(const json_object *object)
-{
-    json_object *counts = tw_json_get(object, "counts");
-    return has_type(counts, "created", json_type_int) && has_type(counts, "freed", json_type_int) &&
-           has_type(counts, "live", json_type_int);
-}
-
-static bool is_list_of_rows(const json_object *list, bool counted)
-{
-    for (size_t i = 0; i < tw_json_length(list); i++) {
-        json_object *row = tw_json_at(list, i);
-        if (!json_object_is_type(row, json_type_object) || (counted && !has_counts(row)))
-            return false;
-    }
-    return !list || json_object_is_type(list, json_type_array);
-}
-
-/* The field without which the document would be misread, or NULL. */
-static const char *find_damage(const json_object *document)
-{
-    static const char *const texts[] = {"id", "state", "verdict", NULL};
-    static const char *const lists[] = {"sites",   "ranks",      "hosts",  "findings", "alerts",
-                                        "regions", "call_paths", "series", NULL};
-    static const char *const times[] = {"started", "updated", "ended", NULL};
-    if (tw_json_int(document, "schema") < 1)
-        return "schema";
-    for (const char *const *key = times; *key; key++)
-        if (tw_json_get(document, *key) && tw_json_time(document, *key) == 0)
-            return *key;
-    for (const char *const *key = texts; *key; key++)
-        if (!*tw_json_text(document, *key))
-            return *key;
-    for (const char *const *key = lists; *key; key++)
-        if (!is_list_of_rows(tw_json_get(document, *key), strcmp(*key, "sites") == 0))
-            return *key;
-    return has_counts(document) ? NULL : "counts";
-}
-
 static int check(const json_object *document, const char *name, struct tw_error *error)
 {
     long long schema = tw_json_int(document, "schema");
@@ -64,7 +21,7 @@ static int check(const json_object *document, const char *name, struct tw_error 
                        "%s has schema %lld and this typewatch (" TW_VERSION
                        ") reads up to %d; open it with a newer release",
                        name, schema, TW_DOCUMENT_SCHEMA);
-    const char *field = find_damage(document);
+    const char *field = schema < 1 ? "schema" : tw_fields_find_damage(tw_job_fields, document);
     if (field)
         return tw_fail(error, "%s is damaged (its \"%s\" is missing or malformed); " HOW_TO_MEND,
                        name, field);

@@ -62,17 +62,14 @@ static size_t abridge(struct tw_stack_cache *cache, const char *text, const char
     return count;
 }
 
-/* Puts the stacks back in the rows of the document's lists, and returns how many that were. */
-static size_t restore(const struct tw_stack_cache *cache, json_object *document)
+/* Puts the stacks back in the rows of the lists of a document or a block, and returns how many. */
+static size_t restore(const struct tw_stack_cache *cache, const json_object *owner)
 {
     size_t count = 0;
-    struct json_object_iter list;
-    if (!json_object_is_type(document, json_type_object))
-        return 0;
-    json_object_object_foreachC(document, list)
-    {
-        for (size_t i = 0; i < tw_json_length(list.val); i++) {
-            json_object *row = tw_json_at(list.val, i), *number = tw_json_get(row, "stack");
+    for (struct tw_json_member list = {.object = owner}; tw_json_next(&list);) {
+        count += restore(cache, list.value);
+        for (size_t i = 0; i < tw_json_length(list.value); i++) {
+            json_object *row = tw_json_at(list.value, i), *number = tw_json_get(row, "stack");
             if (!json_object_is_type(number, json_type_int))
                 continue;
             tw_json_set(row, "stack",

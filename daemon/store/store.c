@@ -162,7 +162,7 @@ static void update(struct tw_store *store, struct listed *listed)
         return;
     json_object *job = tw_stored_job_load(directory.text, TW_DETAIL_LIVE, NULL, NULL);
     listed->damaged = !job && errno != ENOENT;
-    json_object *brief = job ? tw_summary_without_lists(job) : NULL;
+    json_object *brief = job ? tw_summary(job, TW_EXTENT_HEAD) : NULL;
     const char *text = brief ? tw_json_dump(brief) : NULL;
     free(listed->text);
     listed->text = text ? strdup(text) : NULL;

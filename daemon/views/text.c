@@ -1,6 +1,7 @@
 /* `status` and the full report. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "views/text_parts.h"
@@ -28,7 +29,7 @@ static struct tw_phrase identity_of(const json_object *job)
         words = tw_text_phrase("%s (batch job %s)", words.text, tw_json_text(job, "scheduler_id"));
     tw_text_append(&words,
                    tw_text_phrase("%s %s %s", tw_json_text(job, "state"), running ? "for" : "after",
-                                  tw_text_span(tw_text_job_seconds(job)).text)
+                                  tw_text_span(tw_job_seconds(job)).text)
                        .text);
     if (tw_json_int(job, "exit_status") != 0)
         tw_text_append(
@@ -43,7 +44,7 @@ static struct tw_phrase identity_of(const json_object *job)
 
 static void write_heading(FILE *out, const json_object *job)
 {
-    tw_text_line(out, "%s", tw_text_verdict(job).text);
+    tw_text_line(out, "%s", tw_text_headline(job));
     write_fact(out, "job", identity_of(job).text);
     if (tw_json_int(job, "rank_count") == 0 && tw_json_is(job, "verdict", "unseen"))
         return;
@@ -124,7 +125,7 @@ void tw_text_write_frames(FILE *out, int indent, const json_object *stack)
 
 static void write_live_sites(FILE *out, const json_object *job)
 {
-    struct tw_list sites = tw_text_sort_rows(tw_json_get(job, "sites"), tw_text_suspicion);
+    struct tw_list sites = tw_text_sort_rows(tw_json_get(job, "sites"), tw_row_harm);
     int width = tw_text_count_width(job);
     for (size_t i = 0, shown = 0; i < sites.count; i++) {
         json_object *site = sites.items[i];
@@ -147,7 +148,8 @@ static double created_if_all_freed(const json_object *site)
 
 static void write_freed_sites(FILE *out, const json_object *job)
 {
-    struct tw_list sites = tw_text_sort_rows(tw_json_get(job, "sites"), created_if_all_freed);
+    json_object *distinct = tw_text_distinct_sites(job);
+    struct tw_list sites = tw_text_sort_rows(distinct, created_if_all_freed);
     size_t count = 0;
     while (count < sites.count && created_if_all_freed(sites.items[count]) > 0)
         count++;
@@ -158,12 +160,14 @@ static void write_freed_sites(FILE *out, const json_object *job)
         json_object *site = sites.items[i];
         tw_text_write_entry(out, width, tw_json_count(site, "created"), tw_text_site_call(site),
                             tw_text_site_facts(site).text);
-        tw_text_line(out, "  %*s  %s", width, "", tw_text_site_place(site, 96 - width).text);
+        tw_text_line(out, "  %*s  %s", width, "",
+                     tw_text_site_place(site, TW_TEXT_PLACE_WIDTH).text);
     }
     if (count > REPORT_FREED_SITES)
         tw_text_line(out, "  and %s, which --format json lists",
                      tw_text_plural((int64_t)count - REPORT_FREED_SITES, "more site").text);
     tw_list_clear(&sites, NULL);
+    json_object_put(distinct);
 }
 
 static void write_related_stack(FILE *out, int width, const char *title, const json_object *stack)
@@ -176,7 +180,7 @@ static void write_related_stack(FILE *out, int width, const char *title, const j
 
 static void write_findings(FILE *out, const json_object *job)
 {
-    struct tw_list findings = tw_text_sort_rows(tw_json_get(job, "findings"), tw_text_gravity);
+    struct tw_list findings = tw_text_sort_rows(tw_json_get(job, "findings"), tw_row_harm);
     int width = tw_text_count_width(job);
     for (size_t i = 0; i < findings.count; i++) {
         json_object *finding = findings.items[i];
@@ -196,17 +200,13 @@ static void write_findings(FILE *out, const json_object *job)
 static void write_calls(FILE *out, const json_object *job)
 {
     json_object *calls = tw_json_get(job, "calls");
-    if (!json_object_is_type(calls, json_type_object) || json_object_object_length(calls) == 0)
-        return;
     size_t width = 0;
-    struct json_object_iter call;
-    json_object_object_foreachC(calls, call)
-    {
-        size_t length = strlen(tw_format_count(tw_json_int(calls, call.key)).text);
-        width = length > width ? length : width;
-    }
+    for (struct tw_json_member call = {.object = calls}; tw_json_next(&call);)
+        width = MAX(width, strlen(tw_format_count(tw_json_int(calls, call.key)).text));
+    if (width == 0)
+        return;
     fputs("\nCalls\n", out);
-    json_object_object_foreachC(calls, call)
+    for (struct tw_json_member call = {.object = calls}; tw_json_next(&call);)
         tw_text_write_entry(out, (int)width, tw_json_int(calls, call.key), call.key, "");
 }
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/ranges.h"
+#include "merge/sum.h"
 #include "views/text_parts.h"
 
 enum {
@@ -24,14 +24,31 @@ void tw_text_write_entry(FILE *out, int width, int64_t count, const char *what, 
     tw_text_line(out, "  %*s  %s   %s", width, tw_format_count(count).text, what, facts);
 }
 
-/* Such types are made at start-up and used to the end: untidy, but harmless. */
 static bool is_kept_once(const json_object *site)
 {
-    struct tw_ranges ranks = {0};
-    tw_ranges_add_text(&ranks, tw_json_string(site, "rank_ranges"));
-    bool once = tw_json_count(site, "created") == tw_ranges_size(&ranks);
-    tw_ranges_clear(&ranks);
-    return once && tw_json_count(site, "freed") == 0 && !tw_json_bool(site, "growing");
+    struct tw_figures figures = tw_figures_of(site);
+    return tw_figures_are_kept_once(&figures);
+}
+
+static struct tw_phrase call_of(const json_object *site)
+{
+    return tw_text_clip(tw_text_site_call(site), LINE_WIDTH);
+}
+
+/* Sites that differ only in frames past the end of the line look the same. One that leaks stays
+ * apart from one that does not, which its facts show. */
+static uint64_t look_of_site(const json_object *site)
+{
+    uint64_t hash = tw_hash_string(tw_hash_string(TW_HASH_START, call_of(site).text),
+                                   tw_text_site_place(site, TW_TEXT_PLACE_WIDTH).text);
+    hash = tw_hash_number(hash, tw_json_bool(site, "growing"));
+    return tw_hash_number(tw_hash_number(hash, tw_json_count(site, "live") > 0),
+                          tw_json_bool(site, "ignored"));
+}
+
+json_object *tw_text_distinct_sites(const json_object *job)
+{
+    return tw_sum_rows(tw_json_get(job, "sites"), tw_site_fields, look_of_site);
 }
 
 struct tally {
@@ -40,7 +57,7 @@ struct tally {
 
 static void count_in(struct tally *tally, const json_object *site)
 {
-    tally->sites++;
+    tally->sites += tw_json_get(site, "rows") ? tw_json_int(site, "rows") : 1;
     if (tally->live < INT64_MAX / 4)
         tally->live += tw_json_count(site, "live");
 }
@@ -52,11 +69,9 @@ static bool holds_types(const json_object *site)
 
 static void write_site(FILE *out, const json_object *site, int width)
 {
-    tw_text_write_entry(out, width, tw_json_count(site, "live"),
-                        tw_text_clip(tw_text_site_call(site), LINE_WIDTH).text,
+    tw_text_write_entry(out, width, tw_json_count(site, "live"), call_of(site).text,
                         tw_text_site_facts(site).text);
-    tw_text_line(out, "  %*s  %s", width, "",
-                 tw_text_site_place(site, LINE_WIDTH - 4 - width).text);
+    tw_text_line(out, "  %*s  %s", width, "", tw_text_site_place(site, TW_TEXT_PLACE_WIDTH).text);
 }
 
 static void write_remainder(FILE *out, const json_object *job, int64_t live, struct tally listed)
@@ -72,7 +87,8 @@ static void write_remainder(FILE *out, const json_object *job, int64_t live, str
 
 void tw_text_write_top_sites(FILE *out, const json_object *job, size_t lines)
 {
-    struct tw_list sites = tw_text_sort_rows(tw_json_get(job, "sites"), tw_text_suspicion);
+    json_object *distinct = tw_text_distinct_sites(job);
+    struct tw_list sites = tw_text_sort_rows(distinct, tw_row_harm);
     struct tally kept = {0}, suspects = {0}, shown = {0}, others = {0};
     for (size_t i = 0; i < sites.count; i++)
         if (holds_types(sites.items[i]))
@@ -87,11 +103,12 @@ void tw_text_write_top_sites(FILE *out, const json_object *job, size_t lines)
         json_object *site = sites.items[i];
         if (!holds_types(site) || (kept.sites > 0 && is_kept_once(site)))
             continue;
-        if (shown.sites < room)
+        if (room > 0)
             write_site(out, site, width);
-        count_in(shown.sites < room ? &shown : &others, site);
+        count_in(room-- > 0 ? &shown : &others, site);
     }
     tw_list_clear(&sites, NULL);
+    json_object_put(distinct);
     write_remainder(out, job, tw_json_count(job, "live") - ignored - kept.live - shown.live,
                     others);
     if (kept.sites > 0)
@@ -101,34 +118,50 @@ void tw_text_write_top_sites(FILE *out, const json_object *job, size_t lines)
         tw_text_write_entry(out, width, ignored, "from ignored sites", "");
 }
 
-static struct tw_phrase finding_facts(const json_object *finding)
+/* Where its handle came from, which is all that may tell two findings apart. */
+static struct tw_phrase history_of(const json_object *finding)
 {
-    struct tw_phrase facts = tw_text_ranks(tw_json_string(finding, "rank_ranges"));
-    json_object *earlier = tw_text_lead(tw_json_get(finding, "freed_stack"));
-    if (earlier)
-        tw_text_append(&facts,
-                       tw_text_phrase("first freed in %s", tw_text_frame(earlier).text).text);
-    return facts;
+    json_object *made = tw_text_lead(tw_json_get(finding, "created_stack"));
+    json_object *freed = tw_text_lead(tw_json_get(finding, "freed_stack"));
+    struct tw_phrase words =
+        tw_text_phrase("%s%s", made ? "made in " : "", made ? tw_text_frame(made).text : "");
+    tw_text_append(
+        &words, freed ? tw_text_phrase("first freed in %s", tw_text_frame(freed).text).text : "");
+    return words;
+}
+
+static uint64_t look_of_finding(const json_object *finding)
+{
+    uint64_t hash = tw_hash_string(tw_hash_string(TW_HASH_START, tw_text_finding(finding).text),
+                                   history_of(finding).text);
+    return tw_hash_number(
+        tw_hash_string(hash, tw_text_site_place(finding, TW_TEXT_PLACE_WIDTH).text),
+        tw_json_bool(finding, "ignored"));
 }
 
 size_t tw_text_write_top_findings(FILE *out, const json_object *job, size_t limit)
 {
-    struct tw_list findings = tw_text_sort_rows(tw_json_get(job, "findings"), tw_text_gravity);
-    int64_t rest = tw_text_misuses(job);
+    json_object *distinct =
+        tw_sum_rows(tw_json_get(job, "findings"), tw_finding_fields, look_of_finding);
+    struct tw_list findings = tw_text_sort_rows(distinct, tw_row_harm);
+    int64_t rest = tw_json_int(job, "misuse_count");
     int width = tw_text_count_width(job);
     size_t shown = 0;
-    while (shown < findings.count && shown < limit && tw_text_gravity(findings.items[shown]) > 0) {
+    while (shown < findings.count && shown < limit && tw_row_harm(findings.items[shown]) > 0) {
         json_object *finding = findings.items[shown++];
         rest -= tw_json_int(finding, "count");
         if (!out)
             continue;
+        struct tw_phrase facts = tw_text_ranks(tw_json_string(finding, "rank_ranges"));
+        tw_text_append(&facts, history_of(finding).text);
         tw_text_write_entry(out, width, tw_json_int(finding, "count"),
                             tw_text_phrase("MISUSE %s", tw_text_finding(finding).text).text,
-                            finding_facts(finding).text);
+                            facts.text);
         tw_text_line(out, "  %*s  %s", width, "",
-                     tw_text_stack(tw_json_get(finding, "stack"), LINE_WIDTH - 4 - width).text);
+                     tw_text_site_place(finding, TW_TEXT_PLACE_WIDTH).text);
     }
     tw_list_clear(&findings, NULL);
+    json_object_put(distinct);
     if (out && rest > 0)
         tw_text_write_entry(out, width, rest, "MISUSE elsewhere", "");
     return 2 * shown + (rest > 0);
@@ -183,7 +216,7 @@ static void write_clean(FILE *out, const json_object *job)
     if (tw_json_int(job, "alert_count") > 0)
         facts = tw_text_phrase("%s; %s on the way", facts.text,
                                tw_text_plural(tw_json_int(job, "alert_count"), "alert").text);
-    tw_text_line(out, "typewatch: %s (%s)", tw_text_outcome(job).text, facts.text);
+    tw_text_line(out, "typewatch: %s (%s)", tw_text_headline(job), facts.text);
 }
 
 static void write_pointer(FILE *out, const char *id)
@@ -199,8 +232,7 @@ static void write_trouble(FILE *out, const json_object *job)
     size_t left = CLOSING_LINES - 2 - tw_text_write_reasons(NULL, job, 2) -
                   tw_text_write_top_findings(NULL, job, 2);
     size_t notes = tw_text_write_notes(NULL, job, left >= LEAST_SITE_LINES + 2 ? 2 : 1);
-    tw_text_line(out, "typewatch: %s%s", tw_text_outcome(job).text,
-                 tw_json_bool(job, "complete") ? "" : " (incomplete)");
+    tw_text_line(out, "typewatch: %s", tw_text_headline(job));
     tw_text_write_top_sites(out, job, left - notes);
     tw_text_write_top_findings(out, job, 2);
     tw_text_write_reasons(out, job, 2);
@@ -210,12 +242,11 @@ static void write_trouble(FILE *out, const json_object *job)
 static void write_closing(FILE *out, json_object *job, bool is_stored)
 {
     if (tw_json_is(job, "verdict", "unseen")) {
-        tw_text_line(out, "typewatch: %s", tw_text_outcome(job).text);
+        tw_text_line(out, "typewatch: %s", tw_text_headline(job));
         tw_text_write_reasons(out, job, 3);
         tw_text_write_notes(out, job, 3);
         tw_text_write_why_unseen(out, job);
-    } else if (tw_json_is(job, "verdict", "clean") && tw_json_bool(job, "complete") &&
-               tw_text_misuses(job) == 0) {
+    } else if (tw_json_is(job, "condition", "clean")) {
         write_clean(out, job);
         tw_text_write_notes(out, job, 2);
     } else {

@@ -57,15 +57,12 @@ int tw_text_write_json(FILE *out, json_object *object)
 {
     int result = 0;
     const char *before = "\n  ";
-    struct json_object_iter field;
     fputc('{', out);
-    if (json_object_is_type(object, json_type_object))
-        json_object_object_foreachC(object, field)
-        {
-            fputs(before, out);
-            result |= write_field(out, field.key, field.val);
-            before = ",\n  ";
-        }
+    for (struct tw_json_member field = {.object = object}; tw_json_next(&field);) {
+        fputs(before, out);
+        result |= write_field(out, field.key, field.value);
+        before = ",\n  ";
+    }
     fputs("\n}\n", out);
     return result;
 }

@@ -5,6 +5,10 @@
 #include "base/list.h"
 #include "views/text_words.h"
 
+enum {
+    TW_TEXT_PLACE_WIDTH = 90 /* of a stack on one line of a summary */
+};
+
 /* The width of the column of counts that sites and findings begin with. */
 int tw_text_count_width(const json_object *job);
 
@@ -13,6 +17,9 @@ void tw_text_write_entry(FILE *out, int width, int64_t count, const char *what, 
 
 /* A whole stack, a frame a line. An arrow marks the user's own, if others come before it. */
 void tw_text_write_frames(FILE *out, int indent, const json_object *stack);
+
+/* The job's sites, with those that a summary would show alike added up. A new array. */
+json_object *tw_text_distinct_sites(const json_object *job);
 
 /* Where the live types come from, in at most `lines` lines, which must be 5 or more. */
 void tw_text_write_top_sites(FILE *out, const json_object *job, size_t lines);
@@ -31,7 +38,7 @@ void tw_text_write_nodes(FILE *out, const json_object *job, size_t limit);
 void tw_text_write_ranks(FILE *out, const json_object *job, size_t limit);
 void tw_text_write_regions(FILE *out, const json_object *job, size_t limit);
 
-/* The job's alerts, with those that mean the same on different nodes as one, whose `nodes`
+/* The job's alerts, with those that would read the same as one, whose `nodes`
  * and `rank_ranges` cover them all. A new array, firing ones first. */
 json_object *tw_text_group_alerts(const json_object *job);
 struct tw_phrase tw_text_alert(const json_object *group);
@@ -39,12 +46,6 @@ struct tw_phrase tw_text_alert(const json_object *group);
 /* The rows of a JSON array, by `score` with the highest first and ties in their old order. The
  * caller clears the list, whose items are borrowed. */
 struct tw_list tw_text_sort_rows(const json_object *rows, double (*score)(const json_object *));
-
-/* A score for sites and ranks: what grows, then what holds most; ignored sites last. */
-double tw_text_suspicion(const json_object *row);
-
-/* A score for findings: the commonest first, ignored ones last. */
-double tw_text_gravity(const json_object *finding);
 
 /* A score for nodes: those that died or are lost, then what holds most. */
 double tw_text_node_concern(const json_object *host);

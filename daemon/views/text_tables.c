@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "merge/rows.h"
 #include "views/text_parts.h"
 
 struct scored {
@@ -34,20 +33,6 @@ struct tw_list tw_text_sort_rows(const json_object *rows, double (*score)(const 
     return sorted;
 }
 
-double tw_text_suspicion(const json_object *row)
-{
-    const double above_any_count = 0x1p50;
-    double live = (double)tw_json_count(row, "live");
-    if (tw_json_bool(row, "ignored"))
-        return live > 0 ? 1 - 0.5 / live : -1;
-    return tw_json_bool(row, "growing") ? above_any_count + live : live;
-}
-
-double tw_text_gravity(const json_object *finding)
-{
-    return tw_json_bool(finding, "ignored") ? 0 : tw_json_double(finding, "count");
-}
-
 static void write_rest(FILE *out, int64_t total, size_t shown, const char *noun)
 {
     if (total > (int64_t)shown)
@@ -61,14 +46,15 @@ static void join_alert(json_object *group, const json_object *alert)
     struct tw_ranges ranks = {0};
     tw_ranges_add_text(&ranks, tw_json_string(group, "rank_ranges"));
     tw_ranges_add_text(&ranks, tw_json_string(alert, "rank_ranges"));
-    tw_field_set_ranges(group, "rank_ranges", &ranks);
+    tw_json_set(group, "rank_ranges", tw_ranges_json(&ranks));
     tw_ranges_clear(&ranks);
     if (!tw_json_is(group, "host", tw_json_text(alert, "host")))
         tw_json_set_int(group, "nodes", tw_json_int(group, "nodes") + 1);
     tw_json_set_string(group, "host", tw_json_text(alert, "host"));
-    static const char *const shared[] = {"rule", "state", "started", "stack", "resolution", NULL};
+    static const char *const shared[] = {"rule", "state", "started", "frame", "resolution", NULL};
     for (const char *const *key = shared; *key; key++)
-        tw_field_fill(group, alert, *key);
+        if (!tw_json_get(group, *key))
+            tw_json_set(group, *key, json_object_get(tw_json_get(alert, *key)));
 }
 
 json_object *tw_text_group_alerts(const json_object *job)
@@ -81,8 +67,8 @@ json_object *tw_text_group_alerts(const json_object *job)
             json_object *alert = tw_json_at(alerts, i);
             if (!tw_json_is(alert, "state", *state))
                 continue;
-            struct tw_phrase key = tw_text_phrase(
-                "%s %s %s", *state, tw_json_text(alert, "site_id"), tw_json_text(alert, "rule"));
+            struct tw_phrase key = tw_text_phrase("%s %s %s", *state, tw_json_text(alert, "rule"),
+                                                  tw_text_frame(tw_json_get(alert, "frame")).text);
             json_object *group = tw_json_get(by_key, key.text);
             if (!group && (group = tw_json_append(groups, json_object_new_object())))
                 tw_json_set(by_key, key.text, json_object_get(group));
@@ -95,7 +81,7 @@ json_object *tw_text_group_alerts(const json_object *job)
 
 struct tw_phrase tw_text_alert(const json_object *group)
 {
-    json_object *lead = tw_text_lead(tw_json_get(group, "stack"));
+    json_object *lead = tw_json_get(group, "frame");
     int64_t nodes = tw_json_int(group, "nodes");
     struct tw_phrase words =
         tw_text_phrase("%s%s%s", tw_json_text(group, "rule"), lead ? " in " : "",
@@ -178,7 +164,7 @@ void tw_text_write_ranks(FILE *out, const json_object *job, size_t limit)
     if (total == 0)
         return;
     struct tw_list rows =
-        tw_text_sort_rows(ranks, total > limit ? tw_text_suspicion : tw_text_no_preference);
+        tw_text_sort_rows(ranks, total > limit ? tw_row_harm : tw_text_no_preference);
     int width = widest(ranks, "host", "NODE");
     fprintf(out, "\nRanks%s\n", total > limit ? ", the worst first" : "");
     tw_text_line(out, "  %6s  %-*s  %7s  %-8s  %11s  %11s  %13s  %10s", "RANK", width, "NODE",
@@ -225,23 +211,23 @@ void tw_text_write_regions(FILE *out, const json_object *job, size_t limit)
 void tw_text_write_jobs(FILE *out, json_object *jobs)
 {
     int width = widest(jobs, "id", "JOB");
-    tw_text_line(out, "%-*s  %-16s  %6s  %5s  %-8s  %-7s  %9s  %s", width, "JOB", "STARTED", "TIME",
-                 "RANKS", "STATE", "VERDICT", "LIVE", "NAME");
+    tw_text_line(out, "%-*s  %-16s  %6s  %5s  %-8s  %-10s  %9s  %s", width, "JOB", "STARTED",
+                 "TIME", "RANKS", "STATE", "VERDICT", "LIVE", "NAME");
     for (size_t i = 0; i < tw_json_length(jobs); i++) {
         json_object *job = tw_json_at(jobs, i);
         struct tw_phrase remarks = {""};
         if (*tw_json_text(job, "scheduler_id"))
             remarks = tw_text_phrase("batch job %s", tw_json_text(job, "scheduler_id"));
-        if (tw_json_int(job, "finding_count") > 0)
+        if (tw_json_int(job, "misuse_count") > 0)
             tw_text_append(&remarks,
-                           tw_text_plural(tw_json_int(job, "finding_count"), "misuse").text);
+                           tw_text_plural(tw_json_int(job, "misuse_count"), "misuse").text);
         if (!tw_json_bool(job, "complete"))
             tw_text_append(&remarks, "incomplete");
-        tw_text_line(out, "%-*s  %-16.16s  %6s  %5lld  %-8s  %-7s  %9s  %s %s", width,
+        tw_text_line(out, "%-*s  %-16.16s  %6s  %5lld  %-8s  %-10s  %9s  %s %s", width,
                      tw_json_text(job, "id"), tw_text_local_time(job, "started").text,
-                     tw_text_span(tw_text_job_seconds(job)).text,
+                     tw_text_span(tw_job_seconds(job)).text,
                      (long long)tw_json_int(job, "rank_count"), tw_json_text(job, "state"),
-                     tw_json_text(job, "verdict"), tw_text_count(job, "live").text,
+                     tw_json_text(job, "condition"), tw_text_count(job, "live").text,
                      tw_text_clip(tw_json_text(job, "name"), 60).text,
                      *remarks.text ? tw_text_phrase("(%s)", remarks.text).text : "");
     }

@@ -3,18 +3,16 @@
 #define TW_VIEWS_TEXT_WORDS_H
 
 #include "document/frame_words.h"
-#include "model/ranges.h"
+#include "document/headline.h"
+#include "document/vocabulary.h"
 #include "views/text.h"
 
 struct tw_formatted tw_text_count(const json_object *object, const char *field); /* of "counts" */
 struct tw_formatted tw_text_local_time(const json_object *object, const char *key);
 struct tw_formatted tw_text_age(const json_object *object); /* "12s ago", from `updated` */
-double tw_text_job_seconds(const json_object *job);
 
-/* The answer to "is it leaking, and where?" */
-struct tw_phrase tw_text_verdict(const json_object *job);
-/* "ocean died after 2h04m with 178,572 live datatypes, growing" */
-struct tw_phrase tw_text_outcome(const json_object *job);
+const char *tw_text_headline(const json_object *job);
+
 /* "4 ranks on n1", "512 ranks on 4 nodes" */
 struct tw_phrase tw_text_placement(const json_object *job);
 /* "178,572 live, +1,440/min (357,120 created, 178,548 freed)" */
@@ -28,6 +26,5 @@ const char *tw_text_site_call(const json_object *site);       /* with its argume
 struct tw_phrase tw_text_site_facts(const json_object *site); /* "ranks 0-3, +9/min, none freed" */
 struct tw_phrase tw_text_site_place(const json_object *site, size_t width);
 struct tw_phrase tw_text_finding(const json_object *finding);
-int64_t tw_text_misuses(const json_object *job); /* `finding_count`, less what is ignored */
 
 #endif

@@ -8,63 +8,9 @@ import {
 } from '../../web/js/format.js';
 import { findOutliers } from '../../web/js/outliers.js';
 import { timeTicks, timelinePoints, valueTicks } from '../../web/js/timeline.js';
-import { culprits, faultyFrame, verdictWords } from '../../web/js/verdict.js';
 
 const site = (live, growth, more) =>
   ({ counts: { live }, growth_per_minute: growth, growing: growth > 0, ...more });
-
-function sentence(state, verdict, more = {}, blamed = []) {
-  const job = { name: 'ocean', state, verdict, complete: true, counts: { live: 12 },
-    ignored_live: 0, growth_per_minute: 1440, ...more };
-  return verdictWords(job, blamed).join('');
-}
-
-test('every state and verdict has its sentence', () => {
-  const states = ['running', 'finished', 'died', 'lost'];
-  const sentences = (verdict) => states.map((state) => sentence(state, verdict));
-  assert.deepEqual(sentences('growing'), [
-    'ocean is leaking 1,440 datatypes a minute',
-    'ocean finished while leaking 1,440 datatypes a minute',
-    'ocean died while leaking 1,440 datatypes a minute',
-    'ocean was last heard from while leaking 1,440 datatypes a minute']);
-  assert.deepEqual(sentences('unfreed'), [
-    'ocean holds 12 datatypes, with no leak found so far',
-    'ocean finished with 12 datatypes not freed',
-    'ocean died with 12 datatypes not freed',
-    'ocean was last heard from with 12 datatypes not freed']);
-  assert.deepEqual(sentences('clean').slice(0, 2),
-    ['ocean has no live datatypes', 'ocean finished with no live datatypes']);
-  assert.deepEqual(sentences('unseen').slice(0, 2),
-    ['ocean has shown no MPI process yet', 'ocean finished, and no MPI process was seen']);
-});
-
-test('the sentence never claims more than is known', () => {
-  assert.equal(sentence('running', 'clean', { complete: false, ignored_live: 12 }),
-    'ocean has no live datatypes, apart from 12 ignored, as far as it was seen');
-  assert.match(sentence('running', 'unfreed', { ignored_live: 11 }), /holds 1 datatype,/);
-  assert.match(sentence('running', 'growing', { growth_per_minute: 0.2 }), /12 datatypes an hour$/);
-  assert.match(sentence('running', 'growing', { growth_per_minute: -5 }, [site(9, 60)]),
-    /60 datatypes a minute$/);
-  assert.match(sentence('running', 'growing', { growth_per_minute: 0 }), /leaking datatypes$/);
-});
-
-test('the fastest site is blamed, not the largest or an ignored one', () => {
-  const sites = [site(900, 0), site(500, 99, { ignored: true }), site(50, 2), site(9, 60)];
-  assert.deepEqual(culprits({ verdict: 'growing' }, sites), [sites[3], sites[2]]);
-  assert.equal(culprits({ verdict: 'unfreed' }, sites)[0], sites[0]);
-});
-
-test('a helper is blamed only if no other caller frees its types', () => {
-  const path = (live, freed, ...files) => ({ growing: live > 100, counts: { live, freed },
-    stack: files.map((file) => ({ file, user: true })) });
-  const leak = path(900, 0, 'column', 'diagnose', 'main');
-  const blamed = (...others) => faultyFrame(leak, [leak, ...others]).file;
-  assert.equal(blamed(path(0, 70, 'column', 'exchange', 'main')), 'diagnose');
-  assert.equal(blamed(path(0, 70, 'column', 'diagnose', 'restart')), 'main');
-  assert.equal(blamed(path(2, 0, 'column', 'set_up', 'main')), 'column');
-  assert.equal(blamed(path(0, 70, 'row', 'diagnose', 'main')), 'column');
-  assert.equal(blamed(path(0, 70, 'column', 'diagnose', 'main', 'outer')), 'column');
-});
 
 test('an alert of many nodes is one episode, and each return of it another', () => {
   const alert = (host, rule, second) =>

@@ -15,7 +15,7 @@ static void write_views(json_object *job)
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
     json_object *jobs = json_object_new_array();
-    tw_json_append(jobs, tw_summary_without_lists(job));
+    tw_json_append(jobs, tw_summary(job, TW_EXTENT_HEAD));
     tw_text_write_jobs(out, jobs);
     tw_text_write_closing(out, job);
     tw_text_write_status(out, job);
@@ -47,7 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     write_views(job);
     json_object_put(tw_summary_of_node(job));
-    tw_document_cut(job);
+    json_object_put(tw_summary(job, TW_EXTENT_CUT));
     json_object_put(job);
     return 0;
 }

@@ -163,8 +163,8 @@ static inline bool rig_adds_up(const struct rig *rig)
             freed += (uint64_t)site->usage.counts.freed;
         }
     }
-    return created == (uint64_t)rig->job->counts.created &&
-           freed == (uint64_t)rig->job->counts.freed;
+    return created == (uint64_t)rig->job->kinds[TW_KIND_DATATYPE].counts.created &&
+           freed == (uint64_t)rig->job->kinds[TW_KIND_DATATYPE].counts.freed;
 }
 
 #endif

@@ -6,6 +6,7 @@
 #include <cmocka.h>
 
 #include "document/document.h"
+#include "merge/summary.h"
 #include "model/rank.h"
 #include "model/site.h"
 
@@ -26,8 +27,9 @@ static struct tw_job *make_job(int first_growing)
         struct tw_tally *tally = tw_rank_add_tally(rank, call);
         tw_tally_place(tally, site);
         tw_tally_set(tally, (struct tw_usage){.counts.created = ROWS - i}, 0, 0);
+        tw_rank_close_batch(rank);
         rank->number = i;
-        rank->trend.growing = site->trend.growing = i >= first_growing;
+        rank->figures[TW_KIND_DATATYPE].trend.growing = site->trend.growing = i >= first_growing;
     }
     return job;
 }
@@ -37,7 +39,9 @@ static void assert_cut(int first_growing, size_t sites, size_t ranks, int last)
     struct tw_job *job = make_job(first_growing);
     json_object *documents[] = {tw_document_build(job, TW_EXTENT_CUT, NULL, 0, 2),
                                 tw_document_build(job, TW_EXTENT_WHOLE, NULL, 0, 2)};
-    tw_document_cut(documents[1]);
+    json_object *whole = documents[1];
+    documents[1] = tw_summary(whole, TW_EXTENT_CUT);
+    json_object_put(whole);
     for (size_t i = 0; i < 2; i++) {
         json_object *site_rows = tw_json_get(documents[i], "sites");
         json_object *rank_rows = tw_json_get(documents[i], "ranks");

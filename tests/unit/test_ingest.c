@@ -108,9 +108,9 @@ static void totals_show_by_whole_batches_and_never_wait_for_symbols(void **state
     (void)state;
     send_site(0, 0, 10);
     send_total(0, 0, 7, 2);
-    assert_int_equal(rig.job->counts.created, 0);
+    assert_int_equal(rig.job->kinds[TW_KIND_DATATYPE].counts.created, 0);
     close_batch(0);
-    assert_int_equal(tw_counts_live(rig.job->counts), 5);
+    assert_int_equal(tw_counts_live(rig.job->kinds[TW_KIND_DATATYPE].counts), 5);
     assert_int_equal(rig.job->sites.count, 0);
     rig_tick(&rig);
     assert_int_equal(tw_counts_live(site_at(0)->usage.counts), 5);
@@ -129,8 +129,8 @@ static void ranks_meet_at_a_site_and_repeated_or_stale_news_changes_nothing(void
     close_batch(0);
     assert_int_equal(rig.job->sites.count, 2);
     assert_int_equal(tw_counts_live(site_at(0)->usage.counts), 500);
-    assert_int_equal(rig.job->counts.created, 1000);
-    assert_int_equal(tw_job_finding_count(rig.job), 5);
+    assert_int_equal(rig.job->kinds[TW_KIND_DATATYPE].counts.created, 1000);
+    assert_int_equal(tw_job_finding_count(rig.job, TW_KIND_DATATYPE), 5);
     assert_true(rig_adds_up(&rig));
 }
 
@@ -165,7 +165,7 @@ static void a_journal_is_read_across_chunks_up_to_its_first_unpublished_record(v
     assert_int_equal(tw_feed_journal(&rig.feeds[0], journal, &error), 0);
     close(journal);
     journal = -1;
-    assert_int_equal(tw_counts_live(rig.job->counts), 2 * SITES);
+    assert_int_equal(tw_counts_live(rig.job->kinds[TW_KIND_DATATYPE].counts), 2 * SITES);
 }
 
 static void past_the_allowance_sites_overflow_and_past_twice_that_the_rank_is_refused(void **state)
@@ -185,7 +185,7 @@ static void past_the_allowance_sites_overflow_and_past_twice_that_the_rank_is_re
     assert_in_range(named, 5, 10);
     assert_true(id > 100 && site_at(named)->overflow);
     assert_int_equal(site_at(named)->usage.counts.created, id - named);
-    assert_int_equal(rig.job->counts.created, id);
+    assert_int_equal(rig.job->kinds[TW_KIND_DATATYPE].counts.created, id);
     assert_int_equal(rig.job->gaps, TW_GAP_SITE_LIMIT | TW_GAP_RANK_LIMIT);
 
     rig_end_rank(&rig, rig.feeds[0].rank);

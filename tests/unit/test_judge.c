@@ -1,4 +1,4 @@
-/* The life of an alert: rules, ignores, endings, restarts, and what a dedup makes of it. */
+/* The life of an alert: rules, ignores, endings, restarts, and what `run` passes on. */
 #include "alerts/judge_document.h"
 #include "document/restore.h"
 #include "document/resume.h"
@@ -78,11 +78,11 @@ static void a_leak_names_its_line_and_outlives_its_job(void **state)
     end_job(run);
     expect_alerts(1, 1);
     expect_field("resolution", "the job ended");
-    assert_string_equal(tw_job_verdict(run->job), "growing");
-    assert_in_range(run->job->trend.growth_per_minute, 5500, 6000);
+    assert_string_equal(tw_job_verdict(run->job, TW_KIND_DATATYPE), "growing");
+    assert_in_range(run->job->kinds[TW_KIND_DATATYPE].trend.growth_per_minute, 5500, 6000);
     assert_true(site_at(run, 1)->trend.growing && !site_at(run, 0)->trend.growing);
     assert_true(judge_document("leak").holds);
-    assert_non_null(strstr(judge_document("leak").text, "site_1 (app.c:101)"));
+    assert_non_null(strstr(judge_document("leak").words.text, "site_1 (app.c:101)"));
 }
 
 static void a_rise_that_is_freed_at_the_end_is_clean(void **state)
@@ -94,7 +94,7 @@ static void a_rise_that_is_freed_at_the_end_is_clean(void **state)
     end_rank(run, 1);
     end_job(run);
     expect_alerts(1, 1);
-    assert_string_equal(tw_job_verdict(run->job), "clean");
+    assert_string_equal(tw_job_verdict(run->job, TW_KIND_DATATYPE), "clean");
 }
 
 static void a_leak_in_an_earlier_launch_stays_in_the_verdict(void **state)
@@ -106,7 +106,7 @@ static void a_leak_in_an_earlier_launch_stays_in_the_verdict(void **state)
     add_rank(run, 2);
     pass_seconds(run, 100);
     expect_alerts(1, 1);
-    assert_string_equal(tw_job_verdict(run->job), "growing");
+    assert_string_equal(tw_job_verdict(run->job, TW_KIND_DATATYPE), "growing");
     assert_true(site_at(run, 0)->trend.growing);
 }
 
@@ -197,7 +197,7 @@ static void ignored_sites_count_nowhere(void **state)
     set_live(run, 0, 0, 7);
     leak(0, 1, 60);
     expect_alerts(0, 0);
-    assert_string_equal(tw_job_verdict(run->job), "unfreed");
+    assert_string_equal(tw_job_verdict(run->job, TW_KIND_DATATYPE), "unfreed");
     const char *rules[] = {"live > 7", "peak > 7", "rank live > 7", "rank peak > 7",
                            "site live > 7"};
     for (size_t i = 0; i < sizeof rules / sizeof *rules; i++) {
@@ -219,7 +219,7 @@ static void a_reload_keeps_the_rules_that_stay(void **state)
     leak(0, 0, 60);
     expect_alerts(1, 1);
     expect_field("resolution", "the rule was removed");
-    assert_string_equal(tw_job_verdict(run->job), "growing");
+    assert_string_equal(tw_job_verdict(run->job, TW_KIND_DATATYPE), "growing");
 }
 
 static void a_jobs_bad_rule_leaves_its_good_ones(void **state)
@@ -245,9 +245,9 @@ static void a_job_that_reopens_does_not_fire_again(void **state)
     for (int launch = 0; launch < 3; launch++) {
         pass_seconds(run, launch);
         end_job(run);
-        json_object *alerts = tw_judge_alerts(run->judge);
-        tw_alert_dedup_feed(dedup, alerts);
-        json_object_put(alerts);
+        json_object *document = document_of(run);
+        tw_alert_dedup_feed(dedup, document);
+        json_object_put(document);
         tw_job_resume(run->job);
     }
     expect_alerts(1, 1);
@@ -285,7 +285,8 @@ static void a_restart_does_not_fire_again(void **state)
 /* Each word is a node, an alert's number, and F for firing or R for resolved. */
 static void poll_nodes(struct tw_alert_dedup *dedup, const char *words)
 {
-    json_object *alerts = json_object_new_array();
+    json_object *document = json_object_new_object();
+    json_object *alerts = tw_json_set(document, "alerts", json_object_new_array());
     for (const char *at = words; *at; at += 3 + (at[3] == ' ')) {
         json_object *alert = tw_json_append(alerts, json_object_new_object());
         tw_json_set_string(alert, "host", (char[]){at[0], '\0'});
@@ -296,8 +297,8 @@ static void poll_nodes(struct tw_alert_dedup *dedup, const char *words)
         tw_json_set_time(alert, "started", EPOCH + 1000 * (at[1] - '0'));
         tw_json_set_time(alert, "ended", at[2] == 'F' ? 0 : EPOCH + 1000 * (at[1] - '0') + 5);
     }
-    tw_alert_dedup_feed(dedup, alerts);
-    json_object_put(alerts);
+    tw_alert_dedup_feed(dedup, document);
+    json_object_put(document);
 }
 
 static void many_nodes_are_heard_once(void **state)

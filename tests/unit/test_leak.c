@@ -217,12 +217,13 @@ static void expect_detection(const char *name, void (*family)(struct curve *), d
         struct curve curve = draw(family, seed, &run);
         play(&run, &curve, curve.leak_start + limit + (curve.ranks > 2 ? MINUTE : HOUR));
         times[seed] = fmax(0, run.fired_at - curve.leak_start);
-        double rate = run.job->trend.growth_per_minute / MINUTE / curve.leak_per_second;
+        double rate = run.job->kinds[TW_KIND_DATATYPE].trend.growth_per_minute / MINUTE /
+                      curve.leak_per_second;
         if (run.fired != run.resolved + 1 || run.fired > most_alerts || times[seed] > limit ||
             fabs(rate - 1) > (most_alerts == 1 ? 0.25 : 0.7))
             fail_msg("%s, seed %d: %d alerts, %d resolved, the last after %.0f s, rate x %.2f",
                      name, seed, run.fired, run.resolved, times[seed], rate);
-        assert_string_equal(tw_job_verdict(run.job), "growing");
+        assert_string_equal(tw_job_verdict(run.job, TW_KIND_DATATYPE), "growing");
         if (most_alerts == 1)
             assert_int_equal(strtol(tw_json_text(run.last, "rank_ranges"), NULL, 10),
                              curve.ranks - 1);

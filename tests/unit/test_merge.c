@@ -1,6 +1,7 @@
 /* One job from its nodes' documents, and the summaries that live views merge. */
 #include "documents.h"
 
+#include "base/phrase.h"
 #include "merge/merge.h"
 #include "merge/summary.h"
 
@@ -73,6 +74,65 @@ static void findings_and_regions_are_matched_by_meaning(void **state)
     assert_string_equal(tw_json_text(row(job, "findings", 0), "rank_ranges"), "0-1");
     assert_int_equal(tw_json_int(row(job, "regions", 0), "entries"), 5);
     assert_string_equal(tw_json_text(row(job, "regions", 1), "name"), "halo");
+    json_object_put(job);
+}
+
+static void a_falling_node_cancels_no_leak(void **state)
+{
+    (void)state;
+    for (int first = 0; first < 2; first++) {
+        json_object *nodes[] = {node("n1", 0, 2), node("n2", 1, 2)};
+        with(add_site(nodes[0], "halo", 900, 0), "'growing': true, 'growth_per_minute': 600.0");
+        with(add_site(nodes[1], "halo", 9000, 5000), "'growth_per_minute': -5000.0");
+        with(nodes[0], "'verdict': 'growing', 'growth_per_minute': 600.0");
+        with(nodes[1], "'growth_per_minute': -5000.0");
+        json_object *job = merge_two(nodes[first], nodes[!first]);
+        assert_float_equal(tw_json_double(job, "growth_per_minute"), 600, 1e-6);
+        assert_contains(tw_json_text(tw_json_get(job, "headline"), "text"),
+                        "leaking 600 datatypes a minute in halo (halo.c:9) on rank 0");
+        json_object_put(job);
+    }
+}
+
+static void findings_about_types_from_different_lines_stay_apart(void **state)
+{
+    (void)state;
+    json_object *a = node("n1", 0, 2);
+    with(add_finding(a, "tidy", 1), "'created_stack': [{'function': 'make_column'}]");
+    with(add_finding(a, "tidy", 5), "'created_stack': [{'function': 'make_face'}]");
+    json_object *job = merge_two(a, node("n2", 1, 2));
+    assert_int_equal(rows(job, "findings"), 2);
+    assert_int_equal(tw_json_int(row(job, "findings", 0), "count"), 5);
+    json_object_put(job);
+}
+
+static json_object *node_with_communicators(const char *host, int rank)
+{
+    json_object *job = with(node(host, rank, 2), "'handles': {}, 'from_a_later_release': 7");
+    json_object *block = node(host, rank, 2);
+    for (int i = 0; i < 150; i++)
+        add_site(block, tw_text_phrase("f%d", i).text, 1000, 0);
+    with(add_site(block, "split", 7, 0), "'growing': true, 'growth_per_minute': 4.5");
+    with(block, "'verdict': 'growing', 'growth_per_minute': 4.5");
+    tw_json_set(tw_json_get(job, "handles"), "communicator", block);
+    return job;
+}
+
+static void other_kinds_are_merged_and_cut_and_unknown_fields_are_not_guessed(void **state)
+{
+    (void)state;
+    json_object *job =
+        merge_two(node_with_communicators("n1", 0), node_with_communicators("n2", 1));
+    json_object *cut = tw_summary(job, TW_EXTENT_CUT);
+    json_object *block = tw_json_get(tw_json_get(cut, "handles"), "communicator");
+    assert_int_equal(tw_json_count(block, "live"), 2 * 150007);
+    assert_int_equal(rows(block, "sites"), 101);
+    assert_int_equal(tw_json_int(tw_json_get(block, "cut"), "sites"), 151);
+    assert_string_equal(tw_json_text(job, "verdict"), "clean");
+    assert_contains(tw_json_text(tw_json_get(job, "headline"), "text"),
+                    "9 communicators a minute in split");
+    assert_null(tw_json_get(job, "from_a_later_release"));
+    json_object_put(cut);
     json_object_put(job);
 }
 
@@ -245,7 +305,7 @@ static void merged_summaries_say_that_they_are_partial(void **state)
     json_object *summaries[] = {tw_summary_of_node(a), tw_summary_of_node(b)};
     json_object_put(a);
     json_object_put(b);
-    json_object *job = merge_all(summaries, 2), *brief = tw_summary_without_lists(job);
+    json_object *job = merge_all(summaries, 2), *brief = tw_summary(job, TW_EXTENT_HEAD);
     assert_int_equal(rows(job, "sites"), 100);
     assert_int_equal(tw_json_int(job, "site_count"), 151);
     assert_contains(tw_json_dump(tw_json_get(job, "notes")), "may be partial");
@@ -261,6 +321,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sites_are_summed_and_name_the_ranks_that_hold_types),
         cmocka_unit_test(findings_and_regions_are_matched_by_meaning),
+        cmocka_unit_test(a_falling_node_cancels_no_leak),
+        cmocka_unit_test(findings_about_types_from_different_lines_stay_apart),
+        cmocka_unit_test(other_kinds_are_merged_and_cut_and_unknown_fields_are_not_guessed),
         cmocka_unit_test(a_node_counts_on_between_its_samples),
         cmocka_unit_test(missing_ranks_are_named_until_they_come),
         cmocka_unit_test(a_nodes_own_reason_outlasts_the_merge),

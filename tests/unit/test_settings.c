@@ -45,13 +45,9 @@ static void rules_are_read_in_any_spelling(void **state)
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         struct tw_error error;
-        struct tw_rule rule, wanted = {TW_RULE_THRESHOLD,
-                                       cases[i].scope,
-                                       cases[i].metric,
-                                       cases[i].comparison,
-                                       cases[i].threshold,
-                                       cases[i].seconds,
-                                       ""};
+        struct tw_rule rule,
+            wanted = {TW_RULE_THRESHOLD,   TW_KIND_DATATYPE,   cases[i].scope,   cases[i].metric,
+                      cases[i].comparison, cases[i].threshold, cases[i].seconds, ""};
         if (tw_rule_parse(cases[i].text, &rule, &error) != 0)
             fail_msg("%s", error.text);
         if (!tw_rule_equal(&rule, &wanted))

@@ -1,6 +1,7 @@
 /* A job in words: the closing summary, status, the report and their phrases. */
 #include "documents.h"
 
+#include "merge/merge.h"
 #include "views/text_words.h"
 
 static char text[1 << 16];
@@ -9,6 +10,7 @@ static char text[1 << 16];
 static const char *render(void (*view)(FILE *, json_object *), json_object *job)
 {
     FILE *out = fmemopen(text, sizeof text, "w");
+    job = tw_merge_one(job);
     view(out, job);
     fclose(out);
     json_object_put(job);
@@ -29,9 +31,9 @@ static json_object *leaking_job(void)
     with(add_site(job, "make_column", 178560, 0),
          "'example': 'MPI_Type_vector(64, 1, 64, MPI_DOUBLE)', 'growing': true,"
          "'growth_per_minute': 1440.0");
-    add_site(job, "a", 4, 0);
-    add_site(job, "b", 4, 0);
-    add_site(job, "c", 4, 0);
+    with(add_site(job, "a", 4, 0), "'peak': 1");
+    with(add_site(job, "b", 4, 0), "'peak': 1");
+    with(add_site(job, "c", 4, 0), "'peak': 1");
     return with(job, "'verdict': 'growing', 'state': 'died'");
 }
 
@@ -50,7 +52,8 @@ static void a_leak_closes_with_its_line_and_harmless_sites_are_folded(void **sta
     (void)state;
     assert_string_equal(
         render(tw_text_write_closing, leaking_job()),
-        "typewatch: ocean died after 2h04m with 178,572 live datatypes, growing\n"
+        "typewatch: ocean died after 2h04m with 178,572 live datatypes, leaking 1,440 datatypes a "
+        "minute in make_column (halo.c:9) on ranks 0-3\n"
         "  178,560  MPI_Type_vector(64, 1, 64, MPI_DOUBLE)   ranks 0-3, +1,440/min, none freed\n"
         "           make_column (halo.c:9) <- main (main.c:88)\n"
         "       12  from 3 sites that each made one type a rank and kept it\n"
@@ -62,12 +65,14 @@ static json_object *troubled_job(unsigned seed)
     json_object *job = node("n1", 0, 1);
     int64_t ignored = 0;
     for (int sites = rand_r(&seed) % 20; sites >= 0; sites--) {
-        json_object *site = add_site(job, "halo", 1 + rand_r(&seed) % 3, 0);
+        json_object *site =
+            add_site(job, (char[]){'a' + rand_r(&seed) % 16, 0}, 1 + rand_r(&seed) % 3, 0);
+        with(site, "'peak': %d", (int)tw_json_count(site, "live"));
         if (rand_r(&seed) % 8 == 0)
             ignored += tw_json_count(with(site, "'ignored': true"), "live");
     }
     for (int findings = rand_r(&seed) % 5; findings > 0; findings--)
-        add_finding(job, "tidy", 1);
+        add_finding(job, (char[]){'a' + findings, 0}, 1);
     for (int reasons = rand_r(&seed) % 5; reasons > 0; reasons--)
         tw_json_append(tw_json_get(job, "incomplete_reasons"), json_object_new_string("Why."));
     for (int notes = rand_r(&seed) % 5; notes > 0; notes--)
@@ -97,20 +102,22 @@ static void a_slow_leak_comes_before_a_large_steady_site(void **state)
     add_site(job, "cache", 5000, 0);
     with(add_site(job, "drip", 30, 0), "'growing': true, 'growth_per_minute': 0.5");
     render(tw_text_write_status, with(job, "'verdict': 'growing', 'state': 'running'"));
-    assert_ptr_equal(strstr(text, "ocean is leaking 0.5 datatypes a minute in drip (halo.c:9)\n"),
-                     text);
+    assert_ptr_equal(
+        strstr(text, "ocean is leaking 0.5 datatypes a minute in drip (halo.c:9) on rank 0\n"),
+        text);
     assert_true(strstr(text, "drip (halo.c:9) <-") < strstr(text, "cache (halo.c:9) <-"));
 }
 
-static void a_leak_that_was_cut_from_the_sites_is_named_by_its_alert(void **state)
+static void a_leak_that_no_site_shows_is_named_by_its_alert(void **state)
 {
     (void)state;
     json_object *job = node("n1", 0, 1);
     add_site(job, "cache", 5000, 0);
     with(with_stack(add_row(job, "alerts"), "drip"),
-         "'rule': 'leak', 'state': 'firing', 'growth_per_minute': 12.0");
-    assert_contains(render(tw_text_write_status, with(job, "'verdict': 'growing'")),
-                    "leaking 12 datatypes a minute in drip (halo.c:9)\n");
+         "'rule': 'leak', 'handle': 'datatype', 'state': 'firing'");
+    assert_contains(
+        render(tw_text_write_status, with(job, "'verdict': 'growing', 'growth_per_minute': 12.0")),
+        "leaking 12 datatypes a minute in drip (halo.c:9)\n");
 }
 
 static void a_site_that_was_emptied_hides_no_other(void **state)
@@ -146,11 +153,12 @@ static void the_commonest_misuse_leads_and_ignored_ones_stay_out(void **state)
     add_finding(job, "seldom", 2);
     add_finding(job, "common", 40);
     render(tw_text_write_closing, json_object_get(job));
-    assert_contains(text, "43 misuses\n   40  MISUSE invalid free: already freed   rank 0\n");
+    assert_contains(text, "43 misuses, 40 of them in common (halo.c:9) on rank 0\n"
+                          "   40  MISUSE invalid free: already freed   rank 0\n");
     assert_contains(text, " 1  MISUSE elsewhere\n");
     assert_null(strstr(text, "vendor"));
     assert_contains(render(tw_text_write_report, job), "rank 0, ignored\n");
-    assert_contains(text, "with no live datatypes, and 43 misuses\n");
+    assert_contains(text, "with no live datatypes, and 43 misuses");
 }
 
 static void an_unseen_job_is_explained_and_never_called_clean(void **state)
@@ -180,6 +188,24 @@ static void an_alert_of_many_nodes_is_one_line(void **state)
     render(tw_text_write_status, job);
     assert_int_equal(occurrences("firing"), 1);
     assert_contains(text, "leak in make_column (halo.c:9), ranks 0-2 on 3 nodes\n");
+}
+
+static void rows_that_would_look_the_same_are_one(void **state)
+{
+    (void)state;
+    json_object *job = node("n1", 0, 1);
+    for (int depth = 30; depth < 34; depth++) {
+        json_object *stack = tw_json_get(add_site(job, "descend", 10, 0), "stack");
+        for (int i = 0; i < depth; i++)
+            json_object_array_put_idx(stack, i, tw_json_copy(tw_json_at(stack, 0)));
+    }
+    with(add_finding(job, "tidy", 1), "'created_stack': [{'function': 'make_face'}]");
+    with(add_finding(job, "tidy", 5), "'created_stack': [{'function': 'make_edge'}]");
+    render(tw_text_write_closing, job);
+    assert_int_equal(occurrences("MPI_Type_vector"), 1);
+    assert_contains(text, "40  MPI_Type_vector   rank 0, none freed, 4 call paths\n");
+    assert_contains(text, "5  MISUSE invalid free: already freed   rank 0, made in make_edge\n");
+    assert_contains(text, "1  MISUSE invalid free: already freed   rank 0, made in make_face\n");
 }
 
 static void write_json(FILE *out, json_object *job)
@@ -220,11 +246,11 @@ static void phrases_stay_short(void **state)
     json_object *site = with_stack(json_object_new_object(),
                                    "Grid<std::vector<double, std::allocator<double> >, 3>::"
                                    "exchange(std::vector<int> const&)");
-    assert_string_equal(tw_text_stack(tw_json_get(site, "stack"), 40).text,
+    assert_string_equal(tw_text_stack(tw_json_get(site, "stack"), 0, 40).text,
                         "Grid<>::exchange() (halo.c:9) <- main (main.c:88)");
     with(site,
          "'stack': [{'function': 'a'}, {'function': 'b'}, {'function': 'c'}, {'function': 'd'}]");
-    assert_string_equal(tw_text_stack(tw_json_get(site, "stack"), 8).text, "a <- b <- c <- ...");
+    assert_string_equal(tw_text_stack(tw_json_get(site, "stack"), 0, 8).text, "a <- b <- c <- ...");
     json_object_put(site);
 }
 
@@ -235,12 +261,13 @@ int main(void)
         cmocka_unit_test(a_leak_closes_with_its_line_and_harmless_sites_are_folded),
         cmocka_unit_test(any_closing_fits_15_lines_and_its_counts_add_up),
         cmocka_unit_test(a_slow_leak_comes_before_a_large_steady_site),
-        cmocka_unit_test(a_leak_that_was_cut_from_the_sites_is_named_by_its_alert),
+        cmocka_unit_test(a_leak_that_no_site_shows_is_named_by_its_alert),
         cmocka_unit_test(a_site_that_was_emptied_hides_no_other),
         cmocka_unit_test(the_users_own_frame_leads),
         cmocka_unit_test(the_commonest_misuse_leads_and_ignored_ones_stay_out),
         cmocka_unit_test(an_unseen_job_is_explained_and_never_called_clean),
         cmocka_unit_test(an_alert_of_many_nodes_is_one_line),
+        cmocka_unit_test(rows_that_would_look_the_same_are_one),
         cmocka_unit_test(no_view_passes_on_a_control_character),
         cmocka_unit_test(phrases_stay_short),
     };

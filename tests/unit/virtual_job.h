@@ -25,15 +25,14 @@ struct virtual_job {
     json_object *last;            /* the last alert that was announced */
 };
 
-static inline void hear(json_object *alert, void *context)
+static inline void hear(const struct tw_alert *alert, void *context)
 {
     struct virtual_job *run = context;
-    bool fires = tw_json_is(alert, "state", "firing");
+    bool fires = alert->state == TW_ALERT_FIRING;
     ++*(fires ? &run->fired : &run->resolved);
     *(fires ? &run->fired_at : &run->resolved_at) = run->time;
     json_object_put(run->last);
-    run->last = NULL;
-    assert_int_equal(json_object_deep_copy(alert, &run->last, NULL), 0);
+    run->last = tw_alert_to_json(alert);
 }
 
 /* Site N is site_N (app.c:100+N). */

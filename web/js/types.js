@@ -42,6 +42,8 @@
  * @property {string | null} mpi
  * @property {string} state
  * @property {string} verdict
+ * @property {string} condition
+ * @property {{level: string, text: string, site_id: string | null}} headline
  * @property {number | null} exit_status
  * @property {boolean} complete
  * @property {string[]} incomplete_reasons

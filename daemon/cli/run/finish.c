@@ -114,7 +114,7 @@ static int judge(const struct tw_list *rules, const json_object *job)
             return TW_EXIT_CANNOT_JUDGE;
         struct tw_judgement judgement = tw_rule_judge(&rule, job);
         if (judgement.holds) {
-            tw_log("FAILED '%s': %s", rule.text, judgement.text);
+            tw_log("FAILED '%s': %s", rule.text, judgement.words.text);
             status = TW_EXIT_RULE_HOLDS;
         }
     }

@@ -10,6 +10,7 @@
 #include "base/process.h"
 #include "cli/run/child.h"
 #include "document/document.h"
+#include "document/headline.h"
 #include "document/vocabulary.h"
 #include "http/client.h"
 #include "model/identity.h"
@@ -149,5 +150,6 @@ json_object *tw_outcome_fetch(const struct tw_session *session, const json_objec
         tw_document_add_reason(job, "Some of the job's processes were still running at its end.");
     if (!session->plan->inside || tw_json_int(job, "exit_status") == 0)
         tw_json_set_int(job, "exit_status", exit_status);
+    tw_headline_set(job);
     return job;
 }

@@ -139,10 +139,10 @@ static json_object *hold(struct tw_session *session, bool is_first, struct tw_er
     return ask(session, "/control/hold", body, ANSWER_SECONDS, error);
 }
 
-static void pass_on_alert(json_object *alert, void *context)
+static void pass_on_alert(const struct tw_alert *alert, void *context)
 {
     struct tw_session *session = context;
-    tw_log("%s", tw_json_text(alert, "text"));
+    tw_log("%s", tw_alert_line(alert).text);
     if (session->notifier)
         tw_notifier_post(session->notifier, alert);
 }
@@ -188,7 +188,7 @@ static void *follow(void *context)
         json_object *reply = hold(session, false, &error);
         bool is_same = reply && session->daemon_pid == known_pid;
         if (reply && session->dedup)
-            tw_alert_dedup_feed(session->dedup, tw_json_get(reply, "alerts"));
+            tw_alert_dedup_feed(session->dedup, reply);
         pause = is_same ? POLL_REST * (tw_clock_now() - began) : reply ? 0 : 2 * pause;
         pause = fmin(fmax(pause, BRISK_POLL_SECONDS), SLOWEST_POLL_SECONDS);
         json_object_put(reply);
@@ -231,7 +231,7 @@ json_object *tw_session_end(struct tw_session *session, int exit_status, struct 
 void tw_session_conclude(struct tw_session *session, const json_object *job)
 {
     if (session->dedup) {
-        tw_alert_dedup_feed(session->dedup, tw_json_get(job, "alerts"));
+        tw_alert_dedup_feed(session->dedup, job);
         tw_alert_dedup_end(session->dedup, tw_clock_now());
     }
     if (session->notifier && !tw_notifier_flush(session->notifier, DELIVERY_SECONDS))

@@ -33,9 +33,9 @@ void tw_heading_draw_bar(const struct tw_poll_result *shown)
     const json_object *job = shown->job;
     struct tw_phrase title = tw_text_phrase("typewatch"), freshness = freshness_of(shown);
     if (job)
-        title = tw_text_phrase(
-            "typewatch  %s  %s %s  %s", tw_json_text(job, "id"), tw_json_text(job, "state"),
-            tw_text_span(tw_text_job_seconds(job)).text, tw_text_placement(job).text);
+        title = tw_text_phrase("typewatch  %s  %s %s  %s", tw_json_text(job, "id"),
+                               tw_json_text(job, "state"), tw_text_span(tw_job_seconds(job)).text,
+                               tw_text_placement(job).text);
     int width = (int)fmin(COLS, *freshness.text ? (double)strlen(freshness.text) + 2 : 0);
     tw_screen_put(0, 0, COLS - width, TW_STYLE_INVERSE, title.text);
     tw_screen_put(0, COLS - width, width, TW_STYLE_INVERSE,
@@ -44,18 +44,18 @@ void tw_heading_draw_bar(const struct tw_poll_result *shown)
 
 static enum tw_style verdict_style(const json_object *job)
 {
-    if (tw_json_is(job, "verdict", "growing") || tw_json_is(job, "state", "died"))
+    if (tw_json_is(job, "condition", "leaking") || tw_json_is(job, "condition", "died"))
         return TW_STYLE_BAD;
-    bool sound = tw_json_is(job, "verdict", "clean") && tw_json_bool(job, "complete") &&
-                 tw_text_misuses(job) == 0;
-    return sound ? TW_STYLE_GOOD : TW_STYLE_STRONG;
+    if (tw_json_is(tw_json_get(job, "headline"), "level", "warning"))
+        return TW_STYLE_WARNING;
+    return tw_json_is(job, "condition", "clean") ? TW_STYLE_GOOD : TW_STYLE_STRONG;
 }
 
 /* The most that were live in each of `count` even stretches of the job. Returns the largest. */
 static double resample(const json_object *job, double *values, int count)
 {
     json_object *series = tw_json_get(job, "series");
-    double start = tw_json_time(job, "started"), span = tw_text_job_seconds(job);
+    double start = tw_json_time(job, "started"), span = tw_job_seconds(job);
     double level = 0, highest = 0;
     size_t next = 0;
     for (int i = 0; i < count; i++) {
@@ -87,7 +87,7 @@ static int draw_chart(const json_object *job, int y)
                       tw_screen_bars(shares, count, line, height).text);
     if (height > 1)
         tw_screen_put(y + height - 1, count + 1, LABEL_COLUMNS, TW_STYLE_PLAIN,
-                      tw_text_phrase("over %s", tw_text_span(tw_text_job_seconds(job)).text).text);
+                      tw_text_phrase("over %s", tw_text_span(tw_job_seconds(job)).text).text);
     tw_screen_put(y, count + 1, LABEL_COLUMNS, TW_STYLE_PLAIN,
                   tw_format_count((int64_t)highest).text);
     return y + height;
@@ -125,8 +125,8 @@ static int draw_sentences(const char *label, const json_object *sentences, int y
 static struct tw_phrase totals_of(const json_object *job)
 {
     struct tw_phrase totals = tw_text_totals(job);
-    if (tw_text_misuses(job) > 0)
-        tw_text_append(&totals, tw_text_plural(tw_text_misuses(job), "misuse").text);
+    if (tw_json_int(job, "misuse_count") > 0)
+        tw_text_append(&totals, tw_text_plural(tw_json_int(job, "misuse_count"), "misuse").text);
     int64_t bytes = tw_json_int(job, "rss_bytes");
     struct tw_phrase longer =
         tw_text_phrase("%s, %s resident", totals.text, tw_format_bytes(bytes).text);
@@ -141,7 +141,7 @@ int tw_heading_draw(const struct tw_poll_result *shown)
         y += tw_screen_wrap(y, 3, TW_STYLE_WARNING, shown->problem.text);
     if (!job)
         return y;
-    y += tw_screen_wrap(y, 2, verdict_style(job), tw_text_verdict(job).text);
+    y += tw_screen_wrap(y, 2, verdict_style(job), tw_text_headline(job));
     if (!tw_json_is(job, "verdict", "unseen"))
         tw_screen_put(y++, 0, COLS, TW_STYLE_PLAIN, totals_of(job).text);
     y = draw_chart(job, y);

@@ -1,8 +1,10 @@
 #include "cli/top/tables.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "cli/top/screen.h"
+#include "document/fields.h"
 #include "views/text_parts.h"
 
 enum {
@@ -117,7 +119,7 @@ static struct tw_phrase process_key(const json_object *row)
 
 static struct tw_phrase finding_key(const json_object *row)
 {
-    return tw_text_phrase("%s %s", tw_json_text(row, "site_id"), tw_text_finding(row).text);
+    return tw_text_phrase("%" PRIx64, tw_row_key(tw_finding_fields, row));
 }
 
 /* The short form starts at the user's own frame, since only a few lines of it may show. */
@@ -206,27 +208,27 @@ static const struct tw_column job_columns[] = {
     {"JOB", -12, .field = "id"},
     {"STARTED", -16, .cell = started_cell, .least_screen = 80},
     {"STATE", -8, .field = "state"},
-    {"VERDICT", -7, .field = "verdict", .least_screen = 60},
+    {"VERDICT", -10, .field = "condition", .least_screen = 60},
     {"LIVE", 11, .cell = live_cell, .least_screen = 60},
     {"NAME", 0, .field = "name"},
     {0},
 };
 
 static const struct tw_order site_orders[] = {
-    {"worst", tw_text_suspicion},
+    {"worst", tw_row_harm},
     {"live", live_score},
     {"growth", growth_score},
     {"created", created_score},
     {0},
 };
 static const struct tw_order rank_orders[] = {
-    {"worst", tw_text_suspicion},
+    {"worst", tw_row_harm},
     {"rank", tw_text_no_preference},
     {"growth", growth_score},
     {"memory", memory_score},
     {0},
 };
-static const struct tw_order finding_orders[] = {{"count", tw_text_gravity}, {0}};
+static const struct tw_order finding_orders[] = {{"count", tw_row_harm}, {0}};
 static const struct tw_order node_orders[] = {{"worst", tw_text_node_concern},
                                               {"name", tw_text_no_preference},
                                               {"age", staleness_score},

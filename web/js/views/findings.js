@@ -13,7 +13,8 @@ const FINDING_TITLES = {
 
 /** @param {Finding} finding */
 function findingEntry(finding) {
-  const key = JSON.stringify([finding.kind, finding.call, finding.detail, finding.stack]);
+  const key = JSON.stringify([finding.kind, finding.call, finding.detail, finding.stack,
+    finding.created_stack, finding.freed_stack]);
   return h('article.entry', { key },
     h('h3', null, badge('bad', 'warning', FINDING_TITLES[finding.kind] ?? finding.kind), ' ',
       h('code', null, finding.call), ' ', h('span.muted', null,

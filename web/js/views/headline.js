@@ -2,44 +2,27 @@
 /** @import { Job, Page, Site } from '../types.js' */
 import { h } from '../dom.js';
 import {
-  formatCount, formatMoment, formatRanks, formatSpan, frameName, framePlace, fromLeadingFrame,
+  formatCount, formatMoment, formatSpan, frameName, framePlace, fromLeadingFrame,
   plural, shorten, toSeconds,
 } from '../format.js';
 import { routeLink } from '../route.js';
-import { culprits, faultyFrame, verdictLook, verdictWords } from '../verdict.js';
+import { verdictLook } from '../verdict.js';
 import { jobSeconds } from './jobs.js';
 import { nodeAge } from './nodes.js';
 import { icon, notice, stateBadge } from './parts.js';
 
 const FRAMES_SHOWN = 3;
 
-/** @param {Page} page @param {Job} job */
-function blamedSites(page, job) {
-  const blamed = culprits(job, job.sites);
-  if (job.verdict !== 'growing' || blamed[0]?.growing) return blamed;
-  // A young leak may hold too few types to be among the sites that come with the job.
-  return culprits(job, page.feed.allSites(job) ?? job.sites);
-}
-
-/** @param {Job} job @param {Site[]} blamed */
-function leakPlace(job, blamed) {
-  const frame = job.verdict === 'growing' && blamed[0] && faultyFrame(blamed[0], job.sites);
-  if (!frame) return null;
-  const where = [frame.function && shorten(frame.function, 60), framePlace(frame)];
-  return [blamed.length > 1 ? ', fastest in ' : ' in ',
-    h('a', { href: routeLink({ job: job.id, site: blamed[0].id }) },
-      where.filter(Boolean).join(', '))];
-}
-
-/** @param {Site} site */
-function culpritLine(site) {
+/** @param {Job} job @param {Site} site */
+function culpritLine(job, site) {
   const chain = fromLeadingFrame(site.stack).slice(0, FRAMES_SHOWN).flatMap((frame, i) => [
     i ? ' ← ' : ', made in ',
     h('span.unbroken', null, h('code', null, shorten(frameName(frame), 60)),
       ` (${framePlace(frame)})`)]);
   return h('p.culprit', null,
-    `${formatCount(site.counts.live)} live from `, h('code', null, site.example || site.call),
-    site.rank_ranges && ` on ${formatRanks(site.rank_ranges)}`, chain);
+    `${formatCount(site.counts.live)} live from `,
+    h('a', { href: routeLink({ job: job.id, site: site.id }) },
+      h('code', null, site.example || site.call)), chain);
 }
 
 /** @param {Page} page @param {Job} job */
@@ -83,12 +66,10 @@ function jobNotices(page, job) {
 /** @param {Page} page @param {Job} job */
 export function headlineView(page, job) {
   const look = verdictLook(job);
-  const blamed = blamedSites(page, job);
-  const [before, stressed, after] = verdictWords(job, blamed);
+  const blamed = job.sites.find((site) => site.id === job.headline.site_id);
   return [
     h(`div.headline.${look.tone}`, null, h('span.emblem', null, icon(look.icon)),
-      h('h1', null, before, h('strong', null, stressed), after, leakPlace(job, blamed)),
-      blamed.length > 0 && culpritLine(blamed[0]),
+      h('h1', null, job.headline.text), blamed && culpritLine(job, blamed),
       jobLine(page, job)),
     h('div.notices', { key: 'notices' }, jobNotices(page, job)),
     h('p.unseen', { role: 'status' }, `Verdict: ${look.label}`),

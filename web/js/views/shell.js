@@ -89,7 +89,7 @@ function pickScreen(page) {
     if (!jobs) return loading;
     if (!jobs.length) return { content: [welcomeView(page)] };
     const running = jobs.filter((job) => job.state === 'running');
-    name = (running.find((job) => job.verdict === 'growing') ?? running[0] ?? jobs[0]).id;
+    name = (running.find((job) => job.condition === 'leaking') ?? running[0] ?? jobs[0]).id;
   }
   const { value, failure } = feed.job(name);
   if (failure?.status && !feed.trouble()) {

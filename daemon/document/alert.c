@@ -1,0 +1,134 @@
+#include "document/alert.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "document/stack_json.h"
+#include "document/vocabulary.h"
+
+static const struct {
+    const char *name, *label;
+} states[] = {
+    [TW_ALERT_PENDING] = {"pending", "PENDING"},
+    [TW_ALERT_FIRING] = {"firing", "ALERT"},
+    [TW_ALERT_RESOLVED] = {"resolved", "RESOLVED"},
+};
+
+#define TEXT(member)                                                                               \
+    {                                                                                              \
+#member, offsetof(struct tw_alert, member)                                                 \
+    }
+static const struct {
+    const char *name;
+    size_t offset;
+} texts[] = {TEXT(id),   TEXT(rule), TEXT(handle),     TEXT(scope),   TEXT(job_id), TEXT(job_name),
+             TEXT(user), TEXT(host), TEXT(resolution), TEXT(site_id), TEXT(call),   TEXT(summary)};
+
+struct tw_alert *tw_alert_from_json(const json_object *json)
+{
+    struct tw_alert *alert = malloc(sizeof *alert);
+    if (!alert)
+        return NULL;
+    const json_object *frames = tw_json_get(json, "stack");
+    *alert = (struct tw_alert){
+        .started = tw_json_time(json, "started"),
+        .ended = tw_json_time(json, "ended"),
+        .value = tw_json_double(json, "value"),
+        .value_is_rate = json_object_is_type(tw_json_get(json, "value"), json_type_double),
+        .growth_per_minute = tw_json_double(json, "growth_per_minute"),
+        .live = tw_json_int(json, "live"),
+        .rss_bytes = tw_json_int(json, "rss_bytes"),
+        .stack = tw_stack_from_json(frames)};
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
+        snprintf((char *)alert + texts[i].offset, sizeof(struct tw_phrase), "%s",
+                 tw_json_text(json, texts[i].name));
+    for (size_t state = 0; state < sizeof states / sizeof *states; state++)
+        if (tw_json_is(json, "state", states[state].name))
+            alert->state = state;
+    tw_ranges_add_text(&alert->ranks, tw_json_string(json, "rank_ranges"));
+    alert->frame = tw_frame_index(frames, tw_json_get(json, "frame"), tw_stack_lead(&alert->stack));
+    return alert;
+}
+
+struct tw_alert_line tw_alert_line(const struct tw_alert *alert)
+{
+    struct tw_alert_line line;
+    char *numbers = tw_ranges_format(&alert->ranks);
+    struct tw_phrase ranks = tw_text_ranks(numbers),
+                     others = tw_text_plural(alert->other_nodes, "other node");
+    free(numbers);
+    snprintf(line.text, sizeof line.text, "%s %.128s: %.100s%s%s; %.100s%s%.100s on %.100s%s%.100s",
+             states[alert->state].label, alert->rule.text, alert->resolution.text,
+             *alert->resolution.text ? "; it was " : "", alert->summary.text, ranks.text,
+             *ranks.text ? " of " : "", tw_text_clip(alert->job_name.text, 80).text,
+             alert->host.text, alert->other_nodes ? " and " : "",
+             alert->other_nodes ? others.text : "");
+    tw_text_disarm(line.text);
+    return line;
+}
+
+json_object *tw_alert_to_json(const struct tw_alert *alert)
+{
+    json_object *json = json_object_new_object();
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
+        const char *text = (const char *)alert + texts[i].offset;
+        tw_json_set_string(json, texts[i].name, *text ? text : NULL);
+    }
+    tw_json_set_string(json, "state", states[alert->state].name);
+    tw_json_set_string(json, "level", "warning");
+    tw_json_set_time(json, "started", alert->started);
+    tw_json_set_time(json, "ended", alert->ended);
+    tw_json_set(json, "value",
+                alert->value_is_rate
+                    ? tw_json_number(alert->value)
+                    : json_object_new_int64((int64_t)fmax(fmin(alert->value, 0x1p62), -0x1p62)));
+    tw_json_set(json, "rank_ranges", tw_ranges_json(&alert->ranks));
+    tw_json_set_int(json, "live", alert->live);
+    tw_json_set_double(json, "growth_per_minute", alert->growth_per_minute);
+    tw_json_set_int(json, "rss_bytes", alert->rss_bytes);
+    json_object *frames = tw_json_set(json, "stack", tw_stack_to_json(&alert->stack));
+    tw_json_set(json, "frame", json_object_get(tw_json_at(frames, alert->frame)));
+    tw_json_set_string(json, "text", tw_alert_line(alert).text);
+    return json;
+}
+
+void tw_alert_destroy(void *item)
+{
+    struct tw_alert *alert = item;
+    if (!alert)
+        return;
+    tw_ranges_clear(&alert->ranks);
+    tw_stack_clear(&alert->stack);
+    free(alert);
+}
+
+void tw_alert_resolve(struct tw_alert *alert, const char *resolution, double now)
+{
+    alert->state = TW_ALERT_RESOLVED;
+    alert->resolution = tw_text_phrase("%s", resolution);
+    alert->ended = now;
+}
+
+void tw_alert_reopen(struct tw_alert *alert)
+{
+    tw_alert_resolve(alert, "", 0);
+    alert->state = TW_ALERT_FIRING;
+}
+
+bool tw_alert_is_interrupted(const struct tw_alert *alert)
+{
+    return strcmp(alert->resolution.text, TW_ALERT_JOB_ENDED) == 0;
+}
+
+bool tw_rule_text_is_leak(const char *rule)
+{
+    const char *space = strchr(rule, ' ');
+    return strcmp(space ? space + 1 : rule, "leak") == 0;
+}
+
+struct tw_phrase tw_alert_growth_words(const char *handle, double per_minute)
+{
+    return tw_text_phrase("%s %s live %ss a minute", tw_text_rate(per_minute).text,
+                          per_minute < 0 ? "fewer" : "more", handle);
+}

@@ -1,0 +1,349 @@
+#include "document/fields.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "document/stack_json.h"
+#include "document/vocabulary.h"
+
+enum {
+    URGENT_ROWS = 20
+};
+
+static double place_among(const json_object *owner, const char *key, const char *const words[])
+{
+    int place = 0;
+    while (words[place] && !tw_json_is(owner, key, words[place]))
+        place++;
+    return words[place] ? place : -1;
+}
+
+static double worst_state(const json_object *job)
+{
+    return place_among(job, "state", (const char *[]){"finished", "lost", "died", "running", NULL});
+}
+
+/* A host has the state, and the daemon, of the part whose counts are least sure. */
+static double least_sure(const json_object *host)
+{
+    return place_among(host, "state",
+                       (const char *[]){"finished", "died", "running", "lost", NULL});
+}
+
+static double worst_verdict(const json_object *block)
+{
+    return place_among(block, "verdict",
+                       (const char *[]){"unseen", "clean", "unfreed", "growing", NULL});
+}
+
+/* The node that only launches the job knows it as "mpiexec". */
+static double has_ranks(const json_object *job)
+{
+    return tw_json_int(job, "rank_count") > 0;
+}
+
+static double has_failed(const json_object *job)
+{
+    return tw_json_int(job, "exit_status") != 0;
+}
+
+static double runs(const json_object *job)
+{
+    return tw_json_is(job, "state", "running");
+}
+
+static double holds_handles(const json_object *site)
+{
+    return tw_json_count(site, "live") > 0;
+}
+
+static double leaks_fastest(const json_object *job)
+{
+    return tw_json_double(tw_json_get(job, "headline"), "growth_per_minute");
+}
+
+#define ROW(pointer) (*(json_object *const *)(pointer))
+
+static int descending(double a, double b)
+{
+    return (a < b) - (a > b);
+}
+
+static int by_host(const void *a, const void *b)
+{
+    return strverscmp(tw_json_text(ROW(a), "host"), tw_json_text(ROW(b), "host"));
+}
+
+static int by_rank(const void *a, const void *b)
+{
+    int order = !tw_json_get(ROW(a), "rank") - !tw_json_get(ROW(b), "rank");
+    order =
+        order ? order : descending(tw_json_double(ROW(b), "rank"), tw_json_double(ROW(a), "rank"));
+    return order ? order : by_host(a, b);
+}
+
+static int by_counts(const void *a, const void *b)
+{
+    return tw_site_order(tw_counts_of(ROW(a)), tw_json_text(ROW(a), "id"), tw_counts_of(ROW(b)),
+                         tw_json_text(ROW(b), "id"));
+}
+
+static int by_seconds(const void *a, const void *b)
+{
+    int order = descending(tw_json_double(ROW(a), "seconds"), tw_json_double(ROW(b), "seconds"));
+    return order ? order : strcmp(tw_json_text(ROW(a), "id"), tw_json_text(ROW(b), "id"));
+}
+
+static int by_count(const void *a, const void *b)
+{
+    int order = descending(tw_json_double(ROW(a), "count"), tw_json_double(ROW(b), "count"));
+    return order ? order
+                 : descending((double)tw_row_key(tw_finding_fields, ROW(a)),
+                              (double)tw_row_key(tw_finding_fields, ROW(b)));
+}
+
+/* Keeps a region with its children. */
+static int by_path(const void *a, const void *b)
+{
+    for (size_t i = 0;; i++) {
+        const char *x = tw_json_string_at(tw_json_get(ROW(a), "path"), i);
+        const char *y = tw_json_string_at(tw_json_get(ROW(b), "path"), i);
+        if (!x || !y || strcmp(x, y) != 0)
+            return x && y ? strcmp(x, y) : !y - !x;
+    }
+}
+
+/* clang-format off */
+#define KEPT(head, cut, few_nodes, many_nodes) .kept = (const int[]){head, cut, few_nodes, many_nodes}
+#define LIST .check = TW_CHECK_LIST
+#define NONE TW_NO_LIST
+
+#define CALL_PATH_FIELDS \
+    {"id", .merge = TW_MERGE_KEY}, \
+    {"handle", .merge = TW_MERGE_FIRST}, \
+    {"call", .merge = TW_MERGE_FIRST}, \
+    {"calls", .merge = TW_MERGE_SUM}, \
+    {"seconds", .merge = TW_MERGE_SUM}, \
+    {"overflow", .merge = TW_MERGE_MOST}, \
+    {"truncated", .merge = TW_MERGE_MOST}, \
+    {"stack", .merge = TW_MERGE_FIRST}
+
+static const struct tw_field call_path_fields[] = {CALL_PATH_FIELDS, {0}};
+
+const struct tw_field tw_site_fields[] = {
+    CALL_PATH_FIELDS,
+    {"example", .merge = TW_MERGE_FIRST},
+    {"type_name", .merge = TW_MERGE_FIRST},
+    {"counts", TW_MERGE_SUM, .check = TW_CHECK_COUNTS},
+    {"peak", .merge = TW_MERGE_MOST},
+    {"growth_per_minute", .merge = TW_MERGE_TREND},
+    {"growing", .merge = TW_MERGE_MOST},
+    {"ignored", .merge = TW_MERGE_LEAST},
+    {"rank_ranges", TW_MERGE_RANKS, .precedence = holds_handles},
+    {"growing_ranks", .merge = TW_MERGE_RANKS},
+    {"trend", .merge = TW_MERGE_SUM},
+    {0},
+};
+
+const struct tw_field tw_finding_fields[] = {
+    {"kind", .merge = TW_MERGE_KEY},
+    {"handle", .merge = TW_MERGE_KEY},
+    {"call", .merge = TW_MERGE_KEY},
+    {"detail", .merge = TW_MERGE_KEY},
+    {"count", .merge = TW_MERGE_SUM},
+    {"ignored", .merge = TW_MERGE_LEAST},
+    {"rank_ranges", .merge = TW_MERGE_RANKS},
+    {"site_id", .merge = TW_MERGE_KEY},
+    {"stack", .merge = TW_MERGE_KEY},
+    {"created_site_id", .merge = TW_MERGE_KEY},
+    {"created_stack", .merge = TW_MERGE_KEY},
+    {"freed_site_id", .merge = TW_MERGE_KEY},
+    {"freed_stack", .merge = TW_MERGE_KEY},
+    {0},
+};
+
+static const struct tw_field region_fields[] = {
+    {"name", .merge = TW_MERGE_FIRST},
+    {"path", .merge = TW_MERGE_KEY},
+    {"entries", .merge = TW_MERGE_SUM},
+    {"created", .merge = TW_MERGE_SUM},
+    {"freed", .merge = TW_MERGE_SUM},
+    {"net_live", .merge = TW_MERGE_SUM},
+    {"seconds", .merge = TW_MERGE_SUM},
+    {"unmatched_ends", .merge = TW_MERGE_SUM},
+    {0},
+};
+
+static const struct tw_field host_fields[] = {
+    {"host", .merge = TW_MERGE_KEY},
+    {"state", TW_MERGE_FIRST, .precedence = least_sure},
+    {"updated", .merge = TW_MERGE_MOST},
+    {"counts", .merge = TW_MERGE_SUM},
+    {"rank_ranges", .merge = TW_MERGE_RANKS},
+    {"daemon_pid", TW_MERGE_FIRST, .precedence = least_sure},
+    {"checkpoint_seconds", .merge = TW_MERGE_MOST},
+    {"parts", .merge = TW_MERGE_JOIN},
+    {0},
+};
+
+#define BLOCK_FIELDS \
+    {"verdict", TW_MERGE_FIRST, worst_verdict, .check = TW_CHECK_TEXT}, \
+    {"counts", TW_MERGE_SUM, .check = TW_CHECK_COUNTS}, \
+    {"peak", .merge = TW_MERGE_MOST}, \
+    {"ignored_live", .merge = TW_MERGE_SUM}, \
+    {"growth_per_minute", .merge = TW_MERGE_TREND}, \
+    {"calls", .merge = TW_MERGE_SUM}, \
+    {"site_count", .merge = TW_MERGE_ANEW}, \
+    {"finding_count", .merge = TW_MERGE_SUM}, \
+    {"misuse_count", .merge = TW_MERGE_SUM}, \
+    {"cut", .merge = TW_MERGE_ANEW}, \
+    {"ranks", TW_MERGE_JOIN, LIST, .order = by_rank, KEPT(NONE, 256, 256, 4)}, \
+    {"sites", TW_MERGE_ROWS, LIST, tw_site_fields, by_counts, KEPT(0, 100, 100, 6)}, \
+    {"findings", TW_MERGE_ROWS, LIST, tw_finding_fields, by_count, KEPT(8, 100, 50, 3)}, \
+    {"call_paths", TW_MERGE_ROWS, LIST, call_path_fields, by_seconds, KEPT(NONE, NONE, 0, 0)}, \
+    {"series", TW_MERGE_SERIES, LIST, KEPT(NONE, NONE, 120, 12)}
+
+const struct tw_field tw_block_fields[] = {BLOCK_FIELDS, {0}};
+
+const struct tw_field tw_job_fields[] = {
+    {"schema", .merge = TW_MERGE_FIRST},
+    {"id", TW_MERGE_FIRST, .check = TW_CHECK_TEXT},
+    {"name", TW_MERGE_FIRST, .precedence = has_ranks},
+    {"user", .merge = TW_MERGE_FIRST},
+    {"command", TW_MERGE_FIRST, .precedence = has_ranks},
+    {"scheduler_id", .merge = TW_MERGE_FIRST},
+    {"mpi", .merge = TW_MERGE_FIRST},
+    {"state", TW_MERGE_FIRST, worst_state, .check = TW_CHECK_TEXT},
+    /* Both are decided again; a node's headline tells what lists that were cut no longer can. */
+    {"headline", TW_MERGE_FIRST, .precedence = leaks_fastest},
+    {"condition", .merge = TW_MERGE_ANEW},
+    {"exit_status", TW_MERGE_FIRST, .precedence = has_failed},
+    {"complete", .merge = TW_MERGE_LEAST},
+    {"incomplete_reasons", .merge = TW_MERGE_WORDS},
+    {"notes", .merge = TW_MERGE_WORDS},
+    {"started", TW_MERGE_LEAST, .check = TW_CHECK_TIME},
+    {"updated", TW_MERGE_MOST, .check = TW_CHECK_TIME},
+    {"ended", TW_MERGE_MOST, runs, .check = TW_CHECK_TIME},
+    {"rss_bytes", TW_MERGE_SUM, .precedence = runs},
+    {"rank_seconds", .merge = TW_MERGE_SUM},
+    {"rank_count", .merge = TW_MERGE_SUM},
+    {"alert_count", .merge = TW_MERGE_SUM},
+    {"world_size", .merge = TW_MERGE_MOST},
+    {"missing_ranks", .merge = TW_MERGE_ANEW},
+    {"rank_ranges", .merge = TW_MERGE_RANKS},
+    {"hosts", TW_MERGE_ROWS, LIST, host_fields, .order = by_host},
+    BLOCK_FIELDS,
+    {"alerts", TW_MERGE_JOIN, LIST, KEPT(INT32_MAX, INT32_MAX, 100, 16)},
+    {"regions", TW_MERGE_ROWS, LIST, region_fields, by_path, KEPT(NONE, 100, 100, 8)},
+    {"profile", TW_MERGE_PROFILE, KEPT(NONE, 50, 100, 0)},
+    {"handles", TW_MERGE_BLOCKS, .members = tw_block_fields},
+    {"resume", TW_MERGE_ANEW, KEPT(NONE, NONE, NONE, NONE)},
+    {0},
+};
+/* clang-format on */
+
+/* A key is text, a list of text or a stack. */
+static uint64_t hash_key(uint64_t hash, json_object *value)
+{
+    char id[TW_ID_SIZE];
+    if (json_object_is_type(tw_json_at(value, 0), json_type_object)) {
+        struct tw_stack stack = tw_stack_from_json(value);
+        tw_stack_site_id(&stack, "", id);
+        tw_stack_clear(&stack);
+        return tw_hash_string(hash, id);
+    }
+    for (size_t i = 0; i < tw_json_length(value); i++)
+        hash = tw_hash_string(hash, tw_json_string_at(value, i));
+    return tw_hash_string(
+        hash, json_object_is_type(value, json_type_string) ? json_object_get_string(value) : "");
+}
+
+uint64_t tw_row_key(const struct tw_field *fields, const json_object *row)
+{
+    uint64_t hash = TW_HASH_START;
+    for (; fields->name; fields++)
+        if (fields->merge == TW_MERGE_KEY)
+            hash = hash_key(hash, tw_json_get(row, fields->name));
+    return hash;
+}
+
+static bool has_type(const json_object *object, const char *key, json_type type)
+{
+    return json_object_is_type(tw_json_get(object, key), type);
+}
+
+static bool is_sound_row(const struct tw_field *field, const json_object *row)
+{
+    return json_object_is_type(row, json_type_object) &&
+           !(field->members && tw_fields_find_damage(field->members, row));
+}
+
+static bool is_sound(const struct tw_field *field, const json_object *owner)
+{
+    json_object *value = tw_json_get(owner, field->name);
+    for (struct tw_json_member at = {.object = value};
+         field->merge == TW_MERGE_BLOCKS && tw_json_next(&at);)
+        if (!is_sound_row(field, at.value))
+            return false;
+    switch (field->check) {
+    case TW_CHECK_TEXT:
+        return *tw_json_text(owner, field->name) != '\0';
+    case TW_CHECK_TIME:
+        return !value || tw_json_time(owner, field->name) != 0;
+    case TW_CHECK_COUNTS:
+        return has_type(value, "created", json_type_int) &&
+               has_type(value, "freed", json_type_int) && has_type(value, "live", json_type_int);
+    case TW_CHECK_LIST:
+        for (size_t i = 0; i < tw_json_length(value); i++)
+            if (!is_sound_row(field, tw_json_at(value, i)))
+                return false;
+        return !value || json_object_is_type(value, json_type_array);
+    default:
+        return true;
+    }
+}
+
+const char *tw_fields_find_damage(const struct tw_field *fields, const json_object *object)
+{
+    while (fields->name && is_sound(fields, object))
+        fields++;
+    return fields->name;
+}
+
+int64_t tw_field_kept(const char *name, enum tw_extent extent)
+{
+    const struct tw_field *field = tw_job_fields;
+    while (field->name && strcmp(field->name, name) != 0)
+        field++;
+    return field->kept && extent != TW_EXTENT_WHOLE ? field->kept[extent] : INT64_MAX;
+}
+
+static int worst_first(const void *left, const void *right)
+{
+    const double *a = *(const double *const *)left, *b = *(const double *const *)right;
+    return *a != *b ? descending(*a, *b) : (a > b) - (a < b);
+}
+
+bool *tw_cut_choose(const double *harms, size_t count, size_t limit, enum tw_extent extent)
+{
+    bool *kept = calloc(count + 1, sizeof *kept), is_summary = extent > TW_EXTENT_CUT;
+    const double **worst = calloc(count + 1, sizeof *worst);
+    if (!kept || !worst) {
+        free(kept);
+        free(worst);
+        return NULL;
+    }
+    for (size_t i = 0; i < count; i++) {
+        worst[i] = &harms[i];
+        kept[i] = !is_summary && i < limit;
+    }
+    qsort(worst, count, sizeof *worst, worst_first);
+    for (size_t i = 0, room = is_summary ? limit : URGENT_ROWS; i < count && room > 0; i++) {
+        if (!is_summary && i > 0 && *worst[i] < TW_HARM_URGENT)
+            break;
+        room -= !kept[worst[i] - harms];
+        kept[worst[i] - harms] = true;
+    }
+    free(worst);
+    return kept;
+}

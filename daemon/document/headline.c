@@ -1,0 +1,288 @@
+#include "document/headline.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "document/alert.h"
+#include "document/frame_words.h"
+#include "document/stack_json.h"
+#include "document/vocabulary.h"
+
+enum {
+    NAME_WIDTH = 80
+};
+
+/* From the least to the most that a headline can be about. */
+enum trouble {
+    NONE,
+    UNFREED,
+    MISUSE,
+    LEAK,
+};
+
+struct culprit {
+    enum trouble trouble;
+    struct tw_block block;
+    const json_object *row; /* a site, a finding, or a leak's alert; NULL if none is to blame */
+    double harm;
+};
+
+double tw_job_seconds(const json_object *job)
+{
+    double end = tw_json_time(job, tw_json_string(job, "ended") ? "ended" : "updated");
+    return end - tw_json_time(job, "started");
+}
+
+/* Nodes may still be storing their last counts when the command is over. */
+static bool is_running(const json_object *job)
+{
+    return tw_json_is(job, "state", "running") && !tw_json_get(job, "exit_status");
+}
+
+static struct culprit worst_row(struct tw_block block, const char *list, enum trouble trouble,
+                                double above)
+{
+    struct culprit worst = {trouble, block, NULL, above};
+    const json_object *rows = tw_json_get(block.json, list);
+    for (size_t i = 0; i < tw_json_length(rows); i++) {
+        double harm = tw_row_harm(tw_json_at(rows, i));
+        if (harm > worst.harm)
+            worst = (struct culprit){trouble, block, tw_json_at(rows, i), harm};
+    }
+    return worst;
+}
+
+/* A whole rank can grow with no single site doing so for certain. Its alert then has a suspect. */
+static struct culprit find_leak(const json_object *job, struct tw_block block)
+{
+    struct culprit leak = worst_row(block, "sites", LEAK, TW_HARM_URGENT / 2);
+    const json_object *alerts = tw_json_get(job, "alerts");
+    for (size_t i = tw_json_length(alerts); !leak.row && i-- > 0;) {
+        const json_object *alert = tw_json_at(alerts, i);
+        if (tw_rule_text_is_leak(tw_json_text(alert, "rule")) &&
+            tw_json_is(alert, "handle", block.handle))
+            leak.row = alert;
+    }
+    return leak;
+}
+
+static struct culprit find_culprit(const json_object *job)
+{
+    struct culprit worst = {NONE, tw_block_at(job, 0), NULL, 0};
+    struct tw_block block;
+    for (size_t i = 0; (block = tw_block_at(job, i)).json; i++) {
+        struct culprit own = {0};
+        if (tw_json_is(block.json, "verdict", "growing"))
+            own = find_leak(job, block);
+        else if (tw_figures_of(block.json).misuses > 0)
+            own = worst_row(block, "findings", MISUSE, 0);
+        else if (tw_json_is(block.json, "verdict", "unfreed") && !is_running(job))
+            own = worst_row(block, "sites", UNFREED, TW_HARM_IGNORED);
+        if (own.trouble > worst.trouble || (own.trouble == worst.trouble && own.harm > worst.harm))
+            worst = own;
+    }
+    return worst;
+}
+
+size_t tw_sites_frame_to_fix(const json_object *sites, const json_object *frames)
+{
+    struct tw_stack leak = tw_stack_from_json(frames);
+    size_t index = tw_stack_lead(&leak);
+    int64_t line = tw_json_int(tw_text_lead(frames), "line");
+    for (size_t i = 0; i < tw_json_length(sites); i++) {
+        const json_object *others = tw_json_get(tw_json_at(sites, i), "stack");
+        struct tw_figures figures = tw_figures_of(tw_json_at(sites, i));
+        if (!tw_figures_are_tidy(&figures) || tw_json_int(tw_text_lead(others), "line") != line)
+            continue;
+        struct tw_stack tidy = tw_stack_from_json(others);
+        index = tw_stack_frame_to_fix(&leak, index, &tidy);
+        tw_stack_clear(&tidy);
+    }
+    tw_stack_clear(&leak);
+    return index;
+}
+
+static const char *site_id_of(const json_object *row)
+{
+    return tw_json_string(row, tw_json_get(row, "counts") ? "id" : "site_id");
+}
+
+static json_object *frame_to_fix(const struct culprit *culprit, const json_object *before)
+{
+    const json_object *frames = tw_json_get(culprit->row, "stack"), *block = culprit->block.json;
+    if (culprit->trouble == MISUSE || !site_id_of(culprit->row))
+        return tw_text_lead(frames);
+    size_t index = tw_sites_frame_to_fix(tw_json_get(block, "sites"), frames);
+    if (tw_json_get(tw_json_get(block, "cut"), "sites") &&
+        tw_json_is(before, "site_id", site_id_of(culprit->row)))
+        index = tw_frame_index(frames, tw_json_get(before, "frame"), index);
+    return tw_json_at(frames, index);
+}
+
+static struct tw_phrase ending_of(const json_object *job)
+{
+    double seconds = tw_job_seconds(job);
+    struct tw_formatted span = tw_text_span(seconds);
+    const char *time = seconds < 1 ? "less than a second" : span.text;
+    long long status = tw_json_int(job, "exit_status");
+    if (tw_json_is(job, "state", "died"))
+        return tw_text_phrase("died after %s", time);
+    if (status != 0)
+        return tw_text_phrase("failed (exit status %lld) after %s", status, time);
+    bool has_ended = tw_json_is(job, "state", "finished") || tw_json_get(job, "exit_status");
+    return tw_text_phrase("%s after %s", has_ended ? "finished" : "was last heard from", time);
+}
+
+static struct tw_phrase unseen_words(const json_object *job)
+{
+    bool has_ranks = tw_json_int(job, "rank_count") > 0;
+    if (is_running(job))
+        return tw_text_phrase("is running, %s", has_ranks ? "but its MPI calls cannot be watched"
+                                                          : "and no MPI process has been seen yet");
+    return tw_text_phrase("%s, %s", ending_of(job).text,
+                          has_ranks || tw_json_length(tw_json_get(job, "incomplete_reasons")) > 0
+                              ? "but its MPI calls could not be watched"
+                              : "and no MPI process was seen");
+}
+
+static struct tw_phrase live_words(struct tw_block block)
+{
+    int64_t live = tw_json_count(block.json, "live");
+    if (live == 0)
+        return tw_text_phrase("no live %ss", block.handle);
+    if (live == tw_json_int(block.json, "ignored_live"))
+        return tw_text_phrase("no live %ss but the %s ignored", block.handle,
+                              tw_format_count(live).text);
+    return tw_text_plural(live, tw_text_phrase("live %s", block.handle).text);
+}
+
+/* " in read_forcing (forcing.f90:41) on rank 5", as far as that is known. */
+static struct tw_phrase place_words(const json_object *headline, const char *preposition)
+{
+    const json_object *frame = tw_json_get(headline, "frame");
+    struct tw_phrase ranks = tw_text_ranks(tw_json_string(headline, "rank_ranges"));
+    return tw_text_phrase("%s%s%s%s", frame ? preposition : "",
+                          frame ? tw_text_frame(frame).text : "", *ranks.text ? " on " : "",
+                          ranks.text);
+}
+
+static struct tw_phrase leak_words(const json_object *job, struct tw_block block,
+                                   const json_object *headline)
+{
+    const double a_good_part = 1.1;
+    double rate = tw_json_double(headline, "growth_per_minute"),
+           whole = tw_json_double(block.json, "growth_per_minute");
+    struct tw_formatted number = tw_text_rate(rate);
+    struct tw_phrase leak = rate < 0.005
+                                ? tw_text_phrase("%ss", block.handle)
+                                : tw_text_phrase("%s %s%s a minute", number.text, block.handle,
+                                                 strcmp(number.text, "1") == 0 ? "" : "s");
+    leak = tw_text_phrase("leaking %s%s", leak.text, place_words(headline, " in ").text);
+    if (whole > a_good_part * rate)
+        leak = tw_text_phrase("%s (%s a minute in all)", leak.text, tw_text_rate(whole).text);
+    if (is_running(job))
+        return tw_text_phrase("is %s", leak.text);
+    return tw_text_phrase("%s with %s, %s", ending_of(job).text, live_words(block).text, leak.text);
+}
+
+static struct tw_phrase count_words(const json_object *job, const struct culprit *culprit,
+                                    const json_object *headline)
+{
+    const json_object *block = culprit->block.json;
+    struct tw_phrase live = live_words(culprit->block);
+    if (is_running(job))
+        return tw_text_phrase("has %s%s", live.text,
+                              tw_json_is(block, "verdict", "unfreed") ? ", no leak so far" : "");
+    if (culprit->trouble != UNFREED || !tw_json_get(headline, "frame"))
+        return tw_text_phrase("%s with %s", ending_of(job).text, live.text);
+    int64_t own = tw_json_count(culprit->row, "live");
+    return tw_text_phrase("%s with %s, %s%s", ending_of(job).text, live.text,
+                          own == tw_json_count(block, "live")
+                              ? "made"
+                              : tw_text_phrase("%s of them made", tw_format_count(own).text).text,
+                          place_words(headline, " in ").text);
+}
+
+static struct tw_phrase misuse_words(const struct culprit *culprit, const json_object *headline,
+                                     int64_t misuses)
+{
+    struct tw_phrase words = tw_text_phrase(", and %s", tw_text_plural(misuses, "misuse").text);
+    int64_t own = tw_json_int(culprit->row, "count");
+    if (culprit->trouble != MISUSE || !tw_json_get(headline, "frame"))
+        return words;
+    return tw_text_phrase(
+        "%s%s%s", words.text,
+        own < misuses ? tw_text_phrase(", %s of them", tw_format_count(own).text).text : "",
+        place_words(headline, " in ").text);
+}
+
+/* One word for lists of jobs, with its level. The first that holds is the job's. */
+static void set_condition(json_object *job, json_object *headline, enum trouble trouble,
+                          bool holds_any)
+{
+    const struct {
+        bool holds;
+        const char *condition, *level;
+    } conditions[] =
+        {
+            {trouble == LEAK, "leaking", "warning"},
+            {tw_json_is(job, "state", "died"), "died", "warning"},
+            {trouble == MISUSE, "misuse", "warning"},
+            {tw_json_is(job, "verdict", "unseen"), "unseen", "warning"},
+            {!tw_json_bool(job, "complete") || tw_json_is(job, "state", "lost"), "incomplete",
+             "warning"},
+            {trouble == UNFREED, "unfreed", "note"},
+            {holds_any, "steady", "ok"},
+            {true, "clean", "ok"},
+        },
+      *found = conditions;
+    while (!found->holds)
+        found++;
+    tw_json_set_string(job, "condition", found->condition);
+    tw_json_set_string(headline, "level", found->level);
+}
+
+static void set_culprit(json_object *headline, const struct culprit *culprit,
+                        const json_object *before)
+{
+    const json_object *row = culprit->row;
+    const char *growing = tw_json_text(row, "growing_ranks");
+    tw_json_set_string(headline, "handle", culprit->trouble != NONE ? culprit->block.handle : NULL);
+    tw_json_set_string(headline, "site_id", site_id_of(row));
+    tw_json_set(headline, "frame", json_object_get(frame_to_fix(culprit, before)));
+    tw_json_set_string(headline, "rank_ranges",
+                       *growing ? growing : tw_json_string(row, "rank_ranges"));
+    const json_object *grower = tw_json_bool(row, "growing") ? row : culprit->block.json;
+    tw_json_set_double(headline, "growth_per_minute",
+                       culprit->trouble == LEAK ? tw_json_double(grower, "growth_per_minute")
+                                                : NAN);
+    tw_json_set(headline, "seconds_left", NULL);
+}
+
+void tw_headline_set(json_object *job)
+{
+    struct culprit culprit = find_culprit(job);
+    int64_t misuses = 0;
+    bool holds_any = false;
+    const json_object *block;
+    for (size_t i = 0; (block = tw_block_at(job, i).json); i++) {
+        misuses += tw_figures_of(block).misuses;
+        holds_any |= tw_json_is(block, "verdict", "unfreed");
+    }
+    json_object *headline = json_object_new_object();
+    set_condition(job, headline, culprit.trouble, holds_any);
+    set_culprit(headline, &culprit, tw_json_get(job, "headline"));
+    bool is_unseen = culprit.trouble == NONE && tw_json_is(job, "verdict", "unseen");
+    struct tw_phrase words = is_unseen                 ? unseen_words(job)
+                             : culprit.trouble == LEAK ? leak_words(job, culprit.block, headline)
+                                                       : count_words(job, &culprit, headline);
+    const char *name = tw_json_text(job, "name");
+    tw_json_set_string(
+        headline, "text",
+        tw_text_phrase("%s %s%s%s", tw_text_clip(*name ? name : "the job", NAME_WIDTH).text,
+                       words.text,
+                       misuses > 0 ? misuse_words(&culprit, headline, misuses).text : "",
+                       is_unseen || tw_json_bool(job, "complete") ? "" : " (incomplete)")
+            .text);
+    tw_json_set(job, "headline", headline);
+}

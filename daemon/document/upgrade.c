@@ -1,0 +1,47 @@
+#include "document/upgrade.h"
+
+#include "document/frame_words.h"
+#include "document/vocabulary.h"
+
+/* The ranks that grow and hold something of the site's are the nearest that can be had. */
+static void add_growing_ranks(json_object *site, const json_object *ranks)
+{
+    struct tw_ranges growing = {0};
+    for (size_t i = 0; tw_json_bool(site, "growing") && i < tw_json_length(ranks); i++) {
+        int32_t rank = tw_rank_number_of(tw_json_at(ranks, i));
+        if (tw_json_bool(tw_json_at(ranks, i), "growing") && tw_row_has_rank(site, rank))
+            tw_ranges_add(&growing, rank, rank);
+    }
+    if (growing.count == 0 && tw_json_bool(site, "growing"))
+        tw_ranges_add_text(&growing, tw_json_string(site, "rank_ranges"));
+    tw_json_set(site, "growing_ranks", tw_ranges_json(&growing));
+    tw_ranges_clear(&growing);
+}
+
+void tw_document_upgrade(json_object *document)
+{
+    const json_object *findings = tw_json_get(document, "findings"),
+                      *sites = tw_json_get(document, "sites");
+    const json_object *hosts = tw_json_get(document, "hosts"),
+                      *alerts = tw_json_get(document, "alerts");
+    int64_t misuses = tw_json_int(document, "finding_count");
+    if (tw_json_get(document, "misuse_count"))
+        return;
+    for (size_t i = 0; i < tw_json_length(findings); i++)
+        if (tw_json_bool(tw_json_at(findings, i), "ignored"))
+            misuses -= tw_json_int(tw_json_at(findings, i), "count");
+    tw_json_set_int(document, "misuse_count", misuses);
+    tw_json_set(document, "handles", tw_json_copy(tw_json_get(document, "handles")));
+    for (size_t i = 0; i < tw_json_length(sites); i++)
+        add_growing_ranks(tw_json_at(sites, i), tw_json_get(document, "ranks"));
+    for (size_t i = 0; i < tw_json_length(alerts); i++) {
+        json_object *alert = tw_json_at(alerts, i);
+        tw_json_set_string(alert, "level", "warning");
+        tw_json_set(alert, "frame", json_object_get(tw_text_lead(tw_json_get(alert, "stack"))));
+    }
+    /* A host had one part, whose id is empty. */
+    for (size_t i = 0; i < tw_json_length(hosts); i++)
+        if (!tw_json_get(tw_json_at(hosts, i), "parts"))
+            tw_json_append(tw_json_set(tw_json_at(hosts, i), "parts", json_object_new_array()),
+                           json_object_new_string(""));
+}

@@ -1,0 +1,290 @@
+#include "merge/sum.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "document/profile.h"
+#include "document/vocabulary.h"
+#include "merge/series.h"
+
+struct rows {
+    void *by_key; /* a tsearch tree of the sums */
+    struct tw_list sums;
+};
+
+/* One field so far. Which members are in use depends on its rule. */
+struct slot {
+    bool is_present, is_cut;
+    double precedence;
+    int64_t length; /* of its list, before any was cut */
+    json_object *value;
+    struct tw_trend trend;
+    struct tw_ranges ranks;
+    struct rows rows;
+    struct tw_series_sum series;
+    struct tw_profile *profile;
+};
+
+struct tw_sum {
+    uint64_t key; /* first, so that the tree can be searched with a bare key */
+    int64_t count;
+    json_object *name; /* of a block */
+    const struct tw_field *fields;
+    struct slot slots[];
+};
+
+struct tw_sum *tw_sum_create(const struct tw_field *fields)
+{
+    size_t count = 0;
+    while (fields[count].name)
+        count++;
+    struct tw_sum *sum = calloc(1, sizeof *sum + count * sizeof *sum->slots);
+    if (sum)
+        sum->fields = fields;
+    return sum;
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
+    return (x > y) - (x < y);
+}
+
+static struct tw_sum *add_row(struct rows *rows, const struct tw_field *fields, uint64_t key,
+                              const json_object *row)
+{
+    struct tw_sum **found = tfind(&key, &rows->by_key, compare_keys);
+    struct tw_sum *sum = found ? *found : tw_sum_create(fields);
+    if (!found && (!sum || tw_list_append(&rows->sums, sum) != 0)) {
+        free(sum);
+        return NULL;
+    }
+    sum->key = key;
+    if (!found)
+        tsearch(sum, &rows->by_key, compare_keys);
+    tw_sum_add(sum, row);
+    return sum;
+}
+
+static double number_of(const json_object *value)
+{
+    bool is_number = json_object_is_type(value, json_type_int) ||
+                     json_object_is_type(value, json_type_double) ||
+                     json_object_is_type(value, json_type_boolean);
+    return is_number ? json_object_get_double(value) : 0;
+}
+
+/* Returns a new reference to the sum, which is `sum` itself where that could be changed. */
+static json_object *add_numbers(json_object *sum, json_object *value)
+{
+    json_type type = json_object_get_type(value);
+    if (type == json_type_int && !json_object_is_type(sum, json_type_double)) {
+        const int64_t most = INT64_C(1) << 53; /* as tw_json_int reads it */
+        int64_t more = MAX(-most, MIN(most, json_object_get_int64(value)));
+        return json_object_int_inc(sum, more) ? json_object_get(sum) : json_object_new_int64(more);
+    }
+    if (type == json_type_int || type == json_type_double)
+        return tw_json_number(number_of(sum) + number_of(value));
+    if (type != json_type_object && type != json_type_array)
+        return json_object_get(sum);
+    sum = json_object_is_type(sum, type) ? json_object_get(sum)
+          : type == json_type_array      ? json_object_new_array()
+                                         : json_object_new_object();
+    for (struct tw_json_member at = {.object = value}; tw_json_next(&at);)
+        tw_json_set(sum, at.key, add_numbers(tw_json_get(sum, at.key), at.value));
+    for (size_t i = 0; sum && i < tw_json_length(value); i++)
+        json_object_array_put_idx(sum, i, add_numbers(tw_json_at(sum, i), tw_json_at(value, i)));
+    return sum;
+}
+
+/* Times in the document sort as text. */
+static bool is_more(json_object *a, json_object *b)
+{
+    if (json_object_is_type(a, json_type_string) && json_object_is_type(b, json_type_string))
+        return strcmp(json_object_get_string(a), json_object_get_string(b)) > 0;
+    return number_of(a) > number_of(b);
+}
+
+static void replace(json_object **value, json_object *taken)
+{
+    json_object_put(*value);
+    *value = taken;
+}
+
+static void add_items(struct slot *slot, const json_object *items, bool only_new)
+{
+    if (!slot->value)
+        slot->value = json_object_new_array();
+    for (size_t i = 0; i < tw_json_length(items); i++) {
+        if (only_new)
+            tw_sentences_add(slot->value, tw_json_string_at(items, i));
+        else
+            tw_json_append(slot->value, json_object_get(tw_json_at(items, i)));
+    }
+}
+
+static void add_value(struct slot *slot, const struct tw_field *field, const json_object *owner,
+                      json_object *value)
+{
+    switch (field->merge) {
+    case TW_MERGE_FIRST:
+    case TW_MERGE_KEY:
+    case TW_MERGE_MOST:
+    case TW_MERGE_LEAST:
+        if (!slot->value || (field->merge == TW_MERGE_MOST && is_more(value, slot->value)) ||
+            (field->merge == TW_MERGE_LEAST && is_more(slot->value, value)))
+            replace(&slot->value, json_object_get(value));
+        break;
+    case TW_MERGE_SUM:
+        replace(&slot->value, add_numbers(slot->value, value));
+        break;
+    case TW_MERGE_TREND:
+        tw_trend_add(&slot->trend, tw_trend_of(owner));
+        break;
+    case TW_MERGE_RANKS:
+        tw_ranges_add_text(&slot->ranks, tw_json_string(owner, field->name));
+        break;
+    case TW_MERGE_WORDS:
+    case TW_MERGE_JOIN:
+        add_items(slot, value, field->merge == TW_MERGE_WORDS);
+        break;
+    case TW_MERGE_ROWS:
+        for (size_t i = 0; i < tw_json_length(value); i++)
+            add_row(&slot->rows, field->members, tw_row_key(field->members, tw_json_at(value, i)),
+                    tw_json_at(value, i));
+        break;
+    case TW_MERGE_BLOCKS:
+        for (struct tw_json_member at = {.object = value}; tw_json_next(&at);) {
+            struct tw_sum *block = add_row(&slot->rows, field->members,
+                                           tw_hash_string(TW_HASH_START, at.key), at.value);
+            if (block)
+                replace(&block->name, json_object_new_string(at.key));
+        }
+        break;
+    case TW_MERGE_SERIES:
+        tw_series_sum_add(&slot->series, value);
+        break;
+    case TW_MERGE_PROFILE:
+        slot->profile = slot->profile ? slot->profile : tw_profile_create();
+        tw_profile_merge(slot->profile, value);
+        break;
+    case TW_MERGE_ANEW:
+        break;
+    }
+}
+
+/* Rows that were cut cannot be matched, so unless lists are joined this is only the least. */
+static void add_length(struct slot *slot, const struct tw_field *field, const json_object *owner)
+{
+    int64_t whole = tw_json_int(tw_json_get(owner, "cut"), field->name);
+    int64_t length = whole > 0 ? whole : (int64_t)tw_json_length(tw_json_get(owner, field->name));
+    slot->is_cut |= whole > 0;
+    slot->length =
+        field->merge == TW_MERGE_JOIN ? slot->length + length : MAX(slot->length, length);
+}
+
+void tw_sum_add(struct tw_sum *sum, const json_object *object)
+{
+    for (size_t i = 0; sum && sum->fields[i].name; i++) {
+        const struct tw_field *field = &sum->fields[i];
+        struct slot *slot = &sum->slots[i];
+        json_object *value = NULL;
+        if (field->kept)
+            add_length(slot, field, object);
+        if (!json_object_object_get_ex(object, field->name, &value))
+            continue;
+        double precedence = field->precedence ? field->precedence(object) : 0;
+        if (slot->is_present && precedence < slot->precedence)
+            continue;
+        if (precedence > slot->precedence) {
+            replace(&slot->value, NULL);
+            tw_ranges_clear(&slot->ranks);
+        }
+        slot->is_present = true;
+        slot->precedence = precedence;
+        if (value)
+            add_value(slot, field, object, value);
+    }
+    if (sum)
+        sum->count++;
+}
+
+static void keep_sum(void *sum)
+{
+    (void)sum;
+}
+
+/* Into an array, or into an object by their names. */
+static json_object *finish_rows(struct rows *rows, json_object *result, bool says_count)
+{
+    tdestroy(rows->by_key, keep_sum);
+    for (size_t i = 0; i < rows->sums.count; i++) {
+        struct tw_sum *sum = rows->sums.items[i];
+        json_object *name = sum->name;
+        int64_t count = sum->count;
+        json_object *row = tw_sum_finish(sum);
+        if (says_count && count > 1)
+            tw_json_set_int(row, "rows", count);
+        if (name)
+            tw_json_set(result, json_object_get_string(name), row);
+        else
+            tw_json_append(result, row);
+        json_object_put(name);
+    }
+    tw_list_clear(&rows->sums, NULL);
+    return result;
+}
+
+static json_object *finish_value(struct slot *slot, const struct tw_field *field,
+                                 const json_object *owner)
+{
+    json_object *value = slot->value;
+    if (field->merge == TW_MERGE_TREND)
+        value = tw_json_number(slot->trend.growth_per_minute);
+    else if (field->merge == TW_MERGE_RANKS)
+        value = tw_ranges_json(&slot->ranks);
+    else if (field->merge == TW_MERGE_ROWS)
+        value = finish_rows(&slot->rows, json_object_new_array(), false);
+    else if (field->merge == TW_MERGE_BLOCKS)
+        value = finish_rows(&slot->rows, json_object_new_object(), false);
+    else if (field->merge == TW_MERGE_SERIES) /* twice, as nodes' entries may interleave */
+        value = tw_series_sum_to_json(&slot->series, 2 * slot->series.longest);
+    else if (field->merge == TW_MERGE_PROFILE)
+        value = tw_profile_to_json(slot->profile, tw_json_double(owner, "rank_seconds"), SIZE_MAX);
+    if (field->order && tw_json_length(value) > 1)
+        json_object_array_sort(value, field->order);
+    tw_ranges_clear(&slot->ranks);
+    tw_series_sum_clear(&slot->series);
+    tw_profile_destroy(slot->profile);
+    return value;
+}
+
+json_object *tw_sum_finish(struct tw_sum *sum)
+{
+    json_object *result = sum ? json_object_new_object() : NULL, *cut = NULL;
+    for (size_t i = 0; sum && sum->fields[i].name; i++) {
+        const struct tw_field *field = &sum->fields[i];
+        struct slot *slot = &sum->slots[i];
+        if (strcmp(field->name, "cut") == 0)
+            cut = tw_json_set(result, "cut", json_object_new_object());
+        else if (slot->is_present && field->merge != TW_MERGE_ANEW)
+            tw_json_set(result, field->name, finish_value(slot, field, result));
+        if (slot->is_cut)
+            tw_json_set_int(
+                cut, field->name,
+                MAX(slot->length, (int64_t)tw_json_length(tw_json_get(result, field->name))));
+    }
+    free(sum);
+    return result;
+}
+
+json_object *tw_sum_rows(const json_object *rows, const struct tw_field *fields,
+                         uint64_t (*key)(const json_object *row))
+{
+    struct rows groups = {0};
+    for (size_t i = 0; i < tw_json_length(rows); i++)
+        add_row(&groups, fields, key(tw_json_at(rows, i)), tw_json_at(rows, i));
+    return finish_rows(&groups, json_object_new_array(), true);
+}
