@@ -457,7 +457,7 @@ void tw_judge_end(struct tw_judge *judge, double now)
 
 json_object *tw_judge_alerts(const struct tw_judge *judge)
 {
-    json_object *alerts = json_object_new_array();
+    json_object *alerts = tw_json_array();
     for (size_t i = 0; i < judge->alerts.count; i++)
         tw_json_append(alerts, tw_alert_to_json(judge->alerts.items[i]));
     return alerts;

@@ -65,7 +65,7 @@ static struct tw_tracked_job *hold(const struct tw_api_call *call, const json_ob
 
 static json_object *new_reply(const struct tw_node *node)
 {
-    json_object *reply = json_object_new_object();
+    json_object *reply = tw_json_object();
     tw_json_set_string(reply, "url", tw_http_server_url(node->http));
     tw_json_set_int(reply, "daemon_pid", getpid());
     return reply;

@@ -219,7 +219,7 @@ static size_t gather(struct tw_list *entries, struct tw_job_ref owner, size_t co
     struct entry *entry;
     const char *id;
     for (size_t i = 0; (id = tw_json_string_at(tw_json_get(page, "unreadable"), i)); i++)
-        tw_json_append(unreadable, json_object_new_string(id));
+        tw_json_append(unreadable, tw_json_new_string(id));
     pthread_mutex_lock(&node->lock);
     for (size_t i = 0; i < tw_json_length(jobs); i++) {
         json_object *job = tw_json_at(jobs, i);
@@ -258,7 +258,7 @@ json_object *tw_lookup_newest(struct tw_node *node, const struct tw_http_caller 
         *total += gather(&entries, (struct tw_job_ref){node, account, ""}, count, unreadable);
     if (entries.count > 0)
         qsort(entries.items, entries.count, sizeof *entries.items, newest_first);
-    json_object *jobs = json_object_new_array();
+    json_object *jobs = tw_json_array();
     for (size_t i = 0; i < entries.count && i < count; i++) {
         const struct entry *entry = entries.items[i];
         json_object *job = entry->stored

@@ -27,7 +27,7 @@ static const struct part parts[] = {
 
 static json_object *slice(const json_object *rows, size_t limit, size_t offset)
 {
-    json_object *page = json_object_new_array();
+    json_object *page = tw_json_array();
     for (size_t i = offset; i < tw_json_length(rows) && i - offset < limit; i++)
         tw_json_append(page, json_object_get(tw_json_at(rows, i)));
     return page;
@@ -37,7 +37,7 @@ static json_object *slice(const json_object *rows, size_t limit, size_t offset)
 static json_object *new_page(const char *name, json_object *rows, size_t total, size_t limit,
                              size_t offset)
 {
-    json_object *page = json_object_new_object();
+    json_object *page = tw_json_object();
     tw_json_set(page, name, rows);
     tw_json_set_int(page, "total", (int64_t)total);
     tw_json_set_int(page, "limit", (int64_t)limit);
@@ -50,7 +50,7 @@ void tw_api_list_jobs(const struct tw_api_call *call)
     size_t limit = TW_API_DEFAULT_LIMIT, offset = 0, total;
     if (!tw_api_page(call, &limit, &offset))
         return;
-    json_object *unreadable = json_object_new_array();
+    json_object *unreadable = tw_json_array();
     json_object *jobs =
         tw_lookup_newest(call->node, &call->request->caller, limit + offset, &total, unreadable);
     json_object *page = new_page("jobs", slice(jobs, limit, offset), total, limit, offset);
@@ -92,7 +92,7 @@ static void show_member(const struct tw_api_call *call, const struct tw_job_ref 
     json_object *job = load(call, ref, detail, extent);
     if (!job)
         return;
-    json_object *reply = json_object_new_object();
+    json_object *reply = tw_json_object();
     tw_json_set(reply, name, json_object_get(tw_json_get(job, name)));
     json_object_put(job);
     tw_http_reply_json(call->response, MHD_HTTP_OK, reply);
@@ -106,7 +106,7 @@ static void show_profile(const struct tw_api_call *call, const struct tw_job_ref
         return;
     }
     struct tw_job *snapshot = tw_tracked_snapshot_and_unlock(tracked);
-    json_object *reply = snapshot ? json_object_new_object() : NULL;
+    json_object *reply = snapshot ? tw_json_object() : NULL;
     if (reply)
         tw_json_set(reply, "profile", tw_document_profile(snapshot, SIZE_MAX, tw_clock_now()));
     tw_tracked_relock(tracked, snapshot);
@@ -138,7 +138,7 @@ static bool narrow_to_changes(const struct tw_api_call *call, json_object *job, 
 {
     json_object *sites = tw_json_get(job, "sites");
     if (tw_json_time(job, "updated") < since) {
-        tw_json_set(job, "sites", json_object_new_array());
+        tw_json_set(job, "sites", tw_json_array());
         tw_json_set(job, "cut", NULL);
         return true;
     }

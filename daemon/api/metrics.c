@@ -105,7 +105,7 @@ static void write_sites(FILE *out, const char *name, const struct tw_metrics_job
 static void write_alerts(FILE *out, const char *name, const struct tw_metrics_job *entry)
 {
     const struct tw_list *alerts = tw_judge_alert_list(entry->judge);
-    json_object *firing = json_object_new_object();
+    json_object *firing = tw_json_object();
     tw_json_set_bool(firing, "leak", false);
     for (size_t i = 0; i < alerts->count; i++) {
         const struct tw_alert *alert = alerts->items[i];
@@ -155,7 +155,7 @@ static const char *const figures[FIGURE_COUNT][2] = {
 
 static bool is_complete(const struct tw_job *job)
 {
-    json_object *document = json_object_new_object();
+    json_object *document = tw_json_object();
     tw_gaps_to_document(job, document);
     bool complete = tw_json_bool(document, "complete");
     json_object_put(document);

@@ -30,7 +30,7 @@ static void show_status(const struct tw_api_call *call)
         jobs++;
     }
     pthread_mutex_unlock(&node->lock);
-    json_object *status = json_object_new_object();
+    json_object *status = tw_json_object();
     tw_json_set_string(status, "version", TW_VERSION);
     tw_json_set_string(status, "host", node->host);
     tw_json_set_string(status, "url", tw_http_server_url(node->http));
@@ -46,8 +46,8 @@ static void show_status(const struct tw_api_call *call)
 static void list_alerts(const struct tw_api_call *call)
 {
     struct tw_node *node = call->node;
-    json_object *reply = json_object_new_object();
-    json_object *all = tw_json_set(reply, "alerts", json_object_new_array());
+    json_object *reply = tw_json_object();
+    json_object *all = tw_json_set(reply, "alerts", tw_json_array());
     pthread_mutex_lock(&node->lock);
     for (size_t i = 0; i < node->jobs.count; i++) {
         const struct tw_tracked_job *tracked = node->jobs.items[i];

@@ -23,6 +23,19 @@ int tw_fail(struct tw_error *error, const char *format, ...)
     return -1;
 }
 
+static _Thread_local unsigned allocation_failures;
+
+void *tw_allocated(void *memory)
+{
+    allocation_failures += !memory;
+    return memory;
+}
+
+unsigned tw_allocation_failures(void)
+{
+    return allocation_failures;
+}
+
 void tw_log(const char *format, ...)
 {
     int saved = errno;

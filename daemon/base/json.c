@@ -1,6 +1,7 @@
 #include "base/json.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <limits.h>
 #include <math.h>
 #include <string.h>
@@ -92,9 +93,29 @@ bool tw_json_next(struct tw_json_member *member)
     return member->entry != NULL;
 }
 
+json_object *tw_json_object(void)
+{
+    return tw_allocated(json_object_new_object());
+}
+
+json_object *tw_json_array(void)
+{
+    return tw_allocated(json_object_new_array());
+}
+
+json_object *tw_json_new_string(const char *text)
+{
+    return text ? tw_allocated(json_object_new_string(text)) : NULL;
+}
+
+json_object *tw_json_new_int(int64_t number)
+{
+    return tw_allocated(json_object_new_int64(number));
+}
+
 json_object *tw_json_copy(const json_object *object)
 {
-    json_object *copy = json_object_new_object();
+    json_object *copy = tw_json_object();
     for (struct tw_json_member at = {.object = object}; tw_json_next(&at);)
         tw_json_set(copy, at.key, json_object_get(at.value));
     return copy;
@@ -103,7 +124,7 @@ json_object *tw_json_copy(const json_object *object)
 json_object *tw_json_set(json_object *object, const char *key, json_object *value)
 {
     if (json_object_is_type(object, json_type_object) &&
-        json_object_object_add(object, key, value) == 0)
+        tw_allocated(json_object_object_add(object, key, value) == 0 ? object : NULL))
         return value;
     json_object_put(value);
     return NULL;
@@ -111,7 +132,8 @@ json_object *tw_json_set(json_object *object, const char *key, json_object *valu
 
 json_object *tw_json_append(json_object *array, json_object *value)
 {
-    if (json_object_is_type(array, json_type_array) && json_object_array_add(array, value) == 0)
+    if (json_object_is_type(array, json_type_array) &&
+        tw_allocated(json_object_array_add(array, value) == 0 ? array : NULL))
         return value;
     json_object_put(value);
     return NULL;
@@ -119,17 +141,17 @@ json_object *tw_json_append(json_object *array, json_object *value)
 
 void tw_json_set_string(json_object *object, const char *key, const char *text)
 {
-    tw_json_set(object, key, text ? json_object_new_string(text) : NULL);
+    tw_json_set(object, key, tw_json_new_string(text));
 }
 
 void tw_json_set_int(json_object *object, const char *key, int64_t number)
 {
-    tw_json_set(object, key, json_object_new_int64(number));
+    tw_json_set(object, key, tw_json_new_int(number));
 }
 
 void tw_json_set_bool(json_object *object, const char *key, bool value)
 {
-    tw_json_set(object, key, json_object_new_boolean(value));
+    tw_json_set(object, key, tw_allocated(json_object_new_boolean(value)));
 }
 
 json_object *tw_json_number(double number)
@@ -137,7 +159,7 @@ json_object *tw_json_number(double number)
     char text[32];
     snprintf(text, sizeof text, number == floor(number) && fabs(number) < 1e9 ? "%.1f" : "%.9g",
              number);
-    return isfinite(number) ? json_object_new_double_s(number, text) : NULL;
+    return isfinite(number) ? tw_allocated(json_object_new_double_s(number, text)) : NULL;
 }
 
 void tw_json_set_double(json_object *object, const char *key, double number)
@@ -176,8 +198,21 @@ json_object *tw_json_parse(const char *text, size_t length, struct tw_error *err
     return NULL;
 }
 
+/* Where its buffer cannot grow, json-c leaves pieces out and does not say so. malloc may also set
+ * errno on its way to succeeding, but then the second try finds the buffer large enough. */
+const char *tw_json_format(json_object *value, int flags)
+{
+    for (int attempt = 0; attempt < 2; attempt++) {
+        errno = 0;
+        const char *text =
+            json_object_to_json_string_ext(value, flags | JSON_C_TO_STRING_NOSLASHESCAPE);
+        if (text && errno != ENOMEM)
+            return text;
+    }
+    return tw_allocated(NULL);
+}
+
 const char *tw_json_dump(json_object *value)
 {
-    return json_object_to_json_string_ext(value,
-                                          JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
+    return tw_json_format(value, JSON_C_TO_STRING_PLAIN);
 }

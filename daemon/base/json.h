@@ -40,6 +40,11 @@ bool tw_json_next(struct tw_json_member *member);
  * not atomic, so both stay on one thread. */
 json_object *tw_json_copy(const json_object *object);
 
+/* These, and those below that add to a value, count their failures with tw_allocated. */
+json_object *tw_json_object(void);
+json_object *tw_json_array(void);
+json_object *tw_json_new_string(const char *text); /* null for NULL */
+json_object *tw_json_new_int(int64_t number);
 json_object *tw_json_number(double number); /* written with 9 digits; null unless finite */
 
 /* These take over `value`, and return it borrowed. */
@@ -55,7 +60,8 @@ void tw_json_set_time(json_object *object, const char *key, double time); /* 0: 
 /* Strict: one value, valid UTF-8, nothing after it. NULL and an error otherwise. */
 json_object *tw_json_parse(const char *text, size_t length, struct tw_error *error);
 
-/* Compact text, owned by `value`. */
+/* Text that `value` owns, or NULL without memory. The second is compact. */
+const char *tw_json_format(json_object *value, int flags);
 const char *tw_json_dump(json_object *value);
 
 #endif

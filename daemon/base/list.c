@@ -3,12 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error.h"
+
 int tw_list_reserve(struct tw_list *list, size_t count)
 {
     if (count <= list->capacity)
         return 0;
     size_t capacity = count < 4 ? 4 : count + count / 2;
-    void **items = reallocarray(list->items, capacity, sizeof *items);
+    void **items = tw_allocated(reallocarray(list->items, capacity, sizeof *items));
     if (!items)
         return -1;
     list->items = items;
@@ -22,6 +24,24 @@ int tw_list_append(struct tw_list *list, void *item)
         return -1;
     list->items[list->count++] = item;
     return 0;
+}
+
+static void *append_or_free(struct tw_list *list, void *item)
+{
+    if (tw_allocated(item) && tw_list_append(list, item) == 0)
+        return item;
+    free(item);
+    return NULL;
+}
+
+void *tw_list_add(struct tw_list *list, size_t size)
+{
+    return append_or_free(list, calloc(1, size));
+}
+
+char *tw_list_add_text(struct tw_list *list, const char *text)
+{
+    return append_or_free(list, strdup(text));
 }
 
 void tw_list_remove(struct tw_list *list, const void *item)

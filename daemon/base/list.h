@@ -1,4 +1,5 @@
-/* list.h: a growing array of pointers. All zeros is an empty list. It owns none of its items. */
+/* list.h: a growing array of pointers. All zeros is an empty list. It owns none of its items.
+ * Failures are counted with tw_allocated. */
 #ifndef TW_BASE_LIST_H
 #define TW_BASE_LIST_H
 
@@ -9,8 +10,13 @@ struct tw_list {
     size_t count, capacity;
 };
 
-int tw_list_append(struct tw_list *list, void *item);        /* -1 without memory */
-int tw_list_reserve(struct tw_list *list, size_t count);     /* room for this many in all */
+int tw_list_append(struct tw_list *list, void *item);    /* -1 without memory */
+int tw_list_reserve(struct tw_list *list, size_t count); /* room for this many in all */
+
+/* Append a new item, of `size` zeros or a copy of `text`, and return it; NULL without memory. */
+void *tw_list_add(struct tw_list *list, size_t size);
+char *tw_list_add_text(struct tw_list *list, const char *text);
+
 void tw_list_remove(struct tw_list *list, const void *item); /* keeps the order */
 
 /* Empties the list, and passes each item to `destroy` unless that is NULL. */

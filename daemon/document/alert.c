@@ -70,7 +70,7 @@ struct tw_alert_line tw_alert_line(const struct tw_alert *alert)
 
 json_object *tw_alert_to_json(const struct tw_alert *alert)
 {
-    json_object *json = json_object_new_object();
+    json_object *json = tw_json_object();
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
         const char *text = (const char *)alert + texts[i].offset;
         tw_json_set_string(json, texts[i].name, *text ? text : NULL);
@@ -82,7 +82,7 @@ json_object *tw_alert_to_json(const struct tw_alert *alert)
     tw_json_set(json, "value",
                 alert->value_is_rate
                     ? tw_json_number(alert->value)
-                    : json_object_new_int64((int64_t)fmax(fmin(alert->value, 0x1p62), -0x1p62)));
+                    : tw_json_new_int((int64_t)fmax(fmin(alert->value, 0x1p62), -0x1p62)));
     tw_json_set(json, "rank_ranges", tw_ranges_json(&alert->ranks));
     tw_json_set_int(json, "live", alert->live);
     tw_json_set_double(json, "growth_per_minute", alert->growth_per_minute);

@@ -78,9 +78,9 @@ static void add_identity(json_object *document, const struct tw_job *job)
     tw_json_set_string(document, "id", job->id);
     tw_json_set_string(document, "name", job->name ? job->name : job->id);
     tw_json_set_string(document, "user", job->user);
-    json_object *command = tw_json_set(document, "command", json_object_new_array());
+    json_object *command = tw_json_set(document, "command", tw_json_array());
     for (size_t i = 0; i < job->command.count; i++)
-        tw_json_append(command, json_object_new_string(job->command.items[i]));
+        tw_json_append(command, tw_json_new_string(job->command.items[i]));
     tw_json_set_string(document, "scheduler_id", job->scheduler_id);
     tw_json_set_string(document, "mpi", job->mpi);
 }
@@ -90,7 +90,7 @@ static void add_state(json_object *document, const struct tw_job *job, double no
     tw_json_set_string(document, "state", tw_state_name(job->state));
     tw_json_set(document, "headline", NULL); /* people look for it near the top */
     tw_json_set(document, "exit_status",
-                job->exit_status < 0 ? NULL : json_object_new_int(job->exit_status));
+                job->exit_status < 0 ? NULL : tw_json_new_int(job->exit_status));
     tw_gaps_to_document(job, document);
     if (needs_debug_data(job))
         tw_document_add_note(document,
@@ -124,14 +124,14 @@ static void add_block(json_object *block, const struct tw_job *job, struct tw_pa
     tw_json_set_int(block, "peak", figures.peak);
     tw_json_set_int(block, "ignored_live", figures.ignored_live);
     tw_json_set_double(block, "growth_per_minute", figures.trend.growth_per_minute);
-    json_object *calls = tw_json_set(block, "calls", json_object_new_object());
+    json_object *calls = tw_json_set(block, "calls", tw_json_object());
     for (int call = 0; call < TW_CALL_COUNT; call++)
         if (job->calls[call] && tw_calls[call].kind == page.kind)
             tw_json_set_int(calls, tw_calls[call].name, job->calls[call]);
     tw_json_set_int(block, "site_count", site_count);
     tw_json_set_int(block, "finding_count", tw_job_finding_count(job, page.kind));
     tw_json_set_int(block, "misuse_count", figures.misuses);
-    tw_json_set(block, "cut", json_object_new_object());
+    tw_json_set(block, "cut", tw_json_object());
     for (size_t i = 0; i < sizeof block_lists / sizeof *block_lists; i++)
         add_list(block, block_lists[i].name, block_lists[i].build, job, page, extent);
 }
@@ -152,13 +152,13 @@ static void add_coverage(json_object *document, const struct tw_job *job)
 {
     struct tw_ranges seen = tw_job_rank_numbers(job);
     tw_json_set(document, "world_size",
-                job->world_size > 0 ? json_object_new_int(job->world_size) : NULL);
+                job->world_size > 0 ? tw_json_new_int(job->world_size) : NULL);
     tw_json_set(document, "rank_ranges", tw_ranges_json(&seen));
     tw_ranges_clear(&seen);
     tw_document_set_missing_ranks(document);
 
-    json_object *hosts = tw_json_set(document, "hosts", json_object_new_array());
-    json_object *host = tw_json_append(hosts, json_object_new_object());
+    json_object *hosts = tw_json_set(document, "hosts", tw_json_array());
+    json_object *host = tw_json_append(hosts, tw_json_object());
     tw_json_set_string(host, "host", job->host);
     tw_json_set_string(host, "state", tw_json_string(document, "state"));
     tw_json_set_string(host, "updated", tw_json_string(document, "updated"));
@@ -187,7 +187,7 @@ static void add_headline(json_object *document, const struct tw_job *job)
 json_object *tw_document_build(const struct tw_job *job, enum tw_extent extent, json_object *alerts,
                                int64_t alert_count, double now)
 {
-    json_object *document = json_object_new_object();
+    json_object *document = tw_json_object();
     struct tw_page page = {.is_cut = true, .now = now};
     add_identity(document, job);
     add_state(document, job, now);
@@ -197,16 +197,16 @@ json_object *tw_document_build(const struct tw_job *job, enum tw_extent extent, 
     tw_json_set_int(document, "alert_count", alert_count);
     add_coverage(document, job);
     add_block(document, job, page, extent);
-    tw_json_set(document, "alerts", alerts ? alerts : json_object_new_array());
+    tw_json_set(document, "alerts", alerts ? alerts : tw_json_array());
     add_list(document, "regions", tw_list_regions, job, page, extent);
     if (tw_field_kept("profile", extent) != TW_NO_LIST)
         tw_json_set(document, "profile",
                     tw_document_profile(job, (size_t)tw_field_kept("profile", extent), now));
-    json_object *handles = tw_json_set(document, "handles", json_object_new_object());
+    json_object *handles = tw_json_set(document, "handles", tw_json_object());
     for (page.kind = TW_KIND_DATATYPE + 1; page.kind < TW_KIND_COUNT; page.kind++)
         if (job->kinds[page.kind].is_seen)
-            add_block(tw_json_set(handles, tw_kinds[page.kind].name, json_object_new_object()), job,
-                      page, extent);
+            add_block(tw_json_set(handles, tw_kinds[page.kind].name, tw_json_object()), job, page,
+                      extent);
     add_headline(document, job);
     return document;
 }

@@ -269,7 +269,7 @@ void tw_headline_set(json_object *job)
         misuses += tw_figures_of(block).misuses;
         holds_any |= tw_json_is(block, "verdict", "unfreed");
     }
-    json_object *headline = json_object_new_object();
+    json_object *headline = tw_json_object();
     set_condition(job, headline, culprit.trouble, holds_any);
     set_culprit(headline, &culprit, tw_json_get(job, "headline"));
     bool is_unseen = culprit.trouble == NONE && tw_json_is(job, "verdict", "unseen");

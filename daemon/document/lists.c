@@ -23,7 +23,7 @@ static bool is_on_page(struct tw_page *page)
 
 static json_object *add_entry(json_object *list)
 {
-    return tw_json_append(list, json_object_new_object());
+    return tw_json_append(list, tw_json_object());
 }
 
 /* What a list is made of. `harm` is negative for an item that the list leaves out. */
@@ -76,11 +76,11 @@ static void set_trend(json_object *entry, struct tw_trend trend)
 static json_object *sparkline(const struct tw_job *job, const struct tw_site *site, double now)
 {
     double end = job->ended ? job->ended : now, span = fmin(end - job->started, TREND_SECONDS);
-    json_object *points = json_object_new_array();
+    json_object *points = tw_json_array();
     for (int left = TREND_STEPS - 1; left > 0; left--)
-        tw_json_append(points, json_object_new_int64(tw_history_live_at(
+        tw_json_append(points, tw_json_new_int(tw_history_live_at(
                                    &site->history, end - span * left / (TREND_STEPS - 1))));
-    tw_json_append(points, json_object_new_int64(tw_counts_live(site->usage.counts)));
+    tw_json_append(points, tw_json_new_int(tw_counts_live(site->usage.counts)));
     return points;
 }
 
@@ -122,7 +122,7 @@ static double site_harm(const void *site, const struct tw_page *page)
 
 json_object *tw_list_sites(const struct tw_job *job, struct tw_page *page)
 {
-    json_object *list = json_object_new_array();
+    json_object *list = tw_json_array();
     struct tw_list sites = select_page((struct source){&job->sites, by_counts, site_harm}, page);
     for (size_t i = 0; i < sites.count; i++) {
         const struct tw_site *site = sites.items[i];
@@ -150,7 +150,7 @@ json_object *tw_list_sites(const struct tw_job *job, struct tw_page *page)
 
 json_object *tw_list_call_paths(const struct tw_job *job, struct tw_page *page)
 {
-    json_object *list = json_object_new_array();
+    json_object *list = tw_json_array();
     for (size_t i = 0; i < job->call_paths.count; i++) {
         const struct tw_site *path = job->call_paths.items[i];
         if (tw_site_kind(path) == page->kind && is_on_page(page))
@@ -170,7 +170,7 @@ static int by_number(const void *left, const void *right)
 
 static void set_rank_and_host(json_object *entry, const struct tw_rank *rank)
 {
-    tw_json_set(entry, "rank", rank->number < 0 ? NULL : json_object_new_int(rank->number));
+    tw_json_set(entry, "rank", rank->number < 0 ? NULL : tw_json_new_int(rank->number));
     tw_json_set_string(entry, "host", rank->job->host);
 }
 
@@ -181,7 +181,7 @@ static double rank_harm(const void *rank, const struct tw_page *page)
 
 json_object *tw_list_ranks(const struct tw_job *job, struct tw_page *page)
 {
-    json_object *list = json_object_new_array();
+    json_object *list = tw_json_array();
     struct tw_list ranks = select_page((struct source){&job->ranks, by_number, rank_harm}, page);
     for (size_t i = 0; i < ranks.count; i++) {
         const struct tw_rank *rank = ranks.items[i];
@@ -222,7 +222,7 @@ static double finding_harm(const void *item, const struct tw_page *page)
 
 json_object *tw_list_findings(const struct tw_job *job, struct tw_page *page)
 {
-    json_object *list = json_object_new_array();
+    json_object *list = tw_json_array();
     struct tw_list findings =
         select_page((struct source){&job->findings, NULL, finding_harm}, page);
     for (size_t i = 0; i < findings.count; i++) {
@@ -245,14 +245,14 @@ json_object *tw_list_findings(const struct tw_job *job, struct tw_page *page)
 
 static json_object *region_path(const struct tw_region *region)
 {
-    json_object *path = region->parent ? region_path(region->parent) : json_object_new_array();
-    tw_json_append(path, json_object_new_string(region->name));
+    json_object *path = region->parent ? region_path(region->parent) : tw_json_array();
+    tw_json_append(path, tw_json_new_string(region->name));
     return path;
 }
 
 json_object *tw_list_regions(const struct tw_job *job, struct tw_page *page)
 {
-    json_object *list = json_object_new_array();
+    json_object *list = tw_json_array();
     for (size_t i = 0; i < job->regions.count; i++) {
         const struct tw_region *region = job->regions.items[i];
         if (!is_on_page(page))
@@ -272,7 +272,7 @@ json_object *tw_list_regions(const struct tw_job *job, struct tw_page *page)
 
 json_object *tw_list_series(const struct tw_job *job, struct tw_page *page)
 {
-    json_object *list = json_object_new_array();
+    json_object *list = tw_json_array();
     const struct tw_history *history = &job->kinds[page->kind].history;
     for (size_t i = 0; i < history->count; i++) {
         const struct tw_sample *sample = &history->samples[i];
@@ -290,7 +290,7 @@ json_object *tw_list_series(const struct tw_job *job, struct tw_page *page)
 
 json_object *tw_list_events(const struct tw_job *job, struct tw_page *page)
 {
-    json_object *list = json_object_new_array();
+    json_object *list = tw_json_array();
     uint64_t forgotten = job->event_count > TW_JOB_EVENTS ? job->event_count - TW_JOB_EVENTS : 0;
     for (uint64_t done = page->after > forgotten ? page->after : forgotten;
          job->events && done < job->event_count; done++) {

@@ -207,12 +207,12 @@ enum shape {
 
 static json_object *table_to_json(const struct table *table, enum shape shape, size_t limit)
 {
-    json_object *list = json_object_new_array();
+    json_object *list = tw_json_array();
     if (table->rows.count > 1)
         qsort(table->rows.items, table->rows.count, sizeof *table->rows.items, costliest_first);
     for (size_t i = 0; i < table->rows.count && i < limit; i++) {
         const struct row *row = table->rows.items[i];
-        json_object *entry = tw_json_append(list, json_object_new_object());
+        json_object *entry = tw_json_append(list, tw_json_object());
         tw_json_set_string(entry, "name", row->name);
         if (shape != ROUTINE)
             tw_json_set_string(entry, "file", row->file[0] ? row->file : NULL);
@@ -242,7 +242,7 @@ json_object *tw_profile_to_json(const struct tw_profile *profile, double rank_se
     /* Threads that call at once can spend more time than the process lasts. */
     double share = rank_seconds > 0 && all.seconds > 0 ? all.seconds / rank_seconds : 0;
     size_t listed = profile->functions.rows.count;
-    json_object *json = json_object_new_object();
+    json_object *json = tw_json_object();
     tw_json_set_int(json, "calls", all.calls);
     tw_json_set_double(json, "seconds", all.seconds);
     tw_json_set_bool(json, "sampled", true);

@@ -105,10 +105,10 @@ static void set_rows(json_object *share, const char *key, const struct tw_rank *
 
 void tw_resume_write(const struct tw_job *job, json_object *document)
 {
-    json_object *resume = tw_json_set(document, "resume", json_object_new_object());
+    json_object *resume = tw_json_set(document, "resume", tw_json_object());
     tw_json_set_int(resume, "version", VERSION);
     tw_json_set_int(resume, "event_count", (int64_t)job->event_count);
-    json_object *shares = tw_json_set(resume, "ranks", json_object_new_array());
+    json_object *shares = tw_json_set(resume, "ranks", tw_json_array());
     number_findings(job);
     for (size_t i = 0; i < job->ranks.count; i++) {
         const struct tw_rank *rank = job->ranks.items[i];
@@ -116,7 +116,7 @@ void tw_resume_write(const struct tw_job *job, json_object *document)
             continue;
         char image[24];
         snprintf(image, sizeof image, "%" PRIu64, rank->image);
-        json_object *share = tw_json_append(shares, json_object_new_object());
+        json_object *share = tw_json_append(shares, tw_json_object());
         tw_json_set_int(share, "pid", rank->pid);
         tw_json_set_int(share, "start_ticks", (int64_t)rank->start_ticks);
         tw_json_set_string(share, "state", rank->state == TW_RUNNING ? "running" : "ended");

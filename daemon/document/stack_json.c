@@ -7,10 +7,10 @@ json_object *tw_frame_to_json(const struct tw_frame *frame)
 {
     char offset[24];
     snprintf(offset, sizeof offset, "0x%" PRIx64, frame->offset);
-    json_object *json = json_object_new_object();
+    json_object *json = tw_json_object();
     tw_json_set_string(json, "function", frame->function);
     tw_json_set_string(json, "file", frame->file);
-    tw_json_set(json, "line", frame->line ? json_object_new_int64(frame->line) : NULL);
+    tw_json_set(json, "line", frame->line ? tw_json_new_int(frame->line) : NULL);
     tw_json_set_string(json, "object", frame->object);
     tw_json_set_string(json, "offset", frame->object ? offset : NULL);
     tw_json_set_bool(json, "user", frame->user);
@@ -19,7 +19,7 @@ json_object *tw_frame_to_json(const struct tw_frame *frame)
 
 json_object *tw_stack_to_json(const struct tw_stack *stack)
 {
-    json_object *frames = json_object_new_array();
+    json_object *frames = tw_json_array();
     for (size_t i = 0; i < stack->depth; i++)
         tw_json_append(frames, tw_frame_to_json(&stack->frames[i]));
     return frames;

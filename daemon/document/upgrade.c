@@ -42,6 +42,6 @@ void tw_document_upgrade(json_object *document)
     /* A host had one part, whose id is empty. */
     for (size_t i = 0; i < tw_json_length(hosts); i++)
         if (!tw_json_get(tw_json_at(hosts, i), "parts"))
-            tw_json_append(tw_json_set(tw_json_at(hosts, i), "parts", json_object_new_array()),
-                           json_object_new_string(""));
+            tw_json_append(tw_json_set(tw_json_at(hosts, i), "parts", tw_json_array()),
+                           tw_json_new_string(""));
 }

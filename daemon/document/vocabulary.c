@@ -79,13 +79,13 @@ void tw_sentences_add(json_object *list, const char *sentence)
     for (size_t i = 0; i < tw_json_length(list); i++)
         if (tw_json_string_at(list, i) && strcmp(tw_json_string_at(list, i), sentence) == 0)
             return;
-    tw_json_append(list, json_object_new_string(sentence));
+    tw_json_append(list, tw_json_new_string(sentence));
 }
 
 static void add_sentence(json_object *job, const char *key, const char *sentence)
 {
     if (!json_object_is_type(tw_json_get(job, key), json_type_array))
-        tw_json_set(job, key, json_object_new_array());
+        tw_json_set(job, key, tw_json_array());
     tw_sentences_add(tw_json_get(job, key), sentence);
 }
 
@@ -104,8 +104,8 @@ void tw_gaps_to_document(const struct tw_job *job, json_object *document)
 {
     uint32_t gaps = job->bypassers[0] ? job->gaps & ~TW_GAP_BYPASSED : job->gaps;
     tw_json_set_bool(document, "complete", true);
-    tw_json_set(document, "incomplete_reasons", json_object_new_array());
-    tw_json_set(document, "notes", json_object_new_array());
+    tw_json_set(document, "incomplete_reasons", tw_json_array());
+    tw_json_set(document, "notes", tw_json_array());
     if (job->bypassers[0]) {
         char reason[sizeof BYPASSED + sizeof job->bypassers + 2];
         snprintf(reason, sizeof reason, BYPASSED ": %s.", job->bypassers);
@@ -146,7 +146,7 @@ void tw_gaps_from_document(struct tw_job *job, const json_object *document)
 
 json_object *tw_counts_to_json(struct tw_counts counts)
 {
-    json_object *json = json_object_new_object();
+    json_object *json = tw_json_object();
     tw_json_set_int(json, "created", counts.created);
     tw_json_set_int(json, "committed", counts.committed);
     tw_json_set_int(json, "freed", counts.freed);
@@ -227,7 +227,7 @@ bool tw_row_has_rank(const json_object *row, int32_t rank)
 json_object *tw_ranges_json(const struct tw_ranges *ranges)
 {
     char *text = tw_ranges_format(ranges);
-    json_object *json = json_object_new_string(text ? text : "");
+    json_object *json = tw_json_new_string(text ? text : "");
     free(text);
     return json;
 }

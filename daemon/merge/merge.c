@@ -20,8 +20,7 @@ struct tw_merge {
 struct tw_merge *tw_merge_create(void)
 {
     struct tw_merge *merge = calloc(1, sizeof *merge);
-    if (!merge || !(merge->sources = json_object_new_object()) ||
-        !(merge->failures = json_object_new_array())) {
+    if (!merge || !(merge->sources = tw_json_object()) || !(merge->failures = tw_json_array())) {
         tw_merge_destroy(merge);
         return NULL;
     }
@@ -97,14 +96,14 @@ int tw_merge_add(struct tw_merge *merge, json_object *document, const char *name
 void tw_merge_add_failure(struct tw_merge *merge, const char *why)
 {
     char *valid = tw_text_clean(why, sizeof(struct tw_error));
-    tw_json_append(merge->failures, json_object_new_string(valid ? valid : ""));
+    tw_json_append(merge->failures, tw_json_new_string(valid ? valid : ""));
     free(valid);
 }
 
 /* Each daemon numbers its alerts from 1, and an id must be unique for its host. */
 static void tell_alerts_apart(json_object *alerts, const char *host)
 {
-    json_object *uses = json_object_new_object();
+    json_object *uses = tw_json_object();
     for (size_t i = 0; i < tw_json_length(alerts); i++) {
         json_object *alert = tw_json_at(alerts, i);
         char id[64];

@@ -99,9 +99,9 @@ static void set_number(json_object *object, const char *key, double number)
 
 static json_object *entry_to_json(double time, const double level[COLUMNS], double low, double high)
 {
-    json_object *entry = json_object_new_object();
+    json_object *entry = tw_json_object();
     tw_json_set_time(entry, "time", time);
-    json_object *counts = tw_json_set(entry, "counts", json_object_new_object());
+    json_object *counts = tw_json_set(entry, "counts", tw_json_object());
     set_number(counts, "created", level[CREATED]);
     set_number(counts, "committed", level[COMMITTED]);
     set_number(counts, "freed", level[FREED]);
@@ -115,7 +115,7 @@ static json_object *entry_to_json(double time, const double level[COLUMNS], doub
 json_object *tw_series_sum_to_json(struct tw_series_sum *sum, size_t limit)
 {
     compact(sum);
-    json_object *series = json_object_new_array();
+    json_object *series = tw_json_array();
     size_t wanted = sum->count < limit ? sum->count : limit, written = 0;
     double level[COLUMNS] = {0}, low = INFINITY, high = -INFINITY;
     for (size_t i = 0; i < sum->count && written < wanted; i++) {

@@ -83,15 +83,15 @@ static json_object *add_numbers(json_object *sum, json_object *value)
     if (type == json_type_int && !json_object_is_type(sum, json_type_double)) {
         const int64_t most = INT64_C(1) << 53; /* as tw_json_int reads it */
         int64_t more = MAX(-most, MIN(most, json_object_get_int64(value)));
-        return json_object_int_inc(sum, more) ? json_object_get(sum) : json_object_new_int64(more);
+        return json_object_int_inc(sum, more) ? json_object_get(sum) : tw_json_new_int(more);
     }
     if (type == json_type_int || type == json_type_double)
         return tw_json_number(number_of(sum) + number_of(value));
     if (type != json_type_object && type != json_type_array)
         return json_object_get(sum);
     sum = json_object_is_type(sum, type) ? json_object_get(sum)
-          : type == json_type_array      ? json_object_new_array()
-                                         : json_object_new_object();
+          : type == json_type_array      ? tw_json_array()
+                                         : tw_json_object();
     for (struct tw_json_member at = {.object = value}; tw_json_next(&at);)
         tw_json_set(sum, at.key, add_numbers(tw_json_get(sum, at.key), at.value));
     for (size_t i = 0; sum && i < tw_json_length(value); i++)
@@ -116,7 +116,7 @@ static void replace(json_object **value, json_object *taken)
 static void add_items(struct slot *slot, const json_object *items, bool only_new)
 {
     if (!slot->value)
-        slot->value = json_object_new_array();
+        slot->value = tw_json_array();
     for (size_t i = 0; i < tw_json_length(items); i++) {
         if (only_new)
             tw_sentences_add(slot->value, tw_json_string_at(items, i));
@@ -160,7 +160,7 @@ static void add_value(struct slot *slot, const struct tw_field *field, const jso
             struct tw_sum *block = add_row(&slot->rows, field->members,
                                            tw_hash_string(TW_HASH_START, at.key), at.value);
             if (block)
-                replace(&block->name, json_object_new_string(at.key));
+                replace(&block->name, tw_json_new_string(at.key));
         }
         break;
     case TW_MERGE_SERIES:
@@ -246,9 +246,9 @@ static json_object *finish_value(struct slot *slot, const struct tw_field *field
     else if (field->merge == TW_MERGE_RANKS)
         value = tw_ranges_json(&slot->ranks);
     else if (field->merge == TW_MERGE_ROWS)
-        value = finish_rows(&slot->rows, json_object_new_array(), false);
+        value = finish_rows(&slot->rows, tw_json_array(), false);
     else if (field->merge == TW_MERGE_BLOCKS)
-        value = finish_rows(&slot->rows, json_object_new_object(), false);
+        value = finish_rows(&slot->rows, tw_json_object(), false);
     else if (field->merge == TW_MERGE_SERIES) /* twice, as nodes' entries may interleave */
         value = tw_series_sum_to_json(&slot->series, 2 * slot->series.longest);
     else if (field->merge == TW_MERGE_PROFILE)
@@ -263,12 +263,12 @@ static json_object *finish_value(struct slot *slot, const struct tw_field *field
 
 json_object *tw_sum_finish(struct tw_sum *sum)
 {
-    json_object *result = sum ? json_object_new_object() : NULL, *cut = NULL;
+    json_object *result = sum ? tw_json_object() : NULL, *cut = NULL;
     for (size_t i = 0; sum && sum->fields[i].name; i++) {
         const struct tw_field *field = &sum->fields[i];
         struct slot *slot = &sum->slots[i];
         if (strcmp(field->name, "cut") == 0)
-            cut = tw_json_set(result, "cut", json_object_new_object());
+            cut = tw_json_set(result, "cut", tw_json_object());
         else if (slot->is_present && field->merge != TW_MERGE_ANEW)
             tw_json_set(result, field->name, finish_value(slot, field, result));
         if (slot->is_cut)
@@ -286,5 +286,5 @@ json_object *tw_sum_rows(const json_object *rows, const struct tw_field *fields,
     struct rows groups = {0};
     for (size_t i = 0; i < tw_json_length(rows); i++)
         add_row(&groups, fields, key(tw_json_at(rows, i)), tw_json_at(rows, i));
-    return finish_rows(&groups, json_object_new_array(), true);
+    return finish_rows(&groups, tw_json_array(), true);
 }

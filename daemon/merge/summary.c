@@ -12,7 +12,7 @@ static json_object *cut_rows(const json_object *rows, size_t limit, enum tw_exte
     for (size_t i = 0; harms && i < length; i++)
         harms[i] = tw_row_harm(tw_json_at(rows, i));
     bool *kept = harms ? tw_cut_choose(harms, length, limit, extent) : NULL;
-    json_object *shorter = json_object_new_array();
+    json_object *shorter = tw_json_array();
     for (size_t i = 0; i < length; i++)
         if (kept ? kept[i] : i < limit)
             tw_json_append(shorter, json_object_get(tw_json_at(rows, i)));
@@ -37,7 +37,7 @@ static json_object *cut_profile(const json_object *whole, size_t limit)
     for (const char *const *key = (const char *[]){"functions", "callers", "callees", NULL}; *key;
          key++) {
         const json_object *rows = tw_json_get(whole, *key);
-        json_object *kept = rows ? tw_json_set(copy, *key, json_object_new_array()) : NULL;
+        json_object *kept = rows ? tw_json_set(copy, *key, tw_json_array()) : NULL;
         for (size_t i = 0; i < tw_json_length(rows) && i < limit; i++)
             tw_json_append(kept, cut_profile(tw_json_at(rows, i), limit));
     }
@@ -68,7 +68,7 @@ static json_object *shorten(const json_object *whole, const struct tw_field *fie
     json_object *cut = tw_json_set(copy, "cut", tw_json_copy(tw_json_get(whole, "cut")));
     for (const struct tw_field *field = fields; cut && field->name; field++) {
         if (field->merge == TW_MERGE_BLOCKS) {
-            json_object *blocks = tw_json_set(copy, field->name, json_object_new_object());
+            json_object *blocks = tw_json_set(copy, field->name, tw_json_object());
             for (struct tw_json_member at = {.object = tw_json_get(whole, field->name)};
                  tw_json_next(&at);)
                 tw_json_set(blocks, at.key, shorten(at.value, field->members, extent));

@@ -16,11 +16,10 @@
 char *tw_announce_to_prometheus(const char *directory, const char *host, const char *address,
                                 struct tw_error *error)
 {
-    json_object *groups = json_object_new_array();
-    json_object *group = tw_json_append(groups, json_object_new_object());
-    tw_json_append(tw_json_set(group, "targets", json_object_new_array()),
-                   json_object_new_string(address));
-    tw_json_set_string(tw_json_set(group, "labels", json_object_new_object()), "node", host);
+    json_object *groups = tw_json_array();
+    json_object *group = tw_json_append(groups, tw_json_object());
+    tw_json_append(tw_json_set(group, "targets", tw_json_array()), tw_json_new_string(address));
+    tw_json_set_string(tw_json_set(group, "labels", tw_json_object()), "node", host);
     const char *text = tw_json_dump(groups);
     char *path = NULL;
     struct tw_error cause = {"no memory left"};

@@ -87,7 +87,7 @@ static void note_outcome(struct tw_tracked_job *tracked, int result, const struc
 static json_object *build_checkpoint(struct tw_tracked_job *tracked)
 {
     /* Written first, while it matches the snapshot that the document is built from. */
-    json_object *extra = json_object_new_object();
+    json_object *extra = tw_json_object();
     if (tracked->job->state == TW_RUNNING || tracked->connection_count > 0)
         tw_resume_write(tracked->job, extra);
     json_object *document = tw_tracked_document(tracked, TW_EXTENT_WHOLE);

@@ -30,7 +30,7 @@ struct tw_alert_dedup {
 struct tw_alert_dedup *tw_alert_dedup_create(tw_alert_f *notify, void *context)
 {
     struct tw_alert_dedup *dedup = malloc(sizeof *dedup);
-    json_object *seen = dedup ? json_object_new_object() : NULL;
+    json_object *seen = dedup ? tw_json_object() : NULL;
     if (!seen) {
         free(dedup);
         return NULL;

@@ -83,8 +83,8 @@ const char *tw_part_id_of(const json_object *document)
 
 void tw_part_set_id(const struct tw_part *part, json_object *document)
 {
-    tw_json_append(tw_json_set(own_host(document), "parts", json_object_new_array()),
-                   json_object_new_string(part->id));
+    tw_json_append(tw_json_set(own_host(document), "parts", tw_json_array()),
+                   tw_json_new_string(part->id));
 }
 
 static bool is_same_daemon(const char *id, const char *other)

@@ -33,7 +33,7 @@ static int64_t number_of(struct tw_stack_cache *cache, const char *text, size_t 
         int64_t next = (int64_t)tw_json_length(cache->stacks);
         json_object *stack = tw_json_parse(text, size, NULL);
         if (stack && tw_json_append(cache->stacks, stack))
-            number = tw_json_set(cache->numbers, key, json_object_new_int64(next));
+            number = tw_json_set(cache->numbers, key, tw_json_new_int(next));
         cache->bytes += size;
     }
     free(key);
@@ -100,7 +100,7 @@ json_object *tw_stack_cache_parse(struct tw_stack_cache *cache, const char *text
                                   struct tw_error *error)
 {
     if (cache && !cache->numbers)
-        *cache = (struct tw_stack_cache){json_object_new_object(), json_object_new_array(), 0};
+        *cache = (struct tw_stack_cache){tw_json_object(), tw_json_array(), 0};
     json_object *document = cache ? parse_abridged(cache, text, size) : NULL;
     /* The text as it was settles anything unusual, and gives errors their true position. */
     return document ? document : tw_json_parse(text, size, error);

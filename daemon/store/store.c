@@ -173,9 +173,9 @@ static void update(struct tw_store *store, struct listed *listed)
 
 static json_object *list_page(struct tw_store *store, size_t limit, size_t offset)
 {
-    json_object *page = json_object_new_object();
-    json_object *jobs = tw_json_set(page, "jobs", json_object_new_array());
-    json_object *unreadable = tw_json_set(page, "unreadable", json_object_new_array());
+    json_object *page = tw_json_object();
+    json_object *jobs = tw_json_set(page, "jobs", tw_json_array());
+    json_object *unreadable = tw_json_set(page, "unreadable", tw_json_array());
     size_t total = store->index.count;
     for (size_t i = offset; i < store->index.count && tw_json_length(jobs) < limit; i++) {
         struct listed *listed = remember(store, tw_index_at(&store->index, i)->id);
@@ -186,7 +186,7 @@ static json_object *list_page(struct tw_store *store, size_t limit, size_t offse
         else
             total--;
         if (listed && listed->damaged)
-            tw_json_append(unreadable, json_object_new_string(listed->id));
+            tw_json_append(unreadable, tw_json_new_string(listed->id));
     }
     tw_json_set_int(page, "total", (int64_t)total);
     tw_json_set_int(page, "limit", limit < INT64_MAX ? (int64_t)limit : INT64_MAX);

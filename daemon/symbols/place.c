@@ -70,12 +70,12 @@ size_t tw_place_size(const struct tw_place *place)
 
 json_object *tw_place_to_json(const struct tw_place *place)
 {
-    json_object *json = json_object_new_object();
+    json_object *json = tw_json_object();
     tw_json_set_int(json, "identity", (int64_t)place->identity);
     tw_json_set_int(json, "exports", place->exports);
-    json_object *frames = tw_json_set(json, "frames", json_object_new_array());
+    json_object *frames = tw_json_set(json, "frames", tw_json_array());
     for (size_t i = 0; i < place->depth; i++) {
-        json_object *frame = tw_json_append(frames, json_object_new_object());
+        json_object *frame = tw_json_append(frames, tw_json_object());
         tw_json_set_string(frame, "function", place->frames[i].function);
         tw_json_set_string(frame, "file", place->frames[i].file);
         tw_json_set_int(frame, "line", place->frames[i].line);

@@ -21,13 +21,12 @@ static void write_escaped(FILE *out, const char *text)
 /* json-c keeps a value's text for as long as the value, so the text goes to a short-lived one. */
 static int write_value(FILE *out, json_object *value)
 {
-    json_object *holder = json_object_new_array();
+    json_object *holder = tw_json_array();
     if (!holder)
         return -1;
     tw_json_append(holder, json_object_get(value));
-    size_t length;
-    const char *text = json_object_to_json_string_length(
-        holder, JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE, &length);
+    const char *text = tw_json_format(holder, JSON_C_TO_STRING_SPACED);
+    size_t length = text ? strlen(text) : 0;
     char *inner = text && length >= 4 ? strndup(text + 2, length - 4) : NULL; /* less "[ ", " ]" */
     if (inner)
         write_escaped(out, inner);
@@ -39,7 +38,7 @@ static int write_value(FILE *out, json_object *value)
 
 static int write_field(FILE *out, const char *key, json_object *value)
 {
-    json_object *name = json_object_new_string(key);
+    json_object *name = tw_json_new_string(key);
     int result = write_value(out, name);
     json_object_put(name);
     fputs(": ", out);

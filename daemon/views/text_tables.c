@@ -61,7 +61,7 @@ json_object *tw_text_group_alerts(const json_object *job)
 {
     static const char *const states[] = {"firing", "pending", "resolved", NULL};
     json_object *alerts = tw_json_get(job, "alerts");
-    json_object *groups = json_object_new_array(), *by_key = json_object_new_object();
+    json_object *groups = tw_json_array(), *by_key = tw_json_object();
     for (const char *const *state = states; *state; state++) {
         for (size_t i = 0; i < tw_json_length(alerts); i++) {
             json_object *alert = tw_json_at(alerts, i);
@@ -70,7 +70,7 @@ json_object *tw_text_group_alerts(const json_object *job)
             struct tw_phrase key = tw_text_phrase("%s %s %s", *state, tw_json_text(alert, "rule"),
                                                   tw_text_frame(tw_json_get(alert, "frame")).text);
             json_object *group = tw_json_get(by_key, key.text);
-            if (!group && (group = tw_json_append(groups, json_object_new_object())))
+            if (!group && (group = tw_json_append(groups, tw_json_object())))
                 tw_json_set(by_key, key.text, json_object_get(group));
             join_alert(group, alert);
         }

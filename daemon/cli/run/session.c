@@ -87,17 +87,17 @@ static int obtain_daemon(const struct tw_session *session, struct tw_error *erro
 
 static json_object *describe_job(const struct tw_plan *plan)
 {
-    json_object *body = json_object_new_object();
+    json_object *body = tw_json_object();
     tw_json_set_string(body, "id", plan->id);
     tw_json_set_int(body, "pid", getpid());
     tw_json_set_string(body, "info", plan->info);
     char *scheduler_id = tw_text_clean(plan->launch.scheduler_id, TW_JOB_NAME_MAX);
     tw_json_set_string(body, "scheduler_id", scheduler_id);
     free(scheduler_id);
-    json_object *command = tw_json_set(body, "command", json_object_new_array());
+    json_object *command = tw_json_set(body, "command", tw_json_array());
     for (size_t i = 0; plan->command[i] && i < TW_COMMAND_MAX_WORDS; i++) {
         char *word = tw_text_clean(plan->command[i], TW_COMMAND_WORD_MAX / 2);
-        tw_json_append(command, json_object_new_string(word ? word : ""));
+        tw_json_append(command, tw_json_new_string(word ? word : ""));
         free(word);
     }
     return body;

@@ -10,7 +10,7 @@ static json_object *hex(uint64_t value)
 {
     char text[24];
     snprintf(text, sizeof text, "0x%" PRIx64, value);
-    return json_object_new_string(text);
+    return tw_json_new_string(text);
 }
 
 static json_object *string_to_json(const struct tw_traced_argument *argument)
@@ -19,7 +19,7 @@ static json_object *string_to_json(const struct tw_traced_argument *argument)
     for (size_t i = 0; bytes && i < argument->count; i++)
         bytes[i] = (char)argument->numbers[i];
     char *text = tw_text_clean(bytes, argument->count);
-    json_object *json = text ? json_object_new_string(text) : NULL;
+    json_object *json = text ? tw_json_new_string(text) : NULL;
     free(text);
     free(bytes);
     return json;
@@ -28,7 +28,7 @@ static json_object *string_to_json(const struct tw_traced_argument *argument)
 static json_object *number_to_json(const struct tw_trace_line *line, int index, int64_t value)
 {
     const char *constant = tw_traced_constant(line->call, index, line->header->abi, value);
-    return constant ? json_object_new_string(constant) : json_object_new_int64(value);
+    return constant ? tw_json_new_string(constant) : tw_json_new_int(value);
 }
 
 /* Also notes a type's handle in `handles`. */
@@ -43,7 +43,7 @@ static json_object *element_to_json(const struct tw_trace_line *line, int index,
     const char *name = tw_traced_type_name(type, &buffer);
     if (type->kind != TW_TRACED_PREDEFINED)
         tw_json_set(handles, name, hex(type->handle));
-    return json_object_new_string(name);
+    return tw_json_new_string(name);
 }
 
 static json_object *argument_to_json(const struct tw_trace_line *line, int index, char letter,
@@ -60,7 +60,7 @@ static json_object *argument_to_json(const struct tw_trace_line *line, int index
         return string_to_json(argument);
     if (strchr("tpoud", letter))
         return element_to_json(line, index, 0, handles);
-    json_object *list = json_object_new_array();
+    json_object *list = tw_json_array();
     for (size_t i = 0; i < argument->count; i++)
         tw_json_append(list, element_to_json(line, index, i, handles));
     return list;
@@ -81,17 +81,17 @@ void tw_trace_jsonl_write(FILE *out, const struct tw_trace_line *line)
     const struct tw_traced_call *call = line->call;
     const char *signature = tw_traced_call_signature(call);
     int rank = line->header->rank;
-    json_object *json = json_object_new_object();
+    json_object *json = tw_json_object();
     tw_json_set_int(json, "sequence", (int64_t)call->sequence);
     tw_json_set_string(json, "call", tw_traced_call_name(call));
-    json_object *arguments = tw_json_set(json, "arguments", json_object_new_object());
-    json_object *handles = tw_json_set(json, "handles", json_object_new_object());
+    json_object *arguments = tw_json_set(json, "arguments", tw_json_object());
+    json_object *handles = tw_json_set(json, "handles", tw_json_object());
     for (int i = 0; signature[i]; i++)
         tw_json_set(arguments, tw_traced_parameter(call, i),
                     argument_to_json(line, i, signature[i], handles));
     tw_json_set(json, "result",
-                call->outcome == TW_TRACED_RETURNED ? json_object_new_int64(call->result) : NULL);
-    tw_json_set(json, "rank", rank >= 0 ? json_object_new_int(rank) : NULL);
+                call->outcome == TW_TRACED_RETURNED ? tw_json_new_int(call->result) : NULL);
+    tw_json_set(json, "rank", rank >= 0 ? tw_json_new_int(rank) : NULL);
     tw_json_set_int(json, "thread", call->thread);
     tw_json_set_int(json, "time_ns", (int64_t)(line->header->started_ns + call->nanoseconds));
     add_place(json, line);
