@@ -12,8 +12,8 @@ foreach(property COMPILE_OPTIONS LINK_OPTIONS)
   set_directory_properties(PROPERTIES ${property} "${options}")
 endforeach()
 
-file(GLOB shim_sources CONFIGURE_DEPENDS *.c host/*.c loader/*.c stack/*.c send/*.c
-  wrap/*.c trace/*.c stopwatch/*.c)
+file(GLOB shim_sources CONFIGURE_DEPENDS *.c core/*.c host/*.c loader/*.c mpi/*.c stack/*.c
+  send/*.c wrap/*.c trace/*.c stopwatch/*.c)
 add_library(typewatch_shim SHARED ${shim_sources} ${common_sources})
 target_include_directories(typewatch_shim PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(typewatch_shim PRIVATE -ftls-model=initial-exec -fasynchronous-unwind-tables)

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#include "shim/example.h"
 #include "shim/host/work_stack.h"
 #include "shim/loader/scope.h"
+#include "shim/mpi/example.h"
 #include "shim/rank.h"
 #include "shim/stack/modules.h"
 

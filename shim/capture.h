@@ -2,8 +2,8 @@
 #ifndef TW_SHIM_CAPTURE_H
 #define TW_SHIM_CAPTURE_H
 
+#include "shim/core/sites.h"
 #include "shim/guest.h"
-#include "shim/sites.h"
 #include "shim/stack/cache.h"
 
 /* NULL if the call is the MPI library's own. `cached` is the stack cache's answer, if known. */

@@ -7,8 +7,8 @@
 #include "shim/common/environment.h"
 #include "shim/common/launcher.h"
 #include "shim/common/proc.h"
+#include "shim/core/journal.h"
 #include "shim/guest.h"
-#include "shim/journal.h"
 
 enum {
     MAX_COMMAND = 4096 /* bytes of the command line */

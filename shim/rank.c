@@ -5,14 +5,14 @@
 #include <string.h>
 
 #include "shim/common/environment.h"
+#include "shim/core/journal.h"
+#include "shim/core/lock.h"
 #include "shim/guest.h"
 #include "shim/hello.h"
 #include "shim/host/work_stack.h"
-#include "shim/journal.h"
-#include "shim/library.h"
 #include "shim/loader/bypass.h"
 #include "shim/loader/mpi_objects.h"
-#include "shim/lock.h"
+#include "shim/mpi/library.h"
 #include "shim/send/sender.h"
 #include "shim/stopwatch/stopwatch.h"
 #include "shim/trace/trace.h"
@@ -33,7 +33,7 @@ static bool has_journal(void)
 static void stop_in_child(void)
 {
     tw_rank_mode = TW_RANK_OFF;
-    tw_journal.calm = false;
+    tw_journal.fast_path = false;
     tw_sender_forked();
     tw_trace_forked();
 }
@@ -155,7 +155,7 @@ static void set_phase(enum tw_wire_phase phase)
     }
     tw_lock();
     tw_rank_is_finalized = phase == TW_PHASE_FINALIZED;
-    tw_journal.calm = false;
+    tw_journal.fast_path = false;
     tw_journal.process->phase = phase;
     tw_journal_touch_process();
     tw_unlock();

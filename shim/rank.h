@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#include "shim/lock.h"
+#include "shim/core/lock.h"
 
 enum tw_rank_mode {
     TW_RANK_UNSTARTED,

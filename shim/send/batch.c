@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "shim/common/proc.h"
-#include "shim/lock.h"
+#include "shim/core/lock.h"
 
 enum {
     USUAL_PACKET = 16 * 1024 /* keeps the lock's turns short, and the rest of the buffer unused */
@@ -89,7 +89,7 @@ static bool add_ending(struct tw_packet *packet)
     for (unsigned i = 0; i < tw_journal_event_count(); i++)
         add(packet, &tw_journal.events[i].header);
     tw_journal.event_count = 0;
-    tw_journal.calm = false;
+    tw_journal.fast_path = false;
     add(packet, &process->header);
     /* Totals that changed while this batch was under way must arrive before the end is announced.
      */

@@ -2,7 +2,7 @@
 #ifndef TW_SEND_BATCH_H
 #define TW_SEND_BATCH_H
 
-#include "shim/journal.h"
+#include "shim/core/journal.h"
 
 struct tw_packet {
     size_t size;

@@ -9,7 +9,7 @@
 #include "shim/guest.h"
 #include "shim/host/race_checker.h"
 #include "shim/host/work_stack.h"
-#include "shim/send/link.h"
+#include "shim/send/daemon_socket.h"
 #include "shim/send/spawn.h"
 #include "shim/send/thread.h"
 
@@ -21,7 +21,7 @@
 #define FLUSH_NAP (TW_MILLISECOND / 5)
 #define STORING_PATIENCE (900 * TW_MILLISECOND)
 #define THREAD_PATIENCE (500 * TW_MILLISECOND)
-#define STEADY_LINK (10000 * TW_MILLISECOND)
+#define STEADY_CONNECTION (10000 * TW_MILLISECOND)
 #define LONGEST_PAUSE (64000 * TW_MILLISECOND)
 
 /* Keeps a rank from pestering a daemon that drops it, and from starting one that fails, for ever.
@@ -32,7 +32,7 @@ struct backoff {
 
 static struct {
     pthread_mutex_t turn; /* over all but the atomics */
-    struct tw_link link;
+    struct tw_daemon_socket daemon;
     struct tw_descriptor start_ticket;
     bool packet_waits;
     uint64_t rounds, connected_at, daemon_due;
@@ -74,10 +74,10 @@ static void back_off(struct backoff *backoff, uint64_t first_pause)
     backoff->not_before = now() + backoff->pause;
 }
 
-static enum tw_link_result connect_link(void)
+static enum tw_send_result connect_daemon(void)
 {
-    enum tw_link_result result = tw_link_open(&sender.link);
-    if (result == TW_LINK_DONE) {
+    enum tw_send_result result = tw_daemon_open(&sender.daemon);
+    if (result == TW_SEND_DONE) {
         sender.connected_at = now();
         sender.daemon_due = 0;
         sender.packet_waits = false;
@@ -94,7 +94,7 @@ static void start_daemon(void)
 {
     bool is_first_try = sender.spawning.pause == 0;
     back_off(&sender.spawning, 2 * DAEMON_START_TIME);
-    int ticket = tw_start_ticket_take(sender.link.path);
+    int ticket = tw_start_ticket_take(sender.daemon.path);
     bool is_under_way = ticket < 0 && errno == EADDRINUSE && is_first_try;
     tw_descriptor_adopt(&sender.start_ticket, ticket);
     if (is_under_way || tw_spawn_daemon())
@@ -103,27 +103,27 @@ static void start_daemon(void)
         tw_descriptor_close(&sender.start_ticket);
 }
 
-static bool needs_no_link(bool sleep)
+static bool needs_no_connection(bool sleep)
 {
-    return sender.was_released && !tw_batch_has_news(sleep) && tw_link_daemon_lives(&sender.link);
+    return sender.was_released && !tw_batch_has_news(sleep) && tw_daemon_lives(&sender.daemon);
 }
 
-static bool keep_link_up(bool urgent)
+static bool stay_connected(bool urgent)
 {
-    if (tw_link_is_up(&sender.link)) {
-        if (now() - sender.connected_at > STEADY_LINK)
+    if (tw_daemon_is_up(&sender.daemon)) {
+        if (now() - sender.connected_at > STEADY_CONNECTION)
             sender.connecting = (struct backoff){0};
         return true;
     }
-    if (needs_no_link(true) || (!urgent && now() < sender.connecting.not_before))
+    if (needs_no_connection(true) || (!urgent && now() < sender.connecting.not_before))
         return false;
-    enum tw_link_result result = connect_link();
+    enum tw_send_result result = connect_daemon();
     if (now() >= sender.daemon_due)
         tw_descriptor_close(&sender.start_ticket);
-    if (result == TW_LINK_ABSENT && sender.threaded && tw_spawn_is_allowed() &&
+    if (result == TW_SEND_ABSENT && sender.threaded && tw_spawn_is_allowed() &&
         now() >= sender.spawning.not_before)
         start_daemon();
-    return result == TW_LINK_DONE;
+    return result == TW_SEND_DONE;
 }
 
 static void send_batch(void)
@@ -131,14 +131,14 @@ static void send_batch(void)
     do {
         if (!sender.packet_waits)
             tw_batch_next(&packet);
-        sender.packet_waits = tw_link_send(&sender.link, &packet) != TW_LINK_DONE;
+        sender.packet_waits = tw_daemon_send(&sender.daemon, &packet) != TW_SEND_DONE;
     } while (!sender.packet_waits && !packet.closes_batch);
 }
 
 /* Returns how long to rest. */
 static uint64_t do_round(void)
 {
-    bool up = keep_link_up(atomic_exchange(&sender.urgent, false));
+    bool up = stay_connected(atomic_exchange(&sender.urgent, false));
     sender.rounds++;
     sender.is_preparing = true;
     if (sender.forks == 0)
@@ -179,19 +179,19 @@ void tw_sender_start(void (*before_batch)(void))
     pthread_mutex_lock(&sender.turn);
     sender.before_batch = before_batch;
     tw_journal.wake_reader = tw_sender_hurry;
-    tw_link_locate(&sender.link);
+    tw_daemon_locate(&sender.daemon);
     tw_spawn_prepare();
-    connect_link();
-    sender.threaded = sender.link.path[0] && tw_thread_start(run);
+    connect_daemon();
+    sender.threaded = sender.daemon.path[0] && tw_thread_start(run);
     pthread_mutex_unlock(&sender.turn);
 }
 
 /* `tried` says that a round has been made since the flush began. */
 static bool flush_is_over(bool tried)
 {
-    if (!tw_link_is_up(&sender.link))
-        return needs_no_link(false) || (tried && now() >= sender.daemon_due);
-    if (!sender.link.journal_shared)
+    if (!tw_daemon_is_up(&sender.daemon))
+        return needs_no_connection(false) || (tried && now() >= sender.daemon_due);
+    if (!sender.daemon.journal_shared)
         return !sender.packet_waits && !tw_batch_has_news(false);
     /* A daemon that serves several users reads only the files that it is handed. */
     return tried || !tw_batch_has_unsent_modules();
@@ -212,13 +212,13 @@ static bool is_flushed(struct wait *wait)
 
 static bool has_taken_leave(struct wait *wait)
 {
-    if (!tw_link_is_up(&sender.link))
+    if (!tw_daemon_is_up(&sender.daemon))
         return true;
     bool has_more = sender.packet_waits || tw_batch_has_news(false);
     if (has_more && sender.rounds == wait->first_round)
         return false;
-    if (!has_more || sender.link.journal_shared)
-        wait->socket = tw_link_take_leave(&sender.link);
+    if (!has_more || sender.daemon.journal_shared)
+        wait->socket = tw_daemon_take_leave(&sender.daemon);
     sender.was_released = wait->socket.open;
     return true;
 }
@@ -265,7 +265,7 @@ void tw_sender_flush(void)
 static bool take_leave(uint64_t deadline)
 {
     struct tw_descriptor socket = wait_until(has_taken_leave, deadline).socket;
-    if (socket.open && !tw_link_await_release(&socket, deadline))
+    if (socket.open && !tw_daemon_await_release(&socket, deadline))
         sender.was_released = false;
     return sender.was_released;
 }
@@ -312,7 +312,7 @@ void tw_sender_after_fork(void)
 
 void tw_sender_forked(void)
 {
-    tw_descriptor_close(&sender.link.socket);
+    tw_descriptor_close(&sender.daemon.socket);
     tw_descriptor_close(&sender.start_ticket);
     tw_descriptor_close(&tw_journal.file);
 }

@@ -3,7 +3,7 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "shim/lock.h"
+#include "shim/core/lock.h"
 #include "shim/stack/cache.h"
 #include "shim/stack/modules.h"
 

@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #include "shim/common/hash.h"
+#include "shim/core/journal.h"
+#include "shim/core/lock.h"
 #include "shim/guest.h"
-#include "shim/journal.h"
-#include "shim/library.h"
-#include "shim/lock.h"
+#include "shim/mpi/library.h"
 #include "shim/stack/cache.h"
 #include "shim/stack/maps.h"
 

@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "shim/common/hash.h"
+#include "shim/core/journal.h"
+#include "shim/core/lock.h"
 #include "shim/guest.h"
 #include "shim/host/race_checker.h"
-#include "shim/journal.h"
-#include "shim/library.h"
-#include "shim/lock.h"
+#include "shim/mpi/library.h"
 #include "shim/rank.h"
 #include "shim/typewatch.h"
 

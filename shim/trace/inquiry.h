@@ -2,7 +2,7 @@
 #ifndef TW_TRACE_INQUIRY_H
 #define TW_TRACE_INQUIRY_H
 
-#include "shim/library.h"
+#include "shim/mpi/library.h"
 
 enum {
     TW_INQUIRY_NAME_SIZE = 256 /* MPI_MAX_OBJECT_NAME is at most 128 */

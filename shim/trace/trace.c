@@ -8,12 +8,12 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "shim/arguments.h"
 #include "shim/common/environment.h"
+#include "shim/core/journal.h"
 #include "shim/guest.h"
 #include "shim/host/reader.h"
-#include "shim/journal.h"
-#include "shim/predefined.h"
+#include "shim/mpi/arguments.h"
+#include "shim/mpi/predefined.h"
 #include "shim/trace/control.h"
 #include "shim/trace/file.h"
 #include "shim/trace/inquiry.h"

@@ -1,8 +1,8 @@
 /* The calls that make one new datatype. */
 #include <string.h>
 
-#include "shim/arguments.h"
-#include "shim/wrap/watch.h"
+#include "shim/mpi/arguments.h"
+#include "shim/wrap/call.h"
 
 /* `out` is where the new handle went. Returns the handle, or 0. */
 static TW_INLINE uintptr_t book(struct tw_site *site, int result, uintptr_t out)
@@ -11,9 +11,9 @@ static TW_INLINE uintptr_t book(struct tw_site *site, int result, uintptr_t out)
     tw_lock();
     /* A tool may have made the type by another constructor, which has then booked it. */
     if (TW_LIKELY(handle && handle != tw_thread.last_created))
-        tw_book_created(site, tw_ledger_create(&tw_datatypes, handle, site));
+        tw_count_created(site, tw_ledger_create(&tw_datatypes, handle, site));
     if (TW_LIKELY(site))
-        tw_book_call(site);
+        tw_count_call(site);
     tw_unlock();
     return handle;
 }
@@ -22,7 +22,7 @@ static __attribute__((noinline)) int construct(struct tw_target *target, const u
                                                struct tw_caller caller, enum tw_call call,
                                                struct tw_site *cached)
 {
-    struct tw_watch watch;
+    struct tw_wrapped_call watch;
     if (!tw_watch_begin(&watch, target, cached, call, arguments, caller))
         return tw_watch_forward(&watch);
     if (watch.site)

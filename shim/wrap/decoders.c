@@ -1,9 +1,9 @@
 /* The calls that hand out any number of datatypes, of which the derived ones need a free. */
-#include "shim/arguments.h"
-#include "shim/predefined.h"
-#include "shim/wrap/watch.h"
+#include "shim/mpi/arguments.h"
+#include "shim/mpi/predefined.h"
+#include "shim/wrap/call.h"
 
-static void book_result(const struct tw_watch *watch, uintptr_t handle)
+static void book_result(const struct tw_wrapped_call *watch, uintptr_t handle)
 {
     if (tw_mpi_envelope(handle).origin != TW_TYPE_DERIVED)
         return;
@@ -12,15 +12,15 @@ static void book_result(const struct tw_watch *watch, uintptr_t handle)
     if (watch->call == TW_CALL_File_get_view)
         tw_ledger_disown(&tw_datatypes, handle);
     /* MPICH gives another reference to the old handle, and Open MPI a new handle. */
-    tw_book_created(watch->site, tw_ledger_retain(&tw_datatypes, handle, watch->site));
+    tw_count_created(watch->site, tw_ledger_retain(&tw_datatypes, handle, watch->site));
     tw_unlock();
 }
 
-static int finish(const struct tw_watch *watch, uintptr_t handle)
+static int finish(const struct tw_wrapped_call *watch, uintptr_t handle)
 {
     if (watch->site) {
         tw_lock();
-        tw_book_call(watch->site);
+        tw_count_call(watch->site);
         tw_unlock();
     }
     return tw_watch_end(watch, handle);
@@ -30,7 +30,7 @@ static int finish(const struct tw_watch *watch, uintptr_t handle)
 static int get_contents(struct tw_target *target, const uintptr_t *arguments,
                         struct tw_caller caller, enum tw_call call, uintptr_t datatypes)
 {
-    struct tw_watch watch;
+    struct tw_wrapped_call watch;
     if (!tw_watch_begin(&watch, target, NULL, call, arguments, caller))
         return tw_watch_forward(&watch);
     uintptr_t handle = watch.handle;
@@ -50,7 +50,7 @@ static int get_contents(struct tw_target *target, const uintptr_t *arguments,
 static int get_view(struct tw_target *target, const uintptr_t *arguments, struct tw_caller caller)
 {
     uintptr_t etype = arguments[2], filetype = arguments[3];
-    struct tw_watch watch;
+    struct tw_wrapped_call watch;
     if (!tw_watch_begin(&watch, target, NULL, TW_CALL_File_get_view, arguments, caller))
         return tw_watch_forward(&watch);
     if (!tw_watch_call(&watch))

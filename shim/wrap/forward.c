@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "shim/arguments.h"
+#include "shim/mpi/arguments.h"
 
 static bool fits_int(int64_t number)
 {

@@ -5,7 +5,7 @@
 
 #include "shim/common/calls.h"
 #include "shim/guest.h"
-#include "shim/library.h"
+#include "shim/mpi/library.h"
 #include "shim/stack/unwind.h"
 #include "shim/wrap/route.h"
 

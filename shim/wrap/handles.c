@@ -1,7 +1,7 @@
 /* The calls that work on an existing datatype: commit, free and set_name. */
-#include "shim/arguments.h"
-#include "shim/predefined.h"
-#include "shim/wrap/watch.h"
+#include "shim/mpi/arguments.h"
+#include "shim/mpi/predefined.h"
+#include "shim/wrap/call.h"
 
 /* The program has freed a type that was made out of our sight, so there may be more such. */
 static atomic_bool has_unseen_types;
@@ -27,8 +27,8 @@ static TW_INLINE void book_commit(struct tw_site *site, int result, uintptr_t ha
 {
     tw_lock();
     if (TW_LIKELY(result == TW_MPI_SUCCESS))
-        tw_book_commit(handle);
-    tw_book_call(site);
+        tw_count_commit(handle);
+    tw_count_call(site);
     tw_unlock();
 }
 
@@ -36,7 +36,7 @@ static __attribute__((noinline)) int commit(struct tw_target *target, uintptr_t 
                                             struct tw_caller caller, struct tw_site *cached)
 {
     const uintptr_t *arguments = TW_ARGUMENTS(1);
-    struct tw_watch watch;
+    struct tw_wrapped_call watch;
     if (!tw_watch_begin(&watch, target, cached, TW_CALL_Type_commit, arguments, caller))
         return tw_watch_forward(&watch);
     uintptr_t handle = watch.handle;
@@ -67,7 +67,7 @@ static TW_INLINE int dispatch_commit(struct tw_target *target, uintptr_t pointer
 }
 
 /* Some libraries abort on these and others return success, so the ledger is the judge. */
-static void accuse_free(struct tw_watch *watch, uintptr_t handle, struct tw_release release)
+static void accuse_free(struct tw_wrapped_call *watch, uintptr_t handle, struct tw_release release)
 {
     struct tw_misuse misuse = {.kind = TW_FINDING_INVALID_FREE};
     bool certain = true;
@@ -91,22 +91,23 @@ static void accuse_free(struct tw_watch *watch, uintptr_t handle, struct tw_rele
         tw_watch_accuse(watch, misuse, !certain);
 }
 
-static void book_callback(struct tw_watch *watch, struct tw_caller caller)
+static void book_callback(struct tw_wrapped_call *watch, struct tw_caller caller)
 {
     watch->site = tw_capture_callback(watch->call, watch->arguments, caller);
     watch->ticket = tw_trace_before(watch->call, watch->arguments, watch->site->id);
     tw_lock();
-    tw_book_call(watch->site);
+    tw_count_call(watch->site);
     tw_unlock();
 }
 
-static void amend_free(const struct tw_watch *watch, uintptr_t handle, struct tw_release release)
+static void amend_free(const struct tw_wrapped_call *watch, uintptr_t handle,
+                       struct tw_release release)
 {
     tw_lock();
     if (watch->result != TW_MPI_SUCCESS)
-        tw_book_free_undone(handle, release);
+        tw_count_free_undone(handle, release);
     else if (watch->late)
-        tw_book_free(handle, watch->site);
+        tw_count_free(handle, watch->site);
     else if (watch->site && release.outcome == TW_RELEASE_UNKNOWN)
         has_unseen_types = true;
     tw_unlock();
@@ -116,7 +117,7 @@ static __attribute__((noinline)) int release_handle(struct tw_target *target, ui
                                                     struct tw_caller caller, struct tw_site *cached)
 {
     const uintptr_t *arguments = TW_ARGUMENTS(1);
-    struct tw_watch watch;
+    struct tw_wrapped_call watch;
     if (!tw_watch_begin(&watch, target, cached, TW_CALL_Type_free, arguments, caller))
         return tw_watch_forward(&watch);
     uintptr_t handle = watch.handle;
@@ -126,9 +127,9 @@ static __attribute__((noinline)) int release_handle(struct tw_target *target, ui
     struct tw_release release = {.outcome = TW_RELEASE_UNKNOWN};
     tw_lock();
     if (TW_LIKELY(!watch.late))
-        release = tw_book_free(handle, watch.site);
+        release = tw_count_free(handle, watch.site);
     if (TW_LIKELY(watch.site))
-        tw_book_call(watch.site);
+        tw_count_call(watch.site);
     tw_unlock();
     if (TW_UNLIKELY(release.outcome != TW_RELEASED))
         accuse_free(&watch, handle, release);
@@ -146,7 +147,7 @@ static __attribute__((noinline)) void undo_routine_free(struct tw_site *site, ui
                                                         struct tw_site *made_at, bool committed)
 {
     tw_lock();
-    tw_book_free_undone(handle, (struct tw_release){TW_RELEASED, committed, made_at, NULL});
+    tw_count_free_undone(handle, (struct tw_release){TW_RELEASED, committed, made_at, NULL});
     tw_unlock();
     tw_watch_note_failure(site);
 }
@@ -165,8 +166,8 @@ static TW_INLINE int dispatch_free(struct tw_target *target, uintptr_t pointer,
         tw_unlock();
         return keep_frame(release_handle(target, pointer, caller, site));
     }
-    tw_book_freed(release.site);
-    tw_book_call(site);
+    tw_count_freed(release.site);
+    tw_count_call(site);
     tw_unlock();
     tw_watch_enter_routine(tw_watch_digest(TW_CALL_Type_free, handle));
     int result = tw_invoke_with(1, routine, &pointer);
@@ -177,7 +178,7 @@ static TW_INLINE int dispatch_free(struct tw_target *target, uintptr_t pointer,
 
 static int set_name(struct tw_target *target, const uintptr_t *arguments, struct tw_caller caller)
 {
-    struct tw_watch watch;
+    struct tw_wrapped_call watch;
     if (!tw_watch_begin(&watch, target, NULL, TW_CALL_Type_set_name, arguments, caller))
         return tw_watch_forward(&watch);
     uintptr_t handle = watch.handle;
@@ -189,7 +190,7 @@ static int set_name(struct tw_target *target, const uintptr_t *arguments, struct
     struct tw_site *made_at = tw_ledger_site(&tw_datatypes, handle);
     if (watch.result == TW_MPI_SUCCESS && made_at && arguments[1])
         tw_site_set_name(made_at, (const char *)arguments[1]);
-    tw_book_call(watch.site);
+    tw_count_call(watch.site);
     tw_unlock();
     return tw_watch_end(&watch, handle);
 }

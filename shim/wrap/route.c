@@ -2,9 +2,9 @@
 
 #include "shim/common/calls.h"
 #include "shim/host/work_stack.h"
-#include "shim/library.h"
 #include "shim/loader/bypass.h"
 #include "shim/loader/mpi_objects.h"
+#include "shim/mpi/library.h"
 #include "shim/rank.h"
 #include "shim/stack/cache.h"
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "random.h"
-#include "shim/ledger.h"
+#include "shim/core/ledger.h"
 
 #include <cmocka.h>
 

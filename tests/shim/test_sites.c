@@ -3,10 +3,10 @@
 #include <stdarg.h>
 #include <unistd.h>
 
-#include "shim/findings.h"
+#include "shim/core/findings.h"
+#include "shim/core/sites.h"
 #include "shim/hello.h"
 #include "shim/rank.h"
-#include "shim/sites.h"
 
 #include <cmocka.h>
 

@@ -10,8 +10,8 @@
 #include <string.h>
 
 #include "random.h"
+#include "shim/core/journal.h"
 #include "shim/hello.h"
-#include "shim/journal.h"
 #include "shim/stack/cache.h"
 #include "shim/stack/modules.h"
 

@@ -1,4 +1,4 @@
-#include "shim/predefined.h"
+#include "shim/mpi/predefined.h"
 
 #include <stdio.h>
 

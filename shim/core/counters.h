@@ -1,21 +1,21 @@
-/* books.h: keeps the ledger of datatypes and the journal's totals in step. Hold tw_lock. */
-#ifndef TW_SHIM_BOOKS_H
-#define TW_SHIM_BOOKS_H
+/* counters.h: keeps the ledger of datatypes and the journal's totals in step. Hold tw_lock. */
+#ifndef TW_CORE_COUNTERS_H
+#define TW_CORE_COUNTERS_H
 
+#include "shim/core/ledger.h"
+#include "shim/core/sites.h"
 #include "shim/guest.h"
-#include "shim/ledger.h"
-#include "shim/sites.h"
 
 extern struct tw_ledger tw_datatypes;
 
-static TW_INLINE void tw_book_call(struct tw_site *site)
+static TW_INLINE void tw_count_call(struct tw_site *site)
 {
     site->total->calls++;
     tw_journal_touch(&site->changing);
 }
 
 /* Counts a handle that the ledger was asked to enter, with the ledger's answer. */
-static TW_INLINE void tw_book_created(struct tw_site *site, bool entered)
+static TW_INLINE void tw_count_created(struct tw_site *site, bool entered)
 {
     if (TW_UNLIKELY(!entered))
         tw_journal_note_gap(TW_GAP_NO_MEMORY);
@@ -31,7 +31,7 @@ static TW_INLINE void tw_book_created(struct tw_site *site, bool entered)
     tw_journal_touch(&site->changing);
 }
 
-static TW_INLINE void tw_book_commit(uintptr_t handle)
+static TW_INLINE void tw_count_commit(uintptr_t handle)
 {
     struct tw_site *site = tw_ledger_commit(&tw_datatypes, handle);
     if (TW_LIKELY(site)) {
@@ -41,7 +41,7 @@ static TW_INLINE void tw_book_commit(uintptr_t handle)
 }
 
 /* Counts a reference of this site's that the ledger has released. */
-static TW_INLINE void tw_book_freed(struct tw_site *site)
+static TW_INLINE void tw_count_freed(struct tw_site *site)
 {
     struct tw_wire_total *total = site->total;
     uint64_t live = total->created - ++total->freed;
@@ -54,12 +54,12 @@ static TW_INLINE void tw_book_freed(struct tw_site *site)
 }
 
 /* Releases and counts. `at` is NULL for the library. */
-struct tw_release tw_book_free(uintptr_t handle, struct tw_site *at);
+struct tw_release tw_count_free(uintptr_t handle, struct tw_site *at);
 
 /* The free failed. */
-void tw_book_free_undone(uintptr_t handle, struct tw_release release);
+void tw_count_free_undone(uintptr_t handle, struct tw_release release);
 
 /* Adds a single call to the next batch, if that has room. */
-void tw_book_event(const struct tw_site *site, int result, uintptr_t handle, uint64_t time_ns);
+void tw_count_event(const struct tw_site *site, int result, uintptr_t handle, uint64_t time_ns);
 
 #endif

@@ -1,7 +1,7 @@
 /* journal.h: the rank's records, in memory that the daemon can read after the rank is gone.
  * Hold tw_lock for all of it, and to change a record in place, unless a comment says otherwise. */
-#ifndef TW_SHIM_JOURNAL_H
-#define TW_SHIM_JOURNAL_H
+#ifndef TW_CORE_JOURNAL_H
+#define TW_CORE_JOURNAL_H
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -34,7 +34,7 @@ struct tw_journal {
     struct tw_changing *changed; /* since the last batch */
     struct tw_wire_event events[TW_JOURNAL_EVENTS];
     atomic_uint event_count;
-    atomic_bool calm; /* no call needs more than its booking; set under the lock, read without */
+    atomic_bool fast_path; /* calls need only be counted; set under the lock, read without */
     bool process_changed;
     bool reader_asleep; /* the next change must wake it */
     void (*wake_reader)(void);

@@ -1,7 +1,7 @@
 /* library.h: the MPI library of this process, found at run time. The shim is built without MPI's
  * own header: it takes every argument as an integer, and learns here how wide a handle is. */
-#ifndef TW_SHIM_LIBRARY_H
-#define TW_SHIM_LIBRARY_H
+#ifndef TW_MPI_LIBRARY_H
+#define TW_MPI_LIBRARY_H
 
 #include <stdbool.h>
 #include <stddef.h>

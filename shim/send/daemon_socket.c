@@ -1,4 +1,4 @@
-#include "shim/send/link.h"
+#include "shim/send/daemon_socket.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,27 +17,27 @@
 #include "shim/common/proc.h"
 #include "shim/stack/maps.h"
 
-static bool set_path(struct tw_link *link, const char *directory, const char *name)
+static bool set_path(struct tw_daemon_socket *daemon, const char *directory, const char *name)
 {
-    int length =
-        snprintf(link->path, sizeof link->path, "%s%s%s", directory, *directory ? "/" : "", name);
-    if (length < 0 || (size_t)length >= sizeof link->path)
-        link->path[0] = '\0';
-    return link->path[0] != '\0';
+    int length = snprintf(daemon->path, sizeof daemon->path, "%s%s%s", directory,
+                          *directory ? "/" : "", name);
+    if (length < 0 || (size_t)length >= sizeof daemon->path)
+        daemon->path[0] = '\0';
+    return daemon->path[0] != '\0';
 }
 
-void tw_link_locate(struct tw_link *link)
+void tw_daemon_locate(struct tw_daemon_socket *daemon)
 {
     const char *given = tw_getenv(TW_ENV_SOCKET);
     char directory[PATH_MAX];
     if (given && given[0]) {
         /* The program may change its directory before we have to connect again. */
         if (given[0] == '/' || !getcwd(directory, sizeof directory) ||
-            !set_path(link, directory, given))
-            set_path(link, "", given);
+            !set_path(daemon, directory, given))
+            set_path(daemon, "", given);
     } else if (tw_default_state_dir(directory, sizeof directory) != 0 ||
-               tw_default_socket(directory, link->path) != 0) {
-        link->path[0] = '\0';
+               tw_default_socket(directory, daemon->path) != 0) {
+        daemon->path[0] = '\0';
     }
 }
 
@@ -58,59 +58,60 @@ static bool send_bytes(int socket, const void *bytes, size_t size, int fd)
 }
 
 /* Sets *fd to -1 if the bytes went without it, because too many descriptors are in flight. */
-static enum tw_link_result transmit(struct tw_link *link, const void *bytes, size_t size, int *fd)
+static enum tw_send_result transmit(struct tw_daemon_socket *daemon, const void *bytes, size_t size,
+                                    int *fd)
 {
-    int socket = tw_descriptor_get(&link->socket);
+    int socket = tw_descriptor_get(&daemon->socket);
     bool sent = send_bytes(socket, bytes, size, *fd);
     if (!sent && errno == ETOOMANYREFS)
         sent = send_bytes(socket, bytes, size, *fd = -1);
     if (sent)
-        return TW_LINK_DONE;
+        return TW_SEND_DONE;
     if (errno == EAGAIN || errno == ENOBUFS || errno == ENOMEM || errno == EINTR)
-        return TW_LINK_BUSY;
-    tw_descriptor_close(&link->socket);
-    return TW_LINK_ABSENT;
+        return TW_SEND_BUSY;
+    tw_descriptor_close(&daemon->socket);
+    return TW_SEND_ABSENT;
 }
 
-static enum tw_link_result connect_and_greet(struct tw_link *link, int socket)
+static enum tw_send_result connect_and_greet(struct tw_daemon_socket *daemon, int socket)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    memcpy(address.sun_path, link->path, sizeof link->path);
+    memcpy(address.sun_path, daemon->path, sizeof daemon->path);
     if (connect(socket, (struct sockaddr *)&address, sizeof address) != 0) {
         if (errno == ENOENT || errno == ECONNREFUSED)
-            return TW_LINK_ABSENT;
-        return errno == EAGAIN ? TW_LINK_BUSY : TW_LINK_REFUSED;
+            return TW_SEND_ABSENT;
+        return errno == EAGAIN ? TW_SEND_BUSY : TW_SEND_REFUSED;
     }
-    if (!tw_socket_is_trusted(socket, link->path))
-        return TW_LINK_REFUSED;
+    if (!tw_socket_is_trusted(socket, daemon->path))
+        return TW_SEND_REFUSED;
     int journal = tw_journal_share();
     const struct tw_wire_header *hello = tw_journal_at(0);
-    enum tw_link_result result = transmit(link, hello, hello->length, &journal);
-    link->journal_shared = journal >= 0;
+    enum tw_send_result result = transmit(daemon, hello, hello->length, &journal);
+    daemon->journal_shared = journal >= 0;
     return result;
 }
 
-enum tw_link_result tw_link_open(struct tw_link *link)
+enum tw_send_result tw_daemon_open(struct tw_daemon_socket *daemon)
 {
-    if (!link->path[0])
-        return TW_LINK_REFUSED;
-    tw_descriptor_adopt(&link->socket,
+    if (!daemon->path[0])
+        return TW_SEND_REFUSED;
+    tw_descriptor_adopt(&daemon->socket,
                         socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-    if (!link->socket.open)
-        return TW_LINK_REFUSED;
-    enum tw_link_result result = connect_and_greet(link, link->socket.fd);
-    if (result != TW_LINK_DONE)
-        tw_descriptor_close(&link->socket);
+    if (!daemon->socket.open)
+        return TW_SEND_REFUSED;
+    enum tw_send_result result = connect_and_greet(daemon, daemon->socket.fd);
+    if (result != TW_SEND_DONE)
+        tw_descriptor_close(&daemon->socket);
     return result;
 }
 
-bool tw_link_is_up(struct tw_link *link)
+bool tw_daemon_is_up(struct tw_daemon_socket *daemon)
 {
     /* With no events asked for, poll reports only a hang-up or an error. */
-    struct pollfd socket = {.fd = tw_descriptor_get(&link->socket)};
+    struct pollfd socket = {.fd = tw_descriptor_get(&daemon->socket)};
     if (socket.fd < 0 || poll(&socket, 1, 0) > 0)
-        tw_descriptor_close(&link->socket);
-    return link->socket.open;
+        tw_descriptor_close(&daemon->socket);
+    return daemon->socket.open;
 }
 
 static void open_module(struct tw_descriptor *file, const struct tw_wire_module *module)
@@ -124,38 +125,38 @@ static void open_module(struct tw_descriptor *file, const struct tw_wire_module 
     }
 }
 
-enum tw_link_result tw_link_send(struct tw_link *link, const struct tw_packet *packet)
+enum tw_send_result tw_daemon_send(struct tw_daemon_socket *daemon, const struct tw_packet *packet)
 {
     const struct tw_wire_module *module = (const struct tw_wire_module *)packet->bytes;
     struct tw_descriptor file = {0};
     if (module->header.type == TW_WIRE_MODULE && !(module->flags & TW_MODULE_BYPASSES))
         open_module(&file, module);
     int fd = tw_descriptor_get(&file);
-    enum tw_link_result result = transmit(link, packet->bytes, packet->size, &fd);
+    enum tw_send_result result = transmit(daemon, packet->bytes, packet->size, &fd);
     tw_descriptor_close(&file);
     return result;
 }
 
-struct tw_descriptor tw_link_take_leave(struct tw_link *link)
+struct tw_descriptor tw_daemon_take_leave(struct tw_daemon_socket *daemon)
 {
-    struct tw_descriptor socket = link->socket;
-    struct ucred daemon;
+    struct tw_descriptor socket = daemon->socket;
+    struct ucred peer;
     int fd = tw_descriptor_get(&socket);
-    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &daemon, &(socklen_t){sizeof daemon}) != 0 ||
-        tw_proc_is_stopped(daemon.pid) || shutdown(fd, SHUT_WR) != 0)
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) != 0 ||
+        tw_proc_is_stopped(peer.pid) || shutdown(fd, SHUT_WR) != 0)
         return (struct tw_descriptor){0};
-    link->socket.open = false;
-    link->daemon = tw_proc_process_state(daemon.pid) ? daemon.pid : 0;
+    daemon->socket.open = false;
+    daemon->pid = tw_proc_process_state(peer.pid) ? peer.pid : 0;
     return socket;
 }
 
-bool tw_link_daemon_lives(const struct tw_link *link)
+bool tw_daemon_lives(const struct tw_daemon_socket *daemon)
 {
-    char state = link->daemon ? tw_proc_process_state(link->daemon) : 'S';
+    char state = daemon->pid ? tw_proc_process_state(daemon->pid) : 'S';
     return state && state != 'Z';
 }
 
-bool tw_link_await_release(struct tw_descriptor *socket, uint64_t deadline)
+bool tw_daemon_await_release(struct tw_descriptor *socket, uint64_t deadline)
 {
     int saved_errno = errno, cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);

@@ -1,10 +1,10 @@
-#include "shim/sites.h"
+#include "shim/core/sites.h"
 
 #include <string.h>
 
+#include "shim/core/lock.h"
 #include "shim/host/memory.h"
 #include "shim/host/race_checker.h"
-#include "shim/lock.h"
 
 enum {
     BUCKETS = 8192,

@@ -1,4 +1,4 @@
-#include "shim/lock.h"
+#include "shim/core/lock.h"
 
 enum {
     SPINS = 200,

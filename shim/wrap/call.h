@@ -1,15 +1,15 @@
-/* watch.h: what happens around every watched call, whatever it does to its handles.
+/* call.h: what happens around every watched call, whatever it does to its handles.
  *
  * One call of the program may reach the shim twice: under its PMPI_ name from a second tool, or
  * under a newer name from the library. The outer one counts, and the inner one is only forwarded.
  */
-#ifndef TW_WRAP_WATCH_H
-#define TW_WRAP_WATCH_H
+#ifndef TW_WRAP_CALL_H
+#define TW_WRAP_CALL_H
 
-#include "shim/books.h"
 #include "shim/capture.h"
-#include "shim/findings.h"
-#include "shim/lock.h"
+#include "shim/core/counters.h"
+#include "shim/core/findings.h"
+#include "shim/core/lock.h"
 #include "shim/rank.h"
 #include "shim/trace/trace.h"
 #include "shim/wrap/forward.h"
@@ -24,7 +24,7 @@ struct tw_thread {
 
 extern _Thread_local struct tw_thread tw_thread;
 
-struct tw_watch {
+struct tw_wrapped_call {
     enum tw_call call;
     const uintptr_t *arguments;
     struct tw_target *target;
@@ -51,7 +51,7 @@ static TW_INLINE uint64_t tw_watch_digest(enum tw_call call, uintptr_t handle)
  * to time, trace or report. These two recognise one, which then needs only its booking. */
 static TW_INLINE struct tw_site *tw_watch_peek(enum tw_call call, const void *frame)
 {
-    if (TW_UNLIKELY(!tw_journal.calm) || TW_UNLIKELY(tw_thread.active) ||
+    if (TW_UNLIKELY(!tw_journal.fast_path) || TW_UNLIKELY(tw_thread.active) ||
         TW_UNLIKELY(tw_thread.until_sample == 0))
         return NULL;
     return tw_stack_cache_find(call, frame);
@@ -83,31 +83,31 @@ static TW_INLINE bool tw_watch_leave_routine(void)
 
 /* Every other call takes the steps below, in this order. `cached` is what tw_watch_peek gave, or
  * NULL. If this returns false, the call is not to be counted, and takes only tw_watch_forward. */
-bool tw_watch_begin(struct tw_watch *watch, struct tw_target *target, struct tw_site *cached,
+bool tw_watch_begin(struct tw_wrapped_call *watch, struct tw_target *target, struct tw_site *cached,
                     enum tw_call call, const uintptr_t *arguments, struct tw_caller caller);
 
-static inline int tw_watch_forward(const struct tw_watch *watch)
+static inline int tw_watch_forward(const struct tw_wrapped_call *watch)
 {
     return tw_forward(watch->target, watch->route, watch->arguments);
 }
 
 /* Records a finding before the call, unless it has one or is the library's. */
-void tw_watch_accuse(struct tw_watch *watch, struct tw_misuse misuse, bool provisionally);
+void tw_watch_accuse(struct tw_wrapped_call *watch, struct tw_misuse misuse, bool provisionally);
 
 /* The same for a call that MPI is expected to refuse. Does nothing if `fault` is NULL. */
-void tw_watch_suspect(struct tw_watch *watch, enum tw_finding_kind kind, const char *fault);
+void tw_watch_suspect(struct tw_wrapped_call *watch, enum tw_finding_kind kind, const char *fault);
 
 /* The same if the call uses a datatype that has been freed. */
-void tw_watch_suspect_stale(struct tw_watch *watch, uintptr_t handle);
+void tw_watch_suspect_stale(struct tw_wrapped_call *watch, uintptr_t handle);
 
 /* Whether the ledger has seen every call, so that it can prove a misuse. */
 bool tw_watch_ledger_is_whole(void);
 
 /* Makes the real call. Returns false as tw_watch_leave_routine does. */
-bool tw_watch_call(struct tw_watch *watch);
+bool tw_watch_call(struct tw_wrapped_call *watch);
 
 /* Without tw_lock, once the call is booked. Returns its result. */
-int tw_watch_end(const struct tw_watch *watch, uintptr_t handle);
+int tw_watch_end(const struct tw_wrapped_call *watch, uintptr_t handle);
 
 /* For a routine call that MPI has refused. */
 void tw_watch_note_failure(const struct tw_site *site);

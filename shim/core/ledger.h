@@ -1,7 +1,7 @@
 /* ledger.h: who holds each handle of one kind. A handle may have several references, the program's
  * (each with the site that obtained it) and the MPI library's own. The caller does the locking. */
-#ifndef TW_SHIM_LEDGER_H
-#define TW_SHIM_LEDGER_H
+#ifndef TW_CORE_LEDGER_H
+#define TW_CORE_LEDGER_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,8 +1,8 @@
 /* findings.h: misuse of MPI, counted by kind and place. Any thread, without tw_lock. */
-#ifndef TW_SHIM_FINDINGS_H
-#define TW_SHIM_FINDINGS_H
+#ifndef TW_CORE_FINDINGS_H
+#define TW_CORE_FINDINGS_H
 
-#include "shim/sites.h"
+#include "shim/core/sites.h"
 
 struct tw_misuse {
     enum tw_finding_kind kind;

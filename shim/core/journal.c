@@ -1,4 +1,4 @@
-#include "shim/journal.h"
+#include "shim/core/journal.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -6,8 +6,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "shim/core/lock.h"
 #include "shim/host/memory.h"
-#include "shim/lock.h"
 
 /* Only pages that are written take memory, but mlockall locks all that is mapped. So the journal is
  * mapped a little at first, and again at twice the size whenever that is full. The earlier views

@@ -1,4 +1,4 @@
-#include "shim/ledger.h"
+#include "shim/core/ledger.h"
 
 #include "shim/guest.h"
 #include "shim/host/memory.h"

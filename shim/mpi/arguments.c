@@ -1,4 +1,4 @@
-#include "shim/arguments.h"
+#include "shim/mpi/arguments.h"
 
 const char *tw_handle_fault(uintptr_t handle)
 {

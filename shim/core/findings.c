@@ -1,9 +1,9 @@
-#include "shim/findings.h"
+#include "shim/core/findings.h"
 
 #include <string.h>
 
+#include "shim/core/lock.h"
 #include "shim/host/race_checker.h"
-#include "shim/lock.h"
 #include "shim/rank.h"
 
 struct tw_finding {

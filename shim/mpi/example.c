@@ -1,12 +1,12 @@
-#include "shim/example.h"
+#include "shim/mpi/example.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "shim/arguments.h"
 #include "shim/host/reader.h"
-#include "shim/predefined.h"
+#include "shim/mpi/arguments.h"
+#include "shim/mpi/predefined.h"
 
 enum {
     SHOWN_ELEMENTS = 4

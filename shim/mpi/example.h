@@ -1,6 +1,6 @@
 /* example.h: a constructor's call in words, such as "MPI_Type_vector(64, 1, 64, MPI_DOUBLE)". */
-#ifndef TW_SHIM_EXAMPLE_H
-#define TW_SHIM_EXAMPLE_H
+#ifndef TW_MPI_EXAMPLE_H
+#define TW_MPI_EXAMPLE_H
 
 #include "shim/common/calls.h"
 #include "shim/common/wire.h"

@@ -1,4 +1,4 @@
-#include "shim/library.h"
+#include "shim/mpi/library.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -6,7 +6,7 @@
 
 #include "shim/host/work_stack.h"
 #include "shim/loader/mpi_objects.h"
-#include "shim/predefined.h"
+#include "shim/mpi/predefined.h"
 
 /* MPI_COMBINER_F90_COMPLEX and MPI_COMBINER_F90_INTEGER follow MPI_COMBINER_F90_REAL. */
 static const struct constants {

@@ -1,16 +1,16 @@
-#include "shim/books.h"
+#include "shim/core/counters.h"
 
 struct tw_ledger tw_datatypes;
 
-struct tw_release tw_book_free(uintptr_t handle, struct tw_site *at)
+struct tw_release tw_count_free(uintptr_t handle, struct tw_site *at)
 {
     struct tw_release release = tw_ledger_release(&tw_datatypes, handle, at);
     if (release.outcome == TW_RELEASED)
-        tw_book_freed(release.site);
+        tw_count_freed(release.site);
     return release;
 }
 
-void tw_book_free_undone(uintptr_t handle, struct tw_release release)
+void tw_count_free_undone(uintptr_t handle, struct tw_release release)
 {
     if (!tw_ledger_restore(&tw_datatypes, handle, release))
         tw_journal_note_gap(TW_GAP_NO_MEMORY);
@@ -21,7 +21,7 @@ void tw_book_free_undone(uintptr_t handle, struct tw_release release)
     }
 }
 
-void tw_book_event(const struct tw_site *site, int result, uintptr_t handle, uint64_t time_ns)
+void tw_count_event(const struct tw_site *site, int result, uintptr_t handle, uint64_t time_ns)
 {
     unsigned count = tw_journal_event_count();
     if (count == TW_JOURNAL_EVENTS)

@@ -1,8 +1,8 @@
 /* predefined.h: the datatypes that MPI names, as each ABI spells them. */
-#ifndef TW_SHIM_PREDEFINED_H
-#define TW_SHIM_PREDEFINED_H
+#ifndef TW_MPI_PREDEFINED_H
+#define TW_MPI_PREDEFINED_H
 
-#include "shim/library.h"
+#include "shim/mpi/library.h"
 
 /* Once, before any look-up. Returns MPI_DATATYPE_NULL. */
 uintptr_t tw_predefined_load(enum tw_abi abi, void *(*find_variable)(const char *name));

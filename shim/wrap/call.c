@@ -1,8 +1,8 @@
-#include "shim/wrap/watch.h"
+#include "shim/wrap/call.h"
 
 #include <string.h>
 
-#include "shim/arguments.h"
+#include "shim/mpi/arguments.h"
 
 enum {
     EXACT_CALLS = 64,  /* so many calls from each site are all timed */
@@ -24,21 +24,21 @@ static uintptr_t handle_of(enum tw_call call, uintptr_t first)
     return letter == 't' ? tw_mpi_handle(first) : first;
 }
 
-static bool is_repeat(const struct tw_watch *watch, struct tw_caller caller)
+static bool is_repeat(const struct tw_wrapped_call *watch, struct tw_caller caller)
 {
     if (tw_thread.active && !tw_capture_is_nested(caller))
         tw_thread.active = 0;
     return watch->digest == tw_thread.active;
 }
 
-bool tw_watch_begin(struct tw_watch *watch, struct tw_target *target, struct tw_site *cached,
+bool tw_watch_begin(struct tw_wrapped_call *watch, struct tw_target *target, struct tw_site *cached,
                     enum tw_call call, const uintptr_t *arguments, struct tw_caller caller)
 {
     const char *signature = tw_calls[call].signature;
-    *watch = (struct tw_watch){.call = call,
-                               .arguments = arguments,
-                               .target = target,
-                               .route = tw_route_of(target, caller.return_address)};
+    *watch = (struct tw_wrapped_call){.call = call,
+                                      .arguments = arguments,
+                                      .target = target,
+                                      .route = tw_route_of(target, caller.return_address)};
     if (!watch->route.is_watched || !tw_rank_is_counting())
         return false;
     if (is_constructor(call)) {
@@ -64,7 +64,7 @@ static uint32_t next_interval(void)
     return (tw_thread.random >> 16) % (2 * SAMPLE_EVERY - 1);
 }
 
-static void start_clock_if_due(struct tw_watch *watch)
+static void start_clock_if_due(struct tw_wrapped_call *watch)
 {
     bool sampled = tw_thread.until_sample-- == 0;
     if (sampled)
@@ -74,7 +74,7 @@ static void start_clock_if_due(struct tw_watch *watch)
         watch->started_ns = tw_nanoseconds(CLOCK_MONOTONIC);
 }
 
-bool tw_watch_call(struct tw_watch *watch)
+bool tw_watch_call(struct tw_wrapped_call *watch)
 {
     uint64_t outer = tw_thread.active;
     tw_thread.active = watch->digest;
@@ -88,7 +88,7 @@ bool tw_watch_call(struct tw_watch *watch)
     return tw_rank_mode == TW_RANK_COUNTING;
 }
 
-static void book_time(const struct tw_watch *watch, uintptr_t handle)
+static void book_time(const struct tw_wrapped_call *watch, uintptr_t handle)
 {
     struct tw_site *site = watch->site;
     tw_lock();
@@ -96,13 +96,13 @@ static void book_time(const struct tw_watch *watch, uintptr_t handle)
     if (site->total->calls >= EXACT_CALLS)
         atomic_store_explicit(&site->routine, true, memory_order_relaxed);
     tw_journal_touch(&site->changing);
-    tw_book_event(site, watch->result, handle, watch->started_ns);
-    tw_journal.calm =
+    tw_count_event(site, watch->result, handle, watch->started_ns);
+    tw_journal.fast_path =
         tw_journal_event_count() == TW_JOURNAL_EVENTS && !tw_rank_is_finalized && !tw_trace_on;
     tw_unlock();
 }
 
-void tw_watch_accuse(struct tw_watch *watch, struct tw_misuse misuse, bool provisionally)
+void tw_watch_accuse(struct tw_wrapped_call *watch, struct tw_misuse misuse, bool provisionally)
 {
     if (!watch->site || watch->accused)
         return;
@@ -112,7 +112,7 @@ void tw_watch_accuse(struct tw_watch *watch, struct tw_misuse misuse, bool provi
     watch->provisionally = provisionally;
 }
 
-void tw_watch_suspect(struct tw_watch *watch, enum tw_finding_kind kind, const char *fault)
+void tw_watch_suspect(struct tw_wrapped_call *watch, enum tw_finding_kind kind, const char *fault)
 {
     if (fault)
         tw_watch_accuse(watch, (struct tw_misuse){.kind = kind, .detail = fault}, true);
@@ -127,7 +127,7 @@ bool tw_watch_ledger_is_whole(void)
     return whole;
 }
 
-void tw_watch_suspect_stale(struct tw_watch *watch, uintptr_t handle)
+void tw_watch_suspect_stale(struct tw_wrapped_call *watch, uintptr_t handle)
 {
     tw_lock();
     struct tw_release past = tw_ledger_recall(&tw_datatypes, handle);
@@ -147,7 +147,7 @@ void tw_watch_note_failure(const struct tw_site *site)
         .kind = TW_FINDING_FAILED_CALL, .detail = "MPI returned an error", .site = site});
 }
 
-int tw_watch_end(const struct tw_watch *watch, uintptr_t handle)
+int tw_watch_end(const struct tw_wrapped_call *watch, uintptr_t handle)
 {
     if (watch->started_ns)
         book_time(watch, handle);

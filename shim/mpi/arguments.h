@@ -1,10 +1,10 @@
 /* arguments.h: reads a watched call's raw arguments by its signature. */
-#ifndef TW_SHIM_ARGUMENTS_H
-#define TW_SHIM_ARGUMENTS_H
+#ifndef TW_MPI_ARGUMENTS_H
+#define TW_MPI_ARGUMENTS_H
 
 #include "shim/common/calls.h"
 #include "shim/guest.h"
-#include "shim/library.h"
+#include "shim/mpi/library.h"
 
 static inline bool tw_argument_is_array(char letter)
 {

@@ -1,9 +1,9 @@
 /* sites.h: the call paths of this rank, each with its records in the journal. */
-#ifndef TW_SHIM_SITES_H
-#define TW_SHIM_SITES_H
+#ifndef TW_CORE_SITES_H
+#define TW_CORE_SITES_H
 
 #include "shim/common/calls.h"
-#include "shim/journal.h"
+#include "shim/core/journal.h"
 #include "shim/stack/python.h"
 
 /* Lasts for good. */

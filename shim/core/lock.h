@@ -1,7 +1,7 @@
 /* lock.h: the one lock over the journal, the sites and the ledger. It is held for nanoseconds, and
  * never while MPI, Python or the dynamic linker is called, or a file is written. It keeps errno. */
-#ifndef TW_SHIM_LOCK_H
-#define TW_SHIM_LOCK_H
+#ifndef TW_CORE_LOCK_H
+#define TW_CORE_LOCK_H
 
 #include <stdatomic.h>
 #include <stdbool.h>
