@@ -206,32 +206,19 @@ static __attribute__((noinline)) struct tw_site *script_site(const struct tw_sit
     return request->learnt;
 }
 
-static struct tw_site *resolve(struct tw_site *cached, struct request *request)
+struct tw_site *tw_capture(struct tw_site *cached, enum tw_call call, const uintptr_t *arguments,
+                           struct tw_caller caller, bool callback)
 {
-    struct tw_site *site =
-        cached ? cached : tw_stack_cache_find(cache_key(request), request->caller.frame);
+    struct request request = {
+        .call = call, .arguments = arguments, .caller = caller, .callback = callback};
+    struct tw_site *site = cached ? cached : tw_stack_cache_find(cache_key(&request), caller.frame);
     if (!site) {
-        tw_work_stack_run(learn_stack, request);
-        site = request->learnt;
+        tw_work_stack_run(learn_stack, &request);
+        site = request.learnt;
     }
     if (site == &in_library)
         return NULL;
-    return site->total ? site : script_site(site, request);
-}
-
-struct tw_site *tw_capture(struct tw_site *cached, enum tw_call call, const uintptr_t *arguments,
-                           struct tw_caller caller)
-{
-    return resolve(cached,
-                   &(struct request){.call = call, .arguments = arguments, .caller = caller});
-}
-
-struct tw_site *tw_capture_callback(enum tw_call call, const uintptr_t *arguments,
-                                    struct tw_caller caller)
-{
-    return resolve(NULL,
-                   &(struct request){
-                       .call = call, .arguments = arguments, .caller = caller, .callback = true});
+    return site->total ? site : script_site(site, &request);
 }
 
 static void learn_nesting(void *data)

@@ -6,13 +6,11 @@
 #include "shim/guest.h"
 #include "shim/stack/cache.h"
 
-/* NULL if the call is the MPI library's own. `cached` is the stack cache's answer, if known. */
+/* NULL if the call is the MPI library's own; but never with `callback`, which is for a call that
+ * came from the library and turned out to be a callback's. `cached` is the stack cache's answer, if
+ * known. */
 struct tw_site *tw_capture(struct tw_site *cached, enum tw_call call, const uintptr_t *arguments,
-                           struct tw_caller caller);
-
-/* Never NULL: for a call that came from the library and turned out to be a callback's. */
-struct tw_site *tw_capture_callback(enum tw_call call, const uintptr_t *arguments,
-                                    struct tw_caller caller);
+                           struct tw_caller caller, bool callback);
 
 /* Whether another of the shim's wrappers is on the stack that this call comes from. */
 bool tw_capture_is_nested(struct tw_caller caller);

@@ -48,7 +48,9 @@ static void publish_process(const struct tw_launch *launch, uint64_t started_ns)
     process->rank = launch->rank;
     process->world_size = launch->world_size;
     process->started_ns = started_ns;
-    tw_journal_publish(&process->header, TW_WIRE_PROCESS, sizeof *process);
+    tw_journal.kinds[TW_KIND_DATATYPE].peak = &process->peak;
+    tw_journal.kinds[TW_KIND_DATATYPE].low = &process->low;
+    tw_journal_publish(&process->header, TW_WIRE_PROCESS, TW_KIND_DATATYPE, sizeof *process);
 }
 
 void tw_hello_publish(const char *mpi, struct tw_identity *identity)
@@ -82,6 +84,6 @@ void tw_hello_publish(const char *mpi, struct tw_identity *identity)
     for (size_t i = 0; i < TW_HELLO_STRINGS; i++)
         text = stpcpy(text, strings[i]) + 1;
     memcpy(text, words, words_size);
-    tw_journal_publish(&hello->header, TW_WIRE_HELLO, size);
+    tw_journal_publish(&hello->header, TW_WIRE_HELLO, 0, size);
     publish_process(&launch, fields.started_ns);
 }

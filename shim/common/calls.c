@@ -2,13 +2,11 @@
 
 #include <string.h>
 
-#define CREATING(name, signature, length)                                                          \
-    {"MPI_" #name, "PMPI_" #name, signature, length, true, TW_KIND_DATATYPE},
-#define OTHER(name, signature, length)                                                             \
-    {"MPI_" #name, "PMPI_" #name, signature, length, false, TW_KIND_DATATYPE},
+#define CHECK(number, name, kind, role, arity, signature, length)                                  \
+    _Static_assert(sizeof(signature) == (arity) + 1, "the arity of " #name);
+TW_CALLS(CHECK)
 
-const struct tw_call_info tw_calls[TW_CALL_COUNT] = {TW_CONSTRUCTORS(CREATING) TW_DECODERS(CREATING)
-                                                         TW_OTHER_CALLS(OTHER)};
+const struct tw_call_info tw_calls[TW_CALL_COUNT] = {TW_CALLS(TW_CALL_INFO)};
 
 int tw_call_find(const char *name)
 {

@@ -53,7 +53,7 @@ static struct tw_finding *publish(const struct tw_misuse *misuse)
                                        .created_site = id_of(misuse->created_at),
                                        .freed_site = id_of(misuse->freed_at)};
     memcpy(record + 1, misuse->detail, detail_size);
-    tw_journal_publish(&record->header, TW_WIRE_FINDING, size);
+    tw_journal_publish(&record->header, TW_WIRE_FINDING, misuse->site->kind, size);
     findings[record->id].changing.record = &record->header;
     return &findings[record->id];
 }

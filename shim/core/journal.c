@@ -168,7 +168,7 @@ static void *reserve(size_t size, size_t spare)
 
 void *tw_journal_reserve(size_t size)
 {
-    return reserve(size, TW_JOURNAL_RESERVE);
+    return reserve(size, (size_t)(TW_CALL_COUNT + TW_KIND_COUNT) * TW_JOURNAL_ESSENTIAL);
 }
 
 void *tw_journal_reserve_essential(size_t size)
@@ -184,18 +184,28 @@ static void wake_if_asleep(void)
     }
 }
 
-void tw_journal_publish(struct tw_wire_header *record, enum tw_wire_type type, size_t size)
+void tw_journal_publish(struct tw_wire_header *record, enum tw_wire_type type, enum tw_kind kind,
+                        size_t size)
 {
     uint32_t length = (size + 7) & ~(size_t)7;
     record->type = type;
-    record->handle =
-        type == TW_WIRE_HELLO || type == TW_WIRE_MODULE ? 0 : TW_WIRE_HANDLE(TW_KIND_DATATYPE);
+    record->handle = type == TW_WIRE_HELLO || type == TW_WIRE_MODULE ? 0 : TW_WIRE_HANDLE(kind);
     __atomic_store_n(&record->length, length, __ATOMIC_RELEASE);
     tw_journal.used += length;
     /* A module's file must be opened before it can be replaced. */
     if (type == TW_WIRE_MODULE)
         tw_journal.reader_asleep = true;
     wake_if_asleep();
+}
+
+void tw_journal_open_kind(enum tw_kind kind)
+{
+    if (tw_journal.kinds[kind].peak)
+        return;
+    struct tw_wire_kind *record = tw_journal_reserve_essential(sizeof *record);
+    tw_journal.kinds[kind] = (struct tw_journal_kind){
+        .peak = &record->peak, .low = &record->low, .changing.record = &record->header};
+    tw_journal_publish(&record->header, TW_WIRE_KIND, kind, sizeof *record);
 }
 
 __attribute__((noinline, cold)) void tw_journal_queue(struct tw_changing *changing)

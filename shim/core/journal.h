@@ -7,13 +7,14 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "shim/common/calls.h"
 #include "shim/common/wire.h"
 #include "shim/guest.h"
 #include "shim/host/descriptor.h"
 
 enum {
-    TW_JOURNAL_EVENTS = 16,       /* in one batch */
-    TW_JOURNAL_RESERVE = 8 * 1024 /* bytes at the end that only essential records may use */
+    TW_JOURNAL_EVENTS = 16,     /* in one batch */
+    TW_JOURNAL_ESSENTIAL = 128, /* bytes that are kept back for each call and for each kind */
 };
 
 /* A record that changes in place. Its owner keeps this, zeroed at first, for good. */
@@ -23,6 +24,13 @@ struct tw_changing {
     bool queued;
 };
 
+/* The handles of one kind, over all sites. */
+struct tw_journal_kind {
+    uint64_t created, freed;
+    uint64_t *peak, *low;        /* in PROCESS for datatypes, and else in a KIND record; or NULL */
+    struct tw_changing changing; /* that KIND record */
+};
+
 struct tw_journal {
     /* These two may be read without the lock, `used` first. Published records stay where they are,
      * but `bytes` may come to show them at another address as well. */
@@ -30,7 +38,7 @@ struct tw_journal {
     atomic_size_t used;
     struct tw_descriptor file; /* closed where the memory could not be shared */
     struct tw_wire_process *process;
-    uint64_t created, freed;     /* handles, over all sites */
+    struct tw_journal_kind kinds[TW_KIND_COUNT];
     struct tw_changing *changed; /* since the last batch */
     struct tw_wire_event events[TW_JOURNAL_EVENTS];
     atomic_uint event_count;
@@ -50,10 +58,17 @@ int tw_journal_open(void);
 int tw_journal_share(void);
 
 /* Returns `size` zeroed bytes for a record and its strings, or NULL if the journal is full. Fill
- * in all but the header and publish it before letting go of the lock. */
+ * in all but the header and publish it before letting go of the lock. HELLO and MODULE are
+ * about no handle, and their `kind` is not used. */
 void *tw_journal_reserve(size_t size);
+void tw_journal_publish(struct tw_wire_header *record, enum tw_wire_type type, enum tw_kind kind,
+                        size_t size);
+
+/* Never NULL: for a call's overflow site, and for a KIND record. */
 void *tw_journal_reserve_essential(size_t size);
-void tw_journal_publish(struct tw_wire_header *record, enum tw_wire_type type, size_t size);
+
+/* Before a kind's first site. Publishes its KIND record, unless it has its `peak` and `low`. */
+void tw_journal_open_kind(enum tw_kind kind);
 
 static inline struct tw_wire_header *tw_journal_at(size_t offset)
 {

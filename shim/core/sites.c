@@ -103,18 +103,19 @@ static void fill(struct tw_wire_site *record, const struct tw_site_description *
 static void publish(struct tw_site *site, struct tw_wire_site *record, size_t size)
 {
     site->id = record->id = published_count++;
-    tw_journal_publish(&record->header, TW_WIRE_SITE, size);
+    site->kind = tw_calls[record->call].kind;
+    tw_journal_publish(&record->header, TW_WIRE_SITE, site->kind, size);
     site->total = (struct tw_wire_total *)((char *)record + record->header.length);
     site->total->site = site->id;
     site->changing.record = &site->total->header;
-    tw_journal_publish(&site->total->header, TW_WIRE_TOTAL, sizeof *site->total);
+    tw_journal_publish(&site->total->header, TW_WIRE_TOTAL, site->kind, sizeof *site->total);
 }
 
 static struct tw_site *overflow_site(enum tw_call call)
 {
-    _Static_assert(TW_CALL_COUNT * (sizeof(struct tw_wire_site) + sizeof(struct tw_wire_total) +
-                                    4 * sizeof(struct tw_wire_header)) <=
-                       TW_JOURNAL_RESERVE,
+    _Static_assert(sizeof(struct tw_wire_site) + sizeof(struct tw_wire_total) +
+                           4 * sizeof(struct tw_wire_header) <=
+                       TW_JOURNAL_ESSENTIAL,
                    "the overflow sites always fit");
     struct tw_site *site = &overflow_sites[call];
     tw_journal_note_gap(TW_GAP_SITE_LIMIT);
@@ -132,6 +133,7 @@ struct tw_site *tw_site_add(uint64_t key, const struct tw_site_description *desc
 {
     size_t script_depth, size = measure(description, &script_depth);
     tw_lock();
+    tw_journal_open_kind(tw_calls[description->call].kind);
     struct tw_site *site = find(key), *fresh = site ? NULL : next_free();
     struct tw_wire_site *record = fresh && published_count < MAX_SITES
                                       ? tw_journal_reserve(size + sizeof *site->total)
@@ -169,7 +171,7 @@ void tw_site_set_name(struct tw_site *site, const char *name)
             return;
         record->site = site->id;
         site->name.record = &record->header;
-        tw_journal_publish(&record->header, TW_WIRE_NAME, sizeof *record + NAME_ROOM);
+        tw_journal_publish(&record->header, TW_WIRE_NAME, site->kind, sizeof *record + NAME_ROOM);
     }
     char *text = (char *)(record + 1);
     tw_race_checker_pause();

@@ -11,7 +11,8 @@ struct tw_site {
     struct tw_wire_total *total; /* NULL if this only stands for the native part of Python stacks */
     struct tw_changing changing;
     uint32_t id;
-    atomic_bool routine;      /* it has had so many calls that only a sample is still timed */
+    uint8_t kind;             /* enum tw_kind, of its call */
+    atomic_bool fast_path;    /* it has had so many calls that only a sample is still timed */
     uint64_t key, script_key; /* the second: what its Python frames are hashed onto */
     struct tw_changing name;
     struct tw_site *next;

@@ -27,7 +27,7 @@ static void append_number(char *text, int64_t number)
 
 static void append_datatype(char *text, uintptr_t handle)
 {
-    const char *name = tw_predefined_name(handle);
+    const char *name = tw_predefined_name(TW_KIND_DATATYPE, handle);
     append(text, name ? name : "<derived>");
 }
 
@@ -35,7 +35,8 @@ static void append_array(char *text, char letter, uintptr_t array, int64_t lengt
 {
     /* A wild pointer should crash once the call is on record, not while it is being described. */
     int64_t shown = length < 0 ? 0 : length < SHOWN_ELEMENTS ? length : SHOWN_ELEMENTS;
-    if (!array || !tw_is_readable(array, shown * tw_argument_element_size(letter))) {
+    if (!array ||
+        !tw_is_readable(array, shown * tw_argument_element_size(TW_KIND_DATATYPE, letter))) {
         append(text, array ? "<bad pointer>" : "NULL");
         return;
     }
@@ -43,7 +44,7 @@ static void append_array(char *text, char letter, uintptr_t array, int64_t lengt
     for (int64_t i = 0; i < shown; i++) {
         append(text, i ? ", " : "");
         if (letter == 'T')
-            append_datatype(text, tw_mpi_handle_at(array, i));
+            append_datatype(text, tw_mpi_handle_at(TW_KIND_DATATYPE, array, i));
         else
             append_number(text, tw_argument_element(letter, array, i));
     }
@@ -64,7 +65,7 @@ void tw_example_write(enum tw_call call, const uintptr_t *arguments, char text[T
 {
     const char *signature = tw_calls[call].signature, *order;
     text[0] = '\0';
-    if (!strchr(signature, 'o'))
+    if (tw_calls[call].kind != TW_KIND_DATATYPE || tw_calls[call].role != TW_ROLE_CREATE)
         return;
     append(text, tw_calls[call].name);
     for (size_t i = 0; signature[i] != 'o'; i++) {
@@ -72,7 +73,7 @@ void tw_example_write(enum tw_call call, const uintptr_t *arguments, char text[T
         if (tw_argument_is_array(signature[i]))
             append_array(text, signature[i], arguments[i], tw_arguments_length(call, arguments));
         else if (signature[i] == 't')
-            append_datatype(text, tw_mpi_handle(arguments[i]));
+            append_datatype(text, tw_mpi_handle(TW_KIND_DATATYPE, arguments[i]));
         else if ((order = order_name(signature, i, (int)arguments[i])))
             append(text, order);
         else

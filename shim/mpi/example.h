@@ -1,4 +1,4 @@
-/* example.h: a constructor's call in words, such as "MPI_Type_vector(64, 1, 64, MPI_DOUBLE)". */
+/* example.h: a datatype's constructor in words: "MPI_Type_vector(64, 1, 64, MPI_DOUBLE)". */
 #ifndef TW_MPI_EXAMPLE_H
 #define TW_MPI_EXAMPLE_H
 

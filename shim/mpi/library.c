@@ -57,7 +57,9 @@ struct tw_mpi tw_mpi_describe(uintptr_t library)
     read_version(mpi.version, sizeof mpi.version);
     if ((mpi.abi = tw_abi_identify(find_own, mpi.version)) == TW_ABI_UNKNOWN)
         return mpi;
-    mpi.wide_handles = mpi.abi != TW_ABI_MPICH;
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        mpi.is_wide[kind] = (mpi.abi == TW_ABI_MPICH ? tw_kinds[kind].mpich_width
+                                                     : tw_kinds[kind].other_width) > sizeof(int);
     mpi.order_c = constants[mpi.abi].order_c;
     mpi.order_fortran = constants[mpi.abi].order_fortran;
     mpi.get_envelope = find_own("PMPI_Type_get_envelope");
@@ -72,7 +74,7 @@ void tw_mpi_adopt(const struct tw_mpi *mpi)
     tw_mpi = *mpi;
     searched = mpi->code;
     if (mpi->abi != TW_ABI_UNKNOWN)
-        tw_mpi.null_datatype = tw_predefined_load(mpi->abi, find_variable);
+        tw_predefined_load(find_variable);
 }
 
 static enum tw_type_origin origin_of(int combiner)
@@ -89,7 +91,7 @@ struct tw_envelope tw_mpi_envelope(uintptr_t handle)
     struct tw_envelope envelope = {0};
     int saved_errno = errno, integers = 0, addresses = 0, datatypes = 0;
     int combiner = constants[tw_mpi.abi].named_combiner;
-    if (tw_predefined_name(handle))
+    if (tw_predefined_name(TW_KIND_DATATYPE, handle))
         return envelope;
     /* MPICH's older routine aborts on a type from a large-count constructor. */
     if (tw_mpi.get_envelope_c) {

@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "shim/common/abi.h"
+#include "shim/common/kinds.h"
 
 #define TW_EXPORT __attribute__((visibility("default")))
 
@@ -21,8 +22,8 @@ enum {
 /* Changes only while no call is counted: at the start, or when the library has been unloaded. */
 struct tw_mpi {
     enum tw_abi abi;
-    bool wide_handles; /* pointers, not ints */
-    uintptr_t null_datatype;
+    bool is_wide[TW_KIND_COUNT]; /* its handles are pointers, not ints */
+    uintptr_t null[TW_KIND_COUNT];
     int order_c, order_fortran;
     uintptr_t code; /* an address inside the library */
     char version[128];
@@ -40,15 +41,15 @@ struct tw_mpi tw_mpi_describe(uintptr_t library);
 void tw_mpi_adopt(const struct tw_mpi *mpi);
 
 /* A handle that was passed by value, whose register may hold rubbish above an int. */
-static inline uintptr_t tw_mpi_handle(uintptr_t argument)
+static inline uintptr_t tw_mpi_handle(enum tw_kind kind, uintptr_t argument)
 {
-    return tw_mpi.wide_handles ? argument : (uint32_t)argument;
+    return tw_mpi.is_wide[kind] ? argument : (uint32_t)argument;
 }
 
-static inline uintptr_t tw_mpi_handle_at(uintptr_t array, size_t index)
+static inline uintptr_t tw_mpi_handle_at(enum tw_kind kind, uintptr_t array, size_t index)
 {
-    return tw_mpi.wide_handles ? ((const uintptr_t *)array)[index]
-                               : ((const uint32_t *)array)[index];
+    return tw_mpi.is_wide[kind] ? ((const uintptr_t *)array)[index]
+                                : ((const uint32_t *)array)[index];
 }
 
 enum tw_type_origin {

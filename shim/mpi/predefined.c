@@ -2,12 +2,7 @@
 
 #include <stdio.h>
 
-static const struct {
-    const char *name;
-    uint32_t mpich, standard; /* 0 where there is none */
-    const char *open_mpi;     /* the variable's name, after "ompi_mpi_" */
-} types[] = {
-    {"MPI_DATATYPE_NULL", 0xc000000, 0x200, "datatype_null"},
+static const struct tw_named_handle datatypes[] = {
     {"MPI_AINT", 0x4c000843, 0x201, "aint"},
     {"MPI_COUNT", 0x4c000845, 0x202, "count"},
     {"MPI_OFFSET", 0x4c000844, 0x203, "offset"},
@@ -87,29 +82,39 @@ static const struct {
 };
 
 enum {
-    TYPES = sizeof types / sizeof *types
+    DATATYPES = sizeof datatypes / sizeof *datatypes /* no kind has more named handles */
 };
 
-static uintptr_t handles[TYPES];
+static struct {
+    const struct tw_named_handle *rows;
+    size_t count;
+    uintptr_t handles[DATATYPES];
+} lists[TW_KIND_COUNT] = {[TW_KIND_DATATYPE] = {.rows = datatypes, .count = DATATYPES}};
 
-uintptr_t tw_predefined_load(enum tw_abi abi, void *(*find_variable)(const char *name))
+static uintptr_t value_of(const struct tw_named_handle *row, void *(*find)(const char *name))
 {
-    for (size_t i = 0; i < TYPES; i++) {
-        char variable[64];
-        if (abi != TW_ABI_OPEN_MPI) {
-            handles[i] = abi == TW_ABI_MPICH ? types[i].mpich : types[i].standard;
-        } else if (types[i].open_mpi) {
-            snprintf(variable, sizeof variable, "ompi_mpi_%s", types[i].open_mpi);
-            handles[i] = (uintptr_t)find_variable(variable);
-        }
-    }
-    return handles[0];
+    char variable[64];
+    if (tw_mpi.abi != TW_ABI_OPEN_MPI)
+        return tw_mpi.abi == TW_ABI_MPICH ? row->mpich : row->standard;
+    if (!row->open_mpi)
+        return 0;
+    snprintf(variable, sizeof variable, "ompi_mpi_%s", row->open_mpi);
+    return (uintptr_t)find(variable);
 }
 
-const char *tw_predefined_name(uint64_t handle)
+void tw_predefined_load(void *(*find_variable)(const char *name))
 {
-    for (size_t i = 0; handle && i < TYPES; i++)
-        if (handles[i] == handle)
-            return types[i].name;
-    return NULL;
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++) {
+        tw_mpi.null[kind] = value_of(&tw_kinds[kind].null, find_variable);
+        for (size_t i = 0; i < lists[kind].count; i++)
+            lists[kind].handles[i] = value_of(&lists[kind].rows[i], find_variable);
+    }
+}
+
+const char *tw_predefined_name(enum tw_kind kind, uint64_t handle)
+{
+    for (size_t i = 0; handle && i < lists[kind].count; i++)
+        if (lists[kind].handles[i] == handle)
+            return lists[kind].rows[i].name;
+    return handle && handle == tw_mpi.null[kind] ? tw_kinds[kind].null.name : NULL;
 }

@@ -51,6 +51,9 @@ static bool add(struct tw_packet *packet, struct tw_wire_header *record)
     if (record->type == TW_WIRE_TOTAL) {
         struct tw_wire_total *total = (struct tw_wire_total *)record;
         total->low = total->created - total->freed;
+    } else if (record->type == TW_WIRE_KIND || record->type == TW_WIRE_PROCESS) {
+        struct tw_journal_kind *kind = &tw_journal.kinds[record->handle - TW_WIRE_HANDLE(0)];
+        *kind->low = kind->created - kind->freed;
     }
     return true;
 }
@@ -95,7 +98,6 @@ static bool add_ending(struct tw_packet *packet)
      */
     if (tw_journal.changed)
         ((struct tw_wire_process *)(packet->bytes + packet->size) - 1)->phase = TW_PHASE_ACTIVE;
-    process->low = tw_journal.created - tw_journal.freed;
     tw_journal.process_changed = false;
     return true;
 }

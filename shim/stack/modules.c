@@ -153,7 +153,7 @@ static uint32_t publish(struct sighting *sighting)
     *record = sighting->record;
     record->id = known_count++;
     memcpy(record + 1, sighting->path, path_size);
-    tw_journal_publish(&record->header, TW_WIRE_MODULE, size);
+    tw_journal_publish(&record->header, TW_WIRE_MODULE, 0, size);
     return record->id;
 }
 

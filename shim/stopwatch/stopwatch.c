@@ -44,9 +44,11 @@ static struct {
 static _Thread_local struct region *innermost;
 static _Thread_local uint64_t unrecorded; /* open regions inside `innermost` that met a limit */
 
+static const struct tw_journal_kind *const datatypes = &tw_journal.kinds[TW_KIND_DATATYPE];
+
 static struct reading take_reading(void)
 {
-    return (struct reading){tw_journal.created, tw_journal.freed, tw_nanoseconds(CLOCK_MONOTONIC)};
+    return (struct reading){datatypes->created, datatypes->freed, tw_nanoseconds(CLOCK_MONOTONIC)};
 }
 
 static void book(struct region *region, struct reading now)
@@ -79,7 +81,7 @@ static struct region *add_region(struct name name)
     record->id = stopwatch.count;
     record->parent = innermost ? innermost->record->id : TW_WIRE_NONE;
     memcpy(record + 1, name.text, name.length);
-    tw_journal_publish(&record->header, TW_WIRE_REGION, size);
+    tw_journal_publish(&record->header, TW_WIRE_REGION, TW_KIND_DATATYPE, size);
     struct region *region = &stopwatch.regions[stopwatch.count++];
     *region = (struct region){
         .changing.record = &record->header, .record = record, .parent = innermost, .depth = depth};
@@ -138,10 +140,10 @@ static void end(struct name name)
 static long long count(struct name name)
 {
     if (is_named(name, "live"))
-        return (long long)(tw_journal.created - tw_journal.freed);
+        return (long long)(datatypes->created - datatypes->freed);
     if (is_named(name, "created"))
-        return (long long)tw_journal.created;
-    return is_named(name, "freed") ? (long long)tw_journal.freed : -1;
+        return (long long)datatypes->created;
+    return is_named(name, "freed") ? (long long)datatypes->freed : -1;
 }
 
 /* What typewatch.h and the Fortran module look for. */

@@ -10,7 +10,7 @@ static int control(struct tw_target *target, const uintptr_t *a, const void *ret
     int level = (int)a[0];
     if (level == 0 || level == 1)
         tw_trace_pause(level == 0);
-    control_f *routine = (control_f *)(void (*)(void))tw_route_of(target, return_address).routine;
+    control_f *routine = (control_f *)tw_route_of(target, return_address).routine;
     return routine ? routine(level, a[1], a[2], a[3], a[4], a[5]) : TW_MPI_SUCCESS;
 }
 

@@ -16,7 +16,7 @@
 #define TW_TRACE_MAGIC "TWTRACE\n"
 
 enum {
-    /* Also covers the rows of calls.h, and the MODULE and SITE records of wire.h. */
+    /* Also covers the datatypes' rows of calls.h, and the MODULE and SITE records of wire.h. */
     TW_TRACE_VERSION = 1,
     TW_TRACE_MAX_NUMBER_SIZE = 10,
 };
@@ -65,24 +65,9 @@ enum tw_trace_tag {
     TW_TRACE_RETURN,     /* the result */
 };
 
-/* The signature in calls.h, with every `x` spelt out:
- *   f file handle     s input text
- *   outputs:  J ints     B MPI_Aints     D MPI_Counts     U datatypes
- *             d one offset     u one datatype     r text */
 static inline const char *tw_trace_signature(enum tw_call call)
 {
-    switch (call) {
-    case TW_CALL_Type_get_contents:
-        return "tiiiJBU";
-    case TW_CALL_Type_get_contents_c:
-        return "tccccJBDU";
-    case TW_CALL_File_get_view:
-        return "fduur";
-    case TW_CALL_Type_set_name:
-        return "ts";
-    default:
-        return tw_calls[call].signature;
-    }
+    return tw_calls[call].signature;
 }
 
 /* In a CALL, any other argument is a pointer and stands as 1, or as 0 if it is null. */

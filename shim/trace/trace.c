@@ -18,6 +18,8 @@
 #include "shim/trace/file.h"
 #include "shim/trace/inquiry.h"
 
+#define KIND TW_KIND_DATATYPE /* the only one in this version of the format */
+
 enum {
     FAMILIAR_BITS = 10,
     MAX_TEXT = 1024,
@@ -122,7 +124,7 @@ static inline bool introduce(uint64_t handle)
 {
     if (*familiar_slot(handle) == handle)
         return true;
-    const char *name = tw_predefined_name(handle);
+    const char *name = tw_predefined_name(KIND, handle);
     if (name)
         put_predefined(handle, name);
     return name != NULL;
@@ -134,7 +136,7 @@ static int64_t narrow(char letter, uintptr_t argument)
     if (letter == 'i')
         return (int)argument;
     if (letter == 't')
-        return (int64_t)tw_mpi_handle(argument);
+        return (int64_t)tw_mpi_handle(KIND, argument);
     return tw_trace_is_scalar(letter) ? (int64_t)argument : argument != 0;
 }
 
@@ -155,7 +157,7 @@ static int64_t element(char letter, uintptr_t array, int64_t index)
     case 'r':
         return ((const unsigned char *)array)[index];
     default:
-        return (int64_t)tw_mpi_handle_at(array, index);
+        return (int64_t)tw_mpi_handle_at(KIND, array, index);
     }
 }
 
@@ -176,7 +178,7 @@ static int64_t array_length(char letter, uintptr_t array, int64_t count)
     const size_t smallest_page = 4096;
     if (count <= 0)
         return count;
-    size_t size = (size_t)count * tw_argument_element_size(letter);
+    size_t size = (size_t)count * tw_argument_element_size(KIND, letter);
     bool is_on_one_page = size <= smallest_page - array % smallest_page;
     return count <= INT64_MAX / 8 && (is_on_one_page || tw_is_readable(array, size)) ? count : -1;
 }
@@ -222,7 +224,8 @@ static __attribute__((noinline)) void put_new_sites(void)
     for (size_t used = tw_journal.used; writer.journal_read < used;) {
         const struct tw_wire_header *record = tw_journal_at(writer.journal_read);
         writer.journal_read += record->length;
-        if (record->type == TW_WIRE_MODULE || record->type == TW_WIRE_SITE) {
+        if (record->type == TW_WIRE_MODULE ||
+            (record->type == TW_WIRE_SITE && record->handle == TW_WIRE_HANDLE(KIND))) {
             put(TW_TRACE_WIRE);
             put_text(record, record->length);
             tw_trace_file_commit(&writer.file);
@@ -230,11 +233,11 @@ static __attribute__((noinline)) void put_new_sites(void)
     }
 }
 
-uint64_t tw_trace_enter(enum tw_call call, const uintptr_t *arguments, uint32_t site)
+uint64_t tw_trace_before(enum tw_call call, const uintptr_t *arguments, uint32_t site)
 {
-    const char *signature = tw_trace_signature(call);
+    const char *signature = tw_calls[call].signature;
     bool explained = true;
-    if (!lock())
+    if (!tw_trace_on || tw_calls[call].kind != KIND || !lock())
         return 0;
     if (TW_UNLIKELY(writer.journal_read != tw_journal.used))
         put_new_sites();
@@ -251,12 +254,12 @@ uint64_t tw_trace_enter(enum tw_call call, const uintptr_t *arguments, uint32_t 
         int64_t count = input_length(call, signature, i, arguments);
         if (signature[i] == 'T' || signature[i] == 'p')
             for (int64_t k = 0; k < count; k++)
-                explained &= introduce(tw_mpi_handle_at(arguments[i], k));
+                explained &= introduce(tw_mpi_handle_at(KIND, arguments[i], k));
         if (count >= 0)
             put_argument(i, signature[i], arguments[i], count);
     }
-    if (call == TW_CALL_Type_free && arguments[0])
-        *familiar_slot(tw_mpi_handle_at(arguments[0], 0)) = 0;
+    if (tw_calls[call].role == TW_ROLE_FREE && arguments[0])
+        *familiar_slot(tw_mpi_handle_at(KIND, arguments[0], 0)) = 0;
     unlock();
     return explained ? TICKET : TICKET | TICKET_STRANGERS;
 }
@@ -289,7 +292,7 @@ static void ask_about_inputs(enum tw_call call, const char *signature, const uin
         /* MPI need not have looked at the type of an empty block. */
         for (int64_t k = 0; k < narrow(signature[counter], arguments[counter]); k++)
             if (element(signature[1], arguments[1], k) > 0)
-                ask_about(tw_mpi_handle_at(arguments[i], k));
+                ask_about(tw_mpi_handle_at(KIND, arguments[i], k));
     }
 }
 
@@ -324,20 +327,20 @@ static struct tw_envelope ask_about_outputs(const char *signature, const uintptr
     for (int i = 0; signature[i]; i++)
         if (signature[i] == 'u' || signature[i] == 'U')
             for (int64_t k = 0; k < output_length(signature[i], arguments[i], &envelope); k++)
-                ask_about(tw_mpi_handle_at(arguments[i], k));
+                ask_about(tw_mpi_handle_at(KIND, arguments[i], k));
     return envelope;
 }
 
-void tw_trace_leave(uint64_t ticket, enum tw_call call, const uintptr_t *arguments, int result)
+void tw_trace_after(uint64_t ticket, enum tw_call call, const uintptr_t *arguments, int result)
 {
-    const char *signature = tw_trace_signature(call);
+    const char *signature = tw_calls[call].signature;
     struct tw_envelope envelope = {0};
     bool has_outputs = result == 0 && tw_calls[call].creates;
-    if (!writer.started)
+    if (!ticket || !writer.started)
         return;
     if (has_outputs && ticket & TICKET_STRANGERS)
         ask_about_inputs(call, signature, arguments);
-    if (has_outputs && call >= TW_CALL_Type_get_contents && call <= TW_CALL_File_get_view)
+    if (has_outputs && tw_calls[call].role == TW_ROLE_IRREGULAR_CREATE)
         envelope = ask_about_outputs(signature, arguments);
     if (!lock())
         return;
@@ -347,7 +350,8 @@ void tw_trace_leave(uint64_t ticket, enum tw_call call, const uintptr_t *argumen
         if (count >= 0)
             put_argument(i, signature[i], arguments[i], count);
         if (count > 0 && signature[i] == 'o')
-            *familiar_slot(tw_mpi_handle_at(arguments[i], 0)) = tw_mpi_handle_at(arguments[i], 0);
+            *familiar_slot(tw_mpi_handle_at(KIND, arguments[i], 0)) =
+                tw_mpi_handle_at(KIND, arguments[i], 0);
     }
     unsigned char *out = tw_trace_encode(tw_trace_file_room(&writer.file), TW_TRACE_RETURN);
     writer.file.cursor = tw_trace_encode(out, result);

@@ -29,24 +29,11 @@ void tw_trace_forked(void);
 
 extern atomic_bool tw_trace_on;
 
-uint64_t tw_trace_enter(enum tw_call call, const uintptr_t *arguments, uint32_t site);
-void tw_trace_leave(uint64_t ticket, enum tw_call call, const uintptr_t *arguments, int result);
-
-/* These two go around each call that is booked to the program, once however many names it passes
- * through, and not around the MPI library's own. `arguments` are the call's, raw and in order;
- * `site` may be TW_WIRE_NONE. Hold no lock: tw_trace_after may ask MPI about the handles. */
-static inline uint64_t tw_trace_before(enum tw_call call, const uintptr_t *arguments, uint32_t site)
-{
-    if (__builtin_expect(!atomic_load_explicit(&tw_trace_on, memory_order_relaxed), 1))
-        return 0;
-    return tw_trace_enter(call, arguments, site);
-}
-
-static inline void tw_trace_after(uint64_t ticket, enum tw_call call, const uintptr_t *arguments,
-                                  int result)
-{
-    if (__builtin_expect(ticket != 0, 0))
-        tw_trace_leave(ticket, call, arguments, result);
-}
+/* These two go around each call that is counted as the program's, once however many names it passes
+ * through, and not around the MPI library's own. Only datatypes' calls are traced. `arguments` are
+ * the call's, raw and in order; `site` may be TW_WIRE_NONE. The first returns a ticket, 0 if the
+ * call is not traced. Hold no lock: the second may ask MPI about the handles. */
+uint64_t tw_trace_before(enum tw_call call, const uintptr_t *arguments, uint32_t site);
+void tw_trace_after(uint64_t ticket, enum tw_call call, const uintptr_t *arguments, int result);
 
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "shim/mpi/arguments.h"
+#include "shim/trace/trace.h"
 
 enum {
     EXACT_CALLS = 64,  /* so many calls from each site are all timed */
@@ -11,114 +12,55 @@ enum {
 
 _Thread_local struct tw_thread tw_thread;
 
-static bool is_constructor(enum tw_call call)
-{
-    return call < TW_CALL_Type_get_contents;
-}
-
-static uintptr_t handle_of(enum tw_call call, uintptr_t first)
-{
-    char letter = tw_calls[call].signature[0];
-    if (letter == 'p')
-        return first ? tw_mpi_handle_at(first, 0) : 0;
-    return letter == 't' ? tw_mpi_handle(first) : first;
-}
-
-static bool is_repeat(const struct tw_wrapped_call *watch, struct tw_caller caller)
-{
-    if (tw_thread.active && !tw_capture_is_nested(caller))
-        tw_thread.active = 0;
-    return watch->digest == tw_thread.active;
-}
-
-bool tw_watch_begin(struct tw_wrapped_call *watch, struct tw_target *target, struct tw_site *cached,
-                    enum tw_call call, const uintptr_t *arguments, struct tw_caller caller)
-{
-    const char *signature = tw_calls[call].signature;
-    *watch = (struct tw_wrapped_call){.call = call,
-                                      .arguments = arguments,
-                                      .target = target,
-                                      .route = tw_route_of(target, caller.return_address)};
-    if (!watch->route.is_watched || !tw_rank_is_counting())
-        return false;
-    if (is_constructor(call)) {
-        watch->digest = tw_arguments_digest(signature, strlen(signature), arguments);
-    } else {
-        watch->handle = handle_of(call, arguments[0]);
-        watch->digest = tw_watch_digest(call, watch->handle);
-    }
-    if (is_repeat(watch, caller))
-        return false;
-    watch->site = tw_capture(cached, call, arguments, caller);
-    watch->late = tw_rank_is_finalized;
-    if (watch->site)
-        watch->ticket = tw_trace_before(call, arguments, watch->site->id);
-    if (watch->late)
-        tw_watch_suspect(watch, TW_FINDING_CALL_AFTER_FINALIZE, "MPI was already finalized");
-    return true;
-}
-
 static uint32_t next_interval(void)
 {
     tw_thread.random = tw_thread.random * 1664525 + 1013904223;
     return (tw_thread.random >> 16) % (2 * SAMPLE_EVERY - 1);
 }
 
-static void start_clock_if_due(struct tw_wrapped_call *watch)
+static void start_clock_if_due(struct tw_wrapped_call *wrapped)
 {
     bool sampled = tw_thread.until_sample-- == 0;
     if (sampled)
         tw_thread.until_sample = next_interval();
-    watch->weight = !watch->site->routine ? 1 : sampled ? SAMPLE_EVERY : 0;
-    if (watch->weight || tw_journal_event_count() < TW_JOURNAL_EVENTS)
-        watch->started_ns = tw_nanoseconds(CLOCK_MONOTONIC);
+    wrapped->weight = !wrapped->site->fast_path ? 1 : sampled ? SAMPLE_EVERY : 0;
+    if (wrapped->weight || tw_journal_event_count() < TW_JOURNAL_EVENTS)
+        wrapped->started_ns = tw_nanoseconds(CLOCK_MONOTONIC);
 }
 
-bool tw_watch_call(struct tw_wrapped_call *watch)
+static void count_time(const struct tw_wrapped_call *wrapped)
 {
-    uint64_t outer = tw_thread.active;
-    tw_thread.active = watch->digest;
-    if (watch->site)
-        start_clock_if_due(watch);
-    watch->result = tw_watch_forward(watch);
-    if (watch->started_ns)
-        watch->ended_ns = tw_nanoseconds(CLOCK_MONOTONIC);
-    tw_thread.active = outer;
-    tw_trace_after(watch->ticket, watch->call, watch->arguments, watch->result);
-    return tw_rank_mode == TW_RANK_COUNTING;
-}
-
-static void book_time(const struct tw_wrapped_call *watch, uintptr_t handle)
-{
-    struct tw_site *site = watch->site;
+    struct tw_site *site = wrapped->site;
     tw_lock();
-    site->total->nanoseconds += (watch->ended_ns - watch->started_ns) * watch->weight;
+    site->total->nanoseconds += (wrapped->ended_ns - wrapped->started_ns) * wrapped->weight;
     if (site->total->calls >= EXACT_CALLS)
-        atomic_store_explicit(&site->routine, true, memory_order_relaxed);
+        atomic_store_explicit(&site->fast_path, true, memory_order_relaxed);
     tw_journal_touch(&site->changing);
-    tw_count_event(site, watch->result, handle, watch->started_ns);
+    tw_count_event(site, wrapped->result, wrapped->handle, wrapped->started_ns);
     tw_journal.fast_path =
         tw_journal_event_count() == TW_JOURNAL_EVENTS && !tw_rank_is_finalized && !tw_trace_on;
     tw_unlock();
 }
 
-void tw_watch_accuse(struct tw_wrapped_call *watch, struct tw_misuse misuse, bool provisionally)
+void tw_wrapped_call_count(const struct tw_wrapped_call *wrapped)
 {
-    if (!watch->site || watch->accused)
+    tw_lock();
+    tw_count_call(wrapped->site);
+    tw_unlock();
+}
+
+void tw_wrapped_call_accuse(struct tw_wrapped_call *wrapped, struct tw_misuse misuse,
+                            bool provisionally)
+{
+    if (!wrapped->site || wrapped->accused)
         return;
-    misuse.site = watch->site;
-    watch->finding = tw_finding_add(&misuse);
-    watch->accused = true;
-    watch->provisionally = provisionally;
+    misuse.site = wrapped->site;
+    wrapped->finding = tw_finding_add(&misuse);
+    wrapped->accused = true;
+    wrapped->provisionally = provisionally;
 }
 
-void tw_watch_suspect(struct tw_wrapped_call *watch, enum tw_finding_kind kind, const char *fault)
-{
-    if (fault)
-        tw_watch_accuse(watch, (struct tw_misuse){.kind = kind, .detail = fault}, true);
-}
-
-bool tw_watch_ledger_is_whole(void)
+bool tw_ledgers_are_whole(void)
 {
     tw_rank_check_bypass();
     tw_lock();
@@ -127,37 +69,111 @@ bool tw_watch_ledger_is_whole(void)
     return whole;
 }
 
-void tw_watch_suspect_stale(struct tw_wrapped_call *watch, uintptr_t handle)
+void tw_wrapped_call_suspect(struct tw_wrapped_call *wrapped, const char *fault)
 {
-    tw_lock();
-    struct tw_release past = tw_ledger_recall(&tw_datatypes, handle);
-    tw_unlock();
-    if (past.outcome == TW_RELEASE_REPEATED && tw_watch_ledger_is_whole())
-        tw_watch_accuse(watch,
-                        (struct tw_misuse){.kind = TW_FINDING_FAILED_CALL,
-                                           .detail = "the datatype was already freed",
-                                           .created_at = past.site,
-                                           .freed_at = past.freed_at},
-                        true);
+    struct tw_misuse misuse = {.kind = TW_FINDING_FAILED_CALL, .detail = fault};
+    if (!fault) {
+        tw_lock();
+        struct tw_release past = tw_ledger_recall(&tw_ledgers[wrapped->kind], wrapped->handle);
+        tw_unlock();
+        if (past.outcome != TW_RELEASE_REPEATED || !tw_ledgers_are_whole())
+            return;
+        misuse.detail = tw_handle_faults[wrapped->kind].freed;
+        misuse.created_at = past.site;
+        misuse.freed_at = past.freed_at;
+    }
+    tw_wrapped_call_accuse(wrapped, misuse, true);
 }
 
-void tw_watch_note_failure(const struct tw_site *site)
+void tw_wrapped_call_check(struct tw_wrapped_call *wrapped)
+{
+    tw_wrapped_call_suspect(wrapped, tw_arguments_fault(wrapped->call, wrapped->arguments));
+}
+
+void tw_wrapped_call_note_failure(const struct tw_site *site)
 {
     tw_finding_add(&(struct tw_misuse){
         .kind = TW_FINDING_FAILED_CALL, .detail = "MPI returned an error", .site = site});
 }
 
-int tw_watch_end(const struct tw_wrapped_call *watch, uintptr_t handle)
+/* Finds the handle that the call is given, and returns the call's digest. */
+static uint64_t identify(struct tw_wrapped_call *wrapped)
 {
-    if (watch->started_ns)
-        book_time(watch, handle);
-    if (watch->result == TW_MPI_SUCCESS) {
-        if (watch->provisionally)
-            tw_finding_withdraw(watch->finding);
-        if (watch->late && watch->site)
+    const struct tw_call_info *row = &tw_calls[wrapped->call];
+    size_t at = 0;
+    while (at < row->arity && row->signature[at] != 't' && row->signature[at] != 'p')
+        at++;
+    if (at < row->arity)
+        wrapped->handle = tw_argument_handle(row->kind, row->signature[at], wrapped->arguments[at]);
+    if (row->role == TW_ROLE_CREATE || row->role == TW_ROLE_RETAIN)
+        return tw_arguments_digest(row, wrapped->arguments);
+    return tw_wrapped_call_digest(wrapped->call,
+                                  at < row->arity ? wrapped->handle : wrapped->arguments[0]);
+}
+
+static bool is_repeat(uint64_t digest, struct tw_caller caller)
+{
+    if (tw_thread.active && !tw_capture_is_nested(caller))
+        tw_thread.active = 0;
+    return digest == tw_thread.active;
+}
+
+static void begin(struct tw_wrapped_call *wrapped, struct tw_site *cached)
+{
+    static const struct tw_misuse too_late = {.kind = TW_FINDING_CALL_AFTER_FINALIZE,
+                                              .detail = "MPI was already finalized"};
+    wrapped->site = tw_capture(cached, wrapped->call, wrapped->arguments, wrapped->caller, false);
+    wrapped->late = tw_rank_is_finalized;
+    if (wrapped->site)
+        wrapped->ticket = tw_trace_before(wrapped->call, wrapped->arguments, wrapped->site->id);
+    if (wrapped->late)
+        tw_wrapped_call_accuse(wrapped, too_late, true);
+}
+
+static void end(const struct tw_wrapped_call *wrapped)
+{
+    if (wrapped->started_ns)
+        count_time(wrapped);
+    if (wrapped->result == TW_MPI_SUCCESS) {
+        if (wrapped->provisionally)
+            tw_finding_withdraw(wrapped->finding);
+        if (wrapped->late && wrapped->site)
             tw_rank_resumed();
-    } else if (watch->site && !watch->accused) {
-        tw_watch_note_failure(watch->site);
+    } else if (wrapped->site && !wrapped->accused) {
+        tw_wrapped_call_note_failure(wrapped->site);
     }
-    return watch->result;
+}
+
+__attribute__((noinline)) int tw_wrapped_call_run(const struct tw_steps *steps, enum tw_call call,
+                                                  struct tw_target *target,
+                                                  const uintptr_t *arguments,
+                                                  struct tw_caller caller, struct tw_site *cached)
+{
+    struct tw_route route = tw_route_of(target, caller.return_address);
+    if (!route.is_watched || !tw_rank_is_counting())
+        return tw_forward(target, route, arguments);
+    struct tw_wrapped_call wrapped = {
+        .call = call, .kind = tw_calls[call].kind, .arguments = arguments, .caller = caller};
+    uint64_t digest = identify(&wrapped);
+    if (is_repeat(digest, caller))
+        return tw_forward(target, route, arguments);
+    begin(&wrapped, cached);
+    steps->before(&wrapped);
+
+    uint64_t outer = tw_thread.active;
+    tw_thread.active = digest;
+    if (wrapped.site)
+        start_clock_if_due(&wrapped);
+    wrapped.result = tw_forward(target, route, arguments);
+    if (wrapped.started_ns)
+        wrapped.ended_ns = tw_nanoseconds(CLOCK_MONOTONIC);
+    tw_thread.active = outer;
+    tw_trace_after(wrapped.ticket, call, arguments, wrapped.result);
+
+    /* A callback may have forked meanwhile, and the child counts nothing. */
+    if (tw_rank_mode == TW_RANK_COUNTING) {
+        steps->after(&wrapped);
+        end(&wrapped);
+    }
+    return wrapped.result;
 }

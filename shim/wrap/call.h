@@ -1,24 +1,21 @@
 /* call.h: what happens around every watched call, whatever it does to its handles.
  *
  * One call of the program may reach the shim twice: under its PMPI_ name from a second tool, or
- * under a newer name from the library. The outer one counts, and the inner one is only forwarded.
- */
+ * under a newer name from the library. The outer one counts; the inner one is only forwarded. */
 #ifndef TW_WRAP_CALL_H
 #define TW_WRAP_CALL_H
 
 #include "shim/capture.h"
 #include "shim/core/counters.h"
 #include "shim/core/findings.h"
-#include "shim/core/lock.h"
 #include "shim/rank.h"
-#include "shim/trace/trace.h"
 #include "shim/wrap/forward.h"
 
 struct tw_thread {
     /* A digest of the innermost call that this thread has inside MPI, or 0. An error handler may
      * have jumped out of that call, and its stack may be gone, so this must point to nothing. */
     uint64_t active;
-    uintptr_t last_created; /* by the program, since the active constructor began */
+    uintptr_t last_created[TW_KIND_COUNT]; /* by the program, since the active constructor began */
     uint32_t until_sample, random;
 };
 
@@ -26,90 +23,62 @@ extern _Thread_local struct tw_thread tw_thread;
 
 struct tw_wrapped_call {
     enum tw_call call;
+    enum tw_kind kind;
     const uintptr_t *arguments;
-    struct tw_target *target;
-    struct tw_route route;
-    uintptr_t handle; /* that the call works on; 0 for a constructor */
-    uint64_t digest;
-    struct tw_site *site;        /* NULL if the call is the library's own */
-    bool late;                   /* MPI has been finalized */
+    struct tw_caller caller;
+    uintptr_t handle;     /* the first that it is given, or 0; afterwards, any that it made */
+    struct tw_site *site; /* NULL if the call is the library's own */
+    bool late;            /* MPI has been finalized */
     bool accused, provisionally; /* a finding is counted; until the call succeeds */
     struct tw_finding *finding;
     uint64_t started_ns, ended_ns; /* 0 unless timed */
     unsigned weight;               /* how many calls this one's time stands for */
     uint64_t ticket;               /* the trace's */
     int result;
+    uintptr_t created_earlier; /* these two are kept from one step for the other */
+    struct tw_release release;
 };
 
+/* What one sort of call does before and after the real call. One of them counts the call. */
+struct tw_steps {
+    void (*before)(struct tw_wrapped_call *wrapped), (*after)(struct tw_wrapped_call *wrapped);
+};
+
+/* The slow path: finds the call's site, then checks, traces, times and makes the call. One that is
+ * not to be counted takes neither step. `cached` is the stack cache's answer, or NULL. */
+int tw_wrapped_call_run(const struct tw_steps *steps, enum tw_call call, struct tw_target *target,
+                        const uintptr_t *arguments, struct tw_caller caller,
+                        struct tw_site *cached);
+
+/* Defines the wrappers of a row whose role is irregular, and whose arity is `n`. */
+#define TW_WRAP_IRREGULAR(name, n, steps)                                                          \
+    TW_WRAP(name, n,                                                                               \
+            tw_wrapped_call_run(&steps, TW_CALL_##name, &next, TW_ARGUMENTS(n), TW_CALLER, NULL))
+
 /* The digest of any call but a constructor. */
-static TW_INLINE uint64_t tw_watch_digest(enum tw_call call, uintptr_t handle)
+static TW_INLINE uint64_t tw_wrapped_call_digest(enum tw_call call, uintptr_t handle)
 {
-    return (uint64_t)handle << 8 | call;
+    return (uint64_t)handle * TW_CALL_COUNT + call;
 }
 
-/* Nearly every call is routine: the program's own, from a site that it has often used, with nothing
- * to time, trace or report. These two recognise one, which then needs only its booking. */
-static TW_INLINE struct tw_site *tw_watch_peek(enum tw_call call, const void *frame)
-{
-    if (TW_UNLIKELY(!tw_journal.fast_path) || TW_UNLIKELY(tw_thread.active) ||
-        TW_UNLIKELY(tw_thread.until_sample == 0))
-        return NULL;
-    return tw_stack_cache_find(call, frame);
-}
-
-/* What to call if it is routine, or else NULL. */
-static TW_INLINE tw_routine_f *tw_watch_routine(const struct tw_site *cached,
-                                                struct tw_target *target)
-{
-    if (TW_UNLIKELY(!cached) ||
-        TW_UNLIKELY(!atomic_load_explicit(&cached->routine, memory_order_relaxed)))
-        return NULL;
-    return atomic_load_explicit(&target->routine, memory_order_relaxed);
-}
-
-/* Around the real call of a routine one. The second returns false in the child of a fork that a
- * callback made meanwhile. */
-static TW_INLINE void tw_watch_enter_routine(uint64_t digest)
-{
-    tw_thread.until_sample--;
-    tw_thread.active = digest;
-}
-
-static TW_INLINE bool tw_watch_leave_routine(void)
-{
-    tw_thread.active = 0;
-    return TW_LIKELY(tw_rank_mode == TW_RANK_COUNTING);
-}
-
-/* Every other call takes the steps below, in this order. `cached` is what tw_watch_peek gave, or
- * NULL. If this returns false, the call is not to be counted, and takes only tw_watch_forward. */
-bool tw_watch_begin(struct tw_wrapped_call *watch, struct tw_target *target, struct tw_site *cached,
-                    enum tw_call call, const uintptr_t *arguments, struct tw_caller caller);
-
-static inline int tw_watch_forward(const struct tw_wrapped_call *watch)
-{
-    return tw_forward(watch->target, watch->route, watch->arguments);
-}
+/* tw_count_call, for a step that does not hold tw_lock. */
+void tw_wrapped_call_count(const struct tw_wrapped_call *wrapped);
 
 /* Records a finding before the call, unless it has one or is the library's. */
-void tw_watch_accuse(struct tw_wrapped_call *watch, struct tw_misuse misuse, bool provisionally);
+void tw_wrapped_call_accuse(struct tw_wrapped_call *wrapped, struct tw_misuse misuse,
+                            bool provisionally);
 
-/* The same for a call that MPI is expected to refuse. Does nothing if `fault` is NULL. */
-void tw_watch_suspect(struct tw_wrapped_call *watch, enum tw_finding_kind kind, const char *fault);
+/* The same for a call that MPI is expected to refuse: for `fault`, or, if that is NULL, because its
+ * handle has been freed. */
+void tw_wrapped_call_suspect(struct tw_wrapped_call *wrapped, const char *fault);
 
-/* The same if the call uses a datatype that has been freed. */
-void tw_watch_suspect_stale(struct tw_wrapped_call *watch, uintptr_t handle);
+/* The usual first step: the same with the fault that the signature shows. */
+void tw_wrapped_call_check(struct tw_wrapped_call *wrapped);
 
-/* Whether the ledger has seen every call, so that it can prove a misuse. */
-bool tw_watch_ledger_is_whole(void);
+/* For a call that MPI has refused, although nothing was suspected. */
+void tw_wrapped_call_note_failure(const struct tw_site *site);
 
-/* Makes the real call. Returns false as tw_watch_leave_routine does. */
-bool tw_watch_call(struct tw_wrapped_call *watch);
-
-/* Without tw_lock, once the call is booked. Returns its result. */
-int tw_watch_end(const struct tw_wrapped_call *watch, uintptr_t handle);
-
-/* For a routine call that MPI has refused. */
-void tw_watch_note_failure(const struct tw_site *site);
+/* Whether the ledgers have seen every call, so that they can prove a misuse. */
+bool tw_ledgers_are_whole(void);
 
 #endif

@@ -26,7 +26,7 @@ static int *narrow_array(const int64_t *wide, int64_t length)
     return narrow;
 }
 
-static int construct_narrowly(enum tw_call call, tw_routine_f *older, const uintptr_t *arguments)
+static int call_narrowly(enum tw_call call, tw_routine_f *older, const uintptr_t *arguments)
 {
     const char *from = tw_calls[call].signature, *to = tw_calls[tw_call_narrower(call)].signature;
     int64_t length = tw_arguments_length(call, arguments);
@@ -43,7 +43,7 @@ static int construct_narrowly(enum tw_call call, tw_routine_f *older, const uint
             fits = copies[i] != NULL;
         }
     }
-    int result = fits ? tw_invoke(older, narrow) : TW_MPI_ERR_COUNT;
+    int result = fits ? tw_invoke(older, TW_CALL_MAX_ARGUMENTS, narrow) : TW_MPI_ERR_COUNT;
     int saved_errno = errno;
     for (size_t i = 0; i < TW_CALL_MAX_ARGUMENTS; i++)
         free(copies[i]);
@@ -62,13 +62,16 @@ static int decode_narrowly(tw_routine_f *older, const uintptr_t *wide)
     const uintptr_t narrow[TW_CALL_MAX_ARGUMENTS] = {
         wide[0], at_most_int(wide[1]), at_most_int(wide[2]), at_most_int(wide[4]), wide[5], wide[6],
         wide[8]};
-    return tw_invoke(older, narrow);
+    return tw_invoke(older, TW_CALL_MAX_ARGUMENTS, narrow);
 }
 
-int tw_forward_narrowly(const struct tw_target *target, tw_routine_f *older,
-                        const uintptr_t *arguments)
+int tw_forward(const struct tw_target *target, struct tw_route route, const uintptr_t *arguments)
 {
+    if (TW_UNLIKELY(!route.routine))
+        return TW_MPI_ERR_TYPE;
+    if (TW_LIKELY(!route.is_narrower))
+        return tw_invoke(route.routine, TW_CALL_MAX_ARGUMENTS, arguments);
     enum tw_call call = tw_call_find(target->name + (target->name[0] == 'P'));
-    return call == TW_CALL_Type_get_contents_c ? decode_narrowly(older, arguments)
-                                               : construct_narrowly(call, older, arguments);
+    return call == TW_CALL_Type_get_contents_c ? decode_narrowly(route.routine, arguments)
+                                               : call_narrowly(call, route.routine, arguments);
 }

@@ -9,35 +9,6 @@
 #include "shim/stack/unwind.h"
 #include "shim/wrap/route.h"
 
-/* `arguments` has TW_CALL_MAX_ARGUMENTS elements, here and in all that follows from a wrapper. */
-static inline int tw_invoke(tw_routine_f *routine, const uintptr_t *a)
-{
-    return routine(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9]);
-}
-
-/* The same, but quicker where `count` is a constant. */
-static inline int tw_invoke_with(size_t count, tw_routine_f *routine, const uintptr_t *a)
-{
-    typedef int one_f(uintptr_t);
-    typedef int five_f(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
-    void (*untyped)(void) = (void (*)(void))routine;
-    if (count == 1)
-        return ((one_f *)untyped)(a[0]);
-    return count <= 5 ? ((five_f *)untyped)(a[0], a[1], a[2], a[3], a[4]) : tw_invoke(routine, a);
-}
-
-int tw_forward_narrowly(const struct tw_target *target, tw_routine_f *older,
-                        const uintptr_t *arguments);
-
-static inline int tw_forward(const struct tw_target *target, struct tw_route route,
-                             const uintptr_t *arguments)
-{
-    if (TW_UNLIKELY(!route.routine))
-        return TW_MPI_ERR_TYPE;
-    return route.is_narrower ? tw_forward_narrowly(target, route.routine, arguments)
-                             : tw_invoke(route.routine, arguments);
-}
-
 /* clang-format off */
 #define TW_LIST_0(item) void
 #define TW_LIST_1(item) item(0)
@@ -50,8 +21,13 @@ static inline int tw_forward(const struct tw_target *target, struct tw_route rou
 #define TW_LIST_8(item) TW_LIST_7(item), item(7)
 #define TW_LIST_9(item) TW_LIST_8(item), item(8)
 #define TW_LIST_10(item) TW_LIST_9(item), item(9)
+#define TW_LIST_11(item) TW_LIST_10(item), item(10)
+#define TW_LIST_12(item) TW_LIST_11(item), item(11)
+#define TW_LIST_13(item) TW_LIST_12(item), item(12)
 #define TW_PARAMETER(n) uintptr_t argument##n
 #define TW_ARGUMENT(n) argument##n
+#define TW_ELEMENT(n) ((n) < TW_CALL_MAX_ARGUMENTS ? arguments[n] : 0)
+#define TW_INVOKE(count) ((int (*)(TW_LIST_##count(TW_PARAMETER)))routine)(TW_LIST_##count(TW_ELEMENT))
 
 #define TW_ARGUMENTS(count) ((const uintptr_t[TW_CALL_MAX_ARGUMENTS]){TW_LIST_##count(TW_ARGUMENT)})
 #define TW_NO_ARGUMENTS ((const uintptr_t[TW_CALL_MAX_ARGUMENTS]){0})
@@ -70,5 +46,19 @@ static inline int tw_forward(const struct tw_target *target, struct tw_route rou
     TW_WRAP_ONE(MPI_##name, count, body)  \
     TW_WRAP_ONE(PMPI_##name, count, body)
 /* clang-format on */
+
+_Static_assert(TW_CALL_MAX_ARGUMENTS <= 13, "the lists above are as long as MPI's longest");
+
+/* `arguments` has TW_CALL_MAX_ARGUMENTS elements, here and in all that follows from a wrapper.
+ * Extra arguments do no harm in the calling conventions of Linux, so a few arities will do. */
+static TW_INLINE int tw_invoke(tw_routine_f *routine, size_t arity, const uintptr_t *arguments)
+{
+    if (arity <= 5)
+        return arity == 1 ? TW_INVOKE(1) : TW_INVOKE(5);
+    return arity <= 10 ? TW_INVOKE(10) : TW_INVOKE(13);
+}
+
+/* Makes the real call, through the older routine if the route says so. */
+int tw_forward(const struct tw_target *target, struct tw_route route, const uintptr_t *arguments);
 
 #endif

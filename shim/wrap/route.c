@@ -79,10 +79,11 @@ void tw_routes_check(void)
 static void offer_to_fast_path(struct tw_target *target, tw_routine_f *routine)
 {
     tw_routine_f *earlier = NULL;
-    if (!atomic_compare_exchange_strong(&target->routine, &earlier, routine) && earlier != routine)
+    if (!atomic_compare_exchange_strong(&target->fast_path, &earlier, routine) &&
+        earlier != routine)
         target->varies = true;
     if (target->varies)
-        target->routine = NULL;
+        target->fast_path = NULL;
 }
 
 /* A program that tests for a name as a weak symbol finds the shim's, and so must be served. */

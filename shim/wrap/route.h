@@ -8,15 +8,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Extra arguments do no harm in the calling conventions of Linux, so one type serves for all. */
-typedef int tw_routine_f(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
-                         uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+/* An MPI routine of any arity: see tw_invoke. */
+typedef void tw_routine_f(void);
 
 /* One name that the shim defines. */
 struct tw_target {
     const char *name;
     /* For a caller whose calls have been counted before. NULL unless all such have the same. */
-    _Atomic(tw_routine_f *) routine;
+    _Atomic(tw_routine_f *) fast_path;
     atomic_bool varies;
 };
 

@@ -1,5 +1,6 @@
 """`run --trace` and `typewatch trace`: what is recorded, and how it is shown."""
 import re
+import subprocess
 import time
 from collections import Counter
 
@@ -17,13 +18,23 @@ def scenes(tmp_path_factory):
     return build_scenes(tmp_path_factory.mktemp("scenes"))
 
 
+def datatype_calls():
+    """The table's names of that kind, as the preprocessor expands them."""
+    source = """#include "shim/common/calls.h"
+                #define ROW(number, name, kind, ...) kind MPI_##name,
+                rows: TW_CALLS(ROW)"""
+    text = subprocess.run(["cc", "-E", "-P", "-I", ROOT, "-"], input=source, text=True,
+                          capture_output=True, check=True).stdout
+    rows = [row.split() for row in text.rpartition("rows:")[2].split(",")[:-1]]
+    return [name for kind, name in rows if kind == "DATATYPE"]
+
+
 @pytest.mark.parametrize("mpi, other", [(MPICH, None), (OPENMPI, MPICH)], ids=["mpich", "openmpi"])
 def test_the_c_program_rebuilds_every_constructor(box, mpi, other):
     done, job, trace = record(box, box.build("trace_constructors.c", mpi=mpi), mpi=mpi)
     assert done.returncode == 0, done.stderr
     assert Counter(call["call"] for call in calls(box, trace)) == job["calls"]
-    table = (ROOT / "shim/common/calls.h").read_text()
-    watched = {f"MPI_{name}" for name in re.findall(r"X\((Type_\w+),", table)}
+    watched = {name for name in datatype_calls() if name.startswith("MPI_Type_")}
     assert set(job["calls"]) == {name for name in watched if mpi is MPICH or name[-2:] != "_c"}
 
     assert len(done.stdout.splitlines()) == job["counts"]["created"]

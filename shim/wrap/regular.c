@@ -1,0 +1,264 @@
+/* The wrappers that come from the table of calls: for each role its steps on the slow path, and its
+ * fast path. Nearly every call takes that: it is the program's own, from a site that it has often
+ * used, with nothing to time, trace or report. */
+#include <string.h>
+
+#include "shim/mpi/arguments.h"
+#include "shim/mpi/predefined.h"
+#include "shim/trace/trace.h"
+#include "shim/wrap/call.h"
+#include "shim/wrap/datatype.h"
+
+/* tw_calls again, where the compiler can see it: in a wrapper all of its row is constant. */
+static const struct tw_call_info rows[] = {TW_CALLS(TW_CALL_INFO)};
+
+/* The program has freed a handle that was made out of our sight, so there may be more such. */
+static atomic_bool has_unseen_handles[TW_KIND_COUNT];
+
+/* For what is seldom called, so that on the fast path the arguments can stay in registers. The copy
+ * also rules out a tail call, which would pop the frame that a tw_caller points to. */
+#define COPY_OF_ARGUMENTS ((const uintptr_t[]){TW_LIST_13(TW_ELEMENT)})
+
+static TW_INLINE struct tw_site *fast_path_site(enum tw_call call, const void *frame)
+{
+    if (TW_UNLIKELY(!tw_journal.fast_path) || TW_UNLIKELY(tw_thread.active) ||
+        TW_UNLIKELY(tw_thread.until_sample == 0))
+        return NULL;
+    return tw_stack_cache_find(call, frame);
+}
+
+/* What to call on the fast path, or NULL if the call must take the slow one. */
+static TW_INLINE tw_routine_f *fast_path_routine(const struct tw_site *site,
+                                                 struct tw_target *target)
+{
+    if (TW_UNLIKELY(!site) ||
+        TW_UNLIKELY(!atomic_load_explicit(&site->fast_path, memory_order_relaxed)))
+        return NULL;
+    return atomic_load_explicit(&target->fast_path, memory_order_relaxed);
+}
+
+/* Makes the real call. Returns false in the child of a fork that a callback made meanwhile. */
+static TW_INLINE bool fast_path_call(enum tw_call call, tw_routine_f *routine,
+                                     const uintptr_t *arguments, uint64_t digest, int *result)
+{
+    tw_thread.until_sample--;
+    tw_thread.active = digest;
+    *result = tw_invoke(routine, rows[call].arity, arguments);
+    tw_thread.active = 0;
+    return TW_LIKELY(tw_rank_mode == TW_RANK_COUNTING);
+}
+
+/* The handle that a constructor has made, or 0 if it made none that needs a free. A datatype's
+ * constructor never gives a named one, and those are too many to search at each call. */
+static TW_INLINE uintptr_t handle_made(const struct tw_call_info *row, const uintptr_t *arguments)
+{
+    uintptr_t out = arguments[strchr(row->signature, 'o') - row->signature];
+    uintptr_t handle = tw_argument_handle(row->kind, 'p', out);
+    return row->kind != TW_KIND_DATATYPE && tw_predefined_name(row->kind, handle) ? 0 : handle;
+}
+
+/* Returns the handle, or 0. */
+static TW_INLINE uintptr_t count_create(const struct tw_call_info *row, struct tw_site *site,
+                                        int result, const uintptr_t *arguments)
+{
+    struct tw_ledger *ledger = &tw_ledgers[row->kind];
+    uintptr_t handle = TW_LIKELY(result == TW_MPI_SUCCESS) ? handle_made(row, arguments) : 0;
+    tw_lock();
+    /* A tool may have made the handle by another constructor, which has then counted it. */
+    if (TW_LIKELY(handle && handle != tw_thread.last_created[row->kind]))
+        tw_count_created(row->kind, site,
+                         row->role == TW_ROLE_RETAIN ? tw_ledger_retain(ledger, handle, site)
+                                                     : tw_ledger_create(ledger, handle, site));
+    tw_count_call(site);
+    tw_unlock();
+    return handle;
+}
+
+static const char *constructor_fault(enum tw_call call, const uintptr_t *arguments)
+{
+    return rows[call].kind == TW_KIND_DATATYPE ? tw_datatype_fault(call, arguments)
+                                               : tw_arguments_fault(call, arguments);
+}
+
+static void before_create(struct tw_wrapped_call *wrapped)
+{
+    if (wrapped->site)
+        tw_wrapped_call_suspect(wrapped, constructor_fault(wrapped->call, wrapped->arguments));
+    wrapped->created_earlier = tw_thread.last_created[wrapped->kind];
+    tw_thread.last_created[wrapped->kind] = 0;
+}
+
+static void after_create(struct tw_wrapped_call *wrapped)
+{
+    wrapped->handle =
+        count_create(&rows[wrapped->call], wrapped->site, wrapped->result, wrapped->arguments);
+    tw_thread.last_created[wrapped->kind] =
+        wrapped->site ? wrapped->handle : wrapped->created_earlier;
+}
+
+static TW_INLINE int create(enum tw_call call, struct tw_target *target, const uintptr_t *arguments,
+                            struct tw_caller caller)
+{
+    static const struct tw_steps steps = {before_create, after_create};
+    const struct tw_call_info *row = &rows[call];
+    struct tw_site *site = fast_path_site(call, caller.frame);
+    tw_routine_f *routine = fast_path_routine(site, target);
+    if (TW_UNLIKELY(!routine) || (TW_UNLIKELY(tw_arguments_need_check(row, arguments)) &&
+                                  constructor_fault(call, COPY_OF_ARGUMENTS)))
+        return tw_wrapped_call_run(&steps, call, target, COPY_OF_ARGUMENTS, caller, site);
+    int result;
+    tw_thread.last_created[row->kind] = 0;
+    if (!fast_path_call(call, routine, arguments, tw_arguments_digest(row, arguments), &result))
+        return result;
+    count_create(row, site, result, arguments);
+    if (TW_UNLIKELY(result != TW_MPI_SUCCESS))
+        tw_wrapped_call_note_failure(site);
+    return result;
+}
+
+static TW_INLINE void count_commit(enum tw_kind kind, struct tw_site *site, int result,
+                                   uintptr_t handle)
+{
+    tw_lock();
+    if (TW_LIKELY(site && result == TW_MPI_SUCCESS))
+        tw_count_commit(kind, handle);
+    tw_count_call(site);
+    tw_unlock();
+}
+
+static void after_commit(struct tw_wrapped_call *wrapped)
+{
+    count_commit(wrapped->kind, wrapped->site, wrapped->result, wrapped->handle);
+}
+
+static TW_INLINE int commit(enum tw_call call, struct tw_target *target, const uintptr_t *arguments,
+                            struct tw_caller caller)
+{
+    static const struct tw_steps steps = {tw_wrapped_call_check, after_commit};
+    const enum tw_kind kind = rows[call].kind;
+    struct tw_site *site = fast_path_site(call, caller.frame);
+    tw_routine_f *routine = fast_path_routine(site, target);
+    uintptr_t handle = TW_LIKELY(routine) ? tw_argument_handle(kind, 'p', arguments[0]) : 0;
+    if (TW_UNLIKELY(!handle || handle == tw_mpi.null[kind]))
+        return tw_wrapped_call_run(&steps, call, target, COPY_OF_ARGUMENTS, caller, site);
+    int result;
+    if (!fast_path_call(call, routine, arguments, tw_wrapped_call_digest(call, handle), &result))
+        return result;
+    count_commit(kind, site, result, handle);
+    if (TW_UNLIKELY(result != TW_MPI_SUCCESS))
+        tw_wrapped_call_note_failure(site);
+    return result;
+}
+
+/* Some libraries abort on these and others return success, so the ledger is the judge. */
+static void accuse_free(struct tw_wrapped_call *wrapped)
+{
+    const struct tw_handle_faults *faults = &tw_handle_faults[wrapped->kind];
+    const struct tw_release *release = &wrapped->release;
+    struct tw_misuse misuse = {.kind = TW_FINDING_INVALID_FREE};
+    bool certain = true;
+    if (!wrapped->site || release->outcome == TW_RELEASED_LIBRARY_REFERENCE)
+        return;
+    if (!wrapped->handle || wrapped->handle == tw_mpi.null[wrapped->kind]) {
+        misuse.detail = tw_arguments_fault(wrapped->call, wrapped->arguments);
+    } else if (release->outcome == TW_RELEASE_PERMANENT ||
+               tw_predefined_name(wrapped->kind, wrapped->handle)) {
+        misuse.detail = faults->predefined;
+    } else if (!tw_ledgers_are_whole()) {
+        return;
+    } else if (release->outcome == TW_RELEASE_REPEATED) {
+        misuse.detail = "already freed";
+        misuse.created_at = release->site;
+        misuse.freed_at = release->freed_at;
+    } else {
+        misuse.detail = faults->unknown;
+        certain = false;
+    }
+    if (certain || !has_unseen_handles[wrapped->kind])
+        tw_wrapped_call_accuse(wrapped, misuse, !certain);
+}
+
+/* The library has freed a handle of the program's, so one of the program's callbacks did it. */
+static void count_callback(struct tw_wrapped_call *wrapped)
+{
+    wrapped->site = tw_capture(NULL, wrapped->call, wrapped->arguments, wrapped->caller, true);
+    wrapped->ticket = tw_trace_before(wrapped->call, wrapped->arguments, wrapped->site->id);
+    tw_wrapped_call_count(wrapped);
+}
+
+/* A free is counted first, since another thread may be given this value before the call returns.
+ * But a call after the end of MPI is all but sure to end the process instead. */
+static void before_free(struct tw_wrapped_call *wrapped)
+{
+    tw_lock();
+    wrapped->release = wrapped->late ? (struct tw_release){.outcome = TW_RELEASE_UNKNOWN}
+                                     : tw_count_free(wrapped->kind, wrapped->handle, wrapped->site);
+    tw_count_call(wrapped->site);
+    tw_unlock();
+    if (wrapped->release.outcome != TW_RELEASED)
+        accuse_free(wrapped);
+    else if (!wrapped->site)
+        count_callback(wrapped);
+}
+
+static void after_free(struct tw_wrapped_call *wrapped)
+{
+    if (wrapped->result == TW_MPI_SUCCESS && wrapped->release.outcome != TW_RELEASE_UNKNOWN)
+        return;
+    tw_lock();
+    if (wrapped->result != TW_MPI_SUCCESS)
+        tw_count_free_undone(wrapped->kind, wrapped->handle, wrapped->release);
+    else if (wrapped->late)
+        tw_count_free(wrapped->kind, wrapped->handle, wrapped->site);
+    else if (wrapped->site)
+        has_unseen_handles[wrapped->kind] = true;
+    tw_unlock();
+}
+
+static __attribute__((noinline)) void undo_fast_free(struct tw_site *site, uintptr_t handle,
+                                                     struct tw_site *made_at, bool committed)
+{
+    tw_lock();
+    tw_count_free_undone(site->kind, handle,
+                         (struct tw_release){TW_RELEASED, committed, made_at, NULL});
+    tw_unlock();
+    tw_wrapped_call_note_failure(site);
+}
+
+static TW_INLINE int release(enum tw_call call, struct tw_target *target,
+                             const uintptr_t *arguments, struct tw_caller caller)
+{
+    static const struct tw_steps steps = {before_free, after_free};
+    const enum tw_kind kind = rows[call].kind;
+    struct tw_site *site = fast_path_site(call, caller.frame);
+    tw_routine_f *routine = fast_path_routine(site, target);
+    if (TW_UNLIKELY(!routine))
+        return tw_wrapped_call_run(&steps, call, target, COPY_OF_ARGUMENTS, caller, site);
+    uintptr_t handle = tw_argument_handle(kind, 'p', arguments[0]);
+    struct tw_release held;
+    tw_lock();
+    if (TW_UNLIKELY(!tw_ledger_release_held(&tw_ledgers[kind], handle, site, &held))) {
+        tw_unlock();
+        return tw_wrapped_call_run(&steps, call, target, COPY_OF_ARGUMENTS, caller, site);
+    }
+    tw_count_freed(kind, held.site);
+    tw_count_call(site);
+    tw_unlock();
+    int result;
+    if (fast_path_call(call, routine, arguments, tw_wrapped_call_digest(call, handle), &result) &&
+        TW_UNLIKELY(result != TW_MPI_SUCCESS))
+        undo_fast_free(site, handle, held.site, held.committed);
+    return result;
+}
+
+#define WRAP_WITH(function, name, arity)                                                           \
+    TW_WRAP(name, arity, function(TW_CALL_##name, &next, TW_ARGUMENTS(arity), TW_CALLER))
+#define WRAP_CREATE(name, arity) WRAP_WITH(create, name, arity)
+#define WRAP_RETAIN(name, arity) WRAP_WITH(create, name, arity)
+#define WRAP_COMMIT(name, arity) WRAP_WITH(commit, name, arity)
+#define WRAP_FREE(name, arity) WRAP_WITH(release, name, arity)
+#define WRAP_IRREGULAR_CREATE(name, arity)
+#define WRAP_IRREGULAR_USE(name, arity)
+#define WRAP(number, name, kind, role, arity, ...) WRAP_##role(name, arity)
+
+TW_CALLS(WRAP)
