@@ -126,12 +126,8 @@ bool tw_rank_is_active(void)
 
 static void start_trace(void)
 {
-    static const enum tw_trace_abi abis[] = {[TW_ABI_MPICH] = TW_TRACE_ABI_MPICH,
-                                             [TW_ABI_OPEN_MPI] = TW_TRACE_ABI_OPEN_MPI,
-                                             [TW_ABI_STANDARD] = TW_TRACE_ABI_STANDARD};
     tw_lock();
-    struct tw_trace_setup setup = {.abi = abis[tw_mpi.abi],
-                                   .rank = tw_journal.process->rank,
+    struct tw_trace_setup setup = {.rank = tw_journal.process->rank,
                                    .world_size = tw_journal.process->world_size,
                                    .start_ticks = identity.start_ticks,
                                    .job = identity.job};

@@ -2,6 +2,7 @@
 #ifndef TW_COMMON_ABI_H
 #define TW_COMMON_ABI_H
 
+/* These numbers are in traces. */
 enum tw_abi {
     TW_ABI_UNKNOWN,
     TW_ABI_MPICH,

@@ -11,6 +11,7 @@
 
 #include <stdint.h>
 
+#include "shim/common/abi.h"
 #include "shim/common/calls.h"
 
 #define TW_TRACE_MAGIC "TWTRACE\n"
@@ -19,12 +20,6 @@ enum {
     /* Also covers the datatypes' rows of calls.h, and the MODULE and SITE records of wire.h. */
     TW_TRACE_VERSION = 1,
     TW_TRACE_MAX_NUMBER_SIZE = 10,
-};
-
-enum tw_trace_abi {
-    TW_TRACE_ABI_MPICH = 1, /* handles of 4 bytes; the others have 8 */
-    TW_TRACE_ABI_OPEN_MPI,
-    TW_TRACE_ABI_STANDARD,
 };
 
 enum tw_trace_state {
@@ -39,7 +34,7 @@ enum tw_trace_state {
 struct tw_trace_header {
     char magic[8];
     uint32_t version;
-    uint32_t abi;    /* enum tw_trace_abi */
+    uint32_t abi;    /* enum tw_abi: handles have 4 bytes in MPICH's, and else 8 */
     uint64_t length; /* of the header and the whole records */
     uint32_t state;  /* enum tw_trace_state */
     int32_t error;   /* the errno of TW_TRACE_CUT_BY_ERROR */
@@ -64,11 +59,6 @@ enum tw_trace_tag {
     TW_TRACE_ARGUMENT,   /* the index of a pointer argument, and a list of what it points to */
     TW_TRACE_RETURN,     /* the result */
 };
-
-static inline const char *tw_trace_signature(enum tw_call call)
-{
-    return tw_calls[call].signature;
-}
 
 /* In a CALL, any other argument is a pointer and stands as 1, or as 0 if it is null. */
 static inline bool tw_trace_is_scalar(char letter)

@@ -386,7 +386,7 @@ static struct tw_trace_header describe(const struct tw_trace_setup *setup)
 {
     struct tw_trace_header header = {.magic = TW_TRACE_MAGIC,
                                      .version = TW_TRACE_VERSION,
-                                     .abi = setup->abi,
+                                     .abi = tw_mpi.abi,
                                      .length = sizeof header,
                                      .rank = setup->rank,
                                      .world_size = setup->world_size,

@@ -12,7 +12,6 @@
 #include "shim/trace/format.h"
 
 struct tw_trace_setup {
-    enum tw_trace_abi abi;
     int rank, world_size; /* -1 if unknown */
     uint64_t start_ticks; /* as in HELLO */
     const char *job;      /* the job's id */

@@ -77,7 +77,7 @@ static const char *list(enum tw_trace_form form, bool only_live)
 {
     struct tw_trace_header header = {.magic = TW_TRACE_MAGIC,
                                      .version = TW_TRACE_VERSION,
-                                     .abi = TW_TRACE_ABI_MPICH,
+                                     .abi = TW_ABI_MPICH,
                                      .length = end - bytes,
                                      .state = TW_TRACE_CLOSED,
                                      .program = "*/ exit(1); /*"};

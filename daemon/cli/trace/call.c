@@ -21,7 +21,7 @@ const char *tw_traced_call_name(const struct tw_traced_call *call)
 
 const char *tw_traced_call_signature(const struct tw_traced_call *call)
 {
-    return call->is_control ? "i" : tw_trace_signature(call->call);
+    return call->is_control ? "i" : tw_calls[call->call].signature;
 }
 
 bool tw_traced_is_type(char letter)

@@ -73,9 +73,8 @@ static int check_header(const struct tw_trace_header *header, size_t size, const
                        name, header->version, TW_TRACE_VERSION);
     if (size < sizeof *header)
         return tw_fail(error, "%s is truncated within its header, and holds no call", name);
-    if (header->version == 0 || header->abi < TW_TRACE_ABI_MPICH ||
-        header->abi > TW_TRACE_ABI_STANDARD || header->length < sizeof *header ||
-        header->state > TW_TRACE_CUT_BY_ERROR)
+    if (header->version == 0 || header->abi < TW_ABI_MPICH || header->abi > TW_ABI_STANDARD ||
+        header->length < sizeof *header || header->state > TW_TRACE_CUT_BY_ERROR)
         return tw_fail(error, "%s has a damaged header", name);
     return 0;
 }

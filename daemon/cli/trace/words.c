@@ -47,7 +47,7 @@ static const char *const parameters[TW_CALL_COUNT][TW_CALL_MAX_ARGUMENTS] = {
 
 static const struct {
     const char *parameter, *name;
-    int values[3]; /* by enum tw_trace_abi: MPICH, Open MPI, the standard ABI */
+    int values[3]; /* by enum tw_abi: MPICH, Open MPI, the standard ABI */
 } constants[] = {
     {"order", "MPI_ORDER_C", {56, 0, 12}},
     {"order", "MPI_ORDER_FORTRAN", {57, 1, 15}},
@@ -77,11 +77,11 @@ const char *tw_traced_parameter(const struct tw_traced_call *call, int index)
     return parameters[call->call - (large ? LARGE_COUNT_SHIFT : 0)][index];
 }
 
-const char *tw_traced_constant(const struct tw_traced_call *call, int index, enum tw_trace_abi abi,
+const char *tw_traced_constant(const struct tw_traced_call *call, int index, enum tw_abi abi,
                                int64_t value)
 {
     for (size_t i = 0; i < sizeof constants / sizeof *constants; i++)
-        if (constants[i].values[abi - TW_TRACE_ABI_MPICH] == value &&
+        if (constants[i].values[abi - TW_ABI_MPICH] == value &&
             strcmp(constants[i].parameter, tw_traced_parameter(call, index)) == 0)
             return constants[i].name;
     return NULL;

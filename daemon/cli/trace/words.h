@@ -12,7 +12,7 @@ const char *tw_traced_type_name(const struct tw_traced_type *type, struct tw_for
 const char *tw_traced_parameter(const struct tw_traced_call *call, int index);
 
 /* "MPI_ORDER_C" and the like, if `value` is such a constant in this argument; else NULL. */
-const char *tw_traced_constant(const struct tw_traced_call *call, int index, enum tw_trace_abi abi,
+const char *tw_traced_constant(const struct tw_traced_call *call, int index, enum tw_abi abi,
                                int64_t value);
 
 #endif
