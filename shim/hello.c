@@ -58,7 +58,7 @@ void tw_hello_publish(const char *mpi, struct tw_identity *identity)
     struct tw_launch launch;
     tw_launch_detect(&launch);
     name_job(&launch, identity);
-    identity->start_ticks = tw_proc_stat_field("/proc/self/stat", TW_PROC_START_TICKS);
+    identity->start_ticks = tw_proc_stat_at("/proc/self/stat").start_ticks;
 
     const char *info = tw_getenv(TW_ENV_JOB_INFO);
     const char *strings[TW_HELLO_STRINGS] = {

@@ -58,7 +58,7 @@ bool tw_process_is_busy(pid_t pid)
     for (struct dirent *entry;
          threads && state != 'R' && state != 'D' && (entry = readdir(threads));) {
         snprintf(path, sizeof path, "/proc/%d/task/%s/stat", (int)pid, entry->d_name);
-        state = entry->d_name[0] == '.' ? '\0' : tw_proc_state(path);
+        state = entry->d_name[0] == '.' ? '\0' : tw_proc_stat_at(path).state;
     }
     if (threads)
         closedir(threads);

@@ -77,10 +77,8 @@ static bool hash_hydra(const struct tw_launch *launch, uint64_t *hash)
         return false;
     *hash = tw_hash_string(*hash, word);
     /* Ports are used again. Where one proxy has all the ranks, its birth settles the matter. */
-    if (number_in("MPI_LOCALNRANKS") == launch->world_size) {
-        snprintf(path, sizeof path, "/proc/%d/stat", proxy.pid);
-        *hash = tw_hash_number(*hash, tw_proc_stat_field(path, TW_PROC_START_TICKS));
-    }
+    if (number_in("MPI_LOCALNRANKS") == launch->world_size)
+        *hash = tw_hash_number(*hash, tw_proc_stat_of(proxy.pid).start_ticks);
     return true;
 }
 

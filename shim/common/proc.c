@@ -19,45 +19,35 @@ size_t tw_proc_read(const char *path, char *text, size_t size)
     return used;
 }
 
-enum {
-    STAT_SIZE = 1024,
-    STATE_FIELD = 3,
-};
-
-/* The space before a field, or NULL. */
-static const char *find_field(const char *path, char text[STAT_SIZE], unsigned field)
+/* `state` points to field 3. */
+static uint64_t field(const char *state, unsigned number)
 {
-    tw_proc_read(path, text, STAT_SIZE);
+    for (unsigned at = 3; state && at < number; at++)
+        state = strchr(state + 1, ' ');
+    return state ? strtoull(state, NULL, 10) : 0;
+}
+
+struct tw_proc_stat tw_proc_stat_at(const char *path)
+{
+    char text[1024];
+    tw_proc_read(path, text, sizeof text);
     /* The second field is the program's name, which may hold spaces and brackets. */
-    const char *at = strrchr(text, ')');
-    for (unsigned passed = 2; at && passed < field; passed++)
-        at = strchr(at + 1, ' ');
-    return at;
+    const char *name_end = strrchr(text, ')');
+    if (!name_end || name_end[1] != ' ' || !name_end[2])
+        return (struct tw_proc_stat){0};
+    const char *state = name_end + 2;
+    return (struct tw_proc_stat){*state, field(state, 20), field(state, 22), field(state, 24)};
 }
 
-uint64_t tw_proc_stat_field(const char *path, enum tw_proc_field field)
-{
-    char text[STAT_SIZE];
-    const char *at = find_field(path, text, field);
-    return at ? strtoull(at, NULL, 10) : 0;
-}
-
-char tw_proc_state(const char *path)
-{
-    char text[STAT_SIZE];
-    const char *at = find_field(path, text, STATE_FIELD);
-    return at ? at[1] : '\0';
-}
-
-char tw_proc_process_state(int pid)
+struct tw_proc_stat tw_proc_stat_of(int pid)
 {
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/stat", pid);
-    return tw_proc_state(path);
+    return tw_proc_stat_at(path);
 }
 
 bool tw_proc_is_stopped(int pid)
 {
-    char state = tw_proc_process_state(pid);
+    char state = tw_proc_stat_of(pid).state;
     return state == 'T' || state == 't';
 }

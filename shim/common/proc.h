@@ -6,22 +6,18 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum tw_proc_field {
-    TW_PROC_START_TICKS = 22,
-    TW_PROC_RESIDENT_PAGES = 24,
+/* All zero if the file cannot be read. */
+struct tw_proc_stat {
+    char state; /* such as 'R' or 'S' */
+    uint64_t threads, start_ticks, resident_pages;
 };
 
 /* Reads at most size - 1 bytes and ends them with NUL. Returns how many: 0 if it cannot. */
 size_t tw_proc_read(const char *path, char *text, size_t size);
 
-/* A field of a file such as /proc/self/stat, or 0. */
-uint64_t tw_proc_stat_field(const char *path, enum tw_proc_field field);
-
-/* The state's letter in such a file, such as 'R' or 'S'; 0 if it cannot be read. */
-char tw_proc_state(const char *path);
-
-/* The same for a process. */
-char tw_proc_process_state(int pid);
+/* One reading of a file such as /proc/self/stat, or of a process's. */
+struct tw_proc_stat tw_proc_stat_at(const char *path);
+struct tw_proc_stat tw_proc_stat_of(int pid);
 
 /* Whether a signal or a debugger has stopped the process. */
 bool tw_proc_is_stopped(int pid);

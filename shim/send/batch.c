@@ -104,8 +104,7 @@ static bool add_ending(struct tw_packet *packet)
 
 void tw_batch_next(struct tw_packet *packet)
 {
-    uint64_t pages =
-        batch.open ? 0 : tw_proc_stat_field("/proc/thread-self/stat", TW_PROC_RESIDENT_PAGES);
+    uint64_t pages = batch.open ? 0 : tw_proc_stat_at("/proc/thread-self/stat").resident_pages;
     packet->size = 0;
     tw_lock();
     if (!batch.open) {

@@ -146,13 +146,13 @@ struct tw_descriptor tw_daemon_take_leave(struct tw_daemon_socket *daemon)
         tw_proc_is_stopped(peer.pid) || shutdown(fd, SHUT_WR) != 0)
         return (struct tw_descriptor){0};
     daemon->socket.open = false;
-    daemon->pid = tw_proc_process_state(peer.pid) ? peer.pid : 0;
+    daemon->pid = tw_proc_stat_of(peer.pid).state ? peer.pid : 0;
     return socket;
 }
 
 bool tw_daemon_lives(const struct tw_daemon_socket *daemon)
 {
-    char state = daemon->pid ? tw_proc_process_state(daemon->pid) : 'S';
+    char state = daemon->pid ? tw_proc_stat_of(daemon->pid).state : 'S';
     return state && state != 'Z';
 }
 

@@ -92,7 +92,7 @@ static void a_file_is_replaced_whole_and_read_within_a_limit(void **state)
 static void a_zombie_or_a_namesake_is_gone(void **state)
 {
     (void)state;
-    uint64_t start_ticks = tw_proc_stat_field("/proc/self/stat", TW_PROC_START_TICKS);
+    uint64_t start_ticks = tw_proc_stat_at("/proc/self/stat").start_ticks;
     assert_false(tw_process_is_gone(getpid(), start_ticks));
     assert_true(tw_process_is_gone(getpid(), start_ticks + 1));
     pid_t child = fork();
