@@ -6,8 +6,8 @@
 #include "shim/host/work_stack.h"
 #include "shim/loader/scope.h"
 #include "shim/mpi/example.h"
-#include "shim/rank.h"
 #include "shim/stack/modules.h"
+#include "shim/trace/trace.h"
 
 /* In the stack cache each call has two keys, the second for callbacks. This one follows them. */
 enum {
@@ -163,7 +163,7 @@ static void learn_stack(void *data)
 {
     struct request *request = data;
     struct native_stack stack;
-    tw_rank_begin_trace();
+    tw_trace_start();
     unsigned epoch = unwind(request, &stack.backtrace);
     size_t depth = request->callback ? 0 : library_depth(request->call, &stack.backtrace);
     request->learnt = depth ? &in_library : site_of(request, &stack);

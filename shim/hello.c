@@ -6,6 +6,7 @@
 
 #include "shim/common/environment.h"
 #include "shim/common/launcher.h"
+#include "shim/common/paths.h"
 #include "shim/common/proc.h"
 #include "shim/core/journal.h"
 #include "shim/guest.h"
@@ -14,18 +15,18 @@ enum {
     MAX_COMMAND = 4096 /* bytes of the command line */
 };
 
-static void name_job(const struct tw_launch *launch, struct tw_identity *identity)
+static void name_job(const struct tw_launch *launch, char job[TW_JOB_ID_MAX + 1])
 {
     const char *given = tw_getenv(TW_ENV_JOB);
-    if (given && tw_job_id_is_valid(given)) {
-        snprintf(identity->job, sizeof identity->job, "%s", given);
-    } else if (launch->job_id[0]) {
-        snprintf(identity->job, sizeof identity->job, "%s", launch->job_id);
+    if (!given || !tw_job_id_is_valid(given))
+        given = launch->job_id;
+    if (given[0]) {
+        snprintf(job, TW_JOB_ID_MAX + 1, "%s", given);
     } else {
         char host[HOST_NAME_MAX + 1] = "";
         gethostname(host, sizeof host - 1);
         uint64_t hash = tw_hash_number(tw_hash_string(TW_HASH_START, host), getpid());
-        tw_hash_to_id(tw_hash_number(hash, tw_nanoseconds(CLOCK_REALTIME)), identity->job);
+        tw_hash_to_id(tw_hash_number(hash, tw_nanoseconds(CLOCK_REALTIME)), job);
     }
 }
 
@@ -53,22 +54,22 @@ static void publish_process(const struct tw_launch *launch, uint64_t started_ns)
     tw_journal_publish(&process->header, TW_WIRE_PROCESS, TW_KIND_DATATYPE, sizeof *process);
 }
 
-void tw_hello_publish(const char *mpi, struct tw_identity *identity)
+void tw_hello_publish(const char *mpi)
 {
     struct tw_launch launch;
+    char job[TW_JOB_ID_MAX + 1];
     tw_launch_detect(&launch);
-    name_job(&launch, identity);
-    identity->start_ticks = tw_proc_stat_at("/proc/self/stat").start_ticks;
+    name_job(&launch, job);
 
     const char *info = tw_getenv(TW_ENV_JOB_INFO);
     const char *strings[TW_HELLO_STRINGS] = {
-        [TW_HELLO_JOB] = identity->job,
+        [TW_HELLO_JOB] = job,
         [TW_HELLO_JOB_INFO] = info && strlen(info) <= TW_WIRE_MAX_JOB_INFO ? info : "",
         [TW_HELLO_SCHEDULER_ID] = launch.scheduler_id,
         [TW_HELLO_MPI] = mpi};
     struct tw_wire_hello fields = {.magic = TW_WIRE_MAGIC,
                                    .version = TW_WIRE_VERSION,
-                                   .start_ticks = identity->start_ticks,
+                                   .start_ticks = tw_proc_stat_at("/proc/self/stat").start_ticks,
                                    .started_ns = tw_nanoseconds(CLOCK_MONOTONIC),
                                    .pid = getpid()};
     char words[MAX_COMMAND];

@@ -22,7 +22,6 @@ atomic_bool tw_rank_is_finalized;
 
 static _Atomic uintptr_t library;
 static atomic_bool world_is_open; /* between MPI_Init and MPI_Finalize */
-static struct tw_identity identity;
 static pid_t own_pid;
 
 static bool has_journal(void)
@@ -69,7 +68,7 @@ static void start(uintptr_t first_library)
     }
     own_pid = getpid();
     struct tw_mpi mpi = tw_mpi_describe(first_library);
-    tw_hello_publish(mpi.version, &identity);
+    tw_hello_publish(mpi.version);
     if (mpi.abi == TW_ABI_UNKNOWN)
         tw_journal_note_gap(TW_GAP_UNKNOWN_MPI);
     tw_sender_start(settle);
@@ -124,23 +123,6 @@ bool tw_rank_is_active(void)
     return library && !tw_rank_is_finalized;
 }
 
-static void start_trace(void)
-{
-    tw_lock();
-    struct tw_trace_setup setup = {.rank = tw_journal.process->rank,
-                                   .world_size = tw_journal.process->world_size,
-                                   .start_ticks = identity.start_ticks,
-                                   .job = identity.job};
-    tw_unlock();
-    tw_trace_start(&setup);
-}
-
-void tw_rank_begin_trace(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_trace);
-}
-
 static void set_phase(enum tw_wire_phase phase)
 {
     if (!has_journal())
@@ -169,7 +151,7 @@ static void open_world(void *unused)
     if (tw_journal.process->world_size < 0)
         tw_journal.process->world_size = size;
     tw_unlock();
-    tw_rank_begin_trace();
+    tw_trace_start();
 }
 
 void tw_rank_initialized(void)

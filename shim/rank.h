@@ -53,10 +53,6 @@ void tw_rank_session_closed(void);
 /* A call has succeeded although MPI seemed finalized, so a session is open. */
 void tw_rank_resumed(void);
 
-/* On a work stack, before the first site is recorded. It waits until then because the rank's number
- * may be late. */
-void tw_rank_begin_trace(void);
-
 /* The process may be about to end: gives the daemon a short, bounded chance to hear of it. */
 void tw_rank_last_words(void);
 

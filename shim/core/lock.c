@@ -6,13 +6,13 @@ enum {
     LONGEST_NAP_NS = 2000000,
 };
 
-_Alignas(64) _Atomic(const char *) tw_lock_holder;
+_Alignas(64) struct tw_spin_lock tw_main_lock;
 _Thread_local char tw_lock_token;
 
-static bool spin(void)
+static bool spin(struct tw_spin_lock *lock)
 {
     for (unsigned tries = 0; tries < SPINS; tries++) {
-        if (tw_lock_try())
+        if (!atomic_load_explicit(&lock->holder, memory_order_relaxed) && tw_spin_lock_try(lock))
             return true;
 #ifdef __x86_64__
         __builtin_ia32_pause();
@@ -21,9 +21,9 @@ static bool spin(void)
     return false;
 }
 
-__attribute__((cold)) void tw_lock_wait(void)
+__attribute__((cold)) void tw_spin_lock_wait(struct tw_spin_lock *lock)
 {
     /* The holder may be waiting for this very core. */
-    for (long nap = FIRST_NAP_NS; !spin(); nap += nap < LONGEST_NAP_NS ? nap / 2 : 0)
+    for (long nap = FIRST_NAP_NS; !spin(lock); nap += nap < LONGEST_NAP_NS ? nap / 2 : 0)
         tw_nap(nap);
 }

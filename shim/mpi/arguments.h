@@ -18,10 +18,11 @@ static inline int64_t tw_argument_number(char letter, uintptr_t argument)
     return letter == 'i' ? (int)argument : (int64_t)argument;
 }
 
-/* For the letters I, A and C. */
+/* For the letters I, A, C, J, B, D and d. */
 static inline int64_t tw_argument_element(char letter, uintptr_t array, int64_t index)
 {
-    return letter == 'I' ? ((const int *)array)[index] : ((const int64_t *)array)[index];
+    return letter == 'I' || letter == 'J' ? ((const int *)array)[index]
+                                          : ((const int64_t *)array)[index];
 }
 
 /* For the letters t and p. A null pointer gives 0. */

@@ -1,6 +1,5 @@
 /* MPI_Pcontrol. Every Fortran binding calls one of these two names. */
-#include "shim/trace/control.h"
-
+#include "shim/trace/trace.h"
 #include "shim/wrap/forward.h"
 
 /* Other tools take further arguments, such as a region's name, so those are passed on. */

@@ -1,6 +1,7 @@
 #include "shim/trace/trace.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,11 +11,11 @@
 
 #include "shim/common/environment.h"
 #include "shim/core/journal.h"
+#include "shim/core/lock.h"
 #include "shim/guest.h"
 #include "shim/host/reader.h"
 #include "shim/mpi/arguments.h"
 #include "shim/mpi/predefined.h"
-#include "shim/trace/control.h"
 #include "shim/trace/file.h"
 #include "shim/trace/inquiry.h"
 
@@ -23,8 +24,6 @@
 enum {
     FAMILIAR_BITS = 10,
     MAX_TEXT = 1024,
-    SPINS = 1000,
-    NAP_NS = 20000,
     TICKET = 1,
     TICKET_STRANGERS = 2, /* the call names a type that the trace may not explain */
 };
@@ -32,7 +31,8 @@ enum {
 atomic_bool tw_trace_on;
 
 static struct {
-    atomic_bool taken, started;
+    struct tw_spin_lock lock;
+    atomic_bool started;
     bool paused, closed;
     struct tw_trace_file file;
     size_t journal_read; /* up to here its modules and sites are in the trace */
@@ -43,25 +43,13 @@ static struct {
 } writer;
 
 static _Thread_local int thread_id;
-static _Thread_local bool writing;
 
-static __attribute__((noinline)) void wait_for_lock(void)
-{
-    for (unsigned tries = 0; writer.taken || atomic_exchange(&writer.taken, true); tries++)
-        if (tries >= SPINS)
-            tw_nap(NAP_NS);
-}
-
-/* A mutex would cost twice as much. Fails in a signal handler that has interrupted the writer, and
- * would wait for ever. */
+/* Fails in a signal handler that has interrupted the writer, and would wait for ever. */
 static inline bool lock(void)
 {
-    if (writing)
+    if (tw_spin_lock_is_mine(&writer.lock))
         return false;
-    writing = true;
-    atomic_signal_fence(memory_order_seq_cst);
-    if (TW_UNLIKELY(atomic_exchange_explicit(&writer.taken, true, memory_order_acquire)))
-        wait_for_lock();
+    tw_spin_lock_take(&writer.lock);
     return true;
 }
 
@@ -72,9 +60,7 @@ static inline void unlock(void)
         tw_trace_on = false;
     else if (writer.closed)
         tw_trace_file_close(&writer.file);
-    atomic_store_explicit(&writer.taken, false, memory_order_release);
-    atomic_signal_fence(memory_order_seq_cst);
-    writing = false;
+    tw_spin_lock_release(&writer.lock);
 }
 
 static void put(int64_t number)
@@ -133,36 +119,21 @@ static inline bool introduce(uint64_t handle)
 /* The upper half of a register that holds an int is rubbish. */
 static int64_t narrow(char letter, uintptr_t argument)
 {
-    if (letter == 'i')
-        return (int)argument;
     if (letter == 't')
         return (int64_t)tw_mpi_handle(KIND, argument);
-    return tw_trace_is_scalar(letter) ? (int64_t)argument : argument != 0;
+    return tw_trace_is_scalar(letter) ? tw_argument_number(letter, argument) : argument != 0;
 }
 
 static int64_t element(char letter, uintptr_t array, int64_t index)
 {
-    switch (letter) {
-    case 'I':
-    case 'J':
-        return ((const int *)array)[index];
-    case 'A':
-    case 'B':
-        return ((const intptr_t *)array)[index];
-    case 'C':
-    case 'D':
-    case 'd':
-        return ((const int64_t *)array)[index];
-    case 's':
-    case 'r':
-        return ((const unsigned char *)array)[index];
-    default:
+    if (letter == 'o' || letter == 'p' || letter == 'u' || letter == 'T' || letter == 'U')
         return (int64_t)tw_mpi_handle_at(KIND, array, index);
-    }
+    if (letter == 's' || letter == 'r')
+        return ((const unsigned char *)array)[index];
+    return tw_argument_element(letter, array, index);
 }
 
-static inline __attribute__((always_inline)) void put_argument(int index, char letter,
-                                                               uintptr_t array, int64_t count)
+static TW_INLINE void put_argument(int index, char letter, uintptr_t array, int64_t count)
 {
     unsigned char *out = tw_trace_file_room(&writer.file);
     out = tw_trace_encode(out, TW_TRACE_ARGUMENT);
@@ -172,36 +143,23 @@ static inline __attribute__((always_inline)) void put_argument(int index, char l
         put(element(letter, array, i));
 }
 
-/* MPI may refuse a count that is too large before it has read that far. */
-static int64_t array_length(char letter, uintptr_t array, int64_t count)
+/* How many elements MPI reads at an argument; negative if it is no input pointer. */
+static int64_t input_length(enum tw_call call, int index, const uintptr_t *arguments)
 {
     const size_t smallest_page = 4096;
-    if (count <= 0)
-        return count;
-    size_t size = (size_t)count * tw_argument_element_size(KIND, letter);
-    bool is_on_one_page = size <= smallest_page - array % smallest_page;
-    return count <= INT64_MAX / 8 && (is_on_one_page || tw_is_readable(array, size)) ? count : -1;
-}
-
-/* How many elements MPI reads at an argument; negative if it is no input pointer. */
-static int64_t input_length(enum tw_call call, const char *signature, int index,
-                            const uintptr_t *arguments)
-{
-    int counter = tw_calls[call].length_argument;
-    switch (arguments[index] ? signature[index] : 0) {
-    case 'p':
-        return 1;
-    case 's':
-        return (int64_t)strnlen((const char *)arguments[index], MAX_TEXT);
-    case 'I':
-    case 'A':
-    case 'C':
-    case 'T':
-        return array_length(signature[index], arguments[index],
-                            narrow(signature[counter], arguments[counter]));
-    default:
+    const uintptr_t array = arguments[index];
+    const char letter = array ? tw_calls[call].signature[index] : '\0';
+    if (letter == 's')
+        return (int64_t)strnlen((const char *)array, MAX_TEXT);
+    if (!tw_argument_is_array(letter))
+        return letter == 'p' ? 1 : -1;
+    /* MPI may refuse a count that is too large before it has read that far. */
+    int64_t count = tw_arguments_length(call, arguments);
+    if (count < 0 || count > INT64_MAX / 8)
         return -1;
-    }
+    size_t size = (size_t)count * tw_argument_element_size(KIND, letter);
+    return size <= smallest_page - array % smallest_page || tw_is_readable(array, size) ? count
+                                                                                        : -1;
 }
 
 static void put_call(enum tw_call call, const char *signature, const uintptr_t *arguments,
@@ -251,7 +209,7 @@ uint64_t tw_trace_before(enum tw_call call, const uintptr_t *arguments, uint32_t
             continue;
         /* If this pointer is what crashes the call, the call is in the trace already. */
         tw_trace_file_commit(&writer.file);
-        int64_t count = input_length(call, signature, i, arguments);
+        int64_t count = input_length(call, i, arguments);
         if (signature[i] == 'T' || signature[i] == 'p')
             for (int64_t k = 0; k < count; k++)
                 explained &= introduce(tw_mpi_handle_at(KIND, arguments[i], k));
@@ -273,9 +231,7 @@ static void ask_about(uint64_t handle)
         return;
     bool known = introduce(handle);
     unlock();
-    if (known)
-        return;
-    if (tw_inquiry_predefined(handle, name) && lock()) {
+    if (!known && tw_inquiry_predefined(handle, name) && lock()) {
         put_predefined(handle, name);
         unlock();
     }
@@ -283,14 +239,13 @@ static void ask_about(uint64_t handle)
 
 static void ask_about_inputs(enum tw_call call, const char *signature, const uintptr_t *arguments)
 {
-    int counter = tw_calls[call].length_argument;
     for (int i = 0; signature[i]; i++) {
         if (signature[i] == 't')
             ask_about(narrow('t', arguments[i]));
         if (signature[i] != 'T')
             continue;
         /* MPI need not have looked at the type of an empty block. */
-        for (int64_t k = 0; k < narrow(signature[counter], arguments[counter]); k++)
+        for (int64_t k = 0; k < tw_arguments_length(call, arguments); k++)
             if (element(signature[1], arguments[1], k) > 0)
                 ask_about(tw_mpi_handle_at(KIND, arguments[i], k));
     }
@@ -382,30 +337,33 @@ void tw_trace_pause(bool paused)
     }
 }
 
-static struct tw_trace_header describe(const struct tw_trace_setup *setup)
+static struct tw_trace_header describe(void)
 {
+    const struct tw_wire_hello *hello = (const struct tw_wire_hello *)tw_journal_at(0);
     struct tw_trace_header header = {.magic = TW_TRACE_MAGIC,
                                      .version = TW_TRACE_VERSION,
                                      .abi = tw_mpi.abi,
                                      .length = sizeof header,
-                                     .rank = setup->rank,
-                                     .world_size = setup->world_size,
                                      .pid = getpid(),
-                                     .start_ticks = setup->start_ticks,
+                                     .start_ticks = hello->start_ticks,
                                      .started_ns = tw_nanoseconds(CLOCK_REALTIME)};
+    tw_lock();
+    header.rank = tw_journal.process->rank;
+    header.world_size = tw_journal.process->world_size;
+    tw_unlock();
     gethostname(header.host, sizeof header.host - 1);
-    snprintf(header.job, sizeof header.job, "%s", setup->job);
+    snprintf(header.job, sizeof header.job, "%s", (const char *)(hello + 1)); /* TW_HELLO_JOB */
     snprintf(header.program, sizeof header.program, "%s", program_invocation_short_name);
     snprintf(header.mpi, sizeof header.mpi, "%s", tw_mpi.version);
     return header;
 }
 
-void tw_trace_start(const struct tw_trace_setup *setup)
+static void start(void)
 {
     const char *directory = tw_getenv(TW_ENV_TRACE);
     if (!directory || !*directory)
         return;
-    struct tw_trace_header header = describe(setup);
+    struct tw_trace_header header = describe();
     writer.pid = getpid();
     writer.last_time = tw_nanoseconds(CLOCK_MONOTONIC);
     tw_trace_file_create(&writer.file, directory, &header);
@@ -416,6 +374,12 @@ void tw_trace_start(const struct tw_trace_setup *setup)
         tw_trace_on = !writer.paused;
         unlock();
     }
+}
+
+void tw_trace_start(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start);
 }
 
 bool tw_trace_is_cut(void)

@@ -9,16 +9,13 @@
 #include <stdint.h>
 
 #include "shim/common/calls.h"
-#include "shim/trace/format.h"
 
-struct tw_trace_setup {
-    int rank, world_size; /* -1 if unknown */
-    uint64_t start_ticks; /* as in HELLO */
-    const char *job;      /* the job's id */
-};
+/* On a work stack, while calls are counted and before the first site is recorded. It waits until
+ * then because the rank's number may be late. Only the first call does anything. */
+void tw_trace_start(void);
 
-/* Once, on a work stack, when the MPI library is known. */
-void tw_trace_start(const struct tw_trace_setup *setup);
+/* For MPI_Pcontrol. May come before the trace has started. */
+void tw_trace_pause(bool paused);
 
 /* Whether a trace was asked for, and stopped early or never started: TW_GAP_TRACE_CUT. */
 bool tw_trace_is_cut(void);

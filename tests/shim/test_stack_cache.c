@@ -280,6 +280,6 @@ int main(void)
     };
     if (tw_journal_open() != 0)
         return 1;
-    tw_hello_publish("", &(struct tw_identity){0});
+    tw_hello_publish("");
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
