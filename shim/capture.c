@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
+#include "shim/common/hash.h"
 #include "shim/host/work_stack.h"
 #include "shim/loader/scope.h"
 #include "shim/mpi/example.h"
@@ -38,7 +39,7 @@ static struct tw_site in_library, nested, outermost;
 
 static uint64_t mix(uint64_t key, uint64_t word)
 {
-    key = (key ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    key = (key ^ word) * TW_SCRAMBLE;
     return (key ^ key >> 29) * UINT64_C(0xbf58476d1ce4e5b9) + 1;
 }
 

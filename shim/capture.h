@@ -3,7 +3,6 @@
 #define TW_SHIM_CAPTURE_H
 
 #include "shim/core/sites.h"
-#include "shim/guest.h"
 #include "shim/stack/cache.h"
 
 /* NULL if the call is the MPI library's own; but never with `callback`, which is for a call that

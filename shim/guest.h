@@ -5,13 +5,14 @@
 
 #include <errno.h>
 #include <stdint.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #define TW_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define TW_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#define TW_INLINE inline __attribute__((always_inline)) /* on the path of every routine call */
+#define TW_INLINE inline __attribute__((always_inline)) /* on the fast path */
 #define TW_MILLISECOND UINT64_C(1000000)
 
 static inline uint64_t tw_nanoseconds(clockid_t clock)
@@ -25,6 +26,13 @@ static inline struct timespec tw_timespec(uint64_t nanoseconds)
 {
     const uint64_t second = 1000 * TW_MILLISECOND;
     return (struct timespec){nanoseconds / second, nanoseconds % second};
+}
+
+/* A program may lower a limit at any time, and growing a file past its limit raises SIGXFSZ. */
+static inline uint64_t tw_resource_limit(int resource)
+{
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : 0;
 }
 
 /* Keeps errno. The raw call is no cancellation point. */

@@ -1,7 +1,6 @@
 #include "shim/hello.h"
 
 #include <limits.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "shim/common/environment.h"

@@ -1,13 +1,9 @@
 #include "shim/rank.h"
 
 #include <pthread.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "shim/common/environment.h"
 #include "shim/core/journal.h"
-#include "shim/core/lock.h"
-#include "shim/guest.h"
 #include "shim/hello.h"
 #include "shim/host/work_stack.h"
 #include "shim/loader/bypass.h"
@@ -43,7 +39,7 @@ static void settle(void)
     if (tw_rank_mode != TW_RANK_COUNTING)
         return;
     tw_stopwatch_settle();
-    tw_bypass_check();
+    tw_bypass_check(NULL);
     if (tw_trace_is_cut()) {
         tw_lock();
         tw_journal_note_gap(TW_GAP_TRACE_CUT);
@@ -60,8 +56,7 @@ static void adopt(const struct tw_mpi *mpi)
 
 static void start(uintptr_t first_library)
 {
-    if (tw_is_disabled() ||
-        pthread_atfork(tw_sender_before_fork, tw_sender_after_fork, stop_in_child) != 0 ||
+    if (pthread_atfork(tw_sender_before_fork, tw_sender_after_fork, stop_in_child) != 0 ||
         tw_journal_open() != 0) {
         tw_rank_mode = TW_RANK_OFF;
         return;
@@ -75,7 +70,7 @@ static void start(uintptr_t first_library)
     adopt(&mpi);
 }
 
-/* One ledger serves one library at a time, and its handles must keep their form. */
+/* The ledgers serve one library at a time, and its handles must keep their form. */
 static void consider_changing_to(uintptr_t other)
 {
     if (tw_rank_mode == TW_RANK_COUNTING && tw_mpi_library_is_loaded(library))
@@ -88,7 +83,9 @@ static void consider_changing_to(uintptr_t other)
 bool tw_rank_meet(uintptr_t met)
 {
     static pthread_mutex_t meeting = PTHREAD_MUTEX_INITIALIZER;
-    if (tw_rank_mode == TW_RANK_UNSTARTED || (has_journal() && met != library)) {
+    if (tw_rank_mode == TW_RANK_UNSTARTED && tw_is_disabled())
+        tw_rank_mode = TW_RANK_OFF;
+    if (met && (tw_rank_mode == TW_RANK_UNSTARTED || (has_journal() && met != library))) {
         pthread_mutex_lock(&meeting);
         if (tw_rank_mode == TW_RANK_UNSTARTED)
             start(met);
@@ -102,9 +99,7 @@ bool tw_rank_meet(uintptr_t met)
 static void meet_any(void *unused)
 {
     (void)unused;
-    uintptr_t any = tw_mpi_any_library();
-    if (any || tw_is_disabled())
-        tw_rank_meet(any);
+    tw_rank_meet(tw_mpi_any_library());
 }
 
 void tw_rank_start(void)
@@ -163,7 +158,8 @@ void tw_rank_initialized(void)
 
 void tw_rank_meet_late(uintptr_t met)
 {
-    if (tw_rank_meet(met) && tw_mpi_was_finalized())
+    if (tw_mpi_says(met, "PMPI_Initialized") && tw_rank_meet(met) &&
+        tw_mpi_says(met, "PMPI_Finalized"))
         set_phase(TW_PHASE_FINALIZED);
 }
 
@@ -220,21 +216,10 @@ void tw_rank_leaving(void)
         tw_sender_await_storing();
 }
 
-static void check_bypass(void *unused)
-{
-    (void)unused;
-    tw_bypass_check();
-}
-
-void tw_rank_check_bypass(void)
-{
-    tw_work_stack_run(check_bypass, NULL);
-}
-
 __attribute__((destructor)) static void at_exit(void)
 {
     if (tw_rank_mode == TW_RANK_UNSTARTED)
-        tw_rank_check_bypass();
+        tw_work_stack_run(tw_bypass_check, NULL);
     tw_rank_leaving();
     if (may_speak())
         tw_sender_stop();

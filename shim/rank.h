@@ -16,11 +16,11 @@ enum tw_rank_mode {
 
 extern _Atomic enum tw_rank_mode tw_rank_mode;
 
-/* A call is on its way to this MPI library (see loader/mpi_objects.h). The first starts the rank.
- * Returns whether it is the one that the rank watches. On a work stack. */
+/* A call is on its way to this MPI library (see loader/mpi_objects.h), or to 0 for none. The first
+ * library starts the rank. Returns whether it is the one that the rank watches. On a work stack. */
 bool tw_rank_meet(uintptr_t library);
 
-/* The same for a library that has been in use without the shim's knowing. */
+/* The same for a library that may have been in use without the shim's knowing. */
 void tw_rank_meet_late(uintptr_t library);
 
 /* Meets whichever library is loaded, unless the rank has started. Keeps errno. */
@@ -41,8 +41,7 @@ static inline bool tw_rank_is_counting(void)
 /* Whether MPI has been finalized, as far as the shim knows: it does not see sessions begin. */
 extern atomic_bool tw_rank_is_finalized;
 
-/* Before MPI_Finalize: a scheduler may kill the daemon just after the job, so it gets a head start.
- */
+/* Before MPI_Finalize. Gives the daemon a head start: a scheduler may kill it with the job. */
 void tw_rank_finalizing(void);
 
 /* After MPI_Init, MPI_Finalize and MPI_Session_finalize have succeeded. */
@@ -58,8 +57,5 @@ void tw_rank_last_words(void);
 
 /* The process is about to end: the same, and a bounded wait until its counts are stored. */
 void tw_rank_leaving(void);
-
-/* Sets TW_GAP_BYPASSED now if there is cause, without waiting for the sender to look. */
-void tw_rank_check_bypass(void);
 
 #endif

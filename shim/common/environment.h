@@ -15,8 +15,7 @@
 
 /* Set by `run`. A JSON object with the job's name, command, rules and ignores. */
 #define TW_ENV_JOB_INFO "TYPEWATCH_JOB_INFO"
-/* Set by `run`. The typewatch program: a shim that finds no daemon runs `PROGRAM serve --detach`.
- */
+/* Set by `run`. The typewatch program: a shim with no daemon runs `PROGRAM serve --detach`. */
 #define TW_ENV_SPAWN "TYPEWATCH_SPAWN"
 /* Set by `run --trace`. The absolute directory for trace files. */
 #define TW_ENV_TRACE "TYPEWATCH_TRACE"

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define TW_HASH_START UINT64_C(0xcbf29ce484222325)
+#define TW_SCRAMBLE UINT64_C(0x9e3779b97f4a7c15) /* mixes a factor into the high bits */
 
 enum {
     TW_ID_SIZE = 13 /* 12 hex digits and the terminator */
@@ -33,7 +34,7 @@ static inline uint64_t tw_hash_number(uint64_t hash, uint64_t number)
 static inline void tw_hash_to_id(uint64_t hash, char id[TW_ID_SIZE])
 {
     /* FNV leaves its last bytes poorly mixed, and users tell ids apart by their first digits. */
-    hash = (hash ^ (hash >> 32)) * UINT64_C(0x9e3779b97f4a7c15);
+    hash = (hash ^ (hash >> 32)) * TW_SCRAMBLE;
     snprintf(id, TW_ID_SIZE, "%012llx", (unsigned long long)(hash >> 16));
 }
 

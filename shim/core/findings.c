@@ -6,17 +6,13 @@
 #include "shim/host/race_checker.h"
 #include "shim/rank.h"
 
-struct tw_finding {
-    struct tw_changing changing;
-};
-
 /* Under tw_lock. An index is a finding's id. */
-static struct tw_finding findings[TW_WIRE_MAX_FINDINGS];
+static struct tw_changing findings[TW_WIRE_MAX_FINDINGS];
 static uint32_t finding_count;
 
-static struct tw_wire_finding *record_of(const struct tw_finding *finding)
+static struct tw_wire_finding *record_of(const struct tw_changing *finding)
 {
-    return (struct tw_wire_finding *)finding->changing.record;
+    return (struct tw_wire_finding *)finding->record;
 }
 
 static uint32_t id_of(const struct tw_site *site)
@@ -24,7 +20,7 @@ static uint32_t id_of(const struct tw_site *site)
     return site ? site->id : TW_WIRE_NONE;
 }
 
-static struct tw_finding *find(const struct tw_misuse *misuse)
+static struct tw_changing *find(const struct tw_misuse *misuse)
 {
     for (uint32_t id = 0; id < finding_count; id++) {
         const struct tw_wire_finding *record = record_of(&findings[id]);
@@ -37,7 +33,7 @@ static struct tw_finding *find(const struct tw_misuse *misuse)
     return NULL;
 }
 
-static struct tw_finding *publish(const struct tw_misuse *misuse)
+static struct tw_changing *publish(const struct tw_misuse *misuse)
 {
     size_t detail_size = strlen(misuse->detail) + 1;
     size_t size = sizeof(struct tw_wire_finding) + detail_size;
@@ -54,19 +50,19 @@ static struct tw_finding *publish(const struct tw_misuse *misuse)
                                        .freed_site = id_of(misuse->freed_at)};
     memcpy(record + 1, misuse->detail, detail_size);
     tw_journal_publish(&record->header, TW_WIRE_FINDING, misuse->site->kind, size);
-    findings[record->id].changing.record = &record->header;
+    findings[record->id].record = &record->header;
     return &findings[record->id];
 }
 
-struct tw_finding *tw_finding_add(const struct tw_misuse *misuse)
+struct tw_changing *tw_finding_add(const struct tw_misuse *misuse)
 {
     tw_lock();
     tw_race_checker_pause();
-    struct tw_finding *known = find(misuse), *finding = known ? known : publish(misuse);
+    struct tw_changing *known = find(misuse), *finding = known ? known : publish(misuse);
     tw_race_checker_resume();
     if (finding) {
         record_of(finding)->count++;
-        tw_journal_touch(&finding->changing);
+        tw_journal_touch(finding);
     }
     tw_unlock();
     if (finding && !known)
@@ -74,12 +70,12 @@ struct tw_finding *tw_finding_add(const struct tw_misuse *misuse)
     return finding;
 }
 
-void tw_finding_withdraw(struct tw_finding *finding)
+void tw_finding_withdraw(struct tw_changing *finding)
 {
     if (!finding)
         return;
     tw_lock();
     record_of(finding)->count--;
-    tw_journal_touch(&finding->changing);
+    tw_journal_touch(finding);
     tw_unlock();
 }

@@ -11,13 +11,11 @@ struct tw_misuse {
     const struct tw_site *created_at, *freed_at; /* may be NULL */
 };
 
-struct tw_finding;
-
 /* Counts it once more, and sees that the daemon will learn of it even if MPI now ends the process.
- * Returns NULL past the limit. Keeps errno. */
-struct tw_finding *tw_finding_add(const struct tw_misuse *misuse);
+ * Returns its record, or NULL past the limit. Keeps errno. */
+struct tw_changing *tw_finding_add(const struct tw_misuse *misuse);
 
 /* The call went well after all. Takes NULL. */
-void tw_finding_withdraw(struct tw_finding *finding);
+void tw_finding_withdraw(struct tw_changing *finding);
 
 #endif

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "shim/core/lock.h"
@@ -31,17 +30,11 @@ static size_t view_size(size_t index)
     return (size_t)FIRST_VIEW << index;
 }
 
-static size_t limit_of(int resource)
-{
-    struct rlimit limit;
-    return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : 0;
-}
-
 static struct tw_descriptor create_file(size_t size)
 {
     struct tw_descriptor file = {0};
-    /* Growing even a memfd past `ulimit -f` raises SIGXFSZ. */
-    if (size <= limit_of(RLIMIT_FSIZE))
+    /* `ulimit -f` holds for a memfd too. */
+    if (size <= tw_resource_limit(RLIMIT_FSIZE))
         tw_descriptor_adopt(&file, memfd_create("typewatch", MFD_CLOEXEC | MFD_ALLOW_SEALING));
     if (file.open && (ftruncate(file.fd, (off_t)size) != 0 ||
                       fcntl(file.fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0))
@@ -97,7 +90,7 @@ static bool open_largest(char *(*open_one)(size_t size))
 {
     for (file_size = LARGEST; file_size >= FIRST_VIEW; file_size /= 2)
         /* Under `ulimit -v`, address space is the job's to spend. */
-        if ((file_size == FIRST_VIEW || file_size <= limit_of(RLIMIT_AS) / 128) &&
+        if ((file_size == FIRST_VIEW || file_size <= tw_resource_limit(RLIMIT_AS) / 128) &&
             add_view(open_one(file_size)))
             return true;
     return false;

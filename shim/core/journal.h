@@ -80,7 +80,7 @@ void tw_journal_queue(struct tw_changing *changing);
 /* Has the record sent again in the next batch. */
 static TW_INLINE void tw_journal_touch(struct tw_changing *changing)
 {
-    if (__builtin_expect(!changing->queued, 0))
+    if (TW_UNLIKELY(!changing->queued))
         tw_journal_queue(changing);
 }
 

@@ -1,5 +1,6 @@
 #include "shim/core/ledger.h"
 
+#include "shim/common/hash.h"
 #include "shim/guest.h"
 #include "shim/host/memory.h"
 
@@ -34,7 +35,7 @@ struct tw_ledger_entry {
 /* Neighbouring handles get neighbouring buckets, which spares the cache when millions are live. */
 static TW_INLINE uint32_t *bucket_of(const struct tw_ledger *ledger, uintptr_t handle)
 {
-    uint64_t scattered = (uint64_t)(handle >> 10) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    uint64_t scattered = (uint64_t)(handle >> 10) * TW_SCRAMBLE >> 32;
     return &ledger->buckets[(scattered + handle) & (ledger->capacity - 1)];
 }
 
@@ -284,13 +285,4 @@ bool tw_ledger_restore(struct tw_ledger *ledger, uintptr_t handle, struct tw_rel
     if (release.committed)
         tw_ledger_commit(ledger, handle);
     return true;
-}
-
-void tw_ledger_clear(struct tw_ledger *ledger)
-{
-    if (ledger->capacity) {
-        tw_unmap(ledger->entries, ledger->capacity * sizeof *ledger->entries);
-        tw_unmap(ledger->buckets, ledger->capacity * sizeof *ledger->buckets);
-    }
-    *ledger = (struct tw_ledger){0};
 }

@@ -4,7 +4,6 @@
 #define TW_CORE_LEDGER_H
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
 struct tw_site;
@@ -62,7 +61,5 @@ bool tw_ledger_release_held(struct tw_ledger *ledger, uintptr_t handle, struct t
 
 /* Undoes a release. */
 bool tw_ledger_restore(struct tw_ledger *ledger, uintptr_t handle, struct tw_release release);
-
-void tw_ledger_clear(struct tw_ledger *ledger);
 
 #endif

@@ -11,7 +11,7 @@ enum {
 
 enum binding {
     ORDINARY,
-    UNDECIDED, /* it is bound lazily, and has made no datatype call yet */
+    UNDECIDED, /* it is bound lazily, and has made no watched call yet */
     DIRECT,
 };
 
@@ -89,28 +89,15 @@ static void look_at_changes(void *search)
 }
 
 /* A plugin may be the only part of its process that uses MPI, and then has started no rank. */
-static void look(struct search *search)
+void tw_bypass_check(void *handle)
 {
+    struct search search = {.root = handle};
     if (tw_rank_mode == TW_RANK_UNSTARTED && tw_mpi_any_library()) {
-        tw_loader_visit(look_under_root, search);
-        int (*ask)(int *) = tw_mpi_library_symbol(search->library, "PMPI_Initialized");
-        int was_initialized = 0;
-        if (ask && ask(&was_initialized) == 0 && was_initialized)
-            tw_rank_meet_late(search->library);
+        tw_loader_visit(look_under_root, &search);
+        tw_rank_meet_late(search.library);
     }
     if (tw_rank_mode == TW_RANK_COUNTING)
-        tw_loader_visit(search->root ? look_under_root : look_at_changes, search);
-}
-
-void tw_bypass_check(void)
-{
-    look(&(struct search){0});
-}
-
-void tw_bypass_check_handle(const void *handle)
-{
-    if (handle)
-        look(&(struct search){.root = handle});
+        tw_loader_visit(handle ? look_under_root : look_at_changes, &search);
 }
 
 static void report_library(void *library)

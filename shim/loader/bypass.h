@@ -7,14 +7,11 @@
 #ifndef TW_LOADER_BYPASS_H
 #define TW_LOADER_BYPASS_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
-/* Looks at what may have changed since it last looked. Cheap if nothing was loaded. */
-void tw_bypass_check(void);
-
-/* Looks at an object that dlopen gave, and at those that it needs, before they are unloaded. */
-void tw_bypass_check_handle(const void *handle);
+/* Looks at an object that dlopen gave, and at those that it needs, before they are unloaded. With
+ * NULL, at what may have changed since it last looked, which is cheap if nothing was loaded. */
+void tw_bypass_check(void *handle);
 
 /* A call has gone to this MPI library, which is not the one that the rank counts. */
 void tw_bypass_note(uintptr_t library);

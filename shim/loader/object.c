@@ -57,32 +57,19 @@ static uintptr_t dynamic_value(const struct link_map *object, long tag)
 }
 
 /* The loader adds the load bias to the section's addresses, unless it is read-only. */
-static const void *table_at(const struct link_map *object, uintptr_t address)
-{
-    return (const void *)(address && address < object->l_addr ? address + object->l_addr : address);
-}
-
 static const void *dynamic_table(const struct link_map *object, long tag)
 {
-    return table_at(object, dynamic_value(object, tag));
+    uintptr_t address = dynamic_value(object, tag);
+    return (const void *)(address && address < object->l_addr ? address + object->l_addr : address);
 }
 
 static struct tables tables_of(const struct link_map *object)
 {
-    struct tables tables = {0};
-    for (const ElfW(Dyn) *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
-        const void *table = table_at(object, entry->d_un.d_ptr);
-        if (entry->d_tag == DT_SYMTAB)
-            tables.symbols = table;
-        else if (entry->d_tag == DT_STRTAB)
-            tables.names = table;
-        else if (entry->d_tag == DT_VERSYM)
-            tables.versions = table;
-        else if (entry->d_tag == DT_GNU_HASH)
-            tables.gnu_hash = table;
-        else if (entry->d_tag == DT_HASH)
-            tables.old_hash = table;
-    }
+    struct tables tables = {.symbols = dynamic_table(object, DT_SYMTAB),
+                            .names = dynamic_table(object, DT_STRTAB),
+                            .versions = dynamic_table(object, DT_VERSYM),
+                            .gnu_hash = dynamic_table(object, DT_GNU_HASH),
+                            .old_hash = dynamic_table(object, DT_HASH)};
     return tables.symbols && tables.names ? tables : (struct tables){0};
 }
 
@@ -196,8 +183,7 @@ void tw_slot_bind(const struct tw_slot *slot, uintptr_t definition)
     const uintptr_t page_size = getpagesize(), page = slot->address & -page_size;
     struct segment_search search = {.address = slot->address, .type = PT_GNU_RELRO};
     bool is_relro = dl_iterate_phdr(find_segment, &search) && page + page_size <= search.end;
-    /* The loader makes such a page read-only when it has done, which it might do under our hands.
-     */
+    /* The loader makes such a page read-only when it has done, which might be just now. */
     if (is_relro == tw_is_writable(slot->address) ||
         (is_relro && mprotect((void *)page, page_size, PROT_READ | PROT_WRITE) != 0))
         return;

@@ -85,12 +85,16 @@ const struct link_map *tw_loader_self(void)
     return object;
 }
 
+static bool was_loaded_before(const struct link_map *object, const struct link_map *other)
+{
+    while (object && object != other)
+        object = object->l_next;
+    return object != NULL;
+}
+
 bool tw_loader_has(const void *object)
 {
-    const struct link_map *loaded = tw_loader_first();
-    while (loaded && loaded != object)
-        loaded = loaded->l_next;
-    return loaded != NULL;
+    return was_loaded_before(tw_loader_first(), object);
 }
 
 static struct cursor search_of(const struct link_map *root)
@@ -98,8 +102,7 @@ static struct cursor search_of(const struct link_map *root)
     if (!fields_offset)
         return (struct cursor){.unlisted = root == tw_loader_first() ? root : NULL};
     const struct private_fields *fields = (const void *)((uintptr_t)root + fields_offset);
-    /* dlopen sets a list before its length, so this order never pairs one with too large a count.
-     */
+    /* dlopen sets a list before its length, so in this order the count is never too large. */
     size_t count = __atomic_load_n(&fields->searched_count, __ATOMIC_ACQUIRE);
     uintptr_t list = (uintptr_t)__atomic_load_n(&fields->searched, __ATOMIC_RELAXED);
     return (struct cursor){.at = list, .end = list ? list + count * sizeof list : 0};
@@ -156,13 +159,6 @@ const struct link_map *tw_scope_root(const struct link_map *object)
     while (root && !tw_scope_includes(root, object))
         root = root->l_next;
     return root;
-}
-
-static bool was_loaded_before(const struct link_map *object, const struct link_map *other)
-{
-    while (object && object != other)
-        object = object->l_next;
-    return object != NULL;
 }
 
 static struct tw_definition find_locally(const struct link_map *caller, const char *name)

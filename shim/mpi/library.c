@@ -120,9 +120,9 @@ void tw_mpi_ask_world(int *rank, int *size)
     }
 }
 
-bool tw_mpi_was_finalized(void)
+bool tw_mpi_says(uintptr_t library, const char *routine)
 {
-    int (*ask)(int *) = tw_mpi_library_symbol(tw_mpi.code, "PMPI_Finalized");
+    int (*ask)(int *) = tw_mpi_library_symbol(library, routine);
     int answer = 0;
     return ask && ask(&answer) == TW_MPI_SUCCESS && answer;
 }

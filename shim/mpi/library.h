@@ -71,7 +71,7 @@ struct tw_envelope {
 struct tw_envelope tw_mpi_envelope(uintptr_t handle);
 void tw_mpi_ask_world(int *rank, int *size);
 
-/* Asks MPI, on a work stack. */
-bool tw_mpi_was_finalized(void);
+/* The answer of a routine such as PMPI_Finalized; false without it. On a work stack. */
+bool tw_mpi_says(uintptr_t library, const char *routine);
 
 #endif

@@ -24,8 +24,7 @@
 #define STEADY_CONNECTION (10000 * TW_MILLISECOND)
 #define LONGEST_PAUSE (64000 * TW_MILLISECOND)
 
-/* Keeps a rank from pestering a daemon that drops it, and from starting one that fails, for ever.
- */
+/* Spaces out the tries at a daemon that drops the rank, and at starting one that fails. */
 struct backoff {
     uint64_t not_before, pause;
 };

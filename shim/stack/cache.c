@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "shim/common/hash.h"
 #include "shim/guest.h"
 #include "shim/host/memory.h"
 #include "shim/host/reader.h"
@@ -80,8 +81,7 @@ static bool have_exit_key;
 /* Scrambled, or the call sites of one function would make the search tree a list. */
 static inline bool side_of(uintptr_t address, const struct step *step)
 {
-    const uint64_t scramble = UINT64_C(0x9e3779b97f4a7c15);
-    return address * scramble > step->address * scramble;
+    return address * TW_SCRAMBLE > step->address * TW_SCRAMBLE;
 }
 
 static inline bool is_special(uintptr_t address)

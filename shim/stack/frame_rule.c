@@ -3,6 +3,7 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "shim/common/hash.h"
 #include "shim/core/lock.h"
 #include "shim/stack/cache.h"
 #include "shim/stack/modules.h"
@@ -338,8 +339,7 @@ static bool read_rule(uintptr_t return_address, struct tw_frame_rule *rule)
 
 bool tw_frame_rule_at(uintptr_t return_address, struct tw_frame_rule *rule)
 {
-    struct recent *entry =
-        &recent[return_address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS)];
+    struct recent *entry = &recent[return_address * TW_SCRAMBLE >> (64 - RECENT_BITS)];
     unsigned epoch = tw_stack_cache_epoch();
     tw_lock();
     bool is_known =

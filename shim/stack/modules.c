@@ -1,9 +1,7 @@
 #include "shim/stack/modules.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <link.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "shim/common/hash.h"

@@ -4,8 +4,7 @@
 #include "shim/stack/frame_rule.h"
 #include "shim/stack/modules.h"
 
-/* Leaves out the shim's frames, up to the one that returns to `first`. False if there is no room.
- */
+/* Leaves out the shim's frames, up to the one that returns to `first`. False without room. */
 static bool add_frame(struct tw_backtrace *backtrace, uintptr_t first, uintptr_t address)
 {
     if (backtrace->depth == TW_WIRE_MAX_FRAMES)
@@ -27,8 +26,7 @@ struct registers {
     uint64_t known; /* a bit for each */
 };
 
-/* Saves the registers that calls preserve, and returns the address at which they had these values.
- */
+/* Saves the registers that calls preserve, and returns the address where they were read. */
 static TW_INLINE uintptr_t capture(struct registers *registers)
 {
     uintptr_t here;

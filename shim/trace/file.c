@@ -5,14 +5,13 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "shim/common/environment.h"
+#include "shim/guest.h"
 #include "shim/host/work_stack.h"
 #include "shim/trace/limit.h"
 
@@ -26,13 +25,6 @@ enum {
 static uint64_t lesser(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
-}
-
-/* Growing a file past `ulimit -f` raises SIGXFSZ, and a program may lower it at any time. */
-static uint64_t file_size_ulimit(void)
-{
-    struct rlimit limit;
-    return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : 0;
 }
 
 /* Writing zeros reserves space on any file system, and leaves the pages ready for the window.
@@ -84,7 +76,7 @@ static enum tw_trace_state move_window(struct tw_trace_file *file)
 {
     uint64_t position =
         file->window ? file->window_offset + (file->cursor - file->window) : file->header->length;
-    uint64_t needed = position + sizeof file->dropped, ulimit = file_size_ulimit();
+    uint64_t needed = position + sizeof file->dropped, ulimit = tw_resource_limit(RLIMIT_FSIZE);
     if (needed > lesser(file->limit, ulimit))
         return file->limit <= ulimit ? TW_TRACE_CUT_BY_LIMIT : TW_TRACE_CUT_BY_ULIMIT;
     uint64_t wanted = position + lesser(position + SMALLEST_STEP, LARGEST_STEP);
@@ -183,7 +175,7 @@ static bool write_header(struct tw_trace_file *file, const struct tw_trace_heade
 {
     struct stat status;
     int fd = tw_descriptor_get(&file->descriptor);
-    if (fstat(fd, &status) != 0 || file_size_ulimit() < sizeof *header ||
+    if (fstat(fd, &status) != 0 || tw_resource_limit(RLIMIT_FSIZE) < sizeof *header ||
         pwrite(fd, header, sizeof *header, 0) != sizeof *header ||
         !(file->header = map(file, 0, sizeof *header)))
         return false;

@@ -53,11 +53,6 @@ static inline unsigned char *tw_trace_encode(unsigned char *out, int64_t number)
     return out;
 }
 
-static inline void tw_trace_file_put(struct tw_trace_file *file, int64_t number)
-{
-    file->cursor = tw_trace_encode(tw_trace_file_room(file), number);
-}
-
 /* Makes what was put, which must be whole records, part of the trace. */
 static inline void tw_trace_file_commit(struct tw_trace_file *file)
 {

@@ -3,13 +3,12 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "shim/common/environment.h"
+#include "shim/common/hash.h"
 #include "shim/core/journal.h"
 #include "shim/core/lock.h"
 #include "shim/guest.h"
@@ -65,7 +64,7 @@ static inline void unlock(void)
 
 static void put(int64_t number)
 {
-    tw_trace_file_put(&writer.file, number);
+    writer.file.cursor = tw_trace_encode(tw_trace_file_room(&writer.file), number);
 }
 
 static void put_text(const void *bytes, size_t size)
@@ -94,7 +93,7 @@ static int64_t time_step(void)
 
 static uint64_t *familiar_slot(uint64_t handle)
 {
-    return &writer.familiar[handle * UINT64_C(0x9e3779b97f4a7c15) >> (64 - FAMILIAR_BITS)];
+    return &writer.familiar[handle * TW_SCRAMBLE >> (64 - FAMILIAR_BITS)];
 }
 
 static void put_predefined(uint64_t handle, const char *name)
@@ -158,8 +157,8 @@ static int64_t input_length(enum tw_call call, int index, const uintptr_t *argum
     if (count < 0 || count > INT64_MAX / 8)
         return -1;
     size_t size = (size_t)count * tw_argument_element_size(KIND, letter);
-    return size <= smallest_page - array % smallest_page || tw_is_readable(array, size) ? count
-                                                                                        : -1;
+    bool is_on_one_page = size <= smallest_page - array % smallest_page;
+    return is_on_one_page || tw_is_readable(array, size) ? count : -1;
 }
 
 static void put_call(enum tw_call call, const char *signature, const uintptr_t *arguments,
@@ -304,9 +303,10 @@ void tw_trace_after(uint64_t ticket, enum tw_call call, const uintptr_t *argumen
         int64_t count = output_length(signature[i], arguments[i], &envelope);
         if (count >= 0)
             put_argument(i, signature[i], arguments[i], count);
-        if (count > 0 && signature[i] == 'o')
-            *familiar_slot(tw_mpi_handle_at(KIND, arguments[i], 0)) =
-                tw_mpi_handle_at(KIND, arguments[i], 0);
+        if (count > 0 && signature[i] == 'o') {
+            uint64_t made = element('o', arguments[i], 0);
+            *familiar_slot(made) = made;
+        }
     }
     unsigned char *out = tw_trace_encode(tw_trace_file_room(&writer.file), TW_TRACE_RETURN);
     writer.file.cursor = tw_trace_encode(out, result);

@@ -1,7 +1,7 @@
 #include "shim/wrap/call.h"
 
-#include <string.h>
-
+#include "shim/host/work_stack.h"
+#include "shim/loader/bypass.h"
 #include "shim/mpi/arguments.h"
 #include "shim/trace/trace.h"
 
@@ -62,7 +62,7 @@ void tw_wrapped_call_accuse(struct tw_wrapped_call *wrapped, struct tw_misuse mi
 
 bool tw_ledgers_are_whole(void)
 {
-    tw_rank_check_bypass();
+    tw_work_stack_run(tw_bypass_check, NULL); /* the sender may not have looked yet */
     tw_lock();
     bool whole = !(tw_journal.process->gaps & (TW_GAP_NO_MEMORY | TW_GAP_BYPASSED));
     tw_unlock();

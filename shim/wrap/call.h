@@ -30,7 +30,7 @@ struct tw_wrapped_call {
     struct tw_site *site; /* NULL if the call is the library's own */
     bool late;            /* MPI has been finalized */
     bool accused, provisionally; /* a finding is counted; until the call succeeds */
-    struct tw_finding *finding;
+    struct tw_changing *finding;
     uint64_t started_ns, ended_ns; /* 0 unless timed */
     unsigned weight;               /* how many calls this one's time stands for */
     uint64_t ticket;               /* the trace's */

@@ -49,8 +49,8 @@ static void before_unloading(void *handle)
 {
     if (!next_dlclose)
         tw_loader_visit(find_next_dlclose, NULL);
-    if (!tw_lock_is_mine())
-        tw_bypass_check_handle(handle);
+    if (handle && !tw_lock_is_mine())
+        tw_bypass_check(handle);
 }
 
 /* The next library may get the same addresses, and cached stacks and routes would then be wrong. */

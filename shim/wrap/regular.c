@@ -1,6 +1,6 @@
-/* The wrappers that come from the table of calls: for each role its steps on the slow path, and its
- * fast path. Nearly every call takes that: it is the program's own, from a site that it has often
- * used, with nothing to time, trace or report. */
+/* The wrappers that come from the table of calls: each role's steps on the slow path, and its fast
+ * path. Nearly every call takes the fast path, which is for the program's own calls from a site
+ * that it has often used, with nothing to time, trace or report. */
 #include <string.h>
 
 #include "shim/mpi/arguments.h"

@@ -1,10 +1,10 @@
 #include "shim/wrap/route.h"
 
 #include "shim/common/calls.h"
+#include "shim/common/hash.h"
 #include "shim/host/work_stack.h"
 #include "shim/loader/bypass.h"
 #include "shim/loader/mpi_objects.h"
-#include "shim/mpi/library.h"
 #include "shim/rank.h"
 #include "shim/stack/cache.h"
 
@@ -37,9 +37,8 @@ struct request {
 /* A route that is the same for all callers has no return address. */
 static uint64_t key_of(const struct tw_target *target, const void *return_address, unsigned when)
 {
-    const uint64_t scramble = UINT64_C(0x9e3779b97f4a7c15);
-    uint64_t key = ((uintptr_t)target ^ (uint64_t)when << 48) * scramble;
-    return ((key ^ key >> 32) + (uintptr_t)return_address) * scramble;
+    uint64_t key = ((uintptr_t)target ^ (uint64_t)when << 48) * TW_SCRAMBLE;
+    return ((key ^ key >> 32) + (uintptr_t)return_address) * TW_SCRAMBLE;
 }
 
 static bool recall(uint64_t key, struct tw_route *route)

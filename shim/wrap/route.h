@@ -6,7 +6,6 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <stdint.h>
 
 /* An MPI routine of any arity: see tw_invoke. */
 typedef void tw_routine_f(void);
@@ -14,7 +13,7 @@ typedef void tw_routine_f(void);
 /* One name that the shim defines. */
 struct tw_target {
     const char *name;
-    /* For a caller whose calls have been counted before. NULL unless all such have the same. */
+    /* The routine for callers whose calls have been counted before. NULL unless they all agree. */
     _Atomic(tw_routine_f *) fast_path;
     atomic_bool varies;
 };

@@ -121,7 +121,6 @@ static void compare(uint64_t seed, uint32_t handles, uintptr_t first, uintptr_t 
         take_step(&ledger, first + which * stride, &models[which], &seed,
                   handles > SURELY_REMEMBERED);
     }
-    tw_ledger_clear(&ledger);
     free(models);
 }
 
@@ -148,7 +147,6 @@ static void memory_follows_live_handles_and_not_calls(void **state)
         assert_int_equal(tw_ledger_release(&ledger, handle, sites).outcome, TW_RELEASED);
     }
     assert_in_range(ledger.used, SURELY_REMEMBERED, 2 * SURELY_REMEMBERED);
-    tw_ledger_clear(&ledger);
 }
 
 int main(void)
