@@ -20,6 +20,7 @@ function(add_shim_test name source parts label)
 endfunction()
 
 add_shim_parts(shim_parts)
+add_shim_test(test_calls test_calls.c shim_parts unit)
 add_shim_test(test_ledger test_ledger.c shim_parts unit)
 add_shim_test(test_sites test_sites.c shim_parts unit)
 
