@@ -18,11 +18,10 @@ static inline int64_t tw_argument_number(char letter, uintptr_t argument)
     return letter == 'i' ? (int)argument : (int64_t)argument;
 }
 
-/* For the letters I, A, C, J, B, D and d. */
+/* For the letters I, A and C. */
 static inline int64_t tw_argument_element(char letter, uintptr_t array, int64_t index)
 {
-    return letter == 'I' || letter == 'J' ? ((const int *)array)[index]
-                                          : ((const int64_t *)array)[index];
+    return letter == 'I' ? ((const int *)array)[index] : ((const int64_t *)array)[index];
 }
 
 /* For the letters t and p. A null pointer gives 0. */
@@ -60,10 +59,10 @@ static TW_INLINE bool tw_arguments_need_check(const struct tw_call_info *row,
             odd |= tw_argument_number(signature[i], arguments[i]) < 0;
         else if (signature[i] == 't')
             odd |= (uint32_t)arguments[i] == (uint32_t)tw_mpi.null[row->kind] || !(int)arguments[i];
-        else if (signature[i] == 'o')
+        else if (signature[i] == 'o' || signature[i] == 's')
             odd |= arguments[i] == 0;
         else
-            odd |= tw_argument_is_array(signature[i]);
+            odd |= tw_argument_is_array(signature[i]) || signature[i] == 'p';
     }
     return odd;
 }

@@ -26,7 +26,7 @@ struct region {
     struct tw_wire_region *record;
     struct region *parent, *next_in_bucket;
     unsigned depth, threads_inside;
-    struct reading booked; /* up to where `record` has been brought */
+    struct reading counted; /* up to where `record` has been brought */
 };
 
 struct name {
@@ -51,12 +51,12 @@ static struct reading take_reading(void)
     return (struct reading){datatypes->created, datatypes->freed, tw_nanoseconds(CLOCK_MONOTONIC)};
 }
 
-static void book(struct region *region, struct reading now)
+static void count_up_to(struct region *region, struct reading now)
 {
-    region->record->created += now.created - region->booked.created;
-    region->record->freed += now.freed - region->booked.freed;
-    region->record->nanoseconds += now.nanoseconds - region->booked.nanoseconds;
-    region->booked = now;
+    region->record->created += now.created - region->counted.created;
+    region->record->freed += now.freed - region->counted.freed;
+    region->record->nanoseconds += now.nanoseconds - region->counted.nanoseconds;
+    region->counted = now;
 }
 
 static bool is_named(struct name name, const char *text)
@@ -109,7 +109,7 @@ static void begin(struct name name)
         return;
     }
     if (region->threads_inside++ == 0)
-        region->booked = take_reading();
+        region->counted = take_reading();
     region->record->entries++;
     tw_journal_touch(&region->changing);
     innermost = region;
@@ -127,7 +127,7 @@ static void end(struct name name)
     if (region) {
         for (struct reading now = take_reading(); innermost != region->parent;
              innermost = innermost->parent) {
-            book(innermost, now);
+            count_up_to(innermost, now);
             innermost->threads_inside--;
             tw_journal_touch(&innermost->changing);
         }
@@ -175,9 +175,9 @@ void tw_stopwatch_settle(void)
         if (region->threads_inside == 0)
             continue;
         /* Time alone is no news: an idle rank sends nothing. */
-        if (now.created != region->booked.created || now.freed != region->booked.freed)
+        if (now.created != region->counted.created || now.freed != region->counted.freed)
             tw_journal_touch(&region->changing);
-        book(region, now);
+        count_up_to(region, now);
     }
     tw_unlock();
 }

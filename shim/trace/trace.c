@@ -129,7 +129,7 @@ static int64_t element(char letter, uintptr_t array, int64_t index)
         return (int64_t)tw_mpi_handle_at(KIND, array, index);
     if (letter == 's' || letter == 'r')
         return ((const unsigned char *)array)[index];
-    return tw_argument_element(letter, array, index);
+    return tw_argument_element(letter == 'J' ? 'I' : letter, array, index);
 }
 
 static TW_INLINE void put_argument(int index, char letter, uintptr_t array, int64_t count)

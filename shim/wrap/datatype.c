@@ -40,7 +40,7 @@ static const char *block_fault(const char *signature, const uintptr_t *arguments
     const char letter = signature[1], *fault = NULL;
     if (letter == 'i' || letter == 'c')
         return tw_argument_number(letter, arguments[1]) < 0 ? negative : NULL;
-    for (int64_t i = 0; tw_argument_is_array(letter) && i < count && !fault; i++) {
+    for (int64_t i = 0; (letter == 'I' || letter == 'C') && i < count && !fault; i++) {
         if (tw_argument_element(letter, arguments[1], i) < 0)
             return negative;
         if (signature[3] == 'T')
