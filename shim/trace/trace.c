@@ -62,7 +62,7 @@ static inline void unlock(void)
     tw_spin_lock_release(&writer.lock);
 }
 
-static void put(int64_t number)
+static TW_INLINE void put(int64_t number)
 {
     writer.file.cursor = tw_trace_encode(tw_trace_file_room(&writer.file), number);
 }
@@ -251,7 +251,8 @@ static void ask_about_inputs(enum tw_call call, const char *signature, const uin
 }
 
 /* How many elements a successful call has written at an argument; negative if it is no output. */
-static int64_t output_length(char letter, uintptr_t argument, const struct tw_envelope *envelope)
+static inline int64_t output_length(char letter, uintptr_t argument,
+                                    const struct tw_envelope *envelope)
 {
     switch (argument ? letter : 0) {
     case 'o':

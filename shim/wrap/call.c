@@ -10,6 +10,11 @@ enum {
     SAMPLE_EVERY = 128 /* on average: a fixed period could fall in step with the program's loop */
 };
 
+struct timing {
+    uint64_t started_ns, ended_ns; /* 0 unless timed */
+    unsigned weight;               /* how many calls this one's time stands for */
+};
+
 _Thread_local struct tw_thread tw_thread;
 
 static uint32_t next_interval(void)
@@ -18,25 +23,26 @@ static uint32_t next_interval(void)
     return (tw_thread.random >> 16) % (2 * SAMPLE_EVERY - 1);
 }
 
-static void start_clock_if_due(struct tw_wrapped_call *wrapped)
+static struct timing start_clock_if_due(const struct tw_site *site)
 {
     bool sampled = tw_thread.until_sample-- == 0;
     if (sampled)
         tw_thread.until_sample = next_interval();
-    wrapped->weight = !wrapped->site->fast_path ? 1 : sampled ? SAMPLE_EVERY : 0;
-    if (wrapped->weight || tw_journal_event_count() < TW_JOURNAL_EVENTS)
-        wrapped->started_ns = tw_nanoseconds(CLOCK_MONOTONIC);
+    struct timing timing = {.weight = !site->fast_path ? 1 : sampled ? SAMPLE_EVERY : 0};
+    if (timing.weight || tw_journal_event_count() < TW_JOURNAL_EVENTS)
+        timing.started_ns = tw_nanoseconds(CLOCK_MONOTONIC);
+    return timing;
 }
 
-static void count_time(const struct tw_wrapped_call *wrapped)
+static void count_time(const struct tw_wrapped_call *wrapped, struct timing timing)
 {
     struct tw_site *site = wrapped->site;
     tw_lock();
-    site->total->nanoseconds += (wrapped->ended_ns - wrapped->started_ns) * wrapped->weight;
+    site->total->nanoseconds += (timing.ended_ns - timing.started_ns) * timing.weight;
     if (site->total->calls >= EXACT_CALLS)
         atomic_store_explicit(&site->fast_path, true, memory_order_relaxed);
     tw_journal_touch(&site->changing);
-    tw_count_event(site, wrapped->result, wrapped->handle, wrapped->started_ns);
+    tw_count_event(site, wrapped->result, wrapped->handle, timing.started_ns);
     tw_journal.fast_path =
         tw_journal_event_count() == TW_JOURNAL_EVENTS && !tw_rank_is_finalized && !tw_trace_on;
     tw_unlock();
@@ -130,10 +136,10 @@ static void begin(struct tw_wrapped_call *wrapped, struct tw_site *cached)
         tw_wrapped_call_accuse(wrapped, too_late, true);
 }
 
-static void end(const struct tw_wrapped_call *wrapped)
+static void end(const struct tw_wrapped_call *wrapped, struct timing timing)
 {
-    if (wrapped->started_ns)
-        count_time(wrapped);
+    if (timing.started_ns)
+        count_time(wrapped, timing);
     if (wrapped->result == TW_MPI_SUCCESS) {
         if (wrapped->provisionally)
             tw_finding_withdraw(wrapped->finding);
@@ -162,18 +168,17 @@ __attribute__((noinline)) int tw_wrapped_call_run(const struct tw_steps *steps, 
 
     uint64_t outer = tw_thread.active;
     tw_thread.active = digest;
-    if (wrapped.site)
-        start_clock_if_due(&wrapped);
+    struct timing timing = wrapped.site ? start_clock_if_due(wrapped.site) : (struct timing){0};
     wrapped.result = tw_forward(target, route, arguments);
-    if (wrapped.started_ns)
-        wrapped.ended_ns = tw_nanoseconds(CLOCK_MONOTONIC);
+    if (timing.started_ns)
+        timing.ended_ns = tw_nanoseconds(CLOCK_MONOTONIC);
     tw_thread.active = outer;
     tw_trace_after(wrapped.ticket, call, arguments, wrapped.result);
 
     /* A callback may have forked meanwhile, and the child counts nothing. */
     if (tw_rank_mode == TW_RANK_COUNTING) {
         steps->after(&wrapped);
-        end(&wrapped);
+        end(&wrapped, timing);
     }
     return wrapped.result;
 }

@@ -21,6 +21,7 @@ struct tw_thread {
 
 extern _Thread_local struct tw_thread tw_thread;
 
+/* Kept small: clearing a larger one shows in the cost of a traced call. */
 struct tw_wrapped_call {
     enum tw_call call;
     enum tw_kind kind;
@@ -30,13 +31,13 @@ struct tw_wrapped_call {
     struct tw_site *site; /* NULL if the call is the library's own */
     bool late;            /* MPI has been finalized */
     bool accused, provisionally; /* a finding is counted; until the call succeeds */
-    struct tw_changing *finding;
-    uint64_t started_ns, ended_ns; /* 0 unless timed */
-    unsigned weight;               /* how many calls this one's time stands for */
-    uint64_t ticket;               /* the trace's */
     int result;
-    uintptr_t created_earlier; /* these two are kept from one step for the other */
-    struct tw_release release;
+    struct tw_changing *finding;
+    uint64_t ticket; /* the trace's */
+    union {          /* what the first step keeps for the second */
+        uintptr_t created_earlier;
+        struct tw_release release;
+    };
 };
 
 /* What one sort of call does before and after the real call. One of them counts the call. */
