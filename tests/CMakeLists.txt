@@ -3,7 +3,7 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 # "quick" is for use while editing: the C tests and these, in less than a minute.
-set(quick_tests bad_records headline http_access layers limits manual released reports scripting
+set(quick_tests bad_records http_access limits manual released reports scripting
   stopwatch summary top worked_examples)
 list(TRANSFORM quick_tests PREPEND test_)
 

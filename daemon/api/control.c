@@ -84,7 +84,7 @@ static void answer_hold(const struct tw_api_call *call, const json_object *body)
     snprintf(ref.id, sizeof ref.id, "%s", tw_json_text(body, "id"));
     json_object *reply = new_reply(node);
     tw_json_set(reply, "alerts", alerts);
-    if (tw_json_bool(body, "follow") && tw_lookup_spans_nodes(&ref)) {
+    if (tw_json_bool(body, "follow") && tw_lookup_other_parts(&ref) > 0) {
         json_object *job = tw_lookup_load(&ref, TW_DETAIL_LIVE, TW_EXTENT_CUT, NULL);
         tw_json_set(reply, "alerts", json_object_get(tw_json_get(job, "alerts")));
         tw_json_set(reply, "headline", json_object_get(tw_json_get(job, "headline")));

@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "api/store_query.h"
 #include "base/clock.h"
+#include "document/vocabulary.h"
 #include "merge/merge.h"
 #include "merge/summary.h"
 
@@ -41,37 +43,61 @@ struct tw_tracked_job *tw_lookup_lock(const struct tw_job_ref *ref)
     return NULL;
 }
 
-static bool has_other_parts(const struct tw_job_ref *ref, const struct tw_part_name *own)
+static struct tw_store_query query_about(const struct tw_job_ref *ref, const char *job)
 {
-    return tw_store_count_nodes(ref->account->store, ref->id, own->text) > 0;
+    struct tw_store_query query = {.store = ref->account->store};
+    snprintf(query.job, sizeof query.job, "%s", job);
+    return query;
 }
 
-bool tw_lookup_spans_nodes(const struct tw_job_ref *ref)
+size_t tw_lookup_other_parts(const struct tw_job_ref *ref)
+{
+    struct tw_store_query query = query_about(ref, ref->id);
+    struct tw_tracked_job *tracked = tw_lookup_lock(ref);
+    if (tracked) {
+        query.fresh.name = tracked->part.name;
+        query.count = tracked->other_parts;
+        pthread_mutex_unlock(&ref->node->lock);
+    }
+    if (tw_store_ask(&query) == 0 && (tracked = tw_lookup_lock(ref))) {
+        tracked->other_parts = query.count;
+        pthread_mutex_unlock(&ref->node->lock);
+    }
+    return query.count;
+}
+
+/* Returns false if the job is not in memory. */
+static bool take_own_part(const struct tw_job_ref *ref, enum tw_extent extent,
+                          struct tw_fresh_part *own)
 {
     struct tw_tracked_job *tracked = tw_lookup_lock(ref);
-    struct tw_part_name own = tracked ? tracked->part.name : (struct tw_part_name){""};
-    if (tracked)
-        pthread_mutex_unlock(&ref->node->lock);
-    return has_other_parts(ref, &own);
+    if (!tracked)
+        return false;
+    own->document = tw_allocated(tw_tracked_document(tracked, extent));
+    own->name = tracked->part.name;
+    pthread_mutex_unlock(&ref->node->lock);
+    return true;
 }
 
 json_object *tw_lookup_load(const struct tw_job_ref *ref, enum tw_detail detail,
                             enum tw_extent extent, struct tw_error *error)
 {
-    struct tw_tracked_job *tracked = tw_lookup_lock(ref);
-    struct tw_fresh_part fresh = {0};
-    if (tracked) {
-        fresh.document = tw_tracked_document(tracked, extent);
-        fresh.name = tracked->part.name;
-        pthread_mutex_unlock(&ref->node->lock);
-    }
-    errno = ENOMEM;
+    struct tw_store_query query = query_about(ref, ref->id);
+    bool is_alone = tw_lookup_other_parts(ref) == 0;
+    /* Over all nodes, the worst site may be another than this node's. */
+    extent = is_alone || extent != TW_EXTENT_HEAD ? extent : TW_EXTENT_CUT;
     tw_fail(error, "no memory left for job %s", ref->id);
-    if (tracked && !fresh.document)
+    if (take_own_part(ref, extent, &query.fresh) && is_alone)
+        return tw_merge_one(query.fresh.document);
+    query.type = TW_QUERY_LOAD;
+    query.detail = detail;
+    if (tw_store_ask(&query) == 0)
+        return query.json;
+    tw_fail(error, "%s", query.error.text);
+    if (errno != ETIMEDOUT || !take_own_part(ref, extent, &query.fresh))
         return NULL;
-    if (tracked && !has_other_parts(ref, &fresh.name))
-        return tw_merge_one(fresh.document);
-    return tw_store_load(ref->account->store, ref->id, detail, &fresh, error);
+    tw_document_add_reason(query.fresh.document, "Other nodes are left out: " TW_STORE_STALLED ".");
+    return tw_merge_one(query.fresh.document);
 }
 
 /* How well a job answers to a name, from not at all to best. */
@@ -126,20 +152,29 @@ static void search_memory(struct search *search, const struct tw_http_caller *ca
     pthread_mutex_unlock(&node->lock);
 }
 
-/* Returns -1 if the name is ambiguous there. */
+/* Returns -1 and errno if the name is ambiguous there, or if nothing else has it and the state
+ * directory does not answer. */
 static int search_store(struct search *search, struct tw_account *account, struct tw_error *error)
 {
     struct tw_job_ref stored = {search->best.node, account, ""};
-    if (tw_store_resolve(account->store, search->name, stored.id, error) != 0)
-        return errno == EINVAL && search->fit < FITS_NEWEST ? -1 : 0;
+    struct tw_store_query query = query_about(&stored, search->name);
+    query.type = TW_QUERY_RESOLVE;
+    if (tw_store_ask(&query) != 0) {
+        bool is_fatal = errno == EINVAL ? search->fit < FITS_NEWEST
+                                        : errno == ETIMEDOUT && search->fit == NO_FIT;
+        return is_fatal ? tw_fail(error, "%s", query.error.text) : 0;
+    }
+    memcpy(stored.id, query.id, sizeof stored.id);
     if (tw_lookup_lock(&stored)) {
         pthread_mutex_unlock(&stored.node->lock);
         return 0;
     }
-    json_object *job = tw_store_load(account->store, stored.id, TW_DETAIL_LIVE, NULL, NULL);
-    consider(search, account, stored.id, tw_json_string(job, "scheduler_id"),
-             tw_json_time(job, "started"));
-    json_object_put(job);
+    query = query_about(&stored, stored.id);
+    query.type = TW_QUERY_LOAD;
+    tw_store_ask(&query);
+    consider(search, account, stored.id, tw_json_string(query.json, "scheduler_id"),
+             tw_json_time(query.json, "started"));
+    json_object_put(query.json);
     return 0;
 }
 
@@ -149,12 +184,9 @@ int tw_lookup_find(struct tw_node *node, const struct tw_http_caller *caller, co
     struct search search = {.name = job, .best.node = node};
     search_memory(&search, caller);
     struct tw_account *account;
-    for (size_t i = 0; search.fit != FITS_EXACTLY && (account = next_account(node, caller, &i));) {
-        if (search_store(&search, account, error) != 0) {
-            errno = EINVAL;
+    for (size_t i = 0; search.fit != FITS_EXACTLY && (account = next_account(node, caller, &i));)
+        if (search_store(&search, account, error) != 0)
             return -1;
-        }
-    }
     *ref = search.best;
     errno = search.fit == NO_FIT ? ENOENT : EINVAL;
     if (search.fit == FITS_PREFIX && search.rival[0])
@@ -182,13 +214,11 @@ static void destroy_entry(void *item)
 
 static struct entry *add_entry(struct tw_list *entries, struct tw_job_ref ref, const char *id)
 {
-    struct entry *entry = malloc(sizeof *entry);
-    if (!entry || tw_list_append(entries, entry) != 0) {
-        free(entry);
-        return NULL;
+    struct entry *entry = tw_list_add(entries, sizeof *entry);
+    if (entry) {
+        *entry = (struct entry){.ref = ref, .place = entries->count};
+        snprintf(entry->ref.id, sizeof entry->ref.id, "%s", id);
     }
-    *entry = (struct entry){.ref = ref, .place = entries->count};
-    snprintf(entry->ref.id, sizeof entry->ref.id, "%s", id);
     return entry;
 }
 
@@ -213,7 +243,9 @@ static size_t gather(struct tw_list *entries, struct tw_job_ref owner, size_t co
                      json_object *unreadable)
 {
     struct tw_node *node = owner.node;
-    json_object *page = tw_store_list(owner.account->store, count, 0, NULL);
+    struct tw_store_query query = {TW_QUERY_LIST, owner.account->store, .count = count};
+    bool has_page = tw_store_ask(&query) == 0;
+    json_object *page = query.json;
     json_object *jobs = tw_json_get(page, "jobs");
     size_t total = (size_t)tw_json_int(page, "total");
     struct entry *entry;
@@ -235,7 +267,7 @@ static size_t gather(struct tw_list *entries, struct tw_job_ref owner, size_t co
         /* A job in memory is added unless the store's page has it. An ended job that was stored and
          * is not on that page lies beyond it, or has been pruned. */
         if (tracked->account != owner.account || tracked->stage != TW_TRACKED_READY ||
-            (tracked->was_stored && tracked->job->state != TW_RUNNING &&
+            (has_page && tracked->was_stored && tracked->job->state != TW_RUNNING &&
              tw_clock_now() - tracked->job->ended > 1) ||
             is_listed(jobs, tracked->job->id) ||
             !(entry = add_entry(entries, owner, tracked->job->id)))

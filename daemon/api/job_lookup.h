@@ -15,15 +15,15 @@ struct tw_job_ref {
 bool tw_lookup_shows(const struct tw_http_caller *caller, const struct tw_tracked_job *tracked);
 
 /* `job` is an id, a scheduler's id, a prefix of an id, or "latest". Fails with ENOENT if no job
- * matches, and with EINVAL if several do. */
+ * matches, with EINVAL if several do, and with ETIMEDOUT if the state directory does not say. */
 int tw_lookup_find(struct tw_node *node, const struct tw_http_caller *caller, const char *job,
                    struct tw_job_ref *ref, struct tw_error *error);
 
 /* Takes the lock and returns the job in memory; or returns NULL, without the lock. */
 struct tw_tracked_job *tw_lookup_lock(const struct tw_job_ref *ref);
 
-/* Whether other daemons have stored a part of it. */
-bool tw_lookup_spans_nodes(const struct tw_job_ref *ref);
+/* How many parts other daemons have stored of it; the last known number if that cannot be told. */
+size_t tw_lookup_other_parts(const struct tw_job_ref *ref);
 
 /* The job, merged over its nodes. `extent` is how much of this node's part to take from memory. */
 json_object *tw_lookup_load(const struct tw_job_ref *ref, enum tw_detail detail,

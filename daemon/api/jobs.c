@@ -59,6 +59,15 @@ void tw_api_list_jobs(const struct tw_api_call *call)
     tw_http_reply_json(call->response, MHD_HTTP_OK, page);
 }
 
+static void reply_failure(const struct tw_api_call *call, const struct tw_error *error,
+                          unsigned otherwise)
+{
+    unsigned status = errno == ENOENT      ? MHD_HTTP_NOT_FOUND
+                      : errno == ETIMEDOUT ? MHD_HTTP_SERVICE_UNAVAILABLE
+                                           : otherwise;
+    tw_http_reply_error(call->response, status, "%s", error->text);
+}
+
 /* Answers the error itself if it returns NULL. */
 static json_object *load(const struct tw_api_call *call, const struct tw_job_ref *ref,
                          enum tw_detail detail, enum tw_extent extent)
@@ -66,9 +75,7 @@ static json_object *load(const struct tw_api_call *call, const struct tw_job_ref
     struct tw_error error;
     json_object *job = tw_lookup_load(ref, detail, extent, &error);
     if (!job)
-        tw_http_reply_error(call->response,
-                            errno == ENOENT ? MHD_HTTP_NOT_FOUND : MHD_HTTP_INTERNAL_SERVER_ERROR,
-                            "%s", error.text);
+        reply_failure(call, &error, MHD_HTTP_INTERNAL_SERVER_ERROR);
     return job;
 }
 
@@ -100,7 +107,7 @@ static void show_member(const struct tw_api_call *call, const struct tw_job_ref 
 
 static void show_profile(const struct tw_api_call *call, const struct tw_job_ref *ref)
 {
-    struct tw_tracked_job *tracked = tw_lookup_spans_nodes(ref) ? NULL : tw_lookup_lock(ref);
+    struct tw_tracked_job *tracked = tw_lookup_other_parts(ref) > 0 ? NULL : tw_lookup_lock(ref);
     if (!tracked) {
         show_member(call, ref, "profile", TW_DETAIL_FULL, TW_EXTENT_WHOLE);
         return;
@@ -154,13 +161,7 @@ static bool narrow_to_changes(const struct tw_api_call *call, json_object *job, 
     return true;
 }
 
-/* Then what the dashboard polls comes from the summaries, even after the job's end. */
-static bool has_many_nodes(const struct tw_job_ref *ref)
-{
-    return tw_store_count_nodes(ref->account->store, ref->id, NULL) > TW_FEW_NODES;
-}
-
-/* The nodes' summaries serve while they hold the page. */
+/* The nodes' summaries serve while they hold the page; for many nodes, even after the job's end. */
 static json_object *load_rows(const struct tw_api_call *call, const struct tw_job_ref *ref,
                               const struct part *part, const struct tw_page *page)
 {
@@ -170,7 +171,7 @@ static json_object *load_rows(const struct tw_api_call *call, const struct tw_jo
     bool is_cut = is_series || tw_json_get(tw_json_get(job, "cut"), part->name);
     bool holds_page =
         is_series || page->offset + page->limit <= tw_json_length(tw_json_get(job, part->name));
-    if (!job || !is_cut || (holds_page && (running || has_many_nodes(ref))))
+    if (!job || !is_cut || (holds_page && (running || tw_lookup_other_parts(ref) > TW_FEW_NODES)))
         return job;
     json_object_put(job);
     return load(call, ref, TW_DETAIL_FULL, TW_EXTENT_WHOLE);
@@ -196,8 +197,9 @@ static void show_merged_rows(const struct tw_api_call *call, const struct tw_job
 static json_object *list_rows(struct tw_tracked_job *tracked, const struct part *part,
                               struct tw_page *page)
 {
-    if (page->limit < TW_API_DEFAULT_LIMIT || part->list == tw_list_events ||
-        part->list == tw_list_series)
+    bool is_short = page->limit < TW_API_DEFAULT_LIMIT ||
+                    (page->limit == TW_API_DEFAULT_LIMIT && part->list != tw_list_sites);
+    if (is_short || part->list == tw_list_events || part->list == tw_list_series)
         return part->list(tracked->job, page);
     struct tw_job *snapshot = tw_tracked_snapshot_and_unlock(tracked);
     json_object *rows = snapshot ? part->list(snapshot, page) : NULL;
@@ -212,7 +214,7 @@ static void show_rows(const struct tw_api_call *call, const struct tw_job_ref *r
     if (!read_page(call, part, &page))
         return;
     /* Events and changes are never stored, so they are always this node's own. */
-    bool is_local = part->list == tw_list_events || page.since || !tw_lookup_spans_nodes(ref);
+    bool is_local = part->list == tw_list_events || page.since || tw_lookup_other_parts(ref) == 0;
     struct tw_tracked_job *tracked = is_local ? tw_lookup_lock(ref) : NULL;
     if (!tracked) {
         show_merged_rows(call, ref, part, &page);
@@ -257,7 +259,5 @@ void tw_api_show_job(const struct tw_api_call *call, const char *route)
     if (tw_lookup_find(call->node, &call->request->caller, name, &ref, &error) == 0)
         show_part(call, &ref, route + length + (route[length] == '/'));
     else
-        tw_http_reply_error(call->response,
-                            errno == EINVAL ? MHD_HTTP_CONFLICT : MHD_HTTP_NOT_FOUND, "%s",
-                            error.text);
+        reply_failure(call, &error, MHD_HTTP_CONFLICT);
 }

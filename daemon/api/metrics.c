@@ -2,12 +2,14 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "document/frame_words.h"
 #include "document/stack_json.h"
 #include "document/vocabulary.h"
+#include "shim/common/proc.h"
 
 enum {
     LABEL_BYTES = 160
@@ -43,9 +45,9 @@ static void write_sample(FILE *out, const char *name, const struct tw_job *job,
 
 #define LABELS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-typedef void samples_f(FILE *out, const char *name, const struct tw_metrics_job *entry);
+typedef void samples_f(FILE *out, const char *name, struct tw_tracked_job *entry);
 
-static void write_info(FILE *out, const char *name, const struct tw_metrics_job *entry)
+static void write_info(FILE *out, const char *name, struct tw_tracked_job *entry)
 {
     const struct tw_job *job = entry->job;
     write_sample(out, name, job,
@@ -81,7 +83,7 @@ static size_t find_top_sites(const struct tw_job *job, const struct tw_site *top
     return count;
 }
 
-static void write_sites(FILE *out, const char *name, const struct tw_metrics_job *entry)
+static void write_sites(FILE *out, const char *name, struct tw_tracked_job *entry)
 {
     const struct tw_site *top[TW_METRICS_TOP_SITES];
     size_t count = find_top_sites(entry->job, top);
@@ -98,11 +100,11 @@ static void write_sites(FILE *out, const char *name, const struct tw_metrics_job
         rest -= live_at(top[i]);
     }
     write_sample(out, name, entry->job, LABELS("site_id", "other", "call", "", "location", "other"),
-                 (double)rest);
+                 (double)MAX(rest, 0)); /* sites are ahead of the job until a batch is whole */
 }
 
 /* A rule has a series once it has fired; `leak` always has one. */
-static void write_alerts(FILE *out, const char *name, const struct tw_metrics_job *entry)
+static void write_alerts(FILE *out, const char *name, struct tw_tracked_job *entry)
 {
     const struct tw_list *alerts = tw_judge_alert_list(entry->judge);
     json_object *firing = tw_json_object();
@@ -162,19 +164,23 @@ static bool is_complete(const struct tw_job *job)
     return complete;
 }
 
-static void measure(const struct tw_metrics_job *entry, double values[FIGURE_COUNT])
+static void measure(struct tw_tracked_job *entry, double values[FIGURE_COUNT])
 {
     const struct tw_job *job = entry->job;
     struct tw_figures own = tw_job_figures(job, TW_KIND_DATATYPE);
+    /* A call that fails takes its count back, and Prometheus would take a fall for a restart. */
+    entry->most_committed = MAX(entry->most_committed, own.counts.committed);
+    entry->most_freed = MAX(entry->most_freed, own.counts.freed);
+    entry->most_findings = MAX(entry->most_findings, tw_job_finding_count(job, TW_KIND_DATATYPE));
     values[LIVE] = (double)tw_counts_live(own.counts);
     values[CREATED] = (double)own.counts.created;
-    values[COMMITTED] = (double)own.counts.committed;
-    values[FREED] = (double)own.counts.freed;
+    values[COMMITTED] = (double)entry->most_committed;
+    values[FREED] = (double)entry->most_freed;
     values[IGNORED] = (double)own.ignored_live;
     values[PEAK] = (double)own.peak;
     values[GROWTH] = own.trend.growth_per_minute / 60;
     values[GROWING] = own.trend.growing;
-    values[FINDINGS] = (double)tw_job_finding_count(job, TW_KIND_DATATYPE);
+    values[FINDINGS] = (double)entry->most_findings;
     values[RUNNING] = job->state == TW_RUNNING;
     values[COMPLETE] = is_complete(job);
     values[RANKS] = (double)job->running_ranks;
@@ -182,7 +188,7 @@ static void measure(const struct tw_metrics_job *entry, double values[FIGURE_COU
     values[FIRED] = (double)tw_judge_fired_count(entry->judge);
 }
 
-static void write_jobs(FILE *out, const struct tw_metrics_job *jobs, size_t count)
+static void write_jobs(FILE *out, struct tw_tracked_job *const *jobs, size_t count)
 {
     static const struct {
         const char *name, *help;
@@ -195,28 +201,17 @@ static void write_jobs(FILE *out, const struct tw_metrics_job *jobs, size_t coun
     };
     double values[TW_METRICS_MAX_JOBS][FIGURE_COUNT];
     for (size_t i = 0; i < count; i++)
-        measure(&jobs[i], values[i]);
+        measure(jobs[i], values[i]);
     for (int figure = 0; figure < FIGURE_COUNT; figure++) {
         write_family(out, figures[figure][0], figures[figure][1]);
         for (size_t i = 0; i < count; i++)
-            write_sample(out, figures[figure][0], jobs[i].job, NULL, values[i][figure]);
+            write_sample(out, figures[figure][0], jobs[i]->job, NULL, values[i][figure]);
     }
     for (size_t list = 0; list < sizeof lists / sizeof *lists; list++) {
         write_family(out, lists[list].name, lists[list].help);
         for (size_t i = 0; i < count; i++)
-            lists[list].write(out, lists[list].name, &jobs[i]);
+            lists[list].write(out, lists[list].name, jobs[i]);
     }
-}
-
-static double resident_bytes(void)
-{
-    long pages = 0;
-    FILE *statm = fopen("/proc/self/statm", "re");
-    if (statm && fscanf(statm, "%*s %ld", &pages) != 1)
-        pages = 0;
-    if (statm)
-        fclose(statm);
-    return (double)pages * (double)sysconf(_SC_PAGESIZE);
 }
 
 static void write_deliveries(FILE *out, const char *name, const char *receiver,
@@ -255,7 +250,8 @@ static void write_health(FILE *out, const struct tw_health *health, size_t omitt
          health->reload_failures},
         {"process_start_time_seconds", "When the daemon started.", health->started},
         {"process_cpu_seconds_total", "The daemon's CPU time.", cpu.tv_sec + cpu.tv_nsec / 1e9},
-        {"process_resident_memory_bytes", "The daemon's resident memory.", resident_bytes()},
+        {"process_resident_memory_bytes", "The daemon's resident memory.",
+         (double)tw_proc_stat_of(getpid()).resident_pages * (double)getpagesize()},
     };
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
         write_family(out, rows[i].name, rows[i].help);
@@ -271,10 +267,10 @@ static void write_health(FILE *out, const struct tw_health *health, size_t omitt
 }
 
 /* Two users of a shared daemon may choose one id, and a repeated series spoils a scrape. */
-static bool has_id(const struct tw_metrics_job *jobs, size_t count, const char *id)
+static bool has_id(struct tw_tracked_job *const *jobs, size_t count, const char *id)
 {
     for (size_t i = 0; i < count; i++)
-        if (strcmp(jobs[i].job->id, id) == 0)
+        if (strcmp(jobs[i]->job->id, id) == 0)
             return true;
     return false;
 }
@@ -285,21 +281,21 @@ static int precedence(const struct tw_job *job)
     return job->state != TW_RUNNING ? 2 : !job->kinds[TW_KIND_DATATYPE].trend.growing;
 }
 
-void tw_metrics_write(FILE *out, const struct tw_metrics_job *jobs, size_t count,
-                      const struct tw_health *health, double now)
+void tw_metrics_write(FILE *out, const struct tw_list *jobs, const struct tw_health *health,
+                      double now)
 {
-    struct tw_metrics_job shown[TW_METRICS_MAX_JOBS];
+    struct tw_tracked_job *shown[TW_METRICS_MAX_JOBS];
     size_t shown_count = 0, omitted = 0;
     for (int round = 0; round <= 2; round++) {
-        for (size_t i = 0; i < count; i++) {
-            const struct tw_job *job = jobs[i].job;
+        for (size_t i = 0; i < jobs->count; i++) {
+            const struct tw_job *job = ((struct tw_tracked_job *)jobs->items[i])->job;
             if (precedence(job) != round ||
                 (job->state != TW_RUNNING && now - job->ended > TW_ENDED_JOB_SECONDS))
                 continue;
             if (shown_count == TW_METRICS_MAX_JOBS || has_id(shown, shown_count, job->id))
                 omitted++;
             else
-                shown[shown_count++] = jobs[i];
+                shown[shown_count++] = jobs->items[i];
         }
     }
     write_jobs(out, shown, shown_count);

@@ -4,8 +4,7 @@
 
 #include <stdio.h>
 
-#include "alerts/judge.h"
-#include "node/node.h"
+#include "node/tracked_job.h"
 
 #define TW_METRICS_CONTENT_TYPE "text/plain; version=0.0.4; charset=utf-8"
 
@@ -14,14 +13,9 @@ enum {
     TW_METRICS_TOP_SITES = 10,
 };
 
-struct tw_metrics_job {
-    const struct tw_job *job;
-    const struct tw_judge *judge;
-};
-
-/* Pass every job in memory that the caller may see, under the lock that guards them, and a memory
+/* Pass every tracked job that the caller may see, under the lock that guards them, and a memory
  * stream. It leaves out those that ended long ago, and reads the process's own memory and CPU. */
-void tw_metrics_write(FILE *out, const struct tw_metrics_job *jobs, size_t count,
-                      const struct tw_health *health, double now);
+void tw_metrics_write(FILE *out, const struct tw_list *jobs, const struct tw_health *health,
+                      double now);
 
 #endif

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <microhttpd.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "api/job_lookup.h"
@@ -61,8 +62,8 @@ static void list_alerts(const struct tw_api_call *call)
     tw_http_reply_json(call->response, MHD_HTTP_OK, reply);
 }
 
-/* Returns how many jobs the caller may see, or -1 without memory. */
-static ssize_t write_metrics(const struct tw_api_call *call, FILE *out)
+/* Returns how many jobs the caller may see. */
+static size_t write_metrics(const struct tw_api_call *call, FILE *out)
 {
     struct tw_node *node = call->node;
     struct tw_http_counters http = tw_http_server_counters(node->http);
@@ -72,18 +73,18 @@ static ssize_t write_metrics(const struct tw_api_call *call, FILE *out)
     health.http_requests = (int64_t)http.requests;
     health.http_refused = (int64_t)http.refused;
     health.notifications = notifications;
-    struct tw_metrics_job *jobs = calloc(node->jobs.count + 1, sizeof *jobs);
-    ssize_t count = jobs ? 0 : -1;
-    for (size_t i = 0; jobs && i < node->jobs.count; i++) {
-        const struct tw_tracked_job *tracked = node->jobs.items[i];
-        health.events_dropped += tw_tracked_unsent_events(tracked);
-        if (tw_lookup_shows(&call->request->caller, tracked))
-            jobs[count++] = (struct tw_metrics_job){tracked->job, tracked->judge};
+    struct tw_list jobs = {0};
+    for (size_t i = 0; i < node->jobs.count; i++) {
+        health.events_dropped += tw_tracked_unsent_events(node->jobs.items[i]);
+        if (tw_lookup_shows(&call->request->caller, node->jobs.items[i]))
+            tw_list_append(&jobs, node->jobs.items[i]);
     }
-    if (jobs)
-        tw_metrics_write(out, jobs, (size_t)count, &health, tw_clock_now());
+    health.events_dropped = node->most_events_dropped =
+        MAX(node->most_events_dropped, health.events_dropped);
+    tw_metrics_write(out, &jobs, &health, tw_clock_now());
     pthread_mutex_unlock(&node->lock);
-    free(jobs);
+    size_t count = jobs.count;
+    tw_list_clear(&jobs, NULL);
     return count;
 }
 
@@ -94,8 +95,8 @@ static void show_metrics(const struct tw_api_call *call)
     FILE *out = open_memstream(&text, &size);
     if (!out)
         return;
-    ssize_t job_count = write_metrics(call, out);
-    if (fclose(out) != 0 || job_count < 0) {
+    size_t job_count = write_metrics(call, out);
+    if (ferror(out) | fclose(out)) {
         free(text);
         return;
     }
@@ -171,6 +172,7 @@ void tw_api_handle(void *context, const struct tw_http_request *request,
     pthread_mutex_lock(&call.node->lock);
     call.node->last_used = tw_clock_now();
     pthread_mutex_unlock(&call.node->lock);
+    tw_allocation_forget();
     if (strcmp(request->method, "GET") == 0)
         route_get(&call);
     else if (strncmp(request->path, CONTROL_ROUTES, strlen(CONTROL_ROUTES)) == 0)
@@ -178,4 +180,6 @@ void tw_api_handle(void *context, const struct tw_http_request *request,
     else
         tw_http_reply_error(response, MHD_HTTP_METHOD_NOT_ALLOWED, "%.200s only answers GET",
                             request->path);
+    if (tw_allocation_failed())
+        tw_http_reply_error(response, MHD_HTTP_SERVICE_UNAVAILABLE, "the daemon is out of memory");
 }

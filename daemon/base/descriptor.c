@@ -1,18 +1,16 @@
 #include "base/descriptor.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/list.h"
+#include "base/thread.h"
 
 enum {
-    MAX_CLOSERS = 1024,
-    CLOSER_STACK = 256 * 1024
+    MAX_CLOSERS = 1024
 };
 
 union control {
@@ -24,8 +22,10 @@ union control {
 static struct {
     pthread_mutex_t lock;
     struct tw_list waiting;
+    pthread_cond_t work_waits;
     size_t threads;
-} closers = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    bool has_idle; /* one stays, so that most descriptors need no new thread */
+} closers = {.lock = PTHREAD_MUTEX_INITIALIZER, .work_waits = PTHREAD_COND_INITIALIZER};
 
 int tw_descriptor_send(int socket, const void *bytes, size_t size, int fd)
 {
@@ -83,7 +83,13 @@ int tw_descriptor_unpark(int parked)
 static void *close_waiting(void *unused)
 {
     pthread_mutex_lock(&closers.lock);
-    while (closers.waiting.count) {
+    while (closers.waiting.count || !closers.has_idle) {
+        if (closers.waiting.count == 0) {
+            closers.has_idle = true;
+            pthread_cond_wait(&closers.work_waits, &closers.lock);
+            closers.has_idle = false;
+            continue;
+        }
         int fd = (intptr_t)closers.waiting.items[--closers.waiting.count];
         pthread_mutex_unlock(&closers.lock);
         close(fd);
@@ -94,30 +100,16 @@ static void *close_waiting(void *unused)
     return unused;
 }
 
-static int start_closer(void)
-{
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_attr_setstacksize(&attributes, CLOSER_STACK);
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_t thread;
-    int failure = pthread_create(&thread, &attributes, close_waiting, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
-    return failure ? -1 : 0;
-}
-
 void tw_descriptor_discard(int fd)
 {
     if (fd < 0)
         return;
     pthread_mutex_lock(&closers.lock);
-    /* Every running closer may be stuck. If no other can start, the next to finish does this. */
-    if (tw_list_append(&closers.waiting, (void *)(intptr_t)fd) == 0 &&
-        closers.threads < MAX_CLOSERS && start_closer() == 0)
+    /* Every busy closer may be stuck. If no other can start, the next to finish does this. */
+    if (tw_list_append(&closers.waiting, (void *)(intptr_t)fd) == 0 && closers.has_idle &&
+        closers.waiting.count == 1)
+        pthread_cond_signal(&closers.work_waits);
+    else if (closers.threads < MAX_CLOSERS && tw_thread_create(NULL, close_waiting, NULL) == 0)
         closers.threads++;
     pthread_mutex_unlock(&closers.lock);
 }

@@ -1,11 +1,17 @@
 #include "base/error.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
+#include "base/thread.h"
 
 int tw_fail(struct tw_error *error, const char *format, ...)
 {
@@ -23,28 +29,70 @@ int tw_fail(struct tw_error *error, const char *format, ...)
     return -1;
 }
 
-static _Thread_local unsigned allocation_failures;
+static _Thread_local bool allocation_failed;
 
 void *tw_allocated(void *memory)
 {
-    allocation_failures += !memory;
+    allocation_failed |= !memory;
     return memory;
 }
 
-unsigned tw_allocation_failures(void)
+bool tw_allocation_failed(void)
 {
-    return allocation_failures;
+    return allocation_failed;
 }
 
+void tw_allocation_forget(void)
+{
+    allocation_failed = false;
+}
+
+static int log_pipe[2];
+static pthread_t log_writer;
+static atomic_bool is_deferred;
+static atomic_uint dropped_lines;
+
+/* Not through stdio: exit() would wait for a stream that is blocked. */
 void tw_log(const char *format, ...)
 {
     int saved = errno;
-    char line[2048];
+    char line[2048] = "typewatch: ";
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
+    vsnprintf(line + strlen(line), sizeof line - strlen(line), format, arguments);
     va_end(arguments);
     tw_text_disarm(line);
-    fprintf(stderr, "typewatch: %s\n", line);
+    size_t length = strlen(line);
+    line[length++] = '\n';
+    if (tw_file_write_all(is_deferred ? log_pipe[1] : STDERR_FILENO, line, length) != 0)
+        dropped_lines++;
     errno = saved;
+}
+
+/* A NUL ends it. */
+static void *write_log(void *unused)
+{
+    char text[PIPE_BUF];
+    for (ssize_t size; (size = read(log_pipe[0], text, sizeof text)) > 0;) {
+        size_t length = strnlen(text, (size_t)size);
+        tw_file_write_all(STDERR_FILENO, text, length);
+        if (length < (size_t)size)
+            break;
+        /* Once the pipe is empty, so that this line finds room. */
+        if (dropped_lines > 0 && length < sizeof text)
+            tw_log("stderr was blocked, so %u lines are lost", atomic_exchange(&dropped_lines, 0));
+    }
+    return unused;
+}
+
+void tw_log_defer(void)
+{
+    is_deferred = pipe2(log_pipe, O_CLOEXEC) == 0 && fcntl(log_pipe[1], F_SETFL, O_NONBLOCK) == 0 &&
+                  tw_thread_create(&log_writer, write_log, NULL) == 0;
+}
+
+void tw_log_finish(void)
+{
+    if (is_deferred && write(log_pipe[1], "", 1) == 1)
+        pthread_timedjoin_np(log_writer, NULL, &(struct timespec){time(NULL) + 2, 0});
 }

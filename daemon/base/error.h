@@ -2,6 +2,8 @@
 #ifndef TW_BASE_ERROR_H
 #define TW_BASE_ERROR_H
 
+#include <stdbool.h>
+
 struct tw_error {
     char text[768];
 };
@@ -9,12 +11,18 @@ struct tw_error {
 /* Fills in `error`, which may be NULL, keeps errno and returns -1. */
 int tw_fail(struct tw_error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* Returns `memory`, and counts a failure if it is NULL. Whoever builds a result from many pieces
- * compares this thread's count before and after, and drops a result that lacks some. */
+/* Returns `memory`, and notes for this thread if it is NULL. A document is built from too many
+ * pieces to check each, so whoever stores or sends one asks afterwards whether any was missing. */
 void *tw_allocated(void *memory);
-unsigned tw_allocation_failures(void);
+bool tw_allocation_failed(void);
+void tw_allocation_forget(void);
 
 /* Writes "typewatch: LINE" to stderr in one piece, with control characters made harmless. */
 void tw_log(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* From then on a thread writes the lines, so that no caller waits for stderr; those that find no
+ * room are counted and dropped. The second gives the thread up to 2 s to finish. */
+void tw_log_defer(void);
+void tw_log_finish(void);
 
 #endif

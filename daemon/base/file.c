@@ -22,7 +22,7 @@ static char *read_all(int fd, size_t limit, size_t *size)
     for (*size = 0; known <= limit && *size <= limit; errno = EFBIG) {
         if (*size == capacity) {
             capacity = capacity ? 2 * capacity : known + 4096;
-            char *larger = realloc(bytes, capacity + 1);
+            char *larger = tw_allocated(realloc(bytes, capacity + 1));
             if (!larger)
                 break;
             bytes = larger;
@@ -91,6 +91,9 @@ static int write_by_draft(const char *path, const void *bytes, size_t size, mode
              tw_clock_now() * 1e6);
     int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     int failure = fd < 0 || tw_file_write_all(fd, bytes, size) != 0 ? errno : 0;
+    /* Without this, a node's crash could leave an empty file in place of the old one. */
+    if (!failure && publish == rename && fdatasync(fd) != 0 && errno != EINVAL)
+        failure = errno;
     /* Network file systems report a full disk only when the file is closed. */
     if (fd >= 0 && close(fd) != 0 && !failure)
         failure = errno;

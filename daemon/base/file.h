@@ -9,7 +9,8 @@
 /* Returns malloc'd bytes with a terminator after them. Refuses more than `limit` bytes. */
 char *tw_file_read(const char *path, size_t limit, size_t *size, struct tw_error *error);
 
-/* Readers see the old file or the new one, never a part; on failure the old one stays. */
+/* Readers see the old file or the new one, never a part, also after a crash; on failure the old one
+ * stays. */
 int tw_file_replace(const char *path, const void *bytes, size_t size, mode_t mode,
                     struct tw_error *error);
 

@@ -40,7 +40,7 @@ bool tw_json_next(struct tw_json_member *member);
  * not atomic, so both stay on one thread. */
 json_object *tw_json_copy(const json_object *object);
 
-/* These, and those below that add to a value, count their failures with tw_allocated. */
+/* These, and those below that add to a value, note their failures with tw_allocated. */
 json_object *tw_json_object(void);
 json_object *tw_json_array(void);
 json_object *tw_json_new_string(const char *text); /* null for NULL */

@@ -1,5 +1,5 @@
 /* list.h: a growing array of pointers. All zeros is an empty list. It owns none of its items.
- * Failures are counted with tw_allocated. */
+ * Failures are noted with tw_allocated. */
 #ifndef TW_BASE_LIST_H
 #define TW_BASE_LIST_H
 

@@ -11,42 +11,17 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "shim/common/proc.h"
-
-enum {
-    STATE_FIELD = 3,
-    THREADS_FIELD = 20,
-    START_FIELD = 22,
-};
-
-/* `fields` starts at the state, since the name before it may hold spaces. */
-static uint64_t stat_field(const char *fields, int wanted)
-{
-    for (int field = STATE_FIELD; field < wanted && fields; field++)
-        fields = strchr(fields + 1, ' ');
-    return fields ? strtoull(fields, NULL, 10) : 0;
-}
 
 bool tw_process_is_gone(pid_t pid, uint64_t start_ticks)
 {
     if (kill(pid, 0) != 0 && errno == ESRCH)
         return true;
-    char path[32];
-    size_t size;
-    snprintf(path, sizeof path, "/proc/%d/stat", (int)pid);
-    char *status = tw_file_read(path, 4096, &size, NULL);
-    const char *name_end = status ? strrchr(status, ')') : NULL;
-    bool gone = false;
-    if (name_end && name_end[1] == ' ') {
-        const char *fields = name_end + 2;
-        /* A main thread that left by pthread_exit shows as a zombie while the others run. */
-        gone = (strchr("ZX", fields[0]) && stat_field(fields, THREADS_FIELD) <= 1) ||
-               (start_ticks && stat_field(fields, START_FIELD) != start_ticks);
-    }
-    free(status);
-    return gone;
+    struct tw_proc_stat stat = tw_proc_stat_of(pid);
+    /* A main thread that left by pthread_exit shows as a zombie while the others run. */
+    return stat.state && ((strchr("ZX", stat.state) && stat.threads <= 1) ||
+                          (start_ticks && stat.start_ticks != start_ticks));
 }
 
 bool tw_process_is_busy(pid_t pid)

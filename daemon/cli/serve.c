@@ -36,11 +36,13 @@ static int serve(struct tw_settings *settings, const struct tw_settings_flags *f
     if (is_detached)
         close(TW_DETACHED_READY_FD);
     tw_announce_to_systemd("READY=1");
+    tw_log_defer();
     tw_node_run(node);
     if (announcement)
         unlink(announcement);
     free(announcement);
     tw_node_destroy(node);
+    tw_log_finish();
     return 0;
 }
 

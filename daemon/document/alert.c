@@ -27,7 +27,7 @@ static const struct {
 
 struct tw_alert *tw_alert_from_json(const json_object *json)
 {
-    struct tw_alert *alert = malloc(sizeof *alert);
+    struct tw_alert *alert = tw_allocated(malloc(sizeof *alert));
     if (!alert)
         return NULL;
     const json_object *frames = tw_json_get(json, "stack");

@@ -326,8 +326,8 @@ static int worst_first(const void *left, const void *right)
 
 bool *tw_cut_choose(const double *harms, size_t count, size_t limit, enum tw_extent extent)
 {
-    bool *kept = calloc(count + 1, sizeof *kept), is_summary = extent > TW_EXTENT_CUT;
-    const double **worst = calloc(count + 1, sizeof *worst);
+    bool *kept = tw_allocated(calloc(count + 1, sizeof *kept)), is_summary = extent > TW_EXTENT_CUT;
+    const double **worst = tw_allocated(calloc(count + 1, sizeof *worst));
     if (!kept || !worst) {
         free(kept);
         free(worst);

@@ -42,8 +42,9 @@ static struct tw_list select_page(struct source source, struct tw_page *page)
             tw_list_append(&all, source.items->items[i]);
     if (source.order && all.count > 1)
         qsort(all.items, all.count, sizeof *all.items, source.order);
-    double *harms =
-        page->is_cut && all.count > page->limit ? calloc(all.count, sizeof *harms) : NULL;
+    double *harms = page->is_cut && all.count > page->limit
+                        ? tw_allocated(calloc(all.count, sizeof *harms))
+                        : NULL;
     for (size_t i = 0; harms && i < all.count; i++)
         harms[i] = source.harm(all.items[i], page);
     bool *kept = harms ? tw_cut_choose(harms, all.count, page->limit, TW_EXTENT_CUT) : NULL;
@@ -228,7 +229,7 @@ json_object *tw_list_findings(const struct tw_job *job, struct tw_page *page)
     for (size_t i = 0; i < findings.count; i++) {
         const struct tw_finding *finding = findings.items[i];
         json_object *entry = add_entry(list);
-        tw_json_set_string(entry, "kind", tw_finding_name(finding->kind));
+        tw_json_set_string(entry, "kind", tw_finding_name(finding->type));
         tw_json_set_string(entry, "handle", tw_kinds[page->kind].name);
         tw_json_set_string(entry, "call", tw_calls[finding->site->call].name);
         tw_json_set_string(entry, "detail", finding->detail);

@@ -47,14 +47,14 @@ static struct row *obtain_row(struct table *table, const char *name, const char 
     if (found)
         return *found;
     size_t name_size = strlen(key.name) + 1, file_size = strlen(key.file) + 1;
-    struct row *row = calloc(1, sizeof *row + name_size + file_size);
+    struct row *row = tw_allocated(calloc(1, sizeof *row + name_size + file_size));
     if (!row || tw_list_append(&table->rows, row) != 0) {
         free(row);
         return NULL;
     }
     row->name = memcpy((char *)(row + 1), key.name, name_size);
     row->file = memcpy((char *)(row + 1) + name_size, key.file, file_size);
-    tsearch(row, &table->by_name, compare_names);
+    tw_allocated(tsearch(row, &table->by_name, compare_names));
     return row;
 }
 
@@ -76,7 +76,7 @@ static void clear_table(struct table *table)
 
 struct tw_profile *tw_profile_create(void)
 {
-    return calloc(1, sizeof(struct tw_profile));
+    return tw_allocated(calloc(1, sizeof(struct tw_profile)));
 }
 
 void tw_profile_destroy(struct tw_profile *profile)

@@ -86,7 +86,7 @@ static void restore_site_ranks(struct tw_job *job, const json_object *entry)
 static void restore_finding(struct tw_job *job, const json_object *entry)
 {
     struct tw_finding like = {
-        .kind = tw_finding_from_name(tw_json_text(entry, "kind")),
+        .type = tw_finding_from_name(tw_json_text(entry, "kind")),
         .detail = (char *)tw_json_text(entry, "detail"),
         .site = tw_site_find(job, tw_json_text(entry, "site_id")),
         .created_at = tw_site_find(job, tw_json_text(entry, "created_site_id")),

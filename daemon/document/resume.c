@@ -95,11 +95,10 @@ static void set_rows(json_object *share, const char *key, const struct tw_rank *
     char *text = NULL;
     size_t size;
     FILE *out = open_memstream(&text, &size);
-    if (!out)
-        return;
-    write(out, rank);
-    if (fclose(out) == 0)
-        tw_json_set_string(share, key, text);
+    if (out)
+        write(out, rank);
+    bool is_whole = out && !(ferror(out) | fclose(out));
+    tw_json_set_string(share, key, tw_allocated(is_whole ? text : NULL));
     free(text);
 }
 

@@ -12,7 +12,7 @@ enum {
 static const char *const states[] = {
     [TW_RUNNING] = "running", [TW_FINISHED] = "finished", [TW_DIED] = "died", [TW_LOST] = "lost"};
 
-static const char *const findings[TW_FINDING_KINDS] = {[TW_FINDING_INVALID_FREE] = "invalid_free",
+static const char *const findings[TW_FINDING_TYPES] = {[TW_FINDING_INVALID_FREE] = "invalid_free",
                                                        [TW_FINDING_CALL_AFTER_FINALIZE] =
                                                            "call_after_finalize",
                                                        [TW_FINDING_FAILED_CALL] = "failed_call"};
@@ -62,12 +62,12 @@ enum tw_state tw_state_from_name(const char *name)
     return find_word(states, TW_LOST, name);
 }
 
-const char *tw_finding_name(enum tw_finding_kind kind)
+const char *tw_finding_name(enum tw_finding_type type)
 {
-    return findings[kind];
+    return findings[type];
 }
 
-enum tw_finding_kind tw_finding_from_name(const char *name)
+enum tw_finding_type tw_finding_from_name(const char *name)
 {
     return find_word(findings, TW_FINDING_FAILED_CALL, name);
 }

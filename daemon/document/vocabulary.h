@@ -8,8 +8,8 @@
 const char *tw_state_name(enum tw_state state);
 enum tw_state tw_state_from_name(const char *name); /* TW_LOST for any other word */
 
-const char *tw_finding_name(enum tw_finding_kind kind);
-enum tw_finding_kind tw_finding_from_name(const char *name);
+const char *tw_finding_name(enum tw_finding_type type);
+enum tw_finding_type tw_finding_from_name(const char *name);
 
 /* Sets `complete`, `incomplete_reasons` and `notes` from a job's gaps. */
 void tw_gaps_to_document(const struct tw_job *job, json_object *document);

@@ -160,15 +160,15 @@ static int apply_finding(struct tw_feed *feed, const struct tw_record *record,
          !(made = find_tally(feed, sent->created_site, error))) ||
         (sent->freed_site != TW_WIRE_NONE && !(freed = find_tally(feed, sent->freed_site, error))))
         return -1;
-    if (sent->kind >= TW_FINDING_KINDS)
-        return tw_fail(error, "malformed record: unknown kind of finding %u", sent->kind);
+    if (sent->type >= TW_FINDING_TYPES)
+        return tw_fail(error, "malformed record: unknown kind of finding %u", sent->type);
     struct tw_rank_finding *finding =
         sent->id < findings->count ? findings->items[sent->id] : tw_rank_add_finding(feed->rank);
     if (!finding)
         return no_memory(feed, error);
     if (!finding->detail)
         finding->detail = tw_text_clean(record->strings, TW_WIRE_MAX_NAME);
-    finding->kind = sent->kind;
+    finding->type = sent->type;
     finding->at = at;
     finding->created_at = made;
     finding->first_freed = freed;

@@ -51,7 +51,7 @@ static int reserve(struct tw_series_sum *sum, size_t more)
     size_t capacity = 2 * (sum->count + more);
     if (capacity <= sum->capacity)
         return 0;
-    struct tw_series_step *steps = reallocarray(sum->steps, capacity, sizeof *steps);
+    struct tw_series_step *steps = tw_allocated(reallocarray(sum->steps, capacity, sizeof *steps));
     if (!steps)
         return -1;
     sum->steps = steps;

@@ -40,7 +40,7 @@ struct tw_sum *tw_sum_create(const struct tw_field *fields)
     size_t count = 0;
     while (fields[count].name)
         count++;
-    struct tw_sum *sum = calloc(1, sizeof *sum + count * sizeof *sum->slots);
+    struct tw_sum *sum = tw_allocated(calloc(1, sizeof *sum + count * sizeof *sum->slots));
     if (sum)
         sum->fields = fields;
     return sum;
@@ -63,7 +63,7 @@ static struct tw_sum *add_row(struct rows *rows, const struct tw_field *fields, 
     }
     sum->key = key;
     if (!found)
-        tsearch(sum, &rows->by_key, compare_keys);
+        tw_allocated(tsearch(sum, &rows->by_key, compare_keys));
     tw_sum_add(sum, row);
     return sum;
 }

@@ -8,7 +8,7 @@
 static json_object *cut_rows(const json_object *rows, size_t limit, enum tw_extent extent)
 {
     size_t length = tw_json_length(rows);
-    double *harms = calloc(length, sizeof *harms);
+    double *harms = tw_allocated(calloc(length, sizeof *harms));
     for (size_t i = 0; harms && i < length; i++)
         harms[i] = tw_row_harm(tw_json_at(rows, i));
     bool *kept = harms ? tw_cut_choose(harms, length, limit, extent) : NULL;

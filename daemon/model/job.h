@@ -110,7 +110,7 @@ struct tw_rank {
 };
 
 struct tw_finding {
-    enum tw_finding_kind kind;
+    enum tw_finding_type type;
     char *detail;
     struct tw_site *site;                     /* the offending call */
     struct tw_site *created_at, *first_freed; /* NULL if unknown */

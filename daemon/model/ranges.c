@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error.h"
+
 enum {
     RANGES_WIDTH = 32
 };
@@ -24,7 +26,8 @@ int tw_ranges_add(struct tw_ranges *ranges, int32_t first, int32_t last)
         first = ranges->items[start].first < first ? ranges->items[start].first : first;
         last = ranges->items[end - 1].last > last ? ranges->items[end - 1].last : last;
     } else {
-        struct tw_range *items = reallocarray(ranges->items, ranges->count + 1, sizeof *items);
+        struct tw_range *items =
+            tw_allocated(reallocarray(ranges->items, ranges->count + 1, sizeof *items));
         if (!items)
             return -1;
         ranges->items = items;
@@ -93,7 +96,7 @@ struct tw_ranges tw_ranges_missing(const struct tw_ranges *ranges, int32_t world
 char *tw_ranges_format(const struct tw_ranges *ranges)
 {
     const size_t longest = sizeof ",2147483647-2147483647";
-    char *text = calloc(ranges->count + 1, longest), *end = text;
+    char *text = tw_allocated(calloc(ranges->count + 1, longest)), *end = text;
     for (size_t i = 0; text && i < ranges->count; i++) {
         const struct tw_range *range = &ranges->items[i];
         end += snprintf(end, longest, "%s%d", i ? "," : "", range->first);

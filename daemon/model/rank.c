@@ -220,7 +220,7 @@ static struct tw_finding *obtain_finding(struct tw_job *job, const struct tw_ran
     if (!own->detail || !own->at || !own->at->site || (made && !made->site) ||
         (freed && !freed->site))
         return NULL;
-    return tw_finding_obtain(job, &(struct tw_finding){.kind = own->kind,
+    return tw_finding_obtain(job, &(struct tw_finding){.type = own->type,
                                                        .detail = own->detail,
                                                        .site = own->at->site,
                                                        .created_at = made ? made->site : NULL,

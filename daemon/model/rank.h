@@ -7,7 +7,7 @@
 
 /* A rank's finding joins the job's once the symbols of all its stacks are known. */
 struct tw_rank_finding {
-    enum tw_finding_kind kind;
+    enum tw_finding_type type;
     char *detail;
     struct tw_tally *at, *created_at, *first_freed;
     int64_t count;

@@ -194,7 +194,7 @@ struct tw_finding *tw_finding_obtain(struct tw_job *job, const struct tw_finding
 {
     for (size_t i = 0; i < job->findings.count; i++) {
         struct tw_finding *finding = job->findings.items[i];
-        if (finding->kind == like->kind && finding->site == like->site &&
+        if (finding->type == like->type && finding->site == like->site &&
             finding->created_at == like->created_at && finding->first_freed == like->first_freed &&
             strcmp(finding->detail, like->detail) == 0)
             return finding;
@@ -202,7 +202,7 @@ struct tw_finding *tw_finding_obtain(struct tw_job *job, const struct tw_finding
     bool fits = job->findings.count < TW_JOB_MAX_FINDINGS && !tw_job_is_over_hard_limit(job);
     struct tw_finding *finding = fits ? malloc(sizeof *finding) : NULL;
     if (finding) {
-        *finding = (struct tw_finding){.kind = like->kind,
+        *finding = (struct tw_finding){.type = like->type,
                                        .detail = strdup(like->detail),
                                        .site = like->site,
                                        .created_at = like->created_at,

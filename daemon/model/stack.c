@@ -2,11 +2,12 @@
 
 #include <stdlib.h>
 
+#include "base/error.h"
 #include "base/text.h"
 
 static char *copy(const char *text, bool *failed)
 {
-    char *result = text ? strdup(text) : NULL;
+    char *result = text ? tw_allocated(strdup(text)) : NULL;
     *failed |= text && !result;
     return result;
 }
@@ -20,7 +21,8 @@ static void free_frame(struct tw_frame *frame)
 
 int tw_stack_push(struct tw_stack *stack, const struct tw_frame *frame)
 {
-    struct tw_frame *frames = reallocarray(stack->frames, stack->depth + 1, sizeof *frames);
+    struct tw_frame *frames =
+        tw_allocated(reallocarray(stack->frames, stack->depth + 1, sizeof *frames));
     if (!frames)
         return -1;
     stack->frames = frames;

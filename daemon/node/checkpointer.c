@@ -114,6 +114,7 @@ static void save(struct tw_node *node, struct tw_tracked_job *tracked)
     tracked->has_news = false;
     tracked->saving = true;
     tracked->pins++;
+    tw_allocation_forget();
     json_object *document = build_checkpoint(tracked);
     double now = tw_clock_now(), cost = now - began;
     /* Checkpoints come sooner at first, so that other nodes see a short job. They take CPU time

@@ -238,6 +238,7 @@ static void wind_up(struct loop *loop)
     }
     if (!tw_checkpointer_flush(node, tw_clock_now() + LAST_FILES_SECONDS)) {
         tw_log("%s does not answer; leaving without the last checkpoints", node->state_dir);
+        tw_log_finish();
         _exit(1); /* the checkpointer cannot be joined */
     }
 }

@@ -63,6 +63,7 @@ struct tw_node {
     struct tw_list loose;       /* those of them whose socket has closed */
     size_t connection_checks;
     struct tw_health health;
+    int64_t most_events_dropped; /* that /metrics has given: an event may come after its count */
     double last_used;
     double log_debt; /* see tw_node_complain */
     bool accepting, stopping;

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/descriptor.h"
@@ -37,7 +38,8 @@ void tw_connection_destroy(void *item)
 {
     struct tw_rank_connection *connection = item;
     tw_descriptor_discard(connection->fd);
-    tw_descriptor_discard(connection->journal);
+    if (connection->journal >= 0)
+        close(connection->journal); /* it is in memory, and so cannot hang */
     tw_feed_clear(&connection->feed);
     free(connection->greeting);
     connection->account->connection_count--;

@@ -45,6 +45,9 @@ struct tw_tracked_job {
     size_t pins;      /* threads that will come back to it after releasing the lock */
     bool wants_drain; /* `run` waits to hear that all that was sent has been read */
 
+    int64_t most_committed, most_freed, most_findings; /* that /metrics has given */
+    size_t other_parts; /* of other daemons, when the state directory last answered */
+
     struct tw_part part; /* only the checkpointer changes it */
     double save_at, saved_at;
     double save_interval;

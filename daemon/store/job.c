@@ -156,6 +156,8 @@ size_t tw_stored_job_count_nodes(const char *directory, const char *except)
 {
     size_t count = 0;
     DIR *listing = opendir(directory);
+    if (!listing && errno == ENOMEM)
+        tw_allocated(NULL);
     if (!listing)
         return 0;
     for (struct dirent *entry; (entry = readdir(listing));)

@@ -195,7 +195,7 @@ static int write_json(const char *path, json_object *value, bool may_exist, stru
 {
     const char *text = value ? tw_json_dump(value) : NULL;
     errno = ENOMEM;
-    if (!text)
+    if (!text || tw_allocation_failed())
         return tw_fail(error, "no memory left to write %s", path);
     return (may_exist ? tw_file_replace : tw_file_create)(path, text, strlen(text), 0600, error);
 }

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
-#include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +15,7 @@
 #include "store/job.h"
 
 enum {
+    CACHES = 4,
     MAX_REMEMBERED = 1024,
     RUNNING_RECHECK_SECONDS = 1,
     ENDED_RECHECK_SECONDS = 10,
@@ -31,14 +32,17 @@ struct listed {
     unsigned writes; /* the store's count when it was checked */
 };
 
+/* What earlier calls have read. A call borrows one, so none waits for another's files. */
+struct cache {
+    struct tw_index index;
+    struct tw_list listed; /* least recently added first */
+};
+
 struct tw_store {
     char *root;
     double checkpoint_seconds;
-    _Atomic unsigned writes; /* outside the lock, so that a checkpoint never waits for a listing */
-
-    pthread_mutex_t lock; /* over the rest */
-    struct tw_index index;
-    struct tw_list listed; /* least recently added first */
+    _Atomic unsigned writes;
+    struct cache *_Atomic caches[CACHES];
 };
 
 struct path {
@@ -66,6 +70,38 @@ static void destroy_listed(void *item)
     free(item);
 }
 
+static void destroy_cache(struct cache *cache)
+{
+    if (cache) {
+        tw_list_clear(&cache->listed, destroy_listed);
+        tw_index_clear(&cache->index);
+    }
+    free(cache);
+}
+
+static void give_back(struct tw_store *store, struct cache *cache)
+{
+    for (int i = 0; i < CACHES && cache; i++)
+        cache = atomic_exchange(&store->caches[i], cache);
+    destroy_cache(cache);
+}
+
+/* With its index up to date; NULL if that failed. */
+static struct cache *borrow(struct tw_store *store, struct tw_error *error)
+{
+    struct cache *cache = NULL;
+    for (int i = 0; i < CACHES && !cache; i++)
+        cache = atomic_exchange(&store->caches[i], NULL);
+    tw_fail(error, "no memory left to list %s", store->root);
+    if (!cache && !(cache = tw_allocated(calloc(1, sizeof *cache))))
+        return NULL;
+    cache->index.root = store->root;
+    if (tw_index_refresh(&cache->index, error) == 0)
+        return cache;
+    give_back(store, cache);
+    return NULL;
+}
+
 struct tw_store *tw_store_create(const char *root, double checkpoint_seconds)
 {
     struct tw_store *store = calloc(1, sizeof *store);
@@ -74,8 +110,6 @@ struct tw_store *tw_store_create(const char *root, double checkpoint_seconds)
         return NULL;
     }
     store->checkpoint_seconds = checkpoint_seconds;
-    store->index.root = store->root;
-    pthread_mutex_init(&store->lock, NULL);
     return store;
 }
 
@@ -83,9 +117,8 @@ void tw_store_destroy(struct tw_store *store)
 {
     if (!store)
         return;
-    tw_list_clear(&store->listed, destroy_listed);
-    tw_index_clear(&store->index);
-    pthread_mutex_destroy(&store->lock);
+    for (int i = 0; i < CACHES; i++)
+        destroy_cache(store->caches[i]);
     free(store->root);
     free(store);
 }
@@ -129,22 +162,19 @@ size_t tw_store_count_nodes(struct tw_store *store, const char *id, const char *
     return tw_stored_job_count_nodes(job_directory(store, id).text, except);
 }
 
-static struct listed *remember(struct tw_store *store, const char *id)
+static struct listed *remember(struct tw_list *all, const char *id)
 {
-    for (size_t i = 0; i < store->listed.count; i++)
-        if (strcmp(((struct listed *)store->listed.items[i])->id, id) == 0)
-            return store->listed.items[i];
-    if (store->listed.count == MAX_REMEMBERED) {
-        struct listed *oldest = store->listed.items[0];
-        tw_list_remove(&store->listed, oldest);
+    for (size_t i = 0; i < all->count; i++)
+        if (strcmp(((struct listed *)all->items[i])->id, id) == 0)
+            return all->items[i];
+    if (all->count == MAX_REMEMBERED) {
+        struct listed *oldest = all->items[0];
+        tw_list_remove(all, oldest);
         destroy_listed(oldest);
     }
-    struct listed *listed = calloc(1, sizeof *listed);
-    if (!listed || tw_list_append(&store->listed, listed) != 0) {
-        free(listed);
-        return NULL;
-    }
-    snprintf(listed->id, sizeof listed->id, "%s", id);
+    struct listed *listed = tw_list_add(all, sizeof *listed);
+    if (listed)
+        snprintf(listed->id, sizeof listed->id, "%s", id);
     return listed;
 }
 
@@ -165,20 +195,24 @@ static void update(struct tw_store *store, struct listed *listed)
     json_object *brief = job ? tw_summary(job, TW_EXTENT_HEAD) : NULL;
     const char *text = brief ? tw_json_dump(brief) : NULL;
     free(listed->text);
-    listed->text = text ? strdup(text) : NULL;
+    listed->text = text && !tw_allocation_failed() ? strdup(text) : NULL;
     listed->running = tw_json_is(job, "state", "running");
     json_object_put(brief);
     json_object_put(job);
 }
 
-static json_object *list_page(struct tw_store *store, size_t limit, size_t offset)
+json_object *tw_store_list(struct tw_store *store, size_t limit, size_t offset,
+                           struct tw_error *error)
 {
+    struct cache *cache = borrow(store, error);
+    if (!cache)
+        return NULL;
     json_object *page = tw_json_object();
     json_object *jobs = tw_json_set(page, "jobs", tw_json_array());
     json_object *unreadable = tw_json_set(page, "unreadable", tw_json_array());
-    size_t total = store->index.count;
-    for (size_t i = offset; i < store->index.count && tw_json_length(jobs) < limit; i++) {
-        struct listed *listed = remember(store, tw_index_at(&store->index, i)->id);
+    size_t total = cache->index.count;
+    for (size_t i = offset; i < cache->index.count && tw_json_length(jobs) < limit; i++) {
+        struct listed *listed = remember(&cache->listed, tw_index_at(&cache->index, i)->id);
         if (listed)
             update(store, listed);
         if (listed && listed->text)
@@ -191,30 +225,22 @@ static json_object *list_page(struct tw_store *store, size_t limit, size_t offse
     tw_json_set_int(page, "total", (int64_t)total);
     tw_json_set_int(page, "limit", limit < INT64_MAX ? (int64_t)limit : INT64_MAX);
     tw_json_set_int(page, "offset", (int64_t)offset);
+    give_back(store, cache);
     return page;
 }
 
-json_object *tw_store_list(struct tw_store *store, size_t limit, size_t offset,
-                           struct tw_error *error)
+static const char *find_newest(struct tw_store *store, struct tw_index *index,
+                               const char *scheduler_id)
 {
-    pthread_mutex_lock(&store->lock);
-    json_object *page =
-        tw_index_refresh(&store->index, error) == 0 ? list_page(store, limit, offset) : NULL;
-    pthread_mutex_unlock(&store->lock);
-    return page;
-}
-
-static const char *find_newest(struct tw_store *store, const char *scheduler_id)
-{
-    for (size_t i = 0; i < store->index.count; i++) {
-        if (scheduler_id && strcmp(store->index.entries[i].scheduler_id, scheduler_id) != 0)
+    for (size_t i = 0; i < index->count; i++) {
+        if (scheduler_id && strcmp(index->entries[i].scheduler_id, scheduler_id) != 0)
             continue;
         /* Putting this second in exact order may bring another of its jobs to the front. */
-        long long second = store->index.entries[i].started;
-        while (i > 0 && store->index.entries[i - 1].started == second)
+        long long second = index->entries[i].started;
+        while (i > 0 && index->entries[i - 1].started == second)
             i--;
-        for (; i < store->index.count && store->index.entries[i].started == second; i++) {
-            const struct tw_index_entry *entry = tw_index_at(&store->index, i);
+        for (; i < index->count && index->entries[i].started == second; i++) {
+            const struct tw_index_entry *entry = tw_index_at(index, i);
             if ((!scheduler_id || strcmp(entry->scheduler_id, scheduler_id) == 0) &&
                 tw_store_count_nodes(store, entry->id, NULL) > 0)
                 return entry->id;
@@ -224,14 +250,15 @@ static const char *find_newest(struct tw_store *store, const char *scheduler_id)
     return NULL;
 }
 
-static const char *find(struct tw_store *store, const char *job, struct tw_error *error)
+static const char *find(struct tw_store *store, struct tw_index *index, const char *job,
+                        struct tw_error *error)
 {
     bool latest = strcmp(job, "latest") == 0;
-    const char *found = *job ? find_newest(store, latest ? NULL : job) : NULL;
+    const char *found = *job ? find_newest(store, index, latest ? NULL : job) : NULL;
     if (found)
         return found;
-    for (size_t i = 0; *job && !latest && i < store->index.count; i++) {
-        const char *id = store->index.entries[i].id;
+    for (size_t i = 0; *job && !latest && i < index->count; i++) {
+        const char *id = index->entries[i].id;
         if (strncmp(id, job, strlen(job)) != 0)
             continue;
         if (found) {
@@ -257,12 +284,11 @@ int tw_store_resolve(struct tw_store *store, const char *job, char id[TW_JOB_ID_
         snprintf(id, TW_JOB_ID_MAX + 1, "%s", job);
         return 0;
     }
-    pthread_mutex_lock(&store->lock);
-    const char *found =
-        tw_index_refresh(&store->index, error) == 0 ? find(store, job, error) : NULL;
+    struct cache *cache = borrow(store, error);
+    const char *found = cache ? find(store, &cache->index, job, error) : NULL;
     if (found)
         snprintf(id, TW_JOB_ID_MAX + 1, "%s", found);
-    pthread_mutex_unlock(&store->lock);
+    give_back(store, cache);
     return found ? 0 : -1;
 }
 
@@ -283,7 +309,6 @@ static bool may_remove(const char *directory, double before)
 int tw_store_prune(struct tw_store *store, size_t keep_jobs, double keep_days,
                    struct tw_error *error)
 {
-    /* With an index of its own, it keeps no listing waiting. */
     struct tw_index index = {.root = store->root};
     if (tw_index_refresh(&index, error) != 0)
         return -1;

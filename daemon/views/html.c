@@ -22,7 +22,7 @@ static void write_script_data(FILE *out, const char *json)
 int tw_html_write(FILE *out, json_object *document)
 {
     const char *json = tw_json_dump(document);
-    if (!json) {
+    if (!json || tw_allocation_failed()) {
         errno = ENOMEM;
         return -1;
     }

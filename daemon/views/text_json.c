@@ -63,5 +63,5 @@ int tw_text_write_json(FILE *out, json_object *object)
         before = ",\n  ";
     }
     fputs("\n}\n", out);
-    return result;
+    return tw_allocation_failed() ? -1 : result;
 }

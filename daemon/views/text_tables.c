@@ -21,7 +21,7 @@ struct tw_list tw_text_sort_rows(const json_object *rows, double (*score)(const 
 {
     struct tw_list sorted = {0};
     size_t length = tw_json_length(rows);
-    struct scored *order = calloc(length + 1, sizeof *order);
+    struct scored *order = tw_allocated(calloc(length + 1, sizeof *order));
     if (!order)
         return sorted;
     for (size_t i = 0; i < length; i++)

@@ -181,18 +181,18 @@ struct tw_wire_name {
     uint32_t reserved;
 };
 
-enum tw_finding_kind {
+enum tw_finding_type {
     TW_FINDING_INVALID_FREE,
     TW_FINDING_CALL_AFTER_FINALIZE,
     TW_FINDING_FAILED_CALL,
-    TW_FINDING_KINDS
+    TW_FINDING_TYPES
 };
 
 /* Strings: what was wrong, in a few words ("already freed"). Ids count up from 0. */
 struct tw_wire_finding {
     struct tw_wire_header header;
     uint32_t id;
-    uint32_t kind;         /* enum tw_finding_kind */
+    uint32_t type;         /* enum tw_finding_type */
     uint32_t site;         /* the offending call */
     uint32_t created_site; /* where its handle was made, or TW_WIRE_NONE */
     uint32_t freed_site;   /* where it was first freed, or TW_WIRE_NONE */

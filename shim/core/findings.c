@@ -24,7 +24,7 @@ static struct tw_changing *find(const struct tw_misuse *misuse)
 {
     for (uint32_t id = 0; id < finding_count; id++) {
         const struct tw_wire_finding *record = record_of(&findings[id]);
-        if (record->site == misuse->site->id && record->kind == misuse->kind &&
+        if (record->site == misuse->site->id && record->type == misuse->type &&
             record->created_site == id_of(misuse->created_at) &&
             record->freed_site == id_of(misuse->freed_at) &&
             strcmp((const char *)(record + 1), misuse->detail) == 0)
@@ -44,7 +44,7 @@ static struct tw_changing *publish(const struct tw_misuse *misuse)
         return NULL;
     }
     *record = (struct tw_wire_finding){.id = finding_count++,
-                                       .kind = misuse->kind,
+                                       .type = misuse->type,
                                        .site = misuse->site->id,
                                        .created_site = id_of(misuse->created_at),
                                        .freed_site = id_of(misuse->freed_at)};

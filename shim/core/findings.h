@@ -5,7 +5,7 @@
 #include "shim/core/sites.h"
 
 struct tw_misuse {
-    enum tw_finding_kind kind;
+    enum tw_finding_type type;
     const char *detail; /* a string literal */
     const struct tw_site *site;
     const struct tw_site *created_at, *freed_at; /* may be NULL */

@@ -77,7 +77,7 @@ bool tw_ledgers_are_whole(void)
 
 void tw_wrapped_call_suspect(struct tw_wrapped_call *wrapped, const char *fault)
 {
-    struct tw_misuse misuse = {.kind = TW_FINDING_FAILED_CALL, .detail = fault};
+    struct tw_misuse misuse = {.type = TW_FINDING_FAILED_CALL, .detail = fault};
     if (!fault) {
         tw_lock();
         struct tw_release past = tw_ledger_recall(&tw_ledgers[wrapped->kind], wrapped->handle);
@@ -99,7 +99,7 @@ void tw_wrapped_call_check(struct tw_wrapped_call *wrapped)
 void tw_wrapped_call_note_failure(const struct tw_site *site)
 {
     tw_finding_add(&(struct tw_misuse){
-        .kind = TW_FINDING_FAILED_CALL, .detail = "MPI returned an error", .site = site});
+        .type = TW_FINDING_FAILED_CALL, .detail = "MPI returned an error", .site = site});
 }
 
 /* Finds the handle that the call is given, and returns the call's digest. */
@@ -126,7 +126,7 @@ static bool is_repeat(uint64_t digest, struct tw_caller caller)
 
 static void begin(struct tw_wrapped_call *wrapped, struct tw_site *cached)
 {
-    static const struct tw_misuse too_late = {.kind = TW_FINDING_CALL_AFTER_FINALIZE,
+    static const struct tw_misuse too_late = {.type = TW_FINDING_CALL_AFTER_FINALIZE,
                                               .detail = "MPI was already finalized"};
     wrapped->site = tw_capture(cached, wrapped->call, wrapped->arguments, wrapped->caller, false);
     wrapped->late = tw_rank_is_finalized;

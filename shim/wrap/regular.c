@@ -155,7 +155,7 @@ static void accuse_free(struct tw_wrapped_call *wrapped)
 {
     const struct tw_handle_faults *faults = &tw_handle_faults[wrapped->kind];
     const struct tw_release *release = &wrapped->release;
-    struct tw_misuse misuse = {.kind = TW_FINDING_INVALID_FREE};
+    struct tw_misuse misuse = {.type = TW_FINDING_INVALID_FREE};
     bool certain = true;
     if (!wrapped->site || release->outcome == TW_RELEASED_LIBRARY_REFERENCE)
         return;

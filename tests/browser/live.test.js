@@ -18,7 +18,8 @@ async function servedSandbox(t) {
   return box;
 }
 
-const holds = (count) => `puppet holds ${count} datatypes, with no leak found so far`;
+const holds = (count) => `puppet has ${count} live datatypes, no leak so far`;
+const ended = (how, what) => new RegExp(`^puppet ${how} after [\\w ]+ with ${what}`);
 
 /** Serves the daemon under a prefix and another port, as Jupyter and Open OnDemand do. */
 async function startProxy(t, target, prefix, headers = {}) {
@@ -79,7 +80,7 @@ describe('the live page', { concurrency: 2 }, () => {
     await seeHeadline(page, holds('1,200'));
     await first.tell('free 600');
     await first.finish();
-    await seeHeadline(page, 'puppet finished with no live datatypes');
+    await seeHeadline(page, ended('finished', 'no live datatypes$'));
     assert.equal(await page.title(), 'Clean: puppet · typewatch');
 
     const second = await box.puppet('second');
@@ -90,10 +91,10 @@ describe('the live page', { concurrency: 2 }, () => {
     await second.finish('abort');
     await region(page, 'Past').getByText('Died').waitFor();
     assert.deepEqual((await rowsOf(region(page, 'Past'))).map((row) => row.slice(1, 4)),
-      [['Unfreed', 'Died', '8'], ['Clean', 'Finished', '0']]);
+      [['Died', 'Died', '8'], ['Clean', 'Finished', '0']]);
     await assertAccessible(page, 'the jobs');
     await region(page, 'Past').getByRole('link').first().click();
-    await seeHeadline(page, 'puppet died with 8 datatypes not freed');
+    await seeHeadline(page, ended('died', '8 live datatypes, made in leak_one'));
   });
 
   test('updates keep scroll, focus and selection, also when rows change places', async (t) => {
@@ -138,12 +139,12 @@ describe('the live page', { concurrency: 2 }, () => {
     const expectedError = /Failed to load resource: (net::ERR_|.* 50[23])/;
     const pages = [await openPage(t, browser, box.url, { expectedError }),
       await openPage(t, browser, prefixed, { expectedError })];
-    for (const page of pages) await seeHeadline(page, 'puppet finished with 6 datatypes not freed');
+    for (const page of pages) await seeHeadline(page, ended('finished', '6 live datatypes'));
 
     await box.stopDaemon();
     for (const page of pages) {
       await page.getByText('The daemon is gone').waitFor();
-      await seeHeadline(page, 'puppet finished with 6 datatypes not freed');
+      await seeHeadline(page, ended('finished', '6 live datatypes'));
       assert.match(await page.title(), /^Offline/);
     }
     await assertAccessible(pages[0], 'the page without a daemon');
@@ -192,7 +193,7 @@ describe('the live page', { concurrency: 2 }, () => {
     const puppet = await box.puppet('excused', ['--ignore', 'leak_*']);
     await puppet.tell('leak 7');
     const page = await openPage(t, browser, box.url, { expectedError: /status of 404/ });
-    await seeHeadline(page, 'puppet has no live datatypes, apart from 14 ignored');
+    await seeHeadline(page, 'puppet has no live datatypes but the 14 ignored');
     await region(page, 'Sites').getByRole('button', { name: /leak_one.*ignored/ }).waitFor();
 
     box.run('plain', ['-n', 1, 'true'], ['--name', 'script']);

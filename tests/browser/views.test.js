@@ -13,7 +13,7 @@ const NAME = '<!--<script>"&lt;<img src=x>';
 const TABS = ['Ranks', 'Flame graph', 'Calls', 'Regions', 'Findings', 'Alerts', 'Overview'];
 const DRIP = markedPlace('menagerie.c', 'DRIP');
 const leaking = (verb) =>
-  new RegExp(`^${NAME} ${verb} leaking [\\d,]+ datatypes a minute in drip, ${DRIP}$`);
+  new RegExp(`^${NAME} ${verb} leaking [\\d,]+ datatypes a minute in drip \\(${DRIP}\\) on rank`);
 
 const box = new Sandbox();
 const browser = await launchChromium();
@@ -216,7 +216,7 @@ describe('a leaking job', () => {
     const page = await openPage(t, browser, `${pathToFileURL(file)}#site=c4`);
     for (const tab of ['', ...TABS]) {
       if (tab) await openTab(page, tab);
-      await seeHeadline(page, /^ocean finished while leaking 1,440 .* in make_column, halo.f90:9$/);
+      await seeHeadline(page, /^ocean finished .* leaking 1,440 .* in make_column \(halo.f90:9\)/);
       assert.doesNotMatch(await page.locator('main').textContent(), /NaN|undefined/, tab);
     }
   });
@@ -229,7 +229,7 @@ describe('a leaking job', () => {
     const url = pathToFileURL(file).href;
     const page = await openPage(t, browser, url,
       { offline: true, expectedError: /requires 'TrustedHTML'/ });
-    await seeHeadline(page, leaking('died while'));
+    await seeHeadline(page, leaking('died after .*,'));
     const samples = await page.getByRole('slider').first().getAttribute('aria-valuemax');
     assert.ok(Number(samples) > 5, `${samples} samples`);
     await assertAccessible(page, 'the report');

@@ -160,7 +160,7 @@ def test_a_full_disk_is_an_error(box):
 def test_what_release_0_1_stored_still_opens(box):
     """The fixture is a real job's state directory. Never rewrite it: a new schema gets its own."""
     shutil.copytree(ROOT / "tests" / "fixtures" / "schema-1", box.state)
-    assert re.search(r"476268772984 .* finished +growing +900 +ocean", output(box, "jobs"))
+    assert re.search(r"476268772984 .* finished +leaking +900 +ocean", output(box, "jobs"))
     for command in ("status", "report"):
         text = output(box, command)
         assert "ocean was leaking 1,194 datatypes a minute in make_column (ocean.c:7)\n" in text

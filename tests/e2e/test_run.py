@@ -64,7 +64,7 @@ def test_inside_the_launcher_only_rank_0_speaks(box, mpi):
              box.build("puppet.c", mpi=mpi)]
     done = box.execute(mpi.launch(3, *inner), input="leak 7\n")
     assert (done.returncode, done.stdout) == (3, "ok\n"), done.stderr
-    for text in ("watching", "21 live datatypes\n", "FAILED"):
+    for text in ("watching", "with 21 live datatypes", "FAILED"):
         assert done.stderr.count(text) == 1, done.stderr
     job = json.loads((box.dir / "job.json").read_text())
     assert (job["counts"]["live"], job["rank_ranges"], job["complete"]) == (21, "0-2", True)

@@ -45,7 +45,7 @@ static void past_the_limit_each_call_has_one_overflow_site(void **state)
 
 static void past_the_limit_only_known_findings_are_counted(void **state)
 {
-    struct tw_misuse misuse = {.kind = TW_FINDING_INVALID_FREE, .detail = "already freed"};
+    struct tw_misuse misuse = {.type = TW_FINDING_INVALID_FREE, .detail = "already freed"};
     (void)state;
     for (uint64_t key = 0; key <= TW_WIRE_MAX_FINDINGS; key++) {
         assert_false(tw_journal.process->gaps & TW_GAP_FINDING_LIMIT);

@@ -8,8 +8,10 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
+#include "document/restore.h"
 #include "model/history.h"
 #include "model/ranges.h"
+#include "model/site.h"
 
 enum {
     DENSITY = 64,
@@ -133,9 +135,29 @@ static void ranges_agree_with_a_plain_table(void **state)
     }
 }
 
+static void sites_that_fall_into_one_at_a_restart_add_up(void **state)
+{
+    (void)state;
+    struct tw_job *job = tw_job_create("j", 0, "u", "h", 1);
+    json_object *stored =
+        json_tokener_parse("{'sites': [{'call': 'MPI_Type_dup', 'calls': 5, 'counts': {'created': "
+                           "5}, 'stack': [{'function': 'a'}]},"
+                           "{'call': 'MPI_Type_dup', 'calls': 7, 'counts': {'created': 7}, "
+                           "'stack': [{'function': 'b'}]}]}");
+    job->allowance = &(struct tw_allowance){.bytes = 2, .most_bytes = 1};
+    tw_job_restore(job, stored);
+    const struct tw_site *overflow = job->sites.items[0];
+    assert_true(job->sites.count == 1 && overflow->overflow);
+    assert_int_equal(overflow->usage.counts.created, 12);
+    assert_int_equal(overflow->usage.calls, 12);
+    json_object_put(stored);
+    tw_job_destroy(job);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sites_that_fall_into_one_at_a_restart_add_up),
         cmocka_unit_test(a_month_fits_and_gets_coarser_with_age_but_keeps_its_extremes),
         cmocka_unit_test(history_stays_bounded_and_in_order_whatever_the_clock_does),
         cmocka_unit_test(the_live_count_is_interpolated_between_samples_and_level_beyond),

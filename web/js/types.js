@@ -43,7 +43,7 @@
  * @property {string} state
  * @property {string} verdict
  * @property {string} condition
- * @property {{level: string, text: string, site_id: string | null}} headline
+ * @property {{level: string, text: string, site_id: string | null, frame: Frame | null}} headline
  * @property {number | null} exit_status
  * @property {boolean} complete
  * @property {string[]} incomplete_reasons

@@ -13,16 +13,25 @@ import { icon, notice, stateBadge } from './parts.js';
 
 const FRAMES_SHOWN = 3;
 
-/** @param {Job} job @param {Site} site */
-function culpritLine(job, site) {
+/** Its line links to the site. @param {Job} job @param {Site} [site] */
+function headlineWords(job, site) {
+  const { text, frame } = job.headline;
+  const place = frame ? framePlace(frame) : '';
+  const at = text.lastIndexOf(place);
+  if (!site || !place || at < 0) return text;
+  return [text.slice(0, at), h('a', { href: routeLink({ job: job.id, site: site.id }) }, place),
+    text.slice(at + place.length)];
+}
+
+/** @param {Site} site */
+function culpritLine(site) {
   const chain = fromLeadingFrame(site.stack).slice(0, FRAMES_SHOWN).flatMap((frame, i) => [
     i ? ' ← ' : ', made in ',
     h('span.unbroken', null, h('code', null, shorten(frameName(frame), 60)),
       ` (${framePlace(frame)})`)]);
   return h('p.culprit', null,
-    `${formatCount(site.counts.live)} live from `,
-    h('a', { href: routeLink({ job: job.id, site: site.id }) },
-      h('code', null, site.example || site.call)), chain);
+    `${formatCount(site.counts.live)} live from `, h('code', null, site.example || site.call),
+    chain);
 }
 
 /** @param {Page} page @param {Job} job */
@@ -69,7 +78,7 @@ export function headlineView(page, job) {
   const blamed = job.sites.find((site) => site.id === job.headline.site_id);
   return [
     h(`div.headline.${look.tone}`, null, h('span.emblem', null, icon(look.icon)),
-      h('h1', null, job.headline.text), blamed && culpritLine(job, blamed),
+      h('h1', null, headlineWords(job, blamed)), blamed && culpritLine(blamed),
       jobLine(page, job)),
     h('div.notices', { key: 'notices' }, jobNotices(page, job)),
     h('p.unseen', { role: 'status' }, `Verdict: ${look.label}`),
