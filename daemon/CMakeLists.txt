@@ -14,7 +14,6 @@ target_compile_definitions(typewatch_core PRIVATE TW_BIN_TO_LIB="${bin_to_lib}")
 target_compile_options(typewatch_core PRIVATE -fwrapv)
 
 include(${PROJECT_SOURCE_DIR}/web/embed.cmake)
-include(api/openapi.cmake)
 
 add_executable(typewatch main.c)
 target_link_libraries(typewatch PRIVATE typewatch_core)

@@ -1,6 +1,7 @@
-# Compiles the dashboard into the program (daemon/views/assets.h), with nothing but CMake.
+# Compiles the dashboard and the API's description into the program (daemon/views/assets.h).
 # Included, this file adds the build rule; run as a script by that rule, it writes OUTPUT.
 set(web ${CMAKE_CURRENT_LIST_DIR})
+set(openapi ${web}/../daemon/api/openapi.json)
 set(patterns ${web}/index.html ${web}/icon.svg ${web}/css/*.css ${web}/js/*.js)
 
 if(NOT CMAKE_SCRIPT_MODE_FILE)
@@ -8,7 +9,7 @@ if(NOT CMAKE_SCRIPT_MODE_FILE)
   set(web_source ${CMAKE_CURRENT_BINARY_DIR}/web_assets.c)
   add_custom_command(OUTPUT ${web_source}
     COMMAND ${CMAKE_COMMAND} -DOUTPUT=${web_source} -P ${CMAKE_CURRENT_LIST_FILE}
-    DEPENDS ${web_files} ${CMAKE_CURRENT_LIST_FILE}
+    DEPENDS ${web_files} ${openapi} ${CMAKE_CURRENT_LIST_FILE}
     COMMENT "Embedding the dashboard" VERBATIM)
   target_sources(typewatch_core PRIVATE ${web_source})
   return()
@@ -21,6 +22,7 @@ function(embed out path file)
   set(type_.html "text/html; charset=utf-8")
   set(type_.css "text/css; charset=utf-8")
   set(type_.js "text/javascript; charset=utf-8")
+  set(type_.json "application/json")
   set(type_.svg "image/svg+xml")
   get_filename_component(extension ${path} LAST_EXT)
   string(MAKE_C_IDENTIFIER "bytes${path}" name)
@@ -54,6 +56,8 @@ function(concatenate out)
 endfunction()
 
 file(GLOB_RECURSE files RELATIVE ${web} ${patterns})
+embed(entry /api/v1/openapi.json ${openapi})
+set(table "    ${entry},\n")
 foreach(file ${files})
   embed(entry /${file} ${web}/${file})
   string(APPEND table "    ${entry},\n")

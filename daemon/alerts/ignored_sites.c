@@ -13,19 +13,12 @@ void tw_ignored_sites_clear(struct tw_ignored_sites *ignored)
     tw_list_clear(&ignored->job_globs, free);
 }
 
-static void add_glob(struct tw_list *globs, const char *glob)
-{
-    char *copy = strdup(glob);
-    if (!copy || tw_list_append(globs, copy) != 0)
-        free(copy);
-}
-
 void tw_ignored_sites_set_daemon_globs(struct tw_ignored_sites *ignored,
                                        const struct tw_list *globs)
 {
     tw_list_clear(&ignored->daemon_globs, free);
     for (size_t i = 0; globs && i < globs->count; i++)
-        add_glob(&ignored->daemon_globs, globs->items[i]);
+        tw_list_add_text(&ignored->daemon_globs, globs->items[i]);
     ignored->sites_marked = ignored->findings_marked = 0;
 }
 
@@ -39,7 +32,7 @@ int tw_ignored_sites_add_job_glob(struct tw_ignored_sites *ignored, const char *
         return -1;
     if (ignored->job_globs.count == TW_IGNORES_MAX)
         return tw_fail(error, "a job may have at most %d ignores", TW_IGNORES_MAX);
-    add_glob(&ignored->job_globs, glob);
+    tw_list_add_text(&ignored->job_globs, glob);
     ignored->sites_marked = ignored->findings_marked = 0;
     return 0;
 }

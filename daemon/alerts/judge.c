@@ -102,13 +102,9 @@ static struct rule_state *find_state(struct tw_judge *judge, const struct tw_rul
 static struct rule_state *obtain_state(struct tw_judge *judge, const struct tw_rule *rule)
 {
     struct rule_state *state = find_state(judge, rule);
-    if (state || !(state = calloc(1, sizeof *state)))
-        return state;
-    state->rule = *rule;
-    if (tw_list_append(&judge->rules, state) == 0)
-        return state;
-    free(state);
-    return NULL;
+    if (!state && (state = tw_list_add(&judge->rules, sizeof *state)))
+        state->rule = *rule;
+    return state;
 }
 
 void tw_judge_set_daemon_rules(struct tw_judge *judge, const struct tw_list *rules,

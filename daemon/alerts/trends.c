@@ -1,7 +1,6 @@
 #include "alerts/trends.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "alerts/leak.h"
 
@@ -97,11 +96,9 @@ static void add_new_ranks(struct tw_trends *trends)
         struct tw_rank *rank = trends->job->ranks.items[trends->ranks_seen];
         if (rank->retired)
             continue;
-        struct rank_curves *own = calloc(1, sizeof *own);
-        if (!own || tw_list_append(&trends->ranks, own) != 0) {
-            free(own);
+        struct rank_curves *own = tw_list_add(&trends->ranks, sizeof *own);
+        if (!own)
             return;
-        }
         *own = (struct rank_curves){.rank = rank, .last_ran = trends->last_tick};
     }
 }
@@ -231,11 +228,9 @@ static void remember(struct tw_trends *trends, struct tw_trend *trend)
     for (size_t i = 0; i < trends->past.count; i++)
         if (((struct past_growth *)trends->past.items[i])->of == trend)
             return;
-    struct past_growth *past = malloc(sizeof *past);
-    if (past && tw_list_append(&trends->past, past) == 0)
+    struct past_growth *past = tw_list_add(&trends->past, sizeof *past);
+    if (past)
         *past = (struct past_growth){trend, *trend};
-    else
-        free(past);
 }
 
 static void remember_rank(struct tw_trends *trends, const struct tw_rank *rank)

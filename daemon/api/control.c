@@ -47,7 +47,7 @@ static struct tw_tracked_job *hold(const struct tw_api_call *call, const json_ob
         tw_tracked_hold(tracked, caller->pid, tw_json_int(body, "pid"), tw_clock_now()) == 0) {
         tracked->pins++;
         for (double deadline = tw_clock_now() + READY_SECONDS; tracked->stage != TW_TRACKED_READY;)
-            if (!tw_node_wait(node, &node->progress, deadline))
+            if (!tw_condition_wait(&node->progress, &node->lock, deadline))
                 break;
         tracked->pins--;
         if (tracked->stage == TW_TRACKED_READY) {
@@ -99,17 +99,17 @@ static void wait_for_end(struct tw_node *node, struct tw_tracked_job *tracked)
     tracked->wants_drain = true;
     tw_node_wake(node);
     while (!node->stopping && (tracked->wants_drain || tw_places_busy(tracked->places)) &&
-           tw_node_wait(node, &node->progress, began + 3 * TW_SYMBOLS_TIMEOUT + 1)) {
+           tw_condition_wait(&node->progress, &node->lock, began + 3 * TW_SYMBOLS_TIMEOUT + 1)) {
     }
     if (tracked->holders.count > 0)
         return;
     while (tracked->job->state == TW_RUNNING &&
-           tw_node_wait(node, &node->progress, began + STRAGGLER_SECONDS)) {
+           tw_condition_wait(&node->progress, &node->lock, began + STRAGGLER_SECONDS)) {
     }
     if (tracked->job->state == TW_RUNNING)
         tw_tracked_save_within(tracked, 0);
     for (double deadline = tw_clock_now() + STORE_SECONDS; tracked->has_news || tracked->saving;) {
-        if (!tw_node_wait(node, &node->progress, deadline)) {
+        if (!tw_condition_wait(&node->progress, &node->lock, deadline)) {
             tw_fail(&tracked->store_error, "%s does not answer", node->state_dir);
             break;
         }

@@ -120,72 +120,50 @@ static void write_alerts(FILE *out, const char *name, struct tw_tracked_job *ent
     json_object_put(firing);
 }
 
-enum figure {
-    LIVE,
-    CREATED,
-    COMMITTED,
-    FREED,
-    IGNORED,
-    PEAK,
-    GROWTH,
-    GROWING,
-    FINDINGS,
-    RUNNING,
-    COMPLETE,
-    RANKS,
-    MEMORY,
-    FIRED,
-    FIGURE_COUNT
+struct figure {
+    const char *name, *help;
+    double value;
 };
 
-static const char *const figures[FIGURE_COUNT][2] = {
-    [LIVE] = {"typewatch_datatypes_live", "Datatypes created and not yet freed."},
-    [CREATED] = {"typewatch_datatypes_created_total", "Datatypes created."},
-    [COMMITTED] = {"typewatch_datatypes_committed_total", "Datatypes committed."},
-    [FREED] = {"typewatch_datatypes_freed_total", "Datatypes freed."},
-    [IGNORED] = {"typewatch_datatypes_ignored", "Live datatypes at ignored sites."},
-    [PEAK] = {"typewatch_datatypes_peak", "The most datatypes that were live on one rank."},
-    [GROWTH] = {"typewatch_datatypes_growth_per_second", "Trend of the low-water mark."},
-    [GROWING] = {"typewatch_job_growing", "Whether the verdict is growing."},
-    [FINDINGS] = {"typewatch_findings_total", "Calls that misused a datatype."},
-    [RUNNING] = {"typewatch_job_running", "Whether the job runs."},
-    [COMPLETE] = {"typewatch_job_complete", "Whether the counts are exact and whole."},
-    [RANKS] = {"typewatch_job_ranks", "Running ranks."},
-    [MEMORY] = {"typewatch_job_resident_memory_bytes", "Resident memory of the ranks."},
-    [FIRED] = {"typewatch_alerts_fired_total", "Alerts that have fired."},
+enum {
+    JOB_FIGURES = 14
 };
 
-static bool is_complete(const struct tw_job *job)
-{
-    json_object *document = tw_json_object();
-    tw_gaps_to_document(job, document);
-    bool complete = tw_json_bool(document, "complete");
-    json_object_put(document);
-    return complete;
-}
+struct figures {
+    struct figure rows[JOB_FIGURES];
+};
 
-static void measure(struct tw_tracked_job *entry, double values[FIGURE_COUNT])
+/* A NULL entry gives the names alone. */
+static struct figures measure(struct tw_tracked_job *entry)
 {
+    struct tw_tracked_job none = {.job = &(struct tw_job){.id = ""}};
+    entry = entry ? entry : &none;
     const struct tw_job *job = entry->job;
     struct tw_figures own = tw_job_figures(job, TW_KIND_DATATYPE);
     /* A call that fails takes its count back, and Prometheus would take a fall for a restart. */
     entry->most_committed = MAX(entry->most_committed, own.counts.committed);
     entry->most_freed = MAX(entry->most_freed, own.counts.freed);
     entry->most_findings = MAX(entry->most_findings, tw_job_finding_count(job, TW_KIND_DATATYPE));
-    values[LIVE] = (double)tw_counts_live(own.counts);
-    values[CREATED] = (double)own.counts.created;
-    values[COMMITTED] = (double)entry->most_committed;
-    values[FREED] = (double)entry->most_freed;
-    values[IGNORED] = (double)own.ignored_live;
-    values[PEAK] = (double)own.peak;
-    values[GROWTH] = own.trend.growth_per_minute / 60;
-    values[GROWING] = own.trend.growing;
-    values[FINDINGS] = (double)entry->most_findings;
-    values[RUNNING] = job->state == TW_RUNNING;
-    values[COMPLETE] = is_complete(job);
-    values[RANKS] = (double)job->running_ranks;
-    values[MEMORY] = (double)job->rss_bytes;
-    values[FIRED] = (double)tw_judge_fired_count(entry->judge);
+    return (struct figures){{
+        {"typewatch_datatypes_live", "Datatypes created and not yet freed.",
+         tw_counts_live(own.counts)},
+        {"typewatch_datatypes_created_total", "Datatypes created.", own.counts.created},
+        {"typewatch_datatypes_committed_total", "Datatypes committed.", entry->most_committed},
+        {"typewatch_datatypes_freed_total", "Datatypes freed.", entry->most_freed},
+        {"typewatch_datatypes_ignored", "Live datatypes at ignored sites.", own.ignored_live},
+        {"typewatch_datatypes_peak", "The most datatypes that were live on one rank.", own.peak},
+        {"typewatch_datatypes_growth_per_second", "Trend of the low-water mark.",
+         own.trend.growth_per_minute / 60},
+        {"typewatch_job_growing", "Whether the verdict is growing.", own.trend.growing},
+        {"typewatch_findings_total", "Calls that misused a datatype.", entry->most_findings},
+        {"typewatch_job_running", "Whether the job runs.", job->state == TW_RUNNING},
+        {"typewatch_job_complete", "Whether the counts are exact and whole.",
+         tw_gaps_spare_counts(job->gaps)},
+        {"typewatch_job_ranks", "Running ranks.", job->running_ranks},
+        {"typewatch_job_resident_memory_bytes", "Resident memory of the ranks.", job->rss_bytes},
+        {"typewatch_alerts_fired_total", "Alerts that have fired.",
+         entry->judge ? tw_judge_fired_count(entry->judge) : 0},
+    }};
 }
 
 static void write_jobs(FILE *out, struct tw_tracked_job *const *jobs, size_t count)
@@ -199,13 +177,13 @@ static void write_jobs(FILE *out, struct tw_tracked_job *const *jobs, size_t cou
          write_sites},
         {"typewatch_alert_firing", "Whether the rule's alert fires.", write_alerts},
     };
-    double values[TW_METRICS_MAX_JOBS][FIGURE_COUNT];
+    struct figures all[TW_METRICS_MAX_JOBS], names = measure(NULL);
     for (size_t i = 0; i < count; i++)
-        measure(jobs[i], values[i]);
-    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
-        write_family(out, figures[figure][0], figures[figure][1]);
+        all[i] = measure(jobs[i]);
+    for (int row = 0; row < JOB_FIGURES; row++) {
+        write_family(out, names.rows[row].name, names.rows[row].help);
         for (size_t i = 0; i < count; i++)
-            write_sample(out, figures[figure][0], jobs[i]->job, NULL, values[i][figure]);
+            write_sample(out, names.rows[row].name, jobs[i]->job, NULL, all[i].rows[row].value);
     }
     for (size_t list = 0; list < sizeof lists / sizeof *lists; list++) {
         write_family(out, lists[list].name, lists[list].help);
@@ -227,10 +205,7 @@ static void write_health(FILE *out, const struct tw_health *health, size_t omitt
 {
     struct timespec cpu = {0};
     clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &cpu);
-    const struct {
-        const char *name, *help;
-        double value;
-    } rows[] = {
+    const struct figure rows[] = {
         {"typewatch_jobs_omitted", "Jobs left out of these metrics by their limit.", omitted},
         {"typewatch_connections", "Ranks connected now.", health->connections},
         {"typewatch_connections_accepted_total", "Connections from ranks.",

@@ -1,6 +1,5 @@
 #include "api/routes.h"
 
-#include <errno.h>
 #include <microhttpd.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -8,7 +7,6 @@
 
 #include "api/job_lookup.h"
 #include "api/metrics.h"
-#include "api/openapi.h"
 #include "base/clock.h"
 #include "document/vocabulary.h"
 #include "views/assets.h"
@@ -114,13 +112,6 @@ static void show_health(const struct tw_api_call *call)
     tw_http_reply_static(call->response, MHD_HTTP_OK, "application/json", well, strlen(well));
 }
 
-static void show_openapi(const struct tw_api_call *call)
-{
-    size_t size;
-    const char *text = tw_openapi_text(&size);
-    tw_http_reply_static(call->response, MHD_HTTP_OK, "application/json", text, size);
-}
-
 static void show_asset(const struct tw_api_call *call)
 {
     const struct tw_asset *asset = tw_asset_find(call->request->path);
@@ -140,13 +131,9 @@ static const struct {
     const char *path;
     void (*answer)(const struct tw_api_call *call);
 } routes[] = {
-    {"/api/v1/status", show_status},
-    {"/api/v1/jobs", tw_api_list_jobs},
-    {JOB_ROUTES, tw_api_list_jobs},
-    {"/api/v1/alerts", list_alerts},
-    {"/api/v1/openapi.json", show_openapi},
-    {"/metrics", show_metrics},
-    {"/healthz", show_health},
+    {"/api/v1/status", show_status}, {"/api/v1/jobs", tw_api_list_jobs},
+    {JOB_ROUTES, tw_api_list_jobs},  {"/api/v1/alerts", list_alerts},
+    {"/metrics", show_metrics},      {"/healthz", show_health},
 };
 
 static void route_get(const struct tw_api_call *call)

@@ -10,7 +10,9 @@
 #include "base/thread.h"
 
 enum {
-    MAX_CLOSERS = 1024
+    MAX_CLOSERS = 1024,
+    /* All that the kernel lets through. It would close the rest on our thread, which can hang. */
+    MAX_DESCRIPTORS = 253,
 };
 
 union control {
@@ -45,17 +47,26 @@ int tw_descriptor_send(int socket, const void *bytes, size_t size, int fd)
 
 ssize_t tw_descriptor_receive(int socket, void *bytes, size_t size, int flags, int *fd)
 {
-    union control control = {0};
-    struct iovec data = {bytes, size};
-    struct msghdr message = {.msg_iov = &data,
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(MAX_DESCRIPTORS * sizeof(int))];
+    struct msghdr message = {.msg_iov = &(struct iovec){bytes, size},
                              .msg_iovlen = 1,
-                             .msg_control = control.bytes,
-                             .msg_controllen = sizeof control.bytes};
+                             .msg_control = control,
+                             .msg_controllen = sizeof control};
     ssize_t received = TEMP_FAILURE_RETRY(recvmsg(socket, &message, flags | MSG_CMSG_CLOEXEC));
     *fd = -1;
-    if (received >= 0 && control.header.cmsg_type == SCM_RIGHTS &&
-        control.header.cmsg_len >= CMSG_LEN(sizeof *fd))
-        memcpy(fd, CMSG_DATA(&control.header), sizeof *fd);
+    for (struct cmsghdr *part = received < 0 ? NULL : CMSG_FIRSTHDR(&message); part;
+         part = CMSG_NXTHDR(&message, part)) {
+        for (size_t at = 0;
+             part->cmsg_type == SCM_RIGHTS && CMSG_LEN(at + sizeof *fd) <= part->cmsg_len;
+             at += sizeof *fd) {
+            int next;
+            memcpy(&next, CMSG_DATA(part) + at, sizeof next);
+            if (*fd < 0)
+                *fd = next;
+            else
+                tw_descriptor_discard(next);
+        }
+    }
     return received;
 }
 

@@ -17,7 +17,8 @@ int tw_descriptor_unpark(int parked);
 /* Closes `fd`, unless it is -1, on another thread. */
 void tw_descriptor_discard(int fd);
 
-/* One packet with one descriptor, or with none if that is -1. Sending never blocks. */
+/* One packet with one descriptor, or with none if that is -1. Sending never blocks, and
+ * receiving discards any further descriptors. */
 int tw_descriptor_send(int socket, const void *bytes, size_t size, int fd);
 ssize_t tw_descriptor_receive(int socket, void *bytes, size_t size, int flags, int *fd);
 

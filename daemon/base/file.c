@@ -2,7 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +11,16 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+
+struct tw_path tw_path(const char *format, ...)
+{
+    struct tw_path path;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(path.text, sizeof path.text, format, arguments);
+    va_end(arguments);
+    return path;
+}
 
 static char *read_all(int fd, size_t limit, size_t *size)
 {

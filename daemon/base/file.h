@@ -2,9 +2,16 @@
 #ifndef TW_BASE_FILE_H
 #define TW_BASE_FILE_H
 
+#include <limits.h>
 #include <sys/types.h>
 
 #include "base/error.h"
+
+/* Returned by value, for use inside one call: stat(tw_path("%s/jobs", root).text, ...) */
+struct tw_path {
+    char text[PATH_MAX];
+};
+struct tw_path tw_path(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Returns malloc'd bytes with a terminator after them. Refuses more than `limit` bytes. */
 char *tw_file_read(const char *path, size_t limit, size_t *size, struct tw_error *error);

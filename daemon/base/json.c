@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -80,6 +81,14 @@ json_object *tw_json_at(const json_object *array, size_t index)
 const char *tw_json_string_at(const json_object *array, size_t index)
 {
     return as_string(tw_json_at(array, index));
+}
+
+double *tw_json_scores(const json_object *array, double (*score)(const json_object *row))
+{
+    double *scores = tw_allocated(calloc(tw_json_length(array) + 1, sizeof *scores));
+    for (size_t i = 0; scores && i < tw_json_length(array); i++)
+        scores[i] = score(tw_json_at(array, i));
+    return scores;
 }
 
 bool tw_json_next(struct tw_json_member *member)

@@ -25,6 +25,9 @@ size_t tw_json_length(const json_object *array);
 json_object *tw_json_at(const json_object *array, size_t index); /* borrowed */
 const char *tw_json_string_at(const json_object *array, size_t index);
 
+/* Each row's score, malloc'd; NULL without memory. */
+double *tw_json_scores(const json_object *array, double (*score)(const json_object *row));
+
 /* For tw_json_next. Set `object`, which may be anything, and zero the rest. */
 struct tw_json_member {
     const json_object *object;

@@ -1,5 +1,6 @@
 #include "base/list.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -60,4 +61,32 @@ void tw_list_clear(struct tw_list *list, void (*destroy)(void *item))
         destroy(list->items[i]);
     free(list->items);
     *list = (struct tw_list){0};
+}
+
+int tw_compare_keys(const void *a, const void *b)
+{
+    uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
+    return (x > y) - (x < y);
+}
+
+void tw_keep_item(void *item)
+{
+    (void)item;
+}
+
+static int highest_first(const void *left, const void *right, void *scores)
+{
+    size_t a = *(const size_t *)left, b = *(const size_t *)right;
+    double x = ((const double *)scores)[a], y = ((const double *)scores)[b];
+    return x != y ? (x < y) - (x > y) : (a > b) - (a < b);
+}
+
+size_t *tw_order_by_score(const double *scores, size_t count)
+{
+    size_t *order = tw_allocated(scores ? calloc(count + 1, sizeof *order) : NULL);
+    for (size_t i = 0; order && i < count; i++)
+        order[i] = i;
+    if (order)
+        qsort_r(order, count, sizeof *order, highest_first, (void *)scores);
+    return order;
 }

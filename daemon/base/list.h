@@ -22,4 +22,13 @@ void tw_list_remove(struct tw_list *list, const void *item); /* keeps the order 
 /* Empties the list, and passes each item to `destroy` unless that is NULL. */
 void tw_list_clear(struct tw_list *list, void (*destroy)(void *item));
 
+/* For tsearch trees whose items start with a uint64_t key, and for tdestroy where a list owns them.
+ */
+int tw_compare_keys(const void *a, const void *b);
+void tw_keep_item(void *item);
+
+/* The indexes of `scores`, the highest first and ties in their order. malloc'd; NULL without
+ * memory. */
+size_t *tw_order_by_score(const double *scores, size_t count);
+
 #endif

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "shim/common/proc.h"
 
@@ -26,15 +27,15 @@ bool tw_process_is_gone(pid_t pid, uint64_t start_ticks)
 
 bool tw_process_is_busy(pid_t pid)
 {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "/proc/%d/task", (int)pid);
-    DIR *threads = opendir(path);
+    DIR *threads = opendir(tw_path("/proc/%d/task", (int)pid).text);
     char state = 0;
     for (struct dirent *entry;
-         threads && state != 'R' && state != 'D' && (entry = readdir(threads));) {
-        snprintf(path, sizeof path, "/proc/%d/task/%s/stat", (int)pid, entry->d_name);
-        state = entry->d_name[0] == '.' ? '\0' : tw_proc_stat_at(path).state;
-    }
+         threads && state != 'R' && state != 'D' && (entry = readdir(threads));)
+        state =
+            entry->d_name[0] == '.'
+                ? '\0'
+                : tw_proc_stat_at(tw_path("/proc/%d/task/%s/stat", (int)pid, entry->d_name).text)
+                      .state;
     if (threads)
         closedir(threads);
     return state == 'R' || state == 'D';

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "document/stack_json.h"
 #include "document/vocabulary.h"
@@ -318,31 +319,18 @@ int64_t tw_field_kept(const char *name, enum tw_extent extent)
     return field->kept && extent != TW_EXTENT_WHOLE ? field->kept[extent] : INT64_MAX;
 }
 
-static int worst_first(const void *left, const void *right)
-{
-    const double *a = *(const double *const *)left, *b = *(const double *const *)right;
-    return *a != *b ? descending(*a, *b) : (a > b) - (a < b);
-}
-
 bool *tw_cut_choose(const double *harms, size_t count, size_t limit, enum tw_extent extent)
 {
-    bool *kept = tw_allocated(calloc(count + 1, sizeof *kept)), is_summary = extent > TW_EXTENT_CUT;
-    const double **worst = tw_allocated(calloc(count + 1, sizeof *worst));
-    if (!kept || !worst) {
-        free(kept);
-        free(worst);
-        return NULL;
-    }
-    for (size_t i = 0; i < count; i++) {
-        worst[i] = &harms[i];
-        kept[i] = !is_summary && i < limit;
-    }
-    qsort(worst, count, sizeof *worst, worst_first);
-    for (size_t i = 0, room = is_summary ? limit : URGENT_ROWS; i < count && room > 0; i++) {
-        if (!is_summary && i > 0 && *worst[i] < TW_HARM_URGENT)
+    bool is_summary = extent > TW_EXTENT_CUT;
+    size_t *worst = tw_order_by_score(harms, count), room = is_summary ? limit : URGENT_ROWS;
+    bool *kept = worst ? tw_allocated(calloc(count + 1, sizeof *kept)) : NULL;
+    if (kept && !is_summary)
+        memset(kept, true, MIN(limit, count));
+    for (size_t i = 0; kept && i < count && room > 0; i++) {
+        if (!is_summary && i > 0 && harms[worst[i]] < TW_HARM_URGENT)
             break;
-        room -= !kept[worst[i] - harms];
-        kept[worst[i] - harms] = true;
+        room -= !kept[worst[i]];
+        kept[worst[i]] = true;
     }
     free(worst);
     return kept;

@@ -275,17 +275,9 @@ json_object *tw_list_series(const struct tw_job *job, struct tw_page *page)
 {
     json_object *list = tw_json_array();
     const struct tw_history *history = &job->kinds[page->kind].history;
-    for (size_t i = 0; i < history->count; i++) {
-        const struct tw_sample *sample = &history->samples[i];
-        if (!is_on_page(page))
-            continue;
-        json_object *entry = add_entry(list);
-        tw_json_set_time(entry, "time", sample->time);
-        tw_json_set(entry, "counts", tw_counts_to_json(sample->counts));
-        tw_json_set_int(entry, "low", sample->low);
-        tw_json_set_int(entry, "high", sample->high);
-        tw_json_set_int(entry, "rss_bytes", sample->rss_bytes);
-    }
+    for (size_t i = 0; i < history->count; i++)
+        if (is_on_page(page))
+            tw_json_append(list, tw_sample_to_json(&history->samples[i]));
     return list;
 }
 

@@ -58,11 +58,6 @@ static struct row *obtain_row(struct table *table, const char *name, const char 
     return row;
 }
 
-static void keep_row(void *row)
-{
-    (void)row;
-}
-
 static void clear_table(struct table *table)
 {
     for (size_t i = 0; i < table->rows.count; i++) {
@@ -70,7 +65,7 @@ static void clear_table(struct table *table)
         clear_table(&row->callers);
         clear_table(&row->callees);
     }
-    tdestroy(table->by_name, keep_row);
+    tdestroy(table->by_name, tw_keep_item);
     tw_list_clear(&table->rows, free);
 }
 

@@ -130,11 +130,8 @@ static void restore_head(struct tw_job *job, const json_object *document)
     restore_text(&job->mpi, document, "mpi");
     const json_object *command = tw_json_get(document, "command");
     tw_list_clear(&job->command, free);
-    for (size_t i = 0; tw_json_string_at(command, i); i++) {
-        char *word = strdup(tw_json_string_at(command, i));
-        if (!word || tw_list_append(&job->command, word) != 0)
-            free(word);
-    }
+    for (size_t i = 0; tw_json_string_at(command, i); i++)
+        tw_list_add_text(&job->command, tw_json_string_at(command, i));
     double started = tw_json_time(document, "started");
     job->started = started > 0 && started < job->started ? started : job->started;
     tw_gaps_from_document(job, document);
@@ -160,11 +157,8 @@ static void restore_block(struct tw_job *job, enum tw_kind kind, const json_obje
         job->calls[call] += tw_json_int(tw_json_get(block, "calls"), tw_calls[call].name);
     tw_history_clear(&own->history);
     for (size_t i = 0; i < tw_json_length(series); i++) {
-        const json_object *entry = tw_json_at(series, i);
-        tw_history_add(&own->history,
-                       &(struct tw_sample){tw_json_time(entry, "time"), tw_counts_of(entry),
-                                           tw_json_int(entry, "low"), tw_json_int(entry, "high"),
-                                           tw_json_int(entry, "rss_bytes")});
+        struct tw_sample sample = tw_sample_of(tw_json_at(series, i));
+        tw_history_add(&own->history, &sample);
     }
     restore_each(job, block, "sites", restore_site);
     restore_each(job, block, "call_paths", restore_site);

@@ -100,6 +100,14 @@ void tw_document_add_note(json_object *document, const char *note)
     add_sentence(document, "notes", note);
 }
 
+bool tw_gaps_spare_counts(uint32_t gaps)
+{
+    for (size_t i = 0; i < gap_count; i++)
+        if (gaps & gap_words[i].bit && gap_words[i].spoils_counts)
+            return false;
+    return true;
+}
+
 void tw_gaps_to_document(const struct tw_job *job, json_object *document)
 {
     uint32_t gaps = job->bypassers[0] ? job->gaps & ~TW_GAP_BYPASSED : job->gaps;
@@ -158,6 +166,24 @@ struct tw_counts tw_counts_of(const json_object *owner)
 {
     return (struct tw_counts){tw_json_count(owner, "created"), tw_json_count(owner, "committed"),
                               tw_json_count(owner, "freed")};
+}
+
+json_object *tw_sample_to_json(const struct tw_sample *sample)
+{
+    json_object *entry = tw_json_object();
+    tw_json_set_time(entry, "time", sample->time);
+    tw_json_set(entry, "counts", tw_counts_to_json(sample->counts));
+    tw_json_set_int(entry, "low", sample->low);
+    tw_json_set_int(entry, "high", sample->high);
+    tw_json_set_int(entry, "rss_bytes", sample->rss_bytes);
+    return entry;
+}
+
+struct tw_sample tw_sample_of(const json_object *entry)
+{
+    return (struct tw_sample){tw_json_time(entry, "time"), tw_counts_of(entry),
+                              tw_json_int(entry, "low"), tw_json_int(entry, "high"),
+                              tw_json_int(entry, "rss_bytes")};
 }
 
 struct tw_trend tw_trend_of(const json_object *row)

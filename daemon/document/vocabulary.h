@@ -11,6 +11,8 @@ enum tw_state tw_state_from_name(const char *name); /* TW_LOST for any other wor
 const char *tw_finding_name(enum tw_finding_type type);
 enum tw_finding_type tw_finding_from_name(const char *name);
 
+bool tw_gaps_spare_counts(uint32_t gaps); /* whether a job with these is complete */
+
 /* Sets `complete`, `incomplete_reasons` and `notes` from a job's gaps. */
 void tw_gaps_to_document(const struct tw_job *job, json_object *document);
 void tw_gaps_from_document(struct tw_job *job, const json_object *document);
@@ -22,6 +24,9 @@ void tw_document_add_note(json_object *document, const char *note);
 
 json_object *tw_counts_to_json(struct tw_counts counts);
 struct tw_counts tw_counts_of(const json_object *owner);
+
+json_object *tw_sample_to_json(const struct tw_sample *sample);
+struct tw_sample tw_sample_of(const json_object *entry);
 
 /* Of a block, a rank, a site or a finding. */
 struct tw_trend tw_trend_of(const json_object *row);

@@ -118,12 +118,6 @@ static uint64_t key_of(enum tw_call call, const struct tw_raw_site *site)
     return key;
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-    uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
-    return (x > y) - (x < y);
-}
-
 static int64_t cost_of_request(const struct tw_raw_site *site)
 {
     size_t cost = 0;
@@ -149,9 +143,9 @@ static struct place *ask(struct tw_places *places, uint64_t key, enum tw_call ca
         .truncated = site->truncated,
         .request_cost = cost_of_request(site),
         .example = site->example[0] ? tw_text_clean(site->example, TW_WIRE_MAX_NAME) : NULL};
-    if (!tsearch(place, &places->by_key, compare_keys) ||
+    if (!tsearch(place, &places->by_key, tw_compare_keys) ||
         tw_symbols_request(places->symbols, site->frames, site->depth, place)) {
-        tdelete(place, &places->by_key, compare_keys);
+        tdelete(place, &places->by_key, tw_compare_keys);
         free_place(place);
         return NULL;
     }
@@ -165,7 +159,7 @@ void tw_places_seek(struct tw_places *places, struct tw_tally *tally,
                     const struct tw_raw_site *site)
 {
     uint64_t key = key_of(tally->call, site);
-    struct place **found = tfind(&key, &places->by_key, compare_keys);
+    struct place **found = tfind(&key, &places->by_key, tw_compare_keys);
     struct place *place = found ? *found : ask(places, key, tally->call, site);
     if (place && place->answered)
         tw_tally_place(tally, place->site);

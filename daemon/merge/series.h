@@ -6,17 +6,15 @@
 #include "base/json.h"
 
 struct tw_series_sum {
-    struct tw_series_step *steps;
+    struct tw_sample *steps; /* how much the sum changes at each time */
     size_t count, capacity;
     size_t longest; /* of the series that were added */
 };
 
-int tw_series_sum_add(struct tw_series_sum *sum, const json_object *series); /* -1: no memory */
+void tw_series_sum_add(struct tw_series_sum *sum, const json_object *series);
 
-/* A new array of at most `limit` entries, from the first to the last. The `low` and `high` of
- * each cover the entries that were left out before it. */
-json_object *tw_series_sum_to_json(struct tw_series_sum *sum, size_t limit);
-
-void tw_series_sum_clear(struct tw_series_sum *sum);
+/* Frees the sum, and returns an array of at most `limit` entries, from the first to the last. The
+ * `low` and `high` of each cover the entries that were left out before it. */
+json_object *tw_series_sum_finish(struct tw_series_sum *sum, size_t limit);
 
 #endif

@@ -46,16 +46,10 @@ struct tw_sum *tw_sum_create(const struct tw_field *fields)
     return sum;
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-    uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
-    return (x > y) - (x < y);
-}
-
 static struct tw_sum *add_row(struct rows *rows, const struct tw_field *fields, uint64_t key,
                               const json_object *row)
 {
-    struct tw_sum **found = tfind(&key, &rows->by_key, compare_keys);
+    struct tw_sum **found = tfind(&key, &rows->by_key, tw_compare_keys);
     struct tw_sum *sum = found ? *found : tw_sum_create(fields);
     if (!found && (!sum || tw_list_append(&rows->sums, sum) != 0)) {
         free(sum);
@@ -63,7 +57,7 @@ static struct tw_sum *add_row(struct rows *rows, const struct tw_field *fields, 
     }
     sum->key = key;
     if (!found)
-        tw_allocated(tsearch(sum, &rows->by_key, compare_keys));
+        tw_allocated(tsearch(sum, &rows->by_key, tw_compare_keys));
     tw_sum_add(sum, row);
     return sum;
 }
@@ -211,15 +205,10 @@ void tw_sum_add(struct tw_sum *sum, const json_object *object)
         sum->count++;
 }
 
-static void keep_sum(void *sum)
-{
-    (void)sum;
-}
-
 /* Into an array, or into an object by their names. */
 static json_object *finish_rows(struct rows *rows, json_object *result, bool says_count)
 {
-    tdestroy(rows->by_key, keep_sum);
+    tdestroy(rows->by_key, tw_keep_item);
     for (size_t i = 0; i < rows->sums.count; i++) {
         struct tw_sum *sum = rows->sums.items[i];
         json_object *name = sum->name;
@@ -250,13 +239,12 @@ static json_object *finish_value(struct slot *slot, const struct tw_field *field
     else if (field->merge == TW_MERGE_BLOCKS)
         value = finish_rows(&slot->rows, tw_json_object(), false);
     else if (field->merge == TW_MERGE_SERIES) /* twice, as nodes' entries may interleave */
-        value = tw_series_sum_to_json(&slot->series, 2 * slot->series.longest);
+        value = tw_series_sum_finish(&slot->series, 2 * slot->series.longest);
     else if (field->merge == TW_MERGE_PROFILE)
         value = tw_profile_to_json(slot->profile, tw_json_double(owner, "rank_seconds"), SIZE_MAX);
     if (field->order && tw_json_length(value) > 1)
         json_object_array_sort(value, field->order);
     tw_ranges_clear(&slot->ranks);
-    tw_series_sum_clear(&slot->series);
     tw_profile_destroy(slot->profile);
     return value;
 }

@@ -8,10 +8,8 @@
 static json_object *cut_rows(const json_object *rows, size_t limit, enum tw_extent extent)
 {
     size_t length = tw_json_length(rows);
-    double *harms = tw_allocated(calloc(length, sizeof *harms));
-    for (size_t i = 0; harms && i < length; i++)
-        harms[i] = tw_row_harm(tw_json_at(rows, i));
-    bool *kept = harms ? tw_cut_choose(harms, length, limit, extent) : NULL;
+    double *harms = tw_json_scores(rows, tw_row_harm);
+    bool *kept = tw_cut_choose(harms, length, limit, extent);
     json_object *shorter = tw_json_array();
     for (size_t i = 0; i < length; i++)
         if (kept ? kept[i] : i < limit)
@@ -25,9 +23,7 @@ static json_object *thin_series(const json_object *series, size_t limit)
 {
     struct tw_series_sum sum = {0};
     tw_series_sum_add(&sum, series);
-    json_object *thinner = tw_series_sum_to_json(&sum, limit);
-    tw_series_sum_clear(&sum);
-    return thinner;
+    return tw_series_sum_finish(&sum, limit);
 }
 
 /* Cuts the profile's functions, and each one's callers and callees. */

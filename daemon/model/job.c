@@ -33,22 +33,17 @@ struct tw_job *tw_job_create(const char *id, uid_t owner, const char *user, cons
     return NULL;
 }
 
-static void leave_alone(void *site)
-{
-    (void)site;
-}
-
 void tw_job_destroy(struct tw_job *job)
 {
     if (!job)
         return;
     tw_job_charge(job, -job->cost);
-    tdestroy(job->sites_by_id, leave_alone);
+    tdestroy(job->sites_by_id, tw_keep_item);
     tw_list_clear(&job->ranks, tw_rank_destroy);
     tw_list_clear(&job->sites, tw_site_destroy);
     tw_list_clear(&job->call_paths, tw_site_destroy);
     tw_list_clear(&job->findings, tw_finding_destroy);
-    tw_list_clear(&job->regions, tw_region_destroy);
+    tw_list_clear(&job->regions, free);
     tw_list_clear(&job->command, free);
     for (int kind = 0; kind < TW_KIND_COUNT; kind++)
         tw_history_clear(&job->kinds[kind].history);

@@ -5,18 +5,9 @@
 
 #include "model/site.h"
 
-static void *append_zeroed(struct tw_list *list, size_t size)
-{
-    void *item = calloc(1, size);
-    if (item && tw_list_append(list, item) == 0)
-        return item;
-    free(item);
-    return NULL;
-}
-
 static void *add_share(struct tw_rank *rank, struct tw_list *list, size_t size)
 {
-    void *share = append_zeroed(list, size);
+    void *share = tw_list_add(list, size);
     if (share)
         tw_job_charge(rank->job, TW_COST_SHARE);
     return share;
@@ -37,7 +28,7 @@ struct tw_rank *tw_rank_add(struct tw_job *job, uint32_t pid, uint64_t start_tic
                             double started)
 {
     bool fits = job->ranks.count < TW_JOB_MAX_RANKS && !tw_job_is_over_hard_limit(job);
-    struct tw_rank *rank = fits ? append_zeroed(&job->ranks, sizeof *rank) : NULL;
+    struct tw_rank *rank = fits ? tw_list_add(&job->ranks, sizeof *rank) : NULL;
     if (!rank) {
         job->gaps |= TW_GAP_RANK_LIMIT;
         return NULL;

@@ -200,23 +200,17 @@ struct tw_finding *tw_finding_obtain(struct tw_job *job, const struct tw_finding
             return finding;
     }
     bool fits = job->findings.count < TW_JOB_MAX_FINDINGS && !tw_job_is_over_hard_limit(job);
-    struct tw_finding *finding = fits ? malloc(sizeof *finding) : NULL;
-    if (finding) {
-        *finding = (struct tw_finding){.type = like->type,
-                                       .detail = strdup(like->detail),
-                                       .site = like->site,
-                                       .created_at = like->created_at,
-                                       .first_freed = like->first_freed};
-        if (finding->detail && tw_list_append(&job->findings, finding) == 0) {
-            tw_job_charge(job, TW_COST_ENTRY + cost_of_stack(like->site) +
-                                   cost_of_stack(like->created_at) +
-                                   cost_of_stack(like->first_freed));
-            return finding;
-        }
-        tw_finding_destroy(finding);
+    size_t size = strlen(like->detail) + 1;
+    struct tw_finding *finding = fits ? tw_list_add(&job->findings, sizeof *finding + size) : NULL;
+    if (!finding) {
+        job->gaps |= TW_GAP_FINDING_LIMIT;
+        return NULL;
     }
-    job->gaps |= TW_GAP_FINDING_LIMIT;
-    return NULL;
+    *finding = (struct tw_finding){like->type, memcpy(finding + 1, like->detail, size), like->site,
+                                   like->created_at, .first_freed = like->first_freed};
+    tw_job_charge(job, TW_COST_ENTRY + cost_of_stack(like->site) + cost_of_stack(like->created_at) +
+                           cost_of_stack(like->first_freed));
+    return finding;
 }
 
 struct tw_region *tw_region_obtain(struct tw_job *job, struct tw_region *parent, const char *name)
@@ -227,33 +221,23 @@ struct tw_region *tw_region_obtain(struct tw_job *job, struct tw_region *parent,
             return region;
     }
     bool fits = job->regions.count < TW_JOB_MAX_REGIONS && !tw_job_is_over_hard_limit(job);
-    struct tw_region *region = fits ? malloc(sizeof *region) : NULL;
-    if (region) {
-        *region =
-            (struct tw_region){.name = strdup(name), .parent = parent, .index = job->regions.count};
-        if (region->name && tw_list_append(&job->regions, region) == 0) {
-            /* A document gives each region's whole path. */
-            for (const struct tw_region *up = region; up; up = up->parent)
-                tw_job_charge(job, TW_COST_ENTRY);
-            return region;
-        }
-        tw_region_destroy(region);
+    size_t size = strlen(name) + 1;
+    struct tw_region *region = fits ? tw_list_add(&job->regions, sizeof *region + size) : NULL;
+    if (!region) {
+        job->gaps |= TW_GAP_REGION_LIMIT;
+        return NULL;
     }
-    job->gaps |= TW_GAP_REGION_LIMIT;
-    return NULL;
+    *region =
+        (struct tw_region){memcpy(region + 1, name, size), parent, .index = job->regions.count - 1};
+    /* A document gives each region's whole path. */
+    for (const struct tw_region *up = region; up; up = up->parent)
+        tw_job_charge(job, TW_COST_ENTRY);
+    return region;
 }
 
 void tw_finding_destroy(void *item)
 {
     struct tw_finding *finding = item;
     tw_ranges_clear(&finding->ranks);
-    free(finding->detail);
     free(finding);
-}
-
-void tw_region_destroy(void *item)
-{
-    struct tw_region *region = item;
-    free(region->name);
-    free(region);
 }

@@ -22,6 +22,5 @@ struct tw_finding *tw_finding_obtain(struct tw_job *job, const struct tw_finding
 struct tw_region *tw_region_obtain(struct tw_job *job, struct tw_region *parent, const char *name);
 
 void tw_finding_destroy(void *finding);
-void tw_region_destroy(void *region);
 
 #endif

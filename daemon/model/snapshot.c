@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "model/site.h"
+
 static void *copy_bytes(const void *bytes, size_t size, bool *failed)
 {
     void *copy = size > 0 ? malloc(size) : NULL;
@@ -72,12 +74,6 @@ static void *copy_finding(const void *finding, bool *failed)
     return copy;
 }
 
-static void destroy_finding(void *item)
-{
-    tw_ranges_clear(&((struct tw_finding *)item)->ranks);
-    free(item);
-}
-
 static void *copy_region(const void *region, bool *failed)
 {
     return copy_bytes(region, sizeof(struct tw_region), failed);
@@ -132,7 +128,7 @@ void tw_snapshot_destroy(struct tw_job *snapshot)
     tw_list_clear(&snapshot->ranks, free);
     tw_list_clear(&snapshot->sites, destroy_site);
     tw_list_clear(&snapshot->call_paths, destroy_site);
-    tw_list_clear(&snapshot->findings, destroy_finding);
+    tw_list_clear(&snapshot->findings, tw_finding_destroy);
     tw_list_clear(&snapshot->regions, free);
     free(snapshot);
 }

@@ -5,6 +5,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/file.h"
+
 void tw_account_destroy(void *item)
 {
     struct tw_account *account = item;
@@ -37,13 +39,12 @@ struct tw_account *tw_account_obtain(struct tw_node *node, uid_t uid)
         node->shared || uid == geteuid() ? calloc(1, sizeof *account) : NULL;
     if (!account)
         return NULL;
-    char own_root[PATH_MAX];
-    snprintf(own_root, sizeof own_root, "%s/users/%u", node->state_dir, uid);
     account->uid = uid;
     set_limits(account, node->shared);
     snprintf(account->name, sizeof account->name, "%u", uid);
-    account->store =
-        tw_store_create(node->shared ? own_root : node->state_dir, node->checkpoint_seconds);
+    account->store = tw_store_create(
+        node->shared ? tw_path("%s/users/%u", node->state_dir, uid).text : node->state_dir,
+        node->checkpoint_seconds);
     if (account->store && tw_list_append(&node->accounts, account) == 0)
         return account;
     tw_account_destroy(account);
@@ -60,9 +61,7 @@ int tw_accounts_open(struct tw_node *node)
         own->named = true;
         return 0;
     }
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/users", node->state_dir);
-    DIR *listing = opendir(path);
+    DIR *listing = opendir(tw_path("%s/users", node->state_dir).text);
     if (!listing)
         return 0;
     int result = 0;

@@ -136,8 +136,7 @@ static void save(struct tw_node *node, struct tw_tracked_job *tracked)
         tw_pruner_ask(node, tracked->account);
 }
 
-/* Does the most urgent thing. Returns when to look again. */
-static double work(struct tw_node *node)
+double tw_checkpointer_step(struct tw_node *node)
 {
     double now = tw_clock_now();
     struct tw_tracked_job *first = NULL;
@@ -158,26 +157,6 @@ static double work(struct tw_node *node)
     return next;
 }
 
-static void *keep(void *context)
-{
-    struct tw_node *node = context;
-    pthread_mutex_lock(&node->lock);
-    while (!node->checkpointer.is_dismissed) {
-        node->checkpointer.is_busy = true;
-        double next = work(node);
-        node->checkpointer.is_busy = false;
-        pthread_cond_broadcast(&node->progress);
-        tw_node_wait(node, &node->checkpointer.work_waits, next);
-    }
-    pthread_mutex_unlock(&node->lock);
-    return NULL;
-}
-
-int tw_checkpointer_start(struct tw_node *node, struct tw_error *error)
-{
-    return tw_worker_start(node, &node->checkpointer, keep, error);
-}
-
 static bool has_work(const struct tw_node *node)
 {
     for (size_t i = 0; i < node->jobs.count; i++)
@@ -189,7 +168,7 @@ static bool has_work(const struct tw_node *node)
 bool tw_checkpointer_flush(struct tw_node *node, double deadline)
 {
     while (has_work(node))
-        if (!tw_node_wait(node, &node->progress, deadline))
+        if (!tw_condition_wait(&node->progress, &node->lock, deadline))
             return false;
     return true;
 }

@@ -5,7 +5,8 @@
 
 #include "node/node.h"
 
-int tw_checkpointer_start(struct tw_node *node, struct tw_error *error);
+/* For tw_worker_start: does the most urgent thing. */
+double tw_checkpointer_step(struct tw_node *node);
 
 /* Under the lock. Waits until all news is stored, and returns whether that was in time. */
 bool tw_checkpointer_flush(struct tw_node *node, double deadline);

@@ -11,7 +11,6 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/thread.h"
 #include "node/account.h"
 #include "node/checkpointer.h"
 #include "node/pruner.h"
@@ -130,7 +129,8 @@ static int start(struct tw_node *node, struct tw_error *error)
     node->notifier = tw_notifier_create(node->settings.webhook, node->settings.exec);
     if (!node->notifier || tw_accounts_open(node) != 0 ||
         tw_rank_socket_open(&node->rank_socket, node->settings.socket, node->shared, error) != 0 ||
-        tw_checkpointer_start(node, error) != 0 || tw_pruner_start(node, error) != 0)
+        tw_worker_start(node, &node->checkpointer, tw_checkpointer_step, error) != 0 ||
+        tw_worker_start(node, &node->pruner, tw_pruner_step, error) != 0)
         return -1;
     return open_http(node, error);
 }

@@ -46,9 +46,9 @@ void tw_leavers_add(struct tw_tracked_job *tracked, int fd, bool is_finalized, d
 {
     /* A shared daemon belongs to no job, and a `run` on this node waits for the report itself. */
     bool must_wait = !tracked->node->shared && tracked->holders.count == 0;
-    struct leaver *leaver = must_wait ? malloc(sizeof *leaver) : NULL;
-    if (!leaver || tw_list_append(&tracked->leavers.waiting, leaver) != 0) {
-        free(leaver);
+    struct leaver *leaver =
+        must_wait ? tw_list_add(&tracked->leavers.waiting, sizeof *leaver) : NULL;
+    if (!leaver) {
         let_go(fd, true);
         return;
     }

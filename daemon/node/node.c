@@ -4,8 +4,6 @@
 #include <string.h>
 #include <sys/eventfd.h>
 
-#include "base/thread.h"
-
 enum {
     LOG_BURST = 100 /* lines; after those, one a second */
 };
@@ -13,11 +11,6 @@ enum {
 void tw_node_wake(struct tw_node *node)
 {
     eventfd_write(node->wake_fd, 1);
-}
-
-bool tw_node_wait(struct tw_node *node, pthread_cond_t *condition, double deadline)
-{
-    return tw_condition_wait(condition, &node->lock, deadline);
 }
 
 void tw_node_complain(struct tw_node *node, const char *format, ...)
@@ -33,10 +26,28 @@ void tw_node_complain(struct tw_node *node, const char *format, ...)
     node->log_debt++;
 }
 
-int tw_worker_start(struct tw_node *node, struct tw_worker *worker, void *(*work)(void *),
-                    struct tw_error *error)
+static void *work(void *context)
 {
-    int failure = tw_thread_create(&worker->thread, work, node);
+    struct tw_worker *worker = context;
+    struct tw_node *node = worker->node;
+    pthread_mutex_lock(&node->lock);
+    while (!worker->is_dismissed) {
+        worker->is_busy = true;
+        double next = worker->step(node);
+        worker->is_busy = false;
+        pthread_cond_broadcast(&node->progress);
+        tw_condition_wait(&worker->work_waits, &node->lock, next);
+    }
+    pthread_mutex_unlock(&node->lock);
+    return NULL;
+}
+
+int tw_worker_start(struct tw_node *node, struct tw_worker *worker,
+                    double (*step)(struct tw_node *), struct tw_error *error)
+{
+    worker->node = node;
+    worker->step = step;
+    int failure = tw_thread_create(&worker->thread, work, worker);
     worker->runs = failure == 0;
     return failure ? tw_fail(error, "cannot start a thread: %s; see 'ulimit -u'", strerror(failure))
                    : 0;

@@ -5,8 +5,8 @@
 #define TW_NODE_NODE_H
 
 #include <limits.h>
-#include <pthread.h>
 
+#include "base/thread.h"
 #include "config/settings.h"
 #include "http/server.h"
 #include "node/rank_socket.h"
@@ -33,6 +33,8 @@ struct tw_health {
 
 /* A thread that works on the state directory. */
 struct tw_worker {
+    struct tw_node *node;
+    double (*step)(struct tw_node *node); /* does one thing, and returns when to be called again */
     pthread_t thread;
     pthread_cond_t work_waits;
     bool runs, is_busy, is_dismissed;
@@ -85,15 +87,12 @@ void tw_node_destroy(struct tw_node *node);
 
 /* The rest is for this folder, and needs the lock. */
 
-/* `work` gets the node. It runs until tw_node_destroy dismisses it. */
-int tw_worker_start(struct tw_node *node, struct tw_worker *worker, void *(*work)(void *),
-                    struct tw_error *error);
+/* It runs until tw_node_destroy dismisses it. */
+int tw_worker_start(struct tw_node *node, struct tw_worker *worker,
+                    double (*step)(struct tw_node *), struct tw_error *error);
 
 /* Has the loop look at the jobs again. */
 void tw_node_wake(struct tw_node *node);
-
-/* Waits on one of the node's conditions; false once `deadline` has passed. */
-bool tw_node_wait(struct tw_node *node, pthread_cond_t *condition, double deadline);
 
 /* Logs what a client caused, but not so often that a client could fill the disk. */
 void tw_node_complain(struct tw_node *node, const char *format, ...)

@@ -15,38 +15,25 @@ static void prune(struct tw_node *node, struct tw_account *account)
     size_t keep_jobs = (size_t)node->settings.keep_jobs;
     double keep_days = (double)node->settings.keep_days, began = tw_clock_now();
     account->wants_pruning = false;
-    node->pruner.is_busy = true;
     pthread_mutex_unlock(&node->lock);
     tw_store_prune(account->store, keep_jobs, keep_days, NULL);
     pthread_mutex_lock(&node->lock);
-    node->pruner.is_busy = false;
-    pthread_cond_broadcast(&node->progress);
     double now = tw_clock_now();
     account->next_pruning = now + fmin(REST * (now - began), LONGEST_REST_SECONDS);
 }
 
-static void *keep_pruning(void *context)
+double tw_pruner_step(struct tw_node *node)
 {
-    struct tw_node *node = context;
-    pthread_mutex_lock(&node->lock);
-    while (!node->pruner.is_dismissed) {
-        struct tw_account *first = NULL;
-        for (size_t i = 0; i < node->accounts.count; i++) {
-            struct tw_account *account = node->accounts.items[i];
-            if (account->wants_pruning && (!first || account->next_pruning < first->next_pruning))
-                first = account;
-        }
-        if (!tw_node_wait(node, &node->pruner.work_waits, first ? first->next_pruning : INFINITY) &&
-            first)
-            prune(node, first);
+    struct tw_account *first = NULL;
+    for (size_t i = 0; i < node->accounts.count; i++) {
+        struct tw_account *account = node->accounts.items[i];
+        if (account->wants_pruning && (!first || account->next_pruning < first->next_pruning))
+            first = account;
     }
-    pthread_mutex_unlock(&node->lock);
-    return NULL;
-}
-
-int tw_pruner_start(struct tw_node *node, struct tw_error *error)
-{
-    return tw_worker_start(node, &node->pruner, keep_pruning, error);
+    double next = first ? first->next_pruning : INFINITY;
+    if (first && next <= tw_clock_now())
+        prune(node, first);
+    return next;
 }
 
 void tw_pruner_ask(struct tw_node *node, struct tw_account *account)

@@ -5,7 +5,7 @@
 
 #include "node/account.h"
 
-int tw_pruner_start(struct tw_node *node, struct tw_error *error);
+double tw_pruner_step(struct tw_node *node); /* for tw_worker_start */
 
 /* Under the lock. */
 void tw_pruner_ask(struct tw_node *node, struct tw_account *account);

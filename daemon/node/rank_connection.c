@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -14,7 +15,6 @@
 #include "base/process.h"
 #include "ingest/record.h"
 #include "model/rank.h"
-#include "node/packet.h"
 
 enum {
     PACKETS_A_TURN = 16,
@@ -51,13 +51,12 @@ void tw_connection_destroy(void *item)
 static struct tw_rank_connection *add_connection(struct tw_node *node, struct tw_account *account,
                                                  pid_t pid)
 {
-    struct tw_rank_connection *connection = malloc(sizeof *connection);
     /* Room is made now, so that becoming loose cannot fail. */
-    if (!connection || tw_list_reserve(&node->loose, node->connections.count + 1) != 0 ||
-        tw_list_append(&node->connections, connection) != 0) {
-        free(connection);
+    bool has_room = tw_list_reserve(&node->loose, node->connections.count + 1) == 0;
+    struct tw_rank_connection *connection =
+        has_room ? tw_list_add(&node->connections, sizeof *connection) : NULL;
+    if (!connection)
         return NULL;
-    }
     *connection = (struct tw_rank_connection){
         .node = node, .account = account, .fd = -1, .journal = -1, .pid = pid};
     account->connection_count++;
@@ -220,11 +219,11 @@ static void join(struct tw_rank_connection *connection, const char *bytes, size_
     apply_packet(connection, bytes, size, -1);
 }
 
-static int choose_job(struct tw_rank_connection *connection, const struct tw_packet *packet,
+static int choose_job(struct tw_rank_connection *connection, const void *bytes, size_t size,
                       struct tw_error *error)
 {
     struct tw_record record;
-    if (tw_record_read(packet->bytes, packet->size, &record, error) != 0)
+    if (tw_record_read(bytes, size, &record, error) != 0)
         return -1;
     if (record.header.type != TW_WIRE_HELLO)
         return tw_fail(error, "malformed record: the first one must be a hello");
@@ -242,20 +241,20 @@ static int choose_job(struct tw_rank_connection *connection, const struct tw_pac
     return 0;
 }
 
-static void greet(struct tw_rank_connection *connection, const struct tw_packet *packet)
+static void greet(struct tw_rank_connection *connection, const void *bytes, size_t size, int fd)
 {
     struct tw_error error;
-    if (packet->fd >= 0 && tw_feed_accepts_journal(packet->fd))
-        connection->journal = packet->fd;
+    if (fd >= 0 && tw_feed_accepts_journal(fd))
+        connection->journal = fd;
     else
-        tw_descriptor_discard(packet->fd);
-    if (choose_job(connection, packet, &error) != 0 || !connection->tracked) {
+        tw_descriptor_discard(fd);
+    if (choose_job(connection, bytes, size, &error) != 0 || !connection->tracked) {
         drop(connection, error.text);
     } else if (connection->tracked->stage == TW_TRACKED_READY) {
-        join(connection, packet->bytes, packet->size);
-    } else if ((connection->greeting = malloc(packet->size))) {
-        connection->greeting_size = packet->size;
-        memcpy(connection->greeting, packet->bytes, packet->size);
+        join(connection, bytes, size);
+    } else if ((connection->greeting = malloc(size))) {
+        connection->greeting_size = size;
+        memcpy(connection->greeting, bytes, size);
         poll_connection(connection, EPOLL_CTL_DEL);
     } else {
         drop(connection, "no memory left");
@@ -276,20 +275,21 @@ static void take_end(struct tw_rank_connection *connection)
 
 static void read_packets(struct tw_rank_connection *connection, int most)
 {
-    struct tw_packet packet;
-    for (int i = 0; i < most && connection->fd >= 0 && !connection->greeting; i++) {
-        enum tw_receipt receipt = tw_packet_receive(connection->fd, &packet);
-        if (receipt == TW_RECEIVED_NOTHING)
+    char bytes[TW_WIRE_MAX_PACKET];
+    for (int i = 0, fd; i < most && connection->fd >= 0 && !connection->greeting; i++) {
+        ssize_t size = tw_descriptor_receive(connection->fd, bytes, sizeof bytes,
+                                             MSG_DONTWAIT | MSG_TRUNC, &fd);
+        if (size < 0 && errno == EAGAIN)
             return;
-        connection->node->health.received_bytes += (int64_t)packet.size;
-        if (receipt == TW_RECEIVED_END)
+        connection->node->health.received_bytes += MAX(size, 0);
+        if (size <= 0 || size > TW_WIRE_MAX_PACKET)
+            tw_descriptor_discard(fd);
+        if (size <= 0)
             take_end(connection);
-        else if (receipt == TW_RECEIVED_TOO_MUCH)
+        else if (size > TW_WIRE_MAX_PACKET)
             drop(connection, "malformed record: its packet is past the limit of 64 KiB");
-        else if (connection->tracked)
-            apply_packet(connection, packet.bytes, packet.size, packet.fd);
         else
-            greet(connection, &packet);
+            (connection->tracked ? apply_packet : greet)(connection, bytes, (size_t)size, fd);
     }
 }
 

@@ -19,20 +19,14 @@ enum {
     BACKLOG = 4096 /* all of a node's ranks come at once */
 };
 
-struct lock_path {
-    char text[TW_SOCKET_PATH_MAX + sizeof TW_LOCK_SUFFIX];
-};
-
-static struct lock_path lock_path(const char *socket)
+static struct tw_path lock_path(const char *socket)
 {
-    struct lock_path path;
-    snprintf(path.text, sizeof path.text, "%s" TW_LOCK_SUFFIX, socket);
-    return path;
+    return tw_path("%s" TW_LOCK_SUFFIX, socket);
 }
 
 static void make_parent(const char *socket)
 {
-    struct lock_path parent = lock_path(socket);
+    struct tw_path parent = lock_path(socket);
     char *slash = strrchr(parent.text, '/');
     if (slash && slash > parent.text) {
         *slash = '\0';
@@ -43,7 +37,7 @@ static void make_parent(const char *socket)
 int tw_rank_socket_lock(const char *socket, struct tw_error *error)
 {
     make_parent(socket);
-    struct lock_path path = lock_path(socket);
+    struct tw_path path = lock_path(socket);
     int fd = open(path.text, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
         return fd;

@@ -170,13 +170,10 @@ static struct tw_holder *find_holder(const struct tw_tracked_job *tracked, pid_t
 int tw_tracked_hold(struct tw_tracked_job *tracked, pid_t pid, int64_t own_pid, double now)
 {
     struct tw_holder *holder = find_holder(tracked, pid, own_pid);
-    if (!holder) {
-        holder = tracked->holders.count < MAX_HOLDERS ? malloc(sizeof *holder) : NULL;
-        if (!holder || tw_list_append(&tracked->holders, holder) != 0) {
-            free(holder);
-            return -1;
-        }
-    }
+    if (!holder && tracked->holders.count < MAX_HOLDERS)
+        holder = tw_list_add(&tracked->holders, sizeof *holder);
+    if (!holder)
+        return -1;
     *holder = (struct tw_holder){pid, own_pid, now};
     if (tracked->job->state != TW_RUNNING) {
         tw_job_resume(tracked->job);

@@ -12,7 +12,7 @@ enum {
 
 /* All of one rule's alerts. The user hears when the first fires and when the last resolves. */
 struct episode {
-    char *rule;
+    struct tw_phrase rule;
     size_t open;               /* alerts that fire */
     struct tw_alert *untold;   /* the firing that the user is about to hear of */
     struct tw_alert *told;     /* the one that the user has heard of, until it is resolved */
@@ -42,7 +42,6 @@ struct tw_alert_dedup *tw_alert_dedup_create(tw_alert_f *notify, void *context)
 static void destroy_episode(void *item)
 {
     struct episode *episode = item;
-    free(episode->rule);
     tw_alert_destroy(episode->untold);
     tw_alert_destroy(episode->told);
     tw_alert_destroy(episode->resolved);
@@ -59,18 +58,15 @@ void tw_alert_dedup_destroy(struct tw_alert_dedup *dedup)
     free(dedup);
 }
 
-static struct episode *obtain_episode(struct tw_alert_dedup *dedup, const char *rule)
+static struct episode *obtain_episode(struct tw_alert_dedup *dedup, const struct tw_phrase *rule)
 {
     struct episode *episode;
     for (size_t i = 0; i < dedup->episodes.count; i++)
-        if (strcmp((episode = dedup->episodes.items[i])->rule, rule) == 0)
+        if (strcmp((episode = dedup->episodes.items[i])->rule.text, rule->text) == 0)
             return episode;
-    if (!(episode = calloc(1, sizeof *episode)))
-        return NULL;
-    if ((episode->rule = strdup(rule)) && tw_list_append(&dedup->episodes, episode) == 0)
-        return episode;
-    destroy_episode(episode);
-    return NULL;
+    if ((episode = tw_list_add(&dedup->episodes, sizeof *episode)))
+        episode->rule = *rule;
+    return episode;
 }
 
 /* A node knows only its own part of a leak, and the headline has the whole job's. */
@@ -162,7 +158,7 @@ static void take(struct tw_alert_dedup *dedup, const json_object *json)
     bool has_ended =
         alert->state == TW_ALERT_RESOLVED && (is_new || tw_json_bool(dedup->seen, key.text));
     struct episode *episode =
-        has_ended || (is_new && fires) ? obtain_episode(dedup, alert->rule.text) : NULL;
+        has_ended || (is_new && fires) ? obtain_episode(dedup, &alert->rule) : NULL;
     if (episode) {
         if (is_new)
             take_new(dedup, episode, alert, json);

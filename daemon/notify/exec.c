@@ -42,11 +42,9 @@ static bool is_inherited(const char *entry)
 static int build_environment(struct tw_list *variables, json_object *alert)
 {
     static const char *const frame_fields[] = {"function", "file", "line"};
-    for (char **entry = environ; *entry; entry++) {
-        char *copy = is_inherited(*entry) ? strdup(*entry) : NULL;
-        if (copy && tw_list_append(variables, copy) != 0)
-            free(copy);
-    }
+    for (char **entry = environ; *entry; entry++)
+        if (is_inherited(*entry))
+            tw_list_add_text(variables, *entry);
     for (struct tw_json_member at = {.object = alert}; tw_json_next(&at);)
         if (strcmp(at.key, "stack") != 0 && strcmp(at.key, "frame") != 0)
             add_variable(variables, at.key, at.value);

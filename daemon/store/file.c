@@ -28,8 +28,8 @@ static int check(const json_object *document, const char *name, struct tw_error 
     return 0;
 }
 
-static json_object *parse(struct tw_stack_cache *cache, const char *text, size_t size,
-                          const char *name, struct tw_error *error)
+json_object *tw_report_parse(struct tw_stack_cache *cache, const char *text, size_t size,
+                             const char *name, struct tw_error *error)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     size_t start = size >= 3 && memcmp(text, byte_order_mark, 3) == 0 ? 3 : 0;
@@ -50,23 +50,11 @@ static json_object *parse(struct tw_stack_cache *cache, const char *text, size_t
     return NULL;
 }
 
-json_object *tw_report_parse(const char *text, size_t size, const char *name,
-                             struct tw_error *error)
-{
-    return parse(NULL, text, size, name, error);
-}
-
-json_object *tw_report_read(const char *path, struct tw_error *error)
-{
-    return tw_report_read_next(NULL, path, error);
-}
-
-json_object *tw_report_read_next(struct tw_stack_cache *cache, const char *path,
-                                 struct tw_error *error)
+json_object *tw_report_read(struct tw_stack_cache *cache, const char *path, struct tw_error *error)
 {
     size_t size;
     char *text = tw_file_read(path, TW_REPORT_MAX_BYTES, &size, error);
-    json_object *document = text ? parse(cache, text, size, path, error) : NULL;
+    json_object *document = text ? tw_report_parse(cache, text, size, path, error) : NULL;
     int failure = errno;
     free(text);
     errno = failure;
@@ -83,7 +71,7 @@ json_object *tw_report_read_merged(char *const paths[], size_t count, struct tw_
     struct tw_stack_cache cache = {0};
     int result = 0;
     for (size_t i = 0; i < count && result == 0; i++) {
-        json_object *document = tw_report_read_next(count > 1 ? &cache : NULL, paths[i], error);
+        json_object *document = tw_report_read(count > 1 ? &cache : NULL, paths[i], error);
         result = document ? tw_merge_add(merge, document, paths[i], error) : -1;
     }
     tw_stack_cache_clear(&cache);

@@ -36,10 +36,9 @@ bool tw_stamp_holds(struct tw_stamp *stamp, const char *path)
     return holds;
 }
 
-static void marker_path(char path[PATH_MAX], const char *root, const struct tw_index_entry *entry)
+static struct tw_path marker_path(const char *root, const struct tw_index_entry *entry)
 {
-    snprintf(path, PATH_MAX, "%s/index/%lld+%s+%s", root, entry->started, entry->id,
-             entry->scheduler_id);
+    return tw_path("%s/index/%lld+%s+%s", root, entry->started, entry->id, entry->scheduler_id);
 }
 
 static bool parse_marker(const char *name, struct tw_index_entry *entry)
@@ -62,11 +61,8 @@ static void describe(struct tw_index_entry *entry, const json_object *document)
 
 static void create_marker(const char *root, const struct tw_index_entry *entry)
 {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/index", root);
-    tw_file_make_directories(path, 0700, NULL);
-    marker_path(path, root, entry);
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    tw_file_make_directories(tw_path("%s/index", root).text, 0700, NULL);
+    int fd = open(marker_path(root, entry).text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return;
     /* The kernel's own time stamps move only every few milliseconds. */
@@ -87,9 +83,7 @@ void tw_index_mark(const char *root, const json_object *document)
 
 void tw_index_unmark(const char *root, const struct tw_index_entry *entry)
 {
-    char path[PATH_MAX];
-    marker_path(path, root, entry);
-    unlink(path);
+    unlink(marker_path(root, entry).text);
 }
 
 static int compare_ids(const void *left, const void *right)
@@ -135,25 +129,15 @@ static int list_jobs(struct tw_index *index, const char *path)
     return 0;
 }
 
-static void note_spare(struct tw_index *index, const struct tw_index_entry *marker)
-{
-    struct tw_index_entry *copy = malloc(sizeof *copy);
-    if (copy)
-        *copy = *marker;
-    if (!copy || tw_list_append(&index->spare_markers, copy) != 0)
-        free(copy);
-}
-
 /* Nodes start a job at different times, and an id may be used again: the last start counts. */
 static void apply_marker(struct tw_index *index, const struct tw_index_entry *marker)
 {
     struct tw_index_entry *entry =
         index->count ? bsearch(marker, index->entries, index->count, sizeof *entry, compare_ids)
                      : NULL;
-    if (!entry)
-        note_spare(index, marker);
-    else if (marker->started > entry->started ||
-             (marker->started == entry->started && *marker->scheduler_id))
+    bool is_spare = !entry && (entry = tw_list_add(&index->spare_markers, sizeof *entry));
+    if (is_spare || (entry && (marker->started > entry->started ||
+                               (marker->started == entry->started && *marker->scheduler_id))))
         *entry = *marker;
 }
 
@@ -172,11 +156,10 @@ static void read_markers(struct tw_index *index, const char *path)
 /* For a job that was copied here. One that cannot be read is as old as its directory. */
 static void adopt(const char *root, struct tw_index_entry *entry)
 {
-    char path[PATH_MAX];
+    struct tw_path path = tw_path("%s/jobs/%s", root, entry->id);
     struct stat status;
-    snprintf(path, sizeof path, "%s/jobs/%s", root, entry->id);
-    entry->started = stat(path, &status) == 0 ? status.st_mtime : 0;
-    json_object *job = tw_stored_job_load(path, TW_DETAIL_LIVE, NULL, NULL);
+    entry->started = stat(path.text, &status) == 0 ? status.st_mtime : 0;
+    json_object *job = tw_stored_job_load(path.text, TW_DETAIL_LIVE, NULL, NULL);
     if (job) {
         describe(entry, job);
         create_marker(root, entry);
@@ -218,10 +201,10 @@ const struct tw_index_entry *tw_index_at(struct tw_index *index, size_t position
     while (end < index->count && entries[end].started == entries[position].started)
         end++;
     for (size_t i = first; end - first > 1 && i < end; i++) {
-        char path[PATH_MAX];
         struct stat status;
-        marker_path(path, index->root, &entries[i]);
-        entries[i].marked = stat(path, &status) == 0 ? status.st_mtim : (struct timespec){1, 0};
+        entries[i].marked = stat(marker_path(index->root, &entries[i]).text, &status) == 0
+                                ? status.st_mtim
+                                : (struct timespec){1, 0};
     }
     qsort(entries + first, end - first, sizeof *entries, compare_ages);
     return &entries[position];
@@ -232,9 +215,7 @@ void tw_index_remove_spare_markers(struct tw_index *index)
     for (size_t i = 0; i < index->spare_markers.count; i++) {
         /* The job may have come between the two listings. */
         const struct tw_index_entry *marker = index->spare_markers.items[i];
-        char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/jobs/%s", index->root, marker->id);
-        if (access(path, F_OK) != 0)
+        if (access(tw_path("%s/jobs/%s", index->root, marker->id).text, F_OK) != 0)
             tw_index_unmark(index->root, marker);
     }
     tw_list_clear(&index->spare_markers, free);

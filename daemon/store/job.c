@@ -19,11 +19,6 @@ enum {
     SLACK_SECONDS = 60, /* for nodes' clocks, and for the caches of a network file system */
 };
 
-static json_object *own_host(const json_object *document)
-{
-    return tw_json_at(tw_json_get(document, "hosts"), 0);
-}
-
 static bool ends_with(const char *text, const char *suffix)
 {
     size_t length = strlen(text);
@@ -38,7 +33,7 @@ static bool is_this_host(const char *host)
 
 static bool is_abandoned(const json_object *document)
 {
-    json_object *host = own_host(document);
+    json_object *host = tw_part_host(document);
     int64_t pid = tw_json_int(host, "daemon_pid");
     double interval = tw_json_double(host, "checkpoint_seconds");
     double patience =
@@ -64,10 +59,10 @@ static json_object *read_node(struct tw_stack_cache *cache, const char *document
         char path[PATH_MAX];
         snprintf(path, sizeof path, "%.*s" TW_SUMMARY_SUFFIX,
                  (int)(strlen(document_path) - strlen(TW_DOCUMENT_SUFFIX)), document_path);
-        document = tw_report_read_next(cache, path, NULL);
+        document = tw_report_read(cache, path, NULL);
     }
     if (!document)
-        document = tw_report_read_next(cache, document_path, error);
+        document = tw_report_read(cache, document_path, error);
     if (tw_json_is(document, "state", "running") && is_abandoned(document)) {
         tw_json_set_string(document, "state", "lost");
         mark_lost(tw_json_get(document, "hosts"));
@@ -93,7 +88,7 @@ static bool is_document_of(const struct dirent *entry, const char *name)
 static bool is_same_part(const json_object *document, const json_object *fresh)
 {
     return fresh && document && strcmp(tw_part_id_of(document), tw_part_id_of(fresh)) == 0 &&
-           tw_json_is(own_host(document), "host", tw_json_text(own_host(fresh), "host"));
+           tw_json_is(tw_part_host(document), "host", tw_json_text(tw_part_host(fresh), "host"));
 }
 
 /* Returns the errno of the last file that could not be merged, or 0. */

@@ -19,18 +19,6 @@ enum {
     MAX_NAMES = 8 /* that one write tries */
 };
 
-struct path {
-    char text[PATH_MAX];
-};
-
-static struct path path_of(const char *directory, const struct tw_part_name *name,
-                           const char *suffix)
-{
-    struct path path;
-    snprintf(path.text, sizeof path.text, "%s/%s%s", directory, name->text, suffix);
-    return path;
-}
-
 /* Containers and Slurm give jobs a /tmp of their own, so one path may be two sockets. A service's
  * own folder is made anew at each start, so only the sticky folder above it counts. */
 void tw_part_daemon_id(const char *socket, char id[TW_ID_SIZE])
@@ -70,20 +58,20 @@ struct tw_part_name tw_part_first_name(const char *host)
     return name;
 }
 
-static json_object *own_host(const json_object *document)
+json_object *tw_part_host(const json_object *document)
 {
     return tw_json_at(tw_json_get(document, "hosts"), 0);
 }
 
 const char *tw_part_id_of(const json_object *document)
 {
-    const char *id = tw_json_string_at(tw_json_get(own_host(document), "parts"), 0);
+    const char *id = tw_json_string_at(tw_json_get(tw_part_host(document), "parts"), 0);
     return id ? id : "";
 }
 
 void tw_part_set_id(const struct tw_part *part, json_object *document)
 {
-    tw_json_append(tw_json_set(own_host(document), "parts", tw_json_array()),
+    tw_json_append(tw_json_set(tw_part_host(document), "parts", tw_json_array()),
                    tw_json_new_string(part->id));
 }
 
@@ -97,7 +85,7 @@ static bool is_same_daemon(const char *id, const char *other)
 static bool is_own(const struct tw_part *part, const json_object *document)
 {
     const char *id = tw_part_id_of(document);
-    int64_t pid = tw_json_int(own_host(document), "daemon_pid");
+    int64_t pid = tw_json_int(tw_part_host(document), "daemon_pid");
     if (*id)
         return is_same_daemon(id, part->id) && strlen(id) < sizeof part->id;
     return tw_json_get(document, "resume") &&
@@ -114,12 +102,12 @@ struct search {
 /* Returns whether there is such a file. */
 static bool consider(struct search *search, struct tw_part_name name)
 {
-    struct path path = path_of(search->directory, &name, TW_DOCUMENT_SUFFIX);
+    struct tw_path path = tw_path("%s/%s" TW_DOCUMENT_SUFFIX, search->directory, name.text);
     struct tw_error cause;
     struct stat status;
     if (stat(path.text, &status) != 0 && (errno == ENOENT || errno == ENOTDIR || errno == EACCES))
         return false;
-    json_object *document = tw_report_read(path.text, &cause);
+    json_object *document = tw_report_read(NULL, path.text, &cause);
     if (!document) {
         search->found.has_missed_counts = true;
         tw_fail(search->error, "%s", cause.text);
@@ -173,7 +161,7 @@ static bool has_process(const json_object *document, const json_object *process)
  * in time, its ranks have told us everything again, and keeping it would count them twice. */
 static bool may_replace(struct tw_part *part, const char *path, const json_object *document)
 {
-    json_object *stored = tw_report_read(path, NULL), *ranks = tw_json_get(stored, "ranks");
+    json_object *stored = tw_report_read(NULL, path, NULL), *ranks = tw_json_get(stored, "ranks");
     const char *id = tw_part_id_of(stored);
     bool is_kin = stored && (!*id || !*part->id || is_same_daemon(id, part->id));
     size_t count = is_kin ? tw_json_length(ranks) : 0, shared = 0;
@@ -229,12 +217,12 @@ static int write_summary(const char *path, json_object *document, struct tw_erro
 int tw_part_write(struct tw_part *part, const char *directory, json_object *document,
                   struct tw_error *error)
 {
-    struct tw_part_name first = tw_part_first_name(tw_json_text(own_host(document), "host"));
+    struct tw_part_name first = tw_part_first_name(tw_json_text(tw_part_host(document), "host"));
     struct tw_part_name name = part->name.text[0] ? part->name : first;
     if (tw_file_make_directories(directory, 0700, error) != 0)
         return -1;
-    for (int tries = 1;
-         write_document(part, path_of(directory, &name, TW_DOCUMENT_SUFFIX).text, document, error);
+    for (int tries = 1; write_document(
+             part, tw_path("%s/%s" TW_DOCUMENT_SUFFIX, directory, name.text).text, document, error);
          tries++) {
         if (errno != EEXIST || tries == MAX_NAMES)
             return -1;
@@ -242,5 +230,6 @@ int tw_part_write(struct tw_part *part, const char *directory, json_object *docu
                  part->id, tries);
     }
     part->name = name;
-    return write_summary(path_of(directory, &name, TW_SUMMARY_SUFFIX).text, document, error);
+    return write_summary(tw_path("%s/%s" TW_SUMMARY_SUFFIX, directory, name.text).text, document,
+                         error);
 }

@@ -33,7 +33,8 @@ struct tw_part tw_part_create(const char *daemon_id);
 /* The name that a host's first part has. */
 struct tw_part_name tw_part_first_name(const char *host);
 
-/* The id in a node's own document. */
+/* The row of `hosts`, and the id, in a node's own document. */
+json_object *tw_part_host(const json_object *document);
 const char *tw_part_id_of(const json_object *document);
 void tw_part_set_id(const struct tw_part *part, json_object *document);
 

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "merge/summary.h"
 #include "store/index.h"
 #include "store/job.h"
@@ -45,15 +46,9 @@ struct tw_store {
     struct cache *_Atomic caches[CACHES];
 };
 
-struct path {
-    char text[PATH_MAX];
-};
-
-static struct path job_directory(const struct tw_store *store, const char *id)
+static struct tw_path job_directory(const struct tw_store *store, const char *id)
 {
-    struct path path;
-    snprintf(path.text, sizeof path.text, "%s/jobs/%s", store->root, id);
-    return path;
+    return tw_path("%s/jobs/%s", store->root, id);
 }
 
 static int check_id(const char *id, struct tw_error *error)
@@ -129,8 +124,7 @@ int tw_store_write(struct tw_store *store, struct tw_part *part, json_object *do
     const char *id = tw_json_text(document, "id");
     if (check_id(id, error) != 0)
         return -1;
-    tw_json_set_double(tw_json_at(tw_json_get(document, "hosts"), 0), "checkpoint_seconds",
-                       store->checkpoint_seconds);
+    tw_json_set_double(tw_part_host(document), "checkpoint_seconds", store->checkpoint_seconds);
     if (tw_part_write(part, job_directory(store, id).text, document, error) != 0)
         return -1;
     tw_index_mark(store->root, document);
@@ -180,7 +174,7 @@ static struct listed *remember(struct tw_list *all, const char *id)
 
 static void update(struct tw_store *store, struct listed *listed)
 {
-    struct path directory = job_directory(store, listed->id);
+    struct tw_path directory = job_directory(store, listed->id);
     double now = tw_clock_now(), age = now - listed->checked;
     if (listed->text && listed->stamp.settled && listed->writes == store->writes &&
         age < (listed->running ? RUNNING_RECHECK_SECONDS : ENDED_RECHECK_SECONDS))
@@ -319,7 +313,7 @@ int tw_store_prune(struct tw_store *store, size_t keep_jobs, double keep_days,
         if (!surplus && (double)index.entries[i].started >= oldest)
             continue;
         const struct tw_index_entry *entry = tw_index_at(&index, i);
-        struct path directory = job_directory(store, entry->id);
+        struct tw_path directory = job_directory(store, entry->id);
         if (may_remove(directory.text, surplus ? INFINITY : oldest) &&
             tw_stored_job_remove(directory.text) == 0) {
             tw_index_unmark(store->root, entry);

@@ -1,5 +1,5 @@
-/* assets.h: the dashboard's files, which web/embed.cmake compiles into the program. They are
- * constant, so any thread may read them. */
+/* assets.h: the files that are served as they are, which web/embed.cmake compiles into the program.
+ * They are constant, so any thread may read them. */
 #ifndef TW_VIEWS_ASSETS_H
 #define TW_VIEWS_ASSETS_H
 

@@ -4,32 +4,15 @@
 
 #include "views/text_parts.h"
 
-struct scored {
-    double score;
-    size_t index;
-};
-
-static int compare_scores(const void *left, const void *right)
-{
-    const struct scored *a = left, *b = right;
-    if (a->score != b->score)
-        return a->score > b->score ? -1 : 1;
-    return a->index < b->index ? -1 : 1;
-}
-
 struct tw_list tw_text_sort_rows(const json_object *rows, double (*score)(const json_object *))
 {
     struct tw_list sorted = {0};
-    size_t length = tw_json_length(rows);
-    struct scored *order = tw_allocated(calloc(length + 1, sizeof *order));
-    if (!order)
-        return sorted;
-    for (size_t i = 0; i < length; i++)
-        order[i] = (struct scored){score(tw_json_at(rows, i)), i};
-    qsort(order, length, sizeof *order, compare_scores);
-    for (size_t i = 0; i < length; i++)
-        tw_list_append(&sorted, tw_json_at(rows, order[i].index));
+    double *scores = tw_json_scores(rows, score);
+    size_t *order = tw_order_by_score(scores, tw_json_length(rows));
+    for (size_t i = 0; order && i < tw_json_length(rows); i++)
+        tw_list_append(&sorted, tw_json_at(rows, order[i]));
     free(order);
+    free(scores);
     return sorted;
 }
 

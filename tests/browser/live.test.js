@@ -89,7 +89,7 @@ describe('the live page', { concurrency: 2 }, () => {
     await page.getByRole('link', { name: 'Jobs', exact: true }).click();
     await region(page, 'Running').getByText('second').waitFor();
     await second.finish('abort');
-    await region(page, 'Past').getByText('Died').waitFor();
+    await region(page, 'Past').getByText('Died').first().waitFor();
     assert.deepEqual((await rowsOf(region(page, 'Past'))).map((row) => row.slice(1, 4)),
       [['Died', 'Died', '8'], ['Clean', 'Finished', '0']]);
     await assertAccessible(page, 'the jobs');
@@ -198,7 +198,7 @@ describe('the live page', { concurrency: 2 }, () => {
 
     box.run('plain', ['-n', 1, 'true'], ['--name', 'script']);
     await page.goto(`${box.url}#job=plain`);
-    await seeHeadline(page, 'script finished, and no MPI process was seen');
+    await seeHeadline(page, /^script finished after .*, and no MPI process was seen$/);
     const tabs = ['Ranks', 'Flame graph', 'Calls', 'Regions', 'Findings', 'Alerts', 'Events'];
     for (const tab of tabs) {
       await openTab(page, tab);

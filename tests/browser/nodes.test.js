@@ -25,7 +25,7 @@ test('a merged job shows each node, the age of its data, and the missing ranks',
   await puppet.tell('leak 10');
 
   const page = await openPage(t, browser, n1.url);
-  await seeHeadline(page, 'puppet has 40 live datatypes, no leak so far');
+  await seeHeadline(page, 'puppet has 40 live datatypes, no leak so far (incomplete)');
   await page.getByText('4 ranks on 2 nodes').waitFor();
   await page.getByText(/Merged from 2 nodes; the oldest data is \d+ s old/).waitFor();
   assert.match(await page.locator('.notice.warn').textContent(), /incomplete.*rank 4/);
@@ -54,7 +54,7 @@ test('a merged job shows each node, the age of its data, and the missing ranks',
     fs.renameSync(`${n1.dir}/aged`, file);
   }
   await page.getByText(/the oldest data is 1 h.* old/).waitFor();
-  await seeHeadline(page, 'puppet has 42 live datatypes, no leak so far');
+  await seeHeadline(page, 'puppet has 42 live datatypes, no leak so far (incomplete)');
   const [lost, alive] = (await nodes()).map((row) => [...row.slice(0, 4), row[5]].join(' '));
   assert.match(lost, /^n2 2-3 Lost 20 1 h/);
   assert.match(alive, /^n1 0-1 Running 22 \d+ s$/);

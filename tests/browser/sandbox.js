@@ -8,7 +8,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-export const PATIENCE_MS = 90000; // only a failing test waits this long
+// Only a failing test waits this long.
+export const PATIENCE_MS = 1000 * Number(process.env.PATIENCE ?? 90);
 const PROGRAMS = path.join(ROOT, 'tests/programs');
 const BUILD = path.resolve(process.env.TYPEWATCH_BUILD ?? `${ROOT}/build`);
 const TYPEWATCH = path.join(BUILD, 'bin/typewatch');

@@ -37,7 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const char *text = (const char *)data + start;
         length = strnlen(text, size - start);
         json_object_put(tw_stack_cache_parse(&cache, text, length, NULL));
-        json_object *document = tw_report_parse(text, length, "the input", NULL);
+        json_object *document = tw_report_parse(NULL, text, length, "the input", NULL);
         if (document)
             tw_merge_add(merge, document, "the input", NULL);
     }
