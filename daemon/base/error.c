@@ -9,6 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/thread.h"
@@ -51,6 +52,20 @@ static int log_pipe[2];
 static pthread_t log_writer;
 static atomic_bool is_deferred;
 static atomic_uint dropped_lines;
+static atomic_long unwritten_bytes;
+
+/* Where stderr keeps up, a line is there on return. Only the first that it holds up waits. */
+static void defer_line(const char *line, long length)
+{
+    bool is_first = atomic_fetch_add(&unwritten_bytes, length) == 0;
+    if (write(log_pipe[1], line, (size_t)length) < 0) {
+        unwritten_bytes -= length;
+        dropped_lines++;
+    }
+    for (double until = tw_clock_now() + 0.5;
+         is_first && unwritten_bytes && tw_clock_now() < until;)
+        tw_clock_sleep(0.0001);
+}
 
 /* Not through stdio: exit() would wait for a stream that is blocked. */
 void tw_log(const char *format, ...)
@@ -64,8 +79,10 @@ void tw_log(const char *format, ...)
     tw_text_disarm(line);
     size_t length = strlen(line);
     line[length++] = '\n';
-    if (tw_file_write_all(is_deferred ? log_pipe[1] : STDERR_FILENO, line, length) != 0)
-        dropped_lines++;
+    if (is_deferred)
+        defer_line(line, (long)length);
+    else
+        tw_file_write_all(STDERR_FILENO, line, length);
     errno = saved;
 }
 
@@ -78,8 +95,7 @@ static void *write_log(void *unused)
         tw_file_write_all(STDERR_FILENO, text, length);
         if (length < (size_t)size)
             break;
-        /* Once the pipe is empty, so that this line finds room. */
-        if (dropped_lines > 0 && length < sizeof text)
+        if ((unwritten_bytes -= size) == 0 && dropped_lines > 0)
             tw_log("stderr was blocked, so %u lines are lost", atomic_exchange(&dropped_lines, 0));
     }
     return unused;
