@@ -163,7 +163,7 @@ def test_what_release_0_1_stored_still_opens(box):
     assert re.search(r"476268772984 .* finished +leaking +900 +ocean", output(box, "jobs"))
     for command in ("status", "report"):
         text = output(box, command)
-        assert "leaking 1,194 datatypes a minute in make_column (ocean.c:7) on ranks 0-1" in text
+        assert "leaking 1,194 datatypes a minute in main (ocean.c:22) on ranks 0-1" in text
         assert "900 live, +1,194/min (1,800 created, 900 freed)" in text
         assert "invalid free: the datatype is predefined" in text
         assert re.search(r" 900 +1,800 +900 +900 +0.031 +step", text)
