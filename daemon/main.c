@@ -2,7 +2,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/error.h"
 #include "cli/command.h"
 
 static const struct tw_command *const commands[] = {
@@ -32,37 +31,34 @@ static int print_help(void)
 
 static int dispatch(int argc, char **argv)
 {
-    if (argc < 2) {
-        tw_log("missing command; try 'typewatch run -- mpiexec -n 2 ./app' or 'typewatch --help'");
-        return TW_EXIT_USAGE;
-    }
-    const char *name = argv[1];
-    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
-        if (argc == 2 || argv[2][0] == '-')
-            return print_help();
+    if (argc < 2)
+        return tw_command_fail(
+            TW_EXIT_USAGE,
+            "missing command; try 'typewatch run -- mpiexec -n 2 ./app' or 'typewatch --help'");
+    char *name = argv[1];
+    bool helps =
+        strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0;
+    if (helps && (argc == 2 || argv[2][0] == '-'))
+        return print_help();
+    if (helps)
         name = argv[2];
-        for (size_t i = 0; i < command_count; i++)
-            if (strcmp(commands[i]->name, name) == 0)
-                return commands[i]->run(2, (char *[]){(char *)name, "--help", NULL});
-    }
     if (strcmp(name, "--version") == 0) {
         puts("typewatch " TW_VERSION);
         return 0;
     }
     for (size_t i = 0; i < command_count; i++)
         if (strcmp(commands[i]->name, name) == 0)
-            return commands[i]->run(argc - 1, argv + 1);
-    tw_log("unknown %s '%s'; 'typewatch --help' lists the commands",
-           name[0] == '-' ? "flag" : "command", name);
-    return TW_EXIT_USAGE;
+            return helps ? commands[i]->run(2, (char *[]){name, "--help", NULL})
+                         : commands[i]->run(argc - 1, argv + 1);
+    return tw_command_fail(TW_EXIT_USAGE, "unknown %s '%s'; 'typewatch --help' lists the commands",
+                           name[0] == '-' ? "flag" : "command", name);
 }
 
 int main(int argc, char **argv)
 {
     int status = dispatch(argc, argv);
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        tw_log("cannot write the output: %s", strerror(errno));
-        return status ? status : TW_EXIT_FAILURE;
-    }
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return tw_command_fail(status ? status : TW_EXIT_FAILURE, "cannot write the output: %s",
+                               strerror(errno));
     return status;
 }

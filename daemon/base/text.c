@@ -59,16 +59,6 @@ void tw_text_disarm(char *text)
     replace_bad(text, true);
 }
 
-void tw_text_print(FILE *out, const char *text)
-{
-    char *copy = text ? strdup(text) : NULL;
-    if (!copy)
-        return;
-    tw_text_disarm(copy);
-    fputs(copy, out);
-    free(copy);
-}
-
 const char *tw_text_basename(const char *path)
 {
     const char *slash = strrchr(path, '/');

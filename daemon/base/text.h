@@ -12,9 +12,6 @@ char *tw_text_clean(const char *text, size_t limit);
 /* Replaces, in place, whatever a terminal would obey (controls, direction overrides) by '?'. */
 void tw_text_disarm(char *text);
 
-/* Prints a disarmed copy. */
-void tw_text_print(FILE *out, const char *text);
-
 /* What follows the last slash. */
 const char *tw_text_basename(const char *path);
 

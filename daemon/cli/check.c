@@ -3,7 +3,6 @@
 #include "alerts/judge_document.h"
 #include "cli/command.h"
 #include "client/source.h"
-#include "config/settings.h"
 #include "views/text_words.h"
 
 /* As monitoring plugins have them. */
@@ -71,7 +70,7 @@ static int survey_jobs(struct survey *survey, struct tw_source *source, struct t
     json_object *page = tw_source_list(source, MOST_JOBS, error);
     if (!page)
         return -1;
-    bool has_daemon = tw_source_has_daemon(source);
+    bool has_daemon = source->has_daemon;
     const json_object *jobs = tw_json_get(page, "jobs");
     for (size_t i = 0; i < tw_json_length(jobs); i++) {
         char *id = (char *)tw_json_text(tw_json_at(jobs, i), "id");
@@ -141,15 +140,11 @@ static int run(int argc, char **argv)
     if (first <= 0)
         return first == TW_PARSE_HELPED ? OK : UNKNOWN;
     struct survey survey = {0};
-    struct tw_settings settings = {0};
     struct tw_source *source = NULL;
     struct tw_error error = {"no memory left"};
     bool surveyed = tw_rule_parse_instant(argv[first], &survey.rule, &error) == 0 &&
-                    tw_settings_load(&settings, NULL, &error) == 0 &&
-                    (source = tw_source_create(&settings)) &&
-                    survey_jobs(&survey, source, &error) == 0;
-    tw_source_destroy(source);
-    tw_settings_clear(&settings);
+                    (source = tw_source_open(&error)) && survey_jobs(&survey, source, &error) == 0;
+    tw_source_close(source);
     return surveyed ? conclude(&survey) : answer(UNKNOWN, tw_text_phrase("%s", error.text), "");
 }
 

@@ -1,8 +1,8 @@
 #include "cli/command.h"
 
 #include <getopt.h>
+#include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "base/error.h"
 
@@ -27,6 +27,17 @@ static void print_help(const struct tw_command *command, const struct tw_option 
     }
     if (command->details)
         printf("\n%s", command->details);
+}
+
+int tw_command_fail(int status, const char *format, ...)
+{
+    char line[2 * sizeof(struct tw_error)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    tw_log("%s", line);
+    return status;
 }
 
 static int refuse(const struct tw_command *command, const char *what, const char *word)

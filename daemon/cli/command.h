@@ -48,6 +48,9 @@ static inline int tw_command_exit(int parsed)
     return parsed == TW_PARSE_HELPED ? 0 : TW_EXIT_USAGE;
 }
 
+/* Logs why the command has failed, and returns `status` for it to exit with. */
+int tw_command_fail(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 extern const struct tw_command tw_run_command, tw_serve_command, tw_url_command, tw_stop_command,
     tw_jobs_command, tw_status_command, tw_top_command, tw_report_command, tw_diff_command,
     tw_check_command, tw_trace_command, tw_doctor_command, tw_symbolize_command;

@@ -29,11 +29,6 @@ struct path {
     bool ignored;
 };
 
-struct comparison {
-    char **operands;
-    int status;
-};
-
 static uint64_t key_of(const json_object *site)
 {
     const json_object *stack = tw_json_get(site, "stack");
@@ -120,13 +115,14 @@ static void write_path(const struct path *path)
     tw_text_line(stdout, "%10s  %s", "", tw_text_site_place(path->shown, PLACE_WIDTH).text);
 }
 
-static int compare(json_object *const jobs[SIDES], int *status, struct tw_error *error)
+/* Returns the exit status. */
+static int compare(json_object *const jobs[SIDES])
 {
     struct path *paths = calloc(1 + tw_json_length(tw_json_get(jobs[BEFORE], "sites")) +
                                     tw_json_length(tw_json_get(jobs[AFTER], "sites")),
                                 sizeof *paths);
     if (!paths)
-        return tw_fail(error, "no memory left");
+        return tw_command_fail(TROUBLE, "no memory left");
     size_t count = match_sites(jobs, paths);
     int64_t gained = 0, lost = 0;
     write_side("before:", jobs[BEFORE]);
@@ -140,34 +136,21 @@ static int compare(json_object *const jobs[SIDES], int *status, struct tw_error 
     free(paths);
     tw_text_line(stdout, "%s gained live datatypes, and %s lost some",
                  tw_text_plural(gained, "site").text, tw_format_count(lost).text);
-    *status = gained > 0 ? SOME_GAINED : NONE_GAINED;
-    return 0;
+    return gained > 0 ? SOME_GAINED : NONE_GAINED;
 }
 
 /* Sites that are missing for another reason would pass for leaks that were fixed. */
-static json_object *load(struct tw_source *source, char *operand, struct tw_error *error)
+static json_object *load(char *operand)
 {
-    json_object *job = tw_source_load(source, &operand, 1, TW_DETAIL_FULL, error);
+    json_object *job = tw_source_fetch(&operand, 1, TW_DETAIL_FULL);
     if (tw_json_is(job, "verdict", "unseen"))
-        tw_fail(error, "%s: no MPI process was seen, so there is nothing to compare", operand);
+        tw_log("%s: no MPI process was seen, so there is nothing to compare", operand);
     else if (tw_json_get(tw_json_get(job, "cut"), "sites"))
-        tw_fail(error, "%s lacks some of its sites; use 'typewatch report --format json'", operand);
+        tw_log("%s lacks some of its sites; use 'typewatch report --format json'", operand);
     else
         return job;
     json_object_put(job);
     return NULL;
-}
-
-static int load_and_compare(struct tw_source *source, void *context, struct tw_error *error)
-{
-    struct comparison *comparison = context;
-    json_object *jobs[SIDES] = {load(source, comparison->operands[BEFORE], error)};
-    if (jobs[BEFORE])
-        jobs[AFTER] = load(source, comparison->operands[AFTER], error);
-    int result = jobs[AFTER] ? compare(jobs, &comparison->status, error) : -1;
-    json_object_put(jobs[BEFORE]);
-    json_object_put(jobs[AFTER]);
-    return result;
 }
 
 static int run(int argc, char **argv)
@@ -175,9 +158,11 @@ static int run(int argc, char **argv)
     int first = tw_command_parse(&tw_diff_command, NULL, argc, argv);
     if (first <= 0)
         return tw_command_exit(first);
-    struct comparison comparison = {argv + first, TROUBLE};
-    tw_source_run(load_and_compare, &comparison);
-    return comparison.status;
+    json_object *before = load(argv[first]), *after = before ? load(argv[first + 1]) : NULL;
+    int status = after ? compare((json_object *[SIDES]){before, after}) : TROUBLE;
+    json_object_put(before);
+    json_object_put(after);
+    return status;
 }
 
 const struct tw_command tw_diff_command = {

@@ -10,57 +10,52 @@ enum {
     LARGEST_LIMIT = 10000,
 };
 
-struct request {
-    bool json;
-    long limit;
-};
-
-static int list_jobs(struct tw_source *source, void *context, struct tw_error *error)
+static int list_jobs(size_t limit, bool json)
 {
-    const struct request *request = context;
-    json_object *page = tw_source_list(source, (size_t)request->limit, error);
+    struct tw_error error = {"no memory left"};
+    struct tw_source *source = tw_source_open(&error);
+    json_object *page = source ? tw_source_list(source, limit, &error) : NULL;
+    tw_source_close(source);
     if (!page)
-        return -1;
+        return tw_command_fail(TW_EXIT_FAILURE, "%s", error.text);
     json_object *jobs = tw_json_get(page, "jobs");
     long long older = tw_json_int(page, "total") - (long long)tw_json_length(jobs);
     int result = 0;
-    if (request->json)
+    if (json)
         result = tw_text_write_json(stdout, page);
     else if (tw_json_length(jobs) == 0)
         puts("No jobs yet. Start one with: typewatch run -- mpiexec -n 2 ./app");
     else
         tw_text_write_jobs(stdout, jobs);
-    if (!request->json && older > 0)
+    if (!json && older > 0)
         printf("and %lld older; --limit N shows more\n", older);
-    json_object *unreadable = request->json ? NULL : tw_json_get(page, "unreadable");
+    json_object *unreadable = json ? NULL : tw_json_get(page, "unreadable");
     for (size_t i = 0; tw_json_string_at(unreadable, i); i++)
         puts(tw_text_phrase("job %s cannot be read; 'typewatch report %s' says why",
                             tw_json_string_at(unreadable, i), tw_json_string_at(unreadable, i))
                  .text);
     json_object_put(page);
-    return result == 0 ? 0 : tw_fail(error, "no memory left to write the jobs");
+    return result == 0 ? 0 : tw_command_fail(TW_EXIT_FAILURE, "no memory left to write the jobs");
 }
 
 static int run(int argc, char **argv)
 {
-    struct request request = {.limit = USUAL_LIMIT};
+    bool json = false;
     const char *limit = NULL;
     const struct tw_option options[] = {
         {"limit", "N", "show the newest N (default 20)", .value = &limit},
-        {"json", NULL, "print JSON, as /api/v1/jobs gives it", .given = &request.json},
+        {"json", NULL, "print JSON, as /api/v1/jobs gives it", .given = &json},
         {0},
     };
     int first = tw_command_parse(&tw_jobs_command, options, argc, argv);
     if (first <= 0)
         return tw_command_exit(first);
     char *rest = "";
-    if (limit)
-        request.limit = strtol(limit, &rest, 10);
-    if (*rest || request.limit < 1 || request.limit > LARGEST_LIMIT) {
-        tw_log("jobs: --limit takes a number from 1 to %d, not '%s'", LARGEST_LIMIT, limit);
-        return TW_EXIT_USAGE;
-    }
-    return tw_source_run(list_jobs, &request);
+    long count = limit ? strtol(limit, &rest, 10) : USUAL_LIMIT;
+    if (*rest || count < 1 || count > LARGEST_LIMIT)
+        return tw_command_fail(TW_EXIT_USAGE, "jobs: --limit takes a number from 1 to %d, not '%s'",
+                               LARGEST_LIMIT, limit);
+    return list_jobs((size_t)count, json);
 }
 
 const struct tw_command tw_jobs_command = {

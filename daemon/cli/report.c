@@ -17,70 +17,56 @@ enum format {
 };
 static const char *const format_names[FORMATS] = {"text", "json", "html", "profile", "folded"};
 
-struct request {
-    char **operands;
-    size_t count;
-    enum format format;
-    enum tw_weight weight;
-};
-
-static int write_report(struct tw_source *source, void *context, struct tw_error *error)
+static int write_report(json_object *job, enum format format, enum tw_weight weight)
 {
-    const struct request *request = context;
-    json_object *job =
-        tw_source_load(source, request->operands, request->count, TW_DETAIL_FULL, error);
-    if (!job)
-        return -1;
     int result = 0;
-    if (request->format == JSON)
+    if (format == JSON)
         result = tw_text_write_json(stdout, job);
-    else if (request->format == HTML)
+    else if (format == HTML)
         result = tw_html_write(stdout, job);
-    else if (request->format == PROFILE)
+    else if (format == PROFILE)
         tw_profile_write(stdout, job);
-    else if (request->format == FOLDED)
-        tw_profile_write_folded(stdout, job, request->weight);
+    else if (format == FOLDED)
+        tw_profile_write_folded(stdout, job, weight);
     else
         tw_text_write_report(stdout, job);
     /* main() reports what went wrong with the output itself. */
-    result = result != 0 && !ferror(stdout)
-                 ? tw_fail(error, "cannot write the report: %s", strerror(errno))
-                 : 0;
-    json_object_put(job);
-    return result;
-}
-
-static int choose(struct request *request, const char *format, const char *weight,
-                  struct tw_error *error)
-{
-    while (request->format < FORMATS && strcasecmp(format, format_names[request->format]) != 0)
-        request->format++;
-    if (request->format == FORMATS)
-        return tw_fail(error, "unknown format '%s'; use text, json, html, profile or folded",
-                       format);
-    if (weight && request->format != FOLDED)
-        return tw_fail(error, "--weight goes with --format folded");
-    return weight ? tw_weight_parse(weight, &request->weight, error) : 0;
+    if (result != 0 && !ferror(stdout))
+        return tw_command_fail(TW_EXIT_FAILURE, "cannot write the report: %s", strerror(errno));
+    return 0;
 }
 
 static int run(int argc, char **argv)
 {
-    const char *format = "text", *weight = NULL;
+    const char *format_name = "text", *weight_name = NULL;
     const struct tw_option options[] = {
-        {"format", "FORMAT", "text (the default), json, html, profile or folded", .value = &format},
-        {"weight", "WEIGHT", "for folded: live (the default), created or time", .value = &weight},
+        {"format", "FORMAT", "text (the default), json, html, profile or folded",
+         .value = &format_name},
+        {"weight", "WEIGHT", "for folded: live (the default), created or time",
+         .value = &weight_name},
         {0},
     };
     int first = tw_command_parse(&tw_report_command, options, argc, argv);
     if (first <= 0)
         return tw_command_exit(first);
-    struct request request = {argv + first, (size_t)(argc - first), TEXT, TW_WEIGHT_LIVE};
+    enum format format = TEXT;
+    while (format < FORMATS && strcasecmp(format_name, format_names[format]) != 0)
+        format++;
+    if (format == FORMATS)
+        return tw_command_fail(
+            TW_EXIT_USAGE, "report: unknown format '%s'; use text, json, html, profile or folded",
+            format_name);
+    if (weight_name && format != FOLDED)
+        return tw_command_fail(TW_EXIT_USAGE, "report: --weight goes with --format folded");
+    enum tw_weight weight = TW_WEIGHT_LIVE;
     struct tw_error error;
-    if (choose(&request, format, weight, &error) != 0) {
-        tw_log("report: %s", error.text);
-        return TW_EXIT_USAGE;
-    }
-    return tw_source_run(write_report, &request);
+    if (weight_name && tw_weight_parse(weight_name, &weight, &error) != 0)
+        return tw_command_fail(TW_EXIT_USAGE, "report: %s", error.text);
+
+    json_object *job = tw_source_fetch(argv + first, (size_t)(argc - first), TW_DETAIL_FULL);
+    int status = job ? write_report(job, format, weight) : TW_EXIT_FAILURE;
+    json_object_put(job);
+    return status;
 }
 
 const struct tw_command tw_report_command = {

@@ -2,41 +2,26 @@
 #include "client/source.h"
 #include "views/text.h"
 
-struct request {
-    char **operands;
-    size_t count;
-    bool json;
-};
-
-static int show_status(struct tw_source *source, void *context, struct tw_error *error)
-{
-    const struct request *request = context;
-    json_object *job =
-        tw_source_load(source, request->operands, request->count, TW_DETAIL_LIVE, error);
-    if (!job)
-        return -1;
-    int result = 0;
-    if (request->json)
-        result = tw_text_write_json(stdout, job);
-    else
-        tw_text_write_status(stdout, job);
-    json_object_put(job);
-    return result == 0 ? 0 : tw_fail(error, "no memory left to write the job");
-}
-
 static int run(int argc, char **argv)
 {
-    struct request request = {0};
+    bool json = false;
     const struct tw_option options[] = {
-        {"json", NULL, "print the job document, with long lists cut", .given = &request.json},
+        {"json", NULL, "print the job document, with long lists cut", .given = &json},
         {0},
     };
     int first = tw_command_parse(&tw_status_command, options, argc, argv);
     if (first <= 0)
         return tw_command_exit(first);
-    request.operands = argv + first;
-    request.count = (size_t)(argc - first);
-    return tw_source_run(show_status, &request);
+    json_object *job = tw_source_fetch(argv + first, (size_t)(argc - first), TW_DETAIL_LIVE);
+    if (!job)
+        return TW_EXIT_FAILURE;
+    int result = 0;
+    if (json)
+        result = tw_text_write_json(stdout, job);
+    else
+        tw_text_write_status(stdout, job);
+    json_object_put(job);
+    return result == 0 ? 0 : tw_command_fail(TW_EXIT_FAILURE, "no memory left to write the job");
 }
 
 const struct tw_command tw_status_command = {

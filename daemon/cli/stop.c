@@ -57,10 +57,8 @@ static int run(int argc, char **argv)
     struct tw_error error;
     bool stopped =
         tw_settings_load(&settings, NULL, &error) == 0 && stop(settings.socket, &error) == 0;
-    if (!stopped)
-        tw_log("%s", error.text);
     tw_settings_clear(&settings);
-    return stopped ? 0 : TW_EXIT_FAILURE;
+    return stopped ? 0 : tw_command_fail(TW_EXIT_FAILURE, "%s", error.text);
 }
 
 const struct tw_command tw_stop_command = {

@@ -28,8 +28,7 @@ static int run(int argc, char **argv)
     struct tw_error error;
     if (tw_service_run(STDIN_FILENO, &error) == 0)
         return 0;
-    tw_log("%s", error.text);
-    return TW_EXIT_FAILURE;
+    return tw_command_fail(TW_EXIT_FAILURE, "%s", error.text);
 }
 
 const struct tw_command tw_symbolize_command = {

@@ -43,30 +43,18 @@ static void interact(struct tw_poller *poller)
     tw_poll_result_clear(&state.shown);
 }
 
-static int watch(struct tw_source *source, void *context, struct tw_error *error)
+/* Takes over `source`. */
+static int watch(struct tw_source *source, const char *job)
 {
-    char *job = context;
-    /* A mistyped JOB gets an error, not an empty screen; a first job is waited for. */
-    bool named = strcmp(job, "latest") != 0;
-    json_object *document = named ? tw_source_load(source, &job, 1, TW_DETAIL_LIVE, error) : NULL;
-    if (named && !document)
-        return -1;
-    if (tw_screen_open() != 0) {
-        if (!named && !(document = tw_source_load(source, &job, 1, TW_DETAIL_LIVE, error)))
-            return -1;
-        tw_text_write_status(stdout, document);
-        json_object_put(document);
-        return 0;
-    }
-    json_object_put(document);
-    struct tw_poller *poller = tw_poller_start(named ? job : "");
-    int result = poller ? 0 : tw_fail(error, "cannot start a thread: %s", strerror(errno));
+    struct tw_poller *poller = tw_poller_start(source, job);
+    int cause = errno;
     if (poller) {
         interact(poller);
         tw_poller_stop(poller);
     }
     tw_screen_close();
-    return result;
+    return poller ? 0
+                  : tw_command_fail(TW_EXIT_FAILURE, "cannot start a thread: %s", strerror(cause));
 }
 
 static int run(int argc, char **argv)
@@ -74,7 +62,26 @@ static int run(int argc, char **argv)
     int first = tw_command_parse(&tw_top_command, NULL, argc, argv);
     if (first <= 0)
         return tw_command_exit(first);
-    return tw_source_run(watch, first < argc ? argv[first] : "latest");
+    char *job = first < argc ? argv[first] : "latest";
+    struct tw_error error = {"no memory left"};
+    struct tw_source *source = tw_source_open(&error);
+    if (!source)
+        return tw_command_fail(TW_EXIT_FAILURE, "%s", error.text);
+    /* A mistyped JOB gets an error, not an empty screen; a first job is waited for. */
+    bool named = strcmp(job, "latest") != 0;
+    json_object *document = named ? tw_source_load(source, &job, 1, TW_DETAIL_LIVE, &error) : NULL;
+    if ((document || !named) && tw_screen_open() == 0) {
+        json_object_put(document);
+        return watch(source, named ? job : "");
+    }
+    if (!named)
+        document = tw_source_load(source, &job, 1, TW_DETAIL_LIVE, &error);
+    tw_source_close(source);
+    if (!document)
+        return tw_command_fail(TW_EXIT_FAILURE, "%s", error.text);
+    tw_text_write_status(stdout, document);
+    json_object_put(document);
+    return 0;
 }
 
 const struct tw_command tw_top_command = {

@@ -51,10 +51,8 @@ static int print_trace(int fd, const char *name, const struct tw_trace_request *
 {
     struct tw_trace_input input;
     struct tw_error error;
-    if (tw_trace_input_open(&input, fd, name, &error) != 0) {
-        tw_log("%s", error.text);
-        return TW_EXIT_FAILURE;
-    }
+    if (tw_trace_input_open(&input, fd, name, &error) != 0)
+        return tw_command_fail(TW_EXIT_FAILURE, "%s", error.text);
     input.before_waiting = follow ? flush_output : NULL;
     struct tw_symbols *symbols = tw_symbols_create(NULL, TW_SYMBOLS_TIMEOUT, &error);
     if (!symbols)
@@ -71,10 +69,8 @@ static int print_file(const char *path, const struct tw_trace_request *request, 
     if (strcmp(path, "-") == 0)
         return print_trace(STDIN_FILENO, "standard input", request, follow);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) {
-        tw_log("cannot open %s: %s", path, strerror(errno));
-        return TW_EXIT_FAILURE;
-    }
+    if (fd < 0)
+        return tw_command_fail(TW_EXIT_FAILURE, "cannot open %s: %s", path, strerror(errno));
     int status = print_trace(fd, path, request, follow);
     close(fd);
     return status;

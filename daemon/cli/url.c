@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "base/text.h"
+#include "base/phrase.h"
 #include "cli/command.h"
 #include "config/settings.h"
 #include "http/client.h"
@@ -20,12 +20,9 @@ static int run(int argc, char **argv)
     if (tw_settings_load(&settings, NULL, &error) == 0)
         tw_http_get(settings.socket, "/api/v1/status", PATIENCE_SECONDS, &status, &error);
     tw_settings_clear(&settings);
-    if (!status) {
-        tw_log("%s", error.text);
-        return TW_EXIT_FAILURE;
-    }
-    tw_text_print(stdout, tw_json_text(status, "url"));
-    putchar('\n');
+    if (!status)
+        return tw_command_fail(TW_EXIT_FAILURE, "%s", error.text);
+    tw_text_line(stdout, "%s", tw_json_text(status, "url"));
     json_object_put(status);
     return 0;
 }

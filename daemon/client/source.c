@@ -1,60 +1,51 @@
 #include "client/source.h"
 
+#include <curl/curl.h>
 #include <errno.h>
+#include <microhttpd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "config/settings.h"
 #include "http/client.h"
 #include "store/file.h"
 #include "store/job.h"
 
 enum {
-    HTTP_OK = 200,
-    HTTP_BAD_REQUEST = 400,
-    HTTP_NOT_FOUND = 404,
-    HTTP_CONFLICT = 409,
     QUICK_SECONDS = 5,
     /* A daemon may have to merge a thousand nodes' files first. */
     THOROUGH_SECONDS = 120,
 };
 
-struct tw_source {
-    const struct tw_settings *settings;
-    struct tw_store *store;
-    bool has_daemon;
-};
-
-struct tw_source *tw_source_create(const struct tw_settings *settings)
+struct tw_source *tw_source_open(struct tw_error *error)
 {
     struct tw_source *source = calloc(1, sizeof *source);
-    if (!source ||
-        !(source->store = tw_store_create(settings->state_dir, settings->checkpoint_seconds))) {
+    if (source && tw_settings_load(&source->settings, NULL, error) != 0) {
         free(source);
         return NULL;
     }
-    source->settings = settings;
-    return source;
+    if (source && (source->store = tw_store_create(source->settings.state_dir,
+                                                   source->settings.checkpoint_seconds)))
+        return source;
+    tw_source_close(source);
+    tw_fail(error, "no memory left");
+    return NULL;
 }
 
-void tw_source_destroy(struct tw_source *source)
+void tw_source_close(struct tw_source *source)
 {
-    if (source)
-        tw_store_destroy(source->store);
+    if (!source)
+        return;
+    tw_store_destroy(source->store);
+    tw_settings_clear(&source->settings);
     free(source);
-}
-
-bool tw_source_has_daemon(const struct tw_source *source)
-{
-    return source->has_daemon;
 }
 
 static int ask(struct tw_source *source, const char *route, double seconds, json_object **reply,
                struct tw_error *error)
 {
-    int status = tw_http_get(source->settings->socket, route, seconds, reply, error);
+    int status = tw_http_get(source->settings.socket, route, seconds, reply, error);
     source->has_daemon = status > 0;
     return status;
 }
@@ -62,9 +53,9 @@ static int ask(struct tw_source *source, const char *route, double seconds, json
 static int ask_about(struct tw_source *source, const char *job, const char *rest, double seconds,
                      json_object **reply, struct tw_error *error)
 {
-    char *escaped = tw_http_escape(job), route[512];
+    char *escaped = curl_easy_escape(NULL, job, 0), route[512];
     snprintf(route, sizeof route, "/api/v1/jobs/%.400s%s", escaped ? escaped : "", rest);
-    free(escaped);
+    curl_free(escaped);
     return ask(source, route, seconds, reply, error);
 }
 
@@ -75,8 +66,9 @@ static int ask_for_job(struct tw_source *source, const char *job, enum tw_detail
         return ask_about(source, job, "", QUICK_SECONDS, document, error);
     /* A stopped daemon must not keep the user waiting for as long as a large job may. */
     int status = ask(source, "/healthz", QUICK_SECONDS, NULL, error);
-    return status == HTTP_OK ? ask_about(source, job, "?full=1", THOROUGH_SECONDS, document, error)
-                             : status;
+    return status == MHD_HTTP_OK
+               ? ask_about(source, job, "?full=1", THOROUGH_SECONDS, document, error)
+               : status;
 }
 
 static json_object *load_job(struct tw_source *source, const char *job, enum tw_detail detail,
@@ -90,10 +82,10 @@ static json_object *load_job(struct tw_source *source, const char *job, enum tw_
     /* The daemon may keep its state elsewhere, as a shared one does, so ours is worth a look;
      * but not if the daemon found the request itself wanting, as with an ambiguous prefix. */
     char id[TW_JOB_ID_MAX + 1];
-    bool refused = status == HTTP_BAD_REQUEST || status == HTTP_CONFLICT;
+    bool refused = status == MHD_HTTP_BAD_REQUEST || status == MHD_HTTP_CONFLICT;
     if (!refused && tw_store_resolve(source->store, job, id, error) == 0)
         return tw_store_load(source->store, id, detail, NULL, error);
-    if (refused || (errno == ENOENT && status != TW_HTTP_NO_DAEMON && status != HTTP_NOT_FOUND))
+    if (refused || (errno == ENOENT && status != TW_HTTP_NO_DAEMON && status != MHD_HTTP_NOT_FOUND))
         tw_fail(error, "%s", refusal.text);
     return NULL;
 }
@@ -142,17 +134,13 @@ void tw_source_add_series(struct tw_source *source, json_object *job)
     json_object_put(reply);
 }
 
-int tw_source_run(int (*command)(struct tw_source *source, void *context, struct tw_error *error),
-                  void *context)
+json_object *tw_source_fetch(char *const operands[], size_t count, enum tw_detail detail)
 {
-    struct tw_settings settings;
     struct tw_error error = {"no memory left"};
-    int result = tw_settings_load(&settings, NULL, &error);
-    struct tw_source *source = result == 0 ? tw_source_create(&settings) : NULL;
-    result = source ? command(source, context, &error) : -1;
-    if (result != 0)
+    struct tw_source *source = tw_source_open(&error);
+    json_object *job = source ? tw_source_load(source, operands, count, detail, &error) : NULL;
+    tw_source_close(source);
+    if (!job)
         tw_log("%s", error.text);
-    tw_source_destroy(source);
-    tw_settings_clear(&settings);
-    return result == 0 ? 0 : EXIT_FAILURE;
+    return job;
 }

@@ -3,14 +3,18 @@
 #ifndef TW_CLIENT_SOURCE_H
 #define TW_CLIENT_SOURCE_H
 
+#include "config/settings.h"
 #include "store/store.h"
 
-struct tw_settings;
-struct tw_source;
+struct tw_source {
+    struct tw_settings settings;
+    struct tw_store *store;
+    bool has_daemon; /* one answered the last request */
+};
 
-/* `settings` must outlive the source. NULL without memory. */
-struct tw_source *tw_source_create(const struct tw_settings *settings);
-void tw_source_destroy(struct tw_source *source); /* takes NULL */
+/* Loads the user's settings. */
+struct tw_source *tw_source_open(struct tw_error *error);
+void tw_source_close(struct tw_source *source); /* takes NULL */
 
 /* `operands` is one JOB, any number of FILEs, or nothing for the latest job. */
 json_object *tw_source_load(struct tw_source *source, char *const operands[], size_t count,
@@ -19,15 +23,10 @@ json_object *tw_source_load(struct tw_source *source, char *const operands[], si
 /* {"jobs": [...], "total": N}: the newest `limit` jobs, without their lists. */
 json_object *tw_source_list(struct tw_source *source, size_t limit, struct tw_error *error);
 
-/* Whether a daemon answered the last of those calls. */
-bool tw_source_has_daemon(const struct tw_source *source);
-
 /* A daemon leaves `series` out of a live document; this fetches it. */
 void tw_source_add_series(struct tw_source *source, json_object *job);
 
-/* Loads the settings, calls `command` with a source, and logs its error if it returns -1.
- * Returns the exit status. */
-int tw_source_run(int (*command)(struct tw_source *source, void *context, struct tw_error *error),
-                  void *context);
+/* tw_source_load for a command that needs nothing else of a source. It logs its error. */
+json_object *tw_source_fetch(char *const operands[], size_t count, enum tw_detail detail);
 
 #endif

@@ -3,7 +3,6 @@
  * that is already connected. */
 #include "http/client.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <linux/sockios.h>
 #include <math.h>
@@ -237,16 +236,4 @@ int tw_http_post(const char *socket, const char *route, json_object *body, doubl
 {
     const char *text = body ? tw_json_dump(body) : NULL;
     return ask(socket, route, text ? text : "", timeout_seconds, reply, error);
-}
-
-char *tw_http_escape(const char *text)
-{
-    char *escaped = calloc(3 * strlen(text) + 1, 1), *end = escaped;
-    for (const unsigned char *at = (const unsigned char *)text; escaped && *at; at++) {
-        if (*at < 0x80 && (isalnum(*at) || strchr("-._~", *at)))
-            *end++ = (char)*at;
-        else
-            end += sprintf(end, "%%%02X", *at);
-    }
-    return escaped;
 }

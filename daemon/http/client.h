@@ -27,7 +27,4 @@ int tw_http_post(const char *socket, const char *route, json_object *body, doubl
 /* Says that the daemon with this pid is stopped, or else idle, and what to do. Returns -1. */
 int tw_http_fail_as_frozen(const char *socket, int pid, struct tw_error *error);
 
-/* A malloc'd, percent-encoded copy, for a user's text inside a route. */
-char *tw_http_escape(const char *text);
-
 #endif

@@ -80,9 +80,7 @@ static int get(struct fixture *it, const char *route)
 static void a_request_arrives_whole_with_its_caller(void **state)
 {
     struct fixture *it = *state;
-    char route[128], *escaped = tw_http_escape("a b&c+d/é%");
-    snprintf(route, sizeof route, "/echo?q=%s", escaped);
-    free(escaped);
+    const char *route = "/echo?q=a%20b%26c%2Bd%2F%C3%A9%25";
     json_object *body = json_object_new_array(), *reply;
     for (int i = 0; i < 20000; i++)
         tw_json_append(body, json_object_new_int(i));

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <libgen.h>
+#include <microhttpd.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -14,8 +15,7 @@
 #include "shim/common/environment.h"
 
 enum {
-    PATIENCE_SECONDS = 5,
-    HTTP_OK = 200,
+    PATIENCE_SECONDS = 5
 };
 
 /* `run` leaves a shim that is already in LD_PRELOAD in place of its own. */
@@ -120,7 +120,7 @@ static void check_daemon(struct tw_diagnosis *diagnosis, const char *socket)
     int outcome = tw_http_get(socket, "/api/v1/status", PATIENCE_SECONDS, &status, &error);
     bool usable = check_socket(diagnosis, socket, outcome != TW_HTTP_NO_DAEMON);
     diagnosis->topic = "daemon";
-    if (outcome == HTTP_OK)
+    if (outcome == MHD_HTTP_OK)
         describe_daemon(diagnosis, status);
     else if (outcome == TW_HTTP_UNTRUSTED)
         tw_diagnose(diagnosis, TW_GRADE_PROBLEM, "unset " TW_ENV_SOCKET " to use one of your own",

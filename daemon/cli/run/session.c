@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
+#include <microhttpd.h>
 #include <poll.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -18,8 +19,6 @@
 #include "shim/common/start_ticket.h"
 
 enum {
-    HTTP_OK = 200,
-    HTTP_UNAVAILABLE = 503,
     /* A daemon that is swamped delays the job by this much, at each end. */
     ANSWER_SECONDS = 8,
     END_SECONDS = 50, /* it may wait for symbols, and then for a file system */
@@ -78,7 +77,7 @@ static int obtain_daemon(const struct tw_session *session, struct tw_error *erro
                                         errno == EADDRINUSE &&
                                         tw_clock_now() - began < TICKET_SECONDS;)
         tw_clock_sleep(TICKET_PAUSE_SECONDS);
-    bool answers = tw_http_get(socket, "/healthz", ANSWER_SECONDS, NULL, NULL) == HTTP_OK;
+    bool answers = tw_http_get(socket, "/healthz", ANSWER_SECONDS, NULL, NULL) == MHD_HTTP_OK;
     int result = answers ? 0 : start_daemon(session, error);
     if (ticket >= 0)
         close(ticket);
@@ -114,7 +113,7 @@ static json_object *ask(struct tw_session *session, const char *route, json_obje
         double began = tw_clock_now();
         int status = tw_http_post(settings->socket, route, body, seconds, &reply, error);
         session->daemon_is_frozen = status == TW_HTTP_FROZEN;
-        bool is_leaving = status == HTTP_UNAVAILABLE ||
+        bool is_leaving = status == MHD_HTTP_SERVICE_UNAVAILABLE ||
                           (status == TW_HTTP_NO_ANSWER && tw_clock_now() - began < seconds / 2);
         if (is_leaving)
             tw_clock_sleep(0.1 * attempt);

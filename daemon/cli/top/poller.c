@@ -10,7 +10,6 @@
 
 #include "base/clock.h"
 #include "base/thread.h"
-#include "client/source.h"
 
 enum {
     LISTED_JOBS = 200,
@@ -26,6 +25,7 @@ struct order {
 };
 
 struct tw_poller {
+    struct tw_source *source; /* the thread's own */
     int ready_fd;
     pthread_mutex_t lock; /* over the rest */
     pthread_cond_t changed;
@@ -58,7 +58,7 @@ static struct tw_poll_result fetch(struct tw_source *source, struct order *order
         move_on_if_ended(source, followed);
     char *job = *order->job ? order->job : followed->id;
     result.job = tw_source_load(source, &job, *job ? 1 : 0, TW_DETAIL_LIVE, &result.problem);
-    result.has_daemon = tw_source_has_daemon(source);
+    result.has_daemon = source->has_daemon;
     if (result.job) {
         result.problem.text[0] = '\0';
         tw_source_add_series(source, result.job);
@@ -83,30 +83,9 @@ static void rest(struct tw_poller *poller, double worked)
         continue;
 }
 
-static int poll_until_stopped(struct tw_source *source, void *context, struct tw_error *error)
-{
-    (void)error;
-    struct tw_poller *poller = context;
-    struct followed followed = {0};
-    pthread_mutex_lock(&poller->lock);
-    while (!poller->stopped) {
-        struct order order = poller->order;
-        poller->asked = false;
-        pthread_mutex_unlock(&poller->lock);
-        double start = tw_clock_now();
-        struct tw_poll_result result = fetch(source, &order, &followed);
-        pthread_mutex_lock(&poller->lock);
-        tw_poll_result_clear(&poller->latest);
-        poller->latest = result;
-        eventfd_write(poller->ready_fd, 1);
-        rest(poller, tw_clock_now() - start);
-    }
-    pthread_mutex_unlock(&poller->lock);
-    return 0;
-}
-
 static void destroy(struct tw_poller *poller)
 {
+    tw_source_close(poller->source);
     tw_poll_result_clear(&poller->latest);
     pthread_cond_destroy(&poller->changed);
     pthread_mutex_destroy(&poller->lock);
@@ -115,29 +94,41 @@ static void destroy(struct tw_poller *poller)
     free(poller);
 }
 
-static void *work(void *context)
+static void *poll_until_stopped(void *context)
 {
     struct tw_poller *poller = context;
-    tw_source_run(poll_until_stopped, poller);
-    /* Where the settings have turned bad, it is here before its time. */
+    struct followed followed = {0};
     pthread_mutex_lock(&poller->lock);
-    while (!poller->stopped)
-        pthread_cond_wait(&poller->changed, &poller->lock);
+    while (!poller->stopped) {
+        struct order order = poller->order;
+        poller->asked = false;
+        pthread_mutex_unlock(&poller->lock);
+        double start = tw_clock_now();
+        struct tw_poll_result result = fetch(poller->source, &order, &followed);
+        pthread_mutex_lock(&poller->lock);
+        tw_poll_result_clear(&poller->latest);
+        poller->latest = result;
+        eventfd_write(poller->ready_fd, 1);
+        rest(poller, tw_clock_now() - start);
+    }
     pthread_mutex_unlock(&poller->lock);
     destroy(poller);
     return NULL;
 }
 
-struct tw_poller *tw_poller_start(const char *job)
+struct tw_poller *tw_poller_start(struct tw_source *source, const char *job)
 {
     struct tw_poller *poller = calloc(1, sizeof *poller);
-    if (!poller)
+    if (!poller) {
+        tw_source_close(source);
         return NULL;
+    }
+    poller->source = source;
     tw_condition_init(&poller->changed);
     pthread_mutex_init(&poller->lock, NULL);
     snprintf(poller->order.job, sizeof poller->order.job, "%s", job);
     poller->ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    int failure = poller->ready_fd < 0 ? errno : tw_thread_create(NULL, work, poller);
+    int failure = poller->ready_fd < 0 ? errno : tw_thread_create(NULL, poll_until_stopped, poller);
     if (!failure)
         return poller;
     destroy(poller);

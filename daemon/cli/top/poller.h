@@ -4,12 +4,13 @@
 #define TW_CLI_TOP_POLLER_H
 
 #include "cli/top/state.h"
+#include "client/source.h"
 
 struct tw_poller;
 
 /* `job` is a JOB or a FILE. With "" it follows the latest job, and moves on to a newer one once
- * that has ended. NULL and errno on failure. */
-struct tw_poller *tw_poller_start(const char *job);
+ * that has ended. Takes over `source`, on failure too, which is NULL and errno. */
+struct tw_poller *tw_poller_start(struct tw_source *source, const char *job);
 
 /* Returns at once; the thread cleans up after itself. */
 void tw_poller_stop(struct tw_poller *poller);
