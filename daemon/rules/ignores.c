@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
-static bool matches_path(const char *glob, const char *path)
+bool tw_glob_matches_path(const char *glob, const char *path)
 {
     for (const char *tail = path; tail; tail = strchr(tail, '/')) {
         if (tail == path && fnmatch(glob, path, 0) == 0)
@@ -21,7 +21,7 @@ static bool matches_line(const char *glob, const struct tw_frame *frame)
     if (!frame->file || !strchr(glob, ':'))
         return false;
     snprintf(place, sizeof place, "%s:%u", frame->file, frame->line);
-    return matches_path(glob, place);
+    return tw_glob_matches_path(glob, place);
 }
 
 /* A C++ name such as operator[] is no pattern for itself. */
@@ -43,8 +43,9 @@ bool tw_ignores_match(const struct tw_list *globs, const struct tw_stack *stack)
         const char *glob = globs->items[i];
         for (size_t j = 0; j < stack->depth; j++) {
             const struct tw_frame *frame = &stack->frames[j];
-            if (matches_function(glob, frame->function) || matches_path(glob, frame->file) ||
-                matches_line(glob, frame) || matches_path(glob, frame->object))
+            if (matches_function(glob, frame->function) ||
+                tw_glob_matches_path(glob, frame->file) || matches_line(glob, frame) ||
+                tw_glob_matches_path(glob, frame->object))
                 return true;
         }
     }

@@ -13,8 +13,10 @@ enum {
 
 int tw_ignore_check(const char *value, struct tw_error *error);
 
-/* Whether one of `globs` (char *) matches any frame's function, file, "file:line" or object. A
- * path matches whole, or from after any of its slashes. */
+/* A path matches whole, or from after any of its slashes. NULL matches nothing. */
+bool tw_glob_matches_path(const char *glob, const char *path);
+
+/* Whether one of `globs` (char *) matches any frame's function, file, "file:line" or object. */
 bool tw_ignores_match(const struct tw_list *globs, const struct tw_stack *stack);
 
 #endif

@@ -3,6 +3,7 @@
 #include <curses.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "cli/top/heading.h"
 #include "cli/top/screen.h"
@@ -33,11 +34,6 @@ static const char help[] =
     "The chart is the live count over the whole job, from zero up to the number\n"
     "beside it. TREND is a site's live count over the last 10 minutes.\n";
 
-static int smaller(int a, int b)
-{
-    return a < b ? a : b;
-}
-
 /* Draws from line `skip` of `text` on. Returns whether all of that fitted. */
 static bool draw_text(const char *text, size_t skip, int y, int end, bool wrapped)
 {
@@ -56,7 +52,7 @@ static bool draw_text(const char *text, size_t skip, int y, int end, bool wrappe
 /* Returns whether there is more below. */
 static bool draw_page(struct tw_top_state *state, const char *text)
 {
-    int end = LINES - 1, top = smaller(2, end - 1);
+    int end = LINES - 1, top = MIN(2, end - 1);
     /* It scrolls until the last line shows, however many lines those above it wrap to. */
     size_t last = 0;
     while (end > top && !draw_text(text, last, top, end, true) && last < state->scroll)
@@ -115,8 +111,7 @@ static void draw_row(const struct tw_table *table, const json_object *row, int y
                 ? column->cell(row)
                 : tw_text_phrase("%s", row ? tw_json_text(row, column->field) : column->title);
         int width = column->width ? abs(column->width) : COLS - x;
-        int indent = column->width - tw_screen_columns_of(cell.text);
-        indent = indent > 0 ? indent : 0;
+        int indent = MAX(0, column->width - tw_screen_columns_of(cell.text));
         tw_screen_put(y, x + indent, width - indent, style, cell.text);
         x += width + GAP;
     }
@@ -152,7 +147,7 @@ static void draw_table(struct tw_top_state *state, const struct tw_list *rows, i
     char *preview = end - y >= LEAST_LINES_WITH_PREVIEW
                         ? describe(table, rows->items[state->cursors[state->table].index], false)
                         : NULL;
-    int rule = preview ? y + smaller((end - y) / 2, (int)rows->count) : end;
+    int rule = preview ? y + MIN((end - y) / 2, (int)rows->count) : end;
     draw_rows(state, rows, y, rule);
     if (preview) {
         attrset(A_NORMAL);
@@ -177,7 +172,7 @@ static struct tw_phrase position_of(const struct tw_top_state *state, size_t lis
 
 static void draw_footer(const char *keys, const char *position)
 {
-    int width = smaller((int)strlen(position) + 1, COLS / 2);
+    int width = MIN((int)strlen(position) + 1, COLS / 2);
     tw_screen_put(LINES - 1, 0, COLS - width, TW_STYLE_INVERSE,
                   tw_text_phrase("q quit  ? help  %s", keys).text);
     tw_screen_put(LINES - 1, COLS - width, width, TW_STYLE_INVERSE,

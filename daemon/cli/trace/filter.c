@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <limits.h>
 
-#include "base/text.h"
+#include "rules/ignores.h"
 
 enum {
     SHORTEST_ID = 4 /* below that, a function's name could pass for the start of an id */
@@ -45,25 +45,15 @@ bool tw_trace_filter_takes_call(const struct tw_trace_filter *filter,
     return filter->calls.count == 0;
 }
 
-/* The whole path, or what follows any of its slashes. */
-static bool matches_path(const char *pattern, const char *path)
-{
-    for (const char *rest = path; rest; rest = strchr(rest + 1, '/'))
-        if (!*rest || fnmatch(pattern, rest, 0) == 0 ||
-            (*rest == '/' && fnmatch(pattern, rest + 1, 0) == 0))
-            return *rest != '\0';
-    return false;
-}
-
 static bool matches_frame(const char *pattern, const struct tw_frame *frame)
 {
     char place[PATH_MAX + 16];
     if (frame->function && fnmatch(pattern, frame->function, 0) == 0)
         return true;
     if (!frame->file)
-        return frame->object && matches_path(pattern, frame->object);
+        return frame->object && *frame->object && tw_glob_matches_path(pattern, frame->object);
     snprintf(place, sizeof place, "%s:%" PRIu32, frame->file, frame->line);
-    return matches_path(pattern, frame->file) || matches_path(pattern, place);
+    return tw_glob_matches_path(pattern, frame->file) || tw_glob_matches_path(pattern, place);
 }
 
 static bool matches_site(const char *pattern, const struct tw_traced_site *site)

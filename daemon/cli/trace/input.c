@@ -3,18 +3,16 @@
 #include <byteswap.h>
 #include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/file.h"
+#include "shim/common/proc.h"
 
 #define NAP_SECONDS 0.05
 
 enum {
-    MAGIC_SIZE = sizeof TW_TRACE_MAGIC - 1,
-    FIELDS_FROM_STATE_TO_START = 19, /* in /proc/PID/stat */
+    MAGIC_SIZE = sizeof TW_TRACE_MAGIC - 1
 };
 
 /* Short only at the end of the file, or with read_errno set. */
@@ -43,17 +41,9 @@ bool tw_trace_input_is_local(const struct tw_trace_input *input)
 
 static bool writer_runs(const struct tw_trace_input *input)
 {
-    char path[64];
-    size_t size;
-    snprintf(path, sizeof path, "/proc/%" PRIu64 "/stat", input->header.pid);
-    char *stat = tw_trace_input_is_local(input) ? tw_file_read(path, 4096, &size, NULL) : NULL;
-    const char *field = stat ? strrchr(stat, ')') : NULL;
-    bool zombie = field && strncmp(field, ") Z", 3) == 0;
-    for (int i = 0; field && i <= FIELDS_FROM_STATE_TO_START; i++)
-        field = strchr(field + 1, ' ');
-    bool runs = field && !zombie && strtoull(field, NULL, 10) == input->header.start_ticks;
-    free(stat);
-    return runs;
+    struct tw_proc_stat writer = tw_proc_stat_of((int)input->header.pid);
+    return writer.state && writer.state != 'Z' && writer.start_ticks == input->header.start_ticks &&
+           tw_trace_input_is_local(input);
 }
 
 static int check_header(const struct tw_trace_header *header, size_t size, const char *name,

@@ -19,7 +19,7 @@ static json_object *string_to_json(const struct tw_traced_argument *argument)
     for (size_t i = 0; bytes && i < argument->count; i++)
         bytes[i] = (char)argument->numbers[i];
     char *text = tw_text_clean(bytes, argument->count);
-    json_object *json = text ? tw_json_new_string(text) : NULL;
+    json_object *json = tw_json_new_string(text);
     free(text);
     free(bytes);
     return json;

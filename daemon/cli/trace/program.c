@@ -19,22 +19,11 @@ static const char preamble[] =
     "#define BUILT(type) ((void)(type))\n"
     "#endif\n\n";
 
-static const char *element_type(char letter)
-{
-    switch (letter) {
-    case 'I':
-    case 'J':
-        return "int";
-    case 'A':
-    case 'B':
-        return "MPI_Aint";
-    case 'C':
-    case 'D':
-        return "MPI_Count";
-    default:
-        return "MPI_Datatype";
-    }
-}
+/* By the letter of an array in a signature. */
+static const char *const element_types[] = {
+    ['I'] = "int", ['A'] = "MPI_Aint", ['C'] = "MPI_Count", ['T'] = "MPI_Datatype",
+    ['J'] = "int", ['B'] = "MPI_Aint", ['D'] = "MPI_Count", ['U'] = "MPI_Datatype",
+};
 
 /* Today's mpi.h files no longer declare the MPI-1 names. */
 static const char *current_name(const struct tw_traced_call *call)
@@ -118,7 +107,7 @@ static void write_array_name(FILE *out, const struct tw_traced_call *call, int i
 
 static void declare_array(FILE *out, const struct tw_traced_call *call, int index, char letter)
 {
-    fprintf(out, "static %s ", element_type(letter));
+    fprintf(out, "static %s ", element_types[(int)letter]);
     write_array_name(out, call, index);
 }
 
@@ -127,9 +116,9 @@ static void write_input_array(struct tw_trace_program *program, const struct tw_
 {
     size_t count = line->call->arguments[index].count;
     if (count == 0) {
-        fprintf(program->part, "(%s[]){0}", element_type(letter));
+        fprintf(program->part, "(%s[]){0}", element_types[(int)letter]);
     } else if (count <= LONGEST_INLINE_ARRAY || letter == 'T') {
-        fprintf(program->part, "(%s[])", element_type(letter));
+        fprintf(program->part, "(%s[])", element_types[(int)letter]);
         tw_trace_line_write_argument(program->part, line, index);
     } else {
         declare_array(program->out, line->call, index, letter);

@@ -20,7 +20,7 @@ struct tw_trace_reader {
     struct tw_trace_input *input;
     struct tw_traced_sites *sites;
     struct tw_types *types;
-    bool keep_origins, saw_pause, ended, blank, damaged;
+    bool keep_origins, ended, blank, damaged;
     struct tw_error damage;
     uint64_t record_start, sequence;
     int64_t thread, nanoseconds;
@@ -143,7 +143,6 @@ static int read_control(struct tw_trace_reader *reader)
         tw_traced_call_release(call);
         return -1;
     }
-    reader->saw_pause = true;
     reader->current = call;
     tw_types_forget_stale(reader->types);
     return 0;
@@ -354,11 +353,6 @@ const struct tw_traced_call *tw_trace_reader_next(struct tw_trace_reader *reader
 const struct tw_types *tw_trace_reader_types(const struct tw_trace_reader *reader)
 {
     return reader->types;
-}
-
-bool tw_trace_reader_saw_pause(const struct tw_trace_reader *reader)
-{
-    return reader->saw_pause;
 }
 
 static void explain_state(const struct tw_trace_input *input, struct tw_error *why)

@@ -18,7 +18,6 @@ void tw_trace_reader_destroy(struct tw_trace_reader *reader);
 const struct tw_traced_call *tw_trace_reader_next(struct tw_trace_reader *reader);
 
 const struct tw_types *tw_trace_reader_types(const struct tw_trace_reader *reader);
-bool tw_trace_reader_saw_pause(const struct tw_trace_reader *reader);
 
 enum tw_trace_ending {
     TW_TRACE_WHOLE,

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/list.h"
 #include "base/text.h"
 #include "ingest/record.h"
 #include "shim/common/calls.h"
@@ -21,19 +20,6 @@ struct entry {
     char bytes[];
 };
 
-struct tw_traced_sites {
-    struct tw_symbols *symbols;
-    struct tw_list modules, sites; /* struct entry or NULL, by id */
-};
-
-struct tw_traced_sites *tw_traced_sites_create(struct tw_symbols *symbols)
-{
-    struct tw_traced_sites *sites = calloc(1, sizeof *sites);
-    if (sites)
-        sites->symbols = symbols;
-    return sites;
-}
-
 static void clear_entries(struct tw_traced_sites *sites, struct tw_list *entries)
 {
     for (size_t i = 0; i < entries->count; i++) {
@@ -46,13 +32,10 @@ static void clear_entries(struct tw_traced_sites *sites, struct tw_list *entries
     tw_list_clear(entries, free);
 }
 
-void tw_traced_sites_destroy(struct tw_traced_sites *sites)
+void tw_traced_sites_clear(struct tw_traced_sites *sites)
 {
-    if (!sites)
-        return;
     clear_entries(sites, &sites->modules);
     clear_entries(sites, &sites->sites);
-    free(sites);
 }
 
 static struct entry *entry_at(const struct tw_list *entries, int64_t id)

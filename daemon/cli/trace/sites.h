@@ -2,6 +2,7 @@
 #ifndef TW_CLI_TRACE_SITES_H
 #define TW_CLI_TRACE_SITES_H
 
+#include "base/list.h"
 #include "symbols/symbols.h"
 
 struct tw_traced_site {
@@ -10,11 +11,13 @@ struct tw_traced_site {
     signed char chosen; /* for a filter to keep its answer in; 0 at first */
 };
 
-struct tw_traced_sites;
+/* Set `symbols`, and zero the rest. */
+struct tw_traced_sites {
+    struct tw_symbols *symbols; /* borrowed; if NULL, native frames have only object and offset */
+    struct tw_list modules, sites; /* by id, with NULL in the gaps */
+};
 
-/* Borrows `symbols`. If that is NULL, native frames have only their object and offset. */
-struct tw_traced_sites *tw_traced_sites_create(struct tw_symbols *symbols);
-void tw_traced_sites_destroy(struct tw_traced_sites *sites);
+void tw_traced_sites_clear(struct tw_traced_sites *sites);
 
 /* Takes a MODULE or SITE record. */
 int tw_traced_sites_add(struct tw_traced_sites *sites, const void *bytes, size_t size,

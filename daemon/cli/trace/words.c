@@ -3,19 +3,12 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum {
-    /* The large-count constructors repeat the first rows, but for MPI_Type_dup. */
-    LARGE_COUNT_SHIFT = TW_CALL_Type_contiguous_c - TW_CALL_Type_contiguous
-};
-
-_Static_assert(TW_CALL_Type_create_resized_c - LARGE_COUNT_SHIFT == TW_CALL_Type_create_resized,
-               "order of calls");
-
 #define VECTOR "count", "blocklength", "stride", "oldtype", "newtype"
 #define INDEXED "count", "blocklengths", "displacements", "oldtype", "newtype"
 #define BLOCKS "count", "blocklength", "displacements", "oldtype", "newtype"
 #define STRUCT "count", "blocklengths", "displacements", "types", "newtype"
 
+/* A large-count constructor has the parameters of the call that it widens. */
 static const char *const parameters[TW_CALL_COUNT][TW_CALL_MAX_ARGUMENTS] = {
     [TW_CALL_Type_contiguous] = {"count", "oldtype", "newtype"},
     [TW_CALL_Type_vector] = {VECTOR},
@@ -72,9 +65,8 @@ const char *tw_traced_parameter(const struct tw_traced_call *call, int index)
 {
     if (call->is_control)
         return "level";
-    bool large =
-        call->call >= TW_CALL_Type_contiguous_c && call->call <= TW_CALL_Type_create_resized_c;
-    return parameters[call->call - (large ? LARGE_COUNT_SHIFT : 0)][index];
+    int row = parameters[call->call][0] ? (int)call->call : tw_call_narrower(call->call);
+    return parameters[row][index];
 }
 
 const char *tw_traced_constant(const struct tw_traced_call *call, int index, enum tw_abi abi,
