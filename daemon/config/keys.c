@@ -106,11 +106,7 @@ static int add_item(struct tw_list *list, enum kind kind, const char *value, str
         return -1;
     if (list->count == limit)
         return tw_fail(error, "there are more than the limit of %zu; remove some", limit);
-    char *copy = strdup(value);
-    if (copy && tw_list_append(list, copy) == 0)
-        return 0;
-    free(copy);
-    return tw_fail(error, "out of memory");
+    return tw_list_add_text(list, value) ? 0 : tw_fail(error, "out of memory");
 }
 
 /* The key's name gives the unit, which the value may also spell out. */

@@ -22,16 +22,7 @@ int tw_access_allow_host(struct tw_access *access, const char *name)
 {
     char bare[TW_HOST_SIZE];
     bare_name(name, bare);
-    char *copy = strdup(bare);
-    if (copy && tw_list_append(&access->hosts, copy) == 0)
-        return 0;
-    free(copy);
-    return -1;
-}
-
-void tw_access_clear(struct tw_access *access)
-{
-    tw_list_clear(&access->hosts, free);
+    return tw_list_add_text(&access->hosts, bare) ? 0 : -1;
 }
 
 static bool names_loopback(const char *name)

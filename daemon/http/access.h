@@ -15,7 +15,6 @@ struct tw_access {
 };
 
 int tw_access_allow_host(struct tw_access *access, const char *name); /* -1 without memory */
-void tw_access_clear(struct tw_access *access);
 
 /* True, with request->caller set, if the handler is to answer. Otherwise `response` holds a
  * refusal or a step of the browser's login; its header may live in `cookie`. */

@@ -165,22 +165,19 @@ static struct client *find_client(struct tw_admission *admission, uint64_t id)
     for (size_t i = 0; i < admission->clients.count; i++)
         if (((struct client *)admission->clients.items[i])->id == id)
             return admission->clients.items[i];
-    struct client *client = calloc(1, sizeof *client);
-    if (!client || tw_list_append(&admission->clients, client) != 0) {
-        free(client);
-        return NULL;
-    }
-    client->id = id;
+    struct client *client = tw_list_add(&admission->clients, sizeof *client);
+    if (client)
+        client->id = id;
     return client;
 }
 
 struct tw_http_connection *tw_admission_arrive(struct tw_admission *admission, int fd,
                                                uint64_t client)
 {
-    struct tw_http_connection *connection = calloc(1, sizeof *connection);
     pthread_mutex_lock(&admission->lock);
-    if (connection && tw_list_append(&admission->connections, connection) == 0 &&
-        (connection->client = find_client(admission, client))) {
+    struct tw_http_connection *connection =
+        tw_list_add(&admission->connections, sizeof *connection);
+    if (connection && (connection->client = find_client(admission, client))) {
         connection->client->connections++;
         connection->fd = fd;
         connection->since = ++admission->sequence;

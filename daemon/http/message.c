@@ -62,7 +62,6 @@ void tw_http_reply_error(struct tw_http_response *response, unsigned status, con
     va_end(arguments);
     tw_text_disarm(error.text);
     json_object *value = tw_json_object();
-    if (value)
-        tw_json_set_string(value, "error", error.text);
+    tw_json_set_string(value, "error", error.text);
     tw_http_reply_json(response, status, value);
 }

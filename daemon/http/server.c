@@ -129,7 +129,7 @@ void tw_http_server_destroy(struct tw_http_server *server)
         unlink(server->socket_path);
     tw_acceptor_destroy(server->tcp);
     tw_acceptor_destroy(server->local);
-    tw_access_clear(&server->service.access);
+    tw_list_clear(&server->service.access.hosts, free);
     free(server->tls.certificate);
     free(server->tls.key);
     free(server->socket_path);

@@ -4,8 +4,6 @@
 
 #include <stdbool.h>
 
-#include <stdbool.h>
-
 #include "base/error.h"
 #include "shim/common/kinds.h"
 

@@ -125,8 +125,3 @@ char *tw_die_name(Dwarf_Die *function)
         return tw_name_from_symbol(name, !is_cxx(&declaration));
     return is_cxx(&declaration) ? qualified_name(&declaration, name) : strdup(name);
 }
-
-bool tw_die_is_main(Dwarf_Die *function)
-{
-    return dwarf_hasattr_integrate(function, DW_AT_main_subprogram);
-}

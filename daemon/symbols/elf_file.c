@@ -3,6 +3,7 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -48,10 +49,7 @@ uint64_t tw_elf_file_stamp(const struct stat *status)
                               status->st_size,         status->st_mtim.tv_sec,
                               status->st_mtim.tv_nsec, status->st_ctim.tv_sec,
                               status->st_ctim.tv_nsec};
-    uint64_t hash = TW_HASH_START;
-    for (size_t i = 0; i < sizeof facts / sizeof *facts; i++)
-        hash = tw_hash_number(hash, facts[i]);
-    return hash;
+    return tw_hash_bytes(TW_HASH_START, facts, sizeof facts);
 }
 
 bool tw_elf_file_has_changed(const struct tw_elf_file *file)
@@ -90,18 +88,20 @@ bool tw_elf_file_has_debug_data(const struct tw_elf_file *file)
     return false;
 }
 
-void tw_elf_file_dynamic(const struct tw_elf_file *file, int tag, struct tw_list *strings)
+bool tw_elf_file_needs(const struct tw_elf_file *file, const char *pattern)
 {
     GElf_Shdr header;
     Elf_Scn *section = next_section(file->elf, NULL, SHT_DYNAMIC, &header);
     Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
     GElf_Dyn entry;
     for (int i = 0; data && gelf_getdyn(data, i, &entry) && entry.d_tag != DT_NULL; i++) {
-        char *text =
-            entry.d_tag == tag ? elf_strptr(file->elf, header.sh_link, entry.d_un.d_val) : NULL;
-        if (text && tw_list_append(strings, text) != 0)
-            return;
+        char *name = entry.d_tag == DT_NEEDED
+                         ? elf_strptr(file->elf, header.sh_link, entry.d_un.d_val)
+                         : NULL;
+        if (name && fnmatch(pattern, name, FNM_EXTMATCH) == 0)
+            return true;
     }
+    return false;
 }
 
 const char *tw_elf_file_loader(const struct tw_elf_file *file)

@@ -7,8 +7,6 @@
 #include <stdbool.h>
 #include <sys/stat.h>
 
-#include "base/list.h"
-
 struct tw_elf_file {
     int fd;
     Elf *elf;
@@ -29,8 +27,8 @@ size_t tw_elf_file_build_id(const struct tw_elf_file *file, const void **id);
 
 bool tw_elf_file_has_debug_data(const struct tw_elf_file *file);
 
-/* Appends the borrowed strings of its dynamic entries with `tag`, such as DT_NEEDED. */
-void tw_elf_file_dynamic(const struct tw_elf_file *file, int tag, struct tw_list *strings);
+/* Whether it needs a library whose name matches `pattern`, an extended glob. */
+bool tw_elf_file_needs(const struct tw_elf_file *file, const char *pattern);
 
 /* The path of its dynamic loader, or NULL if it is statically linked or a library. */
 const char *tw_elf_file_loader(const struct tw_elf_file *file);

@@ -1,14 +1,16 @@
 #include "symbols/image.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 
+#include "base/list.h"
 #include "shim/common/hash.h"
 #include "symbols/debug_file.h"
 #include "symbols/lines.h"
 #include "symbols/names.h"
 #include "symbols/origin.h"
 #include "symbols/spans.h"
+
+#define FORTRAN_LIBRARIES "lib*@(fort|flang|ifcore|mpifh)*"
 
 struct tw_image {
     struct tw_elf_file *file, *debug_file;
@@ -47,17 +49,6 @@ static unsigned find_exports(const struct tw_elf_file *file)
     return exports;
 }
 
-static bool links_fortran(const struct tw_elf_file *file)
-{
-    struct tw_list needed = {0};
-    tw_elf_file_dynamic(file, DT_NEEDED, &needed);
-    bool found = false;
-    for (size_t i = 0; i < needed.count; i++)
-        found |= fnmatch("lib*@(fort|flang|ifcore|mpifh)*", needed.items[i], FNM_EXTMATCH) == 0;
-    tw_list_clear(&needed, NULL);
-    return found;
-}
-
 static uint64_t identify(const struct tw_image *image)
 {
     uint64_t hash = tw_elf_file_stamp(&image->file->status);
@@ -79,7 +70,7 @@ struct tw_image *tw_image_open(struct tw_elf_file *file, const struct tw_query *
                                .exports = find_exports(file),
                                .may_open_paths = query->may_open_paths,
                                .names_only = query->names_only,
-                               .fortran = links_fortran(file)};
+                               .fortran = tw_elf_file_needs(file, FORTRAN_LIBRARIES)};
     if (!query->names_only) {
         if (!tw_elf_file_has_debug_data(file))
             image->debug_file = tw_debug_file_find(file, query->path, query->may_open_paths);

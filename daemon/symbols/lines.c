@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/list.h"
 #include "symbols/debug_file.h"
 #include "symbols/die_name.h"
 #include "symbols/names.h"
@@ -45,11 +46,9 @@ static void index_units(struct tw_lines *lines)
     Dwarf_Die die;
     for (Dwarf_CU *cu = NULL;
          dwarf_get_units(lines->dwarf, cu, &cu, NULL, NULL, &die, NULL) == 0;) {
-        struct unit *unit = calloc(1, sizeof *unit);
-        if (!unit || tw_list_append(&lines->units, unit) != 0) {
-            free(unit);
+        struct unit *unit = tw_list_add(&lines->units, sizeof *unit);
+        if (!unit)
             break;
-        }
         unit->die = unit->tree = die;
         add_ranges(&lines->spans, &die, lines->units.count - 1);
     }
@@ -214,8 +213,9 @@ void tw_lines_find(struct tw_lines *lines, uint64_t address, const char *symbol,
         add_frame(place, unit, symbol, position, false);
     while (count--) {
         char *name = tw_die_name(&scopes[count]);
-        add_frame(place, unit, name || count ? name : symbol, position,
-                  tw_die_is_main(&scopes[count]));
+        /* This marks a Fortran main program. C's main is known by its symbol. */
+        bool is_main = dwarf_hasattr_integrate(&scopes[count], DW_AT_main_subprogram);
+        add_frame(place, unit, name || count ? name : symbol, position, is_main);
         free(name);
         position = position_of_call(unit, &scopes[count]);
     }

@@ -12,12 +12,6 @@
 /* For this long, later ranks share an object's failure instead of each waiting for their own. */
 #define RETRY_SECONDS 60.0
 
-void tw_objects_init(struct tw_objects *objects)
-{
-    *objects = (struct tw_objects){0};
-    pthread_mutex_init(&objects->lock, NULL);
-}
-
 static void destroy(struct tw_object *object)
 {
     if (object->parked >= 0)

@@ -40,14 +40,13 @@ struct tw_object {
     TAILQ_ENTRY(tw_object) in_line;
 };
 
-/* Any thread. */
+/* Any thread. Initialise the lock, and zero the rest. */
 struct tw_objects {
     pthread_mutex_t lock;
     uint64_t last_serial;
     LIST_HEAD(, tw_object) buckets[TW_OBJECT_BUCKETS];
 };
 
-void tw_objects_init(struct tw_objects *objects);
 void tw_objects_clear(struct tw_objects *objects); /* also those still referred to */
 
 /* Returns a reference, or NULL without memory. Leaves `fd`, which may be -1, to the caller. */

@@ -101,9 +101,7 @@ static void serve_line(struct tw_scheduler *scheduler, double now)
         tw_objects_release(scheduler->objects, line.items[i]);
     tw_list_clear(&line, NULL);
 
-    struct tw_object *last = NULL, *next;
-    TAILQ_FOREACH(object, &scheduler->line, in_line)
-    last = object;
+    struct tw_object *last = TAILQ_LAST(&scheduler->line, tw_object_line), *next;
     for (object = TAILQ_FIRST(&scheduler->line); object; object = next) {
         next = object == last ? NULL : TAILQ_NEXT(object, in_line);
         ask(scheduler, object, now);

@@ -14,8 +14,8 @@ struct tw_scheduler {
     double timeout;
     struct tw_pool pool;
     struct tw_cache cache;
-    TAILQ_HEAD(, tw_object) line; /* the objects that requests wait for */
-    struct tw_requests answered;  /* for the caller to take */
+    TAILQ_HEAD(tw_object_line, tw_object) line; /* the objects that requests wait for */
+    struct tw_requests answered;                /* for the caller to take */
 };
 
 /* `scheduler` is all zeros. It borrows `objects` and `program`. */

@@ -14,39 +14,36 @@ enum {
     MAX_ATTEMPTS = 3 /* at a file that changes while it is read */
 };
 
-/* The most recently used comes first. */
-struct images {
-    struct tw_image *items[MAX_IMAGES];
-};
-
-static struct tw_image *move_to_front(struct images *images, size_t index)
+/* `images` has MAX_IMAGES places, of which the most recently used comes first. */
+static struct tw_image *move_to_front(struct tw_image **images, size_t index)
 {
-    struct tw_image *image = images->items[index];
-    memmove(images->items + 1, images->items, index * sizeof *images->items);
-    return images->items[0] = image;
+    struct tw_image *image = images[index];
+    memmove(images + 1, images, index * sizeof *images);
+    return images[0] = image;
 }
 
 /* Takes over `file`, which may be NULL. Returns its image if that is what the rank loaded. */
-static struct tw_image *image_of(struct images *images, struct tw_elf_file *file,
+static struct tw_image *image_of(struct tw_image **images, struct tw_elf_file *file,
                                  const struct tw_query *query)
 {
     if (!file)
         return NULL;
     size_t index = 0;
     while (index < MAX_IMAGES &&
-           !(images->items[index] && tw_image_serves(images->items[index], &file->status, query)))
+           !(images[index] && tw_image_serves(images[index], &file->status, query)))
         index++;
     if (index < MAX_IMAGES) {
         tw_elf_file_close(file);
     } else {
-        tw_image_close(images->items[--index]);
-        images->items[index] = tw_image_open(file, query);
+        tw_image_close(images[--index]);
+        images[index] = tw_image_open(file, query);
     }
     struct tw_image *image = move_to_front(images, index);
     return image && tw_image_was_loaded(image, &query->module) ? image : NULL;
 }
 
-static struct tw_image *find_image(struct images *images, const struct tw_query *query, int parked)
+static struct tw_image *find_image(struct tw_image **images, const struct tw_query *query,
+                                   int parked)
 {
     struct tw_image *image = NULL;
     int fd = parked < 0 ? -1 : tw_descriptor_unpark(parked);
@@ -61,7 +58,7 @@ static struct tw_image *find_image(struct images *images, const struct tw_query 
     return image;
 }
 
-static struct tw_place *look_up(struct images *images, const struct tw_query *query, int parked)
+static struct tw_place *look_up(struct tw_image **images, const struct tw_query *query, int parked)
 {
     for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
         struct tw_image *image = find_image(images, query, parked);
@@ -92,19 +89,19 @@ int tw_service_run(int socket, struct tw_error *error)
     if (answer(socket, NULL) != 0)
         return tw_fail(error, "symbolize: no daemon is on stdin (%s); only typewatch runs this",
                        strerror(errno));
-    struct images images = {0};
+    struct tw_image *images[MAX_IMAGES] = {0};
     struct tw_query query;
     int parked, result = 0;
     while (result == 0 &&
            tw_descriptor_receive(socket, &query, sizeof query, 0, &parked) == sizeof query) {
         query.path[sizeof query.path - 1] = '\0';
-        struct tw_place *place = look_up(&images, &query, parked);
+        struct tw_place *place = look_up(images, &query, parked);
         if (parked >= 0)
             close(parked);
         result = answer(socket, place);
         tw_place_release(place);
     }
     for (size_t i = 0; i < MAX_IMAGES; i++)
-        tw_image_close(images.items[i]);
+        tw_image_close(images[i]);
     return 0;
 }

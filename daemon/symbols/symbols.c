@@ -19,7 +19,6 @@ struct mailbox {
 };
 
 struct tw_symbols {
-    char *program;
     struct tw_objects objects;
     struct mailbox inbox, outbox;
     struct tw_scheduler scheduler; /* the thread's own */
@@ -94,12 +93,12 @@ struct tw_symbols *tw_symbols_create(const char *program, double timeout, struct
     struct tw_symbols *symbols = calloc(1, sizeof *symbols);
     if (symbols) {
         /* That link still leads to this version after an upgrade has replaced the file. */
-        symbols->program = strdup(program ? program : "/proc/self/exe");
-        tw_objects_init(&symbols->objects);
+        program = program ? program : "/proc/self/exe";
+        pthread_mutex_init(&symbols->objects.lock, NULL);
         open_mailbox(&symbols->inbox);
         open_mailbox(&symbols->outbox);
-        tw_scheduler_init(&symbols->scheduler, &symbols->objects, symbols->program, timeout);
-        if (symbols->program && symbols->inbox.fd >= 0 && symbols->outbox.fd >= 0) {
+        tw_scheduler_init(&symbols->scheduler, &symbols->objects, program, timeout);
+        if (symbols->inbox.fd >= 0 && symbols->outbox.fd >= 0) {
             errno = tw_thread_create(&symbols->thread, work, symbols);
             symbols->started = errno == 0;
         }
@@ -123,7 +122,6 @@ void tw_symbols_destroy(struct tw_symbols *symbols)
     close_mailbox(&symbols->inbox, &symbols->objects);
     close_mailbox(&symbols->outbox, &symbols->objects);
     tw_objects_clear(&symbols->objects);
-    free(symbols->program);
     free(symbols);
 }
 

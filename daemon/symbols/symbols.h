@@ -27,7 +27,7 @@ struct tw_raw_frame {
     uint32_t line;
 };
 
-/* `program` is the typewatch program, or NULL if that is this process's own. */
+/* `program` is the typewatch program, or NULL if that is this process's own. It is borrowed. */
 struct tw_symbols *tw_symbols_create(const char *program, double timeout, struct tw_error *error);
 
 /* Takes NULL. Drops the requests not yet collected, and every object. */

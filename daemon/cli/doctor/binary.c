@@ -1,5 +1,6 @@
 #include "cli/doctor/binary.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/xattr.h>
@@ -24,15 +25,6 @@ static bool gains_privileges(const struct tw_elf_file *file)
            (getuid() != 0 && fgetxattr(file->fd, "security.capability", NULL, 0) > 0);
 }
 
-static bool needs_libraries(const struct tw_elf_file *file)
-{
-    struct tw_list needed = {0};
-    tw_elf_file_dynamic(file, DT_NEEDED, &needed);
-    bool any = needed.count > 0;
-    tw_list_clear(&needed, NULL);
-    return any;
-}
-
 /* Returns whether the shim can come between the program and MPI. */
 static bool check_linking(struct tw_diagnosis *diagnosis, const struct tw_elf_file *file,
                           const struct tw_elf_file *self)
@@ -43,7 +35,7 @@ static bool check_linking(struct tw_diagnosis *diagnosis, const struct tw_elf_fi
     if (!is_for_same_processor(file, self))
         tw_diagnose(diagnosis, TW_GRADE_PROBLEM, "build and run typewatch where the program runs",
                     "it is for another kind of processor than this typewatch");
-    else if (!needs_libraries(file))
+    else if (!tw_elf_file_needs(file, "*"))
         tw_diagnose(diagnosis, TW_GRADE_PROBLEM, relink,
                     "it is statically linked, so no shim can be loaded into it");
     else if (tw_elf_file_loader(file) && tw_doctor_holds_mpi(file))
@@ -88,9 +80,8 @@ static void check_libraries(struct tw_diagnosis *diagnosis, const char *path, co
 {
     struct tw_list lines = {0}, libraries = {0};
     unsigned before = diagnosis->problems;
-    char *real = realpath(path, NULL); /* $ORIGIN is where a link leads */
-    const char *argv[] = {
-        "env", "-u", "LD_PRELOAD", "LD_TRACE_LOADED_OBJECTS=1", loader, real ? real : path, NULL};
+    const char *argv[] = {"env",  "-u", "LD_PRELOAD", "LD_TRACE_LOADED_OBJECTS=1",
+                          loader, path, NULL};
     if (!tw_probe_command(argv, &lines))
         tw_diagnose(diagnosis, TW_GRADE_PROBLEM, "check that it starts without typewatch",
                     "the loader refuses it: %s", tw_probe_complaint(&lines));
@@ -106,7 +97,6 @@ static void check_libraries(struct tw_diagnosis *diagnosis, const char *path, co
     }
     tw_list_clear(&libraries, NULL);
     tw_list_clear(&lines, free);
-    free(real);
 }
 
 static void check_debug_data(struct tw_diagnosis *diagnosis, const struct tw_elf_file *file,
@@ -117,8 +107,7 @@ static void check_debug_data(struct tw_diagnosis *diagnosis, const struct tw_elf
         tw_diagnose(diagnosis, TW_GRADE_OK, NULL, "in the program");
         return;
     }
-    char *real = realpath(path, NULL);
-    struct tw_elf_file *separate = tw_debug_file_find(file, real ? real : path, true);
+    struct tw_elf_file *separate = tw_debug_file_find(file, path, true);
     if (separate)
         tw_diagnose(diagnosis, TW_GRADE_OK, NULL, "in a separate file");
     else if (tw_elf_file_symbols(file, SHT_SYMTAB).data)
@@ -128,12 +117,13 @@ static void check_debug_data(struct tw_diagnosis *diagnosis, const struct tw_elf
         tw_diagnose(diagnosis, TW_GRADE_NOTE, "compile with -g, and do not strip it",
                     "none, and no symbols: stacks will show only offsets");
     tw_elf_file_close(separate);
-    free(real);
 }
 
 void tw_doctor_check_binary(struct tw_diagnosis *diagnosis, const struct tw_elf_file *file,
                             const char *path)
 {
+    char real[PATH_MAX];
+    path = realpath(path, real) ? real : path; /* $ORIGIN and debug links go by where it leads */
     struct tw_elf_file *self = tw_elf_file_open("/proc/self/exe");
     const char *loader = self ? tw_elf_file_loader(self) : NULL;
     if (!loader)

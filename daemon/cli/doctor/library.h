@@ -2,6 +2,7 @@
 #ifndef TW_CLI_DOCTOR_LIBRARY_H
 #define TW_CLI_DOCTOR_LIBRARY_H
 
+#include "base/list.h"
 #include "cli/doctor/diagnosis.h"
 #include "symbols/elf_file.h"
 
