@@ -162,14 +162,14 @@ static int set_value(void *field, enum kind kind, const char *value, const char 
     }
 }
 
-int tw_keys_set(struct tw_settings *settings, const char *name, const char *value,
-                const char *directory, struct tw_error *error)
+int tw_keys_set(struct tw_settings *settings, const char *name, const char *origin,
+                const char *value, const char *directory, struct tw_error *error)
 {
     const struct key *key = find_key(name);
     struct tw_error cause;
     if (set_value((char *)settings + key->field, key->kind, value, directory, &cause) == 0)
         return 0;
-    return tw_fail(error, "%s%s%s", cause.text, key->example ? "; for example " : "",
+    return tw_fail(error, "%s: %s%s%s", origin, cause.text, key->example ? "; for example " : "",
                    key->example ? key->example : "");
 }
 
@@ -243,9 +243,7 @@ static int take_entry(const struct tw_ini_entry *entry, void *context, struct tw
         return tw_fail(error, "exec: the ; or # is ambiguous, as it may start a comment or belong "
                               "to the command; put the command in quotes, as in exec = \"a ; b\"");
     struct tw_settings *to = applies(reading, section, key) ? reading->settings : &reading->unused;
-    if (tw_keys_set(to, key->name, entry->value, reading->directory, error) != 0)
-        return tw_fail(error, "%s: %s", key->name, error->text);
-    return 0;
+    return tw_keys_set(to, key->name, key->name, entry->value, reading->directory, error);
 }
 
 int tw_keys_read_ini(struct tw_settings *settings, enum tw_settings_reader reader, const char *path,

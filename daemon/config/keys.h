@@ -6,9 +6,9 @@
 #include "config/settings.h"
 
 /* Checks `value` and stores it, or adds it to its list. An empty value unsets a text. Relative
- * paths are taken from `directory`. The error does not name the key. */
-int tw_keys_set(struct tw_settings *settings, const char *key, const char *value,
-                const char *directory, struct tw_error *error);
+ * paths are taken from `directory`. The error begins with `origin`, such as the flag. */
+int tw_keys_set(struct tw_settings *settings, const char *key, const char *origin,
+                const char *value, const char *directory, struct tw_error *error);
 
 /* Stores what an INI file's text has for `reader`, and checks the rest. `path` is absolute. */
 int tw_keys_read_ini(struct tw_settings *settings, enum tw_settings_reader reader, const char *path,

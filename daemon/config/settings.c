@@ -58,15 +58,6 @@ static int read_config(struct tw_settings *out, const struct tw_settings_flags *
     return result;
 }
 
-static int set(struct tw_settings *out, const char *key, const char *origin, const char *value,
-               struct tw_error *error)
-{
-    struct tw_error cause;
-    if (value && tw_keys_set(out, key, value, first_directory, &cause) != 0)
-        return tw_fail(error, "%s: %s", origin, cause.text);
-    return 0;
-}
-
 static int read_flags_and_variables(struct tw_settings *out, const struct tw_settings_flags *flags,
                                     struct tw_error *error)
 {
@@ -94,13 +85,15 @@ static int read_flags_and_variables(struct tw_settings *out, const struct tw_set
     };
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
         bool by_variable = !texts[i].value && texts[i].variable;
-        if (set(out, texts[i].key, by_variable ? texts[i].variable : texts[i].flag,
-                by_variable ? variable(texts[i].variable) : texts[i].value, error) != 0)
+        const char *origin = by_variable ? texts[i].variable : texts[i].flag;
+        const char *value = by_variable ? variable(texts[i].variable) : texts[i].value;
+        if (value && tw_keys_set(out, texts[i].key, origin, value, first_directory, error) != 0)
             return -1;
     }
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
         for (size_t j = 0; j < lists[i].values->count; j++)
-            if (set(out, lists[i].key, lists[i].flag, lists[i].values->items[j], error) != 0)
+            if (tw_keys_set(out, lists[i].key, lists[i].flag, lists[i].values->items[j],
+                            first_directory, error) != 0)
                 return -1;
     out->shared |= flags->shared;
     return 0;

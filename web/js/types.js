@@ -56,7 +56,6 @@
  * @property {number} ignored_live
  * @property {number} growth_per_minute
  * @property {number} rss_bytes
- * @property {Record<string, number>} calls
  * @property {string} missing_ranks
  * @property {number} rank_count
  * @property {number} site_count
