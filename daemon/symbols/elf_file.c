@@ -132,7 +132,7 @@ const char *tw_elf_symbols_next(struct tw_elf_symbols *symbols, GElf_Sym *symbol
 {
     while (symbols->data && gelf_getsym(symbols->data, symbols->next++, symbol)) {
         const char *name = elf_strptr(symbols->elf, symbols->strings, symbol->st_name);
-        if (name && *name)
+        if (name && *name && symbol->st_shndx != SHN_UNDEF)
             return name;
     }
     return NULL;

@@ -33,7 +33,7 @@ bool tw_elf_file_needs(const struct tw_elf_file *file, const char *pattern);
 /* The path of its dynamic loader, or NULL if it is statically linked or a library. */
 const char *tw_elf_file_loader(const struct tw_elf_file *file);
 
-/* A cursor over SHT_SYMTAB or SHT_DYNSYM, which is empty if the file has no such table. */
+/* A cursor over what SHT_SYMTAB or SHT_DYNSYM defines; empty if the file has no such table. */
 struct tw_elf_symbols {
     Elf *elf;
     Elf_Data *data;

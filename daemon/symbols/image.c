@@ -31,7 +31,7 @@ static void index_functions(struct tw_image *image)
         symbols = tw_elf_file_symbols(image->file, SHT_DYNSYM);
     GElf_Sym symbol;
     for (const char *name; (name = tw_elf_symbols_next(&symbols, &symbol));)
-        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC &&
             tw_list_append(&image->names, (void *)name) == 0)
             tw_spans_add(&image->functions, symbol.st_value, symbol.st_value + symbol.st_size,
                          image->names.count - 1);
@@ -44,7 +44,7 @@ static unsigned find_exports(const struct tw_elf_file *file)
     struct tw_elf_symbols symbols = tw_elf_file_symbols(file, SHT_DYNSYM);
     GElf_Sym symbol;
     for (const char *name; (name = tw_elf_symbols_next(&symbols, &symbol));)
-        if (symbol.st_shndx != SHN_UNDEF && tw_origin_is_wrapper(name))
+        if (tw_origin_is_wrapper(name))
             exports |= *name == 'P' || *name == 'p' ? TW_EXPORTS_PMPI : TW_EXPORTS_MPI;
     return exports;
 }

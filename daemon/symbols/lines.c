@@ -5,7 +5,6 @@
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/list.h"
 #include "symbols/debug_file.h"

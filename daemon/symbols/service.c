@@ -1,7 +1,6 @@
 #include "symbols/service.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 

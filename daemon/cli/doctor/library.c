@@ -18,7 +18,7 @@ static bool defines(const struct tw_elf_file *file, unsigned table, const char *
     struct tw_elf_symbols symbols = tw_elf_file_symbols(file, table);
     GElf_Sym symbol;
     for (const char *name; (name = tw_elf_symbols_next(&symbols, &symbol));)
-        if (symbol.st_shndx != SHN_UNDEF && strcmp(name, wanted) == 0)
+        if (strcmp(name, wanted) == 0)
             return true;
     return false;
 }

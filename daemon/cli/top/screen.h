@@ -3,8 +3,6 @@
 #ifndef TW_CLI_TOP_SCREEN_H
 #define TW_CLI_TOP_SCREEN_H
 
-#include <stdbool.h>
-
 #include "base/phrase.h"
 
 /* Colour only repeats what the words say. */

@@ -87,27 +87,16 @@ static bool select_row(struct tw_top_state *state, long distance)
 
 static long distance_of(int key, long page)
 {
-    switch (key) {
-    case KEY_UP:
-    case 'k':
-        return -1;
-    case KEY_DOWN:
-    case 'j':
-        return 1;
-    case KEY_PPAGE:
-        return -page;
-    case KEY_NPAGE:
-    case ' ':
-        return page;
-    case KEY_HOME:
-    case 'g':
-        return -FAR;
-    case KEY_END:
-    case 'G':
-        return FAR;
-    default:
-        return 0;
-    }
+    const struct {
+        int key;
+        long distance;
+    } moves[] = {{KEY_UP, -1},       {'k', -1},         {KEY_DOWN, 1}, {'j', 1},
+                 {KEY_PPAGE, -page}, {KEY_NPAGE, page}, {' ', page},   {KEY_HOME, -FAR},
+                 {'g', -FAR},        {KEY_END, FAR},    {'G', FAR}};
+    for (size_t i = 0; i < sizeof moves / sizeof *moves; i++)
+        if (moves[i].key == key)
+            return moves[i].distance;
+    return 0;
 }
 
 static void show_page(struct tw_top_state *state, enum tw_page_name page)

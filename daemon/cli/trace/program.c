@@ -26,19 +26,11 @@ static const char *const element_types[] = {
 };
 
 /* Today's mpi.h files no longer declare the MPI-1 names. */
-static const char *current_name(const struct tw_traced_call *call)
-{
-    switch (call->call) {
-    case TW_CALL_Type_hvector:
-        return "MPI_Type_create_hvector";
-    case TW_CALL_Type_hindexed:
-        return "MPI_Type_create_hindexed";
-    case TW_CALL_Type_struct:
-        return "MPI_Type_create_struct";
-    default:
-        return tw_traced_call_name(call);
-    }
-}
+static const char *const current_names[TW_CALL_COUNT] = {
+    [TW_CALL_Type_hvector] = "MPI_Type_create_hvector",
+    [TW_CALL_Type_hindexed] = "MPI_Type_create_hindexed",
+    [TW_CALL_Type_struct] = "MPI_Type_create_struct",
+};
 
 void tw_trace_program_begin(struct tw_trace_program *program, FILE *out,
                             const struct tw_trace_header *header)
@@ -179,7 +171,8 @@ static void write_call(struct tw_trace_program *program, const struct tw_trace_l
 {
     const char *signature = tw_traced_call_signature(line->call);
     int last = (int)strlen(signature) - 1;
-    fprintf(program->part, "    %s", current_name(line->call));
+    const char *name = current_names[line->call->call];
+    fprintf(program->part, "    %s", name ? name : tw_traced_call_name(line->call));
     for (int i = 0; i <= last; i++) {
         fputs(i ? ", " : "(", program->part);
         write_argument(program, line, i, signature[i]);
