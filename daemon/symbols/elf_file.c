@@ -49,7 +49,10 @@ uint64_t tw_elf_file_stamp(const struct stat *status)
                               status->st_size,         status->st_mtim.tv_sec,
                               status->st_mtim.tv_nsec, status->st_ctim.tv_sec,
                               status->st_ctim.tv_nsec};
-    return tw_hash_bytes(TW_HASH_START, facts, sizeof facts);
+    uint64_t hash = TW_HASH_START;
+    for (size_t i = 0; i < sizeof facts / sizeof *facts; i++)
+        hash = tw_hash_number(hash, facts[i]);
+    return hash;
 }
 
 bool tw_elf_file_has_changed(const struct tw_elf_file *file)
