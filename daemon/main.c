@@ -48,8 +48,8 @@ static int dispatch(int argc, char **argv)
     }
     for (size_t i = 0; i < command_count; i++)
         if (strcmp(commands[i]->name, name) == 0)
-            return helps ? commands[i]->run(2, (char *[]){name, "--help", NULL})
-                         : commands[i]->run(argc - 1, argv + 1);
+            return helps ? tw_command_start(commands[i], 2, (char *[]){name, "--help", NULL})
+                         : tw_command_start(commands[i], argc - 1, argv + 1);
     return tw_command_fail(TW_EXIT_USAGE, "unknown %s '%s'; 'typewatch --help' lists the commands",
                            name[0] == '-' ? "flag" : "command", name);
 }

@@ -1,9 +1,11 @@
 /* What `run` and `stop` ask of their daemon, by POST on the Unix socket. Not a public API.
  *
- * hold {id, pid, info, command, scheduler_id, new, follow}: keeps the job open while the caller
- *     lives. It may be repeated, and answers {url, daemon_pid, alerts}, with the headline of a job
- * on several nodes. end  {the same, exit_status}: lets go, waits until the job is read and stored,
- * and answers {daemon_pid, store_error}. stop {}: ends the daemon. */
+ * - hold {id, pid, info, command, scheduler_id, new, follow}: keeps the job open while the caller
+ *   lives. It may be repeated, and answers {url, daemon_pid, alerts}, with the headline of a job on
+ *   several nodes.
+ * - end {the same, exit_status}: lets go, waits until the job is read and stored, and answers
+ *   {daemon_pid, store_error}.
+ * - stop {}: ends the daemon. */
 #include <microhttpd.h>
 #include <unistd.h>
 

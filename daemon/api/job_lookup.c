@@ -288,8 +288,7 @@ json_object *tw_lookup_newest(struct tw_node *node, const struct tw_http_caller 
     *total = 0;
     for (size_t i = 0; (account = next_account(node, caller, &i));)
         *total += gather(&entries, (struct tw_job_ref){node, account, ""}, count, unreadable);
-    if (entries.count > 0)
-        qsort(entries.items, entries.count, sizeof *entries.items, newest_first);
+    tw_list_sort(&entries, newest_first);
     json_object *jobs = tw_json_array();
     for (size_t i = 0; i < entries.count && i < count; i++) {
         const struct entry *entry = entries.items[i];

@@ -88,17 +88,11 @@ static size_t write_metrics(const struct tw_api_call *call, FILE *out)
 
 static void show_metrics(const struct tw_api_call *call)
 {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        return;
-    size_t job_count = write_metrics(call, out);
-    if (ferror(out) | fclose(out)) {
-        free(text);
-        return;
-    }
-    tw_http_reply(call->response, MHD_HTTP_OK, TW_METRICS_CONTENT_TYPE, text, size);
+    struct tw_buffer metrics;
+    size_t job_count = tw_buffer_open(&metrics) ? write_metrics(call, metrics.out) : 0;
+    if (tw_buffer_close(&metrics))
+        tw_http_reply(call->response, MHD_HTTP_OK, TW_METRICS_CONTENT_TYPE, metrics.text,
+                      metrics.size);
     /* A scraper without the token must fail, and not record an idle node. */
     if (job_count == 0 && !call->request->caller.sees_all)
         tw_http_reply_error(call->response, MHD_HTTP_FORBIDDEN,

@@ -22,6 +22,14 @@ struct tw_path tw_path(const char *format, ...)
     return path;
 }
 
+void tw_file_close(int fd)
+{
+    int saved = errno;
+    if (fd >= 0)
+        close(fd);
+    errno = saved;
+}
+
 static char *read_all(int fd, size_t limit, size_t *size)
 {
     struct stat status;
@@ -54,10 +62,7 @@ char *tw_file_read(const char *path, size_t limit, size_t *size, struct tw_error
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     char *bytes = fd < 0 ? NULL : read_all(fd, limit, size);
-    int saved = errno;
-    if (fd >= 0)
-        close(fd);
-    errno = saved;
+    tw_file_close(fd);
     if (!bytes && errno == EFBIG)
         tw_fail(error, "%s is larger than the limit of %zu bytes", path, limit);
     else if (!bytes)

@@ -28,6 +28,9 @@ int tw_file_create(const char *path, const void *bytes, size_t size, mode_t mode
 /* mkdir -p */
 int tw_file_make_directories(const char *path, mode_t mode, struct tw_error *error);
 
+/* Takes -1, and keeps errno. */
+void tw_file_close(int fd);
+
 /* Retries short and interrupted writes. */
 int tw_file_write_all(int fd, const void *bytes, size_t size);
 

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 
 json_object *tw_json_get(const json_object *object, const char *key)
 {
@@ -86,7 +87,7 @@ const char *tw_json_string_at(const json_object *array, size_t index)
 double *tw_json_scores(const json_object *array, double (*score)(const json_object *row))
 {
     double *scores = tw_allocated(calloc(tw_json_length(array) + 1, sizeof *scores));
-    for (size_t i = 0; scores && i < tw_json_length(array); i++)
+    for (size_t i = 0; scores && score && i < tw_json_length(array); i++)
         scores[i] = score(tw_json_at(array, i));
     return scores;
 }
@@ -115,6 +116,14 @@ json_object *tw_json_array(void)
 json_object *tw_json_new_string(const char *text)
 {
     return text ? tw_allocated(json_object_new_string(text)) : NULL;
+}
+
+json_object *tw_json_new_clean(const char *text, size_t limit)
+{
+    char *clean = tw_text_clean(text, limit);
+    json_object *string = tw_json_new_string(clean);
+    free(clean);
+    return string;
 }
 
 json_object *tw_json_new_int(int64_t number)

@@ -25,7 +25,7 @@ size_t tw_json_length(const json_object *array);
 json_object *tw_json_at(const json_object *array, size_t index); /* borrowed */
 const char *tw_json_string_at(const json_object *array, size_t index);
 
-/* Each row's score, malloc'd; NULL without memory. */
+/* Each row's score, or 0 if `score` is NULL. malloc'd; NULL without memory. */
 double *tw_json_scores(const json_object *array, double (*score)(const json_object *row));
 
 /* For tw_json_next. Set `object`, which may be anything, and zero the rest. */
@@ -47,6 +47,8 @@ json_object *tw_json_copy(const json_object *object);
 json_object *tw_json_object(void);
 json_object *tw_json_array(void);
 json_object *tw_json_new_string(const char *text); /* null for NULL */
+/* For text from outside: tw_text_clean, as a string. */
+json_object *tw_json_new_clean(const char *text, size_t limit);
 json_object *tw_json_new_int(int64_t number);
 json_object *tw_json_number(double number); /* written with 9 digits; null unless finite */
 

@@ -55,6 +55,12 @@ void tw_list_remove(struct tw_list *list, const void *item)
     }
 }
 
+void tw_list_sort(const struct tw_list *list, int (*order)(const void *, const void *))
+{
+    if (list->count > 1)
+        qsort(list->items, list->count, sizeof *list->items, order);
+}
+
 void tw_list_clear(struct tw_list *list, void (*destroy)(void *item))
 {
     for (size_t i = 0; destroy && i < list->count; i++)

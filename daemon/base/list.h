@@ -19,6 +19,9 @@ char *tw_list_add_text(struct tw_list *list, const char *text);
 
 void tw_list_remove(struct tw_list *list, const void *item); /* keeps the order */
 
+/* As for qsort, `order` gets pointers to the items. */
+void tw_list_sort(const struct tw_list *list, int (*order)(const void *, const void *));
+
 /* Empties the list, and passes each item to `destroy` unless that is NULL. */
 void tw_list_clear(struct tw_list *list, void (*destroy)(void *item));
 

@@ -74,10 +74,17 @@ struct tw_phrase tw_text_growth(double per_minute)
 
 struct tw_formatted tw_text_span(double seconds)
 {
-    struct tw_formatted span = tw_format_duration(seconds);
-    if (seconds < 1)
+    struct tw_formatted result;
+    int whole = seconds > 0 && seconds < 2e9 ? (int)seconds : 0;
+    if (whole < 1)
         return (struct tw_formatted){"<1s"};
-    if (seconds < 10)
-        snprintf(span.text, sizeof span.text, "%ds", (int)seconds);
-    return span;
+    if (whole < 60)
+        snprintf(result.text, sizeof result.text, "%ds", whole);
+    else if (whole < 3600)
+        snprintf(result.text, sizeof result.text, "%dm%02ds", whole / 60, whole % 60);
+    else if (whole < 86400)
+        snprintf(result.text, sizeof result.text, "%dh%02dm", whole / 3600, whole / 60 % 60);
+    else
+        snprintf(result.text, sizeof result.text, "%dd%02dh", whole / 86400, whole / 3600 % 24);
+    return result;
 }

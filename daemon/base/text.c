@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error.h"
+
 /* Returns the length of the UTF-8 sequence at `text`, or 0 if it is malformed. The C library
  * decodes only in a UTF-8 locale, which a compute node need not have. */
 static size_t decode(const char *text, uint32_t *code)
@@ -48,7 +50,7 @@ static void replace_bad(char *text, bool controls_too)
 
 char *tw_text_clean(const char *text, size_t limit)
 {
-    char *copy = text ? strndup(text, limit) : NULL;
+    char *copy = text ? tw_allocated(strndup(text, limit)) : NULL;
     if (copy)
         replace_bad(copy, false);
     return copy;
@@ -57,6 +59,22 @@ char *tw_text_clean(const char *text, size_t limit)
 void tw_text_disarm(char *text)
 {
     replace_bad(text, true);
+}
+
+FILE *tw_buffer_open(struct tw_buffer *buffer)
+{
+    buffer->text = NULL;
+    return buffer->out = tw_allocated(open_memstream(&buffer->text, &buffer->size));
+}
+
+char *tw_buffer_close(struct tw_buffer *buffer)
+{
+    if (buffer->out && (ferror(buffer->out) | fclose(buffer->out))) {
+        free(buffer->text);
+        buffer->text = NULL;
+    }
+    buffer->out = NULL;
+    return tw_allocated(buffer->text);
 }
 
 const char *tw_text_basename(const char *path)
@@ -87,22 +105,5 @@ struct tw_formatted tw_format_bytes(int64_t bytes)
     for (; unit < 4 && value >= 1024; unit++)
         value /= 1024;
     snprintf(result.text, sizeof result.text, "%.*f %s", unit > 0, value, units[unit]);
-    return result;
-}
-
-struct tw_formatted tw_format_duration(double seconds)
-{
-    struct tw_formatted result;
-    int whole = seconds > 0 && seconds < 2e9 ? (int)seconds : 0;
-    if (seconds > 0 && seconds < 9.95)
-        snprintf(result.text, sizeof result.text, "%.1fs", seconds);
-    else if (whole < 60)
-        snprintf(result.text, sizeof result.text, "%ds", whole);
-    else if (whole < 3600)
-        snprintf(result.text, sizeof result.text, "%dm%02ds", whole / 60, whole % 60);
-    else if (whole < 86400)
-        snprintf(result.text, sizeof result.text, "%dh%02dm", whole / 3600, whole / 60 % 60);
-    else
-        snprintf(result.text, sizeof result.text, "%dd%02dh", whole / 86400, whole / 3600 % 24);
     return result;
 }

@@ -12,6 +12,16 @@ char *tw_text_clean(const char *text, size_t limit);
 /* Replaces, in place, whatever a terminal would obey (controls, direction overrides) by '?'. */
 void tw_text_disarm(char *text);
 
+/* Text that is written to `out`. Closing returns `text`, which the caller frees, or NULL if any of
+ * it is missing; both note a lack of memory with tw_allocated. */
+struct tw_buffer {
+    FILE *out;
+    char *text;
+    size_t size;
+};
+FILE *tw_buffer_open(struct tw_buffer *buffer);
+char *tw_buffer_close(struct tw_buffer *buffer);
+
 /* What follows the last slash. */
 const char *tw_text_basename(const char *path);
 
@@ -19,8 +29,7 @@ const char *tw_text_basename(const char *path);
 struct tw_formatted {
     char text[40];
 };
-struct tw_formatted tw_format_count(int64_t count);     /* 178,572 */
-struct tw_formatted tw_format_bytes(int64_t bytes);     /* 49.6 MiB */
-struct tw_formatted tw_format_duration(double seconds); /* 12s, 3m08s, 2h04m, 3d02h */
+struct tw_formatted tw_format_count(int64_t count); /* 178,572 */
+struct tw_formatted tw_format_bytes(int64_t bytes); /* 49.6 MiB */
 
 #endif

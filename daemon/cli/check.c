@@ -134,15 +134,12 @@ static int conclude(const struct survey *survey)
                   performance.text);
 }
 
-static int run(int argc, char **argv)
+static int run(struct tw_arguments arguments)
 {
-    int first = tw_command_parse(&tw_check_command, NULL, argc, argv);
-    if (first <= 0)
-        return first == TW_PARSE_HELPED ? OK : UNKNOWN;
     struct survey survey = {0};
     struct tw_source *source = NULL;
     struct tw_error error = {"no memory left"};
-    bool surveyed = tw_rule_parse_instant(argv[first], &survey.rule, &error) == 0 &&
+    bool surveyed = tw_rule_parse_instant(arguments.operands[0], &survey.rule, &error) == 0 &&
                     (source = tw_source_open(&error)) && survey_jobs(&survey, source, &error) == 0;
     tw_source_close(source);
     return surveyed ? conclude(&survey) : answer(UNKNOWN, tw_text_phrase("%s", error.text), "");
@@ -160,5 +157,6 @@ const struct tw_command tw_check_command = {
                "  typewatch check 'rank live > 10k'\n",
     .min_operands = 1,
     .max_operands = 1,
+    .usage_status = UNKNOWN,
     .run = run,
 };

@@ -43,24 +43,23 @@ int tw_command_fail(int status, const char *format, ...)
 static int refuse(const struct tw_command *command, const char *what, const char *word)
 {
     tw_log("%s: %s %s; see 'typewatch %s --help'", command->name, what, word, command->name);
-    return TW_PARSE_REFUSED;
+    return command->usage_status ? command->usage_status : TW_EXIT_USAGE;
 }
 
-static int check_operands(const struct tw_command *command, int first, int argc, char **argv)
+static int check_and_run(const struct tw_command *command, int first, int argc, char **argv)
 {
     if (argc - first < command->min_operands)
         return refuse(command, "missing", command->operands);
     if (command->max_operands >= 0 && argc - first > command->max_operands)
         return refuse(command, "unexpected argument", argv[first + command->max_operands]);
-    return first;
+    return command->run((struct tw_arguments){argv, argv + first, (size_t)(argc - first)});
 }
 
-int tw_command_parse(const struct tw_command *command, const struct tw_option *options, int argc,
-                     char **argv)
+int tw_command_start(const struct tw_command *command, int argc, char **argv)
 {
     static const struct tw_option none = {0};
     struct option table[MAX_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
-    options = options ? options : &none;
+    const struct tw_option *options = command->options ? command->options : &none;
     for (int i = 0; i < MAX_OPTIONS && options[i].name; i++)
         table[i + 1] = (struct option){options[i].name, options[i].placeholder != NULL, NULL,
                                        FIRST_OPTION + i};
@@ -68,10 +67,10 @@ int tw_command_parse(const struct tw_command *command, const struct tw_option *o
     for (;;) {
         int found = getopt_long(argc, argv, command->takes_a_command ? "+:h" : ":h", table, NULL);
         if (found == -1)
-            return check_operands(command, optind, argc, argv);
+            return check_and_run(command, optind, argc, argv);
         if (found == 'h') {
             print_help(command, options);
-            return TW_PARSE_HELPED;
+            return 0;
         }
         if (found == ':')
             return refuse(command, "a value must follow", argv[optind - 1]);

@@ -11,17 +11,6 @@ enum {
     TW_EXIT_USAGE = 2,
 };
 
-struct tw_command {
-    const char *name;
-    const char *operands; /* "[JOB]" */
-    const char *summary;  /* one line; NULL hides the command from the help */
-    const char *details;  /* the end of its help: more words, then examples */
-    int min_operands;
-    int max_operands;                  /* -1 for any number */
-    bool takes_a_command;              /* its flags end at the first operand */
-    int (*run)(int argc, char **argv); /* argv[0] is the name; returns the exit status */
-};
-
 /* A table of these ends with {0}. Exactly one of the three targets is set. */
 struct tw_option {
     const char *name;        /* without the dashes */
@@ -32,21 +21,28 @@ struct tw_option {
     struct tw_list *values; /* may be repeated; the items point into argv */
 };
 
-enum {
-    TW_PARSE_HELPED = 0,  /* --help was answered: exit 0 */
-    TW_PARSE_REFUSED = -1 /* one line has said why: exit TW_EXIT_USAGE */
+struct tw_arguments {
+    char **all;      /* from the command's name on */
+    char **operands; /* both end with NULL */
+    size_t count;    /* of the operands */
 };
 
-/* Returns the index of the first operand, which is positive, or one of the two above. `options`
- * may be NULL. */
-int tw_command_parse(const struct tw_command *command, const struct tw_option *options, int argc,
-                     char **argv);
+struct tw_command {
+    const char *name;
+    const char *operands; /* "[JOB]" */
+    const char *summary;  /* one line; NULL hides the command from the help */
+    const char *details;  /* the end of its help: more words, then examples */
+    int min_operands;
+    int max_operands;                          /* -1 for any number */
+    bool takes_a_command;                      /* its flags end at the first operand */
+    int usage_status;                          /* in place of TW_EXIT_USAGE */
+    const struct tw_option *options;           /* may be NULL */
+    int (*run)(struct tw_arguments arguments); /* returns the exit status */
+};
 
-/* The exit status for a result of tw_command_parse that is not positive. */
-static inline int tw_command_exit(int parsed)
-{
-    return parsed == TW_PARSE_HELPED ? 0 : TW_EXIT_USAGE;
-}
+/* Reads the flags, and answers --help or runs the command. argv[0] is the command's name. Returns
+ * the exit status. */
+int tw_command_start(const struct tw_command *command, int argc, char **argv);
 
 /* Logs why the command has failed, and returns `status` for it to exit with. */
 int tw_command_fail(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));

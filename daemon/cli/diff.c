@@ -1,9 +1,11 @@
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "cli/command.h"
 #include "client/source.h"
+#include "merge/sum.h"
 #include "shim/common/hash.h"
-#include "views/text_words.h"
+#include "views/text_parts.h"
 
 /* As diff(1) has them. */
 enum {
@@ -13,21 +15,10 @@ enum {
 };
 
 enum {
-    BEFORE,
-    AFTER,
-    SIDES,
     PLACE_WIDTH = 160
 };
 
-/* The sites of both jobs that differ only in their line numbers. */
-struct path {
-    uint64_t key;
-    int64_t live[SIDES];
-    const json_object *shown; /* the later job's site, if it has one */
-    int side;
-    bool ignored;
-};
-
+/* Sites that differ only in their line numbers are one path. */
 static uint64_t key_of(const json_object *site)
 {
     const json_object *stack = tw_json_get(site, "stack");
@@ -41,57 +32,26 @@ static uint64_t key_of(const json_object *site)
     return hash;
 }
 
-static int64_t change(const struct path *path)
+static double change(const json_object *path)
 {
-    return path->live[AFTER] - path->live[BEFORE];
+    return tw_json_double(path, "after") - tw_json_double(path, "before");
 }
 
-static int order(int64_t a, int64_t b)
+/* By key: what was live "before" and "after", and the "site" of the later job that has one. */
+static void add_paths(json_object *paths, json_object *by_key, const json_object *job,
+                      const char *side)
 {
-    return (a > b) - (a < b);
-}
-
-/* Within a key, the site to show comes last. */
-static int by_key(const void *left, const void *right)
-{
-    const struct path *a = left, *b = right;
-    if (a->key != b->key)
-        return a->key < b->key ? -1 : 1;
-    return a->side != b->side ? a->side - b->side : order(a->live[a->side], b->live[b->side]);
-}
-
-static int by_gain(const void *left, const void *right)
-{
-    int gains = order(change(right), change(left));
-    return gains ? gains : by_key(left, right);
-}
-
-/* `paths` has room for the sites of both jobs. Returns how many paths there are. */
-static size_t match_sites(json_object *const jobs[SIDES], struct path *paths)
-{
-    size_t count = 0, merged = 0;
-    for (int side = 0; side < SIDES; side++) {
-        const json_object *sites = tw_json_get(jobs[side], "sites");
-        for (size_t i = 0; i < tw_json_length(sites); i++) {
-            const json_object *site = tw_json_at(sites, i);
-            paths[count] =
-                (struct path){key_of(site), {0}, site, side, tw_json_bool(site, "ignored")};
-            paths[count++].live[side] = tw_json_count(site, "live");
-        }
+    json_object *sites = tw_sum_rows(tw_json_get(job, "sites"), tw_site_fields, key_of);
+    for (size_t i = 0; i < tw_json_length(sites); i++) {
+        json_object *site = tw_json_at(sites, i);
+        struct tw_phrase key = tw_text_phrase("%" PRIx64, key_of(site));
+        json_object *path = tw_json_get(by_key, key.text);
+        if (!path && (path = tw_json_append(paths, tw_json_object())))
+            tw_json_set(by_key, key.text, json_object_get(path));
+        tw_json_set_int(path, side, tw_json_count(site, "live"));
+        tw_json_set(path, "site", json_object_get(site));
     }
-    qsort(paths, count, sizeof *paths, by_key);
-    for (size_t i = 0; i < count; i++) {
-        struct path path = paths[i];
-        if (merged > 0 && paths[merged - 1].key == path.key) {
-            const struct path *earlier = &paths[--merged];
-            for (int side = 0; side < SIDES; side++)
-                path.live[side] += earlier->live[side];
-            path.ignored &= earlier->ignored || earlier->side != path.side;
-        }
-        paths[merged++] = path;
-    }
-    qsort(paths, merged, sizeof *paths, by_gain);
-    return merged;
+    json_object_put(sites);
 }
 
 static void write_side(const char *label, const json_object *job)
@@ -103,39 +63,41 @@ static void write_side(const char *label, const json_object *job)
                  tw_json_bool(job, "complete") ? "" : ", incomplete");
 }
 
-static void write_path(const struct path *path)
+static void write_path(const json_object *path, const json_object *site)
 {
     tw_text_line(stdout, "%10s  %s -> %s  %s%s",
                  tw_text_phrase("%s%s", change(path) > 0 ? "+" : "-",
-                                tw_format_count(llabs(change(path))).text)
+                                tw_format_count(llabs((int64_t)change(path))).text)
                      .text,
-                 tw_format_count(path->live[BEFORE]).text, tw_format_count(path->live[AFTER]).text,
-                 tw_text_site_call(path->shown), path->ignored ? "  (ignored)" : "");
-    tw_text_line(stdout, "%10s  %s", "", tw_text_site_place(path->shown, PLACE_WIDTH).text);
+                 tw_format_count(tw_json_int(path, "before")).text,
+                 tw_format_count(tw_json_int(path, "after")).text, tw_text_site_call(site),
+                 tw_json_bool(site, "ignored") ? "  (ignored)" : "");
+    tw_text_line(stdout, "%10s  %s", "", tw_text_site_place(site, PLACE_WIDTH).text);
 }
 
 /* Returns the exit status. */
-static int compare(json_object *const jobs[SIDES])
+static int compare(const json_object *before, const json_object *after)
 {
-    struct path *paths = calloc(1 + tw_json_length(tw_json_get(jobs[BEFORE], "sites")) +
-                                    tw_json_length(tw_json_get(jobs[AFTER], "sites")),
-                                sizeof *paths);
-    if (!paths)
-        return tw_command_fail(TROUBLE, "no memory left");
-    size_t count = match_sites(jobs, paths);
+    json_object *paths = tw_json_array(), *by_key = tw_json_object();
+    add_paths(paths, by_key, before, "before");
+    add_paths(paths, by_key, after, "after");
+    struct tw_list sorted = tw_text_sort_rows(paths, change);
     int64_t gained = 0, lost = 0;
-    write_side("before:", jobs[BEFORE]);
-    write_side("after:", jobs[AFTER]);
-    for (const struct path *path = paths; path < paths + count; path++) {
+    write_side("before:", before);
+    write_side("after:", after);
+    for (size_t i = 0; i < sorted.count; i++) {
+        const json_object *path = sorted.items[i], *site = tw_json_get(path, "site");
         if (change(path) != 0)
-            write_path(path);
-        gained += !path->ignored && change(path) > 0;
-        lost += !path->ignored && change(path) < 0;
+            write_path(path, site);
+        gained += !tw_json_bool(site, "ignored") && change(path) > 0;
+        lost += !tw_json_bool(site, "ignored") && change(path) < 0;
     }
-    free(paths);
+    tw_list_clear(&sorted, NULL);
+    json_object_put(paths);
+    json_object_put(by_key);
     tw_text_line(stdout, "%s gained live datatypes, and %s lost some",
                  tw_text_plural(gained, "site").text, tw_format_count(lost).text);
-    return gained > 0 ? SOME_GAINED : NONE_GAINED;
+    return tw_allocation_failed() ? TROUBLE : gained > 0 ? SOME_GAINED : NONE_GAINED;
 }
 
 /* Sites that are missing for another reason would pass for leaks that were fixed. */
@@ -152,13 +114,11 @@ static json_object *load(char *operand)
     return NULL;
 }
 
-static int run(int argc, char **argv)
+static int run(struct tw_arguments arguments)
 {
-    int first = tw_command_parse(&tw_diff_command, NULL, argc, argv);
-    if (first <= 0)
-        return tw_command_exit(first);
-    json_object *before = load(argv[first]), *after = before ? load(argv[first + 1]) : NULL;
-    int status = after ? compare((json_object *[SIDES]){before, after}) : TROUBLE;
+    json_object *before = load(arguments.operands[0]),
+                *after = before ? load(arguments.operands[1]) : NULL;
+    int status = after ? compare(before, after) : TROUBLE;
     json_object_put(before);
     json_object_put(after);
     return status;

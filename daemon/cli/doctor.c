@@ -8,20 +8,17 @@
 #define UNSEEN_CALLS                                                                               \
     "Calls made through ctypes.CDLL(libmpi), or dlsym on its handle, cannot be seen."
 
-static int run(int argc, char **argv)
+static int run(struct tw_arguments arguments)
 {
-    int first = tw_command_parse(&tw_doctor_command, NULL, argc, argv);
-    if (first <= 0)
-        return tw_command_exit(first);
     struct tw_diagnosis diagnosis = {0};
     tw_doctor_check_setup(&diagnosis);
-    if (first < argc)
-        tw_doctor_check_program(&diagnosis, argv[first]);
+    if (arguments.count > 0)
+        tw_doctor_check_program(&diagnosis, arguments.operands[0]);
 
     if (diagnosis.problems)
         printf("\n%u %s found.\n", diagnosis.problems,
                diagnosis.problems == 1 ? "problem" : "problems");
-    else if (first < argc)
+    else if (arguments.count > 0)
         puts("\nNo problem found. If a job is still unseen, check on one of its nodes, and see\n"
              "that the launcher passes LD_PRELOAD on to the ranks.\n" UNSEEN_CALLS);
     else

@@ -10,11 +10,25 @@ enum {
     LARGEST_LIMIT = 10000,
 };
 
-static int list_jobs(size_t limit, bool json)
+static bool json;
+static const char *limit;
+static const struct tw_option options[] = {
+    {"limit", "N", "show the newest N (default 20)", .value = &limit},
+    {"json", NULL, "print JSON, as /api/v1/jobs gives it", .given = &json},
+    {0},
+};
+
+static int run(struct tw_arguments arguments)
 {
+    (void)arguments;
+    char *rest = "";
+    long count = limit ? strtol(limit, &rest, 10) : USUAL_LIMIT;
+    if (*rest || count < 1 || count > LARGEST_LIMIT)
+        return tw_command_fail(TW_EXIT_USAGE, "jobs: --limit takes a number from 1 to %d, not '%s'",
+                               LARGEST_LIMIT, limit);
     struct tw_error error = {"no memory left"};
     struct tw_source *source = tw_source_open(&error);
-    json_object *page = source ? tw_source_list(source, limit, &error) : NULL;
+    json_object *page = source ? tw_source_list(source, (size_t)count, &error) : NULL;
     tw_source_close(source);
     if (!page)
         return tw_command_fail(TW_EXIT_FAILURE, "%s", error.text);
@@ -38,31 +52,12 @@ static int list_jobs(size_t limit, bool json)
     return result == 0 ? 0 : tw_command_fail(TW_EXIT_FAILURE, "no memory left to write the jobs");
 }
 
-static int run(int argc, char **argv)
-{
-    bool json = false;
-    const char *limit = NULL;
-    const struct tw_option options[] = {
-        {"limit", "N", "show the newest N (default 20)", .value = &limit},
-        {"json", NULL, "print JSON, as /api/v1/jobs gives it", .given = &json},
-        {0},
-    };
-    int first = tw_command_parse(&tw_jobs_command, options, argc, argv);
-    if (first <= 0)
-        return tw_command_exit(first);
-    char *rest = "";
-    long count = limit ? strtol(limit, &rest, 10) : USUAL_LIMIT;
-    if (*rest || count < 1 || count > LARGEST_LIMIT)
-        return tw_command_fail(TW_EXIT_USAGE, "jobs: --limit takes a number from 1 to %d, not '%s'",
-                               LARGEST_LIMIT, limit);
-    return list_jobs((size_t)count, json);
-}
-
 const struct tw_command tw_jobs_command = {
     .name = "jobs",
     .summary = "List running and stored jobs, newest first",
     .details = "Examples:\n"
                "  typewatch jobs\n"
                "  typewatch jobs --limit 100 --json | jq -r '.jobs[].id'\n",
+    .options = options,
     .run = run,
 };

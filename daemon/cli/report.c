@@ -17,6 +17,14 @@ enum format {
 };
 static const char *const format_names[FORMATS] = {"text", "json", "html", "profile", "folded"};
 
+static const char *format_name = "text", *weight_name;
+static const struct tw_option options[] = {
+    {"format", "FORMAT", "text (the default), json, html, profile or folded",
+     .value = &format_name},
+    {"weight", "WEIGHT", "for folded: live (the default), created or time", .value = &weight_name},
+    {0},
+};
+
 static int write_report(json_object *job, enum format format, enum tw_weight weight)
 {
     int result = 0;
@@ -36,19 +44,8 @@ static int write_report(json_object *job, enum format format, enum tw_weight wei
     return 0;
 }
 
-static int run(int argc, char **argv)
+static int run(struct tw_arguments arguments)
 {
-    const char *format_name = "text", *weight_name = NULL;
-    const struct tw_option options[] = {
-        {"format", "FORMAT", "text (the default), json, html, profile or folded",
-         .value = &format_name},
-        {"weight", "WEIGHT", "for folded: live (the default), created or time",
-         .value = &weight_name},
-        {0},
-    };
-    int first = tw_command_parse(&tw_report_command, options, argc, argv);
-    if (first <= 0)
-        return tw_command_exit(first);
     enum format format = TEXT;
     while (format < FORMATS && strcasecmp(format_name, format_names[format]) != 0)
         format++;
@@ -63,7 +60,7 @@ static int run(int argc, char **argv)
     if (weight_name && tw_weight_parse(weight_name, &weight, &error) != 0)
         return tw_command_fail(TW_EXIT_USAGE, "report: %s", error.text);
 
-    json_object *job = tw_source_fetch(argv + first, (size_t)(argc - first), TW_DETAIL_FULL);
+    json_object *job = tw_source_fetch(arguments.operands, arguments.count, TW_DETAIL_FULL);
     int status = job ? write_report(job, format, weight) : TW_EXIT_FAILURE;
     json_object_put(job);
     return status;
@@ -83,5 +80,6 @@ const struct tw_command tw_report_command = {
         "  typewatch report n1.json n2.json --format json\n"
         "  typewatch report --format folded --weight created | flamegraph.pl > types.svg\n",
     .max_operands = -1,
+    .options = options,
     .run = run,
 };

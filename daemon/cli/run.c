@@ -6,36 +6,54 @@
 #include "cli/run/finish.h"
 #include "shim/common/environment.h"
 
+static struct tw_plan plan;
+static struct tw_settings_flags flags = {.reader = TW_READER_RUN};
+static const struct tw_option options[] = {
+    {"name", "NAME", "the job's name, in place of its executable's", .value = &plan.name},
+    {"report", "FILE", "write the final job document there, as JSON", .value = &plan.report},
+    {"alert", "RULE", "alert on this job, as in 'rank live > 10k'", .values = &flags.rules},
+    {"fail-if", "RULE", "exit 3 if it holds at the end, 4 if that is unknown",
+     .values = &flags.fail_if},
+    {"ignore", "GLOB", "leave out the sites under this function, file or object",
+     .values = &flags.ignores},
+    {"webhook", "URL", "POST each alert there as JSON", .value = &flags.webhook},
+    {"exec", "COMMAND", "run it for each alert, with JSON on stdin", .value = &flags.exec},
+    {"trace", "DIR", "record every call there, one file a rank", .value = &plan.trace},
+    {"quiet", NULL, "print only alerts, warnings and failed rules", .given = &plan.quiet},
+    {0},
+};
+
 /* Returns a status as waitpid gives it. */
-static int watch(struct tw_plan *plan)
+static int watch(void)
 {
-    int refusal = tw_child_check(plan->command[0]);
+    int refusal = tw_child_check(plan.command[0]);
     if (refusal)
         return W_EXITCODE(refusal, 0);
     struct tw_session session;
     tw_child_shield();
-    tw_finish_check_report(plan);
-    bool has_daemon = tw_session_open(&session, plan) == 0;
+    tw_finish_check_report(&plan);
+    bool has_daemon = tw_session_open(&session, &plan) == 0;
     tw_child_prepare();
     int deputy = tw_finish_appoint_deputy(&session), exit_status = 0, wait_status = 0;
-    char **as_typed = plan->command;
-    tw_plan_export(plan, has_daemon);
-    pid_t child = tw_child_start(plan->command, &exit_status);
-    plan->command = as_typed;
+    char **as_typed = plan.command;
+    tw_plan_export(&plan, has_daemon);
+    pid_t child = tw_child_start(plan.command, &exit_status);
+    plan.command = as_typed;
     if (child > 0) {
         tw_session_follow(&session);
         wait_status = tw_child_wait(child);
         exit_status = tw_child_exit_status(wait_status);
     }
-    plan->quiet |= child < 0; /* one line has said it all */
+    plan.quiet |= child < 0; /* one line has said it all */
     exit_status = tw_finish(&session, exit_status);
     tw_finish_dismiss(deputy);
     tw_session_close(&session);
     return WIFSIGNALED(wait_status) ? wait_status : W_EXITCODE(exit_status, 0);
 }
 
-static int start(struct tw_plan *plan, const struct tw_settings_flags *flags)
+static int run(struct tw_arguments arguments)
 {
+    plan.command = arguments.operands;
     /* The node's shared daemon could not show `run` the job's other nodes. */
     if (getenv(TW_ENV_PROLOG)) {
         unsetenv(TW_ENV_SOCKET);
@@ -43,40 +61,13 @@ static int start(struct tw_plan *plan, const struct tw_settings_flags *flags)
     }
     struct tw_error error;
     int wait_status = W_EXITCODE(TW_EXIT_USAGE, 0);
-    if (tw_settings_load(&plan->settings, flags, &error) == 0 && tw_plan_settle(plan, &error) == 0)
-        wait_status = watch(plan);
+    if (tw_settings_load(&plan.settings, &flags, &error) == 0 && tw_plan_settle(&plan, &error) == 0)
+        wait_status = watch();
     else
         tw_log("%s", error.text);
-    tw_plan_clear(plan);
+    tw_plan_clear(&plan);
     tw_child_imitate(wait_status);
     return tw_child_exit_status(wait_status);
-}
-
-static int run(int argc, char **argv)
-{
-    struct tw_plan plan = {0};
-    struct tw_settings_flags flags = {.reader = TW_READER_RUN};
-    const struct tw_option options[] = {
-        {"name", "NAME", "the job's name, in place of its executable's", .value = &plan.name},
-        {"report", "FILE", "write the final job document there, as JSON", .value = &plan.report},
-        {"alert", "RULE", "alert on this job, as in 'rank live > 10k'", .values = &flags.rules},
-        {"fail-if", "RULE", "exit 3 if it holds at the end, 4 if that is unknown",
-         .values = &flags.fail_if},
-        {"ignore", "GLOB", "leave out the sites under this function, file or object",
-         .values = &flags.ignores},
-        {"webhook", "URL", "POST each alert there as JSON", .value = &flags.webhook},
-        {"exec", "COMMAND", "run it for each alert, with JSON on stdin", .value = &flags.exec},
-        {"trace", "DIR", "record every call there, one file a rank", .value = &plan.trace},
-        {"quiet", NULL, "print only alerts, warnings and failed rules", .given = &plan.quiet},
-        {0},
-    };
-    int first = tw_command_parse(&tw_run_command, options, argc, argv);
-    plan.command = first > 0 ? argv + first : NULL;
-    int status = first > 0 ? start(&plan, &flags) : tw_command_exit(first);
-    tw_list_clear(&flags.rules, NULL);
-    tw_list_clear(&flags.fail_if, NULL);
-    tw_list_clear(&flags.ignores, NULL);
-    return status;
 }
 
 const struct tw_command tw_run_command = {
@@ -92,5 +83,6 @@ const struct tw_command tw_run_command = {
     .min_operands = 1,
     .max_operands = -1,
     .takes_a_command = true,
+    .options = options,
     .run = run,
 };

@@ -2,17 +2,15 @@
 #include "client/source.h"
 #include "views/text.h"
 
-static int run(int argc, char **argv)
+static bool json;
+static const struct tw_option options[] = {
+    {"json", NULL, "print the job document, with long lists cut", .given = &json},
+    {0},
+};
+
+static int run(struct tw_arguments arguments)
 {
-    bool json = false;
-    const struct tw_option options[] = {
-        {"json", NULL, "print the job document, with long lists cut", .given = &json},
-        {0},
-    };
-    int first = tw_command_parse(&tw_status_command, options, argc, argv);
-    if (first <= 0)
-        return tw_command_exit(first);
-    json_object *job = tw_source_fetch(argv + first, (size_t)(argc - first), TW_DETAIL_LIVE);
+    json_object *job = tw_source_fetch(arguments.operands, arguments.count, TW_DETAIL_LIVE);
     if (!job)
         return TW_EXIT_FAILURE;
     int result = 0;
@@ -35,5 +33,6 @@ const struct tw_command tw_status_command = {
         "  typewatch status\n"
         "  typewatch status 7f3a9c --json | jq .counts.live\n",
     .max_operands = 1,
+    .options = options,
     .run = run,
 };

@@ -48,11 +48,9 @@ static int stop(const char *socket, struct tw_error *error)
     return 0;
 }
 
-static int run(int argc, char **argv)
+static int run(struct tw_arguments arguments)
 {
-    int first = tw_command_parse(&tw_stop_command, NULL, argc, argv);
-    if (first <= 0)
-        return tw_command_exit(first);
+    (void)arguments;
     struct tw_settings settings;
     struct tw_error error;
     bool stopped =

@@ -18,11 +18,9 @@ static void become_expendable(void)
     }
 }
 
-static int run(int argc, char **argv)
+static int run(struct tw_arguments arguments)
 {
-    int parsed = tw_command_parse(&tw_symbolize_command, NULL, argc, argv);
-    if (parsed <= 0)
-        return tw_command_exit(parsed);
+    (void)arguments;
     prctl(PR_SET_NAME, "typewatch-sym"); /* else `top` would show "exe" */
     become_expendable();
     struct tw_error error;

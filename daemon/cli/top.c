@@ -57,12 +57,9 @@ static int watch(struct tw_source *source, const char *job)
                   : tw_command_fail(TW_EXIT_FAILURE, "cannot start a thread: %s", strerror(cause));
 }
 
-static int run(int argc, char **argv)
+static int run(struct tw_arguments arguments)
 {
-    int first = tw_command_parse(&tw_top_command, NULL, argc, argv);
-    if (first <= 0)
-        return tw_command_exit(first);
-    char *job = first < argc ? argv[first] : "latest";
+    char *job = arguments.count > 0 ? arguments.operands[0] : "latest";
     struct tw_error error = {"no memory left"};
     struct tw_source *source = tw_source_open(&error);
     if (!source)

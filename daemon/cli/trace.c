@@ -11,16 +11,30 @@
 static const char *const form_names[] = {
     [TW_TRACE_AS_TEXT] = "text", [TW_TRACE_AS_JSONL] = "jsonl", [TW_TRACE_AS_C] = "c"};
 
-static int check_request(struct tw_trace_request *request, const char *form, struct tw_error *error)
+static struct tw_trace_request request;
+static const char *form = "text";
+static bool follow;
+static const struct tw_option options[] = {
+    {"format", "FORMAT", "text (the default), jsonl, or c for a program", .value = &form},
+    {"call", "GLOB", "only these routines; may be repeated", .values = &request.filter.calls},
+    {"site", "GLOB", "only calls under this function, FILE, FILE:LINE or site id; likewise",
+     .values = &request.filter.sites},
+    {"live", NULL, "only the calls whose types were never freed", .given = &request.only_live},
+    {"details", NULL, "add the time, thread, handles and whole stack", .given = &request.details},
+    {"follow", NULL, "keep printing until the rank ends", .given = &follow},
+    {0},
+};
+
+static int check_request(struct tw_error *error)
 {
-    while (strcasecmp(form, form_names[request->form]) != 0)
-        if (request->form++ == TW_TRACE_AS_C)
+    while (strcasecmp(form, form_names[request.form]) != 0)
+        if (request.form++ == TW_TRACE_AS_C)
             return tw_fail(error, "unknown format '%s'; use text, jsonl or c", form);
-    if (request->form == TW_TRACE_AS_C &&
-        (request->only_live || request->filter.calls.count || request->filter.sites.count))
+    if (request.form == TW_TRACE_AS_C &&
+        (request.only_live || request.filter.calls.count || request.filter.sites.count))
         return tw_fail(error, "--format c needs every call, so it takes no --call, --site or "
                               "--live; MPI_Pcontrol narrows a trace");
-    return tw_trace_filter_check(&request->filter, error);
+    return tw_trace_filter_check(&request.filter, error);
 }
 
 static void flush_output(void)
@@ -28,8 +42,7 @@ static void flush_output(void)
     fflush(stdout);
 }
 
-static int explain(const char *name, const struct tw_trace_request *request,
-                   const struct tw_trace_listed *listed)
+static int explain(const char *name, const struct tw_trace_listed *listed)
 {
     /* main() reports what went wrong with the output itself. */
     if (fflush(stdout) != 0 || ferror(stdout))
@@ -37,7 +50,7 @@ static int explain(const char *name, const struct tw_trace_request *request,
     if (listed->left_out > 0)
         tw_log("left as comments: %s that failed, or whose types the trace did not see made",
                tw_text_plural((int64_t)listed->left_out, "call").text);
-    if (listed->paused && request->only_live)
+    if (listed->paused && request.only_live)
         tw_log("%s has pauses, and misses what was made or freed in them; "
                "'typewatch report' has the exact counts",
                name);
@@ -46,8 +59,7 @@ static int explain(const char *name, const struct tw_trace_request *request,
     return listed->ending == TW_TRACE_DAMAGED ? TW_EXIT_FAILURE : 0;
 }
 
-static int print_trace(int fd, const char *name, const struct tw_trace_request *request,
-                       bool follow)
+static int print_trace(int fd, const char *name)
 {
     struct tw_trace_input input;
     struct tw_error error;
@@ -59,49 +71,24 @@ static int print_trace(int fd, const char *name, const struct tw_trace_request *
         tw_log("no source lines: %s", error.text);
     /* The symbol service has a thread, which never prints. */
     __fsetlocking(stdout, FSETLOCKING_BYCALLER);
-    struct tw_trace_listed listed = tw_trace_list(stdout, &input, symbols, request);
+    struct tw_trace_listed listed = tw_trace_list(stdout, &input, symbols, &request);
     tw_symbols_destroy(symbols);
-    return explain(name, request, &listed);
+    return explain(name, &listed);
 }
 
-static int print_file(const char *path, const struct tw_trace_request *request, bool follow)
+static int run(struct tw_arguments arguments)
 {
+    const char *path = arguments.operands[0];
+    struct tw_error error;
+    if (check_request(&error) != 0)
+        return tw_command_fail(TW_EXIT_USAGE, "trace: %s", error.text);
     if (strcmp(path, "-") == 0)
-        return print_trace(STDIN_FILENO, "standard input", request, follow);
+        return print_trace(STDIN_FILENO, "standard input");
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return tw_command_fail(TW_EXIT_FAILURE, "cannot open %s: %s", path, strerror(errno));
-    int status = print_trace(fd, path, request, follow);
+    int status = print_trace(fd, path);
     close(fd);
-    return status;
-}
-
-static int run(int argc, char **argv)
-{
-    struct tw_trace_request request = {0};
-    struct tw_error error;
-    const char *form = "text";
-    bool follow = false;
-    const struct tw_option options[] = {
-        {"format", "FORMAT", "text (the default), jsonl, or c for a program", .value = &form},
-        {"call", "GLOB", "only these routines; may be repeated", .values = &request.filter.calls},
-        {"site", "GLOB", "only calls under this function, FILE, FILE:LINE or site id; likewise",
-         .values = &request.filter.sites},
-        {"live", NULL, "only the calls whose types were never freed", .given = &request.only_live},
-        {"details", NULL, "add the time, thread, handles and whole stack",
-         .given = &request.details},
-        {"follow", NULL, "keep printing until the rank ends", .given = &follow},
-        {0},
-    };
-    int first = tw_command_parse(&tw_trace_command, options, argc, argv), status = TW_EXIT_USAGE;
-    if (first <= 0)
-        status = tw_command_exit(first);
-    else if (check_request(&request, form, &error) != 0)
-        tw_log("trace: %s", error.text);
-    else
-        status = print_file(argv[first], &request, follow);
-    tw_list_clear(&request.filter.calls, NULL);
-    tw_list_clear(&request.filter.sites, NULL);
     return status;
 }
 
@@ -117,5 +104,6 @@ const struct tw_command tw_trace_command = {
                "  typewatch trace traces/*.rank0.* --format c > replay.c\n",
     .min_operands = 1,
     .max_operands = 1,
+    .options = options,
     .run = run,
 };

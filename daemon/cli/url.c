@@ -9,11 +9,9 @@ enum {
     PATIENCE_SECONDS = 5
 };
 
-static int run(int argc, char **argv)
+static int run(struct tw_arguments arguments)
 {
-    int first = tw_command_parse(&tw_url_command, NULL, argc, argv);
-    if (first <= 0)
-        return tw_command_exit(first);
+    (void)arguments;
     struct tw_settings settings;
     struct tw_error error;
     json_object *status = NULL;

@@ -40,8 +40,8 @@ static struct tw_list select_page(struct source source, struct tw_page *page)
     for (size_t i = 0; i < source.items->count; i++)
         if (source.harm(source.items->items[i], page) >= 0)
             tw_list_append(&all, source.items->items[i]);
-    if (source.order && all.count > 1)
-        qsort(all.items, all.count, sizeof *all.items, source.order);
+    if (source.order)
+        tw_list_sort(&all, source.order);
     double *harms = page->is_cut && all.count > page->limit
                         ? tw_allocated(calloc(all.count, sizeof *harms))
                         : NULL;

@@ -203,8 +203,7 @@ enum shape {
 static json_object *table_to_json(const struct table *table, enum shape shape, size_t limit)
 {
     json_object *list = tw_json_array();
-    if (table->rows.count > 1)
-        qsort(table->rows.items, table->rows.count, sizeof *table->rows.items, costliest_first);
+    tw_list_sort(&table->rows, costliest_first);
     for (size_t i = 0; i < table->rows.count && i < limit; i++) {
         const struct row *row = table->rows.items[i];
         json_object *entry = tw_json_append(list, tw_json_object());

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "model/rank.h"
 #include "model/site.h"
 
@@ -92,14 +93,11 @@ static void write_regions(FILE *out, const struct tw_rank *rank)
 static void set_rows(json_object *share, const char *key, const struct tw_rank *rank,
                      void (*write)(FILE *, const struct tw_rank *))
 {
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    if (out)
-        write(out, rank);
-    bool is_whole = out && !(ferror(out) | fclose(out));
-    tw_json_set_string(share, key, tw_allocated(is_whole ? text : NULL));
-    free(text);
+    struct tw_buffer rows;
+    if (tw_buffer_open(&rows))
+        write(rows.out, rank);
+    tw_json_set_string(share, key, tw_buffer_close(&rows));
+    free(rows.text);
 }
 
 void tw_resume_write(const struct tw_job *job, json_object *document)

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 
 enum {
     CONNECTIONS_MAX = 256,
@@ -141,8 +142,7 @@ int tw_acceptor_replace_socket(struct tw_acceptor *acceptor, int fd)
     int result = old < 0 || dup3(fd, acceptor->fd, O_CLOEXEC) < 0 ? -1 : 0;
     if (result == 0)
         shutdown(old, SHUT_RDWR);
-    if (old >= 0)
-        close(old);
+    tw_file_close(old);
     close(fd);
     return result;
 }

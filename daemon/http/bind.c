@@ -9,16 +9,13 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "http/peer.h"
+#include "shim/common/environment.h"
 
-static int abandon(int fd)
-{
-    int saved = errno;
-    if (fd >= 0)
-        close(fd);
-    errno = saved;
-    return -1;
-}
+enum {
+    UNIX_BACKLOG = 4096 /* all of a node's ranks come at once */
+};
 
 /* Returns the port's digits inside `address`, or NULL. An empty host means every address. */
 static const char *split(const char *address, char host[TW_HOST_SIZE - 2])
@@ -60,8 +57,10 @@ static int open_tcp(struct addrinfo *choice)
     /* Without SO_REUSEADDR a restarted daemon would wait a minute for its own old connections. */
     if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) != 0 ||
         bind(fd, choice->ai_addr, choice->ai_addrlen) != 0 || listen(fd, SOMAXCONN) != 0 ||
-        getsockname(fd, choice->ai_addr, &choice->ai_addrlen) != 0)
-        return abandon(fd);
+        getsockname(fd, choice->ai_addr, &choice->ai_addrlen) != 0) {
+        tw_file_close(fd);
+        return -1;
+    }
     return fd;
 }
 
@@ -132,7 +131,7 @@ int tw_listen_tcp(const struct tw_bind_options *options, struct tw_bound_name *n
     return fd;
 }
 
-int tw_listen_unix(const char *path, bool for_everyone, struct tw_error *error)
+int tw_listen_unix(const char *path, int type, bool for_everyone, struct tw_error *error)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     struct stat status;
@@ -140,15 +139,16 @@ int tw_listen_unix(const char *path, bool for_everyone, struct tw_error *error)
         return tw_fail(error, "%s is too long for a socket; choose a shorter path", path);
     memcpy(address.sun_path, path, strlen(path));
     if (lstat(path, &status) == 0 && !S_ISSOCK(status.st_mode))
-        return tw_fail(error, "%s exists and is not a socket; move it or choose another path",
+        return tw_fail(error, "%s exists and is not a socket; remove it, or choose another socket",
                        path);
     unlink(path);
-    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    int fd = socket(AF_UNIX, type | SOCK_CLOEXEC, 0);
     /* Nobody can connect before listen(), so the mode is right from the first caller on. */
     if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof address) != 0 ||
-        chmod(path, for_everyone ? 0666 : 0600) != 0 || listen(fd, SOMAXCONN) != 0) {
-        tw_fail(error, "cannot listen on %s: %s", path, strerror(errno));
-        return abandon(fd);
+        chmod(path, for_everyone ? 0666 : 0600) != 0 || listen(fd, UNIX_BACKLOG) != 0) {
+        tw_file_close(fd);
+        return tw_fail(error, "cannot listen on %s: %s; choose another socket with " TW_ENV_SOCKET,
+                       path, strerror(errno));
     }
     return fd;
 }

@@ -12,8 +12,8 @@ enum {
 
 /* How clients reach a TCP listener. */
 struct tw_bound_name {
-    char
-        host[TW_HOST_SIZE]; /* as in a URL: IPv6 in brackets, the node's name for "every address" */
+    /* As in a URL: IPv6 in brackets, and the node's name for "every address". */
+    char host[TW_HOST_SIZE];
     unsigned port;
 };
 
@@ -23,9 +23,9 @@ struct tw_bind_options {
     bool beyond_loopback;
 };
 
-/* Both return a blocking descriptor, or -1. */
+/* Both return a descriptor, or -1. `type` is as for socket(); the first one blocks. */
 int tw_listen_tcp(const struct tw_bind_options *options, struct tw_bound_name *name,
                   struct tw_error *error);
-int tw_listen_unix(const char *path, bool for_everyone, struct tw_error *error);
+int tw_listen_unix(const char *path, int type, bool for_everyone, struct tw_error *error);
 
 #endif

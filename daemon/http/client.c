@@ -13,10 +13,11 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
-#include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/process.h"
+#include "base/text.h"
 #include "shim/common/paths.h"
 #include "shim/common/proc.h"
 
@@ -183,19 +184,20 @@ static int interpret(const struct call *call, int status, json_object *value, js
 
 static int converse(struct call *call, json_object **reply, struct tw_error *error)
 {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    int failure = out && send_request(call) == 0 && receive_all(call, out) == 0 ? 0 : errno;
-    if (out && (fclose(out) != 0 || !text))
-        failure = ENOMEM;
+    struct tw_buffer answer;
+    int failure =
+        tw_buffer_open(&answer) && send_request(call) == 0 && receive_all(call, answer.out) == 0
+            ? 0
+            : errno;
+    char *text = tw_buffer_close(&answer);
+    failure = text ? failure : ENOMEM;
     const char *blank_line = failure || !text ? NULL : strstr(text, "\r\n\r\n");
     long status = blank_line ? strtol(text + strcspn(text, " "), NULL, 10) : 0;
     int outcome = TW_HTTP_NO_ANSWER;
     if (status >= 100 && status <= 599) {
         const char *body = blank_line + 4;
-        outcome = interpret(call, (int)status, tw_json_parse(body, text + size - body, NULL), reply,
-                            error);
+        outcome = interpret(call, (int)status, tw_json_parse(body, text + answer.size - body, NULL),
+                            reply, error);
     } else if (failure == EHOSTDOWN) {
         tw_http_fail_as_frozen(call->socket, call->pid, error);
         outcome = TW_HTTP_FROZEN;
@@ -220,8 +222,7 @@ static int ask(const char *socket, const char *route, const char *body, double t
     int outcome = dial(&call, error);
     if (outcome == 0)
         outcome = converse(&call, reply, error);
-    if (call.fd >= 0)
-        close(call.fd);
+    tw_file_close(call.fd);
     return outcome;
 }
 

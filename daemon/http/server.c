@@ -86,7 +86,7 @@ static int open_tcp(struct tw_http_server *server, const struct tw_http_options 
 
 static int open_local(struct tw_http_server *server, struct tw_error *error)
 {
-    int fd = tw_listen_unix(server->socket_path, server->service.access.shared, error);
+    int fd = tw_listen_unix(server->socket_path, SOCK_STREAM, server->service.access.shared, error);
     if (fd < 0)
         return -1;
     struct tw_acceptor *acceptor = server->local;

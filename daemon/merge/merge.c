@@ -10,34 +10,6 @@
 #include "merge/gaps.h"
 #include "merge/sum.h"
 
-struct tw_merge {
-    json_object *first;
-    struct tw_sum *sum;   /* from the second document on, so that a job on one node costs nothing */
-    json_object *sources; /* host and part -> what its document was called */
-    json_object *failures;
-};
-
-struct tw_merge *tw_merge_create(void)
-{
-    struct tw_merge *merge = calloc(1, sizeof *merge);
-    if (!merge || !(merge->sources = tw_json_object()) || !(merge->failures = tw_json_array())) {
-        tw_merge_destroy(merge);
-        return NULL;
-    }
-    return merge;
-}
-
-void tw_merge_destroy(struct tw_merge *merge)
-{
-    if (!merge)
-        return;
-    json_object_put(tw_sum_finish(merge->sum));
-    json_object_put(merge->first);
-    json_object_put(merge->sources);
-    json_object_put(merge->failures);
-    free(merge);
-}
-
 /* Only checks, unless `enters`. */
 static int visit_parts(json_object *sources, const json_object *hosts, const char *name,
                        bool enters, struct tw_error *error)
@@ -63,6 +35,8 @@ static int admit(struct tw_merge *merge, json_object *document, const char *name
                  struct tw_error *error)
 {
     const json_object *hosts = tw_json_get(document, "hosts");
+    if (!merge->sources)
+        merge->sources = tw_json_object();
     errno = EINVAL;
     if (merge->first && !tw_json_is(document, "id", tw_json_text(merge->first, "id")))
         return tw_fail(error,
@@ -95,9 +69,9 @@ int tw_merge_add(struct tw_merge *merge, json_object *document, const char *name
 
 void tw_merge_add_failure(struct tw_merge *merge, const char *why)
 {
-    char *valid = tw_text_clean(why, sizeof(struct tw_error));
-    tw_json_append(merge->failures, tw_json_new_string(valid ? valid : ""));
-    free(valid);
+    if (!merge->failures)
+        merge->failures = tw_json_array();
+    tw_json_append(merge->failures, tw_json_new_clean(why, sizeof(struct tw_error)));
 }
 
 /* Each daemon numbers its alerts from 1, and an id must be unique for its host. */
@@ -142,7 +116,6 @@ json_object *tw_merge_finish(struct tw_merge *merge)
     json_object *job = merge->sum ? tw_sum_finish(merge->sum) : json_object_get(merge->first);
     if (merge->sum)
         finish_sum(job);
-    merge->sum = NULL;
     if (json_object_is_type(job, json_type_object)) {
         json_object_object_del(job, "resume");
         for (size_t i = 0; i < tw_json_length(merge->failures); i++)
@@ -150,17 +123,15 @@ json_object *tw_merge_finish(struct tw_merge *merge)
         tw_gaps_explain(job);
         tw_headline_set(job);
     }
-    tw_merge_destroy(merge);
+    json_object_put(merge->first);
+    json_object_put(merge->sources);
+    json_object_put(merge->failures);
     return job;
 }
 
 json_object *tw_merge_one(json_object *document)
 {
-    struct tw_merge *merge = tw_merge_create();
-    if (!merge) {
-        json_object_put(document);
-        return NULL;
-    }
-    tw_merge_add(merge, document, "", NULL);
-    return tw_merge_finish(merge);
+    struct tw_merge merge = {0};
+    tw_merge_add(&merge, document, "", NULL);
+    return tw_merge_finish(&merge);
 }

@@ -7,10 +7,13 @@
 
 #include "base/json.h"
 
-struct tw_merge;
-
-struct tw_merge *tw_merge_create(void); /* NULL without memory */
-void tw_merge_destroy(struct tw_merge *merge);
+/* All zeros to begin. */
+struct tw_merge {
+    json_object *first;
+    struct tw_sum *sum;   /* from the second document on, so that a job on one node costs nothing */
+    json_object *sources; /* host and part -> what its document was called */
+    json_object *failures;
+};
 
 /* Takes over `document`, which may itself be merged or cut. Refuses another job's document, or
  * one with a part that has been added before; `name` is what the error calls it. */
@@ -20,7 +23,7 @@ int tw_merge_add(struct tw_merge *merge, json_object *document, const char *name
 /* Makes the job incomplete, because a node's document could not be had. */
 void tw_merge_add_failure(struct tw_merge *merge, const char *why);
 
-/* Destroys `merge` and returns the job, without `resume`; NULL if nothing was added. */
+/* Ends the merge and returns the job, without `resume`; NULL if nothing was added. */
 json_object *tw_merge_finish(struct tw_merge *merge);
 
 /* All of the above for one document, which is taken over. */

@@ -53,10 +53,8 @@ struct tw_site {
     struct tw_stack stack;
     char *example, *type_name; /* NULL if there is none */
     struct tw_usage usage;
-    int64_t peak;         /* on one rank */
-    int64_t low;          /* each running rank's fewest live during the last tick, summed */
-    size_t running_ranks; /* that have created here */
-    double changed;       /* the tick at which the counts last moved */
+    int64_t peak;   /* on one rank */
+    double changed; /* the tick at which the counts last moved */
     struct tw_history history;
     struct tw_trend trend;          /* judged */
     struct tw_ranges growing_ranks; /* judged */

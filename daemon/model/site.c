@@ -161,18 +161,12 @@ void tw_site_tick(struct tw_site *site, double now)
     if (!site->unsettled)
         return;
     site->unsettled = false;
-    site->low = 0;
-    site->running_ranks = 0;
     for (size_t i = 0; i < site->tallies.count; i++) {
         struct tw_tally *tally = tally_at(site, i);
         int64_t live = tw_counts_live(tally->usage.counts);
         tally->low = tally->low_since < live ? tally->low_since : live;
         tally->low_since = live;
         site->unsettled |= tally->low != live;
-        if (tally->rank->state == TW_RUNNING && tally->usage.counts.created > 0) {
-            site->low += tally->low;
-            site->running_ranks++;
-        }
     }
     record_change(site, now);
 }

@@ -2,53 +2,48 @@
 
 #include <stdlib.h>
 
+#include "base/error.h"
 #include "model/site.h"
 
-static void *copy_bytes(const void *bytes, size_t size, bool *failed)
+static void *copy_bytes(const void *bytes, size_t size)
 {
-    void *copy = size > 0 ? malloc(size) : NULL;
-    *failed |= size > 0 && !copy;
+    void *copy = size > 0 ? tw_allocated(malloc(size)) : NULL;
     return copy ? memcpy(copy, bytes, size) : NULL;
 }
 
-static char *copy_text(const char *text, bool *failed)
+static void *copy_text(const void *text)
 {
-    return copy_bytes(text, text ? strlen(text) + 1 : 0, failed);
+    return copy_bytes(text, text ? strlen(text) + 1 : 0);
 }
 
-static struct tw_history copy_history(struct tw_history history, bool *failed)
+static struct tw_history copy_history(struct tw_history history)
 {
-    history.samples = copy_bytes(history.samples, history.count * sizeof *history.samples, failed);
+    history.samples = copy_bytes(history.samples, history.count * sizeof *history.samples);
     return history;
 }
 
-static struct tw_ranges copy_ranges(struct tw_ranges ranges, bool *failed)
+static struct tw_ranges copy_ranges(struct tw_ranges ranges)
 {
-    ranges.items = copy_bytes(ranges.items, ranges.count * sizeof *ranges.items, failed);
+    ranges.items = copy_bytes(ranges.items, ranges.count * sizeof *ranges.items);
     return ranges;
 }
 
-static void *copy_word(const void *word, bool *failed)
+static void *copy_rank(const void *rank)
 {
-    return copy_text(word, failed);
-}
-
-static void *copy_rank(const void *rank, bool *failed)
-{
-    struct tw_rank *copy = copy_bytes(rank, sizeof *copy, failed);
+    struct tw_rank *copy = copy_bytes(rank, sizeof *copy);
     if (copy)
         copy->tallies = copy->findings = copy->regions = (struct tw_list){0};
     return copy;
 }
 
-static void *copy_site(const void *site, bool *failed)
+static void *copy_site(const void *site)
 {
-    struct tw_site *copy = copy_bytes(site, sizeof *copy, failed);
+    struct tw_site *copy = copy_bytes(site, sizeof *copy);
     if (!copy)
         return NULL;
-    copy->type_name = copy_text(copy->type_name, failed);
-    copy->history = copy_history(copy->history, failed);
-    copy->growing_ranks = copy_ranges(copy->growing_ranks, failed);
+    copy->type_name = copy_text(copy->type_name);
+    copy->history = copy_history(copy->history);
+    copy->growing_ranks = copy_ranges(copy->growing_ranks);
     /* As if all ranks had retired, so that tw_site_ranks gives the same answer. */
     copy->retired_ranks = tw_site_ranks(site);
     copy->retired_ranks_hold = tw_counts_live(copy->usage.counts) > 0;
@@ -66,26 +61,25 @@ static void destroy_site(void *item)
     free(site);
 }
 
-static void *copy_finding(const void *finding, bool *failed)
+static void *copy_finding(const void *finding)
 {
-    struct tw_finding *copy = copy_bytes(finding, sizeof *copy, failed);
+    struct tw_finding *copy = copy_bytes(finding, sizeof *copy);
     if (copy)
-        copy->ranks = copy_ranges(copy->ranks, failed);
+        copy->ranks = copy_ranges(copy->ranks);
     return copy;
 }
 
-static void *copy_region(const void *region, bool *failed)
+static void *copy_region(const void *region)
 {
-    return copy_bytes(region, sizeof(struct tw_region), failed);
+    return copy_bytes(region, sizeof(struct tw_region));
 }
 
-static struct tw_list copy_list(struct tw_list list, void *(*copy_item)(const void *, bool *),
-                                bool *failed)
+static struct tw_list copy_list(struct tw_list list, void *(*copy_item)(const void *))
 {
     struct tw_list copy = {0};
-    *failed |= tw_list_reserve(&copy, list.count) != 0;
-    for (size_t i = 0; i < list.count && !*failed; i++) {
-        void *item = copy_item(list.items[i], failed);
+    tw_list_reserve(&copy, list.count);
+    for (size_t i = 0; i < list.count && !tw_allocation_failed(); i++) {
+        void *item = copy_item(list.items[i]);
         if (item)
             tw_list_append(&copy, item);
     }
@@ -94,23 +88,22 @@ static struct tw_list copy_list(struct tw_list list, void *(*copy_item)(const vo
 
 struct tw_job *tw_snapshot_take(const struct tw_job *job)
 {
-    bool failed = false;
-    struct tw_job *copy = copy_bytes(job, sizeof *job, &failed);
+    struct tw_job *copy = copy_bytes(job, sizeof *job);
     if (!copy)
         return NULL;
-    copy->name = copy_text(job->name, &failed);
-    copy->user = copy_text(job->user, &failed);
+    copy->name = copy_text(job->name);
+    copy->user = copy_text(job->user);
     for (int kind = 0; kind < TW_KIND_COUNT; kind++)
-        copy->kinds[kind].history = copy_history(job->kinds[kind].history, &failed);
-    copy->command = copy_list(job->command, copy_word, &failed);
-    copy->ranks = copy_list(job->ranks, copy_rank, &failed);
-    copy->sites = copy_list(job->sites, copy_site, &failed);
-    copy->call_paths = copy_list(job->call_paths, copy_site, &failed);
-    copy->findings = copy_list(job->findings, copy_finding, &failed);
-    copy->regions = copy_list(job->regions, copy_region, &failed);
+        copy->kinds[kind].history = copy_history(job->kinds[kind].history);
+    copy->command = copy_list(job->command, copy_text);
+    copy->ranks = copy_list(job->ranks, copy_rank);
+    copy->sites = copy_list(job->sites, copy_site);
+    copy->call_paths = copy_list(job->call_paths, copy_site);
+    copy->findings = copy_list(job->findings, copy_finding);
+    copy->regions = copy_list(job->regions, copy_region);
     copy->sites_by_id = NULL;
     copy->events = NULL;
-    if (!failed)
+    if (!tw_allocation_failed())
         return copy;
     tw_snapshot_destroy(copy);
     return NULL;

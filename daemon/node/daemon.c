@@ -104,11 +104,10 @@ static int check_state_dir(const struct tw_node *node, struct tw_error *error)
 static int open_http(struct tw_node *node, struct tw_error *error)
 {
     const struct tw_settings *settings = &node->settings;
-    char socket_path[PATH_MAX];
-    snprintf(socket_path, sizeof socket_path, "%s" TW_API_SOCKET_SUFFIX, settings->socket);
+    struct tw_path socket_path = tw_path("%s" TW_API_SOCKET_SUFFIX, settings->socket);
     struct tw_http_options options = {.listen = settings->listen,
                                       .fall_back = node->detached && !settings->listen_given,
-                                      .socket_path = socket_path,
+                                      .socket_path = socket_path.text,
                                       .token_file = settings->token_file,
                                       .tls_cert = settings->tls_cert,
                                       .tls_key = settings->tls_key,
@@ -186,10 +185,10 @@ void tw_node_destroy(struct tw_node *node)
     tw_symbols_destroy(node->symbols);
     tw_notifier_destroy(node->notifier);
     tw_settings_clear(&node->settings);
-    int fds[] = {node->epoll_fd, node->wake_fd, node->signal_fd, node->rank_socket.lock_fd};
-    for (size_t i = 0; i < sizeof fds / sizeof *fds; i++)
-        if (fds[i] >= 0)
-            close(fds[i]);
+    tw_file_close(node->epoll_fd);
+    tw_file_close(node->wake_fd);
+    tw_file_close(node->signal_fd);
+    tw_file_close(node->rank_socket.lock_fd);
     free(node->state_dir);
     free(node);
 }

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/process.h"
 #include "http/client.h"
 #include "node/rank_socket.h"
@@ -72,11 +73,11 @@ static void shed_limits(void)
 
 static int open_log(const char *socket)
 {
-    char path[PATH_MAX];
     struct stat status;
-    snprintf(path, sizeof path, "%s" TW_LOG_SUFFIX, socket);
-    bool is_long = stat(path, &status) == 0 && status.st_size > MAX_LOG_BYTES;
-    int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | (is_long ? O_TRUNC : 0), 0600);
+    struct tw_path path = tw_path("%s" TW_LOG_SUFFIX, socket);
+    bool is_long = stat(path.text, &status) == 0 && status.st_size > MAX_LOG_BYTES;
+    int fd =
+        open(path.text, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | (is_long ? O_TRUNC : 0), 0600);
     return fd >= 0 ? fd : open("/dev/null", O_WRONLY);
 }
 

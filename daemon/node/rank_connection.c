@@ -8,10 +8,10 @@
 #include <sys/epoll.h>
 #include <sys/param.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/descriptor.h"
+#include "base/file.h"
 #include "base/process.h"
 #include "ingest/record.h"
 #include "model/rank.h"
@@ -38,8 +38,7 @@ void tw_connection_destroy(void *item)
 {
     struct tw_rank_connection *connection = item;
     tw_descriptor_discard(connection->fd);
-    if (connection->journal >= 0)
-        close(connection->journal); /* it is in memory, and so cannot hang */
+    tw_file_close(connection->journal); /* it is in memory, and so cannot hang */
     tw_feed_clear(&connection->feed);
     free(connection->greeting);
     connection->account->connection_count--;

@@ -12,12 +12,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "http/bind.h"
 #include "shim/common/environment.h"
 #include "shim/common/proc.h"
-
-enum {
-    BACKLOG = 4096 /* all of a node's ranks come at once */
-};
 
 static struct tw_path lock_path(const char *socket)
 {
@@ -41,17 +38,14 @@ int tw_rank_socket_lock(const char *socket, struct tw_error *error)
     int fd = open(path.text, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
         return fd;
-    int cause = errno;
-    if (fd >= 0)
-        close(fd);
-    errno = cause;
-    if (cause == EWOULDBLOCK)
+    tw_file_close(fd);
+    if (errno == EWOULDBLOCK)
         return tw_fail(error,
                        "a daemon is already running on %s; end it with 'typewatch stop', or "
                        "choose another socket",
                        socket);
     return tw_fail(error, "cannot lock %s: %s; choose another socket with " TW_ENV_SOCKET,
-                   path.text, strerror(cause));
+                   path.text, strerror(errno));
 }
 
 int tw_rank_socket_last_pid(const char *socket)
@@ -70,26 +64,13 @@ static void write_pid(int lock_fd)
 
 int tw_rank_socket_bind(struct tw_rank_socket *rank_socket, struct tw_error *error)
 {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    struct stat status;
-    snprintf(address.sun_path, sizeof address.sun_path, "%s", rank_socket->path);
-    if (lstat(rank_socket->path, &status) == 0 && !S_ISSOCK(status.st_mode))
-        return tw_fail(error, "%s exists and is no socket; remove it, or choose another socket",
-                       rank_socket->path);
-    unlink(rank_socket->path);
-    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    /* Nobody can connect before listen(), so the mode is set in time. */
-    if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof address) != 0 ||
-        chmod(rank_socket->path, rank_socket->shared ? 0666 : 0600) != 0 ||
-        lstat(rank_socket->path, &status) != 0 || listen(fd, BACKLOG) != 0) {
-        tw_fail(error, "cannot listen on %s: %s; choose another socket with " TW_ENV_SOCKET,
-                rank_socket->path, strerror(errno));
-        if (fd >= 0)
-            close(fd);
+    struct stat status = {0};
+    int fd = tw_listen_unix(rank_socket->path, SOCK_SEQPACKET | SOCK_NONBLOCK, rank_socket->shared,
+                            error);
+    if (fd < 0)
         return -1;
-    }
-    if (rank_socket->fd >= 0)
-        close(rank_socket->fd);
+    lstat(rank_socket->path, &status);
+    tw_file_close(rank_socket->fd);
     rank_socket->fd = fd;
     rank_socket->inode = status.st_ino;
     return 0;
@@ -135,7 +116,6 @@ void tw_rank_socket_withdraw(struct tw_rank_socket *rank_socket)
 void tw_rank_socket_close(struct tw_rank_socket *rank_socket)
 {
     tw_rank_socket_withdraw(rank_socket);
-    if (rank_socket->fd >= 0)
-        close(rank_socket->fd);
+    tw_file_close(rank_socket->fd);
     rank_socket->fd = -1;
 }

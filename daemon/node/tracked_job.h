@@ -49,7 +49,7 @@ struct tw_tracked_job {
     size_t other_parts; /* of other daemons, when the state directory last answered */
 
     struct tw_part part; /* only the checkpointer changes it */
-    double save_at, saved_at;
+    double save_at;
     double save_interval;
     bool has_news; /* that cannot wait for the next checkpoint */
     bool saving, was_stored;

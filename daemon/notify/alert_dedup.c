@@ -19,26 +19,6 @@ struct episode {
     struct tw_alert *resolved; /* the last alert that did */
 };
 
-struct tw_alert_dedup {
-    tw_alert_f *notify;
-    void *context;
-    json_object *seen;       /* by host, id and start: whether the alert still fires */
-    json_object *headline;   /* of the last poll */
-    struct tw_list episodes; /* struct episode */
-};
-
-struct tw_alert_dedup *tw_alert_dedup_create(tw_alert_f *notify, void *context)
-{
-    struct tw_alert_dedup *dedup = malloc(sizeof *dedup);
-    json_object *seen = dedup ? tw_json_object() : NULL;
-    if (!seen) {
-        free(dedup);
-        return NULL;
-    }
-    *dedup = (struct tw_alert_dedup){notify, context, .seen = seen};
-    return dedup;
-}
-
 static void destroy_episode(void *item)
 {
     struct episode *episode = item;
@@ -46,16 +26,6 @@ static void destroy_episode(void *item)
     tw_alert_destroy(episode->told);
     tw_alert_destroy(episode->resolved);
     free(episode);
-}
-
-void tw_alert_dedup_destroy(struct tw_alert_dedup *dedup)
-{
-    if (!dedup)
-        return;
-    tw_list_clear(&dedup->episodes, destroy_episode);
-    json_object_put(dedup->seen);
-    json_object_put(dedup->headline);
-    free(dedup);
 }
 
 static struct episode *obtain_episode(struct tw_alert_dedup *dedup, const struct tw_phrase *rule)
@@ -173,6 +143,8 @@ static void take(struct tw_alert_dedup *dedup, const json_object *json)
 void tw_alert_dedup_feed(struct tw_alert_dedup *dedup, const json_object *job)
 {
     const json_object *alerts = tw_json_get(job, "alerts");
+    if (!dedup->seen)
+        dedup->seen = tw_json_object();
     json_object_put(dedup->headline);
     dedup->headline = json_object_get(tw_json_get(job, "headline"));
     for (size_t i = 0; i < tw_json_length(alerts); i++)
@@ -185,4 +157,7 @@ void tw_alert_dedup_end(struct tw_alert_dedup *dedup, double now)
 {
     for (size_t i = 0; i < dedup->episodes.count; i++)
         tell_resolution(dedup, dedup->episodes.items[i], TW_ALERT_JOB_ENDED, now);
+    tw_list_clear(&dedup->episodes, destroy_episode);
+    json_object_put(dedup->seen);
+    json_object_put(dedup->headline);
 }

@@ -3,14 +3,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/list.h"
+#include "base/process.h"
 #include "notify/delivery.h"
 
 #define PREFIX "TYPEWATCH_ALERT_"
@@ -52,30 +53,6 @@ static int build_environment(struct tw_list *variables, json_object *alert)
         add_variable(variables, frame_fields[i],
                      tw_json_get(tw_json_get(alert, "frame"), frame_fields[i]));
     return tw_list_append(variables, NULL);
-}
-
-/* In a process group of its own, so that a time-out ends all of it. Its output goes to stderr,
- * since stdout is the job's. Returns an errno value. */
-static int spawn(pid_t *pid, const char *command, int input, char **environment)
-{
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t none, all;
-    sigemptyset(&none);
-    sigfillset(&all);
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
-                                              POSIX_SPAWN_SETSIGDEF);
-    int result = posix_spawn(pid, "/bin/sh", &actions, &attributes,
-                             (char *[]){"sh", "-c", (char *)command, NULL}, environment);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return result;
 }
 
 /* Writes what the pipe takes, and closes it once all is written or nobody reads. */
@@ -127,8 +104,10 @@ enum tw_delivery tw_deliver_to_command(const char *command, json_object *alert,
     fcntl(ends[1], F_SETFL, O_NONBLOCK);
     if (asprintf(&input, "%s\n", tw_json_dump(alert)) < 0)
         input = NULL;
+    /* Its output goes to stderr, since stdout is the job's. */
     if (input && build_environment(&variables, alert) == 0)
-        cause = spawn(&pid, command, ends[0], (char **)variables.items);
+        cause = tw_process_spawn(&pid, "/bin/sh", (char *[]){"sh", "-c", (char *)command, NULL},
+                                 (char **)variables.items, ends[0], STDERR_FILENO);
     tw_list_clear(&variables, free);
     close(ends[0]);
     enum tw_delivery result = TW_DELIVERY_RETRY;
@@ -136,8 +115,7 @@ enum tw_delivery tw_deliver_to_command(const char *command, json_object *alert,
         tw_fail(error, "it could not be started: %s", strerror(cause));
     else
         result = attend(pid, &ends[1], input, abandon, error) ? TW_DELIVERY_FAILED : TW_DELIVERED;
-    if (ends[1] >= 0)
-        close(ends[1]);
+    tw_file_close(ends[1]);
     free(input);
     return result;
 }

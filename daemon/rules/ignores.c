@@ -4,7 +4,9 @@
 #include <limits.h>
 #include <string.h>
 
-bool tw_glob_matches_path(const char *glob, const char *path)
+#include "base/file.h"
+
+static bool matches_path(const char *glob, const char *path)
 {
     for (const char *tail = path; tail; tail = strchr(tail, '/')) {
         if (tail == path && fnmatch(glob, path, 0) == 0)
@@ -17,11 +19,10 @@ bool tw_glob_matches_path(const char *glob, const char *path)
 
 static bool matches_line(const char *glob, const struct tw_frame *frame)
 {
-    char place[PATH_MAX + 16];
     if (!frame->file || !strchr(glob, ':'))
         return false;
-    snprintf(place, sizeof place, "%s:%u", frame->file, frame->line);
-    return tw_glob_matches_path(glob, place);
+    struct tw_path place = tw_path("%s:%u", frame->file, frame->line);
+    return matches_path(glob, place.text);
 }
 
 /* A C++ name such as operator[] is no pattern for itself. */
@@ -37,17 +38,17 @@ int tw_ignore_check(const char *value, struct tw_error *error)
     return tw_fail(error, "a pattern has 1 to %d bytes", TW_IGNORE_TEXT_MAX);
 }
 
+bool tw_glob_matches_frame(const char *glob, const struct tw_frame *frame)
+{
+    return matches_function(glob, frame->function) || matches_path(glob, frame->file) ||
+           matches_line(glob, frame) || matches_path(glob, frame->object);
+}
+
 bool tw_ignores_match(const struct tw_list *globs, const struct tw_stack *stack)
 {
-    for (size_t i = 0; i < globs->count; i++) {
-        const char *glob = globs->items[i];
-        for (size_t j = 0; j < stack->depth; j++) {
-            const struct tw_frame *frame = &stack->frames[j];
-            if (matches_function(glob, frame->function) ||
-                tw_glob_matches_path(glob, frame->file) || matches_line(glob, frame) ||
-                tw_glob_matches_path(glob, frame->object))
+    for (size_t i = 0; i < globs->count; i++)
+        for (size_t j = 0; j < stack->depth; j++)
+            if (tw_glob_matches_frame(globs->items[i], &stack->frames[j]))
                 return true;
-        }
-    }
     return false;
 }

@@ -13,10 +13,11 @@ enum {
 
 int tw_ignore_check(const char *value, struct tw_error *error);
 
-/* A path matches whole, or from after any of its slashes. NULL matches nothing. */
-bool tw_glob_matches_path(const char *glob, const char *path);
+/* Whether it matches the frame's function, file, "file:line" or object. A path matches whole, or
+ * from after any of its slashes. */
+bool tw_glob_matches_frame(const char *glob, const struct tw_frame *frame);
 
-/* Whether one of `globs` (char *) matches any frame's function, file, "file:line" or object. */
+/* Whether one of `globs` (char *) matches any frame. */
 bool tw_ignores_match(const struct tw_list *globs, const struct tw_stack *stack);
 
 #endif

@@ -63,20 +63,17 @@ json_object *tw_report_read(struct tw_stack_cache *cache, const char *path, stru
 
 json_object *tw_report_read_merged(char *const paths[], size_t count, struct tw_error *error)
 {
-    struct tw_merge *merge = tw_merge_create();
-    if (!merge) {
-        tw_fail(error, "no memory left to read a report");
-        return NULL;
-    }
+    struct tw_merge merge = {0};
     struct tw_stack_cache cache = {0};
     int result = 0;
     for (size_t i = 0; i < count && result == 0; i++) {
         json_object *document = tw_report_read(count > 1 ? &cache : NULL, paths[i], error);
-        result = document ? tw_merge_add(merge, document, paths[i], error) : -1;
+        result = document ? tw_merge_add(&merge, document, paths[i], error) : -1;
     }
     tw_stack_cache_clear(&cache);
+    json_object *job = tw_merge_finish(&merge);
     if (result == 0)
-        return tw_merge_finish(merge);
-    tw_merge_destroy(merge);
+        return job;
+    json_object_put(job);
     return NULL;
 }

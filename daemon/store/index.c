@@ -169,19 +169,18 @@ static void adopt(const char *root, struct tw_index_entry *entry)
 
 int tw_index_refresh(struct tw_index *index, struct tw_error *error)
 {
-    char jobs[PATH_MAX], markers[PATH_MAX];
-    snprintf(jobs, sizeof jobs, "%s/jobs", index->root);
-    snprintf(markers, sizeof markers, "%s/index", index->root);
-    bool same_jobs = tw_stamp_holds(&index->jobs_stamp, jobs);
-    if (tw_stamp_holds(&index->markers_stamp, markers) && same_jobs)
+    struct tw_path jobs = tw_path("%s/jobs", index->root),
+                   markers = tw_path("%s/index", index->root);
+    bool same_jobs = tw_stamp_holds(&index->jobs_stamp, jobs.text);
+    if (tw_stamp_holds(&index->markers_stamp, markers.text) && same_jobs)
         return 0;
     tw_index_clear(index);
-    if (list_jobs(index, jobs) != 0) {
+    if (list_jobs(index, jobs.text) != 0) {
         index->jobs_stamp.settled = false;
-        return tw_fail(error, "cannot read %s: %s; check TYPEWATCH_STATE_DIR", jobs,
+        return tw_fail(error, "cannot read %s: %s; check TYPEWATCH_STATE_DIR", jobs.text,
                        strerror(errno));
     }
-    read_markers(index, markers);
+    read_markers(index, markers.text);
     for (size_t i = 0; i < index->count; i++)
         if (index->entries[i].started < 0)
             adopt(index->root, &index->entries[i]);

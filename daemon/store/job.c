@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/process.h"
 #include "merge/merge.h"
 #include "store/file.h"
@@ -56,10 +57,10 @@ static json_object *read_node(struct tw_stack_cache *cache, const char *document
 {
     json_object *document = NULL;
     if (detail == TW_DETAIL_LIVE) {
-        char path[PATH_MAX];
-        snprintf(path, sizeof path, "%.*s" TW_SUMMARY_SUFFIX,
-                 (int)(strlen(document_path) - strlen(TW_DOCUMENT_SUFFIX)), document_path);
-        document = tw_report_read(cache, path, NULL);
+        struct tw_path path =
+            tw_path("%.*s" TW_SUMMARY_SUFFIX,
+                    (int)(strlen(document_path) - strlen(TW_DOCUMENT_SUFFIX)), document_path);
+        document = tw_report_read(cache, path.text, NULL);
     }
     if (!document)
         document = tw_report_read(cache, document_path, error);
@@ -103,13 +104,13 @@ static int merge_files(struct tw_merge *merge, const char *directory, enum tw_de
     }
     struct tw_stack_cache cache = {0};
     for (int i = 0; i < count; i++) {
-        char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/%s", directory, entries[i]->d_name);
+        struct tw_path path = tw_path("%s/%s", directory, entries[i]->d_name);
         if (!is_document_of(entries[i], fresh->name.text)) {
-            json_object *document = read_node(count > 1 ? &cache : NULL, path, detail, problem);
+            json_object *document =
+                read_node(count > 1 ? &cache : NULL, path.text, detail, problem);
             if (is_same_part(document, fresh->document)) {
                 json_object_put(document);
-            } else if (!document || tw_merge_add(merge, document, path, problem) != 0) {
+            } else if (!document || tw_merge_add(merge, document, path.text, problem) != 0) {
                 failure = errno;
                 tw_merge_add_failure(merge, problem->text);
             }
@@ -127,19 +128,14 @@ json_object *tw_stored_job_load(const char *directory, enum tw_detail detail,
     static const struct tw_fresh_part none;
     fresh = fresh ? fresh : &none;
     struct tw_error problem;
-    struct tw_merge *merge = tw_merge_create();
-    if (!merge) {
-        json_object_put(fresh->document);
-        tw_fail(error, "no memory left to read %s", directory);
-        return NULL;
-    }
+    struct tw_merge merge = {0};
     if (fresh->document)
-        tw_merge_add(merge, json_object_get(fresh->document), "this node's daemon", NULL);
+        tw_merge_add(&merge, json_object_get(fresh->document), "this node's daemon", NULL);
     tw_fail(&problem, "%s holds no report; a job's directory has a HOST.json from each node",
             directory);
-    int failure = merge_files(merge, directory, detail, fresh, &problem);
+    int failure = merge_files(&merge, directory, detail, fresh, &problem);
     json_object_put(fresh->document);
-    json_object *job = tw_merge_finish(merge);
+    json_object *job = tw_merge_finish(&merge);
     if (!job) {
         errno = failure ? failure : ENOENT;
         tw_fail(error, "%s", problem.text);

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
+
 #define KEY "\"stack\":"
 
 enum {
@@ -82,14 +84,12 @@ static size_t restore(const struct tw_stack_cache *cache, const json_object *own
 
 static json_object *parse_abridged(struct tw_stack_cache *cache, const char *text, size_t size)
 {
-    char *shorter = NULL;
-    size_t length;
-    FILE *out = open_memstream(&shorter, &length);
-    if (!out)
-        return NULL;
-    size_t taken_out = abridge(cache, text, text + size, out);
-    json_object *document = fclose(out) == 0 ? tw_json_parse(shorter, length, NULL) : NULL;
-    free(shorter);
+    struct tw_buffer shorter;
+    size_t taken_out =
+        tw_buffer_open(&shorter) ? abridge(cache, text, text + size, shorter.out) : 0;
+    json_object *document =
+        tw_buffer_close(&shorter) ? tw_json_parse(shorter.text, shorter.size, NULL) : NULL;
+    free(shorter.text);
     if (restore(cache, document) == taken_out)
         return document;
     json_object_put(document);

@@ -40,7 +40,7 @@ struct cache {
 };
 
 struct tw_store {
-    char *root;
+    char root[PATH_MAX];
     double checkpoint_seconds;
     _Atomic unsigned writes;
     struct cache *_Atomic caches[CACHES];
@@ -100,10 +100,9 @@ static struct cache *borrow(struct tw_store *store, struct tw_error *error)
 struct tw_store *tw_store_create(const char *root, double checkpoint_seconds)
 {
     struct tw_store *store = calloc(1, sizeof *store);
-    if (!store || !(store->root = strdup(root))) {
-        free(store);
+    if (!store)
         return NULL;
-    }
+    snprintf(store->root, sizeof store->root, "%s", root);
     store->checkpoint_seconds = checkpoint_seconds;
     return store;
 }
@@ -114,7 +113,6 @@ void tw_store_destroy(struct tw_store *store)
         return;
     for (int i = 0; i < CACHES; i++)
         destroy_cache(store->caches[i]);
-    free(store->root);
     free(store);
 }
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "symbols/names.h"
 
 enum {
@@ -80,17 +81,16 @@ static void put_scope(FILE *out, Dwarf_Die *scope, const char *function)
 /* gcc records no mangled name for what is local to a file, such as a lambda. */
 static char *qualified_name(Dwarf_Die *declaration, const char *name)
 {
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
+    struct tw_buffer text;
+    FILE *out = tw_buffer_open(&text);
     if (!out)
         return NULL;
     Dwarf_Die scopes[MAX_SCOPES];
     for (size_t i = 0, count = scopes_around(declaration, scopes); i < count; i++)
         put_scope(out, &scopes[i], name);
     fputs(name, out);
-    char *result = fclose(out) == 0 ? tw_name_shorten(text) : NULL;
-    free(text);
+    char *result = tw_buffer_close(&text) ? tw_name_shorten(text.text) : NULL;
+    free(text.text);
     return result;
 }
 

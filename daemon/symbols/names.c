@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
+
 enum {
     MAX_TEMPLATE_ARGUMENTS = 32 /* bytes that are still shown */
 };
@@ -113,9 +115,9 @@ static const char *put_piece(FILE *out, const char *text)
 
 char *tw_name_shorten(const char *demangled)
 {
-    char *name = NULL;
-    size_t size = 0, start = 0;
-    FILE *out = open_memstream(&name, &size);
+    struct tw_buffer name;
+    size_t start = 0;
+    FILE *out = tw_buffer_open(&name);
     if (!out)
         return NULL;
     for (const char *text = demangled; *text;) {
@@ -124,8 +126,9 @@ char *tw_name_shorten(const char *demangled)
         else if (*++text && !strchr("<[", *text))
             start = ftell(out); /* all that came before was the result's type */
     }
-    char *result = fclose(out) == 0 ? strdup(start < size ? name + start : demangled) : NULL;
-    free(name);
+    char *result =
+        tw_buffer_close(&name) ? strdup(start < name.size ? name.text + start : demangled) : NULL;
+    free(name.text);
     return result;
 }
 

@@ -2,10 +2,10 @@
 
 #include <limits.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/descriptor.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "shim/common/hash.h"
 
@@ -14,8 +14,7 @@
 
 static void destroy(struct tw_object *object)
 {
-    if (object->parked >= 0)
-        close(object->parked);
+    tw_file_close(object->parked);
     free(object->path);
     free(object->shown_path);
     free(object);

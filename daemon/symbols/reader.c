@@ -1,9 +1,7 @@
 #include "symbols/reader.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -11,32 +9,12 @@
 
 #include "base/clock.h"
 #include "base/descriptor.h"
+#include "base/process.h"
 
 static void enter(struct tw_reader *reader, enum tw_reader_state state)
 {
     reader->state = state;
     reader->since = tw_clock_now();
-}
-
-/* The child may hang for good, so it gets none of the pipes that someone could be waiting on. */
-static int spawn(pid_t *pid, const char *program, int socket)
-{
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    sigset_t none;
-    sigemptyset(&none);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
-    char *arguments[] = {"typewatch", "symbolize", NULL};
-    int failure = posix_spawn(pid, program, &actions, &attributes, arguments, environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return failure;
 }
 
 int tw_reader_start(struct tw_reader *reader, const char *program, uid_t owner)
@@ -45,7 +23,10 @@ int tw_reader_start(struct tw_reader *reader, const char *program, uid_t owner)
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return -1;
     pid_t pid;
-    int failure = spawn(&pid, program, ends[1]);
+    /* The child may hang for good, so it gets none of the pipes that someone could be waiting on.
+     */
+    int failure = tw_process_spawn(&pid, program, (char *[]){"typewatch", "symbolize", NULL},
+                                   environ, ends[1], -1);
     close(ends[1]);
     if (failure) {
         close(ends[0]);

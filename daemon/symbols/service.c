@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/descriptor.h"
+#include "base/file.h"
 #include "symbols/debug_file.h"
 #include "symbols/image.h"
 
@@ -95,8 +96,7 @@ int tw_service_run(int socket, struct tw_error *error)
            tw_descriptor_receive(socket, &query, sizeof query, 0, &parked) == sizeof query) {
         query.path[sizeof query.path - 1] = '\0';
         struct tw_place *place = look_up(images, &query, parked);
-        if (parked >= 0)
-            close(parked);
+        tw_file_close(parked);
         result = answer(socket, place);
         tw_place_release(place);
     }

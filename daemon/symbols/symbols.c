@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
-#include <unistd.h>
 
 #include "base/descriptor.h"
+#include "base/file.h"
 #include "base/thread.h"
 #include "symbols/scheduler.h"
 
@@ -62,8 +62,7 @@ static void close_mailbox(struct mailbox *box, struct tw_objects *objects)
 {
     for (struct tw_request *request; (request = collect(box));)
         tw_request_destroy(objects, request);
-    if (box->fd >= 0)
-        close(box->fd);
+    tw_file_close(box->fd);
     pthread_mutex_destroy(&box->lock);
 }
 

@@ -90,12 +90,9 @@ static void write_command(FILE *out, const json_object *words)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
                                 "0123456789_-+=.,:/@%";
-    char *line = NULL;
-    size_t size;
-    FILE *text = open_memstream(&line, &size);
-    if (!text)
-        return;
-    for (size_t i = 0; i < tw_json_length(words); i++) {
+    struct tw_buffer line;
+    FILE *text = tw_buffer_open(&line);
+    for (size_t i = 0; text && i < tw_json_length(words); i++) {
         const char *word = tw_json_string_at(words, i) ? tw_json_string_at(words, i) : "";
         const char *quote = *word && !word[strspn(word, plain)] ? "" : "'";
         fprintf(text, "%s%s", i ? " " : "", quote);
@@ -103,9 +100,9 @@ static void write_command(FILE *out, const json_object *words)
             fputs(*word == '\'' ? "'\\''" : (char[]){*word, '\0'}, text);
         fputs(quote, text);
     }
-    if (fclose(text) == 0)
-        write_fact(out, "command", line);
-    free(line);
+    if (tw_buffer_close(&line))
+        write_fact(out, "command", line.text);
+    free(line.text);
 }
 
 void tw_text_write_frames(FILE *out, int indent, const json_object *stack)

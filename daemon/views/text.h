@@ -6,11 +6,9 @@
 
 #include "base/json.h"
 
-/* How `run` ends: one line for a clean job, else at most 15. The first starts "typewatch: ". */
-void tw_text_write_closing(FILE *out, json_object *job);
-
-/* The same without the hint to `typewatch report`, which would not find the job. */
-void tw_text_write_unstored_closing(FILE *out, json_object *job);
+/* How `run` ends: one line for a clean job, else at most 15. The first starts "typewatch: ", and
+ * the last points to `typewatch report` if that would find the job. */
+void tw_text_write_closing(FILE *out, json_object *job, bool is_stored);
 
 /* One screenful on how the job is doing. */
 void tw_text_write_status(FILE *out, json_object *job);

@@ -239,7 +239,7 @@ static void write_trouble(FILE *out, const json_object *job)
     tw_text_write_notes(out, job, notes);
 }
 
-static void write_closing(FILE *out, json_object *job, bool is_stored)
+void tw_text_write_closing(FILE *out, json_object *job, bool is_stored)
 {
     if (tw_json_is(job, "verdict", "unseen")) {
         tw_text_line(out, "typewatch: %s", tw_text_headline(job));
@@ -254,14 +254,4 @@ static void write_closing(FILE *out, json_object *job, bool is_stored)
         if (is_stored)
             write_pointer(out, tw_json_text(job, "id"));
     }
-}
-
-void tw_text_write_closing(FILE *out, json_object *job)
-{
-    write_closing(out, job, true);
-}
-
-void tw_text_write_unstored_closing(FILE *out, json_object *job)
-{
-    write_closing(out, job, false);
 }

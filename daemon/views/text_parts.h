@@ -44,12 +44,10 @@ json_object *tw_text_group_alerts(const json_object *job);
 struct tw_phrase tw_text_alert(const json_object *group);
 
 /* The rows of a JSON array, by `score` with the highest first and ties in their old order. The
- * caller clears the list, whose items are borrowed. */
+ * caller clears the list, whose items are borrowed. `score` may be NULL. */
 struct tw_list tw_text_sort_rows(const json_object *rows, double (*score)(const json_object *));
 
 /* A score for nodes: those that died or are lost, then what holds most. */
 double tw_text_node_concern(const json_object *host);
-
-double tw_text_no_preference(const json_object *row);
 
 #endif

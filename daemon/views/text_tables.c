@@ -111,20 +111,13 @@ double tw_text_node_concern(const json_object *host)
     return troubled ? 0x1p60 : (double)tw_json_count(host, "live");
 }
 
-double tw_text_no_preference(const json_object *row)
-{
-    (void)row;
-    return 0;
-}
-
 void tw_text_write_nodes(FILE *out, const json_object *job, size_t limit)
 {
     json_object *hosts = tw_json_get(job, "hosts");
     size_t total = tw_json_length(hosts);
     if (total < 2)
         return;
-    struct tw_list rows =
-        tw_text_sort_rows(hosts, total > limit ? tw_text_node_concern : tw_text_no_preference);
+    struct tw_list rows = tw_text_sort_rows(hosts, total > limit ? tw_text_node_concern : NULL);
     int width = widest(hosts, "host", "NODE");
     fprintf(out, "\nNodes%s\n", total > limit ? ", the worst first" : "");
     tw_text_line(out, "  %-*s  %-8s  %11s  %-11s  %s", width, "NODE", "STATE", "LIVE", "UPDATED",
@@ -146,8 +139,7 @@ void tw_text_write_ranks(FILE *out, const json_object *job, size_t limit)
     size_t total = tw_json_length(ranks);
     if (total == 0)
         return;
-    struct tw_list rows =
-        tw_text_sort_rows(ranks, total > limit ? tw_row_harm : tw_text_no_preference);
+    struct tw_list rows = tw_text_sort_rows(ranks, total > limit ? tw_row_harm : NULL);
     int width = widest(ranks, "host", "NODE");
     fprintf(out, "\nRanks%s\n", total > limit ? ", the worst first" : "");
     tw_text_line(out, "  %6s  %-*s  %7s  %-8s  %11s  %11s  %13s  %10s", "RANK", width, "NODE",

@@ -32,7 +32,4 @@ struct tw_kind_info {
 
 extern const struct tw_kind_info tw_kinds[TW_KIND_COUNT];
 
-/* Returns the kind with this name, or -1. */
-int tw_kind_find(const char *name);
-
 #endif

@@ -17,7 +17,7 @@ static void write_views(json_object *job)
     json_object *jobs = json_object_new_array();
     tw_json_append(jobs, tw_summary(job, TW_EXTENT_HEAD));
     tw_text_write_jobs(out, jobs);
-    tw_text_write_closing(out, job);
+    tw_text_write_closing(out, job, true);
     tw_text_write_status(out, job);
     tw_text_write_report(out, job);
     tw_text_write_json(out, job);
@@ -31,7 +31,7 @@ static void write_views(json_object *job)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct tw_merge *merge = tw_merge_create();
+    struct tw_merge *merge = &(struct tw_merge){0};
     struct tw_stack_cache cache = {0};
     for (size_t start = 0, length; start < size; start += length + 1) {
         const char *text = (const char *)data + start;

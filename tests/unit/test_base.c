@@ -13,6 +13,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/json.h"
+#include "base/phrase.h"
 #include "base/process.h"
 #include "shim/common/paths.h"
 #include "shim/common/proc.h"
@@ -47,8 +48,8 @@ static void numbers_read_as_people_write_them(void **state)
     assert_string_equal(tw_format_count(-178572).text, "-178,572");
     assert_string_equal(tw_format_count(INT64_MIN).text, "-9,223,372,036,854,775,808");
     assert_string_equal(tw_format_bytes(52000000).text, "49.6 MiB");
-    assert_string_equal(tw_format_duration(188).text, "3m08s");
-    assert_string_equal(tw_format_duration(7440).text, "2h04m");
+    assert_string_equal(tw_text_span(188).text, "3m08s");
+    assert_string_equal(tw_text_span(7440).text, "2h04m");
     assert_string_equal(tw_clock_format(tw_clock_parse("2026-01-05T10:00:00Z")).text,
                         "2026-01-05T10:00:00Z");
     assert_true(tw_clock_parse("2026-01-05T10:00:00Z and more") == 0);

@@ -102,7 +102,7 @@ static void a_helper_is_blamed_only_if_no_other_caller_frees(void **state)
 static void summaries_keep_the_line_that_their_cut_lists_could_not_tell(void **state)
 {
     (void)state;
-    struct tw_merge *merge = tw_merge_create();
+    struct tw_merge *merge = &(struct tw_merge){0};
     for (int rank = 0; rank < 2; rank++) {
         json_object *job = node(rank ? "n2" : "n1", rank, 1000);
         for (int i = 0; i < 150; i++)

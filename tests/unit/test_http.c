@@ -110,7 +110,7 @@ static void no_daemon_differs_from_no_answer(void **state)
     tw_http_server_destroy(it->server);
     it->server = NULL;
     assert_int_equal(get(it, "/echo"), TW_HTTP_NO_DAEMON);
-    int mute = tw_listen_unix(it->api, false, NULL);
+    int mute = tw_listen_unix(it->api, SOCK_STREAM, false, NULL);
     assert_int_equal(tw_http_get(it->socket, "/echo", 0.05, NULL, &it->error), TW_HTTP_NO_ANSWER);
     assert_non_null(strstr(it->error.text, "did not answer within 0.05 s"));
     close(mute);

@@ -239,7 +239,7 @@ static void a_job_that_reopens_does_not_fire_again(void **state)
 {
     (void)state;
     struct virtual_job user = {0};
-    struct tw_alert_dedup *dedup = tw_alert_dedup_create(hear, &user);
+    struct tw_alert_dedup *dedup = &(struct tw_alert_dedup){hear, .context = &user};
     set_rules("live > 10", NULL);
     set_live(run, 0, 0, 11);
     for (int launch = 0; launch < 3; launch++) {
@@ -255,7 +255,6 @@ static void a_job_that_reopens_does_not_fire_again(void **state)
     assert_true(user.fired == 1 && user.resolved == 0);
     tw_alert_dedup_end(dedup, EPOCH);
     assert_true(user.fired == 1 && user.resolved == 1);
-    tw_alert_dedup_destroy(dedup);
     json_object_put(user.last);
 }
 
@@ -304,7 +303,7 @@ static void poll_nodes(struct tw_alert_dedup *dedup, const char *words)
 static void many_nodes_are_heard_once(void **state)
 {
     (void)state;
-    struct tw_alert_dedup *dedup = tw_alert_dedup_create(hear, run);
+    struct tw_alert_dedup *dedup = &(struct tw_alert_dedup){hear, .context = run};
     poll_nodes(dedup, "a1F b1F");
     expect_field("rank_ranges", "0-1");
     assert_non_null(strstr(tw_json_text(run->last, "text"), "on a and 1 other node"));
@@ -320,7 +319,6 @@ static void many_nodes_are_heard_once(void **state)
     tw_alert_dedup_end(dedup, EPOCH);
     expect_alerts(3, 3);
     expect_field("resolution", "the job ended");
-    tw_alert_dedup_destroy(dedup);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)

@@ -7,7 +7,7 @@
 
 static json_object *merge_all(json_object *documents[], size_t count)
 {
-    struct tw_merge *merge = tw_merge_create();
+    struct tw_merge *merge = &(struct tw_merge){0};
     for (size_t i = 0; i < count; i++)
         assert_int_equal(tw_merge_add(merge, documents[i], "a file", NULL), 0);
     return tw_merge_finish(merge);
@@ -211,7 +211,7 @@ static void nothing_is_counted_twice_or_in_another_job(void **state)
 {
     (void)state;
     struct tw_error error;
-    struct tw_merge *merge = tw_merge_create();
+    struct tw_merge *merge = &(struct tw_merge){0};
     assert_int_equal(tw_merge_add(merge, node("n1", 0, 1), "a.json", &error), 0);
     assert_int_equal(tw_merge_add(merge, node("n1", 0, 1), "b.json", &error), -1);
     assert_contains(error.text, "a.json and b.json both hold the counts of node n1");
@@ -221,7 +221,7 @@ static void nothing_is_counted_twice_or_in_another_job(void **state)
     json_object *job = tw_merge_finish(merge);
     assert_int_equal(tw_json_int(job, "rank_count"), 1);
     json_object_put(job);
-    assert_null(tw_merge_finish(tw_merge_create()));
+    assert_null(tw_merge_finish(&(struct tw_merge){0}));
 }
 
 static json_object *random_node(unsigned seed, int rank, int world_size)

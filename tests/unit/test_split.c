@@ -69,7 +69,7 @@ static void play_second(struct tw_rank *rank, int second, unsigned seed)
 
 static json_object *play(unsigned seed, int node_count)
 {
-    struct tw_merge *merge = tw_merge_create();
+    struct tw_merge *merge = &(struct tw_merge){0};
     for (int node = 0; node < node_count; node++) {
         struct virtual_job run;
         const char *ignored = "a.c:17";

@@ -4,6 +4,11 @@
 #include "merge/merge.h"
 #include "views/text_words.h"
 
+static void write_closing(FILE *out, json_object *job)
+{
+    tw_text_write_closing(out, job, true);
+}
+
 static char text[1 << 16];
 
 /* Takes over `job`. */
@@ -42,7 +47,7 @@ static void a_clean_job_closes_in_one_line(void **state)
     (void)state;
     json_object *job = node("n1", 0, 1);
     add_site(job, "halo", 9000, 9000);
-    assert_string_equal(render(tw_text_write_closing, job),
+    assert_string_equal(render(write_closing, job),
                         "typewatch: ocean finished after 2h04m with no live datatypes "
                         "(9,000 created and freed on 1 rank)\n");
 }
@@ -51,7 +56,7 @@ static void a_leak_closes_with_its_line_and_harmless_sites_are_folded(void **sta
 {
     (void)state;
     assert_string_equal(
-        render(tw_text_write_closing, leaking_job()),
+        render(write_closing, leaking_job()),
         "typewatch: ocean died after 2h04m with 178,572 live datatypes, leaking 1,440 datatypes a "
         "minute in make_column (halo.c:9) on ranks 0-3\n"
         "  178,560  MPI_Type_vector(64, 1, 64, MPI_DOUBLE)   ranks 0-3, +1,440/min, none freed\n"
@@ -87,7 +92,7 @@ static void any_closing_fits_15_lines_and_its_counts_add_up(void **state)
     for (unsigned seed = 1; seed <= 500; seed++) {
         json_object *job = troubled_job(seed);
         int64_t expected = tw_json_count(job, "live") + tw_json_int(job, "finding_count"), sum = 0;
-        render(tw_text_write_closing, job);
+        render(write_closing, job);
         for (const char *line = text; (line = strchr(line, '\n')); line++)
             sum += strtol(line + 1, NULL, 10);
         if (occurrences("\n") > 15 || sum != expected)
@@ -137,7 +142,7 @@ static void the_users_own_frame_leads(void **state)
          "'stack': [{'object': '/lib/libhdf5.so', 'offset': '0x1a2b'},"
          "{'function': 'H5Dwrite', 'object': '/lib/libhdf5.so'},"
          "{'function': 'save', 'file': '/src/io.c', 'line': 12, 'user': true}]");
-    render(tw_text_write_closing, json_object_get(job));
+    render(write_closing, json_object_get(job));
     assert_contains(text, "via H5Dwrite\n      save (io.c:12)\n");
     render(tw_text_write_report, job);
     assert_contains(text, "/lib/libhdf5.so+0x1a2b\n");
@@ -152,7 +157,7 @@ static void the_commonest_misuse_leads_and_ignored_ones_stay_out(void **state)
     add_finding(job, "rare", 1);
     add_finding(job, "seldom", 2);
     add_finding(job, "common", 40);
-    render(tw_text_write_closing, json_object_get(job));
+    render(write_closing, json_object_get(job));
     assert_contains(text, "43 misuses, 40 of them in common (halo.c:9) on rank 0\n"
                           "   40  MISUSE invalid free: already freed   rank 0\n");
     assert_contains(text, " 1  MISUSE elsewhere\n");
@@ -164,13 +169,13 @@ static void the_commonest_misuse_leads_and_ignored_ones_stay_out(void **state)
 static void an_unseen_job_is_explained_and_never_called_clean(void **state)
 {
     (void)state;
-    render(tw_text_write_closing,
+    render(write_closing,
            with(node("n1", 0, 1), "'verdict': 'unseen', 'rank_count': 0, 'ranks': []"));
     assert_contains(text, "no MPI process was seen");
     assert_contains(text, "LD_PRELOAD");
     assert_null(strstr(text, "no live"));
 
-    render(tw_text_write_closing,
+    render(write_closing,
            with(node("n1", 0, 1), "'verdict': 'unseen', 'incomplete_reasons': ['Unknown MPI.']"));
     assert_contains(text, "its MPI calls could not be watched\n  incomplete: Unknown MPI.\n");
     assert_null(strstr(text, "LD_PRELOAD"));
@@ -201,7 +206,7 @@ static void rows_that_would_look_the_same_are_one(void **state)
     }
     with(add_finding(job, "tidy", 1), "'created_stack': [{'function': 'make_face'}]");
     with(add_finding(job, "tidy", 5), "'created_stack': [{'function': 'make_edge'}]");
-    render(tw_text_write_closing, job);
+    render(write_closing, job);
     assert_int_equal(occurrences("MPI_Type_vector"), 1);
     assert_contains(text, "40  MPI_Type_vector   rank 0, none freed, 4 call paths\n");
     assert_contains(text, "5  MISUSE invalid free: already freed   rank 0, made in make_edge\n");
@@ -221,7 +226,7 @@ static void no_view_passes_on_a_control_character(void **state)
                             name, name, name);
     with(add_site(job, name, 5, 0), "'example': '%s', 'type_name': '%s'", name, name);
     add_finding(job, name, 1);
-    void (*const views[])(FILE *, json_object *) = {tw_text_write_closing, tw_text_write_status,
+    void (*const views[])(FILE *, json_object *) = {write_closing, tw_text_write_status,
                                                     tw_text_write_report, write_json};
     for (size_t i = 0; i < 4; i++) {
         assert_contains(render(views[i], json_object_get(job)), "[2J");

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "cli/doctor/probe.h"
-#include "cli/doctor/search.h"
+#include "client/locate.h"
 #include "shim/common/abi.h"
 
 enum {
@@ -78,7 +78,7 @@ static int introduce(const void *path)
 static void check_launcher(struct tw_diagnosis *diagnosis, const char *family)
 {
     char found[PATH_MAX], real[PATH_MAX];
-    if (!tw_doctor_search("mpiexec", found) || !realpath(found, real))
+    if (!tw_locate_program("mpiexec", found) || !realpath(found, real))
         return;
     const char *name = tw_text_basename(real);
     const char *owner = families[strstr(name, "hydra")    ? TW_ABI_MPICH

@@ -9,7 +9,7 @@
 #include "cli/doctor/binary.h"
 #include "cli/doctor/library.h"
 #include "cli/doctor/probe.h"
-#include "cli/doctor/search.h"
+#include "client/locate.h"
 #include "symbols/origin.h"
 
 /* mpi4py may choose its MPI as it is imported, so only the process itself can tell. */
@@ -85,7 +85,7 @@ void tw_doctor_check_program(struct tw_diagnosis *diagnosis, const char *name)
     char path[PATH_MAX];
     struct stat status;
     diagnosis->topic = "program";
-    struct tw_elf_file *file = tw_doctor_search(name, path) ? tw_elf_file_open(path) : NULL;
+    struct tw_elf_file *file = tw_locate_program(name, path) ? tw_elf_file_open(path) : NULL;
     if (!file && errno != ENOEXEC) {
         tw_diagnose(diagnosis, TW_GRADE_PROBLEM, "give the path of a file that you can read",
                     "%s: %s", name, strerror(errno));

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "client/locate.h"
 #include "config/settings.h"
 #include "http/client.h"
@@ -83,18 +84,17 @@ static void check_state(struct tw_diagnosis *diagnosis, const char *directory)
 static bool check_socket(struct tw_diagnosis *diagnosis, const char *socket, bool is_served)
 {
     static const char remedy[] = "unset " TW_ENV_SOCKET ", or name a path in a directory of yours";
-    char copy[PATH_MAX];
     struct stat status;
     unsigned before = diagnosis->problems;
     diagnosis->topic = "socket";
-    snprintf(copy, sizeof copy, "%s", socket);
+    struct tw_path copy = tw_path("%s", socket);
     bool exists = stat(socket, &status) == 0;
     if (exists && !S_ISSOCK(status.st_mode))
         tw_diagnose(diagnosis, TW_GRADE_PROBLEM, remedy, "%s is not a socket", socket);
     else if (is_served && !exists)
         tw_diagnose(diagnosis, TW_GRADE_PROBLEM, "'typewatch stop', then start the daemon again",
                     "%s was removed under its daemon", socket);
-    else if (is_served ? access(socket, W_OK) != 0 : !can_make(dirname(copy)))
+    else if (is_served ? access(socket, W_OK) != 0 : !can_make(dirname(copy.text)))
         tw_diagnose(diagnosis, TW_GRADE_PROBLEM, remedy, "%s cannot be %s: %s", socket,
                     is_served ? "used" : "made", strerror(errno));
     else

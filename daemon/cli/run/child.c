@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/file.h"
 
 enum {
     EXIT_CANNOT_RUN = 126,
@@ -39,10 +40,9 @@ int tw_child_check(const char *program)
     if (strchr(program, '/'))
         return access(program, X_OK) == 0 ? 0 : refuse(program, errno);
     for (const char *folder = folders; folder && program[0];) {
-        char path[PATH_MAX];
         int length = (int)strcspn(folder, ":");
-        snprintf(path, sizeof path, "%.*s%s%s", length, folder, length ? "/" : "", program);
-        if (access(path, F_OK) == 0)
+        struct tw_path path = tw_path("%.*s%s%s", length, folder, length ? "/" : "", program);
+        if (access(path.text, F_OK) == 0)
             return 0;
         folder = folder[length] ? folder + length + 1 : NULL;
     }
@@ -60,8 +60,7 @@ void tw_child_shield(void)
     int fd;
     while ((fd = open("/dev/null", O_RDWR | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO) {
     }
-    if (fd >= 0)
-        close(fd);
+    tw_file_close(fd);
 }
 
 void tw_child_prepare(void)

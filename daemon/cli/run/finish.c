@@ -30,13 +30,12 @@ void tw_finish_check_report(const struct tw_plan *plan)
     if (!plan->report || !plan->leads)
         return;
     struct stat status;
-    char directory[PATH_MAX];
-    snprintf(directory, sizeof directory, "%.*s.",
-             (int)(tw_text_basename(plan->report) - plan->report), plan->report);
+    struct tw_path directory =
+        tw_path("%.*s.", (int)(tw_text_basename(plan->report) - plan->report), plan->report);
     bool exists = stat(plan->report, &status) == 0;
     int cause = exists && S_ISDIR(status.st_mode) ? EISDIR
-                : access(exists ? plan->report : directory, W_OK) != 0 ? errno
-                                                                       : 0;
+                : access(exists ? plan->report : directory.text, W_OK) != 0 ? errno
+                                                                            : 0;
     if (cause)
         tw_log("warning: cannot write the report %s: %s; 'typewatch report --format json' will "
                "give it",
@@ -56,31 +55,27 @@ static int write_into(const char *path, const char *text, size_t size, struct tw
 
 static int write_report(const char *path, json_object *job, struct tw_error *error)
 {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    int result = out ? tw_text_write_json(out, job) : -1;
-    if (!out || fclose(out) != 0 || result != 0)
+    struct tw_buffer report;
+    int result = tw_buffer_open(&report) ? tw_text_write_json(report.out, job) : -1;
+    if (!tw_buffer_close(&report) || result != 0)
         result = tw_fail(error, "no memory left to write %s", path);
     else if (!is_replaceable(path) ||
-             ((result = tw_file_replace(path, text, size, 0666, error)) != 0 && errno == EACCES))
-        result = write_into(path, text, size, error);
-    free(text);
+             ((result = tw_file_replace(path, report.text, report.size, 0666, error)) != 0 &&
+              errno == EACCES))
+        result = write_into(path, report.text, report.size, error);
+    free(report.text);
     return result;
 }
 
 /* In one piece, so that the ranks' last lines cannot land inside it. */
 static void print_summary(json_object *job, bool is_stored)
 {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        return;
-    (is_stored ? tw_text_write_closing : tw_text_write_unstored_closing)(out, job);
-    if (fclose(out) == 0)
-        tw_file_write_all(STDERR_FILENO, text, size);
-    free(text);
+    struct tw_buffer summary;
+    if (tw_buffer_open(&summary))
+        tw_text_write_closing(summary.out, job, is_stored);
+    if (tw_buffer_close(&summary))
+        tw_file_write_all(STDERR_FILENO, summary.text, summary.size);
+    free(summary.text);
 }
 
 /* The disk may have been full, or be another node's. */
@@ -164,7 +159,7 @@ static _Noreturn void deputise(struct tw_session *session, int watched)
     char dismissal;
     if (read(watched, &dismissal, 1) == 0) {
         /* No alerts are passed on: the user may have heard of them already. */
-        session->dedup = NULL;
+        session->dedup.notify = NULL;
         tw_finish(session, killed);
     }
     _exit(0);

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/text.h"
 
 #define ENV_PROGRAM "/usr/bin/env"
@@ -36,19 +37,17 @@ static bool is_plain(const char *text, size_t length)
     return length <= PLAIN_VALUE_MAX;
 }
 
-/* Closes a memory stream and puts its text into a variable. */
-static int set_from_stream(const char *name, FILE *stream, char **text)
+static int set_from_buffer(const char *name, struct tw_buffer *value)
 {
-    int result = fclose(stream) == 0 ? setenv(name, *text, 1) : -1;
-    free(*text);
+    int result = tw_buffer_close(value) ? setenv(name, value->text, 1) : -1;
+    free(value->text);
     return result;
 }
 
 static bool file_sets_agent(const char *directory, int length, const char *file)
 {
-    char path[PATH_MAX], line[512];
-    snprintf(path, sizeof path, "%.*s/%s", length, directory, file);
-    FILE *in = fopen(path, "re");
+    char line[512];
+    FILE *in = fopen(tw_path("%.*s/%s", length, directory, file).text, "re");
     if (!in)
         return false;
     bool found = false;
@@ -115,9 +114,9 @@ static size_t assignments_length(const char *agent)
 
 static int set_agent(const char *variable, const char *agent, const char *const names[])
 {
-    char *text;
-    size_t size, kept = assignments_length(agent);
-    FILE *out = open_memstream(&text, &size);
+    struct tw_buffer text;
+    size_t kept = assignments_length(agent);
+    FILE *out = tw_buffer_open(&text);
     if (!out)
         return -1;
     fprintf(out, "%.*s" ENV_PROGRAM, (int)kept, agent);
@@ -129,7 +128,7 @@ static int set_agent(const char *variable, const char *agent, const char *const 
             fprintf(out, " %s=%s", *names, value);
     }
     fprintf(out, " %s", agent + kept);
-    return set_from_stream(variable, out, &text);
+    return set_from_buffer(variable, &text);
 }
 
 /* What is not plain travels as OMPI_NAME, where the shim looks when NAME is not set. */
@@ -167,9 +166,8 @@ static int forward_by_srun(const char *const names[])
     if (!exports || !*exports || strcasecmp(exports, "ALL") == 0 ||
         strncasecmp(exports, "ALL,", 4) == 0)
         return 0;
-    char *text;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
+    struct tw_buffer text;
+    FILE *out = tw_buffer_open(&text);
     if (!out)
         return -1;
     bool is_list = strcasecmp(exports, "NONE") != 0 && strcasecmp(exports, "NIL") != 0;
@@ -178,7 +176,7 @@ static int forward_by_srun(const char *const names[])
         if (getenv(*names))
             fprintf(out, "%s%s", ftell(out) ? "," : "", *names);
     }
-    return set_from_stream(SRUN_EXPORTS, out, &text);
+    return set_from_buffer(SRUN_EXPORTS, &text);
 }
 
 static bool is_one_of(const char *word, const char *first, const char *second)

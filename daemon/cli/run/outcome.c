@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/phrase.h"
 #include "base/process.h"
 #include "cli/run/child.h"
 #include "document/document.h"
@@ -126,11 +127,8 @@ static json_object *salvage(const struct tw_session *session, const struct tw_er
     tw_store_destroy(store);
     if (!job && !(job = describe_unseen(session)))
         return NULL;
-    char reason[sizeof error->text + 64];
-    snprintf(reason, sizeof reason, "No daemon gave the final counts: %s.", error->text);
-    char *clean = tw_text_clean(reason, sizeof reason);
-    tw_document_add_reason(job, clean ? clean : "No daemon gave the final counts.");
-    free(clean);
+    tw_document_add_reason(
+        job, tw_text_phrase("No daemon gave the final counts: %s.", error->text).text);
     if (tw_json_is(job, "state", "running"))
         tw_json_set_string(job, "state", "lost");
     return job;

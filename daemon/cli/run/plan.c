@@ -56,11 +56,8 @@ static int choose_id(struct tw_plan *plan, struct tw_error *error)
 static void set_texts(json_object *object, const char *key, const struct tw_list *texts)
 {
     json_object *array = tw_json_set(object, key, tw_json_array());
-    for (size_t i = 0; i < texts->count; i++) {
-        char *clean = tw_text_clean(texts->items[i], TW_WIRE_MAX_JOB_INFO);
-        tw_json_append(array, tw_json_new_string(clean ? clean : ""));
-        free(clean);
-    }
+    for (size_t i = 0; i < texts->count; i++)
+        tw_json_append(array, tw_json_new_clean(texts->items[i], TW_WIRE_MAX_JOB_INFO));
 }
 
 static int write_info(struct tw_plan *plan, struct tw_error *error)
@@ -68,14 +65,12 @@ static int write_info(struct tw_plan *plan, struct tw_error *error)
     if (plan->name && (!plan->name[0] || strlen(plan->name) > TW_JOB_NAME_MAX))
         return tw_fail(error, "--name must have from 1 to %d bytes", TW_JOB_NAME_MAX);
     json_object *info = tw_json_object();
-    char *name = tw_text_clean(plan->name, TW_JOB_NAME_MAX);
-    tw_json_set_string(info, "name", name);
+    tw_json_set(info, "name", tw_json_new_clean(plan->name, TW_JOB_NAME_MAX));
     set_texts(info, "rules", &plan->settings.rules);
     set_texts(info, "ignores", &plan->settings.ignores);
     const char *text = tw_json_dump(info);
     plan->info = text ? strdup(text) : NULL;
     json_object_put(info);
-    free(name);
     if (plan->info && strlen(plan->info) >= TW_WIRE_MAX_JOB_INFO)
         return tw_fail(error, "the rules and ignores take more than %d bytes; give fewer",
                        TW_WIRE_MAX_JOB_INFO);

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/process.h"
 #include "cli/run/welcome.h"
 #include "http/client.h"
@@ -79,8 +80,7 @@ static int obtain_daemon(const struct tw_session *session, struct tw_error *erro
         tw_clock_sleep(TICKET_PAUSE_SECONDS);
     bool answers = tw_http_get(socket, "/healthz", ANSWER_SECONDS, NULL, NULL) == MHD_HTTP_OK;
     int result = answers ? 0 : start_daemon(session, error);
-    if (ticket >= 0)
-        close(ticket);
+    tw_file_close(ticket);
     return result;
 }
 
@@ -90,15 +90,11 @@ static json_object *describe_job(const struct tw_plan *plan)
     tw_json_set_string(body, "id", plan->id);
     tw_json_set_int(body, "pid", getpid());
     tw_json_set_string(body, "info", plan->info);
-    char *scheduler_id = tw_text_clean(plan->launch.scheduler_id, TW_JOB_NAME_MAX);
-    tw_json_set_string(body, "scheduler_id", scheduler_id);
-    free(scheduler_id);
+    tw_json_set(body, "scheduler_id",
+                tw_json_new_clean(plan->launch.scheduler_id, TW_JOB_NAME_MAX));
     json_object *command = tw_json_set(body, "command", tw_json_array());
-    for (size_t i = 0; plan->command[i] && i < TW_COMMAND_MAX_WORDS; i++) {
-        char *word = tw_text_clean(plan->command[i], TW_COMMAND_WORD_MAX / 2);
-        tw_json_append(command, tw_json_new_string(word ? word : ""));
-        free(word);
-    }
+    for (size_t i = 0; plan->command[i] && i < TW_COMMAND_MAX_WORDS; i++)
+        tw_json_append(command, tw_json_new_clean(plan->command[i], TW_COMMAND_WORD_MAX / 2));
     return body;
 }
 
@@ -162,7 +158,7 @@ int tw_session_open(struct tw_session *session, const struct tw_plan *plan)
                                    .started = tw_clock_now(),
                                    .dismissal_fd = -1};
     if (plan->leads) {
-        session->dedup = tw_alert_dedup_create(pass_on_alert, session);
+        session->dedup = (struct tw_alert_dedup){pass_on_alert, .context = session};
         session->notifier = tw_notifier_create(plan->settings.webhook, plan->settings.exec);
     }
     struct tw_error error;
@@ -186,8 +182,8 @@ static void *follow(void *context)
         int64_t known_pid = session->daemon_pid;
         json_object *reply = hold(session, false, &error);
         bool is_same = reply && session->daemon_pid == known_pid;
-        if (reply && session->dedup)
-            tw_alert_dedup_feed(session->dedup, reply);
+        if (reply)
+            tw_alert_dedup_feed(&session->dedup, reply);
         pause = is_same ? POLL_REST * (tw_clock_now() - began) : reply ? 0 : 2 * pause;
         pause = fmin(fmax(pause, BRISK_POLL_SECONDS), SLOWEST_POLL_SECONDS);
         json_object_put(reply);
@@ -203,8 +199,7 @@ void tw_session_follow(struct tw_session *session)
     if (session->dismissal_fd >= 0 && pthread_create(&session->thread, NULL, follow, session) == 0)
         return;
     tw_log("warning: alerts will come only at the end, for want of a thread; see 'ulimit -a'");
-    if (session->dismissal_fd >= 0)
-        close(session->dismissal_fd);
+    tw_file_close(session->dismissal_fd);
     session->dismissal_fd = -1;
 }
 
@@ -229,9 +224,9 @@ json_object *tw_session_end(struct tw_session *session, int exit_status, struct 
 
 void tw_session_conclude(struct tw_session *session, const json_object *job)
 {
-    if (session->dedup) {
-        tw_alert_dedup_feed(session->dedup, job);
-        tw_alert_dedup_end(session->dedup, tw_clock_now());
+    if (session->dedup.notify) {
+        tw_alert_dedup_feed(&session->dedup, job);
+        tw_alert_dedup_end(&session->dedup, tw_clock_now());
     }
     if (session->notifier && !tw_notifier_flush(session->notifier, DELIVERY_SECONDS))
         tw_log("warning: gave up delivering alerts after %d s", DELIVERY_SECONDS);
@@ -239,8 +234,6 @@ void tw_session_conclude(struct tw_session *session, const json_object *job)
 
 void tw_session_close(struct tw_session *session)
 {
-    if (session->dedup)
-        tw_alert_dedup_destroy(session->dedup);
     tw_notifier_destroy(session->notifier);
     free(session->daemon_environment);
 }

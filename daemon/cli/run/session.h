@@ -14,7 +14,7 @@ struct tw_session {
     double started;
     int64_t daemon_pid; /* of the last that answered, or 0 */
     bool daemon_changed, daemon_is_frozen;
-    struct tw_alert_dedup *dedup;
+    struct tw_alert_dedup dedup; /* without `notify`, no alerts are passed on */
     struct tw_notifier *notifier;
 
     pthread_t thread;

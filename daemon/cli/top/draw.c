@@ -67,14 +67,11 @@ static bool draw_page(struct tw_top_state *state, const char *text)
 /* A malloc'd text, or NULL. */
 static char *describe(const struct tw_table *table, const json_object *row, bool in_full)
 {
-    char *text = NULL;
-    size_t size;
-    FILE *out = table->describe && row ? open_memstream(&text, &size) : NULL;
-    if (out) {
-        table->describe(out, row, in_full);
-        fclose(out);
-    }
-    return text;
+    struct tw_buffer lines;
+    if (!table->describe || !row || !tw_buffer_open(&lines))
+        return NULL;
+    table->describe(lines.out, row, in_full);
+    return tw_buffer_close(&lines);
 }
 
 static void draw_tabs(const struct tw_top_state *state, int y)
@@ -97,6 +94,16 @@ static void draw_tabs(const struct tw_top_state *state, int y)
         tw_screen_put(y, COLS - width, width, TW_STYLE_PLAIN, order.text);
 }
 
+static struct tw_phrase cell_of(const struct tw_column *column, const json_object *row)
+{
+    if (row && column->cell)
+        return column->cell(row);
+    if (!row || column->field)
+        return tw_text_phrase("%s", row ? tw_json_text(row, column->field) : column->title);
+    const json_object *owner = tw_json_get(row, column->count) ? row : tw_json_get(row, "counts");
+    return tw_text_phrase("%s", tw_format_count(tw_json_int(owner, column->count)).text);
+}
+
 /* A NULL `row` stands for the titles. */
 static void draw_row(const struct tw_table *table, const json_object *row, int y, bool selected)
 {
@@ -106,10 +113,7 @@ static void draw_row(const struct tw_table *table, const json_object *row, int y
     for (const struct tw_column *column = table->columns; column->title; column++) {
         if (COLS < column->least_screen)
             continue;
-        struct tw_phrase cell =
-            row && column->cell
-                ? column->cell(row)
-                : tw_text_phrase("%s", row ? tw_json_text(row, column->field) : column->title);
+        struct tw_phrase cell = cell_of(column, row);
         int width = column->width ? abs(column->width) : COLS - x;
         int indent = MAX(0, column->width - tw_screen_columns_of(cell.text));
         tw_screen_put(y, x + indent, width - indent, style, cell.text);

@@ -6,9 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
-#include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/thread.h"
 
 enum {
@@ -89,8 +89,7 @@ static void destroy(struct tw_poller *poller)
     tw_poll_result_clear(&poller->latest);
     pthread_cond_destroy(&poller->changed);
     pthread_mutex_destroy(&poller->lock);
-    if (poller->ready_fd >= 0)
-        close(poller->ready_fd);
+    tw_file_close(poller->ready_fd);
     free(poller);
 }
 

@@ -11,26 +11,6 @@ enum {
     TREND_COLUMNS = 12
 };
 
-static struct tw_phrase live_cell(const json_object *row)
-{
-    return tw_text_phrase("%s", tw_text_count(row, "live").text);
-}
-
-static struct tw_phrase created_cell(const json_object *row)
-{
-    return tw_text_phrase("%s", tw_text_count(row, "created").text);
-}
-
-static struct tw_phrase peak_cell(const json_object *row)
-{
-    return tw_text_phrase("%s", tw_format_count(tw_json_int(row, "peak")).text);
-}
-
-static struct tw_phrase count_cell(const json_object *row)
-{
-    return tw_text_phrase("%s", tw_format_count(tw_json_int(row, "count")).text);
-}
-
 static struct tw_phrase memory_cell(const json_object *row)
 {
     return tw_text_phrase("%s", tw_format_bytes(tw_json_int(row, "rss_bytes")).text);
@@ -168,10 +148,10 @@ static void describe_finding(FILE *out, const json_object *finding, bool in_full
 }
 
 static const struct tw_column site_columns[] = {
-    {"LIVE", 11, .cell = live_cell},
+    {"LIVE", 11, .count = "live"},
     {"GROWTH", 12, .cell = growth_cell, .least_screen = 60},
     {"TREND", -TREND_COLUMNS, .cell = trend_cell, .least_screen = 76},
-    {"CREATED", 13, .cell = created_cell, .least_screen = 100},
+    {"CREATED", 13, .count = "created", .least_screen = 100},
     {"RANKS", -12, .field = "rank_ranges", .least_screen = 120},
     {"CALL", -24, .field = "call", .least_screen = 150},
     {"MADE IN", 0, .cell = place_cell},
@@ -180,10 +160,10 @@ static const struct tw_column site_columns[] = {
 
 static const struct tw_column rank_columns[] = {
     {"RANK", 6, .cell = tw_text_rank_label},
-    {"LIVE", 11, .cell = live_cell},
+    {"LIVE", 11, .count = "live"},
     {"GROWTH", 12, .cell = growth_cell, .least_screen = 60},
-    {"PEAK", 11, .cell = peak_cell, .least_screen = 100},
-    {"CREATED", 13, .cell = created_cell, .least_screen = 120},
+    {"PEAK", 11, .count = "peak", .least_screen = 100},
+    {"CREATED", 13, .count = "created", .least_screen = 120},
     {"MEMORY", 10, .cell = memory_cell, .least_screen = 72},
     {"STATE", -8, .field = "state"},
     {"PID", 7, .cell = pid_cell, .least_screen = 80},
@@ -192,14 +172,14 @@ static const struct tw_column rank_columns[] = {
 };
 
 static const struct tw_column finding_columns[] = {
-    {"COUNT", 7, .cell = count_cell},
+    {"COUNT", 7, .count = "count"},
     {"MISUSE", -34, .cell = finding_cell, .least_screen = 70},
     {"CALLED IN", 0, .cell = place_cell},
     {0},
 };
 
 static const struct tw_column node_columns[] = {
-    {"LIVE", 11, .cell = live_cell},    {"STATE", -8, .field = "state"},
+    {"LIVE", 11, .count = "live"},      {"STATE", -8, .field = "state"},
     {"UPDATED", -10, .cell = age_cell}, {"RANKS", -16, .field = "rank_ranges", .least_screen = 70},
     {"NODE", 0, .field = "host"},       {0},
 };
@@ -209,7 +189,7 @@ static const struct tw_column job_columns[] = {
     {"STARTED", -16, .cell = started_cell, .least_screen = 80},
     {"STATE", -8, .field = "state"},
     {"VERDICT", -10, .field = "condition", .least_screen = 60},
-    {"LIVE", 11, .cell = live_cell, .least_screen = 60},
+    {"LIVE", 11, .count = "live", .least_screen = 60},
     {"NAME", 0, .field = "name"},
     {0},
 };
@@ -222,19 +202,13 @@ static const struct tw_order site_orders[] = {
     {0},
 };
 static const struct tw_order rank_orders[] = {
-    {"worst", tw_row_harm},
-    {"rank", tw_text_no_preference},
-    {"growth", growth_score},
-    {"memory", memory_score},
-    {0},
+    {"worst", tw_row_harm}, {"rank", NULL}, {"growth", growth_score}, {"memory", memory_score}, {0},
 };
 static const struct tw_order finding_orders[] = {{"count", tw_row_harm}, {0}};
-static const struct tw_order node_orders[] = {{"worst", tw_text_node_concern},
-                                              {"name", tw_text_no_preference},
-                                              {"age", staleness_score},
-                                              {0}};
+static const struct tw_order node_orders[] = {
+    {"worst", tw_text_node_concern}, {"name", NULL}, {"age", staleness_score}, {0}};
 static const struct tw_order job_orders[] = {
-    {"newest", tw_text_no_preference}, {"live", live_score}, {"growth", growth_score}, {0}};
+    {"newest", NULL}, {"live", live_score}, {"growth", growth_score}, {0}};
 
 const struct tw_table tw_tables[TW_TABLES] = {
     [TW_TABLE_SITES] = {"Sites", "sites", "No datatype has been made.", site_columns, site_orders,

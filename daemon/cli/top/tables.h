@@ -20,8 +20,9 @@ struct tw_column {
     const char *title;
     int width; /* positive: set to the right; negative: to the left; 0: what is left of the line */
     int least_screen;                                 /* a narrower screen does without it */
-    struct tw_phrase (*cell)(const json_object *row); /* NULL: the text of `field` */
-    const char *field;
+    struct tw_phrase (*cell)(const json_object *row); /* or one of these two */
+    const char *field;                                /* holds text */
+    const char *count;                                /* a field of the row, or of its "counts" */
 };
 
 struct tw_order {

@@ -45,21 +45,17 @@ bool tw_trace_filter_takes_call(const struct tw_trace_filter *filter,
     return filter->calls.count == 0;
 }
 
-static bool matches_frame(const char *pattern, const struct tw_frame *frame)
+/* An object counts only for frames that have no file. */
+static bool matches_frame(const char *pattern, struct tw_frame frame)
 {
-    char place[PATH_MAX + 16];
-    if (frame->function && fnmatch(pattern, frame->function, 0) == 0)
-        return true;
-    if (!frame->file)
-        return frame->object && *frame->object && tw_glob_matches_path(pattern, frame->object);
-    snprintf(place, sizeof place, "%s:%" PRIu32, frame->file, frame->line);
-    return tw_glob_matches_path(pattern, frame->file) || tw_glob_matches_path(pattern, place);
+    frame.object = frame.file ? NULL : frame.object;
+    return tw_glob_matches_frame(pattern, &frame);
 }
 
 static bool matches_site(const char *pattern, const struct tw_traced_site *site)
 {
     for (size_t i = 0; i < site->stack.depth; i++)
-        if (matches_frame(pattern, &site->stack.frames[i]))
+        if (matches_frame(pattern, site->stack.frames[i]))
             return true;
     return strlen(pattern) >= SHORTEST_ID && strncmp(site->id, pattern, strlen(pattern)) == 0;
 }

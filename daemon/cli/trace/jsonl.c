@@ -18,9 +18,7 @@ static json_object *string_to_json(const struct tw_traced_argument *argument)
     char *bytes = calloc(argument->count + 1, 1);
     for (size_t i = 0; bytes && i < argument->count; i++)
         bytes[i] = (char)argument->numbers[i];
-    char *text = tw_text_clean(bytes, argument->count);
-    json_object *json = tw_json_new_string(text);
-    free(text);
+    json_object *json = tw_json_new_clean(bytes, argument->count);
     free(bytes);
     return json;
 }

@@ -48,16 +48,12 @@ void tw_trace_program_begin(struct tw_trace_program *program, FILE *out,
 /* Declarations go straight to `out`, and so come before the function that uses them. */
 static void end_part(struct tw_trace_program *program)
 {
-    if (!program->part)
+    if (!program->part.out)
         return;
-    if (fclose(program->part) == 0)
+    if (tw_buffer_close(&program->part))
         fprintf(program->out, "\nstatic void part%zu(void)\n{\n%s}\n\n", ++program->parts,
-                program->part_text);
-    else
-        program->out_of_memory = true;
-    free(program->part_text);
-    program->part = NULL;
-    program->part_text = NULL;
+                program->part.text);
+    free(program->part.text);
     program->part_calls = 0;
 }
 
@@ -108,16 +104,16 @@ static void write_input_array(struct tw_trace_program *program, const struct tw_
 {
     size_t count = line->call->arguments[index].count;
     if (count == 0) {
-        fprintf(program->part, "(%s[]){0}", element_types[(int)letter]);
+        fprintf(program->part.out, "(%s[]){0}", element_types[(int)letter]);
     } else if (count <= LONGEST_INLINE_ARRAY || letter == 'T') {
-        fprintf(program->part, "(%s[])", element_types[(int)letter]);
-        tw_trace_line_write_argument(program->part, line, index);
+        fprintf(program->part.out, "(%s[])", element_types[(int)letter]);
+        tw_trace_line_write_argument(program->part.out, line, index);
     } else {
         declare_array(program->out, line->call, index, letter);
         fputs("[] = ", program->out);
         tw_trace_line_write_argument(program->out, line, index);
         fputs(";\n", program->out);
-        write_array_name(program->part, line->call, index);
+        write_array_name(program->part.out, line->call, index);
     }
 }
 
@@ -130,7 +126,7 @@ static void write_output_array(struct tw_trace_program *program, const struct tw
     size_t filled = call->arguments[index].count;
     declare_array(program->out, call, index, letter);
     fprintf(program->out, "[%" PRIu64 "];\n", size > (int64_t)filled ? (uint64_t)size : filled + 1);
-    write_array_name(program->part, call, index);
+    write_array_name(program->part.out, call, index);
 }
 
 static void write_argument(struct tw_trace_program *program, const struct tw_trace_line *line,
@@ -144,12 +140,12 @@ static void write_argument(struct tw_trace_program *program, const struct tw_tra
     else if (argument->value && strchr("JBDU", letter))
         write_output_array(program, line->call, index, letter);
     else if (argument->value && letter == 'o' && !argument->recorded)
-        fputs("&(MPI_Datatype){MPI_DATATYPE_NULL}", program->part);
+        fputs("&(MPI_Datatype){MPI_DATATYPE_NULL}", program->part.out);
     else if (argument->value && letter == 'p' && argument->types->name)
-        fprintf(program->part, "&(MPI_Datatype){%s}",
+        fprintf(program->part.out, "&(MPI_Datatype){%s}",
                 tw_traced_type_name(argument->types, &buffer));
     else
-        tw_trace_line_write_argument(program->part, line, index);
+        tw_trace_line_write_argument(program->part.out, line, index);
 }
 
 static void write_new_types(FILE *out, const struct tw_traced_call *call, int index, char letter)
@@ -172,30 +168,27 @@ static void write_call(struct tw_trace_program *program, const struct tw_trace_l
     const char *signature = tw_traced_call_signature(line->call);
     int last = (int)strlen(signature) - 1;
     const char *name = current_names[line->call->call];
-    fprintf(program->part, "    %s", name ? name : tw_traced_call_name(line->call));
+    fprintf(program->part.out, "    %s", name ? name : tw_traced_call_name(line->call));
     for (int i = 0; i <= last; i++) {
-        fputs(i ? ", " : "(", program->part);
+        fputs(i ? ", " : "(", program->part.out);
         write_argument(program, line, i, signature[i]);
     }
-    fputs(");", program->part);
-    tw_trace_line_write_remark(program->part, line);
+    fputs(");", program->part.out);
+    tw_trace_line_write_remark(program->part.out, line);
     if (tw_traced_is_output(signature[last]))
-        write_new_types(program->part, line->call, last, signature[last]);
+        write_new_types(program->part.out, line->call, last, signature[last]);
 }
 
 void tw_trace_program_add(struct tw_trace_program *program, const struct tw_trace_line *line)
 {
-    if (!program->part &&
-        !(program->part = open_memstream(&program->part_text, &program->part_size))) {
-        program->out_of_memory = true;
+    if (!program->part.out && !tw_buffer_open(&program->part))
         return;
-    }
     if (!line->call->is_control && tw_traced_call_is_repeatable(line->call)) {
         write_call(program, line);
     } else {
         program->left_out += !line->call->is_control;
-        fputs("    // ", program->part);
-        tw_trace_line_write(program->part, line);
+        fputs("    // ", program->part.out);
+        tw_trace_line_write(program->part.out, line);
     }
     if (++program->part_calls == CALLS_IN_A_PART)
         end_part(program);
@@ -208,5 +201,5 @@ int tw_trace_program_end(struct tw_trace_program *program)
     for (size_t part = 1; part <= program->parts; part++)
         fprintf(program->out, "    part%zu();\n", part);
     fputs("    return MPI_Finalize();\n}\n", program->out);
-    return program->out_of_memory ? -1 : 0;
+    return tw_allocation_failed() ? -1 : 0;
 }

@@ -3,16 +3,15 @@
 #ifndef TW_CLI_TRACE_PROGRAM_H
 #define TW_CLI_TRACE_PROGRAM_H
 
+#include "base/text.h"
 #include "cli/trace/line.h"
 
 struct tw_trace_program {
     FILE *out;
-    FILE *part; /* the body of the function in progress, or NULL */
-    char *part_text;
-    size_t part_size, part_calls, parts;
+    struct tw_buffer part; /* the body of the function in progress, if that is open */
+    size_t part_calls, parts;
     uint64_t left_out;    /* calls that are there only as comments */
     unsigned f90_defined; /* a bit for each of the three helper functions */
-    bool out_of_memory;
 };
 
 void tw_trace_program_begin(struct tw_trace_program *program, FILE *out,

@@ -151,7 +151,7 @@ static int read_control(struct tw_trace_reader *reader)
 static int read_scalars(struct tw_trace_reader *reader, struct tw_traced_call *call)
 {
     int64_t row = number(reader);
-    if (row < 0 || row >= TW_CALL_COUNT)
+    if (row < 0 || row >= TW_CALL_COUNT || tw_calls[row].kind != TW_KIND_DATATYPE)
         return refuse(reader, "a call of an unknown routine");
     call->call = row;
     call->site = number(reader);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/list.h"
 #include "shim/common/hash.h"
 
 #define NUMBER "-?(0|[1-9][0-9]{0,8})"
@@ -25,15 +26,9 @@ struct tw_types {
     struct tw_traced_type stale[STALE_SLOTS]; /* recently freed, by a hash of the handle */
 };
 
-static int compare_handles(const void *a, const void *b)
-{
-    uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
-    return (x > y) - (x < y);
-}
-
 static void *find_in(void *const *tree, uint64_t handle)
 {
-    void **found = tfind(&handle, tree, compare_handles);
+    void **found = tfind(&handle, tree, tw_compare_keys);
     return found ? *found : NULL;
 }
 
@@ -59,17 +54,12 @@ static void free_live_type(struct tw_live_type *type)
     free(type);
 }
 
-static void keep_item(void *item)
-{
-    (void)item;
-}
-
 void tw_types_destroy(struct tw_types *types)
 {
     if (!types)
         return;
     tdestroy(types->predefined, free);
-    tdestroy(types->newest, keep_item);
+    tdestroy(types->newest, tw_keep_item);
     for (struct tw_live_type *type = TAILQ_FIRST(&types->live), *next; type; type = next) {
         next = TAILQ_NEXT(type, in_order);
         free_live_type(type);
@@ -90,7 +80,7 @@ static void retire_handle(struct tw_types *types, uint64_t handle)
 {
     struct tw_live_type *type = find_in(&types->newest, handle);
     if (type)
-        tdelete(&handle, &types->newest, compare_handles);
+        tdelete(&handle, &types->newest, tw_compare_keys);
     for (struct tw_live_type *older; type; type = older) {
         older = type->older;
         TAILQ_REMOVE(&types->live, type, in_order);
@@ -113,7 +103,7 @@ int tw_types_predefine(struct tw_types *types, uint64_t handle, const char *name
         .name = safe ? memcpy(type + 1, name, strlen(name) + 1) : NULL,
         .rebuildable = safe,
     };
-    if (tsearch(type, &types->predefined, compare_handles))
+    if (tsearch(type, &types->predefined, tw_compare_keys))
         return 0;
     free(type);
     return -1;
@@ -121,7 +111,7 @@ int tw_types_predefine(struct tw_types *types, uint64_t handle, const char *name
 
 static int make_newest(struct tw_types *types, struct tw_live_type *type)
 {
-    struct tw_live_type **slot = tsearch(type, &types->newest, compare_handles);
+    struct tw_live_type **slot = tsearch(type, &types->newest, tw_compare_keys);
     if (!slot)
         return -1;
     type->older = *slot == type ? NULL : *slot;
@@ -148,14 +138,14 @@ struct tw_live_type *tw_types_add(struct tw_types *types, uint64_t handle, bool 
 
 struct tw_live_type *tw_types_begin_free(struct tw_types *types, uint64_t handle)
 {
-    struct tw_live_type **slot = tfind(&handle, &types->newest, compare_handles);
+    struct tw_live_type **slot = tfind(&handle, &types->newest, tw_compare_keys);
     if (!slot)
         return NULL;
     struct tw_live_type *type = *slot;
     if (type->older)
         *slot = type->older;
     else
-        tdelete(&handle, &types->newest, compare_handles);
+        tdelete(&handle, &types->newest, tw_compare_keys);
     types->stale[stale_slot(handle)] = (struct tw_traced_type){
         .handle = handle, .number = type->type.number, .kind = TW_TRACED_STALE};
     return type;
