@@ -32,7 +32,7 @@ static int print_help(void)
 static int dispatch(int argc, char **argv)
 {
     if (argc < 2)
-        return tw_command_fail(
+        return TW_COMMAND_FAIL(
             TW_EXIT_USAGE,
             "missing command; try 'typewatch run -- mpiexec -n 2 ./app' or 'typewatch --help'");
     char *name = argv[1];
@@ -50,7 +50,7 @@ static int dispatch(int argc, char **argv)
         if (strcmp(commands[i]->name, name) == 0)
             return helps ? tw_command_start(commands[i], 2, (char *[]){name, "--help", NULL})
                          : tw_command_start(commands[i], argc - 1, argv + 1);
-    return tw_command_fail(TW_EXIT_USAGE, "unknown %s '%s'; 'typewatch --help' lists the commands",
+    return TW_COMMAND_FAIL(TW_EXIT_USAGE, "unknown %s '%s'; 'typewatch --help' lists the commands",
                            name[0] == '-' ? "flag" : "command", name);
 }
 
@@ -58,7 +58,7 @@ int main(int argc, char **argv)
 {
     int status = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout))
-        return tw_command_fail(status ? status : TW_EXIT_FAILURE, "cannot write the output: %s",
+        return TW_COMMAND_FAIL(status ? status : TW_EXIT_FAILURE, "cannot write the output: %s",
                                strerror(errno));
     return status;
 }

@@ -225,9 +225,8 @@ static struct entry *add_entry(struct tw_list *entries, struct tw_job_ref ref, c
 static int newest_first(const void *left, const void *right)
 {
     const struct entry *a = *(void *const *)left, *b = *(void *const *)right;
-    if (a->started != b->started)
-        return a->started > b->started ? -1 : 1;
-    return (a->place > b->place) - (a->place < b->place);
+    int order = tw_descending(a->started, b->started);
+    return order ? order : tw_descending((double)b->place, (double)a->place);
 }
 
 static bool is_listed(const json_object *jobs, const char *id)

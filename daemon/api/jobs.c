@@ -1,6 +1,7 @@
 /* The routes under /api/v1/jobs. A job on this node alone is paged straight from the model. */
 #include <errno.h>
 #include <microhttpd.h>
+#include <stdlib.h>
 
 #include "api/job_lookup.h"
 #include "api/routes.h"
@@ -9,6 +10,11 @@
 #include "document/lists.h"
 #include "merge/summary.h"
 
+enum {
+    DEFAULT_LIMIT = 100,
+    MAX_LIMIT = 10000,
+};
+
 struct part {
     const char *name;
     tw_list_f *list;
@@ -16,14 +22,37 @@ struct part {
 };
 
 static const struct part parts[] = {
-    {"sites", tw_list_sites, TW_API_DEFAULT_LIMIT},
-    {"ranks", tw_list_ranks, TW_API_DEFAULT_LIMIT},
-    {"findings", tw_list_findings, TW_API_DEFAULT_LIMIT},
-    {"regions", tw_list_regions, TW_API_DEFAULT_LIMIT},
+    {"sites", tw_list_sites, DEFAULT_LIMIT},
+    {"ranks", tw_list_ranks, DEFAULT_LIMIT},
+    {"findings", tw_list_findings, DEFAULT_LIMIT},
+    {"regions", tw_list_regions, DEFAULT_LIMIT},
     /* These two are bounded, and oldest first: a short page would hide the present. */
-    {"series", tw_list_series, TW_API_MAX_LIMIT},
-    {"events", tw_list_events, TW_API_MAX_LIMIT},
+    {"series", tw_list_series, MAX_LIMIT},
+    {"events", tw_list_events, MAX_LIMIT},
 };
+
+/* Leaves `number` as it is unless the query has it. Answers the error itself if it returns false.
+ */
+static bool read_number(const struct tw_api_call *call, const char *name, size_t most,
+                        size_t *number)
+{
+    const char *text = tw_http_query(call->request, name);
+    if (!text)
+        return true;
+    errno = 0;
+    *number = strtoull(text, NULL, 10);
+    if (text[0] && !text[strspn(text, "0123456789")] && errno == 0 && *number <= most)
+        return true;
+    tw_http_reply_error(call->response, MHD_HTTP_BAD_REQUEST,
+                        "%s must be a whole number from 0 to %zu, not '%.40s'", name, most, text);
+    return false;
+}
+
+static bool read_limits(const struct tw_api_call *call, size_t *limit, size_t *offset)
+{
+    return read_number(call, "limit", MAX_LIMIT, limit) &&
+           read_number(call, "offset", INT32_MAX, offset);
+}
 
 static json_object *slice(const json_object *rows, size_t limit, size_t offset)
 {
@@ -47,8 +76,8 @@ static json_object *new_page(const char *name, json_object *rows, size_t total, 
 
 void tw_api_list_jobs(const struct tw_api_call *call)
 {
-    size_t limit = TW_API_DEFAULT_LIMIT, offset = 0, total;
-    if (!tw_api_page(call, &limit, &offset))
+    size_t limit = DEFAULT_LIMIT, offset = 0, total;
+    if (!read_limits(call, &limit, &offset))
         return;
     json_object *unreadable = tw_json_array();
     json_object *jobs =
@@ -82,7 +111,7 @@ static json_object *load(const struct tw_api_call *call, const struct tw_job_ref
 static void show_document(const struct tw_api_call *call, const struct tw_job_ref *ref)
 {
     size_t full = 0;
-    if (!tw_api_number(call, "full", 1, &full))
+    if (!read_number(call, "full", 1, &full))
         return;
     json_object *job = full ? load(call, ref, TW_DETAIL_FULL, TW_EXTENT_WHOLE)
                             : load(call, ref, TW_DETAIL_LIVE, TW_EXTENT_CUT);
@@ -132,8 +161,8 @@ static bool read_page(const struct tw_api_call *call, const struct part *part, s
         tw_http_reply_error(call->response, MHD_HTTP_BAD_REQUEST, "since: %s", error.text);
         return false;
     }
-    if (!tw_api_page(call, &page->limit, &page->offset) ||
-        !tw_api_number(call, "after", INT64_MAX, &after))
+    if (!read_limits(call, &page->limit, &page->offset) ||
+        !read_number(call, "after", INT64_MAX, &after))
         return false;
     page->since = !since ? 0 : seconds < page->now ? page->now - seconds : 1;
     page->after = after;
@@ -197,8 +226,8 @@ static void show_merged_rows(const struct tw_api_call *call, const struct tw_job
 static json_object *list_rows(struct tw_tracked_job *tracked, const struct part *part,
                               struct tw_page *page)
 {
-    bool is_short = page->limit < TW_API_DEFAULT_LIMIT ||
-                    (page->limit == TW_API_DEFAULT_LIMIT && part->list != tw_list_sites);
+    bool is_short = page->limit < DEFAULT_LIMIT ||
+                    (page->limit == DEFAULT_LIMIT && part->list != tw_list_sites);
     if (is_short || part->list == tw_list_events || part->list == tw_list_series)
         return part->list(tracked->job, page);
     struct tw_job *snapshot = tw_tracked_snapshot_and_unlock(tracked);

@@ -108,11 +108,13 @@ static void show_health(const struct tw_api_call *call)
 
 static void show_asset(const struct tw_api_call *call)
 {
-    const struct tw_asset *asset = tw_asset_find(call->request->path);
-    if (!asset) {
+    const char *path = strcmp(call->request->path, "/") == 0 ? "/index.html" : call->request->path;
+    const struct tw_asset *asset = tw_assets;
+    while (asset->path && strcmp(asset->path, path) != 0)
+        asset++;
+    if (!asset->path) {
         tw_http_reply_error(call->response, MHD_HTTP_NOT_FOUND,
-                            "no route %.200s; /api/v1/openapi.json lists them",
-                            call->request->path);
+                            "no route %.200s; /api/v1/openapi.json lists them", path);
         return;
     }
     tw_http_reply_static(call->response, MHD_HTTP_OK, asset->content_type, asset->bytes,

@@ -69,6 +69,11 @@ void tw_list_clear(struct tw_list *list, void (*destroy)(void *item))
     *list = (struct tw_list){0};
 }
 
+int tw_descending(double a, double b)
+{
+    return (a < b) - (a > b);
+}
+
 int tw_compare_keys(const void *a, const void *b)
 {
     uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;

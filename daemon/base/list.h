@@ -25,6 +25,9 @@ void tw_list_sort(const struct tw_list *list, int (*order)(const void *, const v
 /* Empties the list, and passes each item to `destroy` unless that is NULL. */
 void tw_list_clear(struct tw_list *list, void (*destroy)(void *item));
 
+/* For orders: negative if `a` is the larger, and positive if `b` is. */
+int tw_descending(double a, double b);
+
 /* For tsearch trees whose items start with a uint64_t key, and for tdestroy where a list owns them.
  */
 int tw_compare_keys(const void *a, const void *b);

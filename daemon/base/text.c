@@ -56,6 +56,15 @@ char *tw_text_clean(const char *text, size_t limit)
     return copy;
 }
 
+void tw_text_replace(char **field, const char *text, size_t limit)
+{
+    char *clean = tw_text_clean(text, limit);
+    if (!clean)
+        return;
+    free(*field);
+    *field = clean;
+}
+
 void tw_text_disarm(char *text)
 {
     replace_bad(text, true);

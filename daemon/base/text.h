@@ -9,6 +9,9 @@
  * NULL. Text from outside passes through here once, before it can reach JSON or metrics. */
 char *tw_text_clean(const char *text, size_t limit);
 
+/* Puts such a copy in place of the malloc'd *field, unless it is NULL. */
+void tw_text_replace(char **field, const char *text, size_t limit);
+
 /* Replaces, in place, whatever a terminal would obey (controls, direction overrides) by '?'. */
 void tw_text_disarm(char *text);
 

@@ -42,3 +42,11 @@ bool tw_take_sign(const char **cursor, const char *sign)
     *cursor = start + strlen(sign);
     return true;
 }
+
+int tw_word_index(const char *word, const char *const words[])
+{
+    for (int i = 0; words[i]; i++)
+        if (strcasecmp(word, words[i]) == 0)
+            return i;
+    return -1;
+}

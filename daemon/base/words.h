@@ -15,4 +15,7 @@ bool tw_take_word(const char **cursor, const char *words);
 /* The same for a sign such as ">=", which anything may follow. */
 bool tw_take_sign(const char **cursor, const char *sign);
 
+/* The index of `word` among `words`, which end with NULL; or -1. */
+int tw_word_index(const char *word, const char *const words[]);
+
 #endif

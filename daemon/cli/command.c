@@ -1,7 +1,6 @@
 #include "cli/command.h"
 
 #include <getopt.h>
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "base/error.h"
@@ -29,15 +28,11 @@ static void print_help(const struct tw_command *command, const struct tw_option 
         printf("\n%s", command->details);
 }
 
-int tw_command_fail(int status, const char *format, ...)
+int tw_command_check_output(void)
 {
-    char line[2 * sizeof(struct tw_error)];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
-    tw_log("%s", line);
-    return status;
+    if (tw_allocation_failed())
+        return TW_COMMAND_FAIL(TW_EXIT_FAILURE, "memory ran out, so the output is not whole");
+    return 0;
 }
 
 static int refuse(const struct tw_command *command, const char *what, const char *word)

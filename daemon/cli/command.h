@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "base/error.h"
 #include "base/list.h"
 
 enum {
@@ -45,7 +46,10 @@ struct tw_command {
 int tw_command_start(const struct tw_command *command, int argc, char **argv);
 
 /* Logs why the command has failed, and returns `status` for it to exit with. */
-int tw_command_fail(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+#define TW_COMMAND_FAIL(status, ...) (tw_log(__VA_ARGS__), (status))
+
+/* For a command that has printed a job: 0, or a failure if memory ran out on the way. */
+int tw_command_check_output(void);
 
 extern const struct tw_command tw_run_command, tw_serve_command, tw_url_command, tw_stop_command,
     tw_jobs_command, tw_status_command, tw_top_command, tw_report_command, tw_diff_command,

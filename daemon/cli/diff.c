@@ -97,7 +97,7 @@ static int compare(const json_object *before, const json_object *after)
     json_object_put(by_key);
     tw_text_line(stdout, "%s gained live datatypes, and %s lost some",
                  tw_text_plural(gained, "site").text, tw_format_count(lost).text);
-    return tw_allocation_failed() ? TROUBLE : gained > 0 ? SOME_GAINED : NONE_GAINED;
+    return tw_command_check_output() ? TROUBLE : gained > 0 ? SOME_GAINED : NONE_GAINED;
 }
 
 /* Sites that are missing for another reason would pass for leaks that were fixed. */

@@ -1,8 +1,7 @@
 #include <stdio.h>
 
 #include "cli/command.h"
-#include "cli/doctor/program.h"
-#include "cli/doctor/setup.h"
+#include "cli/doctor/diagnosis.h"
 
 /* No check can find these: the program makes up its mind as it runs. */
 #define UNSEEN_CALLS                                                                               \

@@ -24,19 +24,18 @@ static int run(struct tw_arguments arguments)
     char *rest = "";
     long count = limit ? strtol(limit, &rest, 10) : USUAL_LIMIT;
     if (*rest || count < 1 || count > LARGEST_LIMIT)
-        return tw_command_fail(TW_EXIT_USAGE, "jobs: --limit takes a number from 1 to %d, not '%s'",
+        return TW_COMMAND_FAIL(TW_EXIT_USAGE, "jobs: --limit takes a number from 1 to %d, not '%s'",
                                LARGEST_LIMIT, limit);
     struct tw_error error = {"no memory left"};
     struct tw_source *source = tw_source_open(&error);
     json_object *page = source ? tw_source_list(source, (size_t)count, &error) : NULL;
     tw_source_close(source);
     if (!page)
-        return tw_command_fail(TW_EXIT_FAILURE, "%s", error.text);
+        return TW_COMMAND_FAIL(TW_EXIT_FAILURE, "%s", error.text);
     json_object *jobs = tw_json_get(page, "jobs");
     long long older = tw_json_int(page, "total") - (long long)tw_json_length(jobs);
-    int result = 0;
     if (json)
-        result = tw_text_write_json(stdout, page);
+        tw_text_write_json(stdout, page);
     else if (tw_json_length(jobs) == 0)
         puts("No jobs yet. Start one with: typewatch run -- mpiexec -n 2 ./app");
     else
@@ -49,7 +48,7 @@ static int run(struct tw_arguments arguments)
                             tw_json_string_at(unreadable, i), tw_json_string_at(unreadable, i))
                  .text);
     json_object_put(page);
-    return result == 0 ? 0 : tw_command_fail(TW_EXIT_FAILURE, "no memory left to write the jobs");
+    return tw_command_check_output();
 }
 
 const struct tw_command tw_jobs_command = {

@@ -1,10 +1,8 @@
-#include <errno.h>
-#include <string.h>
 #include <strings.h>
 
+#include "base/words.h"
 #include "cli/command.h"
 #include "client/source.h"
-#include "views/html.h"
 #include "views/text.h"
 
 enum format {
@@ -13,9 +11,9 @@ enum format {
     HTML,
     PROFILE,
     FOLDED,
-    FORMATS
 };
-static const char *const format_names[FORMATS] = {"text", "json", "html", "profile", "folded"};
+static const char *const format_names[] = {"text", "json", "html", "profile", "folded", NULL};
+static const char *const weight_names[] = {"live", "created", "time", NULL}; /* by enum tw_weight */
 
 static const char *format_name = "text", *weight_name;
 static const struct tw_option options[] = {
@@ -27,38 +25,32 @@ static const struct tw_option options[] = {
 
 static int write_report(json_object *job, enum format format, enum tw_weight weight)
 {
-    int result = 0;
     if (format == JSON)
-        result = tw_text_write_json(stdout, job);
+        tw_text_write_json(stdout, job);
     else if (format == HTML)
-        result = tw_html_write(stdout, job);
+        tw_html_write(stdout, job);
     else if (format == PROFILE)
         tw_profile_write(stdout, job);
     else if (format == FOLDED)
         tw_profile_write_folded(stdout, job, weight);
     else
         tw_text_write_report(stdout, job);
-    /* main() reports what went wrong with the output itself. */
-    if (result != 0 && !ferror(stdout))
-        return tw_command_fail(TW_EXIT_FAILURE, "cannot write the report: %s", strerror(errno));
-    return 0;
+    return tw_command_check_output();
 }
 
 static int run(struct tw_arguments arguments)
 {
-    enum format format = TEXT;
-    while (format < FORMATS && strcasecmp(format_name, format_names[format]) != 0)
-        format++;
-    if (format == FORMATS)
-        return tw_command_fail(
+    int format = tw_word_index(format_name, format_names);
+    int weight = weight_name ? tw_word_index(weight_name, weight_names) : TW_WEIGHT_LIVE;
+    if (format < 0)
+        return TW_COMMAND_FAIL(
             TW_EXIT_USAGE, "report: unknown format '%s'; use text, json, html, profile or folded",
             format_name);
     if (weight_name && format != FOLDED)
-        return tw_command_fail(TW_EXIT_USAGE, "report: --weight goes with --format folded");
-    enum tw_weight weight = TW_WEIGHT_LIVE;
-    struct tw_error error;
-    if (weight_name && tw_weight_parse(weight_name, &weight, &error) != 0)
-        return tw_command_fail(TW_EXIT_USAGE, "report: %s", error.text);
+        return TW_COMMAND_FAIL(TW_EXIT_USAGE, "report: --weight goes with --format folded");
+    if (weight < 0)
+        return TW_COMMAND_FAIL(
+            TW_EXIT_USAGE, "report: unknown weight '%s'; use live, created or time", weight_name);
 
     json_object *job = tw_source_fetch(arguments.operands, arguments.count, TW_DETAIL_FULL);
     int status = job ? write_report(job, format, weight) : TW_EXIT_FAILURE;

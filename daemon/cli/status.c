@@ -13,13 +13,12 @@ static int run(struct tw_arguments arguments)
     json_object *job = tw_source_fetch(arguments.operands, arguments.count, TW_DETAIL_LIVE);
     if (!job)
         return TW_EXIT_FAILURE;
-    int result = 0;
     if (json)
-        result = tw_text_write_json(stdout, job);
+        tw_text_write_json(stdout, job);
     else
         tw_text_write_status(stdout, job);
     json_object_put(job);
-    return result == 0 ? 0 : tw_command_fail(TW_EXIT_FAILURE, "no memory left to write the job");
+    return tw_command_check_output();
 }
 
 const struct tw_command tw_status_command = {

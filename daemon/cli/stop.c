@@ -56,7 +56,7 @@ static int run(struct tw_arguments arguments)
     bool stopped =
         tw_settings_load(&settings, NULL, &error) == 0 && stop(settings.socket, &error) == 0;
     tw_settings_clear(&settings);
-    return stopped ? 0 : tw_command_fail(TW_EXIT_FAILURE, "%s", error.text);
+    return stopped ? 0 : TW_COMMAND_FAIL(TW_EXIT_FAILURE, "%s", error.text);
 }
 
 const struct tw_command tw_stop_command = {

@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "cli/command.h"
-#include "symbols/service.h"
+#include "symbols/protocol.h"
 
 /* Damaged debug data can crash this process or make it grow. Neither may cost the job anything. */
 static void become_expendable(void)
@@ -26,7 +26,7 @@ static int run(struct tw_arguments arguments)
     struct tw_error error;
     if (tw_service_run(STDIN_FILENO, &error) == 0)
         return 0;
-    return tw_command_fail(TW_EXIT_FAILURE, "%s", error.text);
+    return TW_COMMAND_FAIL(TW_EXIT_FAILURE, "%s", error.text);
 }
 
 const struct tw_command tw_symbolize_command = {

@@ -54,7 +54,7 @@ static int watch(struct tw_source *source, const char *job)
     }
     tw_screen_close();
     return poller ? 0
-                  : tw_command_fail(TW_EXIT_FAILURE, "cannot start a thread: %s", strerror(cause));
+                  : TW_COMMAND_FAIL(TW_EXIT_FAILURE, "cannot start a thread: %s", strerror(cause));
 }
 
 static int run(struct tw_arguments arguments)
@@ -63,7 +63,7 @@ static int run(struct tw_arguments arguments)
     struct tw_error error = {"no memory left"};
     struct tw_source *source = tw_source_open(&error);
     if (!source)
-        return tw_command_fail(TW_EXIT_FAILURE, "%s", error.text);
+        return TW_COMMAND_FAIL(TW_EXIT_FAILURE, "%s", error.text);
     /* A mistyped JOB gets an error, not an empty screen; a first job is waited for. */
     bool named = strcmp(job, "latest") != 0;
     json_object *document = named ? tw_source_load(source, &job, 1, TW_DETAIL_LIVE, &error) : NULL;
@@ -75,7 +75,7 @@ static int run(struct tw_arguments arguments)
         document = tw_source_load(source, &job, 1, TW_DETAIL_LIVE, &error);
     tw_source_close(source);
     if (!document)
-        return tw_command_fail(TW_EXIT_FAILURE, "%s", error.text);
+        return TW_COMMAND_FAIL(TW_EXIT_FAILURE, "%s", error.text);
     tw_text_write_status(stdout, document);
     json_object_put(document);
     return 0;

@@ -64,7 +64,7 @@ static int print_trace(int fd, const char *name)
     struct tw_trace_input input;
     struct tw_error error;
     if (tw_trace_input_open(&input, fd, name, &error) != 0)
-        return tw_command_fail(TW_EXIT_FAILURE, "%s", error.text);
+        return TW_COMMAND_FAIL(TW_EXIT_FAILURE, "%s", error.text);
     input.before_waiting = follow ? flush_output : NULL;
     struct tw_symbols *symbols = tw_symbols_create(NULL, TW_SYMBOLS_TIMEOUT, &error);
     if (!symbols)
@@ -81,12 +81,12 @@ static int run(struct tw_arguments arguments)
     const char *path = arguments.operands[0];
     struct tw_error error;
     if (check_request(&error) != 0)
-        return tw_command_fail(TW_EXIT_USAGE, "trace: %s", error.text);
+        return TW_COMMAND_FAIL(TW_EXIT_USAGE, "trace: %s", error.text);
     if (strcmp(path, "-") == 0)
         return print_trace(STDIN_FILENO, "standard input");
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return tw_command_fail(TW_EXIT_FAILURE, "cannot open %s: %s", path, strerror(errno));
+        return TW_COMMAND_FAIL(TW_EXIT_FAILURE, "cannot open %s: %s", path, strerror(errno));
     int status = print_trace(fd, path);
     close(fd);
     return status;

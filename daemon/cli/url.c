@@ -19,7 +19,7 @@ static int run(struct tw_arguments arguments)
         tw_http_get(settings.socket, "/api/v1/status", PATIENCE_SECONDS, &status, &error);
     tw_settings_clear(&settings);
     if (!status)
-        return tw_command_fail(TW_EXIT_FAILURE, "%s", error.text);
+        return TW_COMMAND_FAIL(TW_EXIT_FAILURE, "%s", error.text);
     tw_text_line(stdout, "%s", tw_json_text(status, "url"));
     json_object_put(status);
     return 0;

@@ -87,7 +87,7 @@ static void add_identity(json_object *document, const struct tw_job *job)
 
 static void add_state(json_object *document, const struct tw_job *job, double now)
 {
-    tw_json_set_string(document, "state", tw_state_name(job->state));
+    tw_json_set_string(document, "state", tw_state_names[job->state]);
     tw_json_set(document, "headline", NULL); /* people look for it near the top */
     tw_json_set(document, "exit_status",
                 job->exit_status < 0 ? NULL : tw_json_new_int(job->exit_status));

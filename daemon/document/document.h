@@ -2,6 +2,7 @@
 #ifndef TW_DOCUMENT_DOCUMENT_H
 #define TW_DOCUMENT_DOCUMENT_H
 
+#include "base/json.h"
 #include "document/fields.h"
 #include "model/job.h"
 
@@ -18,5 +19,8 @@ json_object *tw_document_profile(const struct tw_job *job, size_t limit, double 
 
 /* From its `rank_ranges` and `world_size`. */
 void tw_document_set_missing_ranks(json_object *document);
+
+/* Adds to a document of an earlier release the fields that came since. */
+void tw_document_upgrade(json_object *document);
 
 #endif

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/list.h"
+#include "base/words.h"
 #include "document/stack_json.h"
 #include "document/vocabulary.h"
 
@@ -11,30 +13,23 @@ enum {
     URGENT_ROWS = 20
 };
 
-static double place_among(const json_object *owner, const char *key, const char *const words[])
-{
-    int place = 0;
-    while (words[place] && !tw_json_is(owner, key, words[place]))
-        place++;
-    return words[place] ? place : -1;
-}
-
 static double worst_state(const json_object *job)
 {
-    return place_among(job, "state", (const char *[]){"finished", "lost", "died", "running", NULL});
+    return tw_word_index(tw_json_text(job, "state"),
+                         (const char *[]){"finished", "lost", "died", "running", NULL});
 }
 
 /* A host has the state, and the daemon, of the part whose counts are least sure. */
 static double least_sure(const json_object *host)
 {
-    return place_among(host, "state",
-                       (const char *[]){"finished", "died", "running", "lost", NULL});
+    return tw_word_index(tw_json_text(host, "state"),
+                         (const char *[]){"finished", "died", "running", "lost", NULL});
 }
 
 static double worst_verdict(const json_object *block)
 {
-    return place_among(block, "verdict",
-                       (const char *[]){"unseen", "clean", "unfreed", "growing", NULL});
+    return tw_word_index(tw_json_text(block, "verdict"),
+                         (const char *[]){"unseen", "clean", "unfreed", "growing", NULL});
 }
 
 /* The node that only launches the job knows it as "mpiexec". */
@@ -65,11 +60,6 @@ static double leaks_fastest(const json_object *job)
 
 #define ROW(pointer) (*(json_object *const *)(pointer))
 
-static int descending(double a, double b)
-{
-    return (a < b) - (a > b);
-}
-
 static int by_host(const void *a, const void *b)
 {
     return strverscmp(tw_json_text(ROW(a), "host"), tw_json_text(ROW(b), "host"));
@@ -78,8 +68,8 @@ static int by_host(const void *a, const void *b)
 static int by_rank(const void *a, const void *b)
 {
     int order = !tw_json_get(ROW(a), "rank") - !tw_json_get(ROW(b), "rank");
-    order =
-        order ? order : descending(tw_json_double(ROW(b), "rank"), tw_json_double(ROW(a), "rank"));
+    order = order ? order
+                  : tw_descending(tw_json_double(ROW(b), "rank"), tw_json_double(ROW(a), "rank"));
     return order ? order : by_host(a, b);
 }
 
@@ -91,16 +81,16 @@ static int by_counts(const void *a, const void *b)
 
 static int by_seconds(const void *a, const void *b)
 {
-    int order = descending(tw_json_double(ROW(a), "seconds"), tw_json_double(ROW(b), "seconds"));
+    int order = tw_descending(tw_json_double(ROW(a), "seconds"), tw_json_double(ROW(b), "seconds"));
     return order ? order : strcmp(tw_json_text(ROW(a), "id"), tw_json_text(ROW(b), "id"));
 }
 
 static int by_count(const void *a, const void *b)
 {
-    int order = descending(tw_json_double(ROW(a), "count"), tw_json_double(ROW(b), "count"));
+    int order = tw_descending(tw_json_double(ROW(a), "count"), tw_json_double(ROW(b), "count"));
     return order ? order
-                 : descending((double)tw_row_key(tw_finding_fields, ROW(a)),
-                              (double)tw_row_key(tw_finding_fields, ROW(b)));
+                 : tw_descending((double)tw_row_key(tw_finding_fields, ROW(a)),
+                                 (double)tw_row_key(tw_finding_fields, ROW(b)));
 }
 
 /* Keeps a region with its children. */

@@ -57,11 +57,6 @@ static struct tw_list select_page(struct source source, struct tw_page *page)
     return taken;
 }
 
-static int descending(int64_t a, int64_t b)
-{
-    return (a < b) - (a > b);
-}
-
 static int by_counts(const void *left, const void *right)
 {
     const struct tw_site *a = *(void *const *)left, *b = *(void *const *)right;
@@ -164,9 +159,9 @@ static int by_number(const void *left, const void *right)
 {
     const struct tw_rank *a = *(void *const *)left, *b = *(void *const *)right;
     /* As unsigned, the unknown ones come last. */
-    int order = descending((uint32_t)b->number, (uint32_t)a->number);
-    order = order ? order : (a->started > b->started) - (a->started < b->started);
-    return order ? order : descending(b->pid, a->pid);
+    int order = tw_descending((uint32_t)b->number, (uint32_t)a->number);
+    order = order ? order : tw_descending(b->started, a->started);
+    return order ? order : tw_descending(b->pid, a->pid);
 }
 
 static void set_rank_and_host(json_object *entry, const struct tw_rank *rank)
@@ -191,7 +186,7 @@ json_object *tw_list_ranks(const struct tw_job *job, struct tw_page *page)
         set_rank_and_host(entry, rank);
         tw_json_set_int(entry, "pid", rank->pid);
         tw_json_set_int(entry, "start_ticks", (int64_t)rank->start_ticks);
-        tw_json_set_string(entry, "state", tw_state_name(rank->state));
+        tw_json_set_string(entry, "state", tw_state_names[rank->state]);
         tw_json_set_time(entry, "started", rank->started);
         tw_json_set_time(entry, "ended", rank->ended);
         tw_json_set(entry, "counts", tw_counts_to_json(own->counts));
@@ -229,7 +224,7 @@ json_object *tw_list_findings(const struct tw_job *job, struct tw_page *page)
     for (size_t i = 0; i < findings.count; i++) {
         const struct tw_finding *finding = findings.items[i];
         json_object *entry = add_entry(list);
-        tw_json_set_string(entry, "kind", tw_finding_name(finding->type));
+        tw_json_set_string(entry, "kind", tw_finding_names[finding->type]);
         tw_json_set_string(entry, "handle", tw_kinds[page->kind].name);
         tw_json_set_string(entry, "call", tw_calls[finding->site->call].name);
         tw_json_set_string(entry, "detail", finding->detail);

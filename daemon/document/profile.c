@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/list.h"
-#include "document/profile_name.h"
 
 struct cost {
     int64_t calls;
@@ -47,11 +46,9 @@ static struct row *obtain_row(struct table *table, const char *name, const char 
     if (found)
         return *found;
     size_t name_size = strlen(key.name) + 1, file_size = strlen(key.file) + 1;
-    struct row *row = tw_allocated(calloc(1, sizeof *row + name_size + file_size));
-    if (!row || tw_list_append(&table->rows, row) != 0) {
-        free(row);
+    struct row *row = tw_list_add(&table->rows, sizeof *row + name_size + file_size);
+    if (!row)
         return NULL;
-    }
     row->name = memcpy((char *)(row + 1), key.name, name_size);
     row->file = memcpy((char *)(row + 1) + name_size, key.file, file_size);
     tw_allocated(tsearch(row, &table->by_name, compare_names));
@@ -101,9 +98,9 @@ static void charge_once(const struct tw_profile *profile, struct row *row, struc
 static struct row *charge_frame(struct tw_profile *profile, const struct tw_frame *frame,
                                 struct row *callee, const char *routine, struct cost cost)
 {
-    char buffer[TW_PROFILE_NAME_SIZE];
+    char buffer[TW_FRAME_NAME_SIZE];
     struct row *function =
-        obtain_row(&profile->functions, tw_profile_name(frame, buffer), frame->file);
+        obtain_row(&profile->functions, tw_frame_name(frame, buffer), frame->file);
     if (!function)
         return callee;
     if (function->last_stack == profile->stacks)
@@ -185,13 +182,10 @@ void tw_profile_merge(struct tw_profile *profile, const json_object *other)
 static int costliest_first(const void *a, const void *b)
 {
     const struct row *x = *(struct row *const *)a, *y = *(struct row *const *)b;
-    if (x->own.seconds != y->own.seconds)
-        return x->own.seconds > y->own.seconds ? -1 : 1;
-    if (x->total.seconds != y->total.seconds)
-        return x->total.seconds > y->total.seconds ? -1 : 1;
-    if (x->own.calls != y->own.calls)
-        return x->own.calls > y->own.calls ? -1 : 1;
-    return compare_names(x, y);
+    int order = tw_descending(x->own.seconds, y->own.seconds);
+    order = order ? order : tw_descending(x->total.seconds, y->total.seconds);
+    order = order ? order : tw_descending((double)x->own.calls, (double)y->own.calls);
+    return order ? order : compare_names(x, y);
 }
 
 enum shape {

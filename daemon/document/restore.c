@@ -4,20 +4,12 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "base/words.h"
 #include "document/resume.h"
 #include "document/stack_json.h"
 #include "document/vocabulary.h"
 #include "model/rank.h"
 #include "model/site.h"
-
-static void restore_text(char **field, const json_object *entry, const char *key)
-{
-    const char *text = tw_json_string(entry, key);
-    if (text) {
-        free(*field);
-        *field = strdup(text);
-    }
-}
 
 static int64_t nanoseconds_of(const json_object *entry)
 {
@@ -33,7 +25,8 @@ static void restore_rank(struct tw_job *job, const json_object *entry)
         return;
     rank->number = tw_rank_number_of(entry);
     rank->rss_bytes = tw_json_int(entry, "rss_bytes");
-    tw_rank_set_state(rank, tw_state_from_name(tw_json_text(entry, "state")),
+    int state = tw_word_index(tw_json_text(entry, "state"), tw_state_names);
+    tw_rank_set_state(rank, state < 0 ? TW_LOST : (enum tw_state)state,
                       tw_json_time(entry, "ended"));
 }
 
@@ -48,8 +41,8 @@ static void restore_site(struct tw_job *job, const json_object *entry)
     tw_stack_clear(&stack);
     if (!site)
         return;
-    restore_text(&site->example, entry, "example");
-    restore_text(&site->type_name, entry, "type_name");
+    tw_text_replace(&site->example, tw_json_string(entry, "example"), SIZE_MAX);
+    tw_text_replace(&site->type_name, tw_json_string(entry, "type_name"), SIZE_MAX);
     /* Past the limit on sites, several fall into one. */
     struct tw_figures figures = tw_figures_of(entry);
     site->usage.counts = tw_counts_plus(site->usage.counts, figures.counts);
@@ -85,8 +78,9 @@ static void restore_site_ranks(struct tw_job *job, const json_object *entry)
 
 static void restore_finding(struct tw_job *job, const json_object *entry)
 {
+    int type = tw_word_index(tw_json_text(entry, "kind"), tw_finding_names);
     struct tw_finding like = {
-        .type = tw_finding_from_name(tw_json_text(entry, "kind")),
+        .type = type < 0 ? TW_FINDING_FAILED_CALL : (enum tw_finding_type)type,
         .detail = (char *)tw_json_text(entry, "detail"),
         .site = tw_site_find(job, tw_json_text(entry, "site_id")),
         .created_at = tw_site_find(job, tw_json_text(entry, "created_site_id")),
@@ -125,9 +119,9 @@ static void restore_each(struct tw_job *job, const json_object *document, const 
 
 static void restore_head(struct tw_job *job, const json_object *document)
 {
-    restore_text(&job->name, document, "name");
-    restore_text(&job->scheduler_id, document, "scheduler_id");
-    restore_text(&job->mpi, document, "mpi");
+    tw_text_replace(&job->name, tw_json_string(document, "name"), SIZE_MAX);
+    tw_text_replace(&job->scheduler_id, tw_json_string(document, "scheduler_id"), SIZE_MAX);
+    tw_text_replace(&job->mpi, tw_json_string(document, "mpi"), SIZE_MAX);
     const json_object *command = tw_json_get(document, "command");
     tw_list_clear(&job->command, free);
     for (size_t i = 0; tw_json_string_at(command, i); i++)

@@ -1,4 +1,4 @@
-#include "document/upgrade.h"
+#include "document/document.h"
 
 #include "document/frame_words.h"
 #include "document/vocabulary.h"

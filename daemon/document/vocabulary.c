@@ -9,13 +9,11 @@ enum {
     MAX_SENTENCES = 32
 };
 
-static const char *const states[] = {
-    [TW_RUNNING] = "running", [TW_FINISHED] = "finished", [TW_DIED] = "died", [TW_LOST] = "lost"};
-
-static const char *const findings[TW_FINDING_TYPES] = {[TW_FINDING_INVALID_FREE] = "invalid_free",
-                                                       [TW_FINDING_CALL_AFTER_FINALIZE] =
-                                                           "call_after_finalize",
-                                                       [TW_FINDING_FAILED_CALL] = "failed_call"};
+const char *const tw_state_names[] = {"running", "finished", "died", "lost", NULL};
+const char *const tw_finding_names[] = {[TW_FINDING_INVALID_FREE] = "invalid_free",
+                                        [TW_FINDING_CALL_AFTER_FINALIZE] = "call_after_finalize",
+                                        [TW_FINDING_FAILED_CALL] = "failed_call",
+                                        [TW_FINDING_TYPES] = NULL};
 
 /* After a colon, the libraries' names may follow. */
 #define BYPASSED                                                                                   \
@@ -42,35 +40,6 @@ static const struct {
      "A trace was cut short: its size limit was reached, or it could not be written."},
 };
 static const size_t gap_count = sizeof gap_words / sizeof *gap_words;
-
-const char *tw_state_name(enum tw_state state)
-{
-    return states[state];
-}
-
-/* Gives the last word's index for an unknown one. */
-static int find_word(const char *const words[], int last, const char *word)
-{
-    int index = 0;
-    while (index < last && strcmp(words[index], word) != 0)
-        index++;
-    return index;
-}
-
-enum tw_state tw_state_from_name(const char *name)
-{
-    return find_word(states, TW_LOST, name);
-}
-
-const char *tw_finding_name(enum tw_finding_type type)
-{
-    return findings[type];
-}
-
-enum tw_finding_type tw_finding_from_name(const char *name)
-{
-    return find_word(findings, TW_FINDING_FAILED_CALL, name);
-}
 
 void tw_sentences_add(json_object *list, const char *sentence)
 {

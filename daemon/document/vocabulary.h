@@ -5,11 +5,8 @@
 #include "base/json.h"
 #include "model/job.h"
 
-const char *tw_state_name(enum tw_state state);
-enum tw_state tw_state_from_name(const char *name); /* TW_LOST for any other word */
-
-const char *tw_finding_name(enum tw_finding_type type);
-enum tw_finding_type tw_finding_from_name(const char *name);
+/* By enum tw_state and enum tw_finding_type, for tw_word_index. */
+extern const char *const tw_state_names[], *const tw_finding_names[];
 
 bool tw_gaps_spare_counts(uint32_t gaps); /* whether a job with these is complete */
 

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "http/bind.h"
-#include "http/login_page.h"
 
 /* The name in HOST[:PORT], without brackets or a closing dot. Tunnels change the port. */
 static void bare_name(const char *host, char name[TW_HOST_SIZE])

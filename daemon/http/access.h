@@ -3,6 +3,7 @@
 #define TW_HTTP_ACCESS_H
 
 #include "base/list.h"
+#include "http/message.h"
 #include "http/peer.h"
 #include "http/token.h"
 
@@ -24,5 +25,9 @@ enum {
 bool tw_access_admit(const struct tw_access *access, const struct tw_peer *peer,
                      struct tw_http_request *request, struct tw_http_response *response,
                      char cookie[TW_COOKIE_SIZE]);
+
+/* The form that trades the token for a cookie. It posts to its own address, so it
+ * works under any path prefix, and the token never appears in a URL. */
+void tw_login_page(struct tw_http_response *response, unsigned status, bool after_wrong_token);
 
 #endif

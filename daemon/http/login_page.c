@@ -1,4 +1,4 @@
-#include "http/login_page.h"
+#include "http/access.h"
 
 #include <string.h>
 

@@ -28,10 +28,8 @@ static int load_tls(struct tw_tls *tls, const struct tw_http_options *options,
                     struct tw_error *error)
 {
     size_t size;
-    if (!options->tls_cert && !options->tls_key)
+    if (!options->tls_cert || !options->tls_key) /* the settings refuse one without the other */
         return 0;
-    if (!options->tls_cert || !options->tls_key)
-        return tw_fail(error, "TLS needs both --tls-cert and --tls-key");
     if (MHD_is_feature_supported(MHD_FEATURE_TLS) != MHD_YES)
         return tw_fail(error,
                        "this system's libmicrohttpd has no TLS; put a proxy in front instead");

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "document/document.h"
 #include "document/headline.h"
-#include "document/upgrade.h"
 #include "document/vocabulary.h"
 #include "merge/gaps.h"
 #include "merge/sum.h"

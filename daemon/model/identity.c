@@ -4,20 +4,11 @@
 
 #include "base/text.h"
 
-static void set_name(struct tw_job *job, const char *name)
-{
-    char *clean = tw_text_clean(name, TW_JOB_NAME_MAX);
-    if (!clean)
-        return;
-    free(job->name);
-    job->name = clean;
-}
-
 void tw_identity_take_name(struct tw_job *job, enum tw_naming *naming, const char *name)
 {
     if (!name[0])
         return;
-    set_name(job, name);
+    tw_text_replace(&job->name, name, TW_JOB_NAME_MAX);
     *naming = TW_NAMED_BY_USER;
 }
 
@@ -50,7 +41,9 @@ void tw_identity_take_command(struct tw_job *job, enum tw_naming *naming, enum t
     if (source < *naming)
         return;
     bool is_python = strncmp(tw_text_basename(words[0]), "python", strlen("python")) == 0;
-    set_name(job, tw_text_basename(is_python ? python_program(words, count) : words[0]));
+    tw_text_replace(&job->name,
+                    tw_text_basename(is_python ? python_program(words, count) : words[0]),
+                    TW_JOB_NAME_MAX);
     *naming = source;
 }
 

@@ -50,6 +50,7 @@ struct tw_site {
     char id[TW_ID_SIZE];
     enum tw_call call;
     bool overflow, truncated;
+    bool is_snapshot; /* its stack and example are borrowed */
     struct tw_stack stack;
     char *example, *type_name; /* NULL if there is none */
     struct tw_usage usage;

@@ -72,14 +72,6 @@ bool tw_ranges_have(const struct tw_ranges *ranges, int32_t rank)
     return false;
 }
 
-int64_t tw_ranges_size(const struct tw_ranges *ranges)
-{
-    int64_t size = 0;
-    for (size_t i = 0; i < ranges->count; i++)
-        size += (int64_t)ranges->items[i].last - ranges->items[i].first + 1;
-    return size;
-}
-
 struct tw_ranges tw_ranges_missing(const struct tw_ranges *ranges, int32_t world_size)
 {
     struct tw_ranges missing = {0};
@@ -110,7 +102,9 @@ struct tw_phrase tw_text_ranks(const char *ranges)
 {
     struct tw_ranges set = {0};
     tw_ranges_add_text(&set, ranges);
-    int64_t size = tw_ranges_size(&set);
+    int64_t size = 0;
+    for (size_t i = 0; i < set.count; i++)
+        size += (int64_t)set.items[i].last - set.items[i].first + 1;
     tw_ranges_clear(&set);
     if (size == 0)
         return (struct tw_phrase){""};

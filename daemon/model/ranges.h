@@ -23,7 +23,6 @@ void tw_ranges_add_all(struct tw_ranges *ranges, const struct tw_ranges *other);
 void tw_ranges_clear(struct tw_ranges *ranges);
 
 bool tw_ranges_have(const struct tw_ranges *ranges, int32_t rank);
-int64_t tw_ranges_size(const struct tw_ranges *ranges);
 /* The ranks of 0 to world_size - 1 that are not in the set. The caller clears the result. */
 struct tw_ranges tw_ranges_missing(const struct tw_ranges *ranges, int32_t world_size);
 char *tw_ranges_format(const struct tw_ranges *ranges); /* malloc'd; "" for the empty set */

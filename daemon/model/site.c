@@ -174,12 +174,14 @@ void tw_site_tick(struct tw_site *site, double now)
 void tw_site_destroy(void *item)
 {
     struct tw_site *site = item;
-    tw_stack_clear(&site->stack);
+    if (!site->is_snapshot) {
+        tw_stack_clear(&site->stack);
+        free(site->example);
+    }
     tw_history_clear(&site->history);
     tw_list_clear(&site->tallies, NULL);
     tw_ranges_clear(&site->retired_ranks);
     tw_ranges_clear(&site->growing_ranks);
-    free(site->example);
     free(site->type_name);
     free(site);
 }

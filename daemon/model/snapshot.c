@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "model/site.h"
 
 static void *copy_bytes(const void *bytes, size_t size)
 {
@@ -41,6 +40,7 @@ static void *copy_site(const void *site)
     struct tw_site *copy = copy_bytes(site, sizeof *copy);
     if (!copy)
         return NULL;
+    copy->is_snapshot = true;
     copy->type_name = copy_text(copy->type_name);
     copy->history = copy_history(copy->history);
     copy->growing_ranks = copy_ranges(copy->growing_ranks);
@@ -49,16 +49,6 @@ static void *copy_site(const void *site)
     copy->retired_ranks_hold = tw_counts_live(copy->usage.counts) > 0;
     copy->tallies = (struct tw_list){0};
     return copy;
-}
-
-static void destroy_site(void *item)
-{
-    struct tw_site *site = item;
-    free(site->type_name);
-    tw_history_clear(&site->history);
-    tw_ranges_clear(&site->retired_ranks);
-    tw_ranges_clear(&site->growing_ranks);
-    free(site);
 }
 
 static void *copy_finding(const void *finding)
@@ -93,6 +83,9 @@ struct tw_job *tw_snapshot_take(const struct tw_job *job)
         return NULL;
     copy->name = copy_text(job->name);
     copy->user = copy_text(job->user);
+    copy->host = copy_text(job->host);
+    copy->scheduler_id = copy_text(job->scheduler_id);
+    copy->mpi = copy_text(job->mpi);
     for (int kind = 0; kind < TW_KIND_COUNT; kind++)
         copy->kinds[kind].history = copy_history(job->kinds[kind].history);
     copy->command = copy_list(job->command, copy_text);
@@ -101,27 +94,11 @@ struct tw_job *tw_snapshot_take(const struct tw_job *job)
     copy->call_paths = copy_list(job->call_paths, copy_site);
     copy->findings = copy_list(job->findings, copy_finding);
     copy->regions = copy_list(job->regions, copy_region);
+    copy->allowance = NULL;
     copy->sites_by_id = NULL;
     copy->events = NULL;
     if (!tw_allocation_failed())
         return copy;
-    tw_snapshot_destroy(copy);
+    tw_job_destroy(copy);
     return NULL;
-}
-
-void tw_snapshot_destroy(struct tw_job *snapshot)
-{
-    if (!snapshot)
-        return;
-    free(snapshot->name);
-    free(snapshot->user);
-    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
-        tw_history_clear(&snapshot->kinds[kind].history);
-    tw_list_clear(&snapshot->command, free);
-    tw_list_clear(&snapshot->ranks, free);
-    tw_list_clear(&snapshot->sites, destroy_site);
-    tw_list_clear(&snapshot->call_paths, destroy_site);
-    tw_list_clear(&snapshot->findings, tw_finding_destroy);
-    tw_list_clear(&snapshot->regions, free);
-    free(snapshot);
 }

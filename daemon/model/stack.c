@@ -1,23 +1,10 @@
 #include "model/stack.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "base/text.h"
-
-static char *copy(const char *text, bool *failed)
-{
-    char *result = text ? tw_allocated(strdup(text)) : NULL;
-    *failed |= text && !result;
-    return result;
-}
-
-static void free_frame(struct tw_frame *frame)
-{
-    free(frame->function);
-    free(frame->file);
-    free(frame->object);
-}
 
 int tw_stack_push(struct tw_stack *stack, const struct tw_frame *frame)
 {
@@ -26,24 +13,21 @@ int tw_stack_push(struct tw_stack *stack, const struct tw_frame *frame)
     if (!frames)
         return -1;
     stack->frames = frames;
-    bool failed = false;
-    struct tw_frame *added = &frames[stack->depth];
+    struct tw_frame *added = &frames[stack->depth++];
     *added = *frame;
-    added->function = copy(frame->function, &failed);
-    added->file = copy(frame->file, &failed);
-    added->object = copy(frame->object, &failed);
-    if (failed) {
-        free_frame(added);
-        return -1;
-    }
-    stack->depth++;
+    added->function = tw_text_clean(frame->function, SIZE_MAX);
+    added->file = tw_text_clean(frame->file, SIZE_MAX);
+    added->object = tw_text_clean(frame->object, SIZE_MAX);
     return 0;
 }
 
 void tw_stack_clear(struct tw_stack *stack)
 {
-    for (size_t i = 0; i < stack->depth; i++)
-        free_frame(&stack->frames[i]);
+    for (size_t i = 0; i < stack->depth; i++) {
+        free(stack->frames[i].function);
+        free(stack->frames[i].file);
+        free(stack->frames[i].object);
+    }
     free(stack->frames);
     *stack = (struct tw_stack){0};
 }
@@ -81,6 +65,17 @@ size_t tw_stack_frame_to_fix(const struct tw_stack *leak, size_t frame, const st
     while (own < leak->depth && !leak->frames[own].user)
         own++;
     return own < leak->depth && own > frame ? own : frame;
+}
+
+const char *tw_frame_name(const struct tw_frame *frame, char buffer[TW_FRAME_NAME_SIZE])
+{
+    if (frame->function)
+        return frame->function;
+    const char *object = frame->object ? tw_text_basename(frame->object) : NULL;
+    if (!object || snprintf(buffer, TW_FRAME_NAME_SIZE, "%s+0x%" PRIx64, object, frame->offset) >=
+                       TW_FRAME_NAME_SIZE)
+        return "(unknown)";
+    return buffer;
 }
 
 void tw_stack_site_id(const struct tw_stack *stack, const char *call, char id[TW_ID_SIZE])

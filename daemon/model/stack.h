@@ -22,7 +22,8 @@ struct tw_stack {
     size_t depth;
 };
 
-/* Appends a copy of `frame`. Returns -1 without memory. */
+/* Appends a copy of `frame`, with its text cleaned. Returns -1 if there is no memory for it; a
+ * string for which there is none stays unknown. */
 int tw_stack_push(struct tw_stack *stack, const struct tw_frame *frame);
 void tw_stack_clear(struct tw_stack *stack);
 
@@ -34,6 +35,13 @@ size_t tw_stack_lead(const struct tw_stack *stack);
  * that frame, or `frame` (at first the lead) if that is further out or the two are unrelated. */
 size_t tw_stack_frame_to_fix(const struct tw_stack *leak, size_t frame,
                              const struct tw_stack *tidy);
+
+enum {
+    TW_FRAME_NAME_SIZE = 320 /* a file name and an offset */
+};
+
+/* The function's name, else OBJECT+0xOFFSET, written to `buffer`. */
+const char *tw_frame_name(const struct tw_frame *frame, char buffer[TW_FRAME_NAME_SIZE]);
 
 /* The id of the site that makes `call` from this stack: the same on every rank and node. */
 void tw_stack_site_id(const struct tw_stack *stack, const char *call, char id[TW_ID_SIZE]);

@@ -33,11 +33,7 @@ static void read_earlier(struct tw_node *node, struct tw_tracked_job *tracked)
     if (needs_name)
         memcpy(account->name, name, sizeof name);
     account->named = true;
-    char *user = strdup(account->name);
-    if (user) {
-        free(tracked->job->user);
-        tracked->job->user = user;
-    }
+    tw_text_replace(&tracked->job->user, account->name, SIZE_MAX);
     if (tracked->stage != TW_TRACKED_READING) {
         /* It came too late. Ranks that it has still running are ours again, so it must give way. */
         tracked->part.name = tw_json_get(earlier, "resume") ? part.name : (struct tw_part_name){""};

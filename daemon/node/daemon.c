@@ -127,7 +127,7 @@ static int start(struct tw_node *node, struct tw_error *error)
         return -1;
     node->notifier = tw_notifier_create(node->settings.webhook, node->settings.exec);
     if (!node->notifier || tw_accounts_open(node) != 0 ||
-        tw_rank_socket_open(&node->rank_socket, node->settings.socket, node->shared, error) != 0 ||
+        tw_rank_socket_bind(&node->rank_socket, error) != 0 ||
         tw_worker_start(node, &node->checkpointer, tw_checkpointer_step, error) != 0 ||
         tw_worker_start(node, &node->pruner, tw_pruner_step, error) != 0)
         return -1;
@@ -144,19 +144,21 @@ struct tw_node *tw_node_create(struct tw_settings *settings, const struct tw_set
         tw_fail(error, "no memory left to start the daemon");
         return NULL;
     }
-    *node = (struct tw_node){.shared = settings->shared,
-                             .detached = flags->reader == TW_READER_DETACHED,
-                             .checkpoint_seconds = settings->checkpoint_seconds,
-                             .epoll_fd = -1,
-                             .wake_fd = -1,
-                             .signal_fd = -1,
-                             .flags = flags,
-                             .handler = handler,
-                             .settings = *settings,
-                             .rank_socket = {.fd = -1, .lock_fd = lock_fd},
-                             .health.started = tw_clock_now(),
-                             .last_used = tw_clock_now()};
+    *node =
+        (struct tw_node){.shared = settings->shared,
+                         .detached = flags->reader == TW_READER_DETACHED,
+                         .checkpoint_seconds = settings->checkpoint_seconds,
+                         .epoll_fd = -1,
+                         .wake_fd = -1,
+                         .signal_fd = -1,
+                         .flags = flags,
+                         .handler = handler,
+                         .settings = *settings,
+                         .rank_socket = {.fd = -1, .lock_fd = lock_fd, .shared = settings->shared},
+                         .health.started = tw_clock_now(),
+                         .last_used = tw_clock_now()};
     *settings = (struct tw_settings){0};
+    snprintf(node->rank_socket.path, sizeof node->rank_socket.path, "%s", node->settings.socket);
     gethostname(node->host, sizeof node->host - 1);
     tw_part_daemon_id(node->settings.socket, node->id);
     mallopt(M_ARENA_MAX, MALLOC_ARENAS);

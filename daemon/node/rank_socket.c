@@ -58,13 +58,14 @@ int tw_rank_socket_last_pid(const char *socket)
 /* For people and scripts; the lock holds even where the disk is too full for this. */
 static void write_pid(int lock_fd)
 {
-    if (ftruncate(lock_fd, 0) == 0)
+    if (ftruncate(lock_fd, 0) == 0 && lseek(lock_fd, 0, SEEK_SET) == 0)
         dprintf(lock_fd, "%d\n", (int)getpid());
 }
 
 int tw_rank_socket_bind(struct tw_rank_socket *rank_socket, struct tw_error *error)
 {
     struct stat status = {0};
+    write_pid(rank_socket->lock_fd);
     int fd = tw_listen_unix(rank_socket->path, SOCK_SEQPACKET | SOCK_NONBLOCK, rank_socket->shared,
                             error);
     if (fd < 0)
@@ -74,15 +75,6 @@ int tw_rank_socket_bind(struct tw_rank_socket *rank_socket, struct tw_error *err
     rank_socket->fd = fd;
     rank_socket->inode = status.st_ino;
     return 0;
-}
-
-int tw_rank_socket_open(struct tw_rank_socket *rank_socket, const char *socket, bool shared,
-                        struct tw_error *error)
-{
-    snprintf(rank_socket->path, sizeof rank_socket->path, "%s", socket);
-    rank_socket->shared = shared;
-    write_pid(rank_socket->lock_fd);
-    return tw_rank_socket_bind(rank_socket, error);
 }
 
 static bool is_file(const char *path, ino_t inode)

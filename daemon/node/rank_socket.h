@@ -21,10 +21,6 @@ int tw_rank_socket_lock(const char *socket, struct tw_error *error);
 /* The pid that the lock's last holder wrote there, or 0. */
 int tw_rank_socket_last_pid(const char *socket);
 
-/* For one with `lock_fd` set and `fd` -1. Replaces a dead daemon's socket. */
-int tw_rank_socket_open(struct tw_rank_socket *rank_socket, const char *socket, bool shared,
-                        struct tw_error *error);
-
 enum tw_rank_socket_health {
     TW_RANK_SOCKET_WELL,
     TW_RANK_SOCKET_REMOVED,  /* the lock is ours, and tw_rank_socket_bind makes the socket again */
@@ -34,7 +30,7 @@ enum tw_rank_socket_health {
 /* Cleaners of /tmp remove old files. This takes the lock again if its file is gone. */
 enum tw_rank_socket_health tw_rank_socket_check(struct tw_rank_socket *rank_socket);
 
-/* Replaces `fd`, if it succeeds. */
+/* Needs the lock. Replaces a dead daemon's socket, and `fd` (-1 at first) if it succeeds. */
 int tw_rank_socket_bind(struct tw_rank_socket *rank_socket, struct tw_error *error);
 
 /* Removes the socket's file if it is still ours. Connections that wait can still be accepted. */

@@ -34,8 +34,7 @@ void tw_tracked_destroy(void *item)
     struct tw_tracked_job *tracked = item;
     tw_leavers_clear(tracked);
     tw_places_destroy(tracked->places);
-    if (tracked->judge)
-        tw_judge_destroy(tracked->judge);
+    tw_judge_destroy(tracked->judge);
     tw_job_destroy(tracked->job);
     json_object_put(tracked->earlier);
     tw_list_clear(&tracked->holders, free);
@@ -271,7 +270,7 @@ struct tw_job *tw_tracked_snapshot_and_unlock(struct tw_tracked_job *tracked)
 
 void tw_tracked_relock(struct tw_tracked_job *tracked, struct tw_job *snapshot)
 {
-    tw_snapshot_destroy(snapshot);
+    tw_job_destroy(snapshot);
     pthread_mutex_lock(&tracked->node->lock);
     tracked->pins--;
 }

@@ -1,4 +1,4 @@
-#include "symbols/compose.h"
+#include "symbols/request.h"
 
 #include <string.h>
 

@@ -13,6 +13,7 @@
 #include <limits.h>
 #include <stdbool.h>
 
+#include "base/error.h"
 #include "shim/common/wire.h"
 
 enum {
@@ -36,5 +37,8 @@ enum tw_export {
     TW_EXPORTS_MPI = 1 << 0,  /* defines a watched routine, as a PMPI tool does */
     TW_EXPORTS_PMPI = 1 << 1, /* and its profiling name, as MPI and its bindings do */
 };
+
+/* The child's side: answers queries until the daemon hangs up. */
+int tw_service_run(int socket, struct tw_error *error);
 
 #endif

@@ -5,7 +5,6 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "symbols/compose.h"
 
 static bool comes_from(const struct tw_request_frame *frame, enum tw_origin origin)
 {

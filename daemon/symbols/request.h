@@ -37,4 +37,8 @@ void tw_request_settle(struct tw_request *request, struct tw_place *place);
 /* Composes the answer from what is known, and lets go of every place and object. */
 void tw_request_finish(struct tw_objects *objects, struct tw_request *request);
 
+/* Picks the native frames that users see, and says which are their own. Appends to `stack`. Frames
+ * for which there is no memory are left out. */
+void tw_compose(const struct tw_request_frame *frames, size_t count, struct tw_stack *stack);
+
 #endif

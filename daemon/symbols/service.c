@@ -1,4 +1,4 @@
-#include "symbols/service.h"
+#include "symbols/protocol.h"
 
 #include <errno.h>
 #include <string.h>

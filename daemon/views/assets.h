@@ -18,9 +18,6 @@ struct tw_asset {
     size_t size;
 };
 
-/* "/" is the page. NULL if there is no such file. */
-const struct tw_asset *tw_asset_find(const char *url_path);
-
 /* Generated: every file, ended by a NULL path; and the one-file report around its job document. */
 extern const struct tw_asset tw_assets[];
 extern const struct tw_asset tw_asset_report_head, tw_asset_report_tail;

@@ -1,6 +1,5 @@
-#include "views/html.h"
+#include "views/text.h"
 
-#include <errno.h>
 #include <string.h>
 
 #include "base/json.h"
@@ -19,15 +18,12 @@ static void write_script_data(FILE *out, const char *json)
     }
 }
 
-int tw_html_write(FILE *out, json_object *document)
+void tw_html_write(FILE *out, json_object *document)
 {
     const char *json = tw_json_dump(document);
-    if (!json || tw_allocation_failed()) {
-        errno = ENOMEM;
-        return -1;
-    }
+    if (!json)
+        return;
     fwrite(tw_asset_report_head.bytes, 1, tw_asset_report_head.size, out);
     write_script_data(out, json);
     fwrite(tw_asset_report_tail.bytes, 1, tw_asset_report_tail.size, out);
-    return fflush(out) == 0 && !ferror(out) ? 0 : -1;
 }

@@ -5,22 +5,10 @@
 #include <strings.h>
 
 #include "base/list.h"
+#include "base/text.h"
 #include "document/profile.h"
-#include "document/profile_name.h"
 #include "document/stack_json.h"
 #include "views/text.h"
-
-int tw_weight_parse(const char *text, enum tw_weight *weight, struct tw_error *error)
-{
-    static const char *const names[] = {
-        [TW_WEIGHT_LIVE] = "live", [TW_WEIGHT_CREATED] = "created", [TW_WEIGHT_TIME] = "time"};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (strcasecmp(text, names[i]) == 0) {
-            *weight = i;
-            return 0;
-        }
-    return tw_fail(error, "unknown weight '%s'; use live, created or time", text);
-}
 
 static void write_name(FILE *out, const char *name)
 {
@@ -31,13 +19,13 @@ static void write_name(FILE *out, const char *name)
 /* Sites that differ only in their line numbers fold into one stack. */
 static void add_site(json_object *weights, const json_object *site, double weight)
 {
-    char name[TW_PROFILE_NAME_SIZE];
+    char name[TW_FRAME_NAME_SIZE];
     struct tw_buffer line;
     if (weight <= 0 || !tw_buffer_open(&line))
         return;
     struct tw_stack stack = tw_stack_from_json(tw_json_get(site, "stack"));
     for (size_t i = stack.depth; i-- > 0;) {
-        write_name(line.out, tw_profile_name(&stack.frames[i], name));
+        write_name(line.out, tw_frame_name(&stack.frames[i], name));
         fputc(';', line.out);
     }
     write_name(line.out, tw_json_text(site, "call"));

@@ -1,4 +1,6 @@
-/* text.h: a job document in words. Whatever comes out of here is safe to show on a terminal. */
+/* text.h: a job document in each of its formats. All but the page are safe to show on a terminal.
+ * Ask tw_allocation_failed afterwards whether the output is whole.
+ */
 #ifndef TW_VIEWS_TEXT_H
 #define TW_VIEWS_TEXT_H
 
@@ -19,9 +21,8 @@ void tw_text_write_report(FILE *out, json_object *job);
 /* A table of the "jobs" array of a listing. */
 void tw_text_write_jobs(FILE *out, json_object *jobs);
 
-/* An object as JSON, with a line for each field and each row of a list. Returns -1 without memory.
- */
-int tw_text_write_json(FILE *out, json_object *object);
+/* An object as JSON, with a line for each field and each row of a list. */
+void tw_text_write_json(FILE *out, json_object *object);
 
 /* `--format profile`, from the document's `profile`. */
 void tw_profile_write(FILE *out, const json_object *document);
@@ -32,10 +33,11 @@ enum tw_weight {
     TW_WEIGHT_TIME,
 };
 
-/* Reads the value of `--weight`. */
-int tw_weight_parse(const char *text, enum tw_weight *weight, struct tw_error *error);
-
 /* `--format folded`, from an uncut document. */
 void tw_profile_write_folded(FILE *out, const json_object *document, enum tw_weight weight);
+
+/* The dashboard and one job document as a single file that needs no server. Give it an uncut
+ * document. */
+void tw_html_write(FILE *out, json_object *document);
 
 #endif

@@ -213,7 +213,7 @@ static void a_snapshot_gives_the_document_of_its_moment(void **state)
     assert_string_equal(tw_json_dump(actual), tw_json_dump(expected));
     json_object_put(actual);
     json_object_put(expected);
-    tw_snapshot_destroy(snapshot);
+    tw_job_destroy(snapshot);
 }
 
 enum restart {

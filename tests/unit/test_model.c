@@ -120,11 +120,12 @@ static void ranges_agree_with_a_plain_table(void **state)
                 table[rank] = true;
             }
         }
-        assert_int_equal(tw_ranges_size(&ranges), size);
         for (size_t i = 0; i < ranges.count; i++) {
             struct tw_range range = ranges.items[i];
             assert_true(table[range.first] && table[range.last] && !table[range.last + 1]);
+            size -= range.last - range.first + 1;
         }
+        assert_int_equal(size, 0);
         for (int rank = 0; rank < RANKS; rank++)
             tw_ranges_add(&absent, table[rank] ? -1 : rank, rank);
         char *expected = tw_ranges_format(&absent);

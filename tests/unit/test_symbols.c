@@ -17,7 +17,6 @@
 #include "base/text.h"
 #include "symbols/elf_file.h"
 #include "symbols/protocol.h"
-#include "symbols/service.h"
 #include "symbols/symbols.h"
 
 #define MISCHIEF "TW_TEST_MISCHIEF"

@@ -215,7 +215,8 @@ static void rows_that_would_look_the_same_are_one(void **state)
 
 static void write_json(FILE *out, json_object *job)
 {
-    assert_int_equal(tw_text_write_json(out, job), 0);
+    tw_text_write_json(out, job);
+    assert_false(tw_allocation_failed());
 }
 
 static void no_view_passes_on_a_control_character(void **state)

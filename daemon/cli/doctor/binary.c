@@ -1,4 +1,4 @@
-#include "cli/doctor/binary.h"
+#include "cli/doctor/diagnosis.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -6,7 +6,6 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "cli/doctor/library.h"
 #include "cli/doctor/probe.h"
 #include "symbols/debug_file.h"
 

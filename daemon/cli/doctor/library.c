@@ -1,4 +1,4 @@
-#include "cli/doctor/library.h"
+#include "cli/doctor/diagnosis.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "cli/doctor/program.h"
+#include "cli/doctor/diagnosis.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -6,8 +6,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "cli/doctor/binary.h"
-#include "cli/doctor/library.h"
 #include "cli/doctor/probe.h"
 #include "client/locate.h"
 #include "symbols/origin.h"

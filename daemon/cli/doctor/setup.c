@@ -1,4 +1,4 @@
-#include "cli/doctor/setup.h"
+#include "cli/doctor/diagnosis.h"
 
 #include <dlfcn.h>
 #include <errno.h>

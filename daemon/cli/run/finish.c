@@ -14,7 +14,6 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "cli/run/outcome.h"
 #include "shim/common/environment.h"
 #include "views/text.h"
 
@@ -56,8 +55,10 @@ static int write_into(const char *path, const char *text, size_t size, struct tw
 static int write_report(const char *path, json_object *job, struct tw_error *error)
 {
     struct tw_buffer report;
-    int result = tw_buffer_open(&report) ? tw_text_write_json(report.out, job) : -1;
-    if (!tw_buffer_close(&report) || result != 0)
+    int result;
+    if (tw_buffer_open(&report))
+        tw_text_write_json(report.out, job);
+    if (!tw_buffer_close(&report) || tw_allocation_failed())
         result = tw_fail(error, "no memory left to write %s", path);
     else if (!is_replaceable(path) ||
              ((result = tw_file_replace(path, report.text, report.size, 0666, error)) != 0 &&

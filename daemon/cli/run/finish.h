@@ -20,4 +20,10 @@ int tw_finish(struct tw_session *session, int exit_status);
 int tw_finish_appoint_deputy(struct tw_session *session);
 void tw_finish_dismiss(int deputy);
 
+/* Gets a job's final document, over all of its nodes, whatever befell the daemon. `ending` is the
+ * answer of tw_session_end, and `error` its error if that is NULL. Waits a bounded time for the
+ * other ranks and nodes. NULL only without memory. */
+json_object *tw_outcome_fetch(const struct tw_session *session, const json_object *ending,
+                              int exit_status, struct tw_error *error);
+
 #endif

@@ -1,4 +1,4 @@
-#include "cli/run/outcome.h"
+#include "cli/run/finish.h"
 
 #include <limits.h>
 #include <math.h>

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "cli/top/heading.h"
 #include "cli/top/screen.h"
 #include "views/text_words.h"
 

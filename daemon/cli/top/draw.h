@@ -7,4 +7,11 @@
 /* Also keeps the state's scrolling within what there is to show. */
 void tw_top_draw(struct tw_top_state *state);
 
+/* The top of the screen says which job it is, its verdict, its history and what is amiss. This is
+ * its first line. */
+void tw_heading_draw_bar(const struct tw_poll_result *shown);
+
+/* What follows it. Returns the first line that is still free. */
+int tw_heading_draw(const struct tw_poll_result *shown);
+
 #endif

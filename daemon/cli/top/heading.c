@@ -1,4 +1,4 @@
-#include "cli/top/heading.h"
+#include "cli/top/draw.h"
 
 #include <curses.h>
 #include <math.h>

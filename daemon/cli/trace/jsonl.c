@@ -1,4 +1,4 @@
-#include "cli/trace/jsonl.h"
+#include "cli/trace/line.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

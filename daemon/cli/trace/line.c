@@ -4,7 +4,6 @@
 #include <limits.h>
 
 #include "cli/trace/words.h"
-#include "document/profile_name.h"
 
 void tw_trace_write_comment_text(FILE *out, const char *text)
 {
@@ -88,9 +87,9 @@ void tw_trace_line_write_argument(FILE *out, const struct tw_trace_line *line, i
 
 static void write_frame(FILE *out, const struct tw_frame *frame)
 {
-    char buffer[TW_PROFILE_NAME_SIZE];
+    char buffer[TW_FRAME_NAME_SIZE];
     const char *source = frame->file ? frame->file : frame->function ? frame->object : NULL;
-    tw_trace_write_comment_text(out, tw_profile_name(frame, buffer));
+    tw_trace_write_comment_text(out, tw_frame_name(frame, buffer));
     if (!source)
         return;
     fputs(" (", out);

@@ -26,4 +26,7 @@ void tw_trace_line_write_remark(FILE *out, const struct tw_trace_line *line);
 /* Text from outside, made safe for a terminal and for the inside of a C comment. */
 void tw_trace_write_comment_text(FILE *out, const char *text);
 
+/* The call as one line of JSON, whose fields docs/trace.md gives. */
+void tw_trace_jsonl_write(FILE *out, const struct tw_trace_line *line);
+
 #endif

@@ -1,6 +1,6 @@
 #include "cli/trace/listing.h"
 
-#include "cli/trace/jsonl.h"
+#include "cli/trace/line.h"
 #include "cli/trace/program.h"
 
 struct listing {

@@ -88,22 +88,6 @@ static struct tw_object *object_of(struct tw_traced_sites *sites, struct entry *
     return module ? module->object : NULL;
 }
 
-static void push_unresolved(struct tw_stack *stack, const struct tw_raw_frame *raw,
-                            const struct entry *module)
-{
-    struct tw_frame frame = {
-        .function = tw_text_clean(raw->function, PATH_MAX),
-        .file = tw_text_clean(raw->file, PATH_MAX),
-        .object = tw_text_clean(module ? module->record.strings : NULL, PATH_MAX),
-        .offset = raw->offset,
-        .line = raw->line,
-    };
-    tw_stack_push(stack, &frame);
-    free(frame.function);
-    free(frame.file);
-    free(frame.object);
-}
-
 static void resolve(struct tw_traced_sites *sites, struct entry *entry)
 {
     struct tw_raw_frame frames[TW_WIRE_MAX_FRAMES];
@@ -121,7 +105,13 @@ static void resolve(struct tw_traced_sites *sites, struct entry *entry)
             frames[i].line = frame.line;
         }
         if (!sites->symbols)
-            push_unresolved(&entry->site.stack, &frames[i], module);
+            tw_stack_push(
+                &entry->site.stack,
+                &(struct tw_frame){.function = (char *)frames[i].function,
+                                   .file = (char *)frames[i].file,
+                                   .object = module ? (char *)module->record.strings : NULL,
+                                   .offset = frame.offset,
+                                   .line = frames[i].line});
     }
     if (sites->symbols && record->site.frame_count > 0)
         tw_symbols_resolve(sites->symbols, frames, record->site.frame_count, &entry->site.stack);
