@@ -30,22 +30,16 @@ int tw_fail(struct tw_error *error, const char *format, ...)
     return -1;
 }
 
-static _Thread_local bool allocation_failed;
-
-void *tw_allocated(void *memory)
-{
-    allocation_failed |= !memory;
-    return memory;
-}
+_Thread_local bool tw_lacks_memory;
 
 bool tw_allocation_failed(void)
 {
-    return allocation_failed;
+    return tw_lacks_memory;
 }
 
 void tw_allocation_forget(void)
 {
-    allocation_failed = false;
+    tw_lacks_memory = false;
 }
 
 static int log_pipe[2];
@@ -95,7 +89,7 @@ static void *write_log(void *unused)
         tw_file_write_all(STDERR_FILENO, text, length);
         if (length < (size_t)size)
             break;
-        if ((unwritten_bytes -= size) == 0 && dropped_lines > 0)
+        if (atomic_fetch_sub(&unwritten_bytes, size) == size && dropped_lines > 0)
             tw_log("stderr was blocked, so %u lines are lost", atomic_exchange(&dropped_lines, 0));
     }
     return unused;

@@ -11,9 +11,15 @@ struct tw_error {
 /* Fills in `error`, which may be NULL, keeps errno and returns -1. */
 int tw_fail(struct tw_error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+extern _Thread_local bool tw_lacks_memory; /* for the three functions below */
+
 /* Returns `memory`, and notes for this thread if it is NULL. A document is built from too many
  * pieces to check each, so whoever stores or sends one asks afterwards whether any was missing. */
-void *tw_allocated(void *memory);
+static inline void *tw_allocated(void *memory)
+{
+    tw_lacks_memory |= !memory;
+    return memory;
+}
 bool tw_allocation_failed(void);
 void tw_allocation_forget(void);
 

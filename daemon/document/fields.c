@@ -178,7 +178,7 @@ static const struct tw_field host_fields[] = {
 };
 
 #define BLOCK_FIELDS \
-    {"verdict", TW_MERGE_FIRST, worst_verdict, .check = TW_CHECK_TEXT}, \
+    {"verdict", TW_MERGE_FIRST, .precedence = worst_verdict, .check = TW_CHECK_TEXT}, \
     {"counts", TW_MERGE_SUM, .check = TW_CHECK_COUNTS}, \
     {"peak", .merge = TW_MERGE_MOST}, \
     {"ignored_live", .merge = TW_MERGE_SUM}, \
@@ -204,7 +204,7 @@ const struct tw_field tw_job_fields[] = {
     {"command", TW_MERGE_FIRST, .precedence = has_ranks},
     {"scheduler_id", .merge = TW_MERGE_FIRST},
     {"mpi", .merge = TW_MERGE_FIRST},
-    {"state", TW_MERGE_FIRST, worst_state, .check = TW_CHECK_TEXT},
+    {"state", TW_MERGE_FIRST, .precedence = worst_state, .check = TW_CHECK_TEXT},
     /* Both are decided again; a node's headline tells what lists that were cut no longer can. */
     {"headline", TW_MERGE_FIRST, .precedence = leaks_fastest},
     {"condition", .merge = TW_MERGE_ANEW},
@@ -214,7 +214,7 @@ const struct tw_field tw_job_fields[] = {
     {"notes", .merge = TW_MERGE_WORDS},
     {"started", TW_MERGE_LEAST, .check = TW_CHECK_TIME},
     {"updated", TW_MERGE_MOST, .check = TW_CHECK_TIME},
-    {"ended", TW_MERGE_MOST, runs, .check = TW_CHECK_TIME},
+    {"ended", TW_MERGE_MOST, .precedence = runs, .check = TW_CHECK_TIME},
     {"rss_bytes", TW_MERGE_SUM, .precedence = runs},
     {"rank_seconds", .merge = TW_MERGE_SUM},
     {"rank_count", .merge = TW_MERGE_SUM},

@@ -45,12 +45,12 @@ enum tw_extent {
 struct tw_field {
     const char *name;
     enum tw_merge_rule merge;
-    /* If set, only those nodes take part for whose object this is highest. */
-    double (*precedence)(const json_object *owner);
     enum tw_check check;
     const struct tw_field *members;           /* of its rows or blocks */
     int (*order)(const void *, const void *); /* of its rows, as for qsort */
     const int *kept; /* its length at each extent short of whole, or TW_NO_LIST; NULL: never cut */
+    /* If set, only those nodes take part for whose object this is highest. */
+    double (*precedence)(const json_object *owner);
 };
 
 extern const struct tw_field tw_job_fields[], tw_block_fields[], tw_site_fields[],
