@@ -75,7 +75,7 @@ const char *tw_process_program(void)
 }
 
 int tw_process_spawn(pid_t *pid, const char *path, char *const argv[], char *const environment[],
-                     int input, int output)
+                     int input, int output, bool is_users)
 {
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
@@ -91,7 +91,7 @@ int tw_process_spawn(pid_t *pid, const char *path, char *const argv[], char *con
     posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setsigdefault(&attributes, is_users ? &all : &none);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
                                               POSIX_SPAWN_SETSIGDEF);
     int failure = posix_spawn(pid, path, &actions, &attributes, argv, environment);

@@ -24,11 +24,11 @@ void tw_user_name(uid_t uid, char name[TW_USER_NAME_SIZE]);
  */
 const char *tw_process_program(void);
 
-/* Starts a helper with every signal as by default, and in a process group of its own, so that the
- * terminal's signals pass it by and one kill ends all of it. `output` is both its stdout and its
- * stderr, or -1 for /dev/null. Returns an errno. */
+/* Starts a helper in a process group of its own, so that the terminal's signals pass it by and one
+ * kill ends all of it. It ignores the signals that we do, unless it is a user's command. `output`
+ * is both its stdout and its stderr, or -1 for /dev/null. Returns an errno. */
 int tw_process_spawn(pid_t *pid, const char *path, char *const argv[], char *const environment[],
-                     int input, int output);
+                     int input, int output, bool is_users);
 
 /* Closes every descriptor above stderr but `kept`, which may be -1. Needs a single thread. */
 void tw_process_close_descriptors(int kept);

@@ -107,7 +107,7 @@ enum tw_delivery tw_deliver_to_command(const char *command, json_object *alert,
     /* Its output goes to stderr, since stdout is the job's. */
     if (input && build_environment(&variables, alert) == 0)
         cause = tw_process_spawn(&pid, "/bin/sh", (char *[]){"sh", "-c", (char *)command, NULL},
-                                 (char **)variables.items, ends[0], STDERR_FILENO);
+                                 (char **)variables.items, ends[0], STDERR_FILENO, true);
     tw_list_clear(&variables, free);
     close(ends[0]);
     enum tw_delivery result = TW_DELIVERY_RETRY;

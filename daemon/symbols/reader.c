@@ -26,7 +26,7 @@ int tw_reader_start(struct tw_reader *reader, const char *program, uid_t owner)
     /* The child may hang for good, so it gets none of the pipes that someone could be waiting on.
      */
     int failure = tw_process_spawn(&pid, program, (char *[]){"typewatch", "symbolize", NULL},
-                                   environ, ends[1], -1);
+                                   environ, ends[1], -1, false);
     close(ends[1]);
     if (failure) {
         close(ends[0]);

@@ -1,5 +1,6 @@
 """Whatever befalls the daemon, the job runs as it would have, and its counts end exact or say that
 they are not."""
+import contextlib
 import fcntl
 import json
 import os
@@ -295,6 +296,29 @@ def test_a_file_size_limit_does_not_end_the_daemon(box):
     assert_exact(puppet.finish(), 20)
     assert daemon.poll() is None
     assert [path for path in box.state.glob("jobs/**/*") if path.is_file()] == []
+
+
+def children_of(parent):
+    children = []
+    for status in Path("/proc").glob("[0-9]*/status"):
+        with contextlib.suppress(OSError):
+            if f"\nPPid:\t{parent}\n" in status.read_text(errors="replace"):
+                children.append(int(status.parent.name))
+    return children
+
+
+def test_a_schedulers_signal_to_every_process_ends_no_part_of_the_daemon(box):
+    daemon = box.serve()
+    puppet = box.puppet()
+    puppet.tell("leak 10")
+    wait_for(lambda: box.api("jobs/latest")["sites"], "the symbols")
+    readers = children_of(daemon.pid)
+    assert readers
+    for pid in [daemon.pid, *readers]:
+        os.kill(pid, signal.SIGUSR1)
+        os.kill(pid, signal.SIGUSR2)
+    assert_exact(puppet.finish(), 20)
+    assert all(is_alive(pid) for pid in [daemon.pid, *readers])
 
 
 def starve_of_descriptors(pid):
