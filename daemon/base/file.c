@@ -96,9 +96,8 @@ static int rename_exclusively(const char *draft, const char *path)
     return -1;
 }
 
-static int write_by_draft(const char *path, const void *bytes, size_t size, mode_t mode,
-                          int (*publish)(const char *draft, const char *path),
-                          struct tw_error *error)
+int tw_file_put(const char *path, const void *bytes, size_t size, mode_t mode, enum tw_file_put how,
+                struct tw_error *error)
 {
     /* Two containers on one host may have the same thread ids. */
     char draft[PATH_MAX + 64];
@@ -106,31 +105,18 @@ static int write_by_draft(const char *path, const void *bytes, size_t size, mode
              tw_clock_now() * 1e6);
     int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     int failure = fd < 0 || tw_file_write_all(fd, bytes, size) != 0 ? errno : 0;
-    /* Without this, a node's crash could leave an empty file in place of the old one. */
-    if (!failure && publish == rename && fdatasync(fd) != 0 && errno != EINVAL)
+    if (!failure && how == TW_FILE_REPLACE && fdatasync(fd) != 0 && errno != EINVAL)
         failure = errno;
     /* Network file systems report a full disk only when the file is closed. */
     if (fd >= 0 && close(fd) != 0 && !failure)
         failure = errno;
-    if (!failure && publish(draft, path) != 0)
+    if (!failure && (how == TW_FILE_CREATE ? rename_exclusively : rename)(draft, path) != 0)
         failure = errno;
     if (!failure)
         return 0;
     unlink(draft);
     errno = failure;
     return tw_fail(error, "cannot write %s: %s", path, strerror(failure));
-}
-
-int tw_file_replace(const char *path, const void *bytes, size_t size, mode_t mode,
-                    struct tw_error *error)
-{
-    return write_by_draft(path, bytes, size, mode, rename, error);
-}
-
-int tw_file_create(const char *path, const void *bytes, size_t size, mode_t mode,
-                   struct tw_error *error)
-{
-    return write_by_draft(path, bytes, size, mode, rename_exclusively, error);
 }
 
 int tw_file_make_directories(const char *path, mode_t mode, struct tw_error *error)

@@ -16,14 +16,15 @@ struct tw_path tw_path(const char *format, ...) __attribute__((format(printf, 1,
 /* Returns malloc'd bytes with a terminator after them. Refuses more than `limit` bytes. */
 char *tw_file_read(const char *path, size_t limit, size_t *size, struct tw_error *error);
 
-/* Readers see the old file or the new one, never a part, also after a crash; on failure the old one
- * stays. */
-int tw_file_replace(const char *path, const void *bytes, size_t size, mode_t mode,
-                    struct tw_error *error);
+enum tw_file_put {
+    TW_FILE_CREATE,  /* fails with EEXIST if there is a file, even one that comes meanwhile */
+    TW_FILE_REPLACE, /* waits for the disk, so that a node's crash leaves one of the two files */
+    TW_FILE_REFRESH, /* does not wait: for a file that can be done without */
+};
 
-/* The same, but it fails with EEXIST if there is a file, even one that comes meanwhile. */
-int tw_file_create(const char *path, const void *bytes, size_t size, mode_t mode,
-                   struct tw_error *error);
+/* Readers see the old file or the new one, never a part; on failure the old one stays. */
+int tw_file_put(const char *path, const void *bytes, size_t size, mode_t mode, enum tw_file_put how,
+                struct tw_error *error);
 
 /* mkdir -p */
 int tw_file_make_directories(const char *path, mode_t mode, struct tw_error *error);

@@ -271,6 +271,8 @@ static bool is_sound_row(const struct tw_field *field, const json_object *row)
 
 static bool is_sound(const struct tw_field *field, const json_object *owner)
 {
+    if (!field->check && !field->members)
+        return true;
     json_object *value = tw_json_get(owner, field->name);
     for (struct tw_json_member at = {.object = value};
          field->merge == TW_MERGE_BLOCKS && tw_json_next(&at);)

@@ -28,7 +28,8 @@ char *tw_announce_to_prometheus(const char *directory, const char *host, const c
         path = NULL;
     /* Prometheus runs as another user, whatever our umask. */
     if (!path || tw_file_make_directories(directory, 0755, &cause) != 0 ||
-        tw_file_replace(path, text, strlen(text), 0644, &cause) != 0 || chmod(path, 0644) != 0) {
+        tw_file_put(path, text, strlen(text), 0644, TW_FILE_REPLACE, &cause) != 0 ||
+        chmod(path, 0644) != 0) {
         tw_fail(error, "%s; choose another directory with --announce", cause.text);
         free(path);
         path = NULL;

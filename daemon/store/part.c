@@ -179,13 +179,14 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
            a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
 }
 
-static int write_json(const char *path, json_object *value, bool may_exist, struct tw_error *error)
+static int write_json(const char *path, json_object *value, enum tw_file_put how,
+                      struct tw_error *error)
 {
     const char *text = value ? tw_json_dump(value) : NULL;
     errno = ENOMEM;
     if (!text || tw_allocation_failed())
         return tw_fail(error, "no memory left to write %s", path);
-    return (may_exist ? tw_file_replace : tw_file_create)(path, text, strlen(text), 0600, error);
+    return tw_file_put(path, text, strlen(text), 0600, how, error);
 }
 
 /* Fails with EEXIST if the name is another's. */
@@ -198,7 +199,7 @@ static int write_document(struct tw_part *part, const char *path, json_object *d
         errno = EEXIST;
         return tw_fail(error, "%s is not this daemon's to replace", path);
     }
-    if (write_json(path, document, exists, error) != 0)
+    if (write_json(path, document, exists ? TW_FILE_REPLACE : TW_FILE_CREATE, error) != 0)
         return -1;
     stat(path, &part->file);
     return 0;
@@ -207,7 +208,7 @@ static int write_document(struct tw_part *part, const char *path, json_object *d
 static int write_summary(const char *path, json_object *document, struct tw_error *error)
 {
     json_object *summary = tw_summary_of_node(document);
-    int result = write_json(path, summary, true, error);
+    int result = write_json(path, summary, TW_FILE_REFRESH, error);
     json_object_put(summary);
     if (result != 0)
         unlink(path); /* an old summary would hide the new document */

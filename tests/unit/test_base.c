@@ -77,8 +77,8 @@ static void a_file_is_replaced_whole_and_read_within_a_limit(void **state)
     struct tw_error error;
     size_t size;
     snprintf(path, sizeof path, "%s/file", mkdtemp(directory));
-    assert_int_equal(tw_file_replace(path, "longer", 6, 0600, &error), 0);
-    assert_int_equal(tw_file_replace(path, "new", 3, 0600, &error), 0);
+    assert_int_equal(tw_file_put(path, "longer", 6, 0600, TW_FILE_REPLACE, &error), 0);
+    assert_int_equal(tw_file_put(path, "new", 3, 0600, TW_FILE_REPLACE, &error), 0);
     char *text = tw_file_read(path, 3, &size, &error);
     assert_string_equal(text, "new");
     free(text);

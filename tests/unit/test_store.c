@@ -64,7 +64,8 @@ static void put(json_object *document)
 
 static void overwrite(const char *name, const char *text)
 {
-    assert_int_equal(tw_file_replace(path_of(name), text, strlen(text), 0600, NULL), 0);
+    assert_int_equal(tw_file_put(path_of(name), text, strlen(text), 0600, TW_FILE_REPLACE, NULL),
+                     0);
 }
 
 static json_object *aged(const char *id, double since_start, double since_update)

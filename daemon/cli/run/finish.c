@@ -60,9 +60,9 @@ static int write_report(const char *path, json_object *job, struct tw_error *err
         tw_text_write_json(report.out, job);
     if (!tw_buffer_close(&report) || tw_allocation_failed())
         result = tw_fail(error, "no memory left to write %s", path);
-    else if (!is_replaceable(path) ||
-             ((result = tw_file_replace(path, report.text, report.size, 0666, error)) != 0 &&
-              errno == EACCES))
+    else if (!is_replaceable(path) || ((result = tw_file_put(path, report.text, report.size, 0666,
+                                                             TW_FILE_REPLACE, error)) != 0 &&
+                                       errno == EACCES))
         result = write_into(path, report.text, report.size, error);
     free(report.text);
     return result;
