@@ -172,12 +172,13 @@ void tw_json_set_bool(json_object *object, const char *key, bool value)
     tw_json_set(object, key, tw_allocated(json_object_new_boolean(value)));
 }
 
+/* It is formatted only when it is written: a merge makes a thousand sums for each that it keeps. */
 json_object *tw_json_number(double number)
 {
-    char text[32];
-    snprintf(text, sizeof text, number == floor(number) && fabs(number) < 1e9 ? "%.1f" : "%.9g",
-             number);
-    return isfinite(number) ? tw_allocated(json_object_new_double_s(number, text)) : NULL;
+    json_object *value = isfinite(number) ? tw_allocated(json_object_new_double(number)) : NULL;
+    if (value)
+        json_object_set_serializer(value, json_object_double_to_json_string, "%.9g", NULL);
+    return value;
 }
 
 void tw_json_set_double(json_object *object, const char *key, double number)
