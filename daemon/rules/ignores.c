@@ -17,9 +17,9 @@ static bool matches_path(const char *glob, const char *path)
     return false;
 }
 
-static bool matches_line(const char *glob, const struct tw_frame *frame)
+bool tw_glob_matches_line(const char *glob, const struct tw_frame *frame)
 {
-    if (!frame->file || !strchr(glob, ':'))
+    if (!frame->file)
         return false;
     struct tw_path place = tw_path("%s:%u", frame->file, frame->line);
     return matches_path(glob, place.text);
@@ -41,7 +41,8 @@ int tw_ignore_check(const char *value, struct tw_error *error)
 bool tw_glob_matches_frame(const char *glob, const struct tw_frame *frame)
 {
     return matches_function(glob, frame->function) || matches_path(glob, frame->file) ||
-           matches_line(glob, frame) || matches_path(glob, frame->object);
+           (strchr(glob, ':') && tw_glob_matches_line(glob, frame)) ||
+           matches_path(glob, frame->object);
 }
 
 bool tw_ignores_match(const struct tw_list *globs, const struct tw_stack *stack)

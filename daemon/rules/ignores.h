@@ -13,8 +13,10 @@ enum {
 
 int tw_ignore_check(const char *value, struct tw_error *error);
 
-/* Whether it matches the frame's function, file, "file:line" or object. A path matches whole, or
- * from after any of its slashes. */
+/* Whether it matches the frame's "file:line". A path matches whole, or after any of its slashes. */
+bool tw_glob_matches_line(const char *glob, const struct tw_frame *frame);
+
+/* Whether it matches the frame's function, file or object, or has a colon and matches its line. */
 bool tw_glob_matches_frame(const char *glob, const struct tw_frame *frame);
 
 /* Whether one of `globs` (char *) matches any frame. */

@@ -75,6 +75,7 @@ def test_filters(box, scenes):
     assert made("--call", "vector", "--call", "*FREE") == ["t1", "t3", "t5"]
     assert made("--site", "cycle", "--call", "contiguous") == ["t1", "t3"]
     assert made("--site", f"trace_scenes.c:{marked_line('trace_scenes.c', 'leaked')}") == ["t2"]
+    assert made("--site", f"trace_scenes*{marked_line('trace_scenes.c', 'leaked')}") == ["t2"]
     assert made("--site", "programs/trace_*.c") == made()
     assert made("--site", calls(box, trace)[-1]["site_id"][:6]) == ["t5"]
     assert made("--site", "scenes.c") == []

@@ -45,11 +45,12 @@ bool tw_trace_filter_takes_call(const struct tw_trace_filter *filter,
     return filter->calls.count == 0;
 }
 
-/* An object counts only for frames that have no file. */
+/* Unlike in an ignore, an object counts only for frames that have no file, and a wildcard may stand
+ * for the colon before a line. */
 static bool matches_frame(const char *pattern, struct tw_frame frame)
 {
     frame.object = frame.file ? NULL : frame.object;
-    return tw_glob_matches_frame(pattern, &frame);
+    return tw_glob_matches_frame(pattern, &frame) || tw_glob_matches_line(pattern, &frame);
 }
 
 static bool matches_site(const char *pattern, const struct tw_traced_site *site)
