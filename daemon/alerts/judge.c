@@ -179,14 +179,6 @@ static void announce(struct tw_judge *judge, const struct rule_state *state)
         judge->notify(state->alert, judge->context);
 }
 
-static struct tw_alert *add_alert(struct tw_judge *judge, struct tw_alert *alert)
-{
-    if (alert && tw_list_append(&judge->alerts, alert) == 0)
-        return alert;
-    tw_alert_destroy(alert);
-    return NULL;
-}
-
 static struct tw_alert *create_alert(struct tw_judge *judge, const struct tw_rule *rule, double now)
 {
     struct tw_alert *alert = malloc(sizeof *alert);
@@ -203,7 +195,7 @@ static struct tw_alert *create_alert(struct tw_judge *judge, const struct tw_rul
     snprintf(alert->job_name.text, sizeof alert->job_name, "%s", job->name ? job->name : job->id);
     snprintf(alert->user.text, sizeof alert->user, "%s", job->user);
     snprintf(alert->host.text, sizeof alert->host, "%s", job->host);
-    return add_alert(judge, alert);
+    return tw_alert_append(&judge->alerts, alert);
 }
 
 static void raise_alert(struct tw_judge *judge, struct rule_state *state,
@@ -483,7 +475,7 @@ static void restore_alert(struct tw_judge *judge, const json_object *stored, dou
          tw_rule_parse(tw_json_text(stored, "rule"), &rule, NULL) != 0 ||
          !(state = obtain_state(judge, &rule)) || state->alert))
         return;
-    struct tw_alert *alert = add_alert(judge, tw_alert_from_json(stored));
+    struct tw_alert *alert = tw_alert_append(&judge->alerts, tw_alert_from_json(stored));
     if (state) {
         state->first_site = tw_site_find(judge->job, tw_json_text(stored, "site_id"));
         state->alert = alert;

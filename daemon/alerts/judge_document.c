@@ -24,11 +24,8 @@ static struct subject find_worst(const json_object *document, const struct tw_ru
         rule->metric == TW_METRIC_ALERTS ? tw_json_get(document, "alerts") : NULL;
     struct tw_list alerts = {0};
     struct subject worst = {0};
-    for (size_t i = 0; i < tw_json_length(listed); i++) {
-        struct tw_alert *alert = tw_alert_from_json(tw_json_at(listed, i));
-        if (!alert || tw_list_append(&alerts, alert) != 0)
-            tw_alert_destroy(alert);
-    }
+    for (size_t i = 0; i < tw_json_length(listed); i++)
+        tw_alert_append(&alerts, tw_alert_from_json(tw_json_at(listed, i)));
     for (size_t i = 0; i < tw_json_length(rows); i++) {
         const json_object *row = tw_json_at(rows, i);
         struct tw_figures figures = tw_figures_of(row);
@@ -53,8 +50,9 @@ static const json_object *top_site(const json_object *block, const struct tw_rul
     struct subject top = {0};
     for (size_t i = 0; i < tw_json_length(rows); i++) {
         struct tw_figures figures = tw_figures_of(tw_json_at(rows, i));
-        if (tw_measure_blame(rule->metric, &figures) > top.value)
-            top = (struct subject){tw_json_at(rows, i), tw_measure_blame(rule->metric, &figures)};
+        double blame = tw_measure_blame(rule->metric, &figures);
+        if (blame > top.value)
+            top = (struct subject){tw_json_at(rows, i), blame};
     }
     return rule->scope == TW_SCOPE_JOB || tw_row_has_rank(top.row, rank) ? top.row : NULL;
 }

@@ -27,7 +27,7 @@ int tw_list_append(struct tw_list *list, void *item)
     return 0;
 }
 
-static void *append_or_free(struct tw_list *list, void *item)
+void *tw_list_adopt(struct tw_list *list, void *item)
 {
     if (tw_allocated(item) && tw_list_append(list, item) == 0)
         return item;
@@ -37,12 +37,12 @@ static void *append_or_free(struct tw_list *list, void *item)
 
 void *tw_list_add(struct tw_list *list, size_t size)
 {
-    return append_or_free(list, calloc(1, size));
+    return tw_list_adopt(list, calloc(1, size));
 }
 
 char *tw_list_add_text(struct tw_list *list, const char *text)
 {
-    return append_or_free(list, strdup(text));
+    return tw_list_adopt(list, strdup(text));
 }
 
 void tw_list_remove(struct tw_list *list, const void *item)
@@ -88,8 +88,8 @@ void tw_keep_item(void *item)
 static int highest_first(const void *left, const void *right, void *scores)
 {
     size_t a = *(const size_t *)left, b = *(const size_t *)right;
-    double x = ((const double *)scores)[a], y = ((const double *)scores)[b];
-    return x != y ? (x < y) - (x > y) : (a > b) - (a < b);
+    int order = tw_descending(((const double *)scores)[a], ((const double *)scores)[b]);
+    return order ? order : (a > b) - (a < b);
 }
 
 size_t *tw_order_by_score(const double *scores, size_t count)

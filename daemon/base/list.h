@@ -13,6 +13,9 @@ struct tw_list {
 int tw_list_append(struct tw_list *list, void *item);    /* -1 without memory */
 int tw_list_reserve(struct tw_list *list, size_t count); /* room for this many in all */
 
+/* Appends an item from malloc and returns it; without memory, frees it and returns NULL. */
+void *tw_list_adopt(struct tw_list *list, void *item);
+
 /* Append a new item, of `size` zeros or a copy of `text`, and return it; NULL without memory. */
 void *tw_list_add(struct tw_list *list, size_t size);
 char *tw_list_add_text(struct tw_list *list, const char *text);

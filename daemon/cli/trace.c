@@ -1,15 +1,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio_ext.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "base/phrase.h"
+#include "base/words.h"
 #include "cli/command.h"
 #include "cli/trace/listing.h"
 
 static const char *const form_names[] = {
-    [TW_TRACE_AS_TEXT] = "text", [TW_TRACE_AS_JSONL] = "jsonl", [TW_TRACE_AS_C] = "c"};
+    [TW_TRACE_AS_TEXT] = "text", [TW_TRACE_AS_JSONL] = "jsonl", [TW_TRACE_AS_C] = "c", NULL};
 
 static struct tw_trace_request request;
 static const char *form = "text";
@@ -27,9 +27,10 @@ static const struct tw_option options[] = {
 
 static int check_request(struct tw_error *error)
 {
-    while (strcasecmp(form, form_names[request.form]) != 0)
-        if (request.form++ == TW_TRACE_AS_C)
-            return tw_fail(error, "unknown format '%s'; use text, jsonl or c", form);
+    int index = tw_word_index(form, form_names);
+    if (index < 0)
+        return tw_fail(error, "unknown format '%s'; use text, jsonl or c", form);
+    request.form = index;
     if (request.form == TW_TRACE_AS_C &&
         (request.only_live || request.filter.calls.count || request.filter.sites.count))
         return tw_fail(error, "--format c needs every call, so it takes no --call, --site or "

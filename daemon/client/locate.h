@@ -9,8 +9,7 @@
 
 #define TW_SHIM_NAME "libtypewatch.so"
 
-/* Gives its absolute path. */
-/* The one that was installed with this program, wherever the two were moved. */
+/* Gives the absolute path of the one installed with this program, wherever the two were moved. */
 int tw_locate_shim(char path[PATH_MAX], struct tw_error *error);
 
 /* A name without a slash is looked for on PATH, then in the working directory. The result always

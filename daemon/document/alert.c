@@ -103,6 +103,14 @@ void tw_alert_destroy(void *item)
     free(alert);
 }
 
+struct tw_alert *tw_alert_append(struct tw_list *alerts, struct tw_alert *alert)
+{
+    if (alert && tw_list_append(alerts, alert) == 0)
+        return alert;
+    tw_alert_destroy(alert);
+    return NULL;
+}
+
 void tw_alert_resolve(struct tw_alert *alert, const char *resolution, double now)
 {
     alert->state = TW_ALERT_RESOLVED;

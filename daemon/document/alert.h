@@ -35,6 +35,9 @@ struct tw_alert *tw_alert_from_json(const json_object *json); /* NULL without me
 json_object *tw_alert_to_json(const struct tw_alert *alert);
 void tw_alert_destroy(void *alert); /* takes NULL */
 
+/* Takes over `alert`, which may be NULL, and returns it; NULL without memory. */
+struct tw_alert *tw_alert_append(struct tw_list *alerts, struct tw_alert *alert);
+
 /* For people: "ALERT leak: ..." or "RESOLVED leak: ...". */
 struct tw_alert_line {
     char text[1200];

@@ -246,12 +246,10 @@ static void set_culprit(json_object *headline, const struct culprit *culprit,
                         const json_object *before)
 {
     const json_object *row = culprit->row;
-    const char *growing = tw_json_text(row, "growing_ranks");
     tw_json_set_string(headline, "handle", culprit->trouble != NONE ? culprit->block.handle : NULL);
     tw_json_set_string(headline, "site_id", site_id_of(row));
     tw_json_set(headline, "frame", json_object_get(frame_to_fix(culprit, before)));
-    tw_json_set_string(headline, "rank_ranges",
-                       *growing ? growing : tw_json_string(row, "rank_ranges"));
+    tw_json_set_string(headline, "rank_ranges", tw_row_blamed_ranks(row));
     const json_object *grower = tw_json_bool(row, "growing") ? row : culprit->block.json;
     tw_json_set_double(headline, "growth_per_minute",
                        culprit->trouble == LEAK ? tw_json_double(grower, "growth_per_minute")

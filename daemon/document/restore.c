@@ -139,8 +139,8 @@ static void restore_block(struct tw_job *job, enum tw_kind kind, const json_obje
     struct tw_job_kind *own = &job->kinds[kind];
     const json_object *ranks = tw_json_get(block, "ranks"), *series = tw_json_get(block, "series");
     own->is_seen = true;
-    own->peak = tw_figures_of(block).peak;
-    own->trend = tw_figures_of(block).trend;
+    own->peak = tw_json_int(block, "peak");
+    own->trend = tw_trend_of(block);
     for (size_t i = 0; i < job->ranks.count; i++) {
         struct tw_rank *rank = job->ranks.items[i];
         rank->figures[kind] = tw_figures_of(tw_json_at(ranks, i));

@@ -219,6 +219,12 @@ bool tw_row_has_rank(const json_object *row, int32_t rank)
     return has;
 }
 
+const char *tw_row_blamed_ranks(const json_object *row)
+{
+    const char *growing = tw_json_text(row, "growing_ranks");
+    return *growing ? growing : tw_json_string(row, "rank_ranges");
+}
+
 json_object *tw_ranges_json(const struct tw_ranges *ranges)
 {
     char *text = tw_ranges_format(ranges);

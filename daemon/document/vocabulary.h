@@ -47,6 +47,9 @@ int32_t tw_rank_number_of(const json_object *row); /* -1 if unknown */
 /* Whether the row's `rank_ranges` name this rank. */
 bool tw_row_has_rank(const json_object *row, int32_t rank);
 
+/* The ranks that leak at a site, or else the row's `rank_ranges`. */
+const char *tw_row_blamed_ranks(const json_object *row);
+
 json_object *tw_ranges_json(const struct tw_ranges *ranges);
 
 #endif

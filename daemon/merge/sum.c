@@ -50,11 +50,9 @@ static struct tw_sum *add_row(struct rows *rows, const struct tw_field *fields, 
                               const json_object *row)
 {
     struct tw_sum **found = tfind(&key, &rows->by_key, tw_compare_keys);
-    struct tw_sum *sum = found ? *found : tw_sum_create(fields);
-    if (!found && (!sum || tw_list_append(&rows->sums, sum) != 0)) {
-        free(sum);
+    struct tw_sum *sum = found ? *found : tw_list_adopt(&rows->sums, tw_sum_create(fields));
+    if (!sum)
         return NULL;
-    }
     sum->key = key;
     if (!found)
         tw_allocated(tsearch(sum, &rows->by_key, tw_compare_keys));

@@ -33,11 +33,8 @@ void tw_identity_take_command(struct tw_job *job, enum tw_naming *naming, enum t
     if (count == 0 || job->ranks.count > 0)
         return;
     tw_list_clear(&job->command, free);
-    for (size_t i = 0; i < count && i < TW_COMMAND_MAX_WORDS; i++) {
-        char *word = tw_text_clean(words[i], TW_COMMAND_WORD_MAX);
-        if (word && tw_list_append(&job->command, word) != 0)
-            free(word);
-    }
+    for (size_t i = 0; i < count && i < TW_COMMAND_MAX_WORDS; i++)
+        tw_list_adopt(&job->command, tw_text_clean(words[i], TW_COMMAND_WORD_MAX));
     if (source < *naming)
         return;
     bool is_python = strncmp(tw_text_basename(words[0]), "python", strlen("python")) == 0;

@@ -66,12 +66,6 @@ static void allow_many_descriptors(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
-static int poll_for(struct tw_node *node, int fd, void *tag)
-{
-    return epoll_ctl(node->epoll_fd, EPOLL_CTL_ADD, fd,
-                     &(struct epoll_event){.events = EPOLLIN, .data.ptr = tag});
-}
-
 static int open_loop(struct tw_node *node, struct tw_error *error)
 {
     allow_many_descriptors();
@@ -80,9 +74,9 @@ static int open_loop(struct tw_node *node, struct tw_error *error)
     node->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (!(node->symbols = tw_symbols_create(NULL, TW_SYMBOLS_TIMEOUT, error)))
         return -1;
-    if (poll_for(node, node->signal_fd, &node->signal_fd) != 0 ||
-        poll_for(node, node->wake_fd, &node->wake_fd) != 0 ||
-        poll_for(node, tw_symbols_fd(node->symbols), &node->symbols) != 0)
+    if (tw_node_poll(node, node->signal_fd, &node->signal_fd) != 0 ||
+        tw_node_poll(node, node->wake_fd, &node->wake_fd) != 0 ||
+        tw_node_poll(node, tw_symbols_fd(node->symbols), &node->symbols) != 0)
         return tw_fail(error, "cannot start the event loop: %s; see 'ulimit -n'", strerror(errno));
     return 0;
 }

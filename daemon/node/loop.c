@@ -34,8 +34,7 @@ struct loop {
 static void set_accepting(struct tw_node *node, bool accepting)
 {
     if (accepting != node->accepting &&
-        epoll_ctl(node->epoll_fd, accepting ? EPOLL_CTL_ADD : EPOLL_CTL_DEL, node->rank_socket.fd,
-                  &(struct epoll_event){.events = EPOLLIN, .data.ptr = &node->rank_socket}) == 0)
+        tw_node_poll(node, node->rank_socket.fd, accepting ? &node->rank_socket : NULL) == 0)
         node->accepting = accepting;
 }
 

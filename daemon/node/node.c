@@ -2,11 +2,18 @@
 
 #include <stdarg.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
 
 enum {
     LOG_BURST = 100 /* lines; after those, one a second */
 };
+
+int tw_node_poll(struct tw_node *node, int fd, void *tag)
+{
+    return epoll_ctl(node->epoll_fd, tag ? EPOLL_CTL_ADD : EPOLL_CTL_DEL, fd,
+                     &(struct epoll_event){.events = EPOLLIN, .data.ptr = tag});
+}
 
 void tw_node_wake(struct tw_node *node)
 {

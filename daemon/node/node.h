@@ -91,6 +91,9 @@ void tw_node_destroy(struct tw_node *node);
 int tw_worker_start(struct tw_node *node, struct tw_worker *worker,
                     double (*step)(struct tw_node *), struct tw_error *error);
 
+/* Has the loop wait for input on `fd` and know it by `tag`; with NULL, stop doing so. */
+int tw_node_poll(struct tw_node *node, int fd, void *tag);
+
 /* Has the loop look at the jobs again. */
 void tw_node_wake(struct tw_node *node);
 

@@ -5,7 +5,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/epoll.h>
 #include <sys/param.h>
 #include <sys/socket.h>
 
@@ -62,17 +61,11 @@ static struct tw_rank_connection *add_connection(struct tw_node *node, struct tw
     return connection;
 }
 
-static int poll_connection(struct tw_rank_connection *connection, int operation)
-{
-    return epoll_ctl(connection->node->epoll_fd, operation, connection->fd,
-                     &(struct epoll_event){.events = EPOLLIN, .data.ptr = connection});
-}
-
 /* Returns its socket. */
 static int make_loose(struct tw_rank_connection *connection)
 {
     int fd = connection->fd;
-    poll_connection(connection, EPOLL_CTL_DEL);
+    tw_node_poll(connection->node, connection->fd, NULL);
     connection->fd = -1;
     connection->node->health.connections--;
     connection->is_over = !connection->feed.rank;
@@ -254,7 +247,7 @@ static void greet(struct tw_rank_connection *connection, const void *bytes, size
     } else if ((connection->greeting = malloc(size))) {
         connection->greeting_size = size;
         memcpy(connection->greeting, bytes, size);
-        poll_connection(connection, EPOLL_CTL_DEL);
+        tw_node_poll(connection->node, connection->fd, NULL);
     } else {
         drop(connection, "no memory left");
     }
@@ -287,8 +280,10 @@ static void read_packets(struct tw_rank_connection *connection, int most)
             take_end(connection);
         else if (size > TW_WIRE_MAX_PACKET)
             drop(connection, "malformed record: its packet is past the limit of 64 KiB");
+        else if (connection->tracked)
+            apply_packet(connection, bytes, (size_t)size, fd);
         else
-            (connection->tracked ? apply_packet : greet)(connection, bytes, (size_t)size, fd);
+            greet(connection, bytes, (size_t)size, fd);
     }
 }
 
@@ -310,7 +305,7 @@ static const char *admit(struct tw_node *node, int fd, const struct ucred *peer)
     connection->fd = fd;
     connection->is_extra = account->connection_count > account->most_connections;
     node->health.connections++;
-    if (poll_connection(connection, EPOLL_CTL_ADD) != 0)
+    if (tw_node_poll(connection->node, connection->fd, connection) != 0)
         drop(connection, strerror(errno));
     read_packets(connection, 1);
     return NULL;
@@ -367,7 +362,7 @@ void tw_connections_resume(struct tw_tracked_job *tracked)
         if (!greeting)
             continue;
         connection->greeting = NULL;
-        if (poll_connection(connection, EPOLL_CTL_ADD) == 0)
+        if (tw_node_poll(connection->node, connection->fd, connection) == 0)
             join(connection, greeting, connection->greeting_size);
         else
             drop(connection, strerror(errno));

@@ -135,9 +135,12 @@ static void take(struct tw_alert_dedup *dedup, const json_object *json)
         tw_json_set_bool(dedup->seen, key.text, fires);
         episode->open -= !fires && episode->open > 0;
     }
-    tw_alert_destroy(episode && has_ended ? episode->resolved : alert);
-    if (episode && has_ended)
+    if (episode && has_ended) {
+        tw_alert_destroy(episode->resolved);
         episode->resolved = alert;
+    } else {
+        tw_alert_destroy(alert);
+    }
 }
 
 void tw_alert_dedup_feed(struct tw_alert_dedup *dedup, const json_object *job)

@@ -27,8 +27,7 @@ static void add_variable(struct tw_list *variables, const char *name, json_objec
         return;
     for (char *at = entry; *at != '='; at++)
         *at = (char)toupper((unsigned char)*at);
-    if (tw_list_append(variables, entry) != 0)
-        free(entry);
+    tw_list_adopt(variables, entry);
 }
 
 /* `run` has the shim in its environment, and the command is no part of the job. */

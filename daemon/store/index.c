@@ -135,9 +135,12 @@ static void apply_marker(struct tw_index *index, const struct tw_index_entry *ma
     struct tw_index_entry *entry =
         index->count ? bsearch(marker, index->entries, index->count, sizeof *entry, compare_ids)
                      : NULL;
-    bool is_spare = !entry && (entry = tw_list_add(&index->spare_markers, sizeof *entry));
-    if (is_spare || (entry && (marker->started > entry->started ||
-                               (marker->started == entry->started && *marker->scheduler_id))))
+    if (!entry)
+        entry = tw_list_add(&index->spare_markers, sizeof *entry);
+    else if (marker->started < entry->started ||
+             (marker->started == entry->started && !*marker->scheduler_id))
+        return;
+    if (entry)
         *entry = *marker;
 }
 

@@ -97,9 +97,7 @@ static const char *library_entry(const json_object *stack)
 
 struct tw_phrase tw_text_site_facts(const json_object *site)
 {
-    const char *growing = tw_json_text(site, "growing_ranks");
-    struct tw_phrase facts =
-        tw_text_ranks(*growing ? growing : tw_json_string(site, "rank_ranges"));
+    struct tw_phrase facts = tw_text_ranks(tw_row_blamed_ranks(site));
     const char *entry = library_entry(tw_json_get(site, "stack"));
     tw_text_append(&facts, tw_text_growth_of(site).text);
     if (tw_json_count(site, "freed") == 0)
