@@ -20,7 +20,10 @@ target_compile_options(typewatch_shim PRIVATE -ftls-model=initial-exec -fasynchr
 target_link_libraries(typewatch_shim PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 # Loading the system's libgcc_s would shadow a newer one that the job needs.
 target_link_options(typewatch_shim PRIVATE -static-libgcc
-  LINKER:--exclude-libs,ALL LINKER:-z,now LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+  LINKER:--exclude-libs,ALL LINKER:-z,now LINKER:-z,nodelete LINKER:-Bsymbolic-functions
+  LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/versions.map)
+set_property(TARGET typewatch_shim PROPERTY LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/versions.map)
+set_source_files_properties(wrap/optional.c PROPERTIES COMPILE_OPTIONS -fno-lto)
 set_target_properties(typewatch_shim PROPERTIES OUTPUT_NAME typewatch C_VISIBILITY_PRESET hidden)
 # A watched call takes tens of nanoseconds: calls between files count, and so do the stalls that
 # come from copying small structs through vector registers.

@@ -21,7 +21,7 @@ struct request {
     enum tw_call call;
     const uintptr_t *arguments;
     struct tw_caller caller;
-    bool callback;
+    enum tw_moment moment;
     const struct tw_script *script; /* with `script_key`, for learn_script */
     uint64_t script_key;
     struct tw_site *learnt;
@@ -36,6 +36,8 @@ struct native_stack {
 
 /* What the cache holds for the library's own calls, and under NESTING_KEY. */
 static struct tw_site in_library, nested, outermost;
+
+struct tw_site tw_site_to_come;
 
 static uint64_t mix(uint64_t key, uint64_t word)
 {
@@ -120,7 +122,8 @@ static struct tw_site *site_of(const struct request *request, struct native_stac
     struct tw_site *site = tw_site_find(key);
     if (!site && stack->interpreter_at != SIZE_MAX)
         site =
-            tw_site_add_scripted(key, key_of(request->call, stack->frames, stack->interpreter_at));
+            tw_site_add_scripted(key, key_of(request->call, stack->frames, stack->interpreter_at),
+                                 tw_python_is_mpi4py(request->caller.return_address));
     return site ? site : add_site(key, request, stack, NULL);
 }
 
@@ -139,7 +142,7 @@ static size_t telling_depth(const struct tw_backtrace *backtrace)
 
 static unsigned cache_key(const struct request *request)
 {
-    return request->call + (request->callback ? TW_CALL_COUNT : 0);
+    return request->call + (request->moment == TW_IN_CALLBACK ? TW_CALL_COUNT : 0);
 }
 
 /* Returns the cache's epoch, for remember(). */
@@ -166,7 +169,8 @@ static void learn_stack(void *data)
     struct native_stack stack;
     tw_trace_start();
     unsigned epoch = unwind(request, &stack.backtrace);
-    size_t depth = request->callback ? 0 : library_depth(request->call, &stack.backtrace);
+    size_t depth =
+        request->moment == TW_IN_CALLBACK ? 0 : library_depth(request->call, &stack.backtrace);
     request->learnt = depth ? &in_library : site_of(request, &stack);
     remember(cache_key(request), request, &stack.backtrace, depth, epoch);
 }
@@ -187,10 +191,18 @@ static __attribute__((noinline)) struct tw_site *script_site(const struct tw_sit
                                                              struct request *request)
 {
     static const struct tw_script no_frames;
+    enum tw_python_lock lock =
+        native->is_mpi4py ? tw_python_lock_state() : TW_PYTHON_LOCK_NOT_NEEDED;
+    /* Another thread may hold the lock while it waits for a rank that waits for this call. No
+     * datatype call is collective. */
+    bool may_wait = lock == TW_PYTHON_LOCK_FREE || request->moment == TW_AFTER_CALL ||
+                    tw_calls[request->call].kind == TW_KIND_DATATYPE;
+    if (lock == TW_PYTHON_LOCK_SHARED && !may_wait && request->moment == TW_BEFORE_OR_AFTER_CALL)
+        return &tw_site_to_come;
     int saved_errno = errno;
     struct tw_script *buffer = tw_work_stack_borrow();
-    if (buffer && request->call == TW_CALL_File_get_view)
-        tw_python_capture_unlocked(buffer, request->caller.return_address);
+    if (buffer && lock != TW_PYTHON_LOCK_NOT_NEEDED && may_wait)
+        tw_python_capture_unlocked(buffer);
     else if (buffer)
         tw_python_capture(buffer);
     const struct tw_script *script = request->script = buffer ? buffer : &no_frames;
@@ -208,10 +220,10 @@ static __attribute__((noinline)) struct tw_site *script_site(const struct tw_sit
 }
 
 struct tw_site *tw_capture(struct tw_site *cached, enum tw_call call, const uintptr_t *arguments,
-                           struct tw_caller caller, bool callback)
+                           struct tw_caller caller, enum tw_moment moment)
 {
     struct request request = {
-        .call = call, .arguments = arguments, .caller = caller, .callback = callback};
+        .call = call, .arguments = arguments, .caller = caller, .moment = moment};
     struct tw_site *site = cached ? cached : tw_stack_cache_find(cache_key(&request), caller.frame);
     if (!site) {
         tw_work_stack_run(learn_stack, &request);

@@ -42,11 +42,25 @@ static size_t read_command(char words[MAX_COMMAND], uint32_t *count)
     return size;
 }
 
+/* Returns whether the setting was understood. A mistake in it must not stop the job. */
+static bool publish_kinds(void)
+{
+    const char *list = tw_getenv(TW_ENV_WATCH);
+    uint32_t watched = TW_DEFAULT_KINDS;
+    bool is_understood = !list || !*list || !tw_kinds_parse(list, &watched);
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        if (watched & TW_KIND_BIT(kind))
+            tw_journal_open_kind(kind);
+    return is_understood;
+}
+
 static void publish_process(const struct tw_launch *launch, uint64_t started_ns)
 {
+    uint32_t gaps = publish_kinds() ? 0 : TW_GAP_BAD_WATCH;
     struct tw_wire_process *process = tw_journal.process = tw_journal_reserve(sizeof *process);
     process->rank = launch->rank;
     process->world_size = launch->world_size;
+    process->gaps = gaps;
     process->started_ns = started_ns;
     tw_journal.kinds[TW_KIND_DATATYPE].peak = &process->peak;
     tw_journal.kinds[TW_KIND_DATATYPE].low = &process->low;
@@ -77,7 +91,7 @@ void tw_hello_publish(const char *mpi)
     for (size_t i = 0; i < TW_HELLO_STRINGS; i++)
         size += strlen(strings[i]) + 1;
 
-    /* Even the smallest journal has room for both records. */
+    /* Even the smallest journal has room for all of these records. */
     struct tw_wire_hello *hello = tw_journal_reserve(size);
     *hello = fields;
     char *text = (char *)(hello + 1);

@@ -8,6 +8,8 @@
 #include "shim/host/work_stack.h"
 #include "shim/loader/bypass.h"
 #include "shim/loader/mpi_objects.h"
+#include "shim/loader/optional.h"
+#include "shim/mpi/ceilings.h"
 #include "shim/mpi/library.h"
 #include "shim/send/sender.h"
 #include "shim/stopwatch/stopwatch.h"
@@ -50,6 +52,13 @@ static void settle(void)
 static void adopt(const struct tw_mpi *mpi)
 {
     tw_mpi_adopt(mpi);
+    tw_ceilings_publish();
+    uint32_t missed = mpi->abi == TW_ABI_UNKNOWN ? 0 : tw_optional_names_follow(mpi->code);
+    tw_lock();
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        if (missed & TW_KIND_BIT(kind))
+            tw_journal_note_kind_gap(kind, TW_KIND_GAP_OPTIONAL);
+    tw_unlock();
     library = mpi->code;
     tw_rank_mode = mpi->abi == TW_ABI_UNKNOWN ? TW_RANK_FORWARDING : TW_RANK_COUNTING;
 }
@@ -216,8 +225,32 @@ void tw_rank_leaving(void)
         tw_sender_await_storing();
 }
 
+/* A program that uses only sessions may make nothing but optional calls at first. */
+__attribute__((constructor)) static void at_load(void)
+{
+    int saved_errno = errno;
+    if (tw_rank_mode == TW_RANK_UNSTARTED && !tw_is_disabled())
+        tw_optional_names_follow(tw_mpi_any_library());
+    errno = saved_errno;
+}
+
+/* Infos and errhandlers alone need no MPI_Init, and then no MPI_Finalize either. */
+static bool has_needed_no_start(void)
+{
+    uint32_t made = 0, any_time = 0;
+    tw_lock();
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++) {
+        made |= tw_journal.kinds[kind].created ? TW_KIND_BIT(kind) : 0;
+        any_time |= tw_kinds[kind].traits & TW_TRAIT_ANY_TIME ? TW_KIND_BIT(kind) : 0;
+    }
+    tw_unlock();
+    return !world_is_open && made && !(made & ~any_time);
+}
+
 __attribute__((destructor)) static void at_exit(void)
 {
+    if (may_speak() && has_needed_no_start())
+        set_phase(TW_PHASE_FINALIZED);
     if (tw_rank_mode == TW_RANK_UNSTARTED)
         tw_work_stack_run(tw_bypass_check, NULL);
     tw_rank_leaving();

@@ -47,7 +47,7 @@ struct tw_judge {
     struct rule_state leaks[TW_KIND_COUNT];
     struct tw_list rules;  /* struct rule_state, for every other rule */
     struct tw_list alerts; /* struct tw_alert, oldest first */
-    int64_t last_number, fired_count;
+    int64_t last_number;
     double last_tick;
     bool changed;
     bool may_have_ended; /* before this judgement */
@@ -208,7 +208,7 @@ static void raise_alert(struct tw_judge *judge, struct rule_state *state,
         return;
     state->alert->state = TW_ALERT_FIRING;
     state->alert->started = now;
-    judge->fired_count++;
+    judge->job->kinds[state->rule.kind].alert_count++;
     announce(judge, state);
 }
 
@@ -371,8 +371,7 @@ static bool has_calmed(const struct rule_state *state, double now)
 
 static void judge_threshold(struct tw_judge *judge, struct rule_state *state, bool last, double now)
 {
-    const struct tw_measure_inputs inputs = {judge->job, &judge->alerts, judge->fired_count,
-                                             judge->last_tick};
+    const struct tw_measure_inputs inputs = {judge->job, &judge->alerts, judge->last_tick};
     struct tw_measurement worst = {0};
     double overdue = examine(&inputs, state, &worst, now);
     if (isfinite(overdue)) {
@@ -456,11 +455,6 @@ const struct tw_list *tw_judge_alert_list(const struct tw_judge *judge)
     return &judge->alerts;
 }
 
-int64_t tw_judge_fired_count(const struct tw_judge *judge)
-{
-    return judge->fired_count;
-}
-
 /* A firing alert whose rule is not known now belongs to neither the daemon nor the job, and
  * resolves. */
 static void restore_alert(struct tw_judge *judge, const json_object *stored, double now)
@@ -488,7 +482,6 @@ void tw_judge_restore(struct tw_judge *judge, const json_object *document, doubl
     const json_object *alerts = tw_json_get(document, "alerts");
     for (size_t i = 0; i < tw_json_length(alerts); i++)
         restore_alert(judge, tw_json_at(alerts, i), now);
-    judge->fired_count = tw_json_int(document, "alert_count");
     judge->last_tick = now;
     judge->may_have_ended = true;
     tw_trends_resume(judge->trends, now);

@@ -38,9 +38,6 @@ json_object *tw_judge_alerts(const struct tw_judge *judge);
 /* The same as struct tw_alert, which stay the judge's. */
 const struct tw_list *tw_judge_alert_list(const struct tw_judge *judge);
 
-/* The document's "alert_count". */
-int64_t tw_judge_fired_count(const struct tw_judge *judge);
-
 /* Takes up the alerts of a checkpoint, which is this host's job document. Call it
  * after the rules are set and before the first tick. What was firing does not fire again. */
 void tw_judge_restore(struct tw_judge *judge, const json_object *document, double now);

@@ -62,7 +62,7 @@ struct tw_judgement tw_rule_judge(const struct tw_rule *rule, const json_object 
     const json_object *block = tw_block_of(document, rule->kind);
     struct tw_figures figures = tw_figures_of(block);
     struct subject subject = {
-        document, tw_measure(rule->metric, &figures, tw_json_int(document, "alert_count"))};
+        document, tw_measure(rule->metric, &figures, tw_json_int(block, "alert_count"))};
     if (rule->scope != TW_SCOPE_JOB) {
         subject = find_worst(document, rule);
     } else if (rule->metric == TW_METRIC_PEAK) {

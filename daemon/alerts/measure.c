@@ -125,7 +125,7 @@ bool tw_measure_subject(const struct tw_measure_inputs *inputs, const struct tw_
     if ((rank && rank->retired && rank->ended < inputs->last_tick - 5) ||
         (site && (site->ignored || tw_site_kind(site) != rule->kind)))
         return false;
-    int64_t alerts = inputs->fired_count;
+    int64_t alerts = job->kinds[rule->kind].alert_count;
     if (rule->metric == TW_METRIC_ALERTS && (rank || site))
         alerts = tw_measure_count_alerts(inputs->alerts, rule->kind, site ? site->id : NULL,
                                          rank ? rank->number : -1);

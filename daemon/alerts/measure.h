@@ -26,7 +26,6 @@ struct tw_phrase tw_measure_words(const struct tw_rule *rule, double value, int3
 struct tw_measure_inputs {
     const struct tw_job *job;
     const struct tw_list *alerts;
-    int64_t fired_count;
     double last_tick;
 };
 

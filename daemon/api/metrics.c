@@ -162,7 +162,7 @@ static struct figures measure(struct tw_tracked_job *entry)
         {"typewatch_job_ranks", "Running ranks.", job->running_ranks},
         {"typewatch_job_resident_memory_bytes", "Resident memory of the ranks.", job->rss_bytes},
         {"typewatch_alerts_fired_total", "Alerts that have fired.",
-         entry->judge ? tw_judge_fired_count(entry->judge) : 0},
+         job->kinds[TW_KIND_DATATYPE].alert_count},
     }};
 }
 

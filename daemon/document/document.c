@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "document/headline.h"
+#include "document/limit_rows.h"
 #include "document/lists.h"
 #include "document/profile.h"
 #include "document/stack_json.h"
@@ -120,6 +121,7 @@ static void add_block(json_object *block, const struct tw_job *job, struct tw_pa
     for (size_t i = 0; i < job->sites.count; i++)
         site_count += tw_site_kind(job->sites.items[i]) == page.kind;
     tw_json_set_string(block, "verdict", tw_job_verdict(job, page.kind));
+    tw_kind_gaps_to_block(page.kind, job->kinds[page.kind].gaps, block);
     tw_json_set(block, "counts", tw_counts_to_json(figures.counts));
     tw_json_set_int(block, "peak", figures.peak);
     tw_json_set_int(block, "ignored_live", figures.ignored_live);
@@ -131,6 +133,7 @@ static void add_block(json_object *block, const struct tw_job *job, struct tw_pa
     tw_json_set_int(block, "site_count", site_count);
     tw_json_set_int(block, "finding_count", tw_job_finding_count(job, page.kind));
     tw_json_set_int(block, "misuse_count", figures.misuses);
+    tw_json_set_int(block, "alert_count", job->kinds[page.kind].alert_count);
     tw_json_set(block, "cut", tw_json_object());
     for (size_t i = 0; i < sizeof block_lists / sizeof *block_lists; i++)
         add_list(block, block_lists[i].name, block_lists[i].build, job, page, extent);
@@ -163,6 +166,10 @@ static void add_coverage(json_object *document, const struct tw_job *job)
     tw_json_set_string(host, "state", tw_json_string(document, "state"));
     tw_json_set_string(host, "updated", tw_json_string(document, "updated"));
     tw_json_set(host, "counts", tw_counts_to_json(job->kinds[TW_KIND_DATATYPE].counts));
+    json_object *live = tw_json_set(host, "live", tw_json_object());
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        if (job->kinds[kind].is_seen)
+            tw_json_set_int(live, tw_kinds[kind].name, tw_counts_live(job->kinds[kind].counts));
     tw_json_set_string(host, "rank_ranges", tw_json_string(document, "rank_ranges"));
     tw_json_set_int(host, "daemon_pid", getpid());
 }
@@ -185,7 +192,7 @@ static void add_headline(json_object *document, const struct tw_job *job)
 }
 
 json_object *tw_document_build(const struct tw_job *job, enum tw_extent extent, json_object *alerts,
-                               int64_t alert_count, double now)
+                               double now)
 {
     json_object *document = tw_json_object();
     struct tw_page page = {.is_cut = true, .now = now};
@@ -194,8 +201,9 @@ json_object *tw_document_build(const struct tw_job *job, enum tw_extent extent, 
     tw_json_set_int(document, "rss_bytes", job->rss_bytes);
     tw_json_set_double(document, "rank_seconds", rank_seconds(job, now));
     tw_json_set_int(document, "rank_count", (int64_t)job->ranks.count);
-    tw_json_set_int(document, "alert_count", alert_count);
     add_coverage(document, job);
+    tw_json_set(document, "watched", tw_kinds_to_json(job->watched));
+    tw_json_set(document, "limits", tw_limits_to_json(job));
     add_block(document, job, page, extent);
     tw_json_set(document, "alerts", alerts ? alerts : tw_json_array());
     add_list(document, "regions", tw_list_regions, job, page, extent);

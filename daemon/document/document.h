@@ -12,7 +12,7 @@ enum {
 
 /* `extent` is not a summary's. Takes over `alerts`, which may be NULL for none. */
 json_object *tw_document_build(const struct tw_job *job, enum tw_extent extent, json_object *alerts,
-                               int64_t alert_count, double now);
+                               double now);
 
 /* The document's `profile`, cut to `limit` rows. */
 json_object *tw_document_profile(const struct tw_job *job, size_t limit, double now);

@@ -6,6 +6,7 @@
 
 #include "base/list.h"
 #include "base/words.h"
+#include "document/limit_rows.h"
 #include "document/stack_json.h"
 #include "document/vocabulary.h"
 
@@ -58,6 +59,12 @@ static double leaks_fastest(const json_object *job)
     return tw_json_double(tw_json_get(job, "headline"), "growth_per_minute");
 }
 
+/* Of ranks that are as near, the lowest stands for all, whichever node has it. */
+static double is_nearest(const json_object *limit)
+{
+    return tw_limit_nearness(limit) - tw_rank_number_of(limit) * 0x1p-48;
+}
+
 #define ROW(pointer) (*(json_object *const *)(pointer))
 
 static int by_host(const void *a, const void *b)
@@ -71,6 +78,12 @@ static int by_rank(const void *a, const void *b)
     order = order ? order
                   : tw_descending(tw_json_double(ROW(b), "rank"), tw_json_double(ROW(a), "rank"));
     return order ? order : by_host(a, b);
+}
+
+static int by_resource(const void *a, const void *b)
+{
+    return tw_kind_named(tw_json_string(ROW(a), "resource")) -
+           tw_kind_named(tw_json_string(ROW(b), "resource"));
 }
 
 static int by_counts(const void *a, const void *b)
@@ -133,6 +146,7 @@ const struct tw_field tw_site_fields[] = {
     {"rank_ranges", TW_MERGE_RANKS, .precedence = holds_handles},
     {"growing_ranks", .merge = TW_MERGE_RANKS},
     {"trend", .merge = TW_MERGE_SUM},
+    {"via", .merge = TW_MERGE_FIRST},
     {0},
 };
 
@@ -170,6 +184,7 @@ static const struct tw_field host_fields[] = {
     {"state", TW_MERGE_FIRST, .precedence = least_sure},
     {"updated", .merge = TW_MERGE_MOST},
     {"counts", .merge = TW_MERGE_SUM},
+    {"live", .merge = TW_MERGE_SUM},
     {"rank_ranges", .merge = TW_MERGE_RANKS},
     {"daemon_pid", TW_MERGE_FIRST, .precedence = least_sure},
     {"checkpoint_seconds", .merge = TW_MERGE_MOST},
@@ -177,7 +192,19 @@ static const struct tw_field host_fields[] = {
     {0},
 };
 
+#define OF_NEAREST(name) {name, TW_MERGE_FIRST, .precedence = is_nearest}
+
+static const struct tw_field limit_fields[] = {
+    {"resource", .merge = TW_MERGE_KEY},
+    OF_NEAREST("limit"), OF_NEAREST("used"), OF_NEAREST("rank"), OF_NEAREST("host"),
+    OF_NEAREST("seconds_left"), OF_NEAREST("reached"), OF_NEAREST("handle"), OF_NEAREST("site_id"),
+    OF_NEAREST("frame"), OF_NEAREST("via"),
+    {0},
+};
+
 #define BLOCK_FIELDS \
+    {"complete", .merge = TW_MERGE_LEAST}, \
+    {"incomplete_reasons", .merge = TW_MERGE_WORDS}, \
     {"verdict", TW_MERGE_FIRST, .precedence = worst_verdict, .check = TW_CHECK_TEXT}, \
     {"counts", TW_MERGE_SUM, .check = TW_CHECK_COUNTS}, \
     {"peak", .merge = TW_MERGE_MOST}, \
@@ -187,6 +214,7 @@ static const struct tw_field host_fields[] = {
     {"site_count", .merge = TW_MERGE_ANEW}, \
     {"finding_count", .merge = TW_MERGE_SUM}, \
     {"misuse_count", .merge = TW_MERGE_SUM}, \
+    {"alert_count", .merge = TW_MERGE_SUM}, \
     {"cut", .merge = TW_MERGE_ANEW}, \
     {"ranks", TW_MERGE_JOIN, LIST, .order = by_rank, KEPT(NONE, 256, 256, 4)}, \
     {"sites", TW_MERGE_ROWS, LIST, tw_site_fields, by_counts, KEPT(0, 100, 100, 6)}, \
@@ -209,8 +237,6 @@ const struct tw_field tw_job_fields[] = {
     {"headline", TW_MERGE_FIRST, .precedence = leaks_fastest},
     {"condition", .merge = TW_MERGE_ANEW},
     {"exit_status", TW_MERGE_FIRST, .precedence = has_failed},
-    {"complete", .merge = TW_MERGE_LEAST},
-    {"incomplete_reasons", .merge = TW_MERGE_WORDS},
     {"notes", .merge = TW_MERGE_WORDS},
     {"started", TW_MERGE_LEAST, .check = TW_CHECK_TIME},
     {"updated", TW_MERGE_MOST, .check = TW_CHECK_TIME},
@@ -218,11 +244,12 @@ const struct tw_field tw_job_fields[] = {
     {"rss_bytes", TW_MERGE_SUM, .precedence = runs},
     {"rank_seconds", .merge = TW_MERGE_SUM},
     {"rank_count", .merge = TW_MERGE_SUM},
-    {"alert_count", .merge = TW_MERGE_SUM},
     {"world_size", .merge = TW_MERGE_MOST},
     {"missing_ranks", .merge = TW_MERGE_ANEW},
     {"rank_ranges", .merge = TW_MERGE_RANKS},
     {"hosts", TW_MERGE_ROWS, LIST, host_fields, .order = by_host},
+    {"watched", .merge = TW_MERGE_WORDS},
+    {"limits", TW_MERGE_ROWS, LIST, limit_fields, .order = by_resource},
     BLOCK_FIELDS,
     {"alerts", TW_MERGE_JOIN, LIST, KEPT(INT32_MAX, INT32_MAX, 100, 16)},
     {"regions", TW_MERGE_ROWS, LIST, region_fields, by_path, KEPT(NONE, 100, 100, 8)},

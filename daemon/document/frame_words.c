@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/words.h"
+
 enum {
     FUNCTION_WIDTH = 60,
     /* The first callers tell two paths through one helper apart, so they may overrun the line. */
@@ -74,6 +76,54 @@ struct tw_phrase tw_text_frame_source(const json_object *frame)
     return source_of(frame, true, true);
 }
 
+/* The Python package that a file is in, or "". */
+static struct tw_phrase package_of(const char *path)
+{
+    const char *name = strstr(path, "-packages/");
+    name = name ? name + strlen("-packages/") : "";
+    return tw_text_phrase("%.*s", (int)strcspn(name, "/."), name);
+}
+
+/* "" for a language's own runtime, which only passes calls on. A library that was linked into the
+ * user's file goes by its function. */
+static struct tw_phrase library_of(const json_object *frame, const json_object *caller)
+{
+    static const char *const runtimes[] = {"libstdc++",  "libc++",   "libgfortran", "libgomp",
+                                           "libomp",     "libiomp5", "libffi",      "libc",
+                                           "libpthread", "_ctypes",  NULL};
+    const char *object = tw_json_text(frame, "object"), *function = tw_json_text(frame, "function");
+    struct tw_phrase name = package_of(*object ? object : tw_json_text(frame, "file"));
+    if (*name.text || !*object)
+        return name;
+    if (tw_json_is(caller, "object", object))
+        return strncmp(function, "std::", 5) == 0 || strncmp(function, "__", 2) == 0
+                   ? name
+                   : short_function(function);
+    object = tw_text_basename(object);
+    name = tw_text_phrase("%.*s", (int)MIN(strcspn(object, ".-"), FUNCTION_WIDTH), object);
+    return tw_word_index(name.text, runtimes) < 0 ? name : (struct tw_phrase){""};
+}
+
+struct tw_phrase tw_text_via(const json_object *stack)
+{
+    size_t lead = lead_index(stack);
+    struct tw_phrase name = {""};
+    for (size_t i = lead; !*name.text && i-- > 0;)
+        name = library_of(tw_json_at(stack, i), tw_json_at(stack, lead));
+    return name;
+}
+
+void tw_json_set_via(json_object *row, const json_object *stack)
+{
+    struct tw_phrase via = tw_text_via(stack);
+    tw_json_set(row, "via", *via.text ? tw_json_new_clean(via.text, SIZE_MAX) : NULL);
+}
+
+struct tw_phrase tw_text_frame_via(const json_object *frame, const char *via)
+{
+    return tw_text_phrase("%s%s%s", tw_text_frame(frame).text, *via ? " via " : "", via);
+}
+
 /* A library between two of the user's frames, as under std::vector, would crowd out the caller. */
 static size_t next_shown(const json_object *stack, size_t from)
 {
@@ -87,7 +137,7 @@ struct tw_phrase tw_text_stack(const json_object *stack, size_t first, size_t wi
 {
     static const char more[] = " <- ...";
     size_t depth = tw_json_length(stack), next = MAX(first, lead_index(stack));
-    struct tw_phrase chain = tw_text_frame(tw_json_at(stack, next++));
+    struct tw_phrase chain = tw_text_frame_via(tw_json_at(stack, next++), tw_text_via(stack).text);
     width = width < sizeof chain.text - OVERRUN ? width : sizeof chain.text - OVERRUN - 1;
     for (size_t shown = 1; next < depth; next++, shown++) {
         size_t skipped = next_shown(stack, next) - next;

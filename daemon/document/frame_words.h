@@ -11,9 +11,17 @@ json_object *tw_text_lead(const json_object *stack);
 /* "make_column (halo.f90:9)", "pack (libhalo.so)", "ocean+0x1a2b"; "an unknown place" for NULL. */
 struct tw_phrase tw_text_frame(const json_object *frame);
 
-/* "a (a.c:1) <- b (b.c:2) <- ...": outwards from the leading frame, or from frame `first` if that
- * is further out; as many frames as fit in `width` bytes, and always one. The first three get some
- * more room. */
+/* The library that the leading frame called, and that made the MPI call for it: "dolfinx" or
+ * "libhdf5". "" if there is none. The second sets a row's `via` to that, or to null. */
+struct tw_phrase tw_text_via(const json_object *stack);
+void tw_json_set_via(json_object *row, const json_object *stack);
+
+/* "save (io.c:9) via libhdf5"; `via` may be "". */
+struct tw_phrase tw_text_frame_via(const json_object *frame, const char *via);
+
+/* "a (a.c:1) via libx <- b (b.c:2) <- ...": outwards from the leading frame, or from frame `first`
+ * if that is further out; as many frames as fit in `width` bytes, and always one. The first three
+ * get some more room. */
 struct tw_phrase tw_text_stack(const json_object *stack, size_t first, size_t width);
 
 /* A frame in full, as two columns: "make_column" and "/src/halo.f90:9". */

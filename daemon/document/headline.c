@@ -5,6 +5,7 @@
 
 #include "document/alert.h"
 #include "document/frame_words.h"
+#include "document/limit_rows.h"
 #include "document/stack_json.h"
 #include "document/vocabulary.h"
 
@@ -18,12 +19,13 @@ enum trouble {
     UNFREED,
     MISUSE,
     LEAK,
+    LIMIT,
 };
 
 struct culprit {
     enum trouble trouble;
     struct tw_block block;
-    const json_object *row; /* a site, a finding, or a leak's alert; NULL if none is to blame */
+    const json_object *row; /* a site, a finding, a leak's alert or a limit; or NULL */
     double harm;
 };
 
@@ -45,7 +47,7 @@ static struct culprit worst_row(struct tw_block block, const char *list, enum tr
     struct culprit worst = {trouble, block, NULL, above};
     const json_object *rows = tw_json_get(block.json, list);
     for (size_t i = 0; i < tw_json_length(rows); i++) {
-        double harm = tw_row_harm(tw_json_at(rows, i));
+        double harm = (trouble == MISUSE ? tw_row_harm : tw_site_harm)(tw_json_at(rows, i));
         if (harm > worst.harm)
             worst = (struct culprit){trouble, block, tw_json_at(rows, i), harm};
     }
@@ -63,12 +65,22 @@ static struct culprit find_leak(const json_object *job, struct tw_block block)
             tw_json_is(alert, "handle", block.handle))
             leak.row = alert;
     }
+    struct tw_figures figures = tw_figures_of(block.json);
+    int kind = tw_kind_named(block.handle);
+    if (leak.harm < TW_HARM_URGENT && kind >= 0)
+        leak.harm = tw_figures_harm_among_kinds(&figures, kind);
     return leak;
 }
 
 static struct culprit find_culprit(const json_object *job)
 {
     struct culprit worst = {NONE, tw_block_at(job, 0), NULL, 0};
+    const json_object *limits = tw_json_get(job, "limits");
+    for (size_t i = 0; i < tw_json_length(limits); i++) {
+        const json_object *limit = tw_json_at(limits, i);
+        if (tw_json_bool(limit, "reached") && tw_limit_nearness(limit) > worst.harm)
+            worst = (struct culprit){LIMIT, worst.block, limit, tw_limit_nearness(limit)};
+    }
     struct tw_block block;
     for (size_t i = 0; (block = tw_block_at(job, i)).json; i++) {
         struct culprit own = {0};
@@ -110,6 +122,8 @@ static const char *site_id_of(const json_object *row)
 static json_object *frame_to_fix(const struct culprit *culprit, const json_object *before)
 {
     const json_object *frames = tw_json_get(culprit->row, "stack"), *block = culprit->block.json;
+    if (culprit->trouble == LIMIT)
+        return tw_json_get(culprit->row, "frame");
     if (culprit->trouble == MISUSE || !site_id_of(culprit->row))
         return tw_text_lead(frames);
     size_t index = tw_sites_frame_to_fix(tw_json_get(block, "sites"), frames);
@@ -145,15 +159,37 @@ static struct tw_phrase unseen_words(const json_object *job)
                               : "and no MPI process was seen");
 }
 
+static struct tw_phrase count_as(const char *handle, int64_t live, int64_t ignored)
+{
+    if (live == 0)
+        return tw_text_phrase("no live %ss", handle);
+    if (live == ignored)
+        return tw_text_phrase("no live %ss but the %s ignored", handle, tw_format_count(live).text);
+    return tw_text_plural(live, tw_text_phrase("live %s", handle).text);
+}
+
 static struct tw_phrase live_words(struct tw_block block)
 {
-    int64_t live = tw_json_count(block.json, "live");
-    if (live == 0)
-        return tw_text_phrase("no live %ss", block.handle);
-    if (live == tw_json_int(block.json, "ignored_live"))
-        return tw_text_phrase("no live %ss but the %s ignored", block.handle,
-                              tw_format_count(live).text);
-    return tw_text_plural(live, tw_text_phrase("live %s", block.handle).text);
+    return count_as(block.handle, tw_json_count(block.json, "live"),
+                    tw_json_int(block.json, "ignored_live"));
+}
+
+/* All that the job holds: by their kind if they have only one, and else as handles. */
+static struct tw_phrase all_live_words(const json_object *job)
+{
+    struct tw_block block;
+    const char *handle = "handle";
+    int64_t live = 0, ignored = 0;
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        if (tw_watched_of(job) == TW_KIND_BIT(kind))
+            handle = tw_kinds[kind].name;
+    for (size_t i = 0; (block = tw_block_at(job, i)).json; i++) {
+        if (tw_json_count(block.json, "live") > 0)
+            handle = live == 0 ? block.handle : "handle";
+        live += tw_json_count(block.json, "live");
+        ignored += tw_json_int(block.json, "ignored_live");
+    }
+    return count_as(handle, live, ignored);
 }
 
 /* " in read_forcing (forcing.f90:41) on rank 5", as far as that is known. */
@@ -162,8 +198,8 @@ static struct tw_phrase place_words(const json_object *headline, const char *pre
     const json_object *frame = tw_json_get(headline, "frame");
     struct tw_phrase ranks = tw_text_ranks(tw_json_string(headline, "rank_ranges"));
     return tw_text_phrase("%s%s%s%s", frame ? preposition : "",
-                          frame ? tw_text_frame(frame).text : "", *ranks.text ? " on " : "",
-                          ranks.text);
+                          frame ? tw_text_frame_via(frame, tw_json_text(headline, "via")).text : "",
+                          *ranks.text ? " on " : "", ranks.text);
 }
 
 static struct tw_phrase leak_words(const json_object *job, struct tw_block block,
@@ -185,14 +221,39 @@ static struct tw_phrase leak_words(const json_object *job, struct tw_block block
     return tw_text_phrase("%s with %s, %s", ending_of(job).text, live_words(block).text, leak.text);
 }
 
-static struct tw_phrase count_words(const json_object *job, const struct culprit *culprit,
+static struct tw_phrase limit_words(const json_object *job, const json_object *limit,
                                     const json_object *headline)
 {
+    const char *resource = tw_json_text(limit, "resource"), *handle = tw_json_text(limit, "handle");
+    struct tw_formatted used = tw_format_count(tw_json_int(limit, "used")),
+                        most = tw_format_count(tw_json_int(limit, "limit"));
+    struct tw_phrase ranks = tw_text_ranks(tw_json_string(headline, "rank_ranges"));
+    struct tw_phrase use =
+        tw_kind_named(resource) == TW_KIND_FILE
+            ? tw_text_phrase("%s open under a ulimit -n of %s", used.text, most.text)
+            : tw_text_phrase("%s of %s in use", used.text, most.text);
+    struct tw_phrase words = tw_text_phrase(
+        "%s out of %s, with %s%s%s",
+        is_running(job) ? "has run" : tw_text_phrase("%s, having run", ending_of(job).text).text,
+        resource, use.text, *ranks.text ? " on " : "", ranks.text);
+    if (!tw_json_get(headline, "frame"))
+        return words;
+    return tw_text_phrase(
+        "%s: %s %s the most%s", words.text,
+        tw_text_frame_via(tw_json_get(headline, "frame"), tw_json_text(headline, "via")).text,
+        is_running(job) ? "holds" : "held",
+        tw_kind_named(handle) == tw_kind_named(resource) ? ""
+                                                         : tw_text_phrase(", as %ss", handle).text);
+}
+
+static struct tw_phrase count_words(const json_object *job, const struct culprit *culprit,
+                                    const json_object *headline, bool holds_any)
+{
     const json_object *block = culprit->block.json;
-    struct tw_phrase live = live_words(culprit->block);
+    struct tw_phrase live =
+        culprit->trouble == UNFREED ? live_words(culprit->block) : all_live_words(job);
     if (is_running(job))
-        return tw_text_phrase("has %s%s", live.text,
-                              tw_json_is(block, "verdict", "unfreed") ? ", no leak so far" : "");
+        return tw_text_phrase("has %s%s", live.text, holds_any ? ", no leak so far" : "");
     if (culprit->trouble != UNFREED || !tw_json_get(headline, "frame"))
         return tw_text_phrase("%s with %s", ending_of(job).text, live.text);
     int64_t own = tw_json_count(culprit->row, "live");
@@ -225,6 +286,7 @@ static void set_condition(json_object *job, json_object *headline, enum trouble 
         const char *condition, *level;
     } conditions[] =
         {
+            {trouble == LIMIT, "exhausted", "critical"},
             {trouble == LEAK, "leaking", "warning"},
             {tw_json_is(job, "state", "died"), "died", "warning"},
             {trouble == MISUSE, "misuse", "warning"},
@@ -246,10 +308,21 @@ static void set_culprit(json_object *headline, const struct culprit *culprit,
                         const json_object *before)
 {
     const json_object *row = culprit->row;
-    tw_json_set_string(headline, "handle", culprit->trouble != NONE ? culprit->block.handle : NULL);
+    bool is_limit = culprit->trouble == LIMIT;
+    tw_json_set_string(headline, "handle",
+                       is_limit                   ? tw_json_string(row, "handle")
+                       : culprit->trouble != NONE ? culprit->block.handle
+                                                  : NULL);
     tw_json_set_string(headline, "site_id", site_id_of(row));
     tw_json_set(headline, "frame", json_object_get(frame_to_fix(culprit, before)));
-    tw_json_set_string(headline, "rank_ranges", tw_row_blamed_ranks(row));
+    if (is_limit)
+        tw_json_set_string(headline, "via", tw_json_string(row, "via"));
+    else
+        tw_json_set_via(headline, tw_json_get(row, "stack"));
+    tw_json_set_string(headline, "rank_ranges",
+                       is_limit && tw_json_get(row, "rank")
+                           ? tw_text_phrase("%d", tw_rank_number_of(row)).text
+                           : tw_row_blamed_ranks(row));
     const json_object *grower = tw_json_bool(row, "growing") ? row : culprit->block.json;
     tw_json_set_double(headline, "growth_per_minute",
                        culprit->trouble == LEAK ? tw_json_double(grower, "growth_per_minute")
@@ -271,9 +344,11 @@ void tw_headline_set(json_object *job)
     set_condition(job, headline, culprit.trouble, holds_any);
     set_culprit(headline, &culprit, tw_json_get(job, "headline"));
     bool is_unseen = culprit.trouble == NONE && tw_json_is(job, "verdict", "unseen");
-    struct tw_phrase words = is_unseen                 ? unseen_words(job)
-                             : culprit.trouble == LEAK ? leak_words(job, culprit.block, headline)
-                                                       : count_words(job, &culprit, headline);
+    struct tw_phrase words = is_unseen                  ? unseen_words(job)
+                             : culprit.trouble == LIMIT ? limit_words(job, culprit.row, headline)
+                             : culprit.trouble == LEAK
+                                 ? leak_words(job, culprit.block, headline)
+                                 : count_words(job, &culprit, headline, holds_any);
     const char *name = tw_json_text(job, "name");
     tw_json_set_string(
         headline, "text",

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "document/fields.h"
+#include "document/frame_words.h"
 #include "document/stack_json.h"
 #include "document/vocabulary.h"
 #include "model/rank.h"
@@ -108,7 +109,7 @@ static bool changed_since(const struct tw_site *site, const struct tw_page *page
            unrecorded.freed;
 }
 
-static double site_harm(const void *site, const struct tw_page *page)
+static double listed_site_harm(const void *site, const struct tw_page *page)
 {
     struct tw_figures figures = tw_site_figures(site);
     bool is_listed =
@@ -119,7 +120,8 @@ static double site_harm(const void *site, const struct tw_page *page)
 json_object *tw_list_sites(const struct tw_job *job, struct tw_page *page)
 {
     json_object *list = tw_json_array();
-    struct tw_list sites = select_page((struct source){&job->sites, by_counts, site_harm}, page);
+    struct tw_list sites =
+        select_page((struct source){&job->sites, by_counts, listed_site_harm}, page);
     for (size_t i = 0; i < sites.count; i++) {
         const struct tw_site *site = sites.items[i];
         struct tw_ranges ranks = tw_site_ranks(site);
@@ -138,7 +140,7 @@ json_object *tw_list_sites(const struct tw_job *job, struct tw_page *page)
             tw_ranges_json(site->trend.growing ? &site->growing_ranks : &(struct tw_ranges){0}));
         tw_ranges_clear(&ranks);
         tw_json_set(entry, "trend", sparkline(job, site, page->now));
-        tw_json_set(entry, "stack", tw_stack_to_json(&site->stack));
+        tw_json_set_via(entry, tw_json_set(entry, "stack", tw_stack_to_json(&site->stack)));
     }
     tw_list_clear(&sites, NULL);
     return list;

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/words.h"
+#include "document/limit_rows.h"
 #include "document/resume.h"
 #include "document/stack_json.h"
 #include "document/vocabulary.h"
@@ -129,6 +130,8 @@ static void restore_head(struct tw_job *job, const json_object *document)
     double started = tw_json_time(document, "started");
     job->started = started > 0 && started < job->started ? started : job->started;
     tw_gaps_from_document(job, document);
+    job->watched = tw_watched_of(document);
+    tw_limits_restore(job, tw_json_get(document, "limits"));
     job->world_size = (int32_t)tw_json_int(document, "world_size");
     job->rss_bytes = tw_json_int(document, "rss_bytes");
 }
@@ -140,7 +143,9 @@ static void restore_block(struct tw_job *job, enum tw_kind kind, const json_obje
     const json_object *ranks = tw_json_get(block, "ranks"), *series = tw_json_get(block, "series");
     own->is_seen = true;
     own->peak = tw_json_int(block, "peak");
+    own->gaps = tw_kind_gaps_from_block(kind, block);
     own->trend = tw_trend_of(block);
+    own->alert_count = tw_json_int(block, "alert_count");
     for (size_t i = 0; i < job->ranks.count; i++) {
         struct tw_rank *rank = job->ranks.items[i];
         rank->figures[kind] = tw_figures_of(tw_json_at(ranks, i));

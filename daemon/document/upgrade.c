@@ -18,6 +18,15 @@ static void add_growing_ranks(json_object *site, const json_object *ranks)
     tw_ranges_clear(&growing);
 }
 
+static void upgrade_host(json_object *host)
+{
+    tw_json_set_int(tw_json_set(host, "live", tw_json_object()), tw_kinds[TW_KIND_DATATYPE].name,
+                    tw_json_count(host, "live"));
+    /* It had one part, whose id is empty. */
+    if (!tw_json_get(host, "parts"))
+        tw_json_append(tw_json_set(host, "parts", tw_json_array()), tw_json_new_string(""));
+}
+
 void tw_document_upgrade(json_object *document)
 {
     const json_object *findings = tw_json_get(document, "findings"),
@@ -32,16 +41,18 @@ void tw_document_upgrade(json_object *document)
             misuses -= tw_json_int(tw_json_at(findings, i), "count");
     tw_json_set_int(document, "misuse_count", misuses);
     tw_json_set(document, "handles", tw_json_copy(tw_json_get(document, "handles")));
-    for (size_t i = 0; i < tw_json_length(sites); i++)
-        add_growing_ranks(tw_json_at(sites, i), tw_json_get(document, "ranks"));
+    tw_json_set(document, "watched", tw_kinds_to_json(tw_watched_of(document)));
+    tw_json_set(document, "limits", tw_json_array());
+    for (size_t i = 0; i < tw_json_length(sites); i++) {
+        json_object *site = tw_json_at(sites, i);
+        add_growing_ranks(site, tw_json_get(document, "ranks"));
+        tw_json_set_via(site, tw_json_get(site, "stack"));
+    }
     for (size_t i = 0; i < tw_json_length(alerts); i++) {
         json_object *alert = tw_json_at(alerts, i);
         tw_json_set_string(alert, "level", "warning");
         tw_json_set(alert, "frame", json_object_get(tw_text_lead(tw_json_get(alert, "stack"))));
     }
-    /* A host had one part, whose id is empty. */
     for (size_t i = 0; i < tw_json_length(hosts); i++)
-        if (!tw_json_get(tw_json_at(hosts, i), "parts"))
-            tw_json_append(tw_json_set(tw_json_at(hosts, i), "parts", tw_json_array()),
-                           tw_json_new_string(""));
+        upgrade_host(tw_json_at(hosts, i));
 }

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/text.h"
+#include "base/phrase.h"
 #include "document/fields.h"
 
 enum {
@@ -26,7 +26,7 @@ static const struct {
 } gap_words[] = {
     {TW_GAP_UNKNOWN_MPI, true,
      "A rank uses an MPI library that typewatch does not know, so its calls were only forwarded."},
-    {TW_GAP_NO_MEMORY, true, "Memory ran out, so some datatypes were not counted."},
+    {TW_GAP_NO_MEMORY, true, "Memory ran out, so some handles were not counted."},
     {TW_GAP_RANK_LIMIT, true, "Some ranks were not watched: the daemon's limit was reached."},
     {TW_GAP_BAD_RECORD, true, "A rank was dropped for a malformed record: see the daemon's log."},
     {TW_GAP_LAST_WORDS, true, "A rank ended before its last counts had reached a daemon."},
@@ -38,8 +38,24 @@ static const struct {
     {TW_GAP_REGION_LIMIT, false, "The limit on regions was reached; later ones are not listed."},
     {TW_GAP_TRACE_CUT, false,
      "A trace was cut short: its size limit was reached, or it could not be written."},
+    {TW_GAP_BAD_WATCH, false,
+     "TYPEWATCH_WATCH is not a list of kinds, so the default kinds were watched."},
 };
 static const size_t gap_count = sizeof gap_words / sizeof *gap_words;
+
+/* A kind's plural stands between the two parts. */
+static const struct {
+    uint32_t bit;
+    const char *before, *after;
+} kind_gap_words[] = {
+    {TW_KIND_GAP_BINDING, "Open MPI's Fortran and C++ bindings make ",
+     " without its C calls, so those were not counted."},
+    {TW_KIND_GAP_UNSEEN, "The program freed ",
+     " that typewatch did not see being made, so it may hold more than were counted."},
+    {TW_KIND_GAP_OPTIONAL, "Some calls that make ",
+     ", which only newer MPIs have, could not be watched from the start."},
+    {TW_KIND_GAP_SOME_RANKS, "Only some of the ranks watched ", "."},
+};
 
 void tw_sentences_add(json_object *list, const char *sentence)
 {
@@ -121,6 +137,65 @@ void tw_gaps_from_document(struct tw_job *job, const json_object *document)
     take_gaps(job, tw_json_get(document, "notes"), 0);
 }
 
+static struct tw_phrase kind_gap_sentence(size_t row, enum tw_kind kind)
+{
+    return tw_text_phrase("%s%s%s", kind_gap_words[row].before, tw_kinds[kind].plural,
+                          kind_gap_words[row].after);
+}
+
+/* The datatypes' block is the job itself, which these must not make incomplete. */
+static const char *kind_gaps_key(enum tw_kind kind)
+{
+    return kind == TW_KIND_DATATYPE ? "notes" : "incomplete_reasons";
+}
+
+void tw_kind_gaps_to_block(enum tw_kind kind, uint32_t gaps, json_object *block)
+{
+    if (kind != TW_KIND_DATATYPE) {
+        tw_json_set_bool(block, "complete", !gaps);
+        tw_json_set(block, kind_gaps_key(kind), tw_json_array());
+    }
+    for (size_t i = 0; i < sizeof kind_gap_words / sizeof *kind_gap_words; i++)
+        if (gaps & kind_gap_words[i].bit)
+            add_sentence(block, kind_gaps_key(kind), kind_gap_sentence(i, kind).text);
+}
+
+uint32_t tw_kind_gaps_from_block(enum tw_kind kind, const json_object *block)
+{
+    const json_object *sentences = tw_json_get(block, kind_gaps_key(kind));
+    uint32_t gaps = 0;
+    for (size_t at = 0; tw_json_string_at(sentences, at); at++)
+        for (size_t i = 0; i < sizeof kind_gap_words / sizeof *kind_gap_words; i++)
+            if (strcmp(tw_json_string_at(sentences, at), kind_gap_sentence(i, kind).text) == 0)
+                gaps |= kind_gap_words[i].bit;
+    return gaps;
+}
+
+int tw_kind_named(const char *name)
+{
+    return name ? tw_kind_find(name, strlen(name)) : -1;
+}
+
+json_object *tw_kinds_to_json(uint32_t kinds)
+{
+    json_object *names = tw_json_array();
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        if (kinds & TW_KIND_BIT(kind))
+            tw_json_append(names, tw_json_new_string(tw_kinds[kind].name));
+    return names;
+}
+
+uint32_t tw_watched_of(const json_object *document)
+{
+    const json_object *names = tw_json_get(document, "watched");
+    uint32_t kinds = names ? 0 : TW_KIND_BIT(TW_KIND_DATATYPE);
+    for (size_t i = 0; i < tw_json_length(names); i++) {
+        int kind = tw_kind_named(tw_json_string_at(names, i));
+        kinds |= kind < 0 ? 0 : TW_KIND_BIT(kind);
+    }
+    return kinds;
+}
+
 json_object *tw_counts_to_json(struct tw_counts counts)
 {
     json_object *json = tw_json_object();
@@ -186,6 +261,13 @@ double tw_row_harm(const json_object *row)
         return tw_figures_harm(&figures);
     /* Findings come in another order on each node, so their keys break the ties. */
     return (double)figures.misuses + (double)tw_row_key(tw_finding_fields, row) / 0x1p65;
+}
+
+double tw_site_harm(const json_object *site)
+{
+    struct tw_figures figures = tw_figures_of(site);
+    int kind = tw_kind_named(tw_json_string(site, "handle"));
+    return tw_figures_harm_among_kinds(&figures, kind < 0 ? TW_KIND_DATATYPE : kind);
 }
 
 struct tw_block tw_block_at(const json_object *document, size_t index)

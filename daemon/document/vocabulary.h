@@ -14,6 +14,16 @@ bool tw_gaps_spare_counts(uint32_t gaps); /* whether a job with these is complet
 void tw_gaps_to_document(const struct tw_job *job, json_object *document);
 void tw_gaps_from_document(struct tw_job *job, const json_object *document);
 
+/* The same for the gaps of one kind, in its block. */
+void tw_kind_gaps_to_block(enum tw_kind kind, uint32_t gaps, json_object *block);
+uint32_t tw_kind_gaps_from_block(enum tw_kind kind, const json_object *block);
+
+int tw_kind_named(const char *name); /* by its name or plural; -1 for any other, and for NULL */
+json_object *tw_kinds_to_json(uint32_t kinds);
+
+/* The set of kinds that a job watched. It is empty until a rank has been seen. */
+uint32_t tw_watched_of(const json_object *document);
+
 /* These pass over a sentence that is there already, and all once the list is long. */
 void tw_sentences_add(json_object *list, const char *sentence);
 void tw_document_add_reason(json_object *document, const char *reason);
@@ -31,6 +41,9 @@ struct tw_figures tw_figures_of(const json_object *row);
 
 /* tw_figures_harm for any row. A finding's is by its count, and an alert that fires is urgent. */
 double tw_row_harm(const json_object *row);
+
+/* The same for a site, where sites of several kinds are compared. */
+double tw_site_harm(const json_object *site);
 
 /* A document's figures for one kind of handle. Those of datatypes are at its top level. */
 struct tw_block {

@@ -215,6 +215,16 @@ static int apply_region(struct tw_feed *feed, const struct tw_record *record,
     return 0;
 }
 
+static void apply_kind(struct tw_feed *feed, const struct tw_wire_kind *sent)
+{
+    struct tw_wire_kind kind = *sent;
+    kind.peak = bounded(sent->peak);
+    kind.low = bounded(sent->low);
+    kind.limit = bounded(sent->limit);
+    kind.refused_at = bounded(sent->refused_at);
+    tw_rank_set_kind(feed->rank, sent->header.handle - TW_WIRE_HANDLE(0), &kind);
+}
+
 static int apply(struct tw_feed *feed, const struct tw_record *record, int *fd,
                  struct tw_error *error)
 {
@@ -224,8 +234,7 @@ static int apply(struct tw_feed *feed, const struct tw_record *record, int *fd,
         tw_rank_close_batch(feed->rank);
         return 0;
     case TW_WIRE_KIND:
-        tw_rank_set_extremes(feed->rank, record->header.handle - TW_WIRE_HANDLE(0),
-                             bounded(record->kind.peak), bounded(record->kind.low));
+        apply_kind(feed, &record->kind);
         return 0;
     case TW_WIRE_MODULE:
         return apply_module(feed, record, fd, error);

@@ -38,11 +38,11 @@ static int check_version(const char *bytes, size_t size, struct tw_error *error)
     memcpy(&hello, bytes, size < sizeof hello ? size : sizeof hello);
     if (hello.magic != TW_WIRE_MAGIC)
         return tw_fail(error, "malformed record: a hello that is not typewatch's");
-    if (hello.version != TW_WIRE_VERSION)
+    if (hello.version < TW_WIRE_OLDEST_VERSION || hello.version > TW_WIRE_VERSION)
         return tw_fail(error,
-                       "unknown protocol version %u (this daemon speaks %d); use the "
+                       "unknown protocol version %u (this daemon speaks %d to %d); use the "
                        "libtypewatch.so that came with it",
-                       hello.version, TW_WIRE_VERSION);
+                       hello.version, TW_WIRE_OLDEST_VERSION, TW_WIRE_VERSION);
     return 0;
 }
 

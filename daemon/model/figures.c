@@ -28,13 +28,25 @@ bool tw_figures_are_tidy(const struct tw_figures *figures)
     return figures->counts.freed > tw_counts_live(figures->counts) && !figures->trend.growing;
 }
 
-double tw_figures_harm(const struct tw_figures *figures)
+static double weighed_harm(const struct tw_figures *figures, double weight, double leak_weight)
 {
     double live = fmax(0, (double)tw_counts_live(figures->counts));
     double held = live - (double)figures->ignored_live;
     if (held <= 0)
         return live / (live + 1) * TW_HARM_IGNORED;
     if (figures->trend.growing)
-        return TW_HARM_URGENT * (1 + fmax(0, figures->trend.growth_per_minute));
+        return TW_HARM_URGENT * leak_weight * (1 + fmax(0, figures->trend.growth_per_minute));
+    held *= weight;
     return TW_HARM_IGNORED + (tw_figures_are_kept_once(figures) ? held / (held + 1) : held);
+}
+
+double tw_figures_harm(const struct tw_figures *figures)
+{
+    return weighed_harm(figures, 1, 1);
+}
+
+double tw_figures_harm_among_kinds(const struct tw_figures *figures, enum tw_kind kind)
+{
+    const double scarce = 0x1p60, bytes = tw_kinds[kind].usual_bytes;
+    return weighed_harm(figures, bytes, tw_kinds[kind].traits & TW_TRAIT_CONTEXT ? scarce : bytes);
 }

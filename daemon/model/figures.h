@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "shim/common/kinds.h"
+
 struct tw_counts {
     int64_t created, committed, freed;
 };
@@ -57,5 +59,9 @@ bool tw_figures_are_tidy(const struct tw_figures *figures);
 #define TW_HARM_URGENT 0x1p600
 #define TW_HARM_IGNORED 1.0
 double tw_figures_harm(const struct tw_figures *figures);
+
+/* The same order and bounds, with each handle weighed by its kind's usual size. A leak of what MPI
+ * has few of comes before all others. */
+double tw_figures_harm_among_kinds(const struct tw_figures *figures, enum tw_kind kind);
 
 #endif

@@ -40,6 +40,11 @@ enum tw_job_gap {
     TW_GAP_EARLIER = 1 << 19,    /* what was stored before could not be taken up */
 };
 
+/* The bit continues enum tw_wire_kind_gap. */
+enum {
+    TW_KIND_GAP_SOME_RANKS = 1 << 16 /* only some of the ranks watched the kind */
+};
+
 struct tw_usage {
     struct tw_counts counts;
     int64_t calls, nanoseconds;
@@ -98,6 +103,8 @@ struct tw_rank {
     int64_t rss_bytes;
     struct tw_figures figures[TW_KIND_COUNT]; /* judged, but for `counts` and `peak` */
     int64_t undecided_live[TW_KIND_COUNT];    /* judged: may turn out to be ignored, once placed */
+    int64_t refused_at[TW_KIND_COUNT];        /* as in struct tw_wire_kind */
+    uint32_t watched, pending; /* sets of kinds: those that it counts, and is making just now */
 
     /* Each by the rank's own ids, and emptied when the rank is retired. */
     struct tw_list tallies;                  /* struct tw_tally */
@@ -140,13 +147,24 @@ struct tw_event {
     uint64_t value;
 };
 
+/* The most of one kind that a rank can hold, and a rank's use of it. */
+struct tw_limit {
+    int64_t limit, used;
+    int32_t rank;
+    bool is_reached;
+};
+
 /* One kind of handle in a job. tw_job_figures adds what is ignored. */
 struct tw_job_kind {
     bool is_seen; /* datatypes always are */
     struct tw_counts counts;
-    int64_t peak;          /* on one rank */
-    int64_t high;          /* the most live since the last tick */
-    struct tw_trend trend; /* judged; `growing` makes the verdict */
+    int64_t peak;                    /* on one rank */
+    int64_t high;                    /* the most live since the last tick */
+    struct tw_trend trend;           /* judged; `growing` makes the verdict */
+    int64_t alert_count;             /* judged: how many have fired */
+    uint32_t gaps;                   /* enum tw_wire_kind_gap bits, and TW_KIND_GAP_SOME_RANKS */
+    int64_t limit;                   /* for one rank; 0 if unknown */
+    struct tw_limit reached_earlier; /* before a restart; else zero */
     struct tw_history history;
 };
 
@@ -163,6 +181,7 @@ struct tw_job {
     char bypassers[256]; /* the libraries that caused TW_GAP_BYPASSED, with commas between them */
     int32_t world_size;  /* the largest that a rank has named; 0 if none has */
 
+    uint32_t watched; /* the kinds that any rank counts; none until a rank has said */
     struct tw_job_kind kinds[TW_KIND_COUNT];
     int64_t rss_bytes; /* of the running ranks; once none runs, the last such sum */
     size_t running_ranks;

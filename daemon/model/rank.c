@@ -87,10 +87,34 @@ void tw_rank_set_state(struct tw_rank *rank, enum tw_state state, double now)
     }
 }
 
-void tw_rank_set_extremes(struct tw_rank *rank, enum tw_kind kind, int64_t peak, int64_t low)
+/* The most that were ever live, and the fewest since the last batch. */
+static void set_extremes(struct tw_rank *rank, enum tw_kind kind, int64_t peak, int64_t low)
 {
     rank->figures[kind].peak = MAX(rank->figures[kind].peak, peak);
     rank->low_since[kind] = MIN(rank->low_since[kind], low);
+}
+
+void tw_rank_set_kind(struct tw_rank *rank, enum tw_kind kind, const struct tw_wire_kind *record)
+{
+    struct tw_job_kind *sum = &rank->job->kinds[kind];
+    if (kind != TW_KIND_DATATYPE)
+        set_extremes(rank, kind, (int64_t)record->peak, (int64_t)record->low);
+    rank->watched |= TW_KIND_BIT(kind);
+    rank->pending =
+        (rank->pending & ~TW_KIND_BIT(kind)) | (record->pending ? TW_KIND_BIT(kind) : 0);
+    rank->refused_at[kind] = (int64_t)record->refused_at;
+    if (record->limit)
+        sum->limit = (int64_t)record->limit;
+    sum->gaps |= record->gaps & (TW_KIND_GAP_SOME_RANKS - 1);
+    sum->is_seen |= record->gaps != 0;
+}
+
+static void set_watched(struct tw_job *job, uint32_t watched)
+{
+    for (int kind = 0; job->watched && job->watched != watched && kind < TW_KIND_COUNT; kind++)
+        if ((job->watched ^ watched) & TW_KIND_BIT(kind))
+            job->kinds[kind].gaps |= TW_KIND_GAP_SOME_RANKS;
+    job->watched |= watched;
 }
 
 void tw_rank_set_process(struct tw_rank *rank, const struct tw_wire_process *process)
@@ -101,7 +125,8 @@ void tw_rank_set_process(struct tw_rank *rank, const struct tw_wire_process *pro
     if (process->rss_bytes)
         rank->rss_bytes = (int64_t)process->rss_bytes;
     rank->finalized = process->phase == TW_PHASE_FINALIZED;
-    tw_rank_set_extremes(rank, TW_KIND_DATATYPE, (int64_t)process->peak, (int64_t)process->low);
+    set_extremes(rank, TW_KIND_DATATYPE, (int64_t)process->peak, (int64_t)process->low);
+    set_watched(job, rank->watched ? rank->watched : TW_KIND_BIT(TW_KIND_DATATYPE));
     job->world_size = MAX(job->world_size, process->world_size);
     job->gaps |= process->gaps & (TW_GAP_RANK_LIMIT - 1);
 }

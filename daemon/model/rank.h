@@ -28,8 +28,7 @@ struct tw_rank *tw_rank_add(struct tw_job *job, uint32_t pid, uint64_t start_tic
 void tw_rank_destroy(void *rank);
 
 void tw_rank_set_state(struct tw_rank *rank, enum tw_state state, double now);
-/* The most that were ever live, and the fewest since the last batch. */
-void tw_rank_set_extremes(struct tw_rank *rank, enum tw_kind kind, int64_t peak, int64_t low);
+void tw_rank_set_kind(struct tw_rank *rank, enum tw_kind kind, const struct tw_wire_kind *record);
 void tw_rank_set_process(struct tw_rank *rank, const struct tw_wire_process *process);
 
 /* Publishes the sum of the tallies as the rank's counts: they are whole only between batches. */

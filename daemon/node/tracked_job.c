@@ -278,12 +278,11 @@ void tw_tracked_relock(struct tw_tracked_job *tracked, struct tw_job *snapshot)
 json_object *tw_tracked_document(struct tw_tracked_job *tracked, enum tw_extent extent)
 {
     json_object *alerts = tw_judge_alerts(tracked->judge), *document = NULL;
-    int64_t fired = tw_judge_fired_count(tracked->judge);
     double now = tw_clock_now();
     struct tw_job *job =
         extent == TW_EXTENT_HEAD ? tracked->job : tw_tracked_snapshot_and_unlock(tracked);
     if (job)
-        document = tw_document_build(job, extent, alerts, fired, now);
+        document = tw_document_build(job, extent, alerts, now);
     else
         json_object_put(alerts);
     if (extent != TW_EXTENT_HEAD)

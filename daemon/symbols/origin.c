@@ -129,7 +129,9 @@ bool tw_origin_installed_together(const char *program, const char *library)
 
 bool tw_origin_is_wrapper(const char *function)
 {
-    static const char *const classes[] = {"MPI::Datatype::*", "MPI::File::*", NULL};
+    static const char *const classes[] = {
+        "MPI::Datatype::*", "MPI::File::*", "MPI::Comm::*", "MPI::*comm::*",      "MPI::Win::*",
+        "MPI::Group::*",    "MPI::Info::*", "MPI::Op::*",   "MPI::Errhandler::*", NULL};
     static const char *const suffixes[] = {"", "_", "__", "_f", "_f08*", "_c_f08*", NULL};
     function += *function == 'P' || *function == 'p';
     if (strncasecmp(function, "MPI", 3) != 0)

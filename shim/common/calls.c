@@ -6,7 +6,7 @@
     _Static_assert(sizeof(signature) == (arity) + 1, "the arity of " #name);
 TW_CALLS(CHECK)
 
-const struct tw_call_info tw_calls[TW_CALL_COUNT] = {TW_CALLS(TW_CALL_INFO)};
+const struct tw_call_info tw_calls[TW_CALL_COUNT] = TW_CALL_INFOS;
 
 int tw_call_find(const char *name)
 {
@@ -20,7 +20,7 @@ int tw_call_narrower(int call)
 {
     const char *name = call < 0 ? "" : tw_calls[call].name;
     size_t stem = strlen(name) - strlen("_c");
-    if (call < 0 || strcmp(name + stem, "_c") != 0)
+    if (call < 0 || tw_calls[call].is_optional || strcmp(name + stem, "_c") != 0)
         return -1;
     for (int older = 0; older < TW_CALL_COUNT; older++)
         if (strncmp(tw_calls[older].name, name, stem) == 0 && !tw_calls[older].name[stem])

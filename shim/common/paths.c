@@ -63,7 +63,9 @@ int tw_default_socket(const char *state_dir, char path[TW_SOCKET_PATH_MAX + 1])
         char directory[TW_SOCKET_PATH_MAX - 24];
         int used = snprintf(directory, sizeof directory, "%s/typewatch-%u", parents[i], geteuid());
         if (fits(used, sizeof directory) == 0 && make_private_directory(directory)) {
-            snprintf(path, TW_SOCKET_PATH_MAX + 1, "%s/v%d-%s", directory, TW_WIRE_VERSION, name);
+            /* Ranks with an older shim must find a newer daemon. */
+            snprintf(path, TW_SOCKET_PATH_MAX + 1, "%s/v%d-%s", directory, TW_WIRE_OLDEST_VERSION,
+                     name);
             return 0;
         }
     }

@@ -27,7 +27,8 @@
 #define TW_WIRE_SCRIPT (UINT32_MAX - 1)    /* in place of a module: a Python frame */
 
 enum {
-    TW_WIRE_VERSION = 1,
+    TW_WIRE_VERSION = 2,
+    TW_WIRE_OLDEST_VERSION = 1,     /* it has only datatypes, and no KIND record */
     TW_WIRE_MAX_PACKET = 64 * 1024, /* and so the largest record */
     TW_WIRE_MAX_JOURNAL = 128 * 1024 * 1024,
     TW_WIRE_MAX_MODULES = 4096,
@@ -96,6 +97,7 @@ enum tw_wire_gap {
     TW_GAP_REGION_LIMIT = 1 << 4,  /* some regions were not recorded */
     TW_GAP_TRACE_CUT = 1 << 5,     /* the trace stopped early or never started; counts go on */
     TW_GAP_BYPASSED = 1 << 6,      /* some calls reach MPI without passing through the shim */
+    TW_GAP_BAD_WATCH = 1 << 7,     /* TYPEWATCH_WATCH was not understood; the default kinds count */
 };
 
 struct tw_wire_process {
@@ -110,11 +112,22 @@ struct tw_wire_process {
     uint64_t started_ns; /* CLOCK_MONOTONIC at the first watched call */
 };
 
-/* For the header's kind of handle, what PROCESS says of datatypes. */
+/* Why one kind's counts may be short. None of these makes the job incomplete. */
+enum tw_wire_kind_gap {
+    TW_KIND_GAP_BINDING = 1 << 0,  /* a language binding makes them without MPI's C calls */
+    TW_KIND_GAP_UNSEEN = 1 << 1,   /* one was freed that the shim had not seen being made */
+    TW_KIND_GAP_OPTIONAL = 1 << 2, /* some optional calls were not watched from the start */
+};
+
+/* One for each kind that the rank watches, before its first PROCESS. */
 struct tw_wire_kind {
     struct tw_wire_header header;
-    uint64_t peak;
+    uint64_t peak; /* these two as in PROCESS; for datatypes they are there, and unused here */
     uint64_t low;
+    uint64_t limit;      /* the most that the rank can hold; 0 if unknown */
+    uint64_t refused_at; /* how many counted toward it when a call failed for it; 0 if none has */
+    uint32_t pending;    /* constructors that have not returned; only for TW_TRAIT_CONTEXT */
+    uint32_t gaps;       /* enum tw_wire_kind_gap bits */
 };
 
 enum tw_wire_module_flag {
@@ -224,7 +237,7 @@ struct tw_wire_region {
 _Static_assert(sizeof(struct tw_wire_header) == 8, "wire layout");
 _Static_assert(sizeof(struct tw_wire_hello) == 40, "wire layout");
 _Static_assert(sizeof(struct tw_wire_process) == 56, "wire layout");
-_Static_assert(sizeof(struct tw_wire_kind) == 24, "wire layout");
+_Static_assert(sizeof(struct tw_wire_kind) == 48, "wire layout");
 _Static_assert(sizeof(struct tw_wire_module) == 64, "wire layout");
 _Static_assert(sizeof(struct tw_wire_frame) == 16, "wire layout");
 _Static_assert(sizeof(struct tw_wire_site) == 24, "wire layout");

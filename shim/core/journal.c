@@ -161,7 +161,7 @@ static void *reserve(size_t size, size_t spare)
 
 void *tw_journal_reserve(size_t size)
 {
-    return reserve(size, (size_t)(TW_CALL_COUNT + TW_KIND_COUNT) * TW_JOURNAL_ESSENTIAL);
+    return reserve(size, (size_t)TW_CALL_COUNT * TW_JOURNAL_ESSENTIAL);
 }
 
 void *tw_journal_reserve_essential(size_t size)
@@ -193,11 +193,11 @@ void tw_journal_publish(struct tw_wire_header *record, enum tw_wire_type type, e
 
 void tw_journal_open_kind(enum tw_kind kind)
 {
-    if (tw_journal.kinds[kind].peak)
-        return;
-    struct tw_wire_kind *record = tw_journal_reserve_essential(sizeof *record);
-    tw_journal.kinds[kind] = (struct tw_journal_kind){
-        .peak = &record->peak, .low = &record->low, .changing.record = &record->header};
+    struct tw_wire_kind *record = tw_journal_reserve(sizeof *record);
+    tw_journal.kinds[kind] = (struct tw_journal_kind){.peak = &record->peak,
+                                                      .low = &record->low,
+                                                      .record = record,
+                                                      .changing.record = &record->header};
     tw_journal_publish(&record->header, TW_WIRE_KIND, kind, sizeof *record);
 }
 
@@ -220,5 +220,14 @@ void tw_journal_note_gap(enum tw_wire_gap gap)
     if (!(tw_journal.process->gaps & gap)) {
         tw_journal.process->gaps |= gap;
         tw_journal_touch_process();
+    }
+}
+
+void tw_journal_note_kind_gap(enum tw_kind kind, enum tw_wire_kind_gap gap)
+{
+    struct tw_journal_kind *own = &tw_journal.kinds[kind];
+    if (own->record && !(own->record->gaps & gap)) {
+        own->record->gaps |= gap;
+        tw_journal_touch(&own->changing);
     }
 }

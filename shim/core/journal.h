@@ -14,7 +14,7 @@
 
 enum {
     TW_JOURNAL_EVENTS = 16,     /* in one batch */
-    TW_JOURNAL_ESSENTIAL = 128, /* bytes that are kept back for each call and for each kind */
+    TW_JOURNAL_ESSENTIAL = 128, /* bytes that are kept back for each call */
 };
 
 /* A record that changes in place. Its owner keeps this, zeroed at first, for good. */
@@ -27,8 +27,9 @@ struct tw_changing {
 /* The handles of one kind, over all sites. */
 struct tw_journal_kind {
     uint64_t created, freed;
-    uint64_t *peak, *low;        /* in PROCESS for datatypes, and else in a KIND record; or NULL */
-    struct tw_changing changing; /* that KIND record */
+    uint64_t *peak, *low;        /* in PROCESS for datatypes, and else in `record` */
+    struct tw_wire_kind *record; /* NULL if the kind is not watched */
+    struct tw_changing changing; /* of that record */
 };
 
 struct tw_journal {
@@ -64,11 +65,17 @@ void *tw_journal_reserve(size_t size);
 void tw_journal_publish(struct tw_wire_header *record, enum tw_wire_type type, enum tw_kind kind,
                         size_t size);
 
-/* Never NULL: for a call's overflow site, and for a KIND record. */
+/* Never NULL: for a call's overflow site. */
 void *tw_journal_reserve_essential(size_t size);
 
-/* Before a kind's first site. Publishes its KIND record, unless it has its `peak` and `low`. */
+/* Publishes the KIND record of a kind that is to be watched. Only at the start. */
 void tw_journal_open_kind(enum tw_kind kind);
+
+/* Needs no lock. */
+static inline bool tw_journal_watches(enum tw_kind kind)
+{
+    return tw_journal.kinds[kind].record != NULL;
+}
 
 static inline struct tw_wire_header *tw_journal_at(size_t offset)
 {
@@ -94,5 +101,6 @@ static inline unsigned tw_journal_event_count(void)
 void tw_journal_touch_process(void);
 
 void tw_journal_note_gap(enum tw_wire_gap gap);
+void tw_journal_note_kind_gap(enum tw_kind kind, enum tw_wire_kind_gap gap);
 
 #endif

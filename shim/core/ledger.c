@@ -8,6 +8,7 @@ enum {
     FIRST_CAPACITY = 1024,
     MAX_CAPACITY = 1 << 30,
     REMEMBERED = 4096, /* freed handles, beside an eighth of all entries */
+    SEARCHED = 8,      /* references to one handle, for the variable that is being freed */
 };
 
 enum state {
@@ -23,7 +24,10 @@ struct tw_ledger_entry {
     uintptr_t handle;
     struct tw_site *site;
     union {
-        uint32_t older;           /* while held */
+        struct { /* while held */
+            uint32_t older;
+            uint32_t variable; /* the low bits of the address that the handle was put at, or 0 */
+        };
         struct tw_site *freed_at; /* afterwards */
     };
     uint32_t next;
@@ -132,6 +136,7 @@ static __attribute__((noinline)) void pop(struct tw_ledger *ledger, struct tw_le
     entry->site = older->site;
     entry->committed = older->committed;
     entry->older = older->older;
+    entry->variable = older->variable;
     older->next = ledger->spare;
     ledger->spare = index;
 }
@@ -207,9 +212,45 @@ bool tw_ledger_retain(struct tw_ledger *ledger, uintptr_t handle, struct tw_site
     }
     entry->site = site;
     entry->older = older;
+    entry->variable = 0;
     entry->state = HELD;
     entry->committed = false;
     return true;
+}
+
+TW_INLINE void tw_ledger_note_variable(struct tw_ledger *ledger, uintptr_t handle,
+                                       uintptr_t address)
+{
+    struct tw_ledger_entry *entry = find(ledger, handle);
+    if (TW_LIKELY(entry && entry->state == HELD))
+        entry->variable = (uint32_t)address;
+}
+
+static __attribute__((noinline)) void bring_up(struct tw_ledger *ledger,
+                                               struct tw_ledger_entry *newest, uint32_t variable)
+{
+    struct tw_ledger_entry *path[SEARCHED] = {newest};
+    size_t last = 0;
+    for (; path[last]->variable != variable; last++) {
+        if (last + 1 == SEARCHED || !path[last]->older)
+            return;
+        path[last + 1] = &ledger->entries[path[last]->older];
+    }
+    struct tw_site *site = path[last]->site;
+    for (; last > 0; last--) {
+        path[last]->site = path[last - 1]->site;
+        path[last]->variable = path[last - 1]->variable;
+    }
+    newest->site = site;
+    newest->variable = variable;
+}
+
+TW_INLINE void tw_ledger_prefer_variable(struct tw_ledger *ledger, uintptr_t handle,
+                                         uintptr_t address)
+{
+    struct tw_ledger_entry *entry = find(ledger, handle);
+    if (entry && entry->state == HELD && entry->older && entry->variable != (uint32_t)address)
+        bring_up(ledger, entry, (uint32_t)address);
 }
 
 void tw_ledger_disown(struct tw_ledger *ledger, uintptr_t handle)

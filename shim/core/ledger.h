@@ -38,6 +38,12 @@ bool tw_ledger_create(struct tw_ledger *ledger, uintptr_t handle, struct tw_site
 bool tw_ledger_retain(struct tw_ledger *ledger, uintptr_t handle, struct tw_site *site);
 bool tw_ledger_make_permanent(struct tw_ledger *ledger, uintptr_t handle);
 
+/* References to one handle differ only in the variables that they were put in. The first notes that
+ * address for the newest. The second makes a recent one with this address the newest, so that a
+ * free takes it. They are for kinds that have no commit. */
+void tw_ledger_note_variable(struct tw_ledger *ledger, uintptr_t handle, uintptr_t address);
+void tw_ledger_prefer_variable(struct tw_ledger *ledger, uintptr_t handle, uintptr_t address);
+
 /* Drops one of the library's references, if it has any. */
 void tw_ledger_disown(struct tw_ledger *ledger, uintptr_t handle);
 

@@ -133,7 +133,6 @@ struct tw_site *tw_site_add(uint64_t key, const struct tw_site_description *desc
 {
     size_t script_depth, size = measure(description, &script_depth);
     tw_lock();
-    tw_journal_open_kind(tw_calls[description->call].kind);
     struct tw_site *site = find(key), *fresh = site ? NULL : next_free();
     struct tw_wire_site *record = fresh && published_count < MAX_SITES
                                       ? tw_journal_reserve(size + sizeof *site->total)
@@ -149,13 +148,14 @@ struct tw_site *tw_site_add(uint64_t key, const struct tw_site_description *desc
     return site;
 }
 
-struct tw_site *tw_site_add_scripted(uint64_t key, uint64_t script_key)
+struct tw_site *tw_site_add_scripted(uint64_t key, uint64_t script_key, bool is_mpi4py)
 {
     tw_lock();
     struct tw_site *site = find(key), *fresh = site ? NULL : next_free();
     if (fresh && scripted_count < MAX_SITES) {
         scripted_count++;
         fresh->script_key = script_key;
+        fresh->is_mpi4py = is_mpi4py;
         site = insert(fresh, key);
     }
     tw_unlock();

@@ -13,6 +13,7 @@ struct tw_site {
     uint32_t id;
     uint8_t kind;             /* enum tw_kind, of its call */
     atomic_bool fast_path;    /* it has had so many calls that only a sample is still timed */
+    bool is_mpi4py;           /* for the native part of Python stacks: mpi4py makes the call */
     uint64_t key, script_key; /* the second: what its Python frames are hashed onto */
     struct tw_changing name;
     struct tw_site *next;
@@ -34,7 +35,7 @@ struct tw_site *tw_site_find(uint64_t key);
 struct tw_site *tw_site_add(uint64_t key, const struct tw_site_description *description);
 
 /* NULL past the limits. */
-struct tw_site *tw_site_add_scripted(uint64_t key, uint64_t script_key);
+struct tw_site *tw_site_add_scripted(uint64_t key, uint64_t script_key, bool is_mpi4py);
 
 /* Hold tw_lock. */
 void tw_site_set_name(struct tw_site *site, const char *name);

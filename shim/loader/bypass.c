@@ -1,7 +1,9 @@
 #include "shim/loader/bypass.h"
 
 #include "shim/common/calls.h"
+#include "shim/core/journal.h"
 #include "shim/loader/mpi_objects.h"
+#include "shim/mpi/library.h"
 #include "shim/rank.h"
 #include "shim/stack/modules.h"
 
@@ -27,14 +29,56 @@ struct search {
     uintptr_t library; /* that a plugin calls directly */
 };
 
+/* Open MPI's bindings make these through functions of its own. Fortran's names have suffixes. */
+static const struct {
+    enum tw_kind kind;
+    const char *prefix;
+} unseen_constructors[] = {
+    {TW_KIND_KEYVAL, "mpi_comm_create_keyval"},
+    {TW_KIND_KEYVAL, "mpi_type_create_keyval"},
+    {TW_KIND_KEYVAL, "mpi_win_create_keyval"},
+    {TW_KIND_KEYVAL, "mpi_keyval_create"},
+    {TW_KIND_KEYVAL, "_ZN3MPI4Comm16do_create_keyval"},
+    {TW_KIND_KEYVAL, "_ZN3MPI8Datatype16do_create_keyval"},
+    {TW_KIND_KEYVAL, "_ZN3MPI3Win16do_create_keyval"},
+    {TW_KIND_ERRHANDLER, "mpi_comm_create_errhandler"},
+    {TW_KIND_ERRHANDLER, "mpi_win_create_errhandler"},
+    {TW_KIND_ERRHANDLER, "mpi_file_create_errhandler"},
+    {TW_KIND_ERRHANDLER, "mpi_session_create_errhandler"},
+    {TW_KIND_ERRHANDLER, "mpi_errhandler_create"},
+    {TW_KIND_ERRHANDLER, "_ZN3MPI4Comm17Create_errhandler"},
+    {TW_KIND_ERRHANDLER, "_ZN3MPI3Win17Create_errhandler"},
+    {TW_KIND_ERRHANDLER, "_ZN3MPI4File17Create_errhandler"},
+};
+
+static void look_for_unseen_constructors(const struct link_map *object)
+{
+    if (tw_rank_mode != TW_RANK_COUNTING || tw_mpi.abi != TW_ABI_OPEN_MPI ||
+        !(tw_object_imports(object, "mpi_") || tw_object_imports(object, "_ZN3MPI")))
+        return;
+    for (size_t i = 0; i < sizeof unseen_constructors / sizeof *unseen_constructors; i++) {
+        if (!tw_object_imports(object, unseen_constructors[i].prefix))
+            continue;
+        tw_lock();
+        tw_journal_note_kind_gap(unseen_constructors[i].kind, TW_KIND_GAP_BINDING);
+        tw_unlock();
+    }
+}
+
+static bool is_caller(const struct link_map *object)
+{
+    return (tw_object_imports(object, "MPI_") || tw_object_imports(object, "PMPI_")) &&
+           !tw_mpi_library_of(object) && !tw_module_is_mpi_plugin(object->l_name);
+}
+
 static enum binding binding_of(const struct link_map *object, uintptr_t *library)
 {
     enum binding binding = ORDINARY;
-    if (!(tw_object_imports(object, "MPI_") || tw_object_imports(object, "PMPI_")) ||
-        tw_mpi_library_of(object) || tw_module_is_mpi_plugin(object->l_name))
+    if (!is_caller(object))
         return ORDINARY;
     for (struct tw_slot slot = {0}; tw_object_next_mpi_slot(object, &slot);) {
-        if (tw_call_find(slot.name + (slot.name[0] == 'P')) < 0)
+        int call = tw_call_find(slot.name + (slot.name[0] == 'P'));
+        if (call < 0 || tw_calls[call].is_optional)
             continue;
         const struct link_map *bound_to = tw_slot_bound_to(&slot);
         if (bound_to == tw_loader_self())
@@ -48,10 +92,17 @@ static enum binding binding_of(const struct link_map *object, uintptr_t *library
     return tw_scope_is_global(object) && !tw_scope_root(object) ? ORDINARY : binding;
 }
 
+bool tw_bypass_is_watched_caller(const struct link_map *object)
+{
+    uintptr_t library;
+    return is_caller(object) && binding_of(object, &library) != DIRECT;
+}
+
 static enum binding look_at(const struct link_map *object, struct search *search)
 {
     uintptr_t library = 0;
     enum binding binding = binding_of(object, &library);
+    look_for_unseen_constructors(object);
     if (binding == DIRECT) {
         /* The user knows the plugin by the name that dlopen was given. */
         const struct link_map *root = tw_scope_root(object);

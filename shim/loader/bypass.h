@@ -1,5 +1,7 @@
 /* bypass.h: finds the libraries whose MPI calls do not come to the shim, such as a plugin that was
  * opened with RTLD_DEEPBIND. The counts are then incomplete, and the ledger proves no misuse.
+ * Where a program uses a binding that goes past the shim for one kind, that holds for the kind
+ * alone.
  *
  * Such calls are not drawn in by rebinding them: some have been made before they can be found, and
  * a library that translates one MPI's ABI to another's relies on that very binding.
@@ -7,7 +9,7 @@
 #ifndef TW_LOADER_BYPASS_H
 #define TW_LOADER_BYPASS_H
 
-#include <stdint.h>
+#include "shim/loader/object.h"
 
 /* Looks at an object that dlopen gave, and at those that it needs, before they are unloaded. With
  * NULL, at what may have changed since it last looked, which is cheap if nothing was loaded. */
@@ -15,5 +17,9 @@ void tw_bypass_check(void *handle);
 
 /* A call has gone to this MPI library, which is not the one that the rank counts. */
 void tw_bypass_note(uintptr_t library);
+
+/* Whether an object calls MPI, is no part of it, and is not known to bypass the shim. Inside a
+ * visit. */
+bool tw_bypass_is_watched_caller(const struct link_map *object);
 
 #endif

@@ -7,7 +7,8 @@
 #include "shim/host/reader.h"
 
 enum {
-    HIDDEN_VERSION = 0x8000 /* an older definition, kept for programs that ask for it */
+    HIDDEN_VERSION = 0x8000, /* such a definition is only for programs that ask for its version */
+    SECOND_VERSION = 3,      /* the first that an object names is 2 */
 };
 
 struct tables {
@@ -22,6 +23,7 @@ struct segment_search {
     uint32_t type;
     const char *object_name; /* the very pointer that its link map has */
     uintptr_t start, end;
+    uint32_t flags;
 };
 
 static int find_segment(struct dl_phdr_info *object, size_t size, void *data)
@@ -31,6 +33,7 @@ static int find_segment(struct dl_phdr_info *object, size_t size, void *data)
     for (size_t i = 0; i < object->dlpi_phnum; i++) {
         search->start = object->dlpi_addr + object->dlpi_phdr[i].p_vaddr;
         search->end = search->start + object->dlpi_phdr[i].p_memsz;
+        search->flags = object->dlpi_phdr[i].p_flags;
         search->object_name = object->dlpi_name;
         if (object->dlpi_phdr[i].p_type == search->type && search->address >= search->start &&
             search->address < search->end)
@@ -110,18 +113,46 @@ static uint32_t search_old_hash(const struct tables *tables, const char *name)
     return index;
 }
 
+static uint32_t search_hash(const struct tables *tables, const char *name)
+{
+    return tables->gnu_hash   ? search_gnu_hash(tables, name)
+           : tables->old_hash ? search_old_hash(tables, name)
+                              : 0;
+}
+
 uintptr_t tw_object_symbol(const struct link_map *object, const char *name)
 {
     struct tables tables = tables_of(object);
-    uint32_t index = tables.gnu_hash   ? search_gnu_hash(&tables, name)
-                     : tables.old_hash ? search_old_hash(&tables, name)
-                                       : 0;
+    uint32_t index = search_hash(&tables, name);
     if (!index)
         return 0;
     uintptr_t address = object->l_addr + tables.symbols[index].st_value;
     if (ELF64_ST_TYPE(tables.symbols[index].st_info) == STT_GNU_IFUNC)
         return ((uintptr_t(*)(unsigned long))address)(getauxval(AT_HWCAP));
     return address;
+}
+
+bool tw_object_show_symbol(const struct link_map *object, const char *name, bool is_shown)
+{
+    struct tables tables = tables_of(object);
+    ElfW(Half) *versions = (ElfW(Half) *)tables.versions;
+    ElfW(Half) wanted = is_shown ? VER_NDX_GLOBAL : HIDDEN_VERSION | SECOND_VERSION;
+    tables.versions = NULL;
+    uint32_t index = versions ? search_hash(&tables, name) : 0;
+    if (!index || versions[index] == wanted)
+        return index || !is_shown;
+    struct segment_search search = {.address = (uintptr_t)&versions[index], .type = PT_LOAD};
+    void *page = (void *)(search.address & -(uintptr_t)getpagesize());
+    if (!dl_iterate_phdr(find_segment, &search))
+        return false;
+    /* Some linkers put the table on a page with code. */
+    int protection =
+        PROT_READ | (search.flags & PF_X ? PROT_EXEC : 0) | (search.flags & PF_W ? PROT_WRITE : 0);
+    if (mprotect(page, 1, protection | PROT_WRITE) != 0)
+        return false;
+    __atomic_store_n(&versions[index], wanted, __ATOMIC_RELAXED);
+    mprotect(page, 1, protection);
+    return true;
 }
 
 static bool starts_with(const char *text, const char *prefix)
@@ -166,7 +197,8 @@ bool tw_object_next_mpi_slot(const struct link_map *object, struct tw_slot *slot
             at < call_count ? &calls[at] : &others[at - call_count + nameless];
         slot->name = tables.names + tables.symbols[ELF64_R_SYM(entry->r_info)].st_name;
         slot->address = object->l_addr + entry->r_offset;
-        if (starts_with(slot->name + (slot->name[0] == 'P'), "MPI_") &&
+        const char *name = slot->name + (slot->name[0] == 'P');
+        if ((starts_with(name, "MPI_") || starts_with(name, "MPIX_")) &&
             slot->address % sizeof(uintptr_t) == 0)
             return true;
     }

@@ -13,6 +13,10 @@ const struct link_map *tw_object_at(uintptr_t address);
 /* Where the object itself defines a name, or 0. */
 uintptr_t tw_object_symbol(const struct link_map *object, const char *name);
 
+/* Lets look-ups find a name that the object defines under its second version, or hides it again.
+ * Returns false if the system does not allow that. */
+bool tw_object_show_symbol(const struct link_map *object, const char *name, bool is_shown);
+
 /* Whether it leaves a name with this prefix for another object to define. */
 bool tw_object_imports(const struct link_map *object, const char *prefix);
 
@@ -26,7 +30,7 @@ struct tw_slot {
     size_t next; /* of the relocations */
 };
 
-/* Steps from a zeroed slot through all those of MPI_ and PMPI_ names. */
+/* Steps from a zeroed slot through all those of MPI_ and MPIX_ names, with or without P. */
 bool tw_object_next_mpi_slot(const struct link_map *object, struct tw_slot *slot);
 
 /* The object that the slot points into: its own, or none, while it is not bound. */

@@ -1,6 +1,7 @@
 #include "shim/mpi/predefined.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static const struct tw_named_handle datatypes[] = {
     {"MPI_AINT", 0x4c000843, 0x201, "aint"},
@@ -81,23 +82,82 @@ static const struct tw_named_handle datatypes[] = {
     {"MPIX_BFLOAT16", 0x4c00024c, 0, NULL},
 };
 
-enum {
-    DATATYPES = sizeof datatypes / sizeof *datatypes /* no kind has more named handles */
+static const struct tw_named_handle communicators[] = {
+    {"MPI_COMM_WORLD", 0x44000000, 0x101, "comm_world"},
+    {"MPI_COMM_SELF", 0x44000001, 0x102, "comm_self"},
 };
 
-static struct {
+static const struct tw_named_handle groups[] = {
+    {"MPI_GROUP_EMPTY", 0x48000000, 0x109, "group_empty"}};
+
+static const struct tw_named_handle infos[] = {{"MPI_INFO_ENV", 0x5c000001, 0x131, "info_env"}};
+
+static const struct tw_named_handle ops[] = {
+    {"MPI_MAX", 0x58000001, 0x23, "op_max"},         {"MPI_MIN", 0x58000002, 0x22, "op_min"},
+    {"MPI_SUM", 0x58000003, 0x21, "op_sum"},         {"MPI_PROD", 0x58000004, 0x24, "op_prod"},
+    {"MPI_LAND", 0x58000005, 0x30, "op_land"},       {"MPI_BAND", 0x58000006, 0x28, "op_band"},
+    {"MPI_LOR", 0x58000007, 0x31, "op_lor"},         {"MPI_BOR", 0x58000008, 0x29, "op_bor"},
+    {"MPI_LXOR", 0x58000009, 0x32, "op_lxor"},       {"MPI_BXOR", 0x5800000a, 0x2a, "op_bxor"},
+    {"MPI_MINLOC", 0x5800000b, 0x38, "op_minloc"},   {"MPI_MAXLOC", 0x5800000c, 0x39, "op_maxloc"},
+    {"MPI_REPLACE", 0x5800000d, 0x3c, "op_replace"}, {"MPI_NO_OP", 0x5800000e, 0x3d, "op_no_op"},
+};
+
+static const struct tw_named_handle errhandlers[] = {
+    {"MPI_ERRORS_ARE_FATAL", 0x54000000, 0x141, "errors_are_fatal"},
+    {"MPI_ERRORS_RETURN", 0x54000001, 0x143, "errors_return"},
+    {"MPI_ERRORS_ABORT", 0x54000003, 0x142, "errors_abort"},
+    {"MPI::ERRORS_THROW_EXCEPTIONS", 0x54000002, 0, "errors_throw_exceptions"},
+};
+
+/* Open MPI's MPI_TAG_UB is 0, which reads as a keyval that was never set. */
+static const struct tw_named_handle keyvals[] = {
+    {"MPI_TAG_UB", 0x64400001, 501, NULL},
+    {"MPI_HOST", 0x64400003, 503, "1"},
+    {"MPI_IO", 0x64400005, 502, "2"},
+    {"MPI_WTIME_IS_GLOBAL", 0x64400007, 504, "3"},
+    {"MPI_APPNUM", 0x6440000d, 505, "4"},
+    {"MPI_LASTUSEDCODE", 0x6440000b, 506, "5"},
+    {"MPI_UNIVERSE_SIZE", 0x64400009, 507, "6"},
+    {"MPI_WIN_BASE", 0x66000001, 601, "7"},
+    {"MPI_WIN_SIZE", 0x66000003, 603, "8"},
+    {"MPI_WIN_DISP_UNIT", 0x66000005, 602, "9"},
+    {"MPI_WIN_CREATE_FLAVOR", 0x66000007, 604, "10"},
+    {"MPI_WIN_MODEL", 0x66000009, 605, "11"},
+};
+
+#define LENGTH(rows) (sizeof(rows) / sizeof *(rows))
+#define LIST(rows)                                                                                 \
+    {                                                                                              \
+        rows, LENGTH(rows), (uintptr_t[LENGTH(rows)])                                              \
+        {                                                                                          \
+            0                                                                                      \
+        }                                                                                          \
+    }
+
+static const struct {
     const struct tw_named_handle *rows;
     size_t count;
-    uintptr_t handles[DATATYPES];
-} lists[TW_KIND_COUNT] = {[TW_KIND_DATATYPE] = {.rows = datatypes, .count = DATATYPES}};
+    uintptr_t *handles; /* in the MPI at hand */
+} lists[TW_KIND_COUNT] = {
+    [TW_KIND_DATATYPE] = LIST(datatypes),
+    [TW_KIND_COMMUNICATOR] = LIST(communicators),
+    [TW_KIND_GROUP] = LIST(groups),
+    [TW_KIND_INFO] = LIST(infos),
+    [TW_KIND_OP] = LIST(ops),
+    [TW_KIND_ERRHANDLER] = LIST(errhandlers),
+    [TW_KIND_KEYVAL] = LIST(keyvals),
+};
 
-static uintptr_t value_of(const struct tw_named_handle *row, void *(*find)(const char *name))
+static uintptr_t value_of(enum tw_kind kind, const struct tw_named_handle *row,
+                          void *(*find)(const char *name))
 {
     char variable[64];
     if (tw_mpi.abi != TW_ABI_OPEN_MPI)
         return tw_mpi.abi == TW_ABI_MPICH ? row->mpich : row->standard;
     if (!row->open_mpi)
         return 0;
+    if (!tw_mpi.is_wide[kind])
+        return (uint32_t)strtol(row->open_mpi, NULL, 10);
     snprintf(variable, sizeof variable, "ompi_mpi_%s", row->open_mpi);
     return (uintptr_t)find(variable);
 }
@@ -105,9 +165,9 @@ static uintptr_t value_of(const struct tw_named_handle *row, void *(*find)(const
 void tw_predefined_load(void *(*find_variable)(const char *name))
 {
     for (int kind = 0; kind < TW_KIND_COUNT; kind++) {
-        tw_mpi.null[kind] = value_of(&tw_kinds[kind].null, find_variable);
+        tw_mpi.null[kind] = value_of(kind, &tw_kinds[kind].null, find_variable);
         for (size_t i = 0; i < lists[kind].count; i++)
-            lists[kind].handles[i] = value_of(&lists[kind].rows[i], find_variable);
+            lists[kind].handles[i] = value_of(kind, &lists[kind].rows[i], find_variable);
     }
 }
 

@@ -51,7 +51,9 @@ static bool add(struct tw_packet *packet, struct tw_wire_header *record)
     if (record->type == TW_WIRE_TOTAL) {
         struct tw_wire_total *total = (struct tw_wire_total *)record;
         total->low = total->created - total->freed;
-    } else if (record->type == TW_WIRE_KIND || record->type == TW_WIRE_PROCESS) {
+    } else if (record->type == (record->handle == TW_WIRE_HANDLE(TW_KIND_DATATYPE)
+                                    ? TW_WIRE_PROCESS
+                                    : TW_WIRE_KIND)) {
         struct tw_journal_kind *kind = &tw_journal.kinds[record->handle - TW_WIRE_HANDLE(0)];
         *kind->low = kind->created - kind->freed;
     }

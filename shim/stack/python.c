@@ -11,6 +11,9 @@ static struct {
     int (*is_initialized)(void);
     void *(*running_thread)(void);
     void *(*this_thread)(void);
+    void *(*first_interpreter)(void);
+    void *(*first_thread)(void *);
+    void *(*next_thread)(void *);
     int (*lock)(void);
     void (*unlock)(int);
     void (*fetch_error)(void **, void **, void **);
@@ -51,6 +54,9 @@ static void resolve(void)
     if (!(python.running_thread = tw_loader_global_symbol("PyThreadState_GetUnchecked")))
         python.running_thread = need("_PyThreadState_UncheckedGet");
     python.this_thread = need("PyGILState_GetThisThreadState");
+    python.first_interpreter = need("PyInterpreterState_Head");
+    python.first_thread = need("PyInterpreterState_ThreadHead");
+    python.next_thread = need("PyThreadState_Next");
     python.lock = need("PyGILState_Ensure");
     python.unlock = need("PyGILState_Release");
     python.fetch_error = need("PyErr_Fetch");
@@ -153,20 +159,25 @@ static void name_caller(void *data)
     caller->is_mpi4py = object && strstr(object->l_name, "/mpi4py/MPI.");
 }
 
-static void look_at_caller(void *caller)
-{
-    tw_loader_visit(name_caller, caller);
-}
-
-void tw_python_capture_unlocked(struct tw_script *script, const void *return_address)
+bool tw_python_is_mpi4py(const void *return_address)
 {
     struct caller caller = {.return_address = (uintptr_t)return_address};
-    tw_python_capture(script);
-    if (script->depth > 0 || !python.is_initialized() || !python.this_thread())
-        return;
-    tw_work_stack_run(look_at_caller, &caller);
-    if (!caller.is_mpi4py)
-        return;
+    tw_loader_visit(name_caller, &caller);
+    return caller.is_mpi4py;
+}
+
+enum tw_python_lock tw_python_lock_state(void)
+{
+    void *own = python.is_initialized() ? python.this_thread() : NULL;
+    if (!own || own == python.running_thread())
+        return TW_PYTHON_LOCK_NOT_NEEDED;
+    bool is_alone =
+        python.first_thread(python.first_interpreter()) == own && !python.next_thread(own);
+    return is_alone ? TW_PYTHON_LOCK_FREE : TW_PYTHON_LOCK_SHARED;
+}
+
+void tw_python_capture_unlocked(struct tw_script *script)
+{
     int state = python.lock();
     tw_python_capture(script);
     python.unlock(state);

@@ -25,8 +25,19 @@ uintptr_t tw_python_code(void);
  * interpreter's lock: waiting for it could deadlock the job. Never on a work stack. */
 void tw_python_capture(struct tw_script *script);
 
-/* The same, but if the caller at `return_address` is mpi4py, it takes the lock for a moment. That
- * is safe there: mpi4py has only just let go of it, and takes it back after the call. */
-void tw_python_capture_unlocked(struct tw_script *script, const void *return_address);
+/* Whether a call comes from mpi4py, which lets go of that lock around most of its calls and takes
+ * it back afterwards. On a work stack. */
+bool tw_python_is_mpi4py(const void *return_address);
+
+enum tw_python_lock {
+    TW_PYTHON_LOCK_NOT_NEEDED, /* this thread holds it, or runs no Python */
+    TW_PYTHON_LOCK_FREE,       /* it has let go of it, and no other thread runs Python */
+    TW_PYTHON_LOCK_SHARED,     /* it has let go of it, and another may hold it */
+};
+
+enum tw_python_lock tw_python_lock_state(void);
+
+/* tw_python_capture for a thread that has let go of the lock: takes it for a moment. */
+void tw_python_capture_unlocked(struct tw_script *script);
 
 #endif

@@ -3,6 +3,7 @@
 #include "shim/host/work_stack.h"
 #include "shim/loader/bypass.h"
 #include "shim/mpi/arguments.h"
+#include "shim/mpi/ceilings.h"
 #include "shim/trace/trace.h"
 
 enum {
@@ -66,11 +67,12 @@ void tw_wrapped_call_accuse(struct tw_wrapped_call *wrapped, struct tw_misuse mi
     wrapped->provisionally = provisionally;
 }
 
-bool tw_ledgers_are_whole(void)
+bool tw_ledger_is_whole(enum tw_kind kind)
 {
     tw_work_stack_run(tw_bypass_check, NULL); /* the sender may not have looked yet */
     tw_lock();
-    bool whole = !(tw_journal.process->gaps & (TW_GAP_NO_MEMORY | TW_GAP_BYPASSED));
+    bool whole = !(tw_journal.process->gaps & (TW_GAP_NO_MEMORY | TW_GAP_BYPASSED)) &&
+                 !tw_journal.kinds[kind].record->gaps;
     tw_unlock();
     return whole;
 }
@@ -82,7 +84,7 @@ void tw_wrapped_call_suspect(struct tw_wrapped_call *wrapped, const char *fault)
         tw_lock();
         struct tw_release past = tw_ledger_recall(&tw_ledgers[wrapped->kind], wrapped->handle);
         tw_unlock();
-        if (past.outcome != TW_RELEASE_REPEATED || !tw_ledgers_are_whole())
+        if (past.outcome != TW_RELEASE_REPEATED || !tw_ledger_is_whole(wrapped->kind))
             return;
         misuse.detail = tw_handle_faults[wrapped->kind].freed;
         misuse.created_at = past.site;
@@ -96,8 +98,12 @@ void tw_wrapped_call_check(struct tw_wrapped_call *wrapped)
     tw_wrapped_call_suspect(wrapped, tw_arguments_fault(wrapped->call, wrapped->arguments));
 }
 
-void tw_wrapped_call_note_failure(const struct tw_site *site)
+void tw_wrapped_call_note_failure(enum tw_call call, const struct tw_site *site)
 {
+    const struct tw_call_info *row = &tw_calls[call];
+    /* The call that meets a limit is seldom the one to blame. */
+    if ((row->creates && tw_ceilings_explain_failure(row->kind)) || row->role == TW_ROLE_OPEN)
+        return;
     tw_finding_add(&(struct tw_misuse){
         .type = TW_FINDING_FAILED_CALL, .detail = "MPI returned an error", .site = site});
 }
@@ -111,10 +117,9 @@ static uint64_t identify(struct tw_wrapped_call *wrapped)
         at++;
     if (at < row->arity)
         wrapped->handle = tw_argument_handle(row->kind, row->signature[at], wrapped->arguments[at]);
-    if (row->role == TW_ROLE_CREATE || row->role == TW_ROLE_RETAIN)
+    if (TW_ROLE_MAKES_ONE(row->role))
         return tw_arguments_digest(row, wrapped->arguments);
-    return tw_wrapped_call_digest(wrapped->call,
-                                  at < row->arity ? wrapped->handle : wrapped->arguments[0]);
+    return tw_wrapped_call_digest(row, at < row->arity ? wrapped->handle : wrapped->arguments[0]);
 }
 
 static bool is_repeat(uint64_t digest, struct tw_caller caller)
@@ -128,8 +133,12 @@ static void begin(struct tw_wrapped_call *wrapped, struct tw_site *cached)
 {
     static const struct tw_misuse too_late = {.type = TW_FINDING_CALL_AFTER_FINALIZE,
                                               .detail = "MPI was already finalized"};
-    wrapped->site = tw_capture(cached, wrapped->call, wrapped->arguments, wrapped->caller, false);
     wrapped->late = tw_rank_is_finalized;
+    bool can_wait = tw_calls[wrapped->call].creates && !wrapped->late;
+    wrapped->site = tw_capture(cached, wrapped->call, wrapped->arguments, wrapped->caller,
+                               can_wait ? TW_BEFORE_OR_AFTER_CALL : TW_BEFORE_CALL);
+    if ((wrapped->is_site_to_come = wrapped->site == &tw_site_to_come))
+        wrapped->site = NULL;
     if (wrapped->site)
         wrapped->ticket = tw_trace_before(wrapped->call, wrapped->arguments, wrapped->site->id);
     if (wrapped->late)
@@ -143,10 +152,10 @@ static void end(const struct tw_wrapped_call *wrapped, struct timing timing)
     if (wrapped->result == TW_MPI_SUCCESS) {
         if (wrapped->provisionally)
             tw_finding_withdraw(wrapped->finding);
-        if (wrapped->late && wrapped->site)
+        if (wrapped->late && wrapped->site && !(tw_kinds[wrapped->kind].traits & TW_TRAIT_ANY_TIME))
             tw_rank_resumed();
     } else if (wrapped->site && !wrapped->accused) {
-        tw_wrapped_call_note_failure(wrapped->site);
+        tw_wrapped_call_note_failure(wrapped->call, wrapped->site);
     }
 }
 
@@ -156,7 +165,7 @@ __attribute__((noinline)) int tw_wrapped_call_run(const struct tw_steps *steps, 
                                                   struct tw_caller caller, struct tw_site *cached)
 {
     struct tw_route route = tw_route_of(target, caller.return_address);
-    if (!route.is_watched || !tw_rank_is_counting())
+    if (!route.is_watched || !tw_rank_is_counting() || !tw_journal_watches(tw_calls[call].kind))
         return tw_forward(target, route, arguments);
     struct tw_wrapped_call wrapped = {
         .call = call, .kind = tw_calls[call].kind, .arguments = arguments, .caller = caller};
@@ -177,6 +186,8 @@ __attribute__((noinline)) int tw_wrapped_call_run(const struct tw_steps *steps, 
 
     /* A callback may have forked meanwhile, and the child counts nothing. */
     if (tw_rank_mode == TW_RANK_COUNTING) {
+        if (wrapped.is_site_to_come)
+            wrapped.site = tw_capture(cached, call, arguments, caller, TW_AFTER_CALL);
         steps->after(&wrapped);
         end(&wrapped, timing);
     }

@@ -29,7 +29,8 @@ struct tw_wrapped_call {
     struct tw_caller caller;
     uintptr_t handle;     /* the first that it is given, or 0; afterwards, any that it made */
     struct tw_site *site; /* NULL if the call is the library's own */
-    bool late;            /* MPI has been finalized */
+    bool is_site_to_come;
+    bool late;                   /* MPI has been finalized */
     bool accused, provisionally; /* a finding is counted; until the call succeeds */
     int result;
     struct tw_changing *finding;
@@ -45,6 +46,9 @@ struct tw_steps {
     void (*before)(struct tw_wrapped_call *wrapped), (*after)(struct tw_wrapped_call *wrapped);
 };
 
+/* Those of the roles that make one handle. */
+extern const struct tw_steps tw_constructor_steps;
+
 /* The slow path: finds the call's site, then checks, traces, times and makes the call. One that is
  * not to be counted takes neither step. `cached` is the stack cache's answer, or NULL. */
 int tw_wrapped_call_run(const struct tw_steps *steps, enum tw_call call, struct tw_target *target,
@@ -56,10 +60,11 @@ int tw_wrapped_call_run(const struct tw_steps *steps, enum tw_call call, struct 
     TW_WRAP(name, n,                                                                               \
             tw_wrapped_call_run(&steps, TW_CALL_##name, &next, TW_ARGUMENTS(n), TW_CALLER, NULL))
 
-/* The digest of any call but a constructor. */
-static TW_INLINE uint64_t tw_wrapped_call_digest(enum tw_call call, uintptr_t handle)
+/* The digest of any call but a constructor. Going by roles pairs a kind's several frees, of which
+ * the library may call one from another. */
+static TW_INLINE uint64_t tw_wrapped_call_digest(const struct tw_call_info *row, uintptr_t handle)
 {
-    return (uint64_t)handle * TW_CALL_COUNT + call;
+    return ((uint64_t)handle * TW_KIND_COUNT + row->kind) * TW_ROLE_COUNT + row->role;
 }
 
 /* tw_count_call, for a step that does not hold tw_lock. */
@@ -77,9 +82,9 @@ void tw_wrapped_call_suspect(struct tw_wrapped_call *wrapped, const char *fault)
 void tw_wrapped_call_check(struct tw_wrapped_call *wrapped);
 
 /* For a call that MPI has refused, although nothing was suspected. */
-void tw_wrapped_call_note_failure(const struct tw_site *site);
+void tw_wrapped_call_note_failure(enum tw_call call, const struct tw_site *site);
 
-/* Whether the ledgers have seen every call, so that they can prove a misuse. */
-bool tw_ledgers_are_whole(void);
+/* Whether a kind's ledger has seen every call, so that it can prove a misuse. */
+bool tw_ledger_is_whole(enum tw_kind kind);
 
 #endif

@@ -33,18 +33,18 @@
 #define TW_NO_ARGUMENTS ((const uintptr_t[TW_CALL_MAX_ARGUMENTS]){0})
 #define TW_RETURN __builtin_return_address(0)
 
-#define TW_WRAP_ONE(symbol, count, body)                 \
-    TW_EXPORT int symbol(TW_LIST_##count(TW_PARAMETER))  \
-    {                                                    \
-        static struct tw_target next = {.name = #symbol}; \
-        return body;                                     \
+#define TW_WRAP_AS(function, text, count, body)           \
+    TW_EXPORT int function(TW_LIST_##count(TW_PARAMETER)) \
+    {                                                     \
+        static struct tw_target next = {.name = (text)};  \
+        return body;                                      \
     }
 
 /* `body` is an expression that may use `next`, `argument0` and so on, TW_ARGUMENTS, TW_RETURN and
  * TW_CALLER. */
-#define TW_WRAP(name, count, body)        \
-    TW_WRAP_ONE(MPI_##name, count, body)  \
-    TW_WRAP_ONE(PMPI_##name, count, body)
+#define TW_WRAP(name, count, body)                     \
+    TW_WRAP_AS(MPI_##name, "MPI_" #name, count, body)  \
+    TW_WRAP_AS(PMPI_##name, "PMPI_" #name, count, body)
 /* clang-format on */
 
 _Static_assert(TW_CALL_MAX_ARGUMENTS <= 13, "the lists above are as long as MPI's longest");

@@ -1,4 +1,6 @@
 /* The calls that start and end MPI, and the one that unloads code. */
+#include "shim/wrap/lifecycle.h"
+
 #include "shim/host/work_stack.h"
 #include "shim/loader/bypass.h"
 #include "shim/loader/scope.h"
@@ -19,8 +21,7 @@ static const struct stage initializing = {true, NULL, tw_rank_initialized},
 static int pass(const struct stage *stage, struct tw_target *target, const uintptr_t *arguments,
                 const void *return_address)
 {
-    bool suits_mpi = stage->starts_mpi ? !tw_rank_library() : tw_rank_is_active();
-    struct tw_route route = tw_route_afresh(target, return_address, suits_mpi);
+    struct tw_route route = tw_route_afresh(target, return_address, stage->starts_mpi);
     if (route.is_watched && stage->before)
         stage->before();
     int result = tw_forward(target, route, arguments);
@@ -34,8 +35,11 @@ TW_WRAP(Init_thread, 4, pass(&initializing, &next, TW_ARGUMENTS(4), TW_RETURN))
 TW_WRAP(Abort, 2, pass(&aborting, &next, TW_ARGUMENTS(2), TW_RETURN))
 TW_WRAP(Finalize, 0, pass(&finalizing, &next, TW_NO_ARGUMENTS, TW_RETURN))
 
-/* MPI_Session_init is left alone: programs test for it to learn whether their MPI has sessions. */
-TW_WRAP(Session_finalize, 1, pass(&closing_session, &next, TW_ARGUMENTS(1), TW_RETURN))
+int tw_close_session(struct tw_target *target, const uintptr_t *arguments,
+                     const void *return_address)
+{
+    return pass(&closing_session, target, arguments, return_address);
+}
 
 static _Atomic uintptr_t next_dlclose;
 

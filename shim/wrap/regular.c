@@ -4,16 +4,15 @@
 #include <string.h>
 
 #include "shim/mpi/arguments.h"
+#include "shim/mpi/ceilings.h"
 #include "shim/mpi/predefined.h"
 #include "shim/trace/trace.h"
 #include "shim/wrap/call.h"
 #include "shim/wrap/datatype.h"
 
-/* tw_calls again, where the compiler can see it: in a wrapper all of its row is constant. */
-static const struct tw_call_info rows[] = {TW_CALLS(TW_CALL_INFO)};
-
-/* The program has freed a handle that was made out of our sight, so there may be more such. */
-static atomic_bool has_unseen_handles[TW_KIND_COUNT];
+/* tw_calls and tw_kinds again, where the compiler can see them: in a wrapper they are constant. */
+static const struct tw_call_info rows[] = TW_CALL_INFOS;
+static const struct tw_kind_info kinds[] = {TW_KINDS(TW_KIND_ROW)};
 
 /* For what is seldom called, so that on the fast path the arguments can stay in registers. The copy
  * also rules out a tail call, which would pop the frame that a tw_caller points to. */
@@ -48,27 +47,49 @@ static TW_INLINE bool fast_path_call(enum tw_call call, tw_routine_f *routine,
     return TW_LIKELY(tw_rank_mode == TW_RANK_COUNTING);
 }
 
+static TW_INLINE uintptr_t out_pointer(const struct tw_call_info *row, const uintptr_t *arguments)
+{
+    return arguments[strchr(row->signature, 'o') - row->signature];
+}
+
 /* The handle that a constructor has made, or 0 if it made none that needs a free. A datatype's
  * constructor never gives a named one, and those are too many to search at each call. */
 static TW_INLINE uintptr_t handle_made(const struct tw_call_info *row, const uintptr_t *arguments)
 {
-    uintptr_t out = arguments[strchr(row->signature, 'o') - row->signature];
-    uintptr_t handle = tw_argument_handle(row->kind, 'p', out);
+    uintptr_t handle = tw_argument_handle(row->kind, 'p', out_pointer(row, arguments));
     return row->kind != TW_KIND_DATATYPE && tw_predefined_name(row->kind, handle) ? 0 : handle;
 }
 
-/* Returns the handle, or 0. */
-static TW_INLINE uintptr_t count_create(const struct tw_call_info *row, struct tw_site *site,
-                                        int result, const uintptr_t *arguments)
+static TW_INLINE void count_start(enum tw_kind kind)
 {
+    if (!(kinds[kind].traits & TW_TRAIT_CONTEXT))
+        return;
+    tw_lock();
+    tw_ceilings_count_pending(kind, 1);
+    tw_unlock();
+}
+
+/* Returns the handle, or 0. */
+static TW_INLINE uintptr_t count_create(enum tw_call call, struct tw_site *site, int result,
+                                        const uintptr_t *arguments)
+{
+    const struct tw_call_info *row = &rows[call];
     struct tw_ledger *ledger = &tw_ledgers[row->kind];
     uintptr_t handle = TW_LIKELY(result == TW_MPI_SUCCESS) ? handle_made(row, arguments) : 0;
     tw_lock();
+    if (kinds[row->kind].traits & TW_TRAIT_CONTEXT)
+        tw_ceilings_count_pending(row->kind, -1);
     /* A tool may have made the handle by another constructor, which has then counted it. */
-    if (TW_LIKELY(handle && handle != tw_thread.last_created[row->kind]))
+    if (TW_LIKELY(handle && handle != tw_thread.last_created[row->kind])) {
+        /* ROMIO gets this group by a call that we saw, and then hands it over. */
+        if (call == TW_CALL_File_get_group)
+            tw_ledger_disown(ledger, handle);
         tw_count_created(row->kind, site,
                          row->role == TW_ROLE_RETAIN ? tw_ledger_retain(ledger, handle, site)
                                                      : tw_ledger_create(ledger, handle, site));
+        if (kinds[row->kind].traits & TW_TRAIT_SHARED && site)
+            tw_ledger_note_variable(ledger, handle, out_pointer(row, arguments));
+    }
     tw_count_call(site);
     tw_unlock();
     return handle;
@@ -76,6 +97,8 @@ static TW_INLINE uintptr_t count_create(const struct tw_call_info *row, struct t
 
 static const char *constructor_fault(enum tw_call call, const uintptr_t *arguments)
 {
+    if (rows[call].role == TW_ROLE_OPEN)
+        return NULL;
     return rows[call].kind == TW_KIND_DATATYPE ? tw_datatype_fault(call, arguments)
                                                : tw_arguments_fault(call, arguments);
 }
@@ -86,33 +109,37 @@ static void before_create(struct tw_wrapped_call *wrapped)
         tw_wrapped_call_suspect(wrapped, constructor_fault(wrapped->call, wrapped->arguments));
     wrapped->created_earlier = tw_thread.last_created[wrapped->kind];
     tw_thread.last_created[wrapped->kind] = 0;
+    count_start(wrapped->kind);
 }
 
 static void after_create(struct tw_wrapped_call *wrapped)
 {
     wrapped->handle =
-        count_create(&rows[wrapped->call], wrapped->site, wrapped->result, wrapped->arguments);
+        count_create(wrapped->call, wrapped->site, wrapped->result, wrapped->arguments);
     tw_thread.last_created[wrapped->kind] =
         wrapped->site ? wrapped->handle : wrapped->created_earlier;
 }
 
+const struct tw_steps tw_constructor_steps = {before_create, after_create};
+
 static TW_INLINE int create(enum tw_call call, struct tw_target *target, const uintptr_t *arguments,
                             struct tw_caller caller)
 {
-    static const struct tw_steps steps = {before_create, after_create};
     const struct tw_call_info *row = &rows[call];
     struct tw_site *site = fast_path_site(call, caller.frame);
     tw_routine_f *routine = fast_path_routine(site, target);
     if (TW_UNLIKELY(!routine) || (TW_UNLIKELY(tw_arguments_need_check(row, arguments)) &&
                                   constructor_fault(call, COPY_OF_ARGUMENTS)))
-        return tw_wrapped_call_run(&steps, call, target, COPY_OF_ARGUMENTS, caller, site);
+        return tw_wrapped_call_run(&tw_constructor_steps, call, target, COPY_OF_ARGUMENTS, caller,
+                                   site);
     int result;
     tw_thread.last_created[row->kind] = 0;
+    count_start(row->kind);
     if (!fast_path_call(call, routine, arguments, tw_arguments_digest(row, arguments), &result))
         return result;
-    count_create(row, site, result, arguments);
+    count_create(call, site, result, arguments);
     if (TW_UNLIKELY(result != TW_MPI_SUCCESS))
-        tw_wrapped_call_note_failure(site);
+        tw_wrapped_call_note_failure(call, site);
     return result;
 }
 
@@ -142,12 +169,20 @@ static TW_INLINE int commit(enum tw_call call, struct tw_target *target, const u
     if (TW_UNLIKELY(!handle || handle == tw_mpi.null[kind]))
         return tw_wrapped_call_run(&steps, call, target, COPY_OF_ARGUMENTS, caller, site);
     int result;
-    if (!fast_path_call(call, routine, arguments, tw_wrapped_call_digest(call, handle), &result))
+    if (!fast_path_call(call, routine, arguments, tw_wrapped_call_digest(&rows[call], handle),
+                        &result))
         return result;
     count_commit(kind, site, result, handle);
     if (TW_UNLIKELY(result != TW_MPI_SUCCESS))
-        tw_wrapped_call_note_failure(site);
+        tw_wrapped_call_note_failure(call, site);
     return result;
+}
+
+/* A getter may give a predefined handle, which is not counted, and the program frees that too. */
+static TW_INLINE bool is_uncounted_reference(enum tw_kind kind, uintptr_t handle)
+{
+    return kinds[kind].traits & TW_TRAIT_SHARED && handle != tw_mpi.null[kind] &&
+           tw_predefined_name(kind, handle);
 }
 
 /* Some libraries abort on these and others return success, so the ledger is the judge. */
@@ -157,14 +192,15 @@ static void accuse_free(struct tw_wrapped_call *wrapped)
     const struct tw_release *release = &wrapped->release;
     struct tw_misuse misuse = {.type = TW_FINDING_INVALID_FREE};
     bool certain = true;
-    if (!wrapped->site || release->outcome == TW_RELEASED_LIBRARY_REFERENCE)
+    if (!wrapped->site || release->outcome == TW_RELEASED_LIBRARY_REFERENCE ||
+        is_uncounted_reference(wrapped->kind, wrapped->handle))
         return;
     if (!wrapped->handle || wrapped->handle == tw_mpi.null[wrapped->kind]) {
         misuse.detail = tw_arguments_fault(wrapped->call, wrapped->arguments);
     } else if (release->outcome == TW_RELEASE_PERMANENT ||
                tw_predefined_name(wrapped->kind, wrapped->handle)) {
         misuse.detail = faults->predefined;
-    } else if (!tw_ledgers_are_whole()) {
+    } else if (!tw_ledger_is_whole(wrapped->kind)) {
         return;
     } else if (release->outcome == TW_RELEASE_REPEATED) {
         misuse.detail = "already freed";
@@ -174,14 +210,15 @@ static void accuse_free(struct tw_wrapped_call *wrapped)
         misuse.detail = faults->unknown;
         certain = false;
     }
-    if (certain || !has_unseen_handles[wrapped->kind])
+    if (certain || !(kinds[wrapped->kind].traits & TW_TRAIT_CALLBACK))
         tw_wrapped_call_accuse(wrapped, misuse, !certain);
 }
 
 /* The library has freed a handle of the program's, so one of the program's callbacks did it. */
 static void count_callback(struct tw_wrapped_call *wrapped)
 {
-    wrapped->site = tw_capture(NULL, wrapped->call, wrapped->arguments, wrapped->caller, true);
+    wrapped->site =
+        tw_capture(NULL, wrapped->call, wrapped->arguments, wrapped->caller, TW_IN_CALLBACK);
     wrapped->ticket = tw_trace_before(wrapped->call, wrapped->arguments, wrapped->site->id);
     tw_wrapped_call_count(wrapped);
 }
@@ -191,6 +228,9 @@ static void count_callback(struct tw_wrapped_call *wrapped)
 static void before_free(struct tw_wrapped_call *wrapped)
 {
     tw_lock();
+    if (kinds[wrapped->kind].traits & TW_TRAIT_SHARED)
+        tw_ledger_prefer_variable(&tw_ledgers[wrapped->kind], wrapped->handle,
+                                  wrapped->arguments[0]);
     wrapped->release = wrapped->late ? (struct tw_release){.outcome = TW_RELEASE_UNKNOWN}
                                      : tw_count_free(wrapped->kind, wrapped->handle, wrapped->site);
     tw_count_call(wrapped->site);
@@ -210,19 +250,23 @@ static void after_free(struct tw_wrapped_call *wrapped)
         tw_count_free_undone(wrapped->kind, wrapped->handle, wrapped->release);
     else if (wrapped->late)
         tw_count_free(wrapped->kind, wrapped->handle, wrapped->site);
-    else if (wrapped->site)
-        has_unseen_handles[wrapped->kind] = true;
+    else if (wrapped->site && wrapped->handle &&
+             !tw_predefined_name(wrapped->kind, wrapped->handle))
+        tw_journal_note_kind_gap(wrapped->kind, TW_KIND_GAP_UNSEEN);
     tw_unlock();
 }
 
-static __attribute__((noinline)) void undo_fast_free(struct tw_site *site, uintptr_t handle,
-                                                     struct tw_site *made_at, bool committed)
+/* `made_at` is NULL if nothing was counted. */
+static __attribute__((noinline)) void undo_fast_free(enum tw_call call, struct tw_site *site,
+                                                     uintptr_t handle, struct tw_site *made_at,
+                                                     bool committed)
 {
     tw_lock();
-    tw_count_free_undone(site->kind, handle,
-                         (struct tw_release){TW_RELEASED, committed, made_at, NULL});
+    if (made_at)
+        tw_count_free_undone(site->kind, handle,
+                             (struct tw_release){TW_RELEASED, committed, made_at, NULL});
     tw_unlock();
-    tw_wrapped_call_note_failure(site);
+    tw_wrapped_call_note_failure(call, site);
 }
 
 static TW_INLINE int release(enum tw_call call, struct tw_target *target,
@@ -235,19 +279,23 @@ static TW_INLINE int release(enum tw_call call, struct tw_target *target,
     if (TW_UNLIKELY(!routine))
         return tw_wrapped_call_run(&steps, call, target, COPY_OF_ARGUMENTS, caller, site);
     uintptr_t handle = tw_argument_handle(kind, 'p', arguments[0]);
-    struct tw_release held;
+    struct tw_release held = {.site = NULL};
     tw_lock();
-    if (TW_UNLIKELY(!tw_ledger_release_held(&tw_ledgers[kind], handle, site, &held))) {
+    if (kinds[kind].traits & TW_TRAIT_SHARED)
+        tw_ledger_prefer_variable(&tw_ledgers[kind], handle, arguments[0]);
+    if (TW_LIKELY(tw_ledger_release_held(&tw_ledgers[kind], handle, site, &held))) {
+        tw_count_freed(kind, held.site);
+    } else if (!is_uncounted_reference(kind, handle)) {
         tw_unlock();
         return tw_wrapped_call_run(&steps, call, target, COPY_OF_ARGUMENTS, caller, site);
     }
-    tw_count_freed(kind, held.site);
     tw_count_call(site);
     tw_unlock();
     int result;
-    if (fast_path_call(call, routine, arguments, tw_wrapped_call_digest(call, handle), &result) &&
+    if (fast_path_call(call, routine, arguments, tw_wrapped_call_digest(&rows[call], handle),
+                       &result) &&
         TW_UNLIKELY(result != TW_MPI_SUCCESS))
-        undo_fast_free(site, handle, held.site, held.committed);
+        undo_fast_free(call, site, handle, held.site, held.committed);
     return result;
 }
 
@@ -255,10 +303,11 @@ static TW_INLINE int release(enum tw_call call, struct tw_target *target,
     TW_WRAP(name, arity, function(TW_CALL_##name, &next, TW_ARGUMENTS(arity), TW_CALLER))
 #define WRAP_CREATE(name, arity) WRAP_WITH(create, name, arity)
 #define WRAP_RETAIN(name, arity) WRAP_WITH(create, name, arity)
+#define WRAP_OPEN(name, arity) WRAP_WITH(create, name, arity)
 #define WRAP_COMMIT(name, arity) WRAP_WITH(commit, name, arity)
 #define WRAP_FREE(name, arity) WRAP_WITH(release, name, arity)
 #define WRAP_IRREGULAR_CREATE(name, arity)
 #define WRAP_IRREGULAR_USE(name, arity)
 #define WRAP(number, name, kind, role, arity, ...) WRAP_##role(name, arity)
 
-TW_CALLS(WRAP)
+TW_EXPORTED_CALLS(WRAP)

@@ -1,10 +1,12 @@
 #include "shim/wrap/route.h"
 
 #include "shim/common/calls.h"
+#include "shim/common/environment.h"
 #include "shim/common/hash.h"
 #include "shim/host/work_stack.h"
 #include "shim/loader/bypass.h"
 #include "shim/loader/mpi_objects.h"
+#include "shim/loader/optional.h"
 #include "shim/rank.h"
 #include "shim/stack/cache.h"
 
@@ -30,7 +32,7 @@ static _Atomic uint64_t unloads;
 struct request {
     struct tw_target *target;
     const void *return_address;
-    bool suits_mpi;
+    bool starts_mpi;
     struct tw_route route;
 };
 
@@ -71,8 +73,10 @@ void tw_routes_check(void)
         return;
     epoch++;
     /* A cached stack would lead to a target's routine without asking. */
-    if (tw_rank_library() && !tw_mpi_library_is_loaded(tw_rank_library()))
+    if (tw_rank_library() && !tw_mpi_library_is_loaded(tw_rank_library())) {
         tw_stack_cache_invalidate();
+        tw_optional_names_follow(0);
+    }
 }
 
 static void offer_to_fast_path(struct tw_target *target, tw_routine_f *routine)
@@ -104,11 +108,15 @@ static void look_up(void *data)
     uintptr_t library = tw_rank_library();
     bool counts = tw_rank_mode == TW_RANK_COUNTING && tw_mpi_library_is_loaded(library);
     struct tw_call_origin origin = {target->name, (uintptr_t)request->return_address,
-                                    counts ? library : 0, request->suits_mpi};
+                                    counts ? library : 0,
+                                    request->starts_mpi ? !library : tw_rank_is_active()};
     struct tw_destination found = tw_mpi_destination(&origin);
     bool is_narrower = !found.routine;
     if (is_narrower)
         found = find_narrower(origin);
+    /* Before MPI has started, no optional call can have been missed. */
+    if (request->starts_mpi && found.library && !counts && !tw_is_disabled())
+        tw_optional_names_follow(found.library);
     request->route = (struct tw_route){(tw_routine_f *)found.routine,
                                        found.library && tw_rank_meet(found.library), is_narrower};
     if (library && tw_rank_library() != library)
@@ -126,9 +134,9 @@ static void look_up(void *data)
 }
 
 struct tw_route tw_route_afresh(struct tw_target *target, const void *return_address,
-                                bool suits_mpi)
+                                bool starts_mpi)
 {
-    struct request request = {target, return_address, suits_mpi, {0}};
+    struct request request = {target, return_address, starts_mpi, {0}};
     tw_work_stack_run(look_up, &request);
     return request.route;
 }
@@ -140,5 +148,5 @@ struct tw_route tw_route_of(struct tw_target *target, const void *return_address
     if (recall(key_of(target, NULL, when), &route) ||
         recall(key_of(target, return_address, when), &route))
         return route;
-    return tw_route_afresh(target, return_address, tw_rank_is_active());
+    return tw_route_afresh(target, return_address, false);
 }

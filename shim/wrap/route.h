@@ -27,10 +27,9 @@ struct tw_route {
 /* The first call that reaches an MPI library starts the rank. */
 struct tw_route tw_route_of(struct tw_target *target, const void *return_address);
 
-/* The same, but never from memory, for the calls that start and end MPI. `suits_mpi` says whether
- * the call would be legal in the rank's MPI just now. */
+/* The same, but never from memory, for the calls that start and end MPI. */
 struct tw_route tw_route_afresh(struct tw_target *target, const void *return_address,
-                                bool suits_mpi);
+                                bool starts_mpi);
 
 /* Forgets all routes if an object has been unloaded since they were found. On a work stack. */
 void tw_routes_check(void);

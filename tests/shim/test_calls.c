@@ -23,7 +23,7 @@ static void a_signature_suits_its_role(void **state)
     for (const struct tw_call_info *row = tw_calls; row < tw_calls + TW_CALL_COUNT; row++) {
         const char *out = strchr(row->signature, 'o');
         assert_int_equal(strspn(row->signature, "iactfxIACTpsouUJBDdr"), row->arity);
-        if (row->role == TW_ROLE_CREATE || row->role == TW_ROLE_RETAIN)
+        if (TW_ROLE_MAKES_ONE(row->role))
             assert_true(out && !strchr(out + 1, 'o'));
         if (row->role == TW_ROLE_COMMIT || row->role == TW_ROLE_FREE)
             assert_string_equal(row->signature, "p");

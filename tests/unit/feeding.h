@@ -126,8 +126,7 @@ static inline void rig_end_rank(struct rig *rig, struct tw_rank *rank)
 static inline json_object *rig_checkpoint(const struct rig *rig)
 {
     json_object *document =
-        tw_document_build(rig->job, TW_EXTENT_WHOLE, tw_judge_alerts(rig->judge),
-                          tw_judge_fired_count(rig->judge), rig->now);
+        tw_document_build(rig->job, TW_EXTENT_WHOLE, tw_judge_alerts(rig->judge), rig->now);
     tw_resume_write(rig->job, document);
     const char *text = tw_json_dump(document);
     json_object *copy = tw_json_parse(text, strlen(text), NULL);

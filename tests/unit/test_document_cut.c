@@ -37,8 +37,8 @@ static struct tw_job *make_job(int first_growing)
 static void assert_cut(int first_growing, size_t sites, size_t ranks, int last)
 {
     struct tw_job *job = make_job(first_growing);
-    json_object *documents[] = {tw_document_build(job, TW_EXTENT_CUT, NULL, 0, 2),
-                                tw_document_build(job, TW_EXTENT_WHOLE, NULL, 0, 2)};
+    json_object *documents[] = {tw_document_build(job, TW_EXTENT_CUT, NULL, 2),
+                                tw_document_build(job, TW_EXTENT_WHOLE, NULL, 2)};
     json_object *whole = documents[1];
     documents[1] = tw_summary(whole, TW_EXTENT_CUT);
     json_object_put(whole);

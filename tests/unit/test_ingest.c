@@ -200,7 +200,7 @@ static void a_snapshot_gives_the_document_of_its_moment(void **state)
     send_everything(1, 2);
     SEND(0, TW_WIRE_NAME, name, "before\0");
     rig_tick(&rig);
-    json_object *expected = tw_document_build(rig.job, TW_EXTENT_WHOLE, NULL, 0, rig.now);
+    json_object *expected = tw_document_build(rig.job, TW_EXTENT_WHOLE, NULL, rig.now);
     struct tw_job *snapshot = tw_snapshot_take(rig.job);
     double then = rig.now;
     for (uint64_t step = 3; step < 10; step++) {
@@ -209,7 +209,7 @@ static void a_snapshot_gives_the_document_of_its_moment(void **state)
     }
     SEND(0, TW_WIRE_NAME, name, "after\0");
     rig_end_rank(&rig, rig.feeds[1].rank);
-    json_object *actual = tw_document_build(snapshot, TW_EXTENT_WHOLE, NULL, 0, then);
+    json_object *actual = tw_document_build(snapshot, TW_EXTENT_WHOLE, NULL, then);
     assert_string_equal(tw_json_dump(actual), tw_json_dump(expected));
     json_object_put(actual);
     json_object_put(expected);

@@ -251,7 +251,7 @@ static void a_job_that_reopens_does_not_fire_again(void **state)
         tw_job_resume(run->job);
     }
     expect_alerts(1, 1);
-    assert_int_equal(tw_judge_fired_count(run->judge), 1);
+    assert_int_equal(run->job->kinds[TW_KIND_DATATYPE].alert_count, 1);
     assert_true(user.fired == 1 && user.resolved == 0);
     tw_alert_dedup_end(dedup, EPOCH);
     assert_true(user.fired == 1 && user.resolved == 1);
@@ -275,7 +275,7 @@ static void a_restart_does_not_fire_again(void **state)
     pass_seconds(run, 5);
     leak(0, 0, 100);
     expect_alerts(0, 0);
-    assert_int_equal(tw_judge_fired_count(run->judge), 2);
+    assert_int_equal(run->job->kinds[TW_KIND_DATATYPE].alert_count, 2);
     pass_seconds(run, 60);
     expect_alerts(0, 1);
     expect_field("rule", "leak");

@@ -122,7 +122,7 @@ static inline void end_job(struct virtual_job *run)
 static inline json_object *document_of(const struct virtual_job *run)
 {
     return tw_document_build(run->job, TW_EXTENT_WHOLE, tw_judge_alerts(run->judge),
-                             tw_judge_fired_count(run->judge), EPOCH + run->time);
+                             EPOCH + run->time);
 }
 
 #endif

@@ -113,7 +113,7 @@ static json_object *describe_unseen(const struct tw_session *session)
     tw_identity_take_name(job, &naming, plan->name ? plan->name : "");
     tw_identity_take_command(job, &naming, TW_NAMED_BY_LAUNCH, (const char **)plan->command, count);
     tw_job_end(job, tw_clock_now());
-    json_object *document = tw_document_build(job, TW_EXTENT_WHOLE, NULL, 0, job->ended);
+    json_object *document = tw_document_build(job, TW_EXTENT_WHOLE, NULL, job->ended);
     tw_job_destroy(job);
     return document;
 }
