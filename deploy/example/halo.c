@@ -2,8 +2,11 @@
  *
  *   halo [STEPS [fixed]]
  *
- * Two callers use make_column. The halo exchange frees its datatype. The diagnostics forget to,
- * unless "fixed" is given. Steps are slowed to 50 a second, to leave time to watch. */
+ * Each output splits off a communicator and forgets to free it. The set-up's datatypes and group
+ * are never freed either, which does no harm. With "fixed", everything is freed.
+ *
+ * Steps are slowed to 50 a second, to leave time to watch. The default run leaks 300 of the 2,046
+ * communicators that MPICH has for a rank, so one of 21,000 steps dies at that limit. */
 #include <mpi.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -14,32 +17,48 @@
 enum {
     ROWS = 64,
     COLUMNS = 32, /* and a halo column on either side */
-    STEPS_PER_OUTPUT = 2,
+    STEPS_PER_OUTPUT = 10,
     DEFAULT_STEPS = 3000,
+    WARM_DEGREES = 1,
 };
 
 struct strip {
     double heat[ROWS][COLUMNS + 2];
+    int rank, size;
     int left, right; /* the neighbours' ranks */
+    MPI_Group everyone;
+    MPI_Datatype column, row;
 };
 
-static MPI_Datatype make_column(void)
+static void set_up(struct strip *strip)
 {
-    MPI_Datatype column;
-    MPI_Type_vector(ROWS, 1, COLUMNS + 2, MPI_DOUBLE, &column);
-    MPI_Type_commit(&column);
-    return column;
+    MPI_Comm_group(MPI_COMM_WORLD, &strip->everyone);
+    MPI_Group_rank(strip->everyone, &strip->rank);
+    MPI_Group_size(strip->everyone, &strip->size);
+    strip->left = strip->rank > 0 ? strip->rank - 1 : MPI_PROC_NULL;
+    strip->right = strip->rank < strip->size - 1 ? strip->rank + 1 : MPI_PROC_NULL;
+    MPI_Type_vector(ROWS, 1, COLUMNS + 2, MPI_DOUBLE, &strip->column);
+    MPI_Type_commit(&strip->column);
+    MPI_Type_contiguous(COLUMNS, MPI_DOUBLE, &strip->row);
+    MPI_Type_commit(&strip->row);
+    for (int row = 0; strip->rank == 0 && row < ROWS; row++)
+        strip->heat[row][0] = 100; /* the hot edge */
+}
+
+static void tear_down(struct strip *strip)
+{
+    MPI_Type_free(&strip->row);
+    MPI_Type_free(&strip->column);
+    MPI_Group_free(&strip->everyone);
 }
 
 static void exchange_halos(struct strip *strip)
 {
     double *top = strip->heat[0];
-    MPI_Datatype column = make_column();
-    MPI_Sendrecv(&top[1], 1, column, strip->left, 0, &top[COLUMNS + 1], 1, column, strip->right, 0,
-                 MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    MPI_Sendrecv(&top[COLUMNS], 1, column, strip->right, 1, &top[0], 1, column, strip->left, 1,
-                 MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    MPI_Type_free(&column);
+    MPI_Sendrecv(&top[1], 1, strip->column, strip->left, 0, &top[COLUMNS + 1], 1, strip->column,
+                 strip->right, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Sendrecv(&top[COLUMNS], 1, strip->column, strip->right, 1, &top[0], 1, strip->column,
+                 strip->left, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
 static void diffuse(struct strip *strip)
@@ -54,14 +73,22 @@ static void diffuse(struct strip *strip)
     }
 }
 
-/* Gathers each strip's middle column on rank 0. */
-static void write_diagnostics(const struct strip *strip, double *profiles, bool fixed)
+/* Gathers the middle row on rank 0, and returns the mean of the strips that are as warm or as cold
+ * as this one. The heat spreads, so which those are changes from one output to the next. */
+static double write_diagnostics(const struct strip *strip, double *profile, bool fixed)
 {
-    MPI_Datatype column = make_column();
-    MPI_Gather(&strip->heat[0][COLUMNS / 2], 1, column, profiles, ROWS, MPI_DOUBLE, 0,
-               MPI_COMM_WORLD);
+    const double *middle = &strip->heat[ROWS / 2][1];
+    MPI_Gather(middle, 1, strip->row, profile, 1, strip->row, 0, MPI_COMM_WORLD);
+
+    MPI_Comm zone;
+    MPI_Comm_split(MPI_COMM_WORLD, middle[0] > WARM_DEGREES, strip->rank, &zone);
+    int strips;
+    double sum;
+    MPI_Comm_size(zone, &strips);
+    MPI_Allreduce(&middle[COLUMNS / 2], &sum, 1, MPI_DOUBLE, MPI_SUM, zone);
     if (fixed)
-        MPI_Type_free(&column);
+        MPI_Comm_free(&zone);
+    return sum / strips;
 }
 
 int main(int argc, char **argv)
@@ -73,27 +100,25 @@ int main(int argc, char **argv)
         return 2;
     }
 
-    int rank, size;
     MPI_Init(&argc, &argv);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &size);
-    struct strip strip = {.left = rank > 0 ? rank - 1 : MPI_PROC_NULL,
-                          .right = rank < size - 1 ? rank + 1 : MPI_PROC_NULL};
-    for (int row = 0; rank == 0 && row < ROWS; row++)
-        strip.heat[row][0] = 100; /* the hot edge */
-    double *profiles = calloc((size_t)size * ROWS, sizeof *profiles);
-    if (!profiles)
+    struct strip strip = {0};
+    set_up(&strip);
+    double warm_mean = 0, *profile = calloc((size_t)strip.size * COLUMNS, sizeof *profile);
+    if (!profile)
         return MPI_Abort(MPI_COMM_WORLD, 1);
 
     for (long step = 1; step <= steps; step++) {
         exchange_halos(&strip);
         diffuse(&strip);
         if (step % STEPS_PER_OUTPUT == 0)
-            write_diagnostics(&strip, profiles, fixed);
+            warm_mean = write_diagnostics(&strip, profile, fixed);
         nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
     }
-    if (rank == 0)
-        printf("halo: %.3f degrees mid-strip after %ld steps\n", profiles[ROWS / 2], steps);
-    free(profiles);
+    if (strip.rank == 0)
+        printf("halo: %.1f degrees at the edge and %.1f in the warm zone after %ld steps\n",
+               profile[0], warm_mean, steps);
+    free(profile);
+    if (fixed)
+        tear_down(&strip);
     return MPI_Finalize();
 }

@@ -10,7 +10,7 @@ import pytest
 from harness import BUILD, ROOT, Sandbox, marked_line, wait_for, is_alive
 
 ORDINARY_UID = 65534
-LEAK_LINE = marked_line(ROOT / "deploy/example/halo.c", "MPI_Type_vector(")
+LEAK_LINE = marked_line(ROOT / "deploy/example/halo.c", "MPI_Comm_split(")
 
 
 class Home(Sandbox):
@@ -50,8 +50,8 @@ def packages(tmp_path_factory):
 
 def assert_example_leaked(output):
     assert re.search(r"watching on \S+ at http://127\.0\.0\.1:\d+/", output), output
-    assert "with 20 live datatypes" in output, output
-    assert re.search(rf"make_column \(halo\.c:{LEAK_LINE}\) <- write_diagnostics", output), output
+    assert "with 4 live communicators" in output, output
+    assert re.search(rf"write_diagnostics \(halo\.c:{LEAK_LINE}\) <- main", output), output
 
 
 def test_the_deb(home, packages):
