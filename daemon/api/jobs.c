@@ -4,10 +4,13 @@
 #include <stdlib.h>
 
 #include "api/job_lookup.h"
+#include "api/kind_parameter.h"
 #include "api/routes.h"
 #include "base/clock.h"
 #include "base/quantity.h"
 #include "document/lists.h"
+#include "document/profile.h"
+#include "document/vocabulary.h"
 #include "merge/summary.h"
 
 enum {
@@ -108,10 +111,20 @@ static json_object *load(const struct tw_api_call *call, const struct tw_job_ref
     return job;
 }
 
+/* Takes over `job`, and returns it if it watched the kind; else answers the error itself. */
+static json_object *if_watched(const struct tw_api_call *call, json_object *job,
+                               struct tw_kind_parameter asked)
+{
+    if (!job || tw_kind_parameter_is_watched(call, asked, tw_watched_of(job)))
+        return job;
+    json_object_put(job);
+    return NULL;
+}
+
 static void show_document(const struct tw_api_call *call, const struct tw_job_ref *ref)
 {
     size_t full = 0;
-    if (!read_number(call, "full", 1, &full))
+    if (!tw_kind_parameter_is_absent(call) || !read_number(call, "full", 1, &full))
         return;
     json_object *job = full ? load(call, ref, TW_DETAIL_FULL, TW_EXTENT_WHOLE)
                             : load(call, ref, TW_DETAIL_LIVE, TW_EXTENT_CUT);
@@ -122,41 +135,74 @@ static void show_document(const struct tw_api_call *call, const struct tw_job_re
     json_object_put(job);
 }
 
-static void show_member(const struct tw_api_call *call, const struct tw_job_ref *ref,
-                        const char *name, enum tw_detail detail, enum tw_extent extent)
+static void show_alerts(const struct tw_api_call *call, const struct tw_job_ref *ref,
+                        struct tw_kind_parameter asked)
 {
-    json_object *job = load(call, ref, detail, extent);
+    json_object *job = if_watched(call, load(call, ref, TW_DETAIL_LIVE, TW_EXTENT_CUT), asked);
     if (!job)
         return;
-    json_object *reply = tw_json_object();
-    tw_json_set(reply, name, json_object_get(tw_json_get(job, name)));
+    const json_object *all = tw_json_get(job, "alerts");
+    json_object *reply = tw_json_object(), *alerts = tw_json_set(reply, "alerts", tw_json_array());
+    for (size_t i = 0; i < tw_json_length(all); i++)
+        if (tw_kind_parameter_admits(asked, tw_json_string(tw_json_at(all, i), "handle")))
+            tw_json_append(alerts, json_object_get(tw_json_at(all, i)));
     json_object_put(job);
     tw_http_reply_json(call->response, MHD_HTTP_OK, reply);
 }
 
-static void show_profile(const struct tw_api_call *call, const struct tw_job_ref *ref)
+/* Takes over `profile`. */
+static void reply_profile(const struct tw_api_call *call, json_object *profile)
 {
-    struct tw_tracked_job *tracked = tw_lookup_other_parts(ref) > 0 ? NULL : tw_lookup_lock(ref);
-    if (!tracked) {
-        show_member(call, ref, "profile", TW_DETAIL_FULL, TW_EXTENT_WHOLE);
-        return;
-    }
-    struct tw_job *snapshot = tw_tracked_snapshot_and_unlock(tracked);
-    json_object *reply = snapshot ? tw_json_object() : NULL;
-    if (reply)
-        tw_json_set(reply, "profile", tw_document_profile(snapshot, SIZE_MAX, tw_clock_now()));
-    tw_tracked_relock(tracked, snapshot);
-    pthread_mutex_unlock(&call->node->lock);
+    json_object *reply = tw_json_object();
+    tw_json_set(reply, "profile", profile);
     tw_http_reply_json(call->response, MHD_HTTP_OK, reply);
 }
 
-static bool read_page(const struct tw_api_call *call, const struct part *part, struct tw_page *page)
+static void show_merged_profile(const struct tw_api_call *call, const struct tw_job_ref *ref,
+                                struct tw_kind_parameter asked)
+{
+    json_object *job = if_watched(call, load(call, ref, TW_DETAIL_FULL, TW_EXTENT_WHOLE), asked);
+    if (!job)
+        return;
+    json_object *profile = asked.kind == TW_KIND_DATATYPE
+                               ? json_object_get(tw_json_get(job, "profile"))
+                               : tw_profile_of_block(tw_block_of(job, asked.kind),
+                                                     tw_json_double(job, "rank_seconds"));
+    json_object_put(job);
+    reply_profile(call, profile);
+}
+
+static void show_profile(const struct tw_api_call *call, const struct tw_job_ref *ref,
+                         struct tw_kind_parameter asked)
+{
+    struct tw_tracked_job *tracked = tw_lookup_other_parts(ref) > 0 ? NULL : tw_lookup_lock(ref);
+    if (!tracked) {
+        show_merged_profile(call, ref, asked);
+        return;
+    }
+    if (tw_kind_parameter_is_watched(call, asked, tracked->job->watched)) {
+        struct tw_job *snapshot = tw_tracked_snapshot_and_unlock(tracked);
+        if (snapshot)
+            reply_profile(call,
+                          tw_document_profile(snapshot, asked.kind, SIZE_MAX, tw_clock_now()));
+        tw_tracked_relock(tracked, snapshot);
+    }
+    pthread_mutex_unlock(&call->node->lock);
+}
+
+static bool read_page(const struct tw_api_call *call, const struct part *part, enum tw_kind kind,
+                      struct tw_page *page)
 {
     size_t after = 0;
     const char *since = part->list == tw_list_sites ? tw_http_query(call->request, "since") : NULL;
     struct tw_error error;
     double seconds = 0;
-    *page = (struct tw_page){.limit = part->default_limit, .now = tw_clock_now()};
+    *page = (struct tw_page){.kind = kind, .limit = part->default_limit, .now = tw_clock_now()};
+    if (part->list == tw_list_regions && kind != TW_KIND_DATATYPE) {
+        tw_http_reply_error(call->response, MHD_HTTP_BAD_REQUEST,
+                            "regions count only datatypes, not %s", tw_kinds[kind].plural);
+        return false;
+    }
     if (since && tw_duration_parse(since, &seconds, &error) != 0) {
         tw_http_reply_error(call->response, MHD_HTTP_BAD_REQUEST, "since: %s", error.text);
         return false;
@@ -170,12 +216,15 @@ static bool read_page(const struct tw_api_call *call, const struct part *part, s
 }
 
 /* A stored job has no history by site, so the time must cover all of it or none. */
-static bool narrow_to_changes(const struct tw_api_call *call, json_object *job, double since)
+static bool narrow_to_changes(const struct tw_api_call *call, const json_object *job,
+                              json_object *block, double since)
 {
-    json_object *sites = tw_json_get(job, "sites");
+    json_object *sites = tw_json_get(block, "sites");
+    if (!block)
+        return true;
     if (tw_json_time(job, "updated") < since) {
-        tw_json_set(job, "sites", tw_json_array());
-        tw_json_set(job, "cut", NULL);
+        tw_json_set(block, "sites", tw_json_array());
+        tw_json_set(block, "cut", NULL);
         return true;
     }
     if (tw_json_time(job, "started") < since) {
@@ -197,9 +246,10 @@ static json_object *load_rows(const struct tw_api_call *call, const struct tw_jo
     bool is_series = part->list == tw_list_series;
     json_object *job = load(call, ref, TW_DETAIL_LIVE, is_series ? TW_EXTENT_WHOLE : TW_EXTENT_CUT);
     bool running = tw_json_is(job, "state", "running");
-    bool is_cut = is_series || tw_json_get(tw_json_get(job, "cut"), part->name);
+    const json_object *block = tw_block_of(job, page->kind);
+    bool is_cut = is_series || tw_json_get(tw_json_get(block, "cut"), part->name);
     bool holds_page =
-        is_series || page->offset + page->limit <= tw_json_length(tw_json_get(job, part->name));
+        is_series || page->offset + page->limit <= tw_json_length(tw_json_get(block, part->name));
     if (!job || !is_cut || (holds_page && (running || tw_lookup_other_parts(ref) > TW_FEW_NODES)))
         return job;
     json_object_put(job);
@@ -207,13 +257,15 @@ static json_object *load_rows(const struct tw_api_call *call, const struct tw_jo
 }
 
 static void show_merged_rows(const struct tw_api_call *call, const struct tw_job_ref *ref,
-                             const struct part *part, const struct tw_page *page)
+                             const struct part *part, const struct tw_page *page,
+                             struct tw_kind_parameter asked)
 {
-    json_object *job = load_rows(call, ref, part, page);
-    if (job && (!page->since || narrow_to_changes(call, job, page->since))) {
-        json_object *rows = tw_json_get(job, part->name);
+    json_object *job = if_watched(call, load_rows(call, ref, part, page), asked);
+    json_object *block = tw_block_of(job, page->kind);
+    if (job && (!page->since || narrow_to_changes(call, job, block, page->since))) {
+        json_object *rows = tw_json_get(block, part->name);
         size_t uncut =
-            part->list == tw_list_series ? 0 : tw_json_int(tw_json_get(job, "cut"), part->name);
+            part->list == tw_list_series ? 0 : tw_json_int(tw_json_get(block, "cut"), part->name);
         tw_http_reply_json(call->response, MHD_HTTP_OK,
                            new_page(part->name, slice(rows, page->limit, page->offset),
                                     uncut ? uncut : tw_json_length(rows), page->limit,
@@ -226,6 +278,9 @@ static void show_merged_rows(const struct tw_api_call *call, const struct tw_job
 static json_object *list_rows(struct tw_tracked_job *tracked, const struct part *part,
                               struct tw_page *page)
 {
+    /* A stored job has no block for such a kind, and so no ranks either. */
+    if (!tracked->job->kinds[page->kind].is_seen)
+        return tw_json_array();
     bool is_short = page->limit < DEFAULT_LIMIT ||
                     (page->limit == DEFAULT_LIMIT && part->list != tw_list_sites);
     if (is_short || part->list == tw_list_events || part->list == tw_list_series)
@@ -237,19 +292,21 @@ static json_object *list_rows(struct tw_tracked_job *tracked, const struct part 
 }
 
 static void show_rows(const struct tw_api_call *call, const struct tw_job_ref *ref,
-                      const struct part *part)
+                      const struct part *part, struct tw_kind_parameter asked)
 {
     struct tw_page page;
-    if (!read_page(call, part, &page))
+    if (!read_page(call, part, asked.kind, &page))
         return;
     /* Events and changes are never stored, so they are always this node's own. */
     bool is_local = part->list == tw_list_events || page.since || tw_lookup_other_parts(ref) == 0;
     struct tw_tracked_job *tracked = is_local ? tw_lookup_lock(ref) : NULL;
     if (!tracked) {
-        show_merged_rows(call, ref, part, &page);
+        show_merged_rows(call, ref, part, &page, asked);
         return;
     }
-    json_object *rows = list_rows(tracked, part, &page);
+    json_object *rows = tw_kind_parameter_is_watched(call, asked, tracked->job->watched)
+                            ? list_rows(tracked, part, &page)
+                            : NULL;
     pthread_mutex_unlock(&call->node->lock);
     if (rows)
         tw_http_reply_json(call->response, MHD_HTTP_OK,
@@ -259,18 +316,21 @@ static void show_rows(const struct tw_api_call *call, const struct tw_job_ref *r
 static void show_part(const struct tw_api_call *call, const struct tw_job_ref *ref,
                       const char *name)
 {
+    struct tw_kind_parameter asked;
+    if (!tw_kind_parameter_read(call, &asked))
+        return;
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
         if (strcmp(name, parts[i].name) == 0) {
-            show_rows(call, ref, &parts[i]);
+            show_rows(call, ref, &parts[i], asked);
             return;
         }
     }
     if (!name[0])
         show_document(call, ref);
     else if (strcmp(name, "alerts") == 0)
-        show_member(call, ref, name, TW_DETAIL_LIVE, TW_EXTENT_CUT);
+        show_alerts(call, ref, asked);
     else if (strcmp(name, "profile") == 0)
-        show_profile(call, ref);
+        show_profile(call, ref, asked);
     else
         tw_http_reply_error(call->response, MHD_HTTP_NOT_FOUND,
                             "a job has no '%.100s'; try sites, ranks, findings, regions, series, "

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "api/job_lookup.h"
+#include "api/kind_parameter.h"
 #include "api/metrics.h"
 #include "base/clock.h"
 #include "document/vocabulary.h"
@@ -18,6 +19,8 @@ static void show_status(const struct tw_api_call *call)
 {
     struct tw_node *node = call->node;
     struct tw_counts counts = {0};
+    int64_t live[TW_KIND_COUNT] = {0};
+    uint32_t used = TW_KIND_BIT(TW_KIND_DATATYPE);
     int64_t jobs = 0, ranks = 0;
     pthread_mutex_lock(&node->lock);
     for (size_t i = 0; i < node->jobs.count; i++) {
@@ -25,18 +28,27 @@ static void show_status(const struct tw_api_call *call)
         if (tracked->job->state != TW_RUNNING || !tw_lookup_shows(&call->request->caller, tracked))
             continue;
         counts = tw_counts_plus(counts, tracked->job->kinds[TW_KIND_DATATYPE].counts);
+        for (int kind = 0; kind < TW_KIND_COUNT; kind++) {
+            live[kind] += tw_counts_live(tracked->job->kinds[kind].counts);
+            used |= tracked->job->kinds[kind].is_seen ? TW_KIND_BIT(kind) : 0;
+        }
         ranks += (int64_t)tracked->job->running_ranks;
         jobs++;
     }
     pthread_mutex_unlock(&node->lock);
     json_object *status = tw_json_object();
     tw_json_set_string(status, "version", TW_VERSION);
+    tw_json_set_int(status, "wire_version", TW_WIRE_VERSION);
     tw_json_set_string(status, "host", node->host);
     tw_json_set_string(status, "url", tw_http_server_url(node->http));
     tw_json_set_int(status, "pid", getpid());
     tw_json_set_bool(status, "shared", node->shared);
     tw_json_set_time(status, "started", node->health.started);
     tw_json_set(status, "counts", tw_counts_to_json(counts));
+    json_object *by_kind = tw_json_set(status, "live", tw_json_object());
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        if (used & TW_KIND_BIT(kind))
+            tw_json_set_int(by_kind, tw_kinds[kind].name, live[kind]);
     tw_json_set_int(status, "jobs_running", jobs);
     tw_json_set_int(status, "ranks_running", ranks);
     tw_http_reply_json(call->response, MHD_HTTP_OK, status);
@@ -45,6 +57,9 @@ static void show_status(const struct tw_api_call *call)
 static void list_alerts(const struct tw_api_call *call)
 {
     struct tw_node *node = call->node;
+    struct tw_kind_parameter asked;
+    if (!tw_kind_parameter_read(call, &asked))
+        return;
     json_object *reply = tw_json_object();
     json_object *all = tw_json_set(reply, "alerts", tw_json_array());
     pthread_mutex_lock(&node->lock);
@@ -52,9 +67,12 @@ static void list_alerts(const struct tw_api_call *call)
         const struct tw_tracked_job *tracked = node->jobs.items[i];
         const struct tw_list *alerts = tw_judge_alert_list(tracked->judge);
         for (size_t at = 0; tw_lookup_shows(&call->request->caller, tracked) && at < alerts->count;
-             at++)
-            if (((const struct tw_alert *)alerts->items[at])->state != TW_ALERT_PENDING)
-                tw_json_append(all, tw_alert_to_json(alerts->items[at]));
+             at++) {
+            const struct tw_alert *alert = alerts->items[at];
+            if (alert->state != TW_ALERT_PENDING &&
+                tw_kind_parameter_admits(asked, alert->handle.text))
+                tw_json_append(all, tw_alert_to_json(alert));
+        }
     }
     pthread_mutex_unlock(&node->lock);
     tw_http_reply_json(call->response, MHD_HTTP_OK, reply);
@@ -126,10 +144,11 @@ static void show_asset(const struct tw_api_call *call)
 static const struct {
     const char *path;
     void (*answer)(const struct tw_api_call *call);
+    bool has_all_kinds;
 } routes[] = {
-    {"/api/v1/status", show_status}, {"/api/v1/jobs", tw_api_list_jobs},
-    {JOB_ROUTES, tw_api_list_jobs},  {"/api/v1/alerts", list_alerts},
-    {"/metrics", show_metrics},      {"/healthz", show_health},
+    {"/api/v1/status", show_status, true}, {"/api/v1/jobs", tw_api_list_jobs, true},
+    {JOB_ROUTES, tw_api_list_jobs, true},  {"/api/v1/alerts", list_alerts, false},
+    {"/metrics", show_metrics, true},      {"/healthz", show_health, false},
 };
 
 static void route_get(const struct tw_api_call *call)
@@ -137,7 +156,8 @@ static void route_get(const struct tw_api_call *call)
     const char *path = call->request->path;
     for (size_t i = 0; i < sizeof routes / sizeof *routes; i++) {
         if (strcmp(path, routes[i].path) == 0) {
-            routes[i].answer(call);
+            if (!routes[i].has_all_kinds || tw_kind_parameter_is_absent(call))
+                routes[i].answer(call);
             return;
         }
     }

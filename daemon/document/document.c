@@ -29,21 +29,23 @@ static double rank_seconds(const struct tw_job *job, double now)
     return seconds;
 }
 
-static void add_to_profile(struct tw_profile *profile, const struct tw_list *sites)
+static void add_to_profile(struct tw_profile *profile, const struct tw_list *sites,
+                           enum tw_kind kind)
 {
     for (size_t i = 0; i < sites->count; i++) {
         const struct tw_site *site = sites->items[i];
-        if (tw_site_kind(site) == TW_KIND_DATATYPE)
+        if (tw_site_kind(site) == kind)
             tw_profile_add(profile, tw_calls[site->call].name, site->usage.calls,
                            (double)site->usage.nanoseconds / 1e9, &site->stack);
     }
 }
 
-json_object *tw_document_profile(const struct tw_job *job, size_t limit, double now)
+json_object *tw_document_profile(const struct tw_job *job, enum tw_kind kind, size_t limit,
+                                 double now)
 {
     struct tw_profile *profile = tw_profile_create();
-    add_to_profile(profile, &job->sites);
-    add_to_profile(profile, &job->call_paths);
+    add_to_profile(profile, &job->sites, kind);
+    add_to_profile(profile, &job->call_paths, kind);
     json_object *json = tw_profile_to_json(profile, rank_seconds(job, now), limit);
     tw_profile_destroy(profile);
     return json;
@@ -209,7 +211,8 @@ json_object *tw_document_build(const struct tw_job *job, enum tw_extent extent, 
     add_list(document, "regions", tw_list_regions, job, page, extent);
     if (tw_field_kept("profile", extent) != TW_NO_LIST)
         tw_json_set(document, "profile",
-                    tw_document_profile(job, (size_t)tw_field_kept("profile", extent), now));
+                    tw_document_profile(job, TW_KIND_DATATYPE,
+                                        (size_t)tw_field_kept("profile", extent), now));
     json_object *handles = tw_json_set(document, "handles", tw_json_object());
     for (page.kind = TW_KIND_DATATYPE + 1; page.kind < TW_KIND_COUNT; page.kind++)
         if (job->kinds[page.kind].is_seen)

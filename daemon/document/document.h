@@ -14,8 +14,9 @@ enum {
 json_object *tw_document_build(const struct tw_job *job, enum tw_extent extent, json_object *alerts,
                                double now);
 
-/* The document's `profile`, cut to `limit` rows. */
-json_object *tw_document_profile(const struct tw_job *job, size_t limit, double now);
+/* The profile of one kind, cut to `limit` rows. The document's `profile` is that of datatypes. */
+json_object *tw_document_profile(const struct tw_job *job, enum tw_kind kind, size_t limit,
+                                 double now);
 
 /* From its `rank_ranges` and `world_size`. */
 void tw_document_set_missing_ranks(json_object *document);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/list.h"
+#include "document/stack_json.h"
 
 struct cost {
     int64_t calls;
@@ -239,5 +240,26 @@ json_object *tw_profile_to_json(const struct tw_profile *profile, double rank_se
     tw_json_set(json, "functions", table_to_json(&profile->functions, FUNCTION, limit));
     tw_json_set_int(json, "function_count",
                     (int64_t)(listed > profile->function_count ? listed : profile->function_count));
+    return json;
+}
+
+static void add_sites(struct tw_profile *profile, const json_object *sites)
+{
+    for (size_t i = 0; i < tw_json_length(sites); i++) {
+        const json_object *site = tw_json_at(sites, i);
+        struct tw_stack stack = tw_stack_from_json(tw_json_get(site, "stack"));
+        tw_profile_add(profile, tw_json_text(site, "call"), tw_json_int(site, "calls"),
+                       tw_json_double(site, "seconds"), &stack);
+        tw_stack_clear(&stack);
+    }
+}
+
+json_object *tw_profile_of_block(const json_object *block, double rank_seconds)
+{
+    struct tw_profile *profile = tw_profile_create();
+    add_sites(profile, tw_json_get(block, "sites"));
+    add_sites(profile, tw_json_get(block, "call_paths"));
+    json_object *json = tw_profile_to_json(profile, rank_seconds, SIZE_MAX);
+    tw_profile_destroy(profile);
     return json;
 }

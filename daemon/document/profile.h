@@ -24,4 +24,7 @@ void tw_profile_merge(struct tw_profile *profile, const json_object *other);
 json_object *tw_profile_to_json(const struct tw_profile *profile, double rank_seconds,
                                 size_t limit);
 
+/* The uncut profile of a kind, from the sites and call paths of its uncut block. Takes NULL. */
+json_object *tw_profile_of_block(const json_object *block, double rank_seconds);
+
 #endif

@@ -44,7 +44,8 @@ def closed(schema):
 
 def test_every_reply_matches_the_description(node):
     api, url = closed(node.api("openapi.json")), node.url()
-    queries = {"full": "1", "since": "10m", "after": "3", "limit": "2", "offset": "1"}
+    queries = {"full": "1", "since": "10m", "after": "3", "limit": "2", "offset": "1",
+               "handle": "datatype"}
     filled = set()
 
     def check(route, status, response):
