@@ -184,16 +184,20 @@ struct tw_call_info {
     unsigned char arity, length_argument;
     bool creates;     /* it hands out handles, in any role */
     bool is_optional; /* it is not among TW_EXPORTED_CALLS */
+    bool copies;      /* it runs the program's callbacks that copy attributes */
     enum tw_kind kind;
     enum tw_role role;
 };
 
 /* clang-format off */
 #define TW_ROLE_MAKES_ONE(role) ((role) <= TW_ROLE_OPEN)
+#define TW_CALL_COPIES(call)                                                                       \
+    ((call) == TW_CALL_Type_dup || (call) == TW_CALL_Comm_dup || (call) == TW_CALL_Comm_idup ||    \
+     (call) == TW_CALL_Comm_dup_with_info || (call) == TW_CALL_Comm_idup_with_info)
 #define TW_CALL_INFO(prefix, is_optional, number, name, kind, role, arity, signature, length)      \
     [number] = {prefix #name, "P" prefix #name, signature, arity, length,                          \
                 TW_ROLE_MAKES_ONE(TW_ROLE_##role) || TW_ROLE_##role == TW_ROLE_IRREGULAR_CREATE,   \
-                is_optional, TW_KIND_##kind, TW_ROLE_##role},
+                is_optional, TW_CALL_COPIES(TW_CALL_##name), TW_KIND_##kind, TW_ROLE_##role},
 #define TW_EXPORTED_INFO(...) TW_CALL_INFO("MPI_", false, __VA_ARGS__)
 #define TW_OPTIONAL_INFO(...) TW_CALL_INFO("MPI_", true, __VA_ARGS__)
 #define TW_EXTENSION_INFO(...) TW_CALL_INFO("MPIX_", true, __VA_ARGS__)

@@ -79,6 +79,8 @@ const char *tw_arguments_fault(enum tw_call call, const uintptr_t *arguments);
 /* The same for one handle. */
 const char *tw_handle_fault(enum tw_kind kind, uintptr_t handle);
 
+#define TW_DIGEST_COPIES (UINT64_C(1) << 62) /* in the digest of a call that `copies` */
+
 /* Never 0, and the same for two constructors that ask for the same thing, wherever they want it
  * put. Going by signatures pairs the MPI-1 names with those that replaced them. */
 static TW_INLINE uint64_t tw_arguments_digest(const struct tw_call_info *row,
@@ -94,7 +96,8 @@ static TW_INLINE uint64_t tw_arguments_digest(const struct tw_call_info *row,
         letters = letters * 131 + letter;
         values = values * 0x61c88647 + (may_be_int ? (uint32_t)arguments[i] : arguments[i]);
     }
-    return (values + (uint32_t)letters / 2) | UINT64_C(1) << 63;
+    return ((values + (uint32_t)letters / 2) & ~TW_DIGEST_COPIES) | UINT64_C(1) << 63 |
+           (row->copies ? TW_DIGEST_COPIES : 0);
 }
 
 #endif

@@ -137,6 +137,11 @@ static void begin(struct tw_wrapped_call *wrapped, struct tw_site *cached)
     bool can_wait = tw_calls[wrapped->call].creates && !wrapped->late;
     wrapped->site = tw_capture(cached, wrapped->call, wrapped->arguments, wrapped->caller,
                                can_wait ? TW_BEFORE_OR_AFTER_CALL : TW_BEFORE_CALL);
+    /* A callback that ends in its MPI call leaves no frame, but no library makes handles of its own
+     * by public names inside a dup. */
+    if (!wrapped->site && tw_calls[wrapped->call].creates && tw_thread.active & TW_DIGEST_COPIES)
+        wrapped->site =
+            tw_capture(NULL, wrapped->call, wrapped->arguments, wrapped->caller, TW_IN_CALLBACK);
     if ((wrapped->is_site_to_come = wrapped->site == &tw_site_to_come))
         wrapped->site = NULL;
     if (wrapped->site)

@@ -3,10 +3,22 @@ import pytest
 
 from cases import CASES, check_case
 from conda import MPICH_4, MPICH_5, OPENMPI_5, STANDARD_ABI, python
-from harness import OPENMPI
+from harness import OPENMPI, PROGRAMS
+from kinds import (BINDINGS, check_every_call, check_every_kind, check_fortran, check_probing,
+                   counts, findings)
 
 VERSIONS = {MPICH_4: "MPICH Version: 4.", MPICH_5: "MPICH Version: 5.",
             STANDARD_ABI: "MPICH Version: 5.", OPENMPI_5: "Open MPI v5."}
+SESSION = """\
+import mpi4py
+mpi4py.rc.initialize = False
+from mpi4py import MPI
+session = MPI.Session.Init()
+group = session.Create_group("mpi://SELF")
+unseen = MPI.Intracomm.Create_from_group(group)
+unseen.Free()
+seen = MPI.Intracomm.Create_from_group(group)
+"""
 
 
 def can_run(mpi, case, level):
@@ -39,3 +51,51 @@ def test_doctor_names_the_mpi_and_sites_name_its_types(box, mpi, abi):
     (site,) = box.watch(mpi.launch(1, program))[1]["sites"]
     assert site["example"] == "MPI_Type_vector(64, 1, 32, MPI_DOUBLE)"
     assert site["type_name"] == "halo column"
+
+
+on_each = pytest.mark.parametrize("mpi", VERSIONS, ids=lambda mpi: mpi.name)
+
+
+@on_each
+def test_every_call_of_the_other_kinds(box, mpi):
+    check_every_call(box, mpi)
+
+
+@on_each
+def test_a_program_finds_the_same_names(box, mpi):
+    assert ("MPI_Op_create_c" in check_probing(box, mpi)) == (mpi is not OPENMPI_5)
+
+
+@pytest.mark.parametrize("binding", BINDINGS)
+@pytest.mark.parametrize("mpi", [MPICH_4, MPICH_5, OPENMPI_5], ids=lambda mpi: mpi.name)
+def test_the_other_kinds_in_fortran(box, mpi, binding):
+    check_fortran(box, mpi, binding)
+
+
+@pytest.mark.parametrize("mpi", [MPICH_4, MPICH_5], ids=lambda mpi: mpi.name)
+def test_the_other_kinds_in_cxx_bindings(box, mpi):
+    check_every_kind(box, mpi, "every_kind.cpp", [box.build("every_kind.cpp", mpi=mpi)])
+
+
+@pytest.mark.parametrize("arguments", [[], ["beside a thread"]], ids=["alone", "beside a thread"])
+@pytest.mark.parametrize("mpi", [MPICH_4, MPICH_5, OPENMPI_5], ids=lambda mpi: mpi.name)
+def test_the_other_kinds_in_python(box, mpi, arguments):
+    command = [python(mpi), PROGRAMS / "every_kind.py", *arguments]
+    check_every_kind(box, mpi, "every_kind.py", command, absent=["errhandler"])
+
+
+def test_python_that_uses_only_sessions_is_told_what_was_missed(box):
+    (box.dir / "lone.py").write_text(SESSION)
+    done, job = box.watch(MPICH_5.launch(1, python(MPICH_5), "lone.py"))
+    assert done.returncode == 0 and job["complete"] and not findings(job)
+    assert counts(job)["communicator"] == (1, 1) and not job["handles"]["communicator"]["complete"]
+
+
+@pytest.mark.parametrize("mpi, limit", [
+    (MPICH_4, 2046), (MPICH_5, 2046), (STANDARD_ABI, 2046), (OPENMPI, 65532), (OPENMPI_5, 65532)],
+    ids=lambda value: getattr(value, "name", ""))
+def test_the_limit_on_communicators(box, mpi, limit):
+    program = box.build("handle_scenes.c", mpi=mpi)
+    _, job = box.watch(mpi.launch(1, program, "to_any_limit"), env={"OMPI_MCA_pml": "ob1"})
+    (row,) = job["limits"]
+    assert (row["limit"], row["reached"]) == (limit, True) and 0 <= limit - row["used"] < 4
