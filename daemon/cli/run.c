@@ -11,14 +11,17 @@ static struct tw_settings_flags flags = {.reader = TW_READER_RUN};
 static const struct tw_option options[] = {
     {"name", "NAME", "the job's name, in place of its executable's", .value = &plan.name},
     {"report", "FILE", "write the final job document there, as JSON", .value = &plan.report},
-    {"alert", "RULE", "alert on this job, as in 'rank live > 10k'", .values = &flags.rules},
+    {"watch", "LIST", "the kinds of handle to count, with commas between them",
+     .value = &plan.watch},
+    {"alert", "RULE", "alert on this job, as in 'rank communicator live > 1k'",
+     .values = &flags.rules},
     {"fail-if", "RULE", "exit 3 if it holds at the end, 4 if that is unknown",
      .values = &flags.fail_if},
     {"ignore", "GLOB", "leave out the sites under this function, file or object",
      .values = &flags.ignores},
     {"webhook", "URL", "POST each alert there as JSON", .value = &flags.webhook},
     {"exec", "COMMAND", "run it for each alert, with JSON on stdin", .value = &flags.exec},
-    {"trace", "DIR", "record every call there, one file a rank", .value = &plan.trace},
+    {"trace", "DIR", "record every datatype call there, one file a rank", .value = &plan.trace},
     {"quiet", NULL, "print only alerts, warnings and failed rules", .given = &plan.quiet},
     {0},
 };
@@ -61,7 +64,8 @@ static int run(struct tw_arguments arguments)
     }
     struct tw_error error;
     int wait_status = W_EXITCODE(TW_EXIT_USAGE, 0);
-    if (tw_settings_load(&plan.settings, &flags, &error) == 0 && tw_plan_settle(&plan, &error) == 0)
+    if (tw_settings_load(&plan.settings, &flags, &error) == 0 &&
+        tw_plan_settle(&plan, &flags, &error) == 0)
         wait_status = watch();
     else
         tw_log("%s", error.text);
@@ -73,13 +77,17 @@ static int run(struct tw_arguments arguments)
 const struct tw_command tw_run_command = {
     .name = "run",
     .operands = "[--] COMMAND...",
-    .summary = "Run an MPI job and watch its datatypes",
+    .summary = "Run an MPI job and watch its handles",
     .details = "It writes only to stderr, passes on stdin and signals, and exits as COMMAND did.\n"
                "COMMAND may be a launcher, a script with several launches, or one rank.\n\n"
+               "The kinds are datatype, communicator, window, file, group, info, op, errhandler\n"
+               "and keyval. LIST may also hold default and all, and overrides TYPEWATCH_WATCH.\n"
+               "A RULE is about datatypes, unless it names another kind or any.\n\n"
                "Examples:\n"
                "  typewatch run -- mpiexec -n 4 ./ocean\n"
                "  srun typewatch run ./ocean\n"
-               "  typewatch run --fail-if 'live > 0' --report leaks.json -- ctest\n",
+               "  typewatch run --fail-if 'any live > 0' --report leaks.json -- ctest\n"
+               "  typewatch run --watch communicator,window -- mpiexec -n 4 ./ocean\n",
     .min_operands = 1,
     .max_operands = -1,
     .takes_a_command = true,

@@ -5,8 +5,11 @@
 
 #include "base/quantity.h"
 #include "base/words.h"
+#include "rules/kind_words.h"
 
-#define EXAMPLES "'live > 10k', 'rank live >= 5000', 'site growth > 100/min for 5m' or 'leak'"
+#define EXAMPLES                                                                                   \
+    "'live > 10k', 'rank communicator live >= 500', 'site growth > 100/min for 5m' or "            \
+    "'any leak'"
 
 const char *const tw_scope_names[TW_SCOPE_COUNT] = {"job", "rank", "site"};
 const char *const tw_metric_names[TW_METRIC_COUNT] = {"live", "peak", "growth", "findings",
@@ -22,23 +25,27 @@ static int take_name(const char **at, const char *const names[], int count)
     return -1;
 }
 
-static bool take_kind(const char **at, struct tw_rule *rule)
+static void take_kind(const char **at, struct tw_rule *rule)
 {
-    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+    if (!rule->named && tw_take_word(at, "any"))
+        rule->named = TW_ALL_KINDS;
+    for (int kind = 0; !rule->named && kind < TW_KIND_COUNT; kind++)
         if (tw_take_word(at, tw_kinds[kind].name) || tw_take_word(at, tw_kinds[kind].plural)) {
+            rule->named = TW_KIND_BIT(kind);
             rule->kind = kind;
-            return true;
         }
-    return false;
 }
 
-static int take_subject(const char **at, bool has_kind, struct tw_rule *rule,
-                        struct tw_error *error)
+static int take_subject(const char **at, struct tw_rule *rule, struct tw_error *error)
 {
     int scope = take_name(at, tw_scope_names, TW_SCOPE_COUNT);
-    if (!has_kind)
-        take_kind(at, rule);
+    take_kind(at, rule);
     int metric = take_name(at, tw_metric_names, TW_METRIC_COUNT);
+    if (metric < 0 && !rule->named)
+        return tw_fail(
+            error,
+            "expected live, peak, growth, findings or alerts, which may follow any or a kind (%s)",
+            tw_kinds_words(TW_ALL_KINDS, ", ").text);
     if (metric < 0)
         return tw_fail(error, "expected live, peak, growth, findings or alerts");
     rule->scope = scope < 0 ? TW_SCOPE_JOB : scope;
@@ -90,14 +97,14 @@ static int take_threshold(const char **at, struct tw_rule *rule, struct tw_error
 
 static int take_rule(const char **at, struct tw_rule *rule, struct tw_error *error)
 {
-    bool has_kind = take_kind(at, rule);
+    take_kind(at, rule);
     if (tw_take_word(at, "leak")) {
         rule->type = tw_take_word(at, "off") ? TW_RULE_LEAK_OFF : TW_RULE_LEAK;
         rule->scope = TW_SCOPE_JOB;
         rule->metric = TW_METRIC_GROWTH;
         return *tw_skip_blanks(*at) ? tw_fail(error, "leak takes no threshold or duration") : 0;
     }
-    if (take_subject(at, has_kind, rule, error) != 0 || take_comparison(at, rule, error) != 0 ||
+    if (take_subject(at, rule, error) != 0 || take_comparison(at, rule, error) != 0 ||
         take_threshold(at, rule, error) != 0)
         return -1;
     if (tw_take_word(at, "for"))
@@ -143,21 +150,39 @@ int tw_rule_parse_instant(const char *text, struct tw_rule *rule, struct tw_erro
     if (tw_rule_parse(text, rule, error) != 0)
         return -1;
     if (rule->type == TW_RULE_LEAK_OFF)
-        return tw_fail(error, "rule '%s' only silences alerts; for example 'leak' or 'live > 0'",
+        return tw_fail(error,
+                       "rule '%s' only silences alerts; for example 'any leak' or 'live > 0'",
                        rule->text);
     if (rule->for_seconds > 0)
         return tw_fail(error,
                        "rule '%s' is judged once, so it cannot have 'for'; give it to --alert, "
-                       "and judge for example 'alerts > 0'",
+                       "and judge for example 'any alerts > 0'",
                        rule->text);
     return 0;
 }
 
+uint32_t tw_rule_kinds(const struct tw_rule *rule)
+{
+    if (rule->named)
+        return rule->named;
+    return rule->type == TW_RULE_LEAK_OFF ? TW_ALL_KINDS : TW_KIND_BIT(TW_KIND_DATATYPE);
+}
+
+struct tw_rule tw_rule_for_kind(const struct tw_rule *rule, enum tw_kind kind)
+{
+    struct tw_rule own = *rule;
+    own.kind = kind;
+    return own;
+}
+
 bool tw_rule_equal(const struct tw_rule *a, const struct tw_rule *b)
 {
-    return a->type == b->type && a->kind == b->kind && a->scope == b->scope &&
-           a->metric == b->metric && a->comparison == b->comparison &&
-           a->threshold == b->threshold && a->for_seconds == b->for_seconds;
+    /* Against `leak off`, `datatype leak` prevails and `leak` does not. */
+    bool same_kinds =
+        a->type == TW_RULE_LEAK ? a->named == b->named : tw_rule_kinds(a) == tw_rule_kinds(b);
+    return a->type == b->type && same_kinds && a->scope == b->scope && a->metric == b->metric &&
+           a->comparison == b->comparison && a->threshold == b->threshold &&
+           a->for_seconds == b->for_seconds;
 }
 
 bool tw_rule_holds(const struct tw_rule *rule, double value)

@@ -1,4 +1,5 @@
-/* rule.h: `leak`, or `[job|rank|site] METRIC OP NUMBER [for DURATION]`. */
+/* rule.h: `[KIND|any] leak [off]`, or `[KIND|any] [job|rank|site] METRIC OP NUMBER [for DURATION]`,
+ * where the kind may also follow the scope. */
 #ifndef TW_RULES_RULE_H
 #define TW_RULES_RULE_H
 
@@ -48,7 +49,8 @@ extern const char *const tw_metric_names[TW_METRIC_COUNT];
 
 struct tw_rule {
     enum tw_rule_type type;
-    enum tw_kind kind; /* datatypes, unless it names another */
+    uint32_t named;    /* the set of kinds in its text: none, one, or all for `any` */
+    enum tw_kind kind; /* the one that is measured; see tw_rule_for_kind */
     enum tw_scope scope;
     enum tw_metric metric;
     enum tw_comparison comparison;
@@ -62,6 +64,12 @@ int tw_rule_parse(const char *text, struct tw_rule *rule, struct tw_error *error
 
 /* For a rule that is judged once (--fail-if, check), which can have no `for`. */
 int tw_rule_parse_instant(const char *text, struct tw_rule *rule, struct tw_error *error);
+
+/* The set of kinds that it is about. Naming none means datatypes, but `leak off` means all. */
+uint32_t tw_rule_kinds(const struct tw_rule *rule);
+
+/* The rule as it is measured for one of those kinds. */
+struct tw_rule tw_rule_for_kind(const struct tw_rule *rule, enum tw_kind kind);
 
 /* Whether they mean the same, however they were typed. */
 bool tw_rule_equal(const struct tw_rule *a, const struct tw_rule *b);

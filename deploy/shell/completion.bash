@@ -25,13 +25,29 @@ _typewatch_placeholder() {
     [[ $1 =~ ^--[a-z-]+$ ]] && sed -n "s/^  $1 \([^ ][^ ]*\).*/\1/p" <<<"$help"
 }
 
+# Prints the kinds of handle, which the help of run lists.
+_typewatch_kinds() {
+    "$program" run --help 2>/dev/null | tr '\n' ' ' |
+        sed 's/.*The kinds are \([^.]*\)\..*/\1\n/; s/ and / /' | tr -s ', ' '\n'
+}
+
+# Completes the word after the last comma.
+_typewatch_kind_list() {
+    local kind
+    for kind in $(_typewatch_kinds) default all; do
+        printf '%s\n' "${cur%"${cur##*,}"}$kind"
+    done
+}
+
 _typewatch_value() {
     case $1 in
+    LIST) _typewatch_offer < <(_typewatch_kind_list) ;;
+    KIND | 'KIND|any') _typewatch_offer < <(_typewatch_kinds && [[ $1 != KIND ]] && echo any) ;;
     *'|'*) _typewatch_offer < <(tr '|' '\n' <<<"$1") ;;
     FILE | PATH) _typewatch_files -f ;;
     DIR) _typewatch_files -d ;;
     COMMAND) _typewatch_files -c ;;
-    RULE) _typewatch_offer < <(printf '%s\n' live peak growth findings alerts) ;;
+    RULE) _typewatch_offer < <(_typewatch_kinds && printf '%s\n' any leak live peak growth findings alerts) ;;
     *) # The help of a flag like --format lists its values.
         _typewatch_offer < <(sed -n "s/^  $2 [^ ]*  *//p" <<<"$help" |
             sed 's/ *([^)]*)//g; s/.*: //; s/ for .*//; s/,\? or /, /' |

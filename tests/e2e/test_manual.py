@@ -12,6 +12,7 @@ def help_of(*command):
 
 
 COMMANDS = re.findall(r"^  (\w+) ", help_of().split("Commands:")[1].split("\n\n")[0], re.M)
+KINDS = re.findall(r'X\(\d+, \w+, "(\w+)"', (ROOT / "shim/common/kinds.h").read_text())
 README = ROOT / "README.md"
 PAGES = sorted((ROOT / "docs").glob("*.md"))
 
@@ -110,6 +111,9 @@ def test_completion_offers_values(box):
     assert complete(box, "report --format ") == {"text", "json", "html", "profile", "folded"}
     assert complete(box, "report --format = h") == {"html"}
     assert complete(box, "trace --format ") == {"text", "jsonl", "c"}
+    assert complete(box, "run --watch ") == {*KINDS, "default", "all"}
+    assert complete(box, "run --watch file,d") == {"file,datatype", "file,default"}
+    assert complete(box, "run --fail-if a") == {"any", "alerts"}
     assert complete(box, "run --report odd") == {"odd $(name).json", "odd-directory"}
     assert complete(box, "run --trace odd") == {"odd-directory"}
     assert complete(box, "run --quiet --name x mpiexec.mpi") == {"mpiexec.mpich"}

@@ -45,12 +45,40 @@ static void rules_are_read_in_any_spelling(void **state)
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         struct tw_error error;
-        struct tw_rule rule,
-            wanted = {TW_RULE_THRESHOLD,   TW_KIND_DATATYPE,   cases[i].scope,   cases[i].metric,
-                      cases[i].comparison, cases[i].threshold, cases[i].seconds, ""};
+        struct tw_rule rule, wanted = {.scope = cases[i].scope,
+                                       .metric = cases[i].metric,
+                                       .comparison = cases[i].comparison,
+                                       .threshold = cases[i].threshold,
+                                       .for_seconds = cases[i].seconds};
         if (tw_rule_parse(cases[i].text, &rule, &error) != 0)
             fail_msg("%s", error.text);
         if (!tw_rule_equal(&rule, &wanted))
+            fail_msg("'%s' was misread", cases[i].text);
+    }
+}
+
+static void a_rule_names_a_kind_or_any_on_either_side_of_its_scope(void **state)
+{
+    (void)state;
+    const struct {
+        const char *text;
+        uint32_t kinds;
+        enum tw_scope scope;
+    } cases[] = {
+        {"rank live > 1", TW_KIND_BIT(TW_KIND_DATATYPE), TW_SCOPE_RANK},
+        {"leak", TW_KIND_BIT(TW_KIND_DATATYPE), TW_SCOPE_JOB},
+        {"Communicators rank live > 1", TW_KIND_BIT(TW_KIND_COMMUNICATOR), TW_SCOPE_RANK},
+        {"site op findings > 1", TW_KIND_BIT(TW_KIND_OP), TW_SCOPE_SITE},
+        {"rank any live > 1k", TW_ALL_KINDS, TW_SCOPE_RANK},
+        {"ANY site growth > 1/s", TW_ALL_KINDS, TW_SCOPE_SITE},
+        {"any leak", TW_ALL_KINDS, TW_SCOPE_JOB},
+        {"leak off", TW_ALL_KINDS, TW_SCOPE_JOB},
+        {"datatype leak off", TW_KIND_BIT(TW_KIND_DATATYPE), TW_SCOPE_JOB},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        struct tw_rule rule;
+        assert_int_equal(tw_rule_parse(cases[i].text, &rule, NULL), 0);
+        if (tw_rule_kinds(&rule) != cases[i].kinds || rule.scope != cases[i].scope)
             fail_msg("'%s' was misread", cases[i].text);
     }
 }
@@ -61,6 +89,8 @@ static void wrong_rules_are_refused_by_name(void **state)
     const char *cases[][2] = {
         {"", "column 1: expected live"},
         {"rank life > 1", "column 6: expected live"},
+        {"comm live > 1", "a kind (datatype, communicator, window,"},
+        {"any rank file live > 1", "column 10: expected live"},
         {"live", "shell"},
         {"live => 5", "column 6: expected >"},
         {"live >", "expected a number"},
@@ -209,6 +239,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rules_are_read_in_any_spelling),
+        cmocka_unit_test(a_rule_names_a_kind_or_any_on_either_side_of_its_scope),
         cmocka_unit_test(wrong_rules_are_refused_by_name),
         cmocka_unit_test(ignores_match_any_frame),
         cmocka_unit_test(files_are_read_in_any_spelling),

@@ -12,6 +12,8 @@
 #include "cli/run/launcher_env.h"
 #include "client/locate.h"
 #include "model/identity.h"
+#include "rules/kind_words.h"
+#include "rules/rule.h"
 #include "shim/common/environment.h"
 #include "shim/common/wire.h"
 #include "shim/trace/limit.h"
@@ -77,7 +79,42 @@ static int write_info(struct tw_plan *plan, struct tw_error *error)
     return plan->info ? 0 : tw_fail(error, "no memory left");
 }
 
-int tw_plan_settle(struct tw_plan *plan, struct tw_error *error)
+static int choose_kinds(struct tw_plan *plan, struct tw_error *error)
+{
+    const char *list = plan->watch ? plan->watch : tw_getenv(TW_ENV_WATCH);
+    plan->watched = TW_DEFAULT_KINDS;
+    /* An empty variable counts as unset, as the others do. */
+    const char *wrong =
+        plan->watch || (list && *list) ? tw_kinds_parse(list, &plan->watched) : NULL;
+    if (!wrong)
+        return 0;
+    struct tw_phrase word = tw_text_phrase("%.*s", (int)strcspn(wrong, TW_KINDS_SEPARATORS), wrong);
+    struct tw_phrase cause =
+        *wrong ? tw_text_phrase("'%s' is not a kind of handle", tw_text_clip(word.text, 80).text)
+               : tw_text_phrase("the list is empty");
+    return tw_fail(error, "%s: %s; choose from %s, default and all, with commas between them",
+                   plan->watch ? "--watch" : TW_ENV_WATCH, cause.text,
+                   tw_kinds_words(TW_ALL_KINDS, ", ").text);
+}
+
+static int refuse_unwatched(const struct tw_plan *plan, const struct tw_list *rules,
+                            struct tw_error *error)
+{
+    struct tw_rule rule;
+    for (size_t i = 0; i < rules->count; i++)
+        if (tw_rule_parse(rules->items[i], &rule, NULL) == 0 && rule.type != TW_RULE_LEAK_OFF &&
+            !(tw_rule_kinds(&rule) & plan->watched))
+            return tw_fail(error,
+                           "rule '%s' is about %s, which are not watched; add %s to %s, or name "
+                           "a watched kind (%s) or any in the rule",
+                           rule.text, tw_kinds[rule.kind].plural, tw_kinds[rule.kind].name,
+                           plan->watch ? "--watch" : TW_ENV_WATCH,
+                           tw_kinds_words(plan->watched, ", ").text);
+    return 0;
+}
+
+int tw_plan_settle(struct tw_plan *plan, const struct tw_settings_flags *flags,
+                   struct tw_error *error)
 {
     const char *trace_limit = getenv(TW_ENV_TRACE_LIMIT);
     if (plan->trace && tw_trace_limit_parse(trace_limit) == 0)
@@ -85,6 +122,10 @@ int tw_plan_settle(struct tw_plan *plan, struct tw_error *error)
                        trace_limit);
     if (plan->report && !plan->report[0])
         return tw_fail(error, "--report is empty; give it a file's name");
+    /* The file's alerts are for all jobs, so those of other kinds just stay silent. */
+    if (choose_kinds(plan, error) != 0 || refuse_unwatched(plan, &flags->rules, error) != 0 ||
+        refuse_unwatched(plan, &plan->settings.fail_if, error) != 0)
+        return -1;
     tw_launch_detect(&plan->launch);
     /* A shell from `srun --pty` counts as a rank, and what is run in it does not. */
     plan->inside =
@@ -150,10 +191,13 @@ static void export_daemon(const struct tw_settings *settings)
 
 void tw_plan_export(struct tw_plan *plan, bool may_spawn)
 {
-    static const char *const carried[] = {
-        "LD_PRELOAD",     "ASAN_OPTIONS",     TW_ENV_JOB,    TW_ENV_JOB_INFO, TW_ENV_SPAWN,
-        TW_ENV_TRACE,     TW_ENV_SOCKET,      TW_ENV_LISTEN, TW_ENV_CONFIG,   TW_ENV_DISABLE,
-        TW_ENV_STATE_DIR, TW_ENV_TRACE_LIMIT, NULL};
+    static const char *const carried[] = {"LD_PRELOAD",     "ASAN_OPTIONS",
+                                          TW_ENV_JOB,       TW_ENV_JOB_INFO,
+                                          TW_ENV_SPAWN,     TW_ENV_TRACE,
+                                          TW_ENV_SOCKET,    TW_ENV_LISTEN,
+                                          TW_ENV_CONFIG,    TW_ENV_DISABLE,
+                                          TW_ENV_STATE_DIR, TW_ENV_TRACE_LIMIT,
+                                          TW_ENV_WATCH,     NULL};
     struct tw_error error;
     if (export_shim(&error) != 0 && plan->leads)
         tw_log("warning: the job runs unwatched: %s", error.text);
@@ -163,6 +207,9 @@ void tw_plan_export(struct tw_plan *plan, bool may_spawn)
         export_daemon(&plan->settings);
     setenv(TW_ENV_JOB, plan->id, 1);
     setenv(TW_ENV_JOB_INFO, plan->info, 1);
+    /* Without blanks, which not every launcher carries. */
+    if (plan->watch || tw_getenv(TW_ENV_WATCH))
+        setenv(TW_ENV_WATCH, tw_kinds_words(plan->watched, ",").text, 1);
     if (may_spawn)
         setenv(TW_ENV_SPAWN, tw_process_program(), 1);
     if (!plan->inside)

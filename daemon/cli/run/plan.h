@@ -8,11 +8,12 @@
 
 struct tw_plan {
     /* From the flags. */
-    const char *name, *report, *trace; /* may be NULL */
+    const char *name, *report, *trace, *watch; /* may be NULL */
     bool quiet;
     char **command;
     struct tw_settings settings;
 
+    uint32_t watched; /* a set of kinds */
     char id[TW_JOB_ID_MAX + 1];
     bool id_is_new;
     char *info; /* TYPEWATCH_JOB_INFO */
@@ -22,7 +23,8 @@ struct tw_plan {
 };
 
 /* Fills in the second half. Fails on what the user must correct. */
-int tw_plan_settle(struct tw_plan *plan, struct tw_error *error);
+int tw_plan_settle(struct tw_plan *plan, const struct tw_settings_flags *flags,
+                   struct tw_error *error);
 
 /* Sets the variables that make COMMAND's processes report to this job, and may amend the command.
  * What cannot be had costs a warning. `may_spawn` lets the ranks start daemons. */

@@ -1,0 +1,11 @@
+/* kind_words.h: sets of kinds in words. */
+#ifndef TW_RULES_KIND_WORDS_H
+#define TW_RULES_KIND_WORDS_H
+
+#include "base/phrase.h"
+#include "shim/common/kinds.h"
+
+/* "datatype, window", with the given separator. */
+struct tw_phrase tw_kinds_words(uint32_t kinds, const char *separator);
+
+#endif
