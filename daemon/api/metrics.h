@@ -9,8 +9,7 @@
 #define TW_METRICS_CONTENT_TYPE "text/plain; version=0.0.4; charset=utf-8"
 
 enum {
-    TW_METRICS_MAX_JOBS = 64,
-    TW_METRICS_TOP_SITES = 10,
+    TW_METRICS_MAX_JOBS = 64
 };
 
 /* Pass every tracked job that the caller may see, under the lock that guards them, and a memory

@@ -26,6 +26,11 @@ struct tw_holder {
     double heard;
 };
 
+/* The most that /metrics has given for each of a kind's counters. */
+struct tw_exported {
+    int64_t created, committed, freed, findings;
+};
+
 struct tw_tracked_job {
     struct tw_node *node;
     struct tw_account *account;
@@ -45,7 +50,7 @@ struct tw_tracked_job {
     size_t pins;      /* threads that will come back to it after releasing the lock */
     bool wants_drain; /* `run` waits to hear that all that was sent has been read */
 
-    int64_t most_committed, most_freed, most_findings; /* that /metrics has given */
+    struct tw_exported exported[TW_KIND_COUNT];
     size_t other_parts; /* of other daemons, when the state directory last answered */
 
     struct tw_part part; /* only the checkpointer changes it */
