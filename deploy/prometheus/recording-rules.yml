@@ -1,5 +1,6 @@
 # Each series is one job over all its nodes. Two users may choose the same job id, so `user` is
 # part of a job's identity. Its name is not: the nodes of one job may run different programs.
+# Counts that have no `handle` label are of datatypes.
 groups:
   - name: typewatch-jobs
     rules:
@@ -55,4 +56,63 @@ groups:
         expr: >
           sum by (job_id, user, scheduler_id, site_id, call, location) (
             typewatch_site_datatypes_live
+            * on (instance, job_id) group_left (user, scheduler_id) typewatch_job_info)
+
+  - name: typewatch-handles
+    rules:
+      - record: job_id_handle:typewatch_handles_live:sum
+        expr: >
+          sum by (job_id, user, scheduler_id, handle) (
+            typewatch_handles_live
+            * on (instance, job_id) group_left (user, scheduler_id) typewatch_job_info)
+      - record: job_id_handle:typewatch_handles_peak:max
+        expr: >
+          max by (job_id, user, scheduler_id, handle) (
+            typewatch_handles_peak
+            * on (instance, job_id) group_left (user, scheduler_id) typewatch_job_info)
+      - record: job_id_handle:typewatch_handles_growth_per_second:sum
+        expr: >
+          sum by (job_id, user, scheduler_id, handle) (
+            typewatch_handles_growth_per_second
+            * on (instance, job_id) group_left (user, scheduler_id) typewatch_job_info)
+      - record: job_id_handle:typewatch_handles_created:rate5m
+        expr: >
+          sum by (job_id, user, scheduler_id, handle) (
+            rate(typewatch_handles_created_total[5m])
+            * on (instance, job_id) group_left (user, scheduler_id) typewatch_job_info)
+      - record: job_id_handle:typewatch_handles_freed:rate5m
+        expr: >
+          sum by (job_id, user, scheduler_id, handle) (
+            rate(typewatch_handles_freed_total[5m])
+            * on (instance, job_id) group_left (user, scheduler_id) typewatch_job_info)
+      - record: job_id_handle:typewatch_handles_findings:sum
+        expr: >
+          sum by (job_id, user, scheduler_id, handle) (
+            typewatch_handles_findings_total
+            * on (instance, job_id) group_left (user, scheduler_id) typewatch_job_info)
+      - record: job_id_handle:typewatch_handles_complete:min
+        expr: >
+          min by (job_id, user, scheduler_id, handle) (
+            typewatch_handles_complete
+            * on (instance, job_id) group_left (user, scheduler_id) typewatch_job_info)
+      - record: job_id_handle:typewatch_handles_alert_firing:sum
+        expr: >
+          sum by (job_id, user, scheduler_id, handle, rule) (
+            typewatch_handles_alert_firing
+            * on (instance, job_id) group_left (user, scheduler_id) typewatch_job_info)
+      - record: job_id_site:typewatch_site_handles_live:sum
+        expr: >
+          sum by (job_id, user, scheduler_id, handle, site_id, call, location, via) (
+            typewatch_site_handles_live
+            * on (instance, job_id) group_left (user, scheduler_id) typewatch_job_info)
+      # A limit is for one rank, so the nearest rank stands for the job.
+      - record: job_id_resource:typewatch_job_limit_used:max_ratio
+        expr: >
+          max by (job_id, user, scheduler_id, resource) (
+            typewatch_job_limit_used / typewatch_job_limit
+            * on (instance, job_id) group_left (user, scheduler_id) typewatch_job_info)
+      - record: job_id_resource:typewatch_job_limit_reached:max
+        expr: >
+          max by (job_id, user, scheduler_id, resource) (
+            typewatch_job_limit_reached
             * on (instance, job_id) group_left (user, scheduler_id) typewatch_job_info)

@@ -1,7 +1,8 @@
 # promtool test rules rules-test.yml
 rule_files: [recording-rules.yml, alert-rules.yml]
 evaluation_interval: 1m
-group_eval_order: [typewatch-jobs, typewatch-job-alerts, typewatch-daemon-alerts]
+group_eval_order:
+  [typewatch-jobs, typewatch-handles, typewatch-job-alerts, typewatch-handle-alerts, typewatch-daemon-alerts]
 
 tests:
   - name: a job is summed over its nodes, apart from another user's job of the same id
@@ -80,6 +81,123 @@ tests:
               summary: Job j of ada holds very many MPI datatypes
               description: 120000000 are live on all its nodes.
       - {alertname: TypewatchJobHoldsMany, eval_time: 8m}
+
+  - name: each kind is summed by itself
+    interval: 1m
+    input_series:
+      - {series: 'typewatch_job_info{instance="n1", job_id="j", user="ada"}', values: 1x9}
+      - {series: 'typewatch_job_info{instance="n2", job_id="j", user="ada"}', values: 1x9}
+      - {series: 'typewatch_handles_live{instance="n1", job_id="j", handle="communicator"}', values: 3x9}
+      - {series: 'typewatch_handles_live{instance="n2", job_id="j", handle="communicator"}', values: 40x9}
+      - {series: 'typewatch_handles_peak{instance="n1", job_id="j", handle="communicator"}', values: 2x9}
+      - {series: 'typewatch_handles_peak{instance="n2", job_id="j", handle="communicator"}', values: 30x9}
+      - {series: 'typewatch_handles_complete{instance="n1", job_id="j", handle="communicator"}', values: 1x9}
+      - {series: 'typewatch_handles_complete{instance="n2", job_id="j", handle="communicator"}', values: 0x9}
+      - {series: 'typewatch_handles_created_total{instance="n1", job_id="j", handle="communicator"}', values: 0+60x9}
+      - {series: 'typewatch_handles_created_total{instance="n2", job_id="j", handle="communicator"}', values: 0+120x9}
+      - {series: 'typewatch_handles_live{instance="n1", job_id="j", handle="group"}', values: 500x9}
+    promql_expr_test:
+      - {expr: 'sum(job_id_handle:typewatch_handles_live:sum{handle="communicator"})', eval_time: 6m, exp_samples: [{value: 43}]}
+      - {expr: 'sum(job_id_handle:typewatch_handles_live:sum{handle="group"})', eval_time: 6m, exp_samples: [{value: 500}]}
+      - {expr: 'sum(job_id_handle:typewatch_handles_peak:max)', eval_time: 6m, exp_samples: [{value: 30}]}
+      - {expr: 'sum(job_id_handle:typewatch_handles_complete:min)', eval_time: 6m, exp_samples: [{value: 0}]}
+      - {expr: 'sum(job_id_handle:typewatch_handles_created:rate5m)', eval_time: 6m, exp_samples: [{value: 3}]}
+
+  - name: each kind that leaks has one alert, with its own site
+    interval: 1m
+    input_series:
+      - {series: 'typewatch_job_info{instance="n1", job_id="j", user="ada"}', values: 1x9}
+      - {series: 'typewatch_job_info{instance="n2", job_id="j", user="ada"}', values: 1x9}
+      - {series: 'typewatch_datatypes_live{instance="n1", job_id="j"}', values: 0+99x9}
+      - {series: 'typewatch_alert_firing{instance="n1", job_id="j", rule="leak"}', values: 0x4 1x4}
+      - {series: 'typewatch_alert_firing{instance="n1", job_id="j", rule="any live > 50"}', values: 0 1x8}
+      - {series: 'typewatch_handles_live{instance="n1", job_id="j", handle="datatype"}', values: 0+99x9}
+      - {series: 'typewatch_handles_live{instance="n1", job_id="j", handle="communicator"}', values: 0+10x9}
+      - {series: 'typewatch_handles_live{instance="n2", job_id="j", handle="communicator"}', values: 0+10x9}
+      - {series: 'typewatch_handles_live{instance="n1", job_id="j", handle="group"}', values: 900x9}
+      - {series: 'typewatch_site_handles_live{instance="n1", job_id="j", handle="datatype", site_id="a", call="MPI_Type_dup", location="pool.c:4"}', values: 0+99x9}
+      - {series: 'typewatch_site_handles_live{instance="n1", job_id="j", handle="communicator", site_id="b", call="MPI_Comm_dup", location="solve.py:9", via="dolfinx"}', values: 0+10x9}
+      - {series: 'typewatch_site_handles_live{instance="n2", job_id="j", handle="communicator", site_id="b", call="MPI_Comm_dup", location="solve.py:9", via="dolfinx"}', values: 0+10x9}
+      - {series: 'typewatch_handles_alert_firing{instance="n1", job_id="j", handle="datatype", rule="leak"}', values: 0x4 1x4}
+      - {series: 'typewatch_handles_alert_firing{instance="n1", job_id="j", handle="datatype", rule="any live > 50"}', values: 0 1x8}
+      - {series: 'typewatch_handles_alert_firing{instance="n1", job_id="j", handle="communicator", rule="communicator leak"}', values: 0 0 1x7}
+      - {series: 'typewatch_handles_alert_firing{instance="n2", job_id="j", handle="communicator", rule="communicator leak"}', values: 0x2 1x6}
+      - {series: 'typewatch_handles_alert_firing{instance="n1", job_id="j", handle="group", rule="group leak"}', values: 0x9}
+      - {series: 'typewatch_handles_alert_firing{instance="n1", job_id="j", handle="group", rule="any live > 50"}', values: 1x9}
+    alert_rule_test:
+      - {alertname: TypewatchJobLeaksHandles, eval_time: 1m}
+      - {alertname: TypewatchJobLeaks, eval_time: 4m}
+      - alertname: TypewatchJobLeaksHandles
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {job_id: j, user: ada, handle: communicator, severity: warning}
+            exp_annotations:
+              summary: Job j of ada leaks MPI communicators
+              description: 120 are live on all its nodes. Most new ones come from MPI_Comm_dup at solve.py:9 via dolfinx.
+      - alertname: TypewatchHandleRuleFires
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {job_id: j, user: ada, handle: group, rule: any live > 50, severity: warning}
+            exp_annotations:
+              summary: "'any live > 50' holds for job j of ada"
+              description: It holds for groups on 1 of the job's nodes.
+
+  - name: very many handles are judged kind by kind
+    interval: 1m
+    input_series:
+      - {series: 'typewatch_job_info{instance="n1", job_id="j", user="ada"}', values: 1x9}
+      - {series: 'typewatch_job_info{instance="n2", job_id="j", user="ada"}', values: 1x9}
+      - {series: 'typewatch_handles_live{instance="n1", job_id="j", handle="datatype"}', values: 200000000x9}
+      - {series: 'typewatch_handles_live{instance="n1", job_id="j", handle="group"}', values: 60000000x9}
+      - {series: 'typewatch_handles_live{instance="n2", job_id="j", handle="group"}', values: 60000000x9}
+      - {series: 'typewatch_handles_live{instance="n1", job_id="j", handle="info"}', values: 60000000x9}
+      - {series: 'typewatch_job_running{instance="n1", job_id="j"}', values: 1x6 0x2}
+    alert_rule_test:
+      - {alertname: TypewatchJobHoldsManyHandles, eval_time: 4m}
+      - alertname: TypewatchJobHoldsManyHandles
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {job_id: j, user: ada, handle: group, severity: warning}
+            exp_annotations:
+              summary: Job j of ada holds very many MPI groups
+              description: 120000000 are live on all its nodes.
+      - {alertname: TypewatchJobHoldsManyHandles, eval_time: 8m}
+
+  - name: a limit is one alert from nine tenths until the job has died of it, and names the holder
+    interval: 1m
+    input_series:
+      - {series: 'typewatch_job_info{instance="n1", job_id="j", user="ada"}', values: 1x9}
+      - {series: 'typewatch_job_info{instance="n2", job_id="j", user="ada"}', values: 1x9}
+      - {series: 'typewatch_job_running{instance="n1", job_id="j"}', values: 1x3 0x5}
+      - {series: 'typewatch_job_limit{instance="n1", job_id="j", resource="communicators"}', values: 2000x9}
+      - {series: 'typewatch_job_limit{instance="n2", job_id="j", resource="communicators"}', values: 2000x9}
+      - {series: 'typewatch_job_limit_used{instance="n1", job_id="j", resource="communicators"}', values: 1000x9}
+      - {series: 'typewatch_job_limit_used{instance="n2", job_id="j", resource="communicators"}', values: 0 1700 1900 1900 1100x5}
+      - {series: 'typewatch_job_limit_reached{instance="n1", job_id="j", resource="communicators"}', values: 0x9}
+      - {series: 'typewatch_job_limit_reached{instance="n2", job_id="j", resource="communicators"}', values: 0x3 1x5}
+      # A job that ends near a limit is out of danger.
+      - {series: 'typewatch_job_limit{instance="n1", job_id="j", resource="files"}', values: 100x9}
+      - {series: 'typewatch_job_limit_used{instance="n1", job_id="j", resource="files"}', values: 0x3 95x5}
+      - {series: 'typewatch_job_limit_reached{instance="n1", job_id="j", resource="files"}', values: 0x9}
+      - {series: 'typewatch_site_handles_live{instance="n1", job_id="j", handle="datatype", site_id="a", call="MPI_Type_dup", location="pool.c:4"}', values: 9000x9}
+      - {series: 'typewatch_site_handles_live{instance="n1", job_id="j", handle="communicator", site_id="b", call="MPI_Comm_dup", location="main.c:2"}', values: 3x9}
+      - {series: 'typewatch_site_handles_live{instance="n2", job_id="j", handle="window", site_id="c", call="MPI_Win_create", location="halo.c:7"}', values: 1000x9}
+    alert_rule_test:
+      - {alertname: TypewatchJobRunsOut, eval_time: 1m}
+      - alertname: TypewatchJobRunsOut
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {job_id: j, user: ada, resource: communicators, severity: critical}
+            exp_annotations:
+              summary: Job j of ada runs out of MPI communicators
+              description: A rank uses 95% of its limit. The most come from MPI_Win_create at halo.c:7.
+      - eval_time: 6m
+        alertname: TypewatchJobRunsOut
+        exp_alerts:
+          - exp_labels: {job_id: j, user: ada, resource: communicators, severity: critical}
+            exp_annotations:
+              summary: Job j of ada runs out of MPI communicators
+              description: A rank has reached its limit. The most come from MPI_Win_create at halo.c:7.
 
   - name: each trouble of a daemon names its node, and old troubles are forgotten
     interval: 1m
