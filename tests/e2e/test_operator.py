@@ -1,13 +1,14 @@
 """A shared daemon on each node, the task prolog, Prometheus, Alertmanager and Grafana's queries."""
 import json
 import re
+import subprocess
 import time
 from types import SimpleNamespace
 
 import pytest
 
 from cluster import LEAK_LINE, MPIEXEC, SRUN, Session, assert_exact, installed_rig
-from harness import MPICH, ROOT, wait_for
+from harness import MPICH, PROGRAMS, ROOT, marked_line, wait_for
 from operated import (SHARED_SOCKET, TARGETS, Monitoring, shared_daemon_pid, start_nodes,
                       start_shared_daemon)
 from rig import COMPUTE_NODES
@@ -20,6 +21,8 @@ RUN = "typewatch run --report report.json"
 @pytest.fixture(scope="module")
 def rig():
     with installed_rig(mpis=[MPICH]) as running:
+        subprocess.run([*MPICH.cc, "-g", PROGRAMS / "handles.c", "-o",
+                        running.path("/mnt/bin/handles")], check=True)
         start_nodes(running)
         yield running
 
@@ -42,17 +45,19 @@ def stop_leaking(job):
 
 @pytest.fixture(scope="module")
 def leaks(rig, monitoring):
-    """Three jobs at once, since the leak rule takes a while. Each has had its alert delivered.
+    """Four jobs at once, since the leak rule takes a while. Each has had its alert delivered.
 
-    ada's two share daemons of her own, which Prometheus finds too. bob's is the prolog's.
+    ada's three share daemons of her own, which Prometheus finds too. bob's is the prolog's.
     """
-    first, second = Session(rig), Session(rig)
+    first, second, third = Session(rig), Session(rig), Session(rig)
     first.configure(f"listen = 0.0.0.0:0\ntoken_file = /mnt/etc/token\nannounce = {TARGETS}\n")
-    second.env = first.env
+    second.env = third.env = first.env
     jobs = {
         "mpiexec": start_leaking(first, f"TYPEWATCH_JOB=mpiexec {RUN} {MPIEXEC} lopsided-mpich"),
         "srun": start_leaking(second, f"TYPEWATCH_JOB=srun {SRUN} {RUN} lopsided-mpich"),
         "prolog": start_leaking(Session(rig, "bob"), f"{SRUN} lopsided-mpich"),
+        "handles": start_leaking(
+            third, f"TYPEWATCH_JOB=handles {RUN} {MPIEXEC} handles 600 leak:communicator:4"),
     }
     try:
         wait_for(lambda: len({alert["fingerprint"] for alert in monitoring.delivered()})
@@ -60,6 +65,7 @@ def leaks(rig, monitoring):
         yield SimpleNamespace(jobs=jobs, firing_at=time.time())
     finally:
         for job in jobs.values():
+            (job.session.dir / "stop").touch()
             job.session.close()
 
 
@@ -72,6 +78,21 @@ def assert_monitoring_agrees(monitoring, leaked, **labels):
     assert (alert["labels"]["alertname"], alert["status"]) == ("TypewatchJobLeaks", "firing")
     assert f"lopsided.c:{LEAK_LINE}" in alert["annotations"]["description"]
     return alert["labels"]
+
+
+def test_communicators_that_leak_on_two_nodes_are_one_alert_of_their_own(leaks, monitoring):
+    job = leaks.jobs["handles"]
+    (job.session.dir / "stop").touch()
+    assert job.session.release(job.process).returncode == 0
+    live = job.session.report()["handles"]["communicator"]["counts"]["live"]
+    wait_for(lambda: monitoring.values(
+        'job_id_handle:typewatch_handles_live:sum{job_id="handles", handle="communicator"}')
+        == [live], "Prometheus's sum")
+    alerts = [alert for alert in monitoring.delivered() if alert["labels"]["job_id"] == "handles"]
+    assert {(alert["labels"]["alertname"], alert["labels"].get("handle")) for alert in alerts} == {
+        ("TypewatchJobLeaksHandles", "communicator")}
+    line = marked_line("handles.c", "MPI_Comm_dup")
+    assert f"MPI_Comm_dup at make (handles.c:{line})" in alerts[0]["annotations"]["description"]
 
 
 @pytest.mark.parametrize("launcher", ["mpiexec", "srun"])
@@ -98,17 +119,19 @@ def test_the_prolog_has_a_plain_job_watched_and_only_its_owner_sees_it(rig, leak
     assert_exact(job.session.json("typewatch report n1.json n2.json --format json"), leaked)
 
 
-def expand(query, user=".*"):
+def expand(query, user=".*", handle=".*"):
     """Grafana's part."""
-    for name, value in {"$user": user, "$job_id": ".*", "$__rate_interval": "1m"}.items():
+    for name, value in {"$user": user, "$job_id": ".*", "$handle": handle,
+                        "$__rate_interval": "1m"}.items():
         query = query.replace(name, value)
     return query
 
 
 @pytest.mark.parametrize("panel", DASHBOARD["panels"], ids=lambda panel: panel["title"])
 def test_every_dashboard_query_finds_data(leaks, monitoring, panel):
-    figures = {"Running jobs": 3, "Leaking jobs": 3, "Misuses": 0, "Daemons down": 0,
-               "Jobs with incomplete counts": 0}
+    figures = {"Running jobs": 4, "Leaking jobs": 4, "Misuses": 0, "Daemons down": 0,
+               "Jobs with incomplete counts": 0, "Jobs that reached a limit": 0,
+               "Jobs with a kind not counted exactly": 0}
     for target in panel["targets"]:
         query = expand(target["expr"]).removesuffix(" or vector(0)")
         values = monitoring.values(query, time=leaks.firing_at)
@@ -120,15 +143,21 @@ def test_every_dashboard_query_finds_data(leaks, monitoring, panel):
         if "$user" in target["expr"]:
             assert not any(monitoring.values(expand(target["expr"], "nobody"),
                                              time=leaks.firing_at))
+        if "$handle" in target["expr"]:
+            assert monitoring.values(expand(target["expr"], handle="communicator")
+                                     .removesuffix(" or vector(0)"), time=leaks.firing_at)
+            assert not any(monitoring.values(expand(target["expr"], handle="window"),
+                                             time=leaks.firing_at))
 
 
-def test_the_dashboards_variables_offer_users_and_their_jobs(leaks, monitoring):
+def test_the_dashboards_variables_offer_users_their_jobs_and_kinds(leaks, monitoring):
     offered = {}
     for variable in DASHBOARD["templating"]["list"][1:]:
         series, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable["query"]).groups()
         offered[variable["name"]] = monitoring.ask(f"label/{label}/values",
                                                    **{"match[]": expand(series, "ada")})
-    assert offered == {"user": ["ada", "bob"], "job_id": ["mpiexec", "srun"]}
+    assert offered == {"user": ["ada", "bob"], "job_id": ["handles", "mpiexec", "srun"],
+                       "handle": ["communicator", "datatype"]}
 
 
 def test_the_rules_use_only_metrics_that_exist(leaks, monitoring):

@@ -12,7 +12,8 @@ NAME = 'a "b" \\ | c\u00e9'
 
 @pytest.fixture(scope="module")
 def node():
-    """A daemon with a finished job and a running one, which has some of everything."""
+    """A daemon with a finished job, one that ran out of communicators, and a running one, which has
+    some of everything."""
     box = Sandbox()
     try:
         box.serve()
@@ -20,11 +21,14 @@ def node():
         earlier.tell("leak 2")
         earlier.tell("churn 2")
         earlier.finish()
+        box.watch(MPICH.launch(1, box.build("handles.c"), 0, "keep:communicator:3000"),
+                  env={"TYPEWATCH_JOB": "exhausted"})
         program = box.build("many_sites.c", "-idirafter", ROOT / "shim")
         box.spawn([TYPEWATCH, "run", "--name", NAME, "--alert", "live > 100", "--alert",
                    "peak > 1 for 1h", "--", *MPICH.launch(1, program)],
                   env={"TYPEWATCH_JOB": "now"})
         box.wait_for_job(lambda job: job["site_count"] == 15 and job["regions"]
+                         and [block["site_count"] for block in job["handles"].values()] == [1, 1]
                          and job["ranks"][0]["finding_count"] == 1
                          and job["alert_count"] == 1 and job["counts"]["live"] == 120, "now")
         yield box
@@ -45,7 +49,7 @@ def closed(schema):
 def test_every_reply_matches_the_description(node):
     api, url = closed(node.api("openapi.json")), node.url()
     queries = {"full": "1", "since": "10m", "after": "3", "limit": "2", "offset": "1",
-               "handle": "datatype"}
+               "handle": "communicator"}
     filled = set()
 
     def check(route, status, response):
@@ -60,7 +64,7 @@ def test_every_reply_matches_the_description(node):
     error = api["components"]["responses"]["Error"]
     for path, item in api["paths"].items():
         names = {entry["$ref"].split("/")[-1] for entry in item["get"].get("parameters", [])}
-        for job in ("now", "earlier") if "job" in names else ("",):
+        for job in ("now", "earlier", "exhausted") if "job" in names else ("",):
             route = path.replace("{job}", job)
             check(route, 200, item["get"]["responses"]["200"])
             for name in names - {"job"}:
@@ -69,7 +73,9 @@ def test_every_reply_matches_the_description(node):
         if "job" in names:
             check(path.replace("{job}", "absent"), 404, error)
     assert filled >= {"jobs", "sites", "ranks", "findings", "alerts", "regions", "series",
-                      "events", "profile", "call_paths"}
+                      "events", "profile", "call_paths", "handles", "limits", "live"}
+    kinds = re.findall(r'X\(\d+, \w+, "(\w+)"', (ROOT / "shim/common/kinds.h").read_text())
+    assert api["components"]["schemas"]["Kind"]["enum"] == kinds
 
 
 def test_metrics_are_clean_bounded_and_exact(node):
@@ -156,17 +162,20 @@ def test_diff_matches_sites_across_a_rebuild(box):
 
 # What each recipe must print for `node`.
 RECIPES = {
-    "How many are live": r"^120$",
-    "The lines that hold the most": r"^15\tdescend\t\S*many_sites.c:\d+\n14\t.*\n13\t",
-    "Running jobs": r"^now\tunfreed\t120\t",
-    "What changed lately": r"^15\tMPI_Type_contiguous\tdescend$",
-    "The ranks that hold the most": r"^0\t\S+\t120$",
+    "What to fix": r"^warning: .* has 128 live handles.* 1 misuse",
+    "How many are live": r'^{"datatype":120,"communicator":6,"group":2}$',
+    "The lines that hold the most": r"^15\tdatatype\tdescend\t\S*many_sites.c:\d+\t\n14\t.*\n"
+                                    r"13\t.*\n6\tcommunicator\tmake\t",
+    "How near the limits are": r"^6 of 2046 communicators on rank 0$",
+    "Running jobs": r"^now\tmisuse\t.* 128 live handles",
+    "What changed lately": r"^15\tMPI_Type_contiguous\tdescend$(?s:.*)^2\tMPI_Comm_group\tmake$",
+    "The ranks that hold the most communicators": r"^0\t\S+\t6$",
     "Firing alerts": r"^ALERT live > 100: 120 live datatypes",
     "New calls since the last look": r"^1\tMPI_Type_contiguous\tdescend$",
-    "The curve as CSV": r'^"\d{4}-.*Z",120,\d+$',
-    "Misuse": r"^1\tinvalid_free\tmain$",
-    "One figure from the metrics": r'^typewatch_datatypes_live{job_id="now"} 120$',
-    "A stored job, without a daemon": r"^finished 2$",
+    "The curve as CSV": r'^"\d{4}-.*Z",6,\d+$',
+    "Misuse": r"^1\tdatatype\tinvalid_free\tmain$",
+    "One figure from the metrics": r'^typewatch_handles_live{job_id="now",handle="group"} 2$',
+    "A stored job, without a daemon": r'^{"state":"finished","live":2}$',
 }
 
 

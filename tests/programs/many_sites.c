@@ -1,5 +1,5 @@
 /* Leaves N live types at the site that is N calls deep, for N up to 15, frees a null handle, and
- * times a region. Then it waits for the end of its input. */
+ * times a region. It keeps 6 communicators and 2 groups. Then it waits for the end of its input. */
 #include <mpi.h>
 #include <stdio.h>
 #include <typewatch.h>
@@ -13,6 +13,16 @@ static void descend(int depth)
         descend(depth + 1);
 }
 
+static void make(void)
+{
+    MPI_Comm communicator;
+    MPI_Group group;
+    for (int i = 0; i < 6; i++)
+        MPI_Comm_dup(MPI_COMM_SELF, &communicator);
+    for (int i = 0; i < 2; i++)
+        MPI_Comm_group(MPI_COMM_WORLD, &group);
+}
+
 int main(int argc, char **argv)
 {
     MPI_Datatype none = MPI_DATATYPE_NULL;
@@ -22,6 +32,7 @@ int main(int argc, char **argv)
     typewatch_begin("set-up");
     descend(1);
     typewatch_end("set-up");
+    make();
     MPI_Type_free(&none);
     while (getchar() != EOF)
         continue;
