@@ -11,12 +11,12 @@ RELEASED = "476268772984"
 # Ops are watched and not used; windows are not watched.
 ORDERS = ("keep:datatype:2", "keep:communicator:5", "keep:group:3")
 WATCH = "datatype,communicator,group,op"
+RULES = ("--alert", "communicator live > 4", "--alert", "live > 1")
 # How many parts each job has.
 JOBS = {"running": 1, "stored": 1, "merged": 2}
 
 
-def launch(box, job, seconds, orders=ORDERS, watch=WATCH):
-    rules = ["--alert", "communicator live > 4", "--alert", "live > 1"]
+def launch(box, job, seconds, orders=ORDERS, watch=WATCH, rules=RULES):
     return box.spawn([TYPEWATCH, "run", *rules, "--",
                       *MPICH.launch(1, box.build("handles.c", name=job), seconds, *orders)],
                      env={"TYPEWATCH_JOB": job, "TYPEWATCH_WATCH": watch})
@@ -35,7 +35,7 @@ def node():
             launch(box, job, 600)
             box.wait_for_job(lambda document: len(document["alerts"]) == 2, job)
         ended = [launch(other, "stored", 0), launch(other, "merged", 0),
-                 launch(other, "misuse", 0, ["twice:group:0"], "group")]
+                 launch(other, "misuse", 0, ["twice:group:0"], "group", rules=())]
         for process in ended:
             process.communicate()
         yield box

@@ -62,6 +62,9 @@ def leaks(rig, monitoring):
     try:
         wait_for(lambda: len({alert["fingerprint"] for alert in monitoring.delivered()})
                  >= len(jobs), "the alerts")
+        # Prometheus evaluates its groups of rules at different moments.
+        wait_for(lambda: len(monitoring.values("job_id_handle:typewatch_handles_alert_firing:sum"
+                                               " > 0")) == len(jobs), "the recorded alerts")
         yield SimpleNamespace(jobs=jobs, firing_at=time.time())
     finally:
         for job in jobs.values():

@@ -118,6 +118,7 @@ def test_a_shared_daemon_shows_each_user_their_own(box, ann, bob, service):
     wait_for(lambda: api(ann, url, "alerts")["alerts"], "ann's alert")
     assert api(bob, url, "status")["counts"]["live"] == 3
     assert api(None, url, "status")["counts"]["live"] == 73
+    assert api(bob, url, "status")["live"]["datatype"] == 3
 
     def check_views():
         assert (job_ids(ann, url), job_ids(bob, url)) == (["ann-job"], ["bob-job"])
@@ -127,7 +128,7 @@ def test_a_shared_daemon_shows_each_user_their_own(box, ann, bob, service):
         assert api(ann, url, "jobs/latest")["id"] == "ann-job"
         for route in ("ann-job", "ann", "ann-job/sites", "ann-job/events", "ann-job/series",
                       "ann-job/ranks", "ann-job/alerts", "ann-job/profile", "ann-job?full=1",
-                      "..%2f61001%2fjobs%2fann-job"):
+                      "ann-job/sites?handle=group", "..%2f61001%2fjobs%2fann-job"):
             assert api(bob, url, f"jobs/{route}") == 404, route
         seen = [bob.fetch(url + path)[2] for path in ("metrics", "api/v1/alerts", "api/v1/status")]
         assert "ann-job" not in "".join(seen) + bob.typewatch("jobs").stdout
