@@ -4,6 +4,11 @@ import { toSeconds } from './format.js';
 
 /** @typedef {Alert & {otherNodes: number}} Episode as it was on the first node to fire */
 
+/** An alert from before there were kinds names none. @param {Alert} alert */
+export function alertKind(alert) {
+  return alert.handle ?? 'datatype';
+}
+
 /** Oldest first. @param {Alert[]} alerts @returns {Episode[]} */
 export function alertEpisodes(alerts) {
   /** @type {Map<string, Episode>} */
@@ -11,7 +16,7 @@ export function alertEpisodes(alerts) {
   /** @type {Map<string, number>} */
   const repeats = new Map();
   for (const alert of [...alerts].sort((a, b) => toSeconds(a.started) - toSeconds(b.started))) {
-    const trouble = JSON.stringify([alert.rule, alert.site_id, alert.state]);
+    const trouble = JSON.stringify([alert.rule, alert.handle, alert.site_id, alert.state]);
     const repeat = (repeats.get(trouble + alert.host) ?? 0) + 1;
     repeats.set(trouble + alert.host, repeat);
     const known = episodes.get(trouble + repeat);

@@ -1,8 +1,9 @@
 // Where views get their data: a daemon, or the document inside an HTML report. A getter gives
 // undefined until the answer has come, and calling it is what keeps that answer fresh.
 /** @import { Poller } from './poller.js' */
-/** @import { CallEvent, Job, JobSummary, Profile, Rank, Sample, Site } from './types.js' */
+/** @import { CallEvent, Job, JobSummary, Kind, Profile, Rank, Sample, Site } from './types.js' */
 import { toSeconds } from './format.js';
+import { jobBlocks } from './kinds.js';
 
 const BRISK_MS = 750;
 const IDLE_MS = 15000;
@@ -18,21 +19,26 @@ const WHOLE_LIST_SHARE = 0.1;
  * @property {() => {status: number, message: string} | undefined} trouble with the daemon itself
  * @property {(limit: number) => {jobs: JobSummary[], total: number} | undefined} jobs
  * @property {(name: string) => {value?: Job, failure?: {status: number, message: string}}} job
- * @property {(job: Job) => Sample[] | undefined} series
- * @property {(job: Job) => Site[] | undefined} allSites
- * @property {(job: Job) => Rank[] | undefined} allRanks
- * @property {(job: Job) => Profile | undefined} profile
- * @property {(job: Job) => CallEvent[] | undefined} events
+ * @property {(job: Job, kind: Kind) => Sample[] | undefined} series
+ * @property {(job: Job, kind: Kind) => Site[] | undefined} allSites
+ * @property {(job: Job, kind: Kind) => Rank[] | undefined} allRanks
+ * @property {(job: Job, kind: Kind) => Profile | undefined} profile
+ * @property {(job: Job, kind: Kind) => CallEvent[] | undefined} events
  */
 
 /** A document from a file may lack lists and their totals. @param {Job} job */
 function fillGaps(job) {
-  const lists = ['command', 'incomplete_reasons', 'notes', 'hosts', 'ranks', 'sites', 'findings',
-    'alerts', 'regions'];
-  for (const name of lists) Reflect.set(job, name, Reflect.get(job, name) ?? []);
+  /** @param {object} owner @param {string[]} lists */
+  const fill = (owner, lists) =>
+    lists.forEach((name) => Reflect.set(owner, name, Reflect.get(owner, name) ?? []));
+  fill(job, ['command', 'notes', 'hosts', 'limits', 'alerts', 'regions']);
+  for (const [, block] of /** @type {[string, Kind][]} */ (jobBlocks(job))) {
+    fill(block, ['incomplete_reasons', 'ranks', 'sites', 'findings']);
+    block.site_count ??= block.sites.length;
+    block.finding_count ??= block.findings.reduce((sum, finding) => sum + finding.count, 0);
+  }
+  job.watched ??= ['datatype'];
   job.rank_count ??= job.ranks.length;
-  job.site_count ??= job.sites.length;
-  job.finding_count ??= job.findings.reduce((sum, finding) => sum + finding.count, 0);
   job.rss_bytes ??= job.ranks.reduce((sum, rank) => sum + rank.rss_bytes, 0);
 }
 
@@ -46,10 +52,10 @@ export function documentFeed(job) {
     trouble: () => undefined,
     jobs: () => ({ jobs: [job], total: 1 }),
     job: () => ({ value: job }),
-    series: () => job.series ?? [],
-    allSites: () => job.sites,
-    allRanks: () => job.ranks,
-    profile: () => job.profile,
+    series: (_, kind) => kind.series ?? [],
+    allSites: (_, kind) => kind.sites,
+    allRanks: (_, kind) => kind.ranks,
+    profile: (_, kind) => kind.profile,
     events: () => [],
   };
 }
@@ -58,22 +64,29 @@ export function documentFeed(job) {
 export function daemonFeed(poller) {
   const status = () => poller.want('status', { every: 1000, rest: 1, patience: 5000 });
 
-  /** @param {Job} job @param {string} route @param {number} [rest] */
-  const part = (job, route, rest) => poller.want(`jobs/${job.id}/${route}`,
-    { every: job.state === 'running' ? BRISK_MS : IDLE_MS, stamp: job.state, rest }).value;
+  /**
+   * @param {Job} job @param {Kind} kind @param {string} route
+   * @param {Record<string, number>} [query] @param {number} [rest]
+   */
+  function part(job, kind, route, query = {}, rest = undefined) {
+    const words = Object.entries({ handle: kind.name, ...query }).filter(([, value]) => value)
+      .map(([name, value]) => `${name}=${encodeURIComponent(value)}`);
+    return poller.want(`jobs/${job.id}/${route}?${words.join('&')}`,
+      { every: job.state === 'running' ? BRISK_MS : IDLE_MS, stamp: job.state, rest }).value;
+  }
 
   /**
    * The job's own entries are the freshest, and stand in for their older copies.
    * @template T
-   * @param {Job} job @param {'sites' | 'ranks'} list @param {T[]} fresh
+   * @param {Job} job @param {Kind} kind @param {'sites' | 'ranks'} list @param {T[]} fresh
    * @param {(entry: T) => string} identify @returns {T[] | undefined}
    */
-  function wholeList(job, list, fresh, identify) {
-    const total = job.cut?.[list];
+  function wholeList(job, kind, list, fresh, identify) {
+    const total = kind.cut?.[list];
     if (!total) return fresh;
     const pageCount = Math.ceil(total / API_PAGE);
-    const pages = Array.from({ length: pageCount }, (_, page) => part(job,
-      `${list}?limit=${API_PAGE}&offset=${page * API_PAGE}`, pageCount / WHOLE_LIST_SHARE)?.[list]);
+    const pages = Array.from({ length: pageCount }, (_, page) => part(job, kind, list,
+      { limit: API_PAGE, offset: page * API_PAGE }, pageCount / WHOLE_LIST_SHARE)?.[list]);
     if (pages.includes(undefined)) return undefined;
     return [...new Map(pages.concat([fresh]).flat().map((one) => [identify(one), one])).values()];
   }
@@ -89,11 +102,12 @@ export function daemonFeed(poller) {
       if (answer.value) fillGaps(answer.value);
       return answer;
     },
-    series: (job) => part(job, 'series')?.series,
-    allSites: (job) => wholeList(job, 'sites', job.sites, (site) => site.id),
-    allRanks: (job) => wholeList(job, 'ranks', job.ranks, rankKey),
-    profile: (job) => part(job, 'profile', 1 / WHOLE_LIST_SHARE)?.profile ?? job.profile,
-    events: (job) => part(job, `events?limit=${API_PAGE}`)?.events,
+    series: (job, kind) => part(job, kind, 'series')?.series,
+    allSites: (job, kind) => wholeList(job, kind, 'sites', kind.sites, (site) => site.id),
+    allRanks: (job, kind) => wholeList(job, kind, 'ranks', kind.ranks, rankKey),
+    profile: (job, kind) =>
+      part(job, kind, 'profile', {}, 1 / WHOLE_LIST_SHARE)?.profile ?? kind.profile,
+    events: (job, kind) => part(job, kind, 'events', { limit: API_PAGE })?.events,
   };
 }
 

@@ -22,6 +22,16 @@ export function plural(count, noun) {
   return `${formatCount(count)} ${noun}${Math.round(count) === 1 ? '' : 's'}`;
 }
 
+/** Like "a, b and c". @param {string[]} words */
+export function listInWords(words) {
+  return [words.slice(0, -1).join(', '), ...words.slice(-1)].filter(Boolean).join(' and ');
+}
+
+/** @param {string} text */
+export function capitalized(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
 /** Like "+1,440", "−0.5" or "0". @param {number} value */
 export function formatSigned(value) {
   const size = Math.abs(value);

@@ -1,5 +1,5 @@
 // The arithmetic behind the charts: which samples a time range holds, and round axis values.
-/** @import { Job, Sample } from './types.js' */
+/** @import { Sample } from './types.js' */
 import { toSeconds } from './format.js';
 
 /** @typedef {{time: number, live: number, low: number, high: number, bytes: number}} Point */
@@ -20,13 +20,13 @@ function keepSwings(point, index, points) {
 
 /**
  * The last `span` seconds of a job, oldest first and ending in its present counts.
- * @param {Job} job @param {Sample[]} series @param {number} end @param {number} span
+ * @param {Pick<Sample, 'counts' | 'rss_bytes'>} now
+ * @param {Sample[]} series @param {number} end @param {number} span
  * @returns {Point[]}
  */
-export function timelinePoints(job, series, end, span) {
+export function timelinePoints({ counts, rss_bytes }, series, end, span) {
   /** @type {Map<number, Point>} */
   const byTime = new Map();
-  const { counts, rss_bytes } = job;
   const present = { counts, rss_bytes, low: counts.live, high: counts.live };
   /** @param {number} time @param {Omit<Sample, 'time'>} sample */
   const add = (time, sample) => {

@@ -9,17 +9,21 @@
  * @typedef {{id: string, call: string, example: string | null, type_name: string | null,
  *   counts: Counts, peak: number, calls: number, seconds: number, growth_per_minute: number,
  *   growing: boolean, ignored: boolean, overflow: boolean, truncated: boolean,
- *   rank_ranges: string, trend?: number[], stack: Frame[]}} Site
+ *   rank_ranges: string, trend?: number[], stack: Frame[], via: string | null}} Site
  * @typedef {{rank: number | null, host: string, pid: number, state: string, counts: Counts,
  *   peak: number, rss_bytes: number, growth_per_minute: number, growing: boolean}} Rank
- * @typedef {{host: string, state: string, updated: string, counts: Counts,
+ * @typedef {{host: string, state: string, updated: string, live: Record<string, number>,
  *   rank_ranges: string}} Host
  * @typedef {{kind: string, call: string, detail: string | null, count: number, rank_ranges: string,
- *   stack: Frame[], created_stack: Frame[] | null, freed_stack: Frame[] | null}} Finding
+ *   site_id: string | null, stack: Frame[], created_site_id: string | null,
+ *   created_stack: Frame[] | null, freed_site_id: string | null,
+ *   freed_stack: Frame[] | null}} Finding
+ * @typedef {{resource: string, limit: number, used: number, rank: number | null, host: string,
+ *   reached: boolean, handle: string | null}} Limit
  * @typedef {{id: string, rule: string, state: string, host: string, started: string,
  *   ended: string | null, site_id: string | null, rank_ranges: string, live: number,
  *   growth_per_minute: number, rss_bytes: number, stack: Frame[] | null,
- *   text?: string}} Alert
+ *   handle?: string, text?: string}} Alert
  * @typedef {{name: string, path: string[], entries: number, created: number, freed: number,
  *   net_live: number, seconds: number, unmatched_ends: number}} Region
  * @typedef {{time: string, counts: Counts, low: number, high: number, rss_bytes: number}} Sample
@@ -33,7 +37,32 @@
  */
 
 /**
- * @typedef {object} JobSummary as /api/v1/jobs lists it
+ * @typedef {object} Block the figures of one kind of handle
+ * @property {string} verdict
+ * @property {string[]} incomplete_reasons
+ * @property {Counts} counts
+ * @property {number} peak
+ * @property {number} ignored_live
+ * @property {number} growth_per_minute
+ * @property {number} site_count
+ * @property {number} finding_count
+ * @property {number} misuse_count
+ *
+ * @typedef {{ranks: Rank[], sites: Site[], findings: Finding[], profile?: Profile,
+ *   series?: Sample[], cut?: Record<string, number>}} Lists of a block
+ *
+ * @typedef {object} KindFacts what the page works out for a block
+ * @property {string} name empty while the job has used no kind
+ * @property {string} noun what to call one of its handles
+ * @property {string} condition
+ * @property {string[]} gaps why this kind alone may be undercounted
+ * @property {Limit[]} limits
+ *
+ * @typedef {Block & Lists & KindFacts} Kind
+ */
+
+/**
+ * @typedef {object} JobFacts
  * @property {string} id
  * @property {string} name
  * @property {string} user
@@ -41,29 +70,25 @@
  * @property {string | null} scheduler_id
  * @property {string | null} mpi
  * @property {string} state
- * @property {string} verdict
  * @property {string} condition
- * @property {{level: string, text: string, site_id: string | null, frame: Frame | null}} headline
+ * @property {{level: string, text: string, handle: string | null, site_id: string | null,
+ *   frame: Frame | null, via: string | null}} headline
  * @property {number | null} exit_status
  * @property {boolean} complete
- * @property {string[]} incomplete_reasons
  * @property {string[]} notes
  * @property {string} started
  * @property {string} updated
  * @property {string | null} ended
- * @property {Counts} counts
- * @property {number} peak
- * @property {number} ignored_live
- * @property {number} growth_per_minute
  * @property {number} rss_bytes
  * @property {string} missing_ranks
  * @property {number} rank_count
- * @property {number} site_count
- * @property {number} finding_count
  * @property {Host[]} hosts
+ * @property {string[]} watched
+ * @property {Limit[]} limits
+ * @property {Record<string, Block>} [handles]
  *
- * @typedef {JobSummary & {ranks: Rank[], sites: Site[], findings: Finding[], alerts: Alert[],
- *   regions: Region[], profile?: Profile, series?: Sample[], cut?: Record<string, number>}} Job
+ * @typedef {JobFacts & Block} JobSummary as /api/v1/jobs lists it
+ * @typedef {JobSummary & Lists & {alerts: Alert[], regions: Region[]}} Job
  */
 
 /**

@@ -1,8 +1,8 @@
-// How a job's condition looks. The daemon has decided it, and the headline's words too.
-/** @import { JobSummary } from './types.js' */
+// How the condition of a job, or of one of its kinds, looks.
 
 /** @type {Record<string, {label: string, tone: string, icon: string}>} */
 const CONDITION_LOOKS = {
+  exhausted: { label: 'Exhausted', tone: 'critical', icon: 'stop' },
   leaking: { label: 'Leaking', tone: 'bad', icon: 'rising' },
   died: { label: 'Died', tone: 'bad', icon: 'warning' },
   misuse: { label: 'Misuse', tone: 'warn', icon: 'warning' },
@@ -13,7 +13,7 @@ const CONDITION_LOOKS = {
   clean: { label: 'Clean', tone: 'good', icon: 'check' },
 };
 
-/** @param {JobSummary} job */
-export function verdictLook(job) {
-  return CONDITION_LOOKS[job.condition] ?? CONDITION_LOOKS.unseen;
+/** @param {{condition: string}} subject */
+export function verdictLook({ condition }) {
+  return CONDITION_LOOKS[condition] ?? CONDITION_LOOKS.unseen;
 }

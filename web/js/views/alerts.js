@@ -1,11 +1,12 @@
-// The job's alerts: those firing first, then the newest.
+// The job's alerts, of every kind: those firing first, then the newest.
 /** @import { Episode } from '../episodes.js' */
 /** @import { Alert, Job, Page } from '../types.js' */
 import { h } from '../dom.js';
-import { alertEpisodes } from '../episodes.js';
+import { alertEpisodes, alertKind } from '../episodes.js';
 import {
   formatBytes, formatCount, formatMoment, formatRate, plural, spacedRanges, toSeconds,
 } from '../format.js';
+import { viaOfSite } from '../kinds.js';
 import { routeLink } from '../route.js';
 import { badge, card, emptyNote, facts, moreRowsFooter, rowLimit, stackBlock } from './parts.js';
 
@@ -24,23 +25,24 @@ function alertLook(alert) {
 /** @param {Job} job @param {Episode} alert */
 function alertEntry(job, alert) {
   const look = alertLook(alert);
+  const handle = alertKind(alert);
   return h('article.entry', { key: `${alert.host} ${alert.id}` },
     h('h3', null, badge(look.tone, look.icon, look.label), ' ', h('code', null, alert.rule), ' ',
-      alert.site_id && h('a', { href: routeLink({ job: job.id, site: alert.site_id }) },
+      alert.site_id && h('a', { href: routeLink({ job: job.id, handle, site: alert.site_id }) },
         'Open the site')),
     alert.text && h('p.sentence', null,
       alert.text.replace(/^[A-Z]+ [^:]*: /, '').replaceAll(' <- ', ' ← ')),
     facts([
       ['Started', formatMoment(toSeconds(alert.started))],
       ['Ended', alert.ended && formatMoment(toSeconds(alert.ended))],
-      ['Live', formatCount(alert.live)],
+      [`Live ${handle}s`, formatCount(alert.live)],
       ['Growth', formatRate(alert.growth_per_minute)],
       ['Memory', formatBytes(alert.rss_bytes)],
       ['Ranks', spacedRanges(alert.rank_ranges ?? '')],
       ['Node', alert.host],
       ['Also on', alert.otherNodes > 0 && plural(alert.otherNodes, 'other node')],
     ]),
-    stackBlock('Top site', alert.stack));
+    stackBlock('Top site', alert.stack, viaOfSite(job, alert.site_id)));
 }
 
 /** @param {Page} page @param {Job} job */

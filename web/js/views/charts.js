@@ -1,8 +1,8 @@
 // Live count and memory over time, with one read-out for both.
 /** @import { Point } from '../timeline.js' */
-/** @import { Job, Page } from '../types.js' */
+/** @import { Job, Kind, Page } from '../types.js' */
 import { h } from '../dom.js';
-import { alertEpisodes } from '../episodes.js';
+import { alertEpisodes, alertKind } from '../episodes.js';
 import {
   formatBytes, formatClock, formatCount, formatDay, formatMoment, formatRate, formatShort, shorten,
   toSeconds,
@@ -11,6 +11,7 @@ import { chosen } from '../route.js';
 import { nearestIndex, timeTicks, timelinePoints, valueTicks } from '../timeline.js';
 import { verdictLook } from '../verdict.js';
 import { jobSeconds } from './jobs.js';
+import { limitLines } from './kinds.js';
 import { card, facts, icon, switcher, toPercent } from './parts.js';
 
 const LABEL_ROOM = 0.45; // of a chart's width
@@ -81,7 +82,7 @@ function alertMarks(alerts, x) {
   return spans.map(({ rules, from, to }) => h('span.alert-mark',
     { style: { '--from': toPercent(from), width: toPercent(to - from) } },
     rules.size > 0 && h('span', null, icon('warning'),
-      `Alert: ${shorten([...rules].join(', '), 22)}`)));
+      `Alert: ${shorten([...rules].join(', '), 26)}`)));
 }
 
 /** @param {Curve} curve @param {Point} point */
@@ -157,16 +158,18 @@ function figureHead(label, value, aside) {
     h('p.figure', null, h('span', null, label), ' ', h('b', null, value)), aside);
 }
 
-/** @param {Page} page @param {Job} job */
-export function chartsView(page, job) {
+/** @param {Page} page @param {Job} job @param {Kind} kind */
+export function chartsView(page, job, kind) {
   const range = chosen(TIME_RANGES, page.route.range);
   const end = Math.floor(toSeconds(job.started) + jobSeconds(page, job));
-  const points = timelinePoints(job, page.feed.series(job) ?? [], end, range.seconds);
-  const { counts } = job;
-  const tooEarly = !job.growth_per_minute && jobSeconds(page, job) < FIRST_GROWTH_SECONDS;
+  const { counts } = kind;
+  const points = timelinePoints({ counts, rss_bytes: job.rss_bytes },
+    page.feed.series(job, kind) ?? [], end, range.seconds);
+  const tooEarly = !kind.growth_per_minute && jobSeconds(page, job) < FIRST_GROWTH_SECONDS;
   /** @type {Curve} */
   const live = {
-    name: 'Live datatypes', tone: verdictLook(job).tone, tickCount: 7, alerts: job.alerts,
+    name: `Live ${kind.noun}s`, tone: verdictLook(kind).tone, tickCount: 7,
+    alerts: job.alerts.filter((alert) => !kind.name || alertKind(alert) === kind.name),
     read: (point) => [point.live, point.low, point.high],
     format: formatCount, formatTick: formatShort, unit: () => 1,
   };
@@ -180,13 +183,14 @@ export function chartsView(page, job) {
   return card('Over time', switcher(page, 'range', 'Time range', TIME_RANGES, range),
     h('div.charts', null,
       h('div', null, figureHead(live.name, formatCount(counts.live), facts([
-        ['Growth', tooEarly ? 'too early' : formatRate(job.growth_per_minute)],
+        ['Growth', tooEarly ? 'too early' : formatRate(kind.growth_per_minute)],
         ['Created', formatCount(counts.created)],
-        ['Committed', formatCount(counts.committed)],
+        ['Committed', kind.name === 'datatype' && formatCount(counts.committed)],
         ['Freed', formatCount(counts.freed)],
-        ['Peak on a rank', formatCount(job.peak)],
-        ['Ignored', job.ignored_live > 0 && formatCount(job.ignored_live)],
+        ['Peak on a rank', formatCount(kind.peak)],
+        ['Ignored', kind.ignored_live > 0 && formatCount(kind.ignored_live)],
       ])), plot(page, live, points)),
       h('div', null, figureHead('Memory, all ranks', formatBytes(job.rss_bytes), null),
-        plot(page, memory, points))));
+        plot(page, memory, points))),
+    limitLines(kind));
 }

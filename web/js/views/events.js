@@ -1,5 +1,5 @@
 // A sample of the most recent calls, newest first.
-/** @import { CallEvent, Job, Page } from '../types.js' */
+/** @import { CallEvent, Job, Kind, Page } from '../types.js' */
 import { h } from '../dom.js';
 import { formatClock, toSeconds } from '../format.js';
 import { badge, card, emptyNote, frameLabel, moreRowsFooter, rowLimit, table } from './parts.js';
@@ -10,12 +10,12 @@ function eventCall(event) {
     event.result !== 0 && badge('bad', 'cross', `error ${event.result}`)];
 }
 
-/** @param {Page} page @param {Job} job */
-export function eventsView(page, job) {
+/** @param {Page} page @param {Job} job @param {Kind} kind */
+export function eventsView(page, job, kind) {
   const { pausedEvents } = page.passing;
-  const events = pausedEvents ?? page.feed.events(job);
+  const events = pausedEvents ?? page.feed.events(job, kind);
   if (!events?.length) {
-    const none = job.state === 'running' ? 'No call has been sampled on this node.'
+    const none = job.state === 'running' ? `No ${kind.noun} call has been sampled on this node.`
       : 'Single calls are kept only while a job runs.';
     return card('Recent events', null, emptyNote(events ? none : 'Loading…'));
   }

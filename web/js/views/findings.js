@@ -1,7 +1,9 @@
-// Misuse of datatypes, each with the stacks that explain it.
-/** @import { Finding, Job, Page } from '../types.js' */
+// Misuse of handles, each with the stacks that explain it.
+/** @import { Finding, Job, Kind, Page } from '../types.js' */
 import { h } from '../dom.js';
 import { formatRanks, plural } from '../format.js';
+import { jobBlocks, viaOfSite } from '../kinds.js';
+import { routeLink } from '../route.js';
 import { badge, card, cutFooter, emptyNote, stackBlock } from './parts.js';
 
 /** @type {Record<string, string>} */
@@ -11,8 +13,8 @@ const FINDING_TITLES = {
   failed_call: 'Failed call',
 };
 
-/** @param {Finding} finding */
-function findingEntry(finding) {
+/** @param {Job} job @param {Finding} finding */
+function findingEntry(job, finding) {
   const key = JSON.stringify([finding.kind, finding.call, finding.detail, finding.stack,
     finding.created_stack, finding.freed_stack]);
   return h('article.entry', { key },
@@ -21,15 +23,28 @@ function findingEntry(finding) {
         finding.count === 1 ? 'once' : plural(finding.count, 'time'),
         finding.rank_ranges && ` on ${formatRanks(finding.rank_ranges)}`)),
     finding.detail && h('p.sentence', null, finding.detail),
-    h('div.stacks', null, stackBlock('Called at', finding.stack),
-      stackBlock('Created at', finding.created_stack),
-      stackBlock('First freed at', finding.freed_stack)));
+    h('div.stacks', null,
+      stackBlock('Called at', finding.stack, viaOfSite(job, finding.site_id)),
+      stackBlock('Created at', finding.created_stack, viaOfSite(job, finding.created_site_id)),
+      stackBlock('First freed at', finding.freed_stack, viaOfSite(job, finding.freed_site_id))));
 }
 
-/** @param {Page} page @param {Job} job */
-export function findingsView(page, job) {
+/** So that one kind's empty list does not pass for the job's.
+ * @param {Job} job @param {Kind} kind */
+function otherFindings(job, kind) {
+  const others = jobBlocks(job)
+    .filter(([name, block]) => name !== kind.name && block.finding_count > 0);
+  return others.length > 0 && h('p.card-foot', { key: 'others' }, h('span', null, 'Other kinds',
+    others.flatMap(([handle, block], i) => [i ? ', ' : ': ',
+      h('a', { href: routeLink({ job: job.id, handle, view: 'findings' }) },
+        `${plural(block.finding_count, 'finding')} in ${handle}s`)])));
+}
+
+/** @param {Page} page @param {Job} job @param {Kind} kind */
+export function findingsView(page, job, kind) {
   return card('Findings', null,
-    job.findings.length ? job.findings.map(findingEntry)
-      : emptyNote('No misuse was seen: no invalid free, failed call or call after MPI_Finalize.'),
-    cutFooter(job, 'findings'));
+    kind.findings.length ? kind.findings.map((finding) => findingEntry(job, finding))
+      : emptyNote(`No misuse of ${kind.noun}s was seen: `
+        + 'no invalid free, failed call or call after MPI_Finalize.'),
+    cutFooter(job, kind.findings.length, kind.cut?.findings), otherFindings(job, kind));
 }

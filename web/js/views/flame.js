@@ -1,6 +1,6 @@
 // A flame graph of the sites' stacks, hanging from the outermost caller.
 /** @import { Box, Branch } from '../flametree.js' */
-/** @import { Job, Page, Site } from '../types.js' */
+/** @import { Job, Kind, Page, Site } from '../types.js' */
 import { moveByArrows } from '../arrows.js';
 import { h } from '../dom.js';
 import { growFlameTree, layOutFlame } from '../flametree.js';
@@ -14,11 +14,11 @@ import { card, emptyNote, icon, switcher, toPercent } from './parts.js';
  */
 const FLAME_WEIGHTS = [
   { id: 'live', label: 'Live', weigh: (site) => site.counts.live,
-    format: (weight) => `${formatCount(weight)} live`, none: 'No datatype is live.' },
+    format: (weight) => `${formatCount(weight)} live`, none: 'is live' },
   { id: 'created', label: 'Created', weigh: (site) => site.counts.created,
-    format: (weight) => `${formatCount(weight)} created`, none: 'No datatype has been created.' },
+    format: (weight) => `${formatCount(weight)} created`, none: 'has been created' },
   { id: 'time', label: 'Time to create', weigh: (site) => site.seconds, format: formatCost,
-    none: 'No constructor has been timed.' },
+    none: 'constructor has been timed' },
 ];
 
 /**
@@ -27,10 +27,10 @@ const FLAME_WEIGHTS = [
  */
 let lastFlameTree;
 
-/** @param {Job} job @param {Site[]} sites @param {(site: Site) => number} weigh
+/** @param {Kind} kind @param {Site[]} sites @param {(site: Site) => number} weigh
  * @param {string | undefined} zoom */
-function flameTree(job, sites, weigh, zoom) {
-  const inputs = [job, sites.length, weigh, zoom];
+function flameTree(kind, sites, weigh, zoom) {
+  const inputs = [kind.sites, sites.length, weigh, zoom];
   if (!lastFlameTree || lastFlameTree.inputs.some((input, i) => input !== inputs[i])) {
     lastFlameTree = { inputs, ...growFlameTree(sites, weigh, zoom) };
   }
@@ -40,26 +40,26 @@ function flameTree(job, sites, weigh, zoom) {
 /** @param {Page} page @param {Box} box @param {string} amount @param {Branch} current */
 function flameBox(page, { branch, depth, left, width }, amount, current) {
   const point = () => page.show({ pointedKey: branch.id });
-  const kind = branch.growing && branch.parent ? 'growing' : branch.user ? 'own' : 'other';
-  return h(`button.box.${kind}`, {
+  const look = branch.growing && branch.parent ? 'growing' : branch.user ? 'own' : 'other';
+  return h(`button.box.${look}`, {
     key: branch.id, tabindex: branch === current ? 0 : -1, class: branch.site && 'call',
-    'aria-label': [`${branch.name} ${branch.place}`.trim(), amount, kind === 'growing' && kind]
+    'aria-label': [`${branch.name} ${branch.place}`.trim(), amount, look === 'growing' && look]
       .filter(Boolean).join(', '),
     style: { left: toPercent(left), width: toPercent(width), '--depth': String(depth) },
     onfocus: point, onpointerenter: point,
     onclick: () => page.amend({ zoom: branch.parent ? branch.id : '' }),
-  }, width > 0.025 && h('span', null, kind === 'growing' && icon('rising'),
+  }, width > 0.025 && h('span', null, look === 'growing' && icon('rising'),
     shorten(branch.name, 200), ' ', h('span.place', null, branch.place)));
 }
 
-/** @param {Page} page @param {Job} job */
-export function flameView(page, job) {
+/** @param {Page} page @param {Job} job @param {Kind} kind */
+export function flameView(page, job, kind) {
   const weight = chosen(FLAME_WEIGHTS, page.route.weight);
   const tools = switcher(page, 'weight', 'Width', FLAME_WEIGHTS, weight);
-  const sites = page.feed.allSites(job);
+  const sites = page.feed.allSites(job, kind);
   if (!sites) return card('Flame graph', tools, emptyNote('Loading…'));
-  const { root, zoomed } = flameTree(job, sites, weight.weigh, page.route.zoom);
-  if (!root.weight) return card('Flame graph', tools, emptyNote(weight.none));
+  const { root, zoomed } = flameTree(kind, sites, weight.weigh, page.route.zoom);
+  if (!root.weight) return card('Flame graph', tools, emptyNote(`No ${kind.noun} ${weight.none}.`));
 
   const { boxes, omitted } = layOutFlame(zoomed);
   const current = boxes.find((box) => box.branch.id === page.passing.pointedKey)?.branch ?? zoomed;
@@ -81,6 +81,7 @@ export function flameView(page, job) {
         h('span.place', null, current.place)),
       h('p', null, h('b', null, weight.format(current.weight)),
         `, ${formatShare(current.weight / root.weight)} of the job `,
-        current.site && h('a', { href: routeLink({ job: job.id, site: current.site.id }) },
+        current.site && h('a',
+          { href: routeLink({ job: job.id, handle: kind.name, site: current.site.id }) },
           'Open this site'))));
 }

@@ -1,25 +1,39 @@
 // The top of a job's page: the verdict, the place to look, and what limits their truth.
+/** @import { Route } from '../route.js' */
 /** @import { Job, Page, Site } from '../types.js' */
 import { h } from '../dom.js';
 import {
   formatCount, formatMoment, formatSpan, frameName, framePlace, fromLeadingFrame,
   plural, shorten, toSeconds,
 } from '../format.js';
+import { jobKinds } from '../kinds.js';
 import { routeLink } from '../route.js';
 import { verdictLook } from '../verdict.js';
 import { jobSeconds } from './jobs.js';
+import { watchedWords } from './kinds.js';
 import { nodeAge } from './nodes.js';
-import { icon, notice, stateBadge } from './parts.js';
+import { badge, icon, notice, stateBadge, viaLabel } from './parts.js';
 
 const FRAMES_SHOWN = 3;
 
-/** Its line links to the site. @param {Job} job @param {Site} [site] */
-function headlineWords(job, site) {
+/** The site that the headline blames, if it came with the job, and the way to it or to the finding.
+ * @param {Job} job @returns {{site?: Site, route?: Route}} */
+function findBlamed(job) {
+  const { handle, site_id: id } = job.headline;
+  const kind = jobKinds(job).find((one) => one.name === handle);
+  if (!kind || !id) return {};
+  const there = { job: job.id, handle: kind.name };
+  if (kind.condition === 'misuse') return { route: { ...there, view: 'findings' } };
+  return { site: kind.sites.find((site) => site.id === id), route: { ...there, site: id } };
+}
+
+/** Its line is a link. @param {Job} job @param {Route} [route] */
+function headlineWords(job, route) {
   const { text, frame } = job.headline;
   const place = frame ? framePlace(frame) : '';
   const at = text.lastIndexOf(place);
-  if (!site || !place || at < 0) return text;
-  return [text.slice(0, at), h('a', { href: routeLink({ job: job.id, site: site.id }) }, place),
+  if (!route || !place || at < 0) return text;
+  return [text.slice(0, at), h('a', { href: routeLink(route) }, place),
     text.slice(at + place.length)];
 }
 
@@ -28,7 +42,7 @@ function culpritLine(site) {
   const chain = fromLeadingFrame(site.stack).slice(0, FRAMES_SHOWN).flatMap((frame, i) => [
     i ? ' ← ' : ', made in ',
     h('span.unbroken', null, h('code', null, shorten(frameName(frame), 60)),
-      ` (${framePlace(frame)})`)]);
+      ` (${framePlace(frame)})`), !i && viaLabel(site.via)]);
   return h('p.culprit', null,
     `${formatCount(site.counts.live)} live from `, h('code', null, site.example || site.call),
     chain);
@@ -46,17 +60,20 @@ function jobLine(page, job) {
     `started ${formatMoment(toSeconds(job.started))} by ${job.user}`,
     `job ${job.id}`,
     job.scheduler_id && `batch job ${job.scheduler_id}`,
+    watchedWords(job),
     job.mpi && shorten(job.mpi.replace(/ Version:\s*/, ' '), 40),
   ];
-  return h('ul.job-line', null, h('li', null, stateBadge(job.state), ' ', items[0]),
+  return h('ul.job-line', null,
+    job.headline.level === 'critical' && h('li', null, badge('critical', null, 'Critical')),
+    h('li', null, stateBadge(job.state), ' ', items[0]),
     items.slice(1).map((item) => item && h('li', null, item)),
     job.command.length > 0 && h('li', { title: job.command.join(' ') },
       h('code', null, shorten(job.command.join(' '), 80))));
 }
 
-/** @param {Page} page @param {Job} job */
-function jobNotices(page, job) {
-  const nodesLink = h('a', { href: routeLink({ job: job.id, view: 'nodes' }) }, 'See the nodes');
+/** @param {Page} page @param {Job} job @param {Route} here */
+function jobNotices(page, job, here) {
+  const nodesLink = h('a', { href: routeLink({ ...here, view: 'nodes' }) }, 'See the nodes');
   const oldest = Math.max(0, ...job.hosts.map((host) => nodeAge(page, host) ?? 0));
   return [
     job.state === 'lost' && notice('warn', 'warning', h('b', null, 'Contact was lost. '),
@@ -72,15 +89,14 @@ function jobNotices(page, job) {
   ];
 }
 
-/** @param {Page} page @param {Job} job */
-export function headlineView(page, job) {
+/** @param {Page} page @param {Job} job @param {Route} here the job and kind that are shown */
+export function headlineView(page, job, here) {
   const look = verdictLook(job);
-  const blamed = job.sites.find((site) => site.id === job.headline.site_id);
+  const { site, route } = findBlamed(job);
   return [
     h(`div.headline.${look.tone}`, null, h('span.emblem', null, icon(look.icon)),
-      h('h1', null, headlineWords(job, blamed)), blamed && culpritLine(blamed),
-      jobLine(page, job)),
-    h('div.notices', { key: 'notices' }, jobNotices(page, job)),
+      h('h1', null, headlineWords(job, route)), site && culpritLine(site), jobLine(page, job)),
+    h('div.notices', { key: 'notices' }, jobNotices(page, job, here)),
     h('p.unseen', { role: 'status' }, `Verdict: ${look.label}`),
   ];
 }

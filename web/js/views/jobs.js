@@ -2,6 +2,7 @@
 /** @import { JobSummary, Page } from '../types.js' */
 import { h } from '../dom.js';
 import { formatCount, formatMoment, formatRate, formatSpan, plural, toSeconds } from '../format.js';
+import { jobFigures } from '../kinds.js';
 import { routeLink } from '../route.js';
 import {
   badge, card, emptyNote, icon, moreRowsFooter, rowLimit, stateBadge, table, verdictBadge,
@@ -26,10 +27,25 @@ export function welcomeView(page) {
 
 /** @param {JobSummary} job */
 function jobCell(job) {
+  const { findings } = jobFigures(job);
   return [h('a.lead', { href: routeLink({ job: job.id }) }, job.name || job.id), ' ',
-    job.finding_count > 0 && badge('bad', 'warning', plural(job.finding_count, 'finding')), ' ',
+    findings > 0 && badge('bad', 'warning', plural(findings, 'finding')), ' ',
     !job.complete && badge('warn', null, 'incomplete'),
     h('div.subline', null, [job.id, job.scheduler_id, job.user].filter(Boolean).join(' · '))];
+}
+
+/** @param {JobSummary} job */
+function liveCell(job) {
+  const { live, noun, otherLive } = jobFigures(job);
+  return [h('span.lead', null, formatCount(live)), ' ', live + otherLive > 0
+    && h('div.subline', null, live === 1 ? noun : `${noun}s`,
+      otherLive > 0 && h('span.wide', null, ` and ${plural(otherLive, 'other')}`))];
+}
+
+/** @param {JobSummary} job */
+function growthCell(job) {
+  const { growth, growing } = jobFigures(job);
+  return h('span', { class: growing ? 'hot' : 'muted' }, formatRate(growth));
 }
 
 /** @param {Page} page @param {JobSummary[]} jobs */
@@ -38,9 +54,8 @@ function jobTable(page, jobs) {
     { head: 'Job', class: 'grow', cell: jobCell },
     { head: 'Verdict', class: 'status', cell: verdictBadge },
     { head: 'State', class: 'status wide', cell: (job) => stateBadge(job.state) },
-    { head: 'Live', class: 'number lead', cell: (job) => formatCount(job.counts.live) },
-    { head: 'Growth', class: 'number wide', cell: (job) => h('span',
-      { class: job.verdict === 'growing' ? 'hot' : 'muted' }, formatRate(job.growth_per_minute)) },
+    { head: 'Live', class: 'number held', cell: liveCell },
+    { head: 'Growth', class: 'number wide', cell: growthCell },
     { head: 'Ranks', class: 'number wider', cell: (job) => formatCount(job.rank_count) },
     { head: 'Started', class: 'number wider moment',
       cell: (job) => formatMoment(toSeconds(job.started)) },

@@ -1,5 +1,5 @@
 // The nodes of a job, and how old the data of each is.
-/** @import { Host, Job, Page } from '../types.js' */
+/** @import { Host, Job, Kind, Page } from '../types.js' */
 import { formatCount, formatMoment, formatSpan, spacedRanges, toSeconds } from '../format.js';
 import { card, moreRowsFooter, rowLimit, stateBadge, table } from './parts.js';
 
@@ -9,8 +9,8 @@ export function nodeAge(page, host) {
   return final ? null : Math.max(0, page.feed.now() - toSeconds(host.updated));
 }
 
-/** @param {Page} page @param {Job} job */
-export function nodesView(page, job) {
+/** @param {Page} page @param {Job} job @param {Kind} kind */
+export function nodesView(page, job, kind) {
   // Lost nodes lead; the others keep their order, or the rows would never hold still.
   const isLost = (/** @type {Host} */ host) => Number(host.state === 'lost');
   const hosts = [...job.hosts].sort((a, b) => isLost(b) - isLost(a)).slice(0, rowLimit(page, 50));
@@ -18,7 +18,7 @@ export function nodesView(page, job) {
     { head: 'Node', class: 'grow', cell: (host) => host.host },
     { head: 'Ranks', class: 'wide ranges', cell: (host) => spacedRanges(host.rank_ranges) },
     { head: 'State', cell: (host) => stateBadge(host.state) },
-    { head: 'Live', class: 'number lead', cell: (host) => formatCount(host.counts.live) },
+    { head: 'Live', class: 'number lead', cell: (host) => formatCount(host.live[kind.name] ?? 0) },
     { head: 'Updated', class: 'number wider',
       cell: (host) => formatMoment(toSeconds(host.updated)) },
     { head: 'Age', class: 'number', cell(host) {

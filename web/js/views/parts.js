@@ -1,8 +1,8 @@
 // The small pieces that every view is built from.
 /** @import { Content, Props } from '../dom.js' */
-/** @import { Frame, Job, JobSummary, Page } from '../types.js' */
+/** @import { Frame, Job, Page } from '../types.js' */
 import { h } from '../dom.js';
-import { formatCount, frameName, framePlace, shorten } from '../format.js';
+import { formatCount, frameName, framePlace, fromLeadingFrame, shorten } from '../format.js';
 import { verdictLook } from '../verdict.js';
 
 /** @type {Record<string, string>} */
@@ -14,6 +14,7 @@ const ICON_PATHS = {
   cross: 'M6 6l12 12M18 6L6 18',
   unknown: 'M8 8.5a4 4 0 1 1 6 3.46c-1.2.7-2 1.4-2 3M12 19.5v.01',
   warning: 'M12 3.5L2.5 20h19zM12 10v4M12 17v.01',
+  stop: 'M8.3 3h7.4L21 8.3v7.4L15.7 21H8.3L3 15.7V8.3zM12 8v4.5M12 16v.01',
   info: 'M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M12 11v5M12 8v.01',
   clock: 'M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M12 7v5l3 2',
   play: 'M7 5l12 7-12 7z',
@@ -43,9 +44,9 @@ export function badge(tone, iconName, text) {
   return h(`span.badge.${tone}`, null, iconName && icon(iconName), text);
 }
 
-/** @param {JobSummary} job */
-export function verdictBadge(job) {
-  const look = verdictLook(job);
+/** @param {{condition: string}} subject a job or a kind */
+export function verdictBadge(subject) {
+  const look = verdictLook(subject);
   return badge(look.tone, look.icon, look.label);
 }
 
@@ -140,18 +141,20 @@ export function rowLimit(page, atFirst) {
 
 /** @param {Page} page @param {number} shown @param {number} total */
 export function moreRowsFooter(page, shown, total) {
+  const onclick = () => {
+    page.show({ moreRows: page.passing.moreRows + 1 });
+    page.amend({}); // which keeps the page on this job and kind
+  };
   return shown < total && h('div.card-foot', { key: 'more' },
     `${formatCount(shown)} of ${formatCount(total)}`,
-    h('button.button', { onclick: () => page.show({ moreRows: page.passing.moreRows + 1 }) },
-      'Show more'));
+    h('button.button', { onclick }, 'Show more'));
 }
 
 /** Says so where the job came with only part of a list.
- * @param {Job} job @param {'findings' | 'regions'} list */
-export function cutFooter(job, list) {
-  const total = job.cut?.[list] ?? 0;
-  return total > job[list].length && h('p.card-foot', null, h('span', null,
-    `${formatCount(job[list].length)} of ${formatCount(total)}. `,
+ * @param {Job} job @param {number} shown @param {number} [total] */
+export function cutFooter(job, shown, total = 0) {
+  return total > shown && h('p.card-foot', null, h('span', null,
+    `${formatCount(shown)} of ${formatCount(total)}. `,
     h('code', null, `typewatch report ${job.id}`), ' lists them all.'));
 }
 
@@ -178,6 +181,11 @@ export function frameLabel(frame) {
     h('span.place', null, framePlace(frame))];
 }
 
+/** The library that a line of the user's called. @param {string | null | undefined} via */
+export function viaLabel(via) {
+  return via ? h('span.via', null, ` via ${via}`) : null;
+}
+
 /** A long one wraps before the file's name, not within its line number. @param {Frame} frame */
 function wholePlace(frame) {
   const short = framePlace(frame);
@@ -185,11 +193,16 @@ function wholePlace(frame) {
     h('span.unbroken', null, short));
 }
 
-/** @param {string} title @param {Frame[] | null} stack @param {boolean} [truncated] */
-export function stackBlock(title, stack, truncated) {
+/**
+ * @param {string} title @param {Frame[] | null} stack @param {string | null} [via]
+ * @param {boolean} [truncated]
+ */
+export function stackBlock(title, stack, via, truncated) {
   if (!stack?.length) return null;
+  const [leading] = fromLeadingFrame(stack);
   return h('div.stack', { key: title }, h('h3', null, title),
     h('ol', null, stack.map((frame) => h('li', { class: frame.user && 'user' },
-      h('span.function', null, frameName(frame)), ' ', wholePlace(frame)))),
+      h('span.function', null, frameName(frame)), ' ', wholePlace(frame),
+      frame === leading && viaLabel(via)))),
     truncated && h('p.muted', null, 'The outermost frames were not recorded.'));
 }

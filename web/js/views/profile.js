@@ -1,5 +1,5 @@
 // Calls and their cost, by MPI routine and by the program's function.
-/** @import { Cost, FunctionCost, Job, Page, Profile } from '../types.js' */
+/** @import { Cost, FunctionCost, Job, Kind, Page, Profile } from '../types.js' */
 /** @import { Column } from './parts.js' */
 import { h } from '../dom.js';
 import { baseName, formatCost, formatCount, formatShare, plural, shorten } from '../format.js';
@@ -58,17 +58,18 @@ function functionsCard(page, profile) {
     moreRowsFooter(page, shown.length, profile.functions.length));
 }
 
-/** @param {Page} page @param {Job} job */
-export function profileView(page, job) {
-  const profile = page.feed.profile(job);
+/** @param {Page} page @param {Job} job @param {Kind} kind */
+export function profileView(page, job, kind) {
+  const profile = page.feed.profile(job, kind);
   if (!profile?.routines.length) {
-    return card('By routine', null, emptyNote('No datatype call has been seen.'));
+    return card('By routine', null,
+      emptyNote(!profile && page.feed.live ? 'Loading…' : `No ${kind.noun} call has been seen.`));
   }
   const routines = [...profile.routines].sort((a, b) => b.calls - a.calls);
   return [
     card('By routine', null,
       h('p.card-body', null, h('span', null,
-        h('b', null, `${formatShare(profile.share)} of the run`), ' went to datatypes: '
+        h('b', null, `${formatShare(profile.share)} of the run`), ` went to ${kind.noun}s: `
         + `${plural(profile.calls, 'call')} took ${formatCost(profile.seconds)} over all ranks. `,
         h('span.muted', null, 'Calls are exact; times are wall times'
           + (profile.sampled ? ', estimated from a sample.' : '.')))),

@@ -1,5 +1,5 @@
 // The ranks as a heat map that points out the odd ones, and as a table.
-/** @import { Job, Page, Rank } from '../types.js' */
+/** @import { Job, Kind, Page, Rank } from '../types.js' */
 /** @import { Column } from './parts.js' */
 import { moveByArrows } from '../arrows.js';
 import { h } from '../dom.js';
@@ -140,9 +140,9 @@ const RANK_COLUMNS = [
   { head: 'Memory', cell: (rank) => formatBytes(rank.rss_bytes), class: 'number wide' },
 ];
 
-/** @param {Page} page @param {Job} job */
-export function ranksView(page, job) {
-  const ranks = page.feed.allRanks(job);
+/** @param {Page} page @param {Job} job @param {Kind} kind */
+export function ranksView(page, job, kind) {
+  const ranks = page.feed.allRanks(job, kind);
   if (!ranks?.length) {
     return card('Ranks', null, emptyNote(ranks ? 'No MPI process has been seen.' : 'Loading…'));
   }

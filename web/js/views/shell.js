@@ -1,9 +1,10 @@
 // The frame around every view: the top bar, the daemon's state, and which job and tab to show.
 /** @import { Content } from '../dom.js' */
-/** @import { Job, Page } from '../types.js' */
+/** @import { Job, Kind, Page } from '../types.js' */
 import { h } from '../dom.js';
 import { alertEpisodes } from '../episodes.js';
 import { formatCount, formatMoment } from '../format.js';
+import { chosenKind, jobKinds, wasUsed } from '../kinds.js';
 import { chosen, routeLink } from '../route.js';
 import { otherTheme, switchTheme } from '../theme.js';
 import { verdictLook } from '../verdict.js';
@@ -14,6 +15,7 @@ import { findingsView } from './findings.js';
 import { flameView } from './flame.js';
 import { headlineView } from './headline.js';
 import { jobsView, welcomeView } from './jobs.js';
+import { absentKindView, kindNotice, kindsView } from './kinds.js';
 import { nodesView } from './nodes.js';
 import { emptyNote, icon, notice } from './parts.js';
 import { profileView } from './profile.js';
@@ -26,11 +28,14 @@ const JOBS_CONSIDERED = 20;
 /** @typedef {{title?: string, job?: Job, content: Content[]}} Screen */
 
 /**
- * @param {Page} page @param {Job} job
- * @returns {{id: string, label: string, count?: number, urgent?: boolean,
- *   views: ((page: Page, job: Job) => Content)[]}[]}
+ * A tab has views of the chosen kind, or one of the whole job.
+ * @typedef {{id: string, label: string, count?: number, urgent?: boolean,
+ *   views?: ((page: Page, job: Job, kind: Kind) => Content)[],
+ *   jobView?: (page: Page, job: Job) => Content}} Tab
  */
-function jobTabs(page, job) {
+
+/** @param {Page} page @param {Job} job @param {Kind | undefined} kind @returns {Tab[]} */
+function jobTabs(page, job, kind) {
   const alerts = alertEpisodes(job.alerts);
   const firing = alerts.filter((alert) => alert.state === 'firing').length;
   return [
@@ -40,33 +45,47 @@ function jobTabs(page, job) {
       ? [{ id: 'nodes', label: 'Nodes', count: job.hosts.length, views: [nodesView] }] : []),
     { id: 'flame', label: 'Flame graph', views: [flameView] },
     { id: 'calls', label: 'Calls', views: [profileView] },
-    { id: 'regions', label: 'Regions', views: [regionsView] },
-    { id: 'findings', label: 'Findings', count: job.finding_count, urgent: true,
+    { id: 'regions', label: 'Regions', jobView: regionsView },
+    { id: 'findings', label: 'Findings', count: kind?.finding_count, urgent: true,
       views: [findingsView] },
     { id: 'alerts', label: 'Alerts', count: firing || alerts.length, urgent: firing > 0,
-      views: [alertsView] },
+      jobView: alertsView },
     ...(page.feed.live ? [{ id: 'events', label: 'Events', views: [eventsView] }] : []),
   ];
 }
 
+/** @param {Page} page @param {Job} job @param {Kind | undefined} kind @param {Tab} tab */
+function tabPanels(page, job, kind, { views = [], jobView }) {
+  if (jobView) return [jobView(page, job)];
+  if (!kind) return [absentKindView(job, page.route.handle)];
+  if (kind.name && !wasUsed(kind)) return [kindNotice(kind)];
+  return [kindNotice(kind), ...views.map((view) => view(page, job, kind))];
+}
+
 /** @param {Page} page @param {Job} job @returns {Screen} */
 function jobScreen(page, job) {
-  const tabs = jobTabs(page, job);
+  const kinds = jobKinds(job);
+  const kind = chosenKind(job, kinds, page.route);
+  const tabs = jobTabs(page, job, kind);
   const current = chosen(tabs, page.route.view);
-  // Whatever the reader then adjusts stays with this job, also when a newer one starts.
+  // Whatever the reader then adjusts stays with this job and kind, also when a newer job starts or
+  // the headline turns to another kind.
+  const here = { job: job.id, handle: kind?.name ?? page.route.handle };
   /** @type {Page} */
-  const pinned = { ...page, amend: (changes) => page.amend({ job: job.id, ...changes }) };
+  const pinned = { ...page, amend: (changes) => page.amend({ ...here, ...changes }) };
   const links = tabs.map((tab) => h('a',
-    { href: routeLink({ job: job.id, view: tab.id }), 'aria-current': tab === current && 'page' },
+    { href: routeLink({ ...here, view: tab.id }), 'aria-current': tab === current && 'page' },
     tab.label,
     !!tab.count && [' ', h('span.count', { class: tab.urgent && 'bad' }, formatCount(tab.count))]));
   return {
     title: `${verdictLook(job).label}: ${job.name}`,
     job,
     content: [
-      headlineView(page, job),
+      headlineView(page, job, here),
+      kindsView(page, job, kinds, kind),
       h('nav.tabs', { 'aria-label': 'Views of this job' }, links),
-      h('div.panels', { key: current.id }, ...current.views.map((view) => view(pinned, job))),
+      h('div.panels', { key: `${current.id} ${here.handle}` },
+        ...tabPanels(pinned, job, kind, current)),
     ],
   };
 }
@@ -89,7 +108,9 @@ function pickScreen(page) {
     if (!jobs) return loading;
     if (!jobs.length) return { content: [welcomeView(page)] };
     const running = jobs.filter((job) => job.state === 'running');
-    name = (running.find((job) => job.condition === 'leaking') ?? running[0] ?? jobs[0]).id;
+    const inTrouble = ['exhausted', 'leaking']
+      .flatMap((condition) => running.filter((job) => job.condition === condition));
+    name = (inTrouble[0] ?? running[0] ?? jobs[0]).id;
   }
   const { value, failure } = feed.job(name);
   if (failure?.status && !feed.trouble()) {

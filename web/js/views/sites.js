@@ -1,18 +1,19 @@
-// The sites that make datatypes: a table to sort and filter, whose rows open to their stacks.
-/** @import { Job, Page, Site } from '../types.js' */
+// The sites that make handles: a table to sort and filter, whose rows open to their stacks.
+/** @import { Job, Kind, Page, Site } from '../types.js' */
 /** @import { Column } from './parts.js' */
 import { h } from '../dom.js';
 import {
-  formatCost, formatCount, formatRate, frameName, framePlace, fromLeadingFrame, shorten,
+  formatCost, formatCount, formatRate, frameName, framePlace, fromLeadingFrame, plural, shorten,
   spacedRanges, stacklessName,
 } from '../format.js';
+import { isKeptOnce, liveAt } from '../kinds.js';
 import { chosen } from '../route.js';
 import {
   badge, card, disclosure, emptyNote, facts, frameLabel, icon, moreRowsFooter, openableTable,
-  rowLimit, stackBlock,
+  rowLimit, stackBlock, viaLabel,
 } from './parts.js';
 
-// A sparkline's least height, so that one short-lived type does not draw a storm.
+// A sparkline's least height, so that one short-lived handle does not draw a storm.
 const CALM_SCALE = 10;
 
 /** @type {{id: string, label: string, value: (site: Site) => number | string}[]} */
@@ -34,6 +35,7 @@ function siteText(site) {
     const describe = (/** @type {Site['stack']} */ stack) => stack.map((frame) =>
       `${frameName(frame)} ${framePlace(frame, (path) => path)} ${frame.object ?? ''}`).join(' ');
     const all = [site.id, site.call, site.example, site.type_name, describe(site.stack),
+      site.via && `via ${site.via}`,
       site.growing && 'growing', site.ignored && 'ignored', site.overflow && 'overflow'];
     text = { name: describe(fromLeadingFrame(site.stack)).toLowerCase(),
       all: all.filter(Boolean).join(' ').toLowerCase() };
@@ -88,7 +90,8 @@ function sparkline({ trend = [], growing, ignored }) {
 function siteCell(page, site) {
   const [frame, ...callers] = fromLeadingFrame(site.stack);
   return [
-    disclosure(page, 'site', site.id, frame ? frameLabel(frame) : stacklessName(site), ' ',
+    disclosure(page, 'site', site.id, frame ? frameLabel(frame) : stacklessName(site),
+      viaLabel(site.via), ' ',
       site.growing && !site.ignored && badge('bad', 'rising', 'growing'),
       site.ignored && badge('quiet', null, 'ignored'),
       site.overflow && badge('warn', null, 'overflow')),
@@ -117,8 +120,8 @@ function siteColumns(page) {
   ];
 }
 
-/** @param {Site} site */
-function siteDetail(site) {
+/** @param {Kind} kind @param {Site} site */
+function siteDetail(kind, site) {
   const { counts } = site;
   return h('div.detail-body', null,
     h('div', null,
@@ -126,11 +129,11 @@ function siteDetail(site) {
       site.overflow && h('p', null, 'This job has more sites than typewatch keeps apart. '
         + 'The counts of the rest are exact, but summed here without their stacks.'),
       site.ignored && h('p', null, 'An ignore pattern keeps this site out of rules and verdict.'),
-      stackBlock('Stack, innermost first', site.stack, site.truncated)),
+      stackBlock('Stack, innermost first', site.stack, site.via, site.truncated)),
     facts([
       ['Type name', site.type_name],
       ['Created', formatCount(counts.created)],
-      ['Committed', formatCount(counts.committed)],
+      ['Committed', kind.name === 'datatype' && formatCount(counts.committed)],
       ['Freed', formatCount(counts.freed)],
       ['Peak on a rank', formatCount(site.peak)],
       ['Time in MPI', formatCost(site.seconds)],
@@ -141,35 +144,60 @@ function siteDetail(site) {
 
 /**
  * The sites that come with the job will do, until the reader asks for what may lie beyond them.
- * @param {Page} page @param {Job} job
+ * @param {Page} page @param {Job} job @param {Kind} kind
  */
-function sitesInReach(page, job) {
+function sitesInReach(page, job, kind) {
   const { filter, sort, reverse, site } = page.route;
   const needsAll = filter || sort || reverse || page.passing.moreRows > 0
-    || (site && !job.sites.some((one) => one.id === site));
-  const all = needsAll ? page.feed.allSites(job) : undefined;
-  return { sites: all ?? job.sites, waiting: Boolean(needsAll && !all) };
+    || (site && !kind.sites.some((one) => one.id === site));
+  const all = needsAll ? page.feed.allSites(job, kind) : undefined;
+  return { sites: all ?? kind.sites, waiting: Boolean(needsAll && !all) };
 }
 
-/** @param {Page} page @param {Job} job */
-export function sitesView(page, job) {
+/**
+ * The sites that made one handle and kept it, where they would crowd out others. A reader who
+ * filters or sorts wants every site.
+ * @param {Page} page @param {Job} job @param {Site[]} sites
+ */
+function foldableSites({ route }, job, sites) {
+  const kept = route.filter || route.sort || route.reverse ? []
+    : sites.filter((site) => isKeptOnce(site) && site.id !== job.headline.site_id);
+  return kept.length > 1 && kept.length < sites.length ? kept : [];
+}
+
+/** @param {Page} page @param {Kind} kind @param {Site[]} kept @param {boolean} isPartial */
+function keptFooter(page, kind, kept, isPartial) {
+  const open = Boolean(page.route.kept);
+  return kept.length > 0 && h('div.card-foot', { key: 'kept' },
+    `${isPartial ? 'At least ' : ''}${plural(liveAt(kept), kind.noun)} `
+    + `from ${plural(kept.length, 'site')} were made once and kept`,
+    h('button.button', { onclick: () => page.amend({ kept: open ? '' : '1' }) },
+      open ? 'Hide them' : 'Show them'));
+}
+
+/** @param {Page} page @param {Job} job @param {Kind} kind */
+export function sitesView(page, job, kind) {
   const { filter = '', site: openId } = page.route;
   const limit = rowLimit(page, 25);
-  const { sites, waiting } = sitesInReach(page, job);
-  const matching = filterAndSort(page, sites);
+  const { sites, waiting } = sitesInReach(page, job, kind);
+  const kept = foldableSites(page, job, sites);
+  const folded = new Set(page.route.kept ? [] : kept.filter((site) => site.id !== openId));
+  const matching = filterAndSort(page, sites).filter((site) => !folded.has(site));
   const shown = matching.filter((site, index) => index < limit || site.id === openId);
-  const total = filter ? matching.length : Math.max(job.site_count, sites.length);
+  const total = filter ? matching.length : Math.max(kind.site_count, sites.length);
   const tools = [
-    h('span.muted', { role: 'status' }, waiting ? `Reading all ${formatCount(job.site_count)}…`
+    h('span.muted', { role: 'status' }, waiting ? `Reading all ${formatCount(kind.site_count)}…`
       : filter ? `${formatCount(total)} of ${formatCount(sites.length)}` : formatCount(total)),
     h('input', { type: 'search', value: filter, placeholder: 'Filter by function, file or call',
       'aria-label': 'Filter sites', spellcheck: 'false',
       oninput: (/** @type {Event} */ event) =>
         page.amend({ filter: /** @type {HTMLInputElement} */ (event.target).value }) }),
   ];
-  const nothing = filter ? `No site matches “${filter}”.` : 'No datatype has been created.';
+  const nothing = filter ? `No site matches “${filter}”.` : `No ${kind.noun} has been created.`;
   return card('Sites', tools,
     shown.length === 0 ? emptyNote(waiting ? 'Searching…' : nothing)
-      : openableTable(siteColumns(page), shown, (site) => site.id, openId, siteDetail),
-    moreRowsFooter(page, shown.length, total));
+      : openableTable(siteColumns(page), shown, (site) => site.id, openId,
+        (site) => siteDetail(kind, site)),
+    moreRowsFooter(page, shown.length, total - folded.size),
+    keptFooter(page, kind, kept, sites.length < total));
 }

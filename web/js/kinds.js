@@ -1,0 +1,130 @@
+// The kinds of handle in a job: which it used, the worst first, and which one an address means.
+/** @import { Route } from './route.js' */
+/** @import { Block, Job, JobSummary, Kind, Limit, Site } from './types.js' */
+
+/** Of kinds in the same condition, those that run out soonest come first. */
+export const KIND_NAMES = ['communicator', 'window', 'file', 'datatype', 'group', 'info', 'op',
+  'errhandler', 'keyval'];
+const SHARE_COMMUNICATORS = ['communicator', 'window', 'file'];
+const WORST_FIRST = ['exhausted', 'leaking', 'misuse', 'holding', 'incomplete', 'other'];
+const NOTABLE_SHARE = 0.01; // of a limit
+
+/** The top level of a job is its datatypes' block.
+ * @param {JobSummary} job @returns {[string, Block][]} */
+export function jobBlocks(job) {
+  return [['datatype', job], ...Object.entries(job.handles ?? {})];
+}
+
+/** As `tw_figures_are_kept_once` in the daemon. @param {Site} site */
+export function isKeptOnce(site) {
+  return site.peak === 1 && site.counts.freed === 0 && !site.growing && !site.ignored;
+}
+
+/** @param {Site[]} sites */
+export function liveAt(sites) {
+  return sites.reduce((sum, site) => sum + site.counts.live, 0);
+}
+
+/** The limits that a kind counts toward and that are worth knowing, nearest first.
+ * @param {Job} job @param {string} name */
+function notableLimits(job, name) {
+  const share = (/** @type {Limit} */ limit) => Number(limit.reached) + limit.used / limit.limit;
+  return job.limits.filter((limit) => (limit.resource === 'communicators'
+    ? SHARE_COMMUNICATORS.includes(name) && (job.state === 'running' || share(limit) > 0)
+    : limit.resource === `${name}s` && share(limit) >= NOTABLE_SHARE))
+    .sort((a, b) => share(b) - share(a));
+}
+
+/** In the words of a job's `condition`. @param {Job} job @param {Omit<Kind, 'condition'>} kind */
+function kindCondition(job, kind) {
+  const holds = (/** @type {Limit} */ limit) =>
+    (limit.handle ? limit.handle === kind.name : limit.resource === `${kind.name}s`);
+  if (job.limits.some((limit) => limit.reached && holds(limit))) return 'exhausted';
+  if (kind.verdict === 'growing') return 'leaking';
+  if (kind.misuse_count > 0) return 'misuse';
+  if (kind.verdict === 'unseen') return 'unseen';
+  if (kind.gaps.length > 0) return 'incomplete';
+  if (kind.verdict !== 'unfreed') return 'clean';
+  return job.state === 'running' ? 'steady' : 'unfreed';
+}
+
+/** @param {Job} job @param {string} name @param {Block} block @returns {Kind} */
+function describeKind(job, name, block) {
+  const kind = { .../** @type {Kind} */ (block), name, noun: name,
+    limits: notableLimits(job, name), gaps: block === job ? [] : block.incomplete_reasons };
+  return { ...kind, condition: kindCondition(job, kind) };
+}
+
+/**
+ * A running site that frees what it makes holds a handle one moment and none the next. That must
+ * not move its kind, so it does not count as holding.
+ * @param {Job} job @param {Kind} kind
+ */
+function kindPlace(job, kind) {
+  if (kind.name === job.headline.handle) return -1;
+  if (WORST_FIRST.includes(kind.condition)) return WORST_FIRST.indexOf(kind.condition);
+  return WORST_FIRST.indexOf(kind.sites.some(({ counts, ignored }) => !ignored && counts.live > 0
+    && (job.state !== 'running' || counts.freed <= counts.live)) ? 'holding' : 'other');
+}
+
+/** @param {Block} block */
+export function wasUsed(block) {
+  return block.counts.created > 0 || block.finding_count > 0;
+}
+
+/** Those that it used, or may have used unseen; the worst first. @param {Job} job */
+export function jobKinds(job) {
+  return jobBlocks(job).map(([name, block]) => describeKind(job, name, block))
+    .filter((kind) => wasUsed(kind) || kind.gaps.length > 0)
+    .sort((a, b) => kindPlace(job, a) - kindPlace(job, b)
+      || KIND_NAMES.indexOf(a.name) - KIND_NAMES.indexOf(b.name));
+}
+
+/** Whether there is no more to say of a kind than that. @param {Job} job @param {Kind} kind */
+export function isAllKeptOnce(job, kind) {
+  return kind.name !== job.headline.handle && ['steady', 'unfreed'].includes(kind.condition)
+    && (job.state !== 'running' || kind.counts.freed === 0)
+    && liveAt(kind.sites.filter(isKeptOnce)) === kind.counts.live;
+}
+
+/**
+ * The kind to show, or undefined if the address names one that the job lacks. An address with no
+ * kind that picks something out of a list is from when there were only datatypes.
+ * @param {Job} job @param {Kind[]} kinds @param {Route} route @returns {Kind | undefined}
+ */
+export function chosenKind(job, kinds, route) {
+  const named = (/** @type {string} */ name) => kinds.find((kind) => kind.name === name);
+  if (route.handle) return named(route.handle);
+  const picks = route.site || route.filter || route.zoom || route.function;
+  return kinds.find((kind) => kind.sites.some((site) => site.id === route.site))
+    ?? (picks ? named('datatype') : undefined) ?? kinds.find(wasUsed)
+    ?? { ...describeKind(job, 'datatype', job), name: '', noun: 'handle' };
+}
+
+/** What a list of jobs says of one: the headline's kind, or else all that it holds.
+ * @param {JobSummary} job */
+export function jobFigures(job) {
+  const all = jobBlocks(job);
+  const blamed = all.filter(([name]) => name === job.headline.handle);
+  const shown = blamed.length ? blamed : all.filter(([, block]) => block.counts.live > 0);
+  /** @param {[string, Block][]} blocks @param {(block: Block) => number} figure */
+  const sum = (blocks, figure) => blocks.reduce((total, [, block]) => total + figure(block), 0);
+  const live = sum(shown, (block) => block.counts.live);
+  return {
+    noun: shown.length === 1 ? shown[0][0] : 'handle',
+    live,
+    otherLive: sum(all, (block) => block.counts.live) - live,
+    growth: sum(shown, (block) => block.growth_per_minute),
+    growing: shown.some(([, block]) => block.verdict === 'growing'),
+    findings: sum(all, (block) => block.finding_count),
+  };
+}
+
+/** The library that a site's line called, where the document tells.
+ * @param {Job} job @param {string | null} siteId */
+export function viaOfSite(job, siteId) {
+  if (!siteId) return null;
+  if (siteId === job.headline.site_id) return job.headline.via;
+  return jobBlocks(job).flatMap(([, block]) => /** @type {Kind} */ (block).sites)
+    .find((site) => site.id === siteId)?.via;
+}
