@@ -69,7 +69,8 @@ export function daemonFeed(poller) {
    * @param {Record<string, number>} [query] @param {number} [rest]
    */
   function part(job, kind, route, query = {}, rest = undefined) {
-    const words = Object.entries({ handle: kind.name, ...query }).filter(([, value]) => value)
+    const handle = kind.name === 'datatype' ? '' : kind.name;
+    const words = Object.entries({ handle, ...query }).filter(([, value]) => value)
       .map(([name, value]) => `${name}=${encodeURIComponent(value)}`);
     return poller.want(`jobs/${job.id}/${route}?${words.join('&')}`,
       { every: job.state === 'running' ? BRISK_MS : IDLE_MS, stamp: job.state, rest }).value;

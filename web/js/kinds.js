@@ -55,6 +55,12 @@ function describeKind(job, name, block) {
   return { ...kind, condition: kindCondition(job, kind) };
 }
 
+/** The top level, which has every rank and all memory whichever kinds were used.
+ * @param {Job} job @returns {Kind} */
+export function noKind(job) {
+  return { ...describeKind(job, 'datatype', job), name: '', noun: 'handle' };
+}
+
 /**
  * A running site that frees what it makes holds a handle one moment and none the next. That must
  * not move its kind, so it does not count as holding.
@@ -97,8 +103,7 @@ export function chosenKind(job, kinds, route) {
   if (route.handle) return named(route.handle);
   const picks = route.site || route.filter || route.zoom || route.function;
   return kinds.find((kind) => kind.sites.some((site) => site.id === route.site))
-    ?? (picks ? named('datatype') : undefined) ?? kinds.find(wasUsed)
-    ?? { ...describeKind(job, 'datatype', job), name: '', noun: 'handle' };
+    ?? (picks ? named('datatype') : undefined) ?? kinds.find(wasUsed) ?? noKind(job);
 }
 
 /** What a list of jobs says of one: the headline's kind, or else all that it holds.

@@ -7,6 +7,7 @@ import {
   formatBytes, formatClock, formatCount, formatDay, formatMoment, formatRate, formatShort, shorten,
   toSeconds,
 } from '../format.js';
+import { noKind } from '../kinds.js';
 import { chosen } from '../route.js';
 import { nearestIndex, timeTicks, timelinePoints, valueTicks } from '../timeline.js';
 import { verdictLook } from '../verdict.js';
@@ -163,8 +164,9 @@ export function chartsView(page, job, kind) {
   const range = chosen(TIME_RANGES, page.route.range);
   const end = Math.floor(toSeconds(job.started) + jobSeconds(page, job));
   const { counts } = kind;
-  const points = timelinePoints({ counts, rss_bytes: job.rss_bytes },
-    page.feed.series(job, kind) ?? [], end, range.seconds);
+  /** @param {Kind} source */
+  const pointsOf = (source) => timelinePoints({ counts: source.counts, rss_bytes: job.rss_bytes },
+    page.feed.series(job, source) ?? [], end, range.seconds);
   const tooEarly = !kind.growth_per_minute && jobSeconds(page, job) < FIRST_GROWTH_SECONDS;
   /** @type {Curve} */
   const live = {
@@ -189,8 +191,8 @@ export function chartsView(page, job, kind) {
         ['Freed', formatCount(counts.freed)],
         ['Peak on a rank', formatCount(kind.peak)],
         ['Ignored', kind.ignored_live > 0 && formatCount(kind.ignored_live)],
-      ])), plot(page, live, points)),
+      ])), plot(page, live, pointsOf(kind))),
       h('div', null, figureHead('Memory, all ranks', formatBytes(job.rss_bytes), null),
-        plot(page, memory, points))),
+        plot(page, memory, pointsOf(noKind(job))))),
     limitLines(kind));
 }

@@ -5,6 +5,7 @@ import { moveByArrows } from '../arrows.js';
 import { h } from '../dom.js';
 import { rankKey } from '../feed.js';
 import { formatBytes, formatCount, formatRate, plural } from '../format.js';
+import { noKind } from '../kinds.js';
 import { findOutliers } from '../outliers.js';
 import { chosen } from '../route.js';
 import {
@@ -140,9 +141,24 @@ const RANK_COLUMNS = [
   { head: 'Memory', cell: (rank) => formatBytes(rank.rss_bytes), class: 'number wide' },
 ];
 
+/**
+ * A node that never used a kind lists no ranks under it. They hold none, unless the kind's counts
+ * have gaps.
+ * @param {Page} page @param {Job} job @param {Kind} kind @returns {Rank[] | undefined}
+ */
+function ranksOfKind({ feed }, job, kind) {
+  const listed = feed.allRanks(job, kind);
+  if (!listed || listed.length >= job.rank_count || kind.gaps.length > 0) return listed;
+  const known = new Set(listed.map(rankKey));
+  const none = { counts: { created: 0, committed: 0, freed: 0, live: 0 }, peak: 0,
+    growth_per_minute: 0, growing: false };
+  return feed.allRanks(job, noKind(job))?.filter((rank) => !known.has(rankKey(rank)))
+    .map((rank) => ({ ...rank, ...none })).concat(listed);
+}
+
 /** @param {Page} page @param {Job} job @param {Kind} kind */
 export function ranksView(page, job, kind) {
-  const ranks = page.feed.allRanks(job, kind);
+  const ranks = ranksOfKind(page, job, kind);
   if (!ranks?.length) {
     return card('Ranks', null, emptyNote(ranks ? 'No MPI process has been seen.' : 'Loading…'));
   }
