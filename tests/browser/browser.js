@@ -70,6 +70,16 @@ export async function openTab(page, name) {
   await page.getByText('Loading…').waitFor({ state: 'detached' });
 }
 
+export function kindLinks(page) {
+  return page.getByRole('navigation', { name: 'Kinds of handle' }).getByRole('link');
+}
+
+export async function openKind(page, name) {
+  const link = kindLinks(page).filter({ hasText: name });
+  await link.click();
+  await link.and(page.locator('[aria-current]')).waitFor();
+}
+
 /** No serious or critical violation by axe-core, and nothing cut off at the side. */
 export async function assertAccessible(page, what) {
   if (await page.evaluate(() => !('axe' in window))) await page.evaluate(axe.source);

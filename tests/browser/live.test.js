@@ -7,16 +7,9 @@ import { after, describe, test } from 'node:test';
 import {
   assertAccessible, launchChromium, openPage, openTab, region, rowsOf, seeHeadline,
 } from './browser.js';
-import { Sandbox, defer, markedPlace, waitFor } from './sandbox.js';
+import { Sandbox, defer, markedPlace, servedSandbox, waitFor } from './sandbox.js';
 
 const browser = await launchChromium();
-
-async function servedSandbox(t) {
-  const box = new Sandbox();
-  defer(t, () => box.close());
-  await box.serve();
-  return box;
-}
 
 const holds = (count) => `puppet has ${count} live datatypes, no leak so far`;
 const ended = (how, what) => new RegExp(`^puppet ${how} after [\\w ]+ with ${what}`);
@@ -75,12 +68,12 @@ describe('the live page', { concurrency: 2 }, () => {
     await assertAccessible(page, 'the empty page');
 
     const first = await box.puppet('first');
-    await seeHeadline(page, 'puppet has no live datatypes');
+    await seeHeadline(page, 'puppet has no live handles');
     await first.tell('leak 600');
     await seeHeadline(page, holds('1,200'));
     await first.tell('free 600');
     await first.finish();
-    await seeHeadline(page, ended('finished', 'no live datatypes$'));
+    await seeHeadline(page, ended('finished', 'no live handles$'));
     assert.equal(await page.title(), 'Clean: puppet · typewatch');
 
     const second = await box.puppet('second');
@@ -91,7 +84,7 @@ describe('the live page', { concurrency: 2 }, () => {
     await second.finish('abort');
     await region(page, 'Past').getByText('Died').first().waitFor();
     assert.deepEqual((await rowsOf(region(page, 'Past'))).map((row) => row.slice(1, 4)),
-      [['Died', 'Died', '8'], ['Clean', 'Finished', '0']]);
+      [['Died', 'Died', '8 datatypes'], ['Clean', 'Finished', '0']]);
     await assertAccessible(page, 'the jobs');
     await region(page, 'Past').getByRole('link').first().click();
     await seeHeadline(page, ended('died', '8 live datatypes, made in leak_one'));

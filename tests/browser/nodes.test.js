@@ -3,11 +3,12 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import {
-  NARROW, assertAccessible, launchChromium, openPage, openTab, region, rowsOf, seeHeadline,
+  NARROW, assertAccessible, launchChromium, openKind, openPage, openTab, region, rowsOf,
+  seeHeadline,
 } from './browser.js';
 import { SHIM, Sandbox, defer } from './sandbox.js';
 
-test('a merged job shows each node, the age of its data, and the missing ranks', async (t) => {
+async function startNodes(t) {
   const browser = await launchChromium();
   const [n1, n2] = [new Sandbox(), new Sandbox()];
   for (const part of [browser, n2, n1]) defer(t, () => part.close());
@@ -17,11 +18,36 @@ test('a merged job shows each node, the age of its data, and the missing ranks',
     Object.assign(node.env, { TYPEWATCH_STATE_DIR: n1.state, ...node.hostName(name) });
     await node.serve('--config', config, '--alert', 'live > 15');
   }
+  return { browser, n1, n2 };
+}
+
+const ranksOn = (node, ...command) => ['-n', 2, '-env', 'LD_PRELOAD', SHIM,
+  '-env', 'TYPEWATCH_JOB', 'wide', '-env', 'TYPEWATCH_SOCKET', node.env.TYPEWATCH_SOCKET,
+  ...command];
+
+test('a kind that one node alone uses has every node and rank', async (t) => {
+  const { browser, n1, n2 } = await startNodes(t);
+  const command = [n1.build('handles.c'), 600, 'keep:datatype:2', 'keep:communicator:40:3'];
+  n1.spawn('mpiexec.mpich', [...ranksOn(n1, ...command), ':', ...ranksOn(n2, ...command)],
+    { LD_PRELOAD: '' });
+  await n1.waitForJob('wide', (job) => job.counts.live === 8 && job.handles.communicator);
+
+  const page = await openPage(t, browser, `${n1.url}#view=ranks`);
+  await page.getByText('Rank 3 stands out on n2, with 40 live against a median of 0').waitFor();
+  assert.equal(await page.locator('.heat-map button').count(), 4);
+  await openTab(page, 'Nodes');
+  const live = async () => (await rowsOf(region(page, 'Nodes'))).map((row) => row[3]);
+  assert.deepEqual(await live(), ['0', '40']);
+  await openKind(page, 'Datatypes');
+  assert.deepEqual(await live(), ['4', '4']);
+});
+
+test('a merged job shows each node, the age of its data, and the missing ranks', async (t) => {
+  const { browser, n1, n2 } = await startNodes(t);
   const program = n1.build('puppet.c');
-  const ranksOn = (node) => ['-n', 2, '-env', 'LD_PRELOAD', SHIM, '-env', 'TYPEWATCH_JOB', 'wide',
-    '-env', 'TYPEWATCH_SOCKET', node.env.TYPEWATCH_SOCKET, program, ':'];
   const puppet = await n1.command(n1.spawn('mpiexec.mpich',
-    [...ranksOn(n1), ...ranksOn(n2), '-n', 1, program], { LD_PRELOAD: '' }));
+    [...ranksOn(n1, program), ':', ...ranksOn(n2, program), ':', '-n', 1, program],
+    { LD_PRELOAD: '' }));
   await puppet.tell('leak 10');
 
   const page = await openPage(t, browser, n1.url);

@@ -137,8 +137,8 @@ export class Sandbox {
     return { tell, finish };
   }
 
-  /** Ends every tests/programs/menagerie.c in the sandbox, and waits for this one. */
-  async stopMenagerie(child) {
+  /** Ends every menagerie.c and handles.c in the sandbox, and waits for this one. */
+  async stopJobs(child) {
     fs.writeFileSync(path.join(this.dir, 'stop'), '');
     await waitFor(() => hasEnded(child), 'the job to end');
   }
@@ -161,4 +161,12 @@ export class Sandbox {
     this.typewatch('stop');
     fs.rmSync(this.dir, { recursive: true, force: true });
   }
+}
+
+/** A sandbox with a daemon, for the length of test `t`. */
+export async function servedSandbox(t) {
+  const box = new Sandbox();
+  defer(t, () => box.close());
+  await box.serve();
+  return box;
 }

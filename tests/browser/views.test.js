@@ -222,7 +222,7 @@ describe('a leaking job', () => {
   });
 
   test('the HTML report is the same view in one file', async (t) => {
-    await box.stopMenagerie(job);
+    await box.stopJobs(job);
     await box.stopDaemon();
     const file = `${box.dir}/report.html`;
     fs.writeFileSync(file, box.typewatch('report', 'zoo', '--format', 'html'));

@@ -110,8 +110,9 @@ export function chosenKind(job, kinds, route) {
  * @param {JobSummary} job */
 export function jobFigures(job) {
   const all = jobBlocks(job);
-  const blamed = all.filter(([name]) => name === job.headline.handle);
-  const shown = blamed.length ? blamed : all.filter(([, block]) => block.counts.live > 0);
+  const holding = all.filter(([, block]) => block.counts.live > 0);
+  const blamed = holding.filter(([name]) => name === job.headline.handle);
+  const shown = blamed.length ? blamed : holding;
   /** @param {[string, Block][]} blocks @param {(block: Block) => number} figure */
   const sum = (blocks, figure) => blocks.reduce((total, [, block]) => total + figure(block), 0);
   const live = sum(shown, (block) => block.counts.live);

@@ -37,9 +37,9 @@ function jobCell(job) {
 /** @param {JobSummary} job */
 function liveCell(job) {
   const { live, noun, otherLive } = jobFigures(job);
-  return [h('span.lead', null, formatCount(live)), ' ', live + otherLive > 0
+  return [h('span.lead', null, formatCount(live)), ' ', live > 0
     && h('div.subline', null, live === 1 ? noun : `${noun}s`,
-      otherLive > 0 && h('span.wide', null, ` and ${plural(otherLive, 'other')}`))];
+      otherLive > 0 && h('span.wider', null, ` and ${plural(otherLive, 'other')}`))];
 }
 
 /** @param {JobSummary} job */
