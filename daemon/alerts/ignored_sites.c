@@ -69,7 +69,8 @@ static void count_sites(const struct tw_ignored_sites *ignored, struct tw_rank *
     int64_t peak = own->peak_not_ignored;
     bool all_count = true;
     own->ignored_live = rank->undecided_live[kind] = 0;
-    for (size_t i = 0; has_globs(ignored) && i < rank->tallies.count; i++) {
+    bool may_ignore = has_globs(ignored) && own->counts.created > 0;
+    for (size_t i = 0; may_ignore && i < rank->tallies.count; i++) {
         const struct tw_tally *tally = rank->tallies.items[i];
         if (tw_calls[tally->call].kind != kind)
             continue;

@@ -10,9 +10,11 @@ struct tw_judgement {
     bool holds;
     double value; /* of the worst rank or site, in those scopes; for `leak`, the job's growth */
     struct tw_phrase words; /* "rank 3 has 6,000 live datatypes, most from fill (halo.f90:9)" */
+    struct tw_phrase doubt; /* why its not holding proves nothing for its kind; else "" */
 };
 
-/* Judges a job document, which must be uncut. Ignored sites do not count. */
+/* Judges a job document, which must be uncut. Ignored sites do not count. `any` gives the
+ * judgement of the worst watched kind. The job's own `complete` is for the caller to check. */
 struct tw_judgement tw_rule_judge(const struct tw_rule *rule, const json_object *document);
 
 #endif

@@ -62,7 +62,10 @@ static struct tw_phrase value_words(const struct tw_rule *rule, double value)
     case TW_METRIC_GROWTH:
         return tw_alert_growth_words(tw_kinds[rule->kind].name, value);
     default:
-        return tw_text_plural(count, rule->metric == TW_METRIC_FINDINGS ? "finding" : "alert");
+        return tw_text_phrase(
+            "%s about %s",
+            tw_text_plural(count, rule->metric == TW_METRIC_FINDINGS ? "finding" : "alert").text,
+            tw_kinds[rule->kind].plural);
     }
 }
 
@@ -87,11 +90,16 @@ static bool is_about_findings(const struct tw_rule *rule)
 
 size_t tw_measure_subject_count(const struct tw_job *job, const struct tw_rule *rule)
 {
+    /* A kind that is not watched has no count, not even 0. */
+    if (!(job->watched & TW_KIND_BIT(rule->kind)))
+        return 0;
     if (rule->scope == TW_SCOPE_JOB)
         return job->ranks.count > 0;
     if (rule->scope == TW_SCOPE_RANK)
         return job->ranks.count;
-    return is_about_findings(rule) ? job->findings.count : job->sites.count;
+    if (is_about_findings(rule))
+        return job->findings.count;
+    return job->kinds[rule->kind].is_seen ? job->sites.count : 0;
 }
 
 /* Handles whose symbols are still unknown may yet be ignored, so no rule counts them. */

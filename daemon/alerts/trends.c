@@ -26,7 +26,8 @@ struct rank_curves {
     struct tw_rank *rank;
     struct curve *curves; /* one for each tally */
     size_t count;
-    struct tw_leak *whole[TW_KIND_COUNT];
+    uint32_t kinds;                       /* that it has a curve of */
+    struct tw_leak *whole[TW_KIND_COUNT]; /* for those kinds */
     bool ended;
     double last_ran;
 };
@@ -113,6 +114,7 @@ static void add_new_curves(struct rank_curves *own)
     for (own->curves = curves; own->count < count; own->count++) {
         const struct tw_tally *tally = own->rank->tallies.items[own->count];
         curves[own->count] = (struct curve){.kind = tw_calls[tally->call].kind};
+        own->kinds |= TW_KIND_BIT(curves[own->count].kind);
     }
 }
 
@@ -176,7 +178,7 @@ static void follow_rank(struct rank_curves *own, unsigned closing, double now)
         }
     }
     for (int kind = 0; kind < TW_KIND_COUNT; kind++) {
-        if (!own->whole[kind] && own->rank->job->kinds[kind].is_seen)
+        if (!own->whole[kind] && own->kinds & TW_KIND_BIT(kind))
             own->whole[kind] = create_detector(0);
         if (!own->whole[kind])
             continue;
@@ -363,8 +365,8 @@ static void resume_rank(struct rank_curves *own, double now)
     for (int kind = 0; kind < TW_KIND_COUNT; kind++) {
         const struct tw_figures *figures = &rank->figures[kind];
         int64_t live = tw_counts_live(figures->counts) - figures->ignored_live;
-        if ((own->whole[kind] = create_detector(live)) && figures->trend.growing &&
-            !explained[kind])
+        if (figures->counts.created > 0 && (own->whole[kind] = create_detector(live)) &&
+            figures->trend.growing && !explained[kind])
             tw_leak_resume(own->whole[kind], live, figures->trend.growth_per_minute, now);
     }
 }

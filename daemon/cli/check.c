@@ -3,6 +3,8 @@
 #include "alerts/judge_document.h"
 #include "cli/command.h"
 #include "client/source.h"
+#include "document/vocabulary.h"
+#include "rules/kind_words.h"
 #include "views/text_words.h"
 
 /* As monitoring plugins have them. */
@@ -19,6 +21,7 @@ enum {
 struct survey {
     struct tw_rule rule;
     int64_t running, holding, live;
+    uint32_t others_growing; /* kinds that the rule is not about */
     struct tw_judgement worst;
     struct tw_phrase worst_job; /* "" until one has been judged */
     struct tw_phrase doubt;     /* the first reason why all may not be well */
@@ -41,12 +44,23 @@ static void doubt(struct survey *survey, const char *job, const char *why)
         survey->doubt = tw_text_phrase("cannot tell for %s: %s", job, why);
 }
 
+static void add_kinds(struct survey *survey, const json_object *job)
+{
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++) {
+        const json_object *block = tw_block_of(job, kind);
+        if (tw_rule_kinds(&survey->rule) & TW_KIND_BIT(kind))
+            survey->live += tw_json_count(block, "live");
+        else if (tw_json_is(block, "verdict", "growing"))
+            survey->others_growing |= TW_KIND_BIT(kind);
+    }
+}
+
 static void judge_job(struct survey *survey, const json_object *job)
 {
     struct tw_phrase name = tw_text_phrase(
         "%s (%s)", tw_text_clip(tw_json_text(job, "name"), 60).text, tw_json_text(job, "id"));
     survey->running++;
-    survey->live += tw_json_count(job, "live");
+    add_kinds(survey, job);
     if (tw_json_is(job, "verdict", "unseen")) {
         doubt(survey, name.text, "no MPI process has been seen");
         return;
@@ -55,6 +69,10 @@ static void judge_job(struct survey *survey, const json_object *job)
     if (!tw_json_bool(job, "complete"))
         doubt(survey, name.text, reason ? reason : "its counts are incomplete");
     struct tw_judgement own = tw_rule_judge(&survey->rule, job);
+    if (own.doubt.text[0]) {
+        doubt(survey, name.text, own.doubt.text);
+        return;
+    }
     survey->holding += own.holds;
     if (!survey->worst_job.text[0] ||
         (own.holds == survey->worst.holds
@@ -127,6 +145,13 @@ static int conclude(const struct survey *survey)
                       performance.text);
     if (survey->doubt.text[0])
         return answer(UNKNOWN, survey->doubt, performance.text);
+    if (survey->others_growing && !rule->named)
+        return answer(OK,
+                      tw_text_phrase("'%s' holds for none of %s, but it is about datatypes, and %s "
+                                     "are leaking; check 'any leak'",
+                                     rule->text, jobs.text,
+                                     tw_kinds_plurals(survey->others_growing).text),
+                      performance.text);
     return answer(OK,
                   survey->running
                       ? tw_text_phrase("'%s' holds for none of %s", rule->text, jobs.text)
@@ -149,12 +174,13 @@ const struct tw_command tw_check_command = {
     .name = "check",
     .operands = "RULE",
     .summary = "Judge the running jobs by a rule, as a Nagios plugin",
-    .details = "RULE is 'leak' or [job|rank|site] METRIC OP NUMBER, where METRIC is live, peak,\n"
-               "growth, findings or alerts. The exit status is 0 if it holds for no running job,\n"
-               "2 if it holds for one, and 3 if that cannot be told.\n\n"
+    .details = "RULE is [KIND] leak, or [KIND] [job|rank|site] METRIC OP NUMBER. METRIC is live,\n"
+               "peak, growth, findings or alerts. KIND is a kind of handle, such as communicator,\n"
+               "or any; without it, the rule is about datatypes. The exit status is 0 if the rule\n"
+               "holds for no running job, 2 if it holds for one, and 3 if that cannot be told.\n\n"
                "Examples:\n"
-               "  typewatch check leak\n"
-               "  typewatch check 'rank live > 10k'\n",
+               "  typewatch check 'any leak'\n"
+               "  typewatch check 'rank communicator live > 1500'\n",
     .min_operands = 1,
     .max_operands = 1,
     .usage_status = UNKNOWN,

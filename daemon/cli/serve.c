@@ -16,7 +16,7 @@ static const struct tw_option options[] = {
      .value = &flags.listen},
     {"state-dir", "DIR", "where job reports are stored", .value = &flags.state_dir},
     {"config", "FILE", "INI file, read again on SIGHUP", .value = &flags.config},
-    {"alert", "RULE", "alert on every job, as in 'live > 10k'", .values = &flags.rules},
+    {"alert", "RULE", "alert on every job, as in 'rank any live > 10k'", .values = &flags.rules},
     {"webhook", "URL", "POST each alert there as JSON", .value = &flags.webhook},
     {"exec", "COMMAND", "run it for each alert, with JSON on stdin", .value = &flags.exec},
     {"token-file", "FILE", "let in whoever sends this token", .value = &flags.token_file},
@@ -99,7 +99,7 @@ const struct tw_command tw_serve_command = {
         "'typewatch run' starts a daemon by itself; use this to choose its settings, or for\n"
         "jobs started with LD_PRELOAD=libtypewatch.so.\n\n"
         "Examples:\n"
-        "  typewatch serve --alert 'live > 100k' --webhook https://chat.example/hook\n"
+        "  typewatch serve --alert 'any live > 100k' --webhook https://chat.example/hook\n"
         "  typewatch serve --listen 0.0.0.0:24897 --token-file ~/token\n",
     .options = options,
     .run = run,

@@ -142,7 +142,7 @@ static int set_value(void *field, enum kind kind, const char *value, const char 
     case LEAK_SWITCH:
         if (tw_value_switch(value, &on, error) != 0)
             return -1;
-        return add_item(field, RULES, on ? "leak" : "leak off", error);
+        return add_item(field, RULES, on ? "any leak" : "leak off", error);
     case FORMAT:
         if (tw_number_parse(value, field, error) == 0 && *(double *)field == TW_INI_FORMAT)
             return 0;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "document/frame_words.h"
 #include "document/stack_json.h"
 #include "document/vocabulary.h"
 
@@ -89,6 +90,7 @@ json_object *tw_alert_to_json(const struct tw_alert *alert)
     tw_json_set_int(json, "rss_bytes", alert->rss_bytes);
     json_object *frames = tw_json_set(json, "stack", tw_stack_to_json(&alert->stack));
     tw_json_set(json, "frame", json_object_get(tw_json_at(frames, alert->frame)));
+    tw_json_set_via(json, frames);
     tw_json_set_string(json, "text", tw_alert_line(alert).text);
     return json;
 }

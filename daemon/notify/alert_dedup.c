@@ -10,9 +10,10 @@ enum {
     SAME_EPISODE_SECONDS = 60
 };
 
-/* All of one rule's alerts. The user hears when the first fires and when the last resolves. */
+/* All of one rule's alerts for one kind. The user hears when the first fires and when the last
+ * resolves. */
 struct episode {
-    struct tw_phrase rule;
+    struct tw_phrase key;
     size_t open;               /* alerts that fire */
     struct tw_alert *untold;   /* the firing that the user is about to hear of */
     struct tw_alert *told;     /* the one that the user has heard of, until it is resolved */
@@ -28,14 +29,15 @@ static void destroy_episode(void *item)
     free(episode);
 }
 
-static struct episode *obtain_episode(struct tw_alert_dedup *dedup, const struct tw_phrase *rule)
+static struct episode *obtain_episode(struct tw_alert_dedup *dedup, const struct tw_alert *alert)
 {
+    struct tw_phrase key = tw_text_phrase("%s %s", alert->handle.text, alert->rule.text);
     struct episode *episode;
     for (size_t i = 0; i < dedup->episodes.count; i++)
-        if (strcmp((episode = dedup->episodes.items[i])->rule.text, rule->text) == 0)
+        if (strcmp((episode = dedup->episodes.items[i])->key.text, key.text) == 0)
             return episode;
     if ((episode = tw_list_add(&dedup->episodes, sizeof *episode)))
-        episode->rule = *rule;
+        episode->key = key;
     return episode;
 }
 
@@ -48,7 +50,7 @@ static void announce(struct tw_alert_dedup *dedup, struct tw_alert *alert)
         tw_json_is(headline, "site_id", alert->site_id.text) && alert->other_nodes > 0) {
         alert->summary =
             tw_text_phrase("%s from %s", tw_alert_growth_words(alert->handle.text, rate).text,
-                           tw_text_frame(frame).text);
+                           tw_text_frame_via(frame, tw_json_text(headline, "via")).text);
         tw_ranges_add_text(&alert->ranks, tw_json_string(headline, "rank_ranges"));
     }
     dedup->notify(alert, dedup->context);
@@ -127,8 +129,7 @@ static void take(struct tw_alert_dedup *dedup, const json_object *json)
     bool is_new = !tw_json_get(dedup->seen, key.text);
     bool has_ended =
         alert->state == TW_ALERT_RESOLVED && (is_new || tw_json_bool(dedup->seen, key.text));
-    struct episode *episode =
-        has_ended || (is_new && fires) ? obtain_episode(dedup, &alert->rule) : NULL;
+    struct episode *episode = has_ended || (is_new && fires) ? obtain_episode(dedup, alert) : NULL;
     if (episode) {
         if (is_new)
             take_new(dedup, episode, alert, json);

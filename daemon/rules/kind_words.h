@@ -8,4 +8,7 @@
 /* "datatype, window", with the given separator. */
 struct tw_phrase tw_kinds_words(uint32_t kinds, const char *separator);
 
+/* "datatypes, windows and files" */
+struct tw_phrase tw_kinds_plurals(uint32_t kinds);
+
 #endif

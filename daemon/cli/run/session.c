@@ -11,9 +11,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "alerts/judge_document.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/process.h"
+#include "cli/run/alert_lines.h"
 #include "cli/run/welcome.h"
 #include "http/client.h"
 #include "model/identity.h"
@@ -137,9 +139,18 @@ static json_object *hold(struct tw_session *session, bool is_first, struct tw_er
 static void pass_on_alert(const struct tw_alert *alert, void *context)
 {
     struct tw_session *session = context;
-    tw_log("%s", tw_alert_line(alert).text);
+    if (!session->unprinted)
+        session->unprinted = tw_json_array();
+    tw_json_append(session->unprinted, tw_alert_to_json(alert));
     if (session->notifier)
         tw_notifier_post(session->notifier, alert);
+}
+
+static void print_alerts(struct tw_session *session)
+{
+    tw_alert_lines_print(session->unprinted);
+    json_object_put(session->unprinted);
+    session->unprinted = NULL;
 }
 
 static char **copy_environment(void)
@@ -184,6 +195,7 @@ static void *follow(void *context)
         bool is_same = reply && session->daemon_pid == known_pid;
         if (reply)
             tw_alert_dedup_feed(&session->dedup, reply);
+        print_alerts(session);
         pause = is_same ? POLL_REST * (tw_clock_now() - began) : reply ? 0 : 2 * pause;
         pause = fmin(fmax(pause, BRISK_POLL_SECONDS), SLOWEST_POLL_SECONDS);
         json_object_put(reply);
@@ -222,12 +234,23 @@ json_object *tw_session_end(struct tw_session *session, int exit_status, struct 
     return ask(session, "/control/end", body, END_SECONDS, error);
 }
 
+static void find_doubt(struct tw_session *session, const json_object *job)
+{
+    const struct tw_list *rules = &session->plan->settings.fail_if;
+    struct tw_rule rule;
+    for (size_t i = 0; !*session->doubt.text && i < rules->count; i++)
+        if (tw_rule_parse_instant(rules->items[i], &rule, NULL) == 0)
+            session->doubt = tw_rule_judge(&rule, job).doubt;
+}
+
 void tw_session_conclude(struct tw_session *session, const json_object *job)
 {
     if (session->dedup.notify) {
         tw_alert_dedup_feed(&session->dedup, job);
         tw_alert_dedup_end(&session->dedup, tw_clock_now());
+        print_alerts(session);
     }
+    find_doubt(session, job);
     if (session->notifier && !tw_notifier_flush(session->notifier, DELIVERY_SECONDS))
         tw_log("warning: gave up delivering alerts after %d s", DELIVERY_SECONDS);
 }
