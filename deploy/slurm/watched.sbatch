@@ -11,5 +11,5 @@
 #export TYPEWATCH_STATE_DIR=/scratch/$USER/typewatch
 
 # Add the flags that your srun always needs, such as --mpi=pmi2.
-# The job exits 3 if an alert fired, on any node.
-typewatch run --report "typewatch-$SLURM_JOB_ID.json" --fail-if 'alerts > 0' -- srun "$@"
+# The job exits 3 if an alert fired, for any kind of handle on any node.
+typewatch run --report "typewatch-$SLURM_JOB_ID.json" --fail-if 'any alerts > 0' -- srun "$@"

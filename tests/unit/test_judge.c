@@ -258,20 +258,26 @@ static void a_job_that_reopens_does_not_fire_again(void **state)
     json_object_put(user.last);
 }
 
+static void restart(const char *rule)
+{
+    double time = run->time;
+    json_object *document = document_of(run);
+    tw_resume_write(run->job, document);
+    clear_job(run);
+    start_job(run, 0, 0);
+    run->time = time + 3;
+    tw_job_restore(run->job, document);
+    set_rules(rule, NULL);
+    tw_judge_restore(run->judge, document, EPOCH + run->time);
+    json_object_put(document);
+}
+
 static void a_restart_does_not_fire_again(void **state)
 {
     (void)state;
     set_rules("live > 10", NULL);
     leak(0, 0, 60);
-    json_object *document = document_of(run);
-    tw_resume_write(run->job, document);
-    clear_job(run);
-    start_job(run, 0, 0);
-    run->time = 63;
-    tw_job_restore(run->job, document);
-    set_rules("live > 10", NULL);
-    tw_judge_restore(run->judge, document, EPOCH + run->time);
-    json_object_put(document);
+    restart("live > 10");
     pass_seconds(run, 5);
     leak(0, 0, 100);
     expect_alerts(0, 0);
@@ -279,6 +285,109 @@ static void a_restart_does_not_fire_again(void **state)
     pass_seconds(run, 60);
     expect_alerts(0, 1);
     expect_field("rule", "leak");
+}
+
+static void any_has_an_alert_for_each_kind_across_a_restart(void **state)
+{
+    (void)state;
+    int communicators = add_site(run, TW_CALL_Comm_dup), infos = add_site(run, TW_CALL_Info_create);
+    set_rules("rank any live > 10", NULL);
+    set_live(run, 0, 0, 10);
+    set_live(run, 1, infos, 11);
+    tick(run, 1);
+    expect_alerts(1, 0);
+    expect_field("handle", "info");
+    expect_field("summary", "rank 1 has 11 live infos, most from site_3 (app.c:103)");
+    set_live(run, 0, communicators, 12);
+    tick(run, 1);
+    expect_alerts(2, 0);
+    assert_false(judge_document("alerts > 0").holds || judge_document("live > 10").holds);
+    assert_string_equal(
+        judge_document("any live > 10").words.text,
+        "12 live communicators, most from site_2 (app.c:102); it also holds for infos");
+    restart("any rank live > 10");
+    pass_seconds(run, 100);
+    expect_alerts(0, 0);
+    set_live(run, 1, infos, 0);
+    pass_seconds(run, 100);
+    expect_alerts(0, 1);
+    expect_field("handle", "info");
+}
+
+static void a_kind_that_is_not_watched_is_not_zero(void **state)
+{
+    (void)state;
+    run->job->watched = TW_KIND_BIT(TW_KIND_DATATYPE) | TW_KIND_BIT(TW_KIND_OP);
+    set_rules("any live < 1", NULL);
+    set_live(run, 0, 0, 1);
+    tick(run, 1);
+    expect_alerts(1, 0);
+    expect_field("handle", "op");
+    assert_true(judge_document("rank op live < 1").holds);
+    assert_false(judge_document("file live < 1").holds);
+    assert_string_equal(judge_document("file live < 1").doubt.text, "files were not watched");
+    assert_string_equal(judge_document("any leak").doubt.text, "");
+}
+
+static void only_a_named_kind_is_in_doubt_when_it_is_undercounted(void **state)
+{
+    (void)state;
+    set_live(run, 0, add_site(run, TW_CALL_Info_create), 1);
+    run->job->kinds[TW_KIND_INFO].gaps = TW_KIND_GAP_SOME_RANKS;
+    assert_non_null(strstr(judge_document("info live > 1").doubt.text, "infos"));
+    assert_string_equal(judge_document("info live > 0").doubt.text, "");
+    assert_string_equal(judge_document("any live > 1").doubt.text, "");
+}
+
+static void the_nearest_word_on_a_leak_decides(void **state)
+{
+    const struct {
+        const char *daemon, *job;
+        int datatype_alerts, info_alerts;
+    } cases[] = {
+        {"any leak", "[\"any leak\", \"info leak\", \"leak\"]", 1, 1},
+        {"leak off", "[]", 0, 0},
+        {"any leak", "[\"leak off\", \"leak\"]", 0, 0},
+        {"info leak off", "[]", 1, 0},
+        {NULL, "[\"datatype leak off\"]", 0, 1},
+        {"leak off", "[\"leak\"]", 1, 0},
+        {"info leak off", "[\"any leak\"]", 1, 1},
+        {NULL, "[\"leak off\", \"info leak\"]", 0, 1},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        json_object *rules = json_tokener_parse(cases[i].job);
+        set_rules(cases[i].daemon, NULL);
+        assert_int_equal(tw_judge_add_job_rules(run->judge, rules, NULL, NULL), 0);
+        json_object_put(rules);
+        int infos = add_site(run, TW_CALL_Info_create);
+        for (int second = 1; second < 60; second++) {
+            set_live(run, 0, infos, 100L * second);
+            leak(0, 0, 1);
+        }
+        if (run->job->kinds[TW_KIND_DATATYPE].alert_count != cases[i].datatype_alerts ||
+            run->job->kinds[TW_KIND_INFO].alert_count != cases[i].info_alerts)
+            fail_msg("case %zu had the wrong alerts", i);
+        assert_true(judge_document("info leak").holds);
+        tear_down(state);
+        set_up(state);
+    }
+}
+
+static void nodes_are_merged_and_kinds_are_not(void **state)
+{
+    (void)state;
+    struct tw_alert_dedup *dedup = &(struct tw_alert_dedup){hear, .context = run};
+    json_object *document = json_tokener_parse(
+        "{'alerts': [{'host': 'a', 'handle': 'op', 'rule': 'any live > 1', 'state': 'firing'},"
+        "{'host': 'b', 'handle': 'file', 'rule': 'any live > 1', 'state': 'firing'},"
+        "{'host': 'c', 'handle': 'file', 'rule': 'any live > 1', 'state': 'firing'}]}");
+    tw_alert_dedup_feed(dedup, document);
+    json_object_put(document);
+    expect_alerts(2, 0);
+    expect_field("handle", "file");
+    assert_non_null(strstr(tw_json_text(run->last, "text"), "on b and 1 other node"));
+    tw_alert_dedup_end(dedup, EPOCH);
+    expect_alerts(2, 2);
 }
 
 /* Each word is a node, an alert's number, and F for firing or R for resolved. */
@@ -340,6 +449,11 @@ int main(void)
         TEST(a_jobs_bad_rule_leaves_its_good_ones),
         TEST(a_job_that_reopens_does_not_fire_again),
         TEST(a_restart_does_not_fire_again),
+        TEST(any_has_an_alert_for_each_kind_across_a_restart),
+        TEST(a_kind_that_is_not_watched_is_not_zero),
+        TEST(only_a_named_kind_is_in_doubt_when_it_is_undercounted),
+        TEST(the_nearest_word_on_a_leak_decides),
+        TEST(nodes_are_merged_and_kinds_are_not),
         TEST(many_nodes_are_heard_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -36,14 +36,31 @@ static inline void hear(const struct tw_alert *alert, void *context)
 }
 
 /* Site N is site_N (app.c:100+N). */
-static inline struct tw_site *site_at(struct virtual_job *run, int number)
+static inline struct tw_site *site_of(struct virtual_job *run, int number, enum tw_call call)
 {
     char function[32];
     struct tw_stack stack = {0};
     snprintf(function, sizeof function, "site_%d", number);
     tw_stack_push(&stack, &(struct tw_frame){function, "/src/app.c", "/bin/app", 0,
                                              100 + (uint32_t)number, true});
-    return tw_site_obtain(run->job, TW_CALL_Type_vector, &stack);
+    return tw_site_obtain(run->job, call, &stack);
+}
+
+static inline struct tw_site *site_at(struct virtual_job *run, int number)
+{
+    return site_of(run, number, TW_CALL_Type_vector);
+}
+
+/* Gives every rank one more site, and returns its number. */
+static inline int add_site(struct virtual_job *run, enum tw_call call)
+{
+    int number = 0;
+    for (size_t i = 0; i < run->job->ranks.count; i++) {
+        struct tw_rank *rank = run->job->ranks.items[i];
+        number = (int)rank->tallies.count;
+        tw_tally_place(tw_rank_add_tally(rank, call), site_of(run, number, call));
+    }
+    return number;
 }
 
 static inline struct tw_rank *add_rank(struct virtual_job *run, int sites)
@@ -59,6 +76,7 @@ static inline struct tw_rank *add_rank(struct virtual_job *run, int sites)
 static inline void start_job(struct virtual_job *run, int ranks, int sites)
 {
     *run = (struct virtual_job){.job = tw_job_create("job1", 0, "user", "n1", EPOCH)};
+    run->job->watched = TW_DEFAULT_KINDS;
     run->judge = tw_judge_create(run->job, hear, run);
     while (ranks-- > 0)
         add_rank(run, sites);

@@ -142,6 +142,10 @@ json_object *tw_outcome_fetch(const struct tw_session *session, const json_objec
         return NULL;
     if (tw_is_disabled() && tw_json_int(job, "rank_count") == 0)
         tw_document_add_note(job, TW_ENV_DISABLE " is set, which turns watching off.");
+    if (session->daemon_was_old) {
+        tw_document_upgrade(job);
+        tw_document_add_reason(job, "The daemon was of an older typewatch, and dropped the ranks.");
+    }
     if (session->daemon_changed && tw_json_int(job, "rank_count") == 0)
         tw_document_add_reason(job, "The daemon was replaced, and had stored nothing of this job.");
     if (tw_json_is(job, "state", "running") && tw_json_bool(job, "complete"))

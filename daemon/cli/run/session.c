@@ -162,6 +162,21 @@ static char **copy_environment(void)
     return copy ? memcpy(copy, environ, count * sizeof *copy) : NULL;
 }
 
+/* A daemon outlives an upgrade. An older one still answers `run`, but drops the ranks. */
+static void check_version(struct tw_session *session)
+{
+    json_object *status = NULL;
+    tw_http_get(session->plan->settings.socket, "/api/v1/status", ANSWER_SECONDS, &status, NULL);
+    session->daemon_was_old = status && tw_json_int(status, "wire_version") < TW_WIRE_VERSION;
+    if (session->daemon_was_old)
+        tw_log("warning: the job runs unwatched: this node's daemon (pid %lld) is of an older "
+               "typewatch, and cannot read its ranks; %s, and start the job again",
+               (long long)session->daemon_pid,
+               tw_json_bool(status, "shared") ? "ask the operator to upgrade and restart it"
+                                              : "end it with 'typewatch stop'");
+    json_object_put(status);
+}
+
 int tw_session_open(struct tw_session *session, const struct tw_plan *plan)
 {
     *session = (struct tw_session){.plan = plan,
@@ -177,7 +192,9 @@ int tw_session_open(struct tw_session *session, const struct tw_plan *plan)
     if (!reply && plan->leads)
         tw_log("warning: the job runs unwatched%s: %s", session->daemon_is_frozen ? " for now" : "",
                error.text);
-    if (reply && plan->leads && !plan->quiet)
+    if (reply && plan->leads)
+        check_version(session);
+    if (reply && plan->leads && !plan->quiet && !session->daemon_was_old)
         tw_welcome(plan, tw_json_text(reply, "url"));
     json_object_put(reply);
     return reply || session->daemon_is_frozen ? 0 : -1;

@@ -14,6 +14,7 @@ struct tw_session {
     double started;
     int64_t daemon_pid; /* of the last that answered, or 0 */
     bool daemon_changed, daemon_is_frozen;
+    bool daemon_was_old;         /* the first one could not read this release's ranks */
     struct tw_alert_dedup dedup; /* without `notify`, no alerts are passed on */
     struct tw_notifier *notifier;
     json_object *unprinted; /* the alerts of the present poll, or NULL */
