@@ -2,13 +2,15 @@
 import json
 import select
 import socket
+import subprocess
 import threading
 from socketserver import BaseRequestHandler, ThreadingUnixStreamServer
 from types import SimpleNamespace
 
 import pytest
 
-from harness import MPICH, OPENMPI, PATIENCE, TYPEWATCH, Sandbox, wait_for
+from cluster import MPIRUN, Session, installed_rig
+from harness import MPICH, OPENMPI, PATIENCE, PROGRAMS, TYPEWATCH, Sandbox, wait_for
 
 KINDS = ["datatype", "communicator", "window", "file", "group", "info", "op", "errhandler",
          "keyval"]
@@ -37,6 +39,22 @@ def test_the_choice_passes_a_launcher_that_holds_the_environment_back(box):
     assert job["watched"] == ["info"]
 
 
+def test_the_choice_and_the_rules_reach_other_nodes():
+    with installed_rig(mpis=()) as rig:
+        subprocess.run([*OPENMPI.cc, "-g", PROGRAMS / "handles.c", "-o",
+                        rig.path("/mnt/bin/handles")], check=True)
+        ada = Session(rig)
+        done = ada.execute("typewatch run --report report.json --watch 'info, op' "
+                           f"--alert 'any live > 1' -- {MPIRUN} /mnt/bin/handles 0 "
+                           "keep:info:2:0 keep:op:2:1 keep:group:2")
+        job = ada.report()
+        ada.close()
+    assert job["watched"] == ["info", "op"], done.stderr
+    assert sorted((alert["handle"], alert["host"]) for alert in job["alerts"]) == [
+        ("info", "n1"), ("op", "n2")]
+    assert len(lines_with(done.stderr, "ALERT")) == 2
+
+
 @pytest.mark.parametrize("flags, variable, words", [
     (["--watch", "info,comm,op"], None, ["--watch: 'comm' is not a kind", ", ".join(KINDS)]),
     (["--watch", ""], None, ["--watch: the list is empty", ", ".join(KINDS)]),
@@ -54,8 +72,10 @@ def rules(flag, *texts):
 
 
 def start(box, name, flags, command):
-    return box.spawn([TYPEWATCH, "run", "--report", f"{name}.json", *flags, "--", *command],
-                     env={"TYPEWATCH_JOB": name})
+    job = box.spawn([TYPEWATCH, "run", "--report", f"{name}.json", *flags, "--", *command],
+                    env={"TYPEWATCH_JOB": name})
+    wait_for(box.url, "the daemon")
+    return job
 
 
 def report(box, name):
@@ -78,8 +98,9 @@ def leaks():
     misuses only other kinds than datatypes. One has the released rules, and one those for kinds."""
     box = Sandbox()
     try:
+        # The name tells typewatch that this is not the user's own code.
         library = box.build("handles.c", "-g0", "-shared", "-fPIC", "-Dmain=simulate",
-                            name="libsolver.so")
+                            name="libpetsc.so")
         (box.dir / "user.c").write_text(
             "int simulate(int, char **);\nint main(int n, char **a) { return simulate(n, a); }\n")
         program = box.build(box.dir / "user.c", library)
@@ -130,7 +151,7 @@ def test_rules_that_name_a_kind_or_any_see_the_leak(leaks):
     assert leaks.jobs["kinds"].returncode == 3
     leak, misuse = lines_with(leaks.said["kinds"], "FAILED")
     for words in (leak, leaks.checks["any leak"].stdout):
-        assert "more live communicators a minute from main (user.c:2) via libsolver" in words
+        assert "more live communicators a minute from main (user.c:2) via libpetsc" in words
         assert "it also holds for groups and infos" in words
     assert "2 findings about keyvals" in misuse
     assert [leaks.checks[rule].returncode
@@ -139,10 +160,10 @@ def test_rules_that_name_a_kind_or_any_see_the_leak(leaks):
 
 def test_a_receiver_hears_once_of_each_kind_that_is_not_silenced(leaks):
     assert sorted((leaks.box.dir / "heard").read_text().splitlines()) == [
-        f"{state} {kind} libsolver" for state in ("firing", "resolved")
+        f"{state} {kind} libpetsc" for state in ("firing", "resolved")
         for kind in ("communicator", "info")]
     (line,) = lines_with(leaks.said["kinds"], "ALERT communicator leak")
-    assert "live communicators a minute from main (user.c:2) via libsolver" in line
+    assert "live communicators a minute from main (user.c:2) via libpetsc" in line
 
 
 @pytest.mark.parametrize("handle, status, words", [
