@@ -15,7 +15,8 @@ static const size_t command_count = sizeof commands / sizeof *commands;
 static int print_help(void)
 {
     printf("usage: typewatch COMMAND [FLAGS]\n\n"
-           "Watches the MPI datatypes of a running job, and names the line that leaks them.\n\n"
+           "Watches a running job's communicators, datatypes and other MPI handles, and names\n"
+           "the line that leaks them.\n\n"
            "Commands:\n");
     for (size_t i = 0; i < command_count; i++)
         if (commands[i]->summary)

@@ -65,7 +65,7 @@ const struct tw_command tw_report_command = {
     .details =
         "JOB is an id, the start of one, the scheduler's job id, or 'latest' (the default).\n"
         "Several FILEs, each from another node of one job, are merged; a directory stands for the\n"
-        "files in it. It needs no daemon.\n\n"
+        "files in it. It needs no daemon. The profile and folded formats cover datatypes only.\n\n"
         "Examples:\n"
         "  typewatch report\n"
         "  typewatch report 7f3a9c --format html > ocean.html\n"

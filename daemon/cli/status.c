@@ -30,7 +30,7 @@ const struct tw_command tw_status_command = {
         "It covers all of the job's nodes that share the state directory.\n\n"
         "Examples:\n"
         "  typewatch status\n"
-        "  typewatch status 7f3a9c --json | jq .counts.live\n",
+        "  typewatch status 7f3a9c --json | jq .handles.communicator.counts.live\n",
     .max_operands = 1,
     .options = options,
     .run = run,

@@ -15,6 +15,13 @@ enum {
     REDRAW_MILLISECONDS = 1000 /* ages move on, even while no poll returns */
 };
 
+static void grant(enum tw_wish wish, const struct tw_top_state *state, struct tw_poller *poller)
+{
+    if (wish == TW_WISH_POLL)
+        tw_poller_ask(poller, state->chosen_job.text, state->kind.text,
+                      state->table == TW_TABLE_JOBS);
+}
+
 /* Returns false to quit. */
 static bool obey_keys(struct tw_top_state *state, struct tw_poller *poller)
 {
@@ -22,8 +29,7 @@ static bool obey_keys(struct tw_top_state *state, struct tw_poller *poller)
         enum tw_wish wish = tw_top_press(state, key);
         if (wish == TW_WISH_QUIT)
             return false;
-        if (wish == TW_WISH_POLL)
-            tw_poller_ask(poller, state->chosen_job.text, state->table == TW_TABLE_JOBS);
+        grant(wish, state, poller);
     }
     return true;
 }
@@ -36,11 +42,11 @@ static void interact(struct tw_poller *poller)
     while (!(sources[0].revents & ~POLLIN) && obey_keys(&state, poller)) {
         struct tw_poll_result result;
         if (tw_poller_take(poller, &result))
-            tw_top_update(&state, &result);
+            grant(tw_top_update(&state, &result), &state, poller);
         tw_top_draw(&state);
         poll(sources, 2, REDRAW_MILLISECONDS);
     }
-    tw_poll_result_clear(&state.shown);
+    tw_top_clear(&state);
 }
 
 /* Takes over `source`. */

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/phrase.h"
 #include "http/client.h"
 #include "store/file.h"
 #include "store/job.h"
@@ -120,18 +121,12 @@ json_object *tw_source_list(struct tw_source *source, size_t limit, struct tw_er
     return page ? page : tw_store_list(source->store, limit, 0, error);
 }
 
-void tw_source_add_series(struct tw_source *source, json_object *job)
+json_object *tw_source_series(struct tw_source *source, const char *job, const char *handle)
 {
     json_object *reply = NULL;
-    if (tw_json_get(job, "series") || !source->has_daemon)
-        return;
-    /* For a job that has ended, a daemon would read every node's whole document. */
-    if (!tw_json_is(job, "state", "running"))
-        reply = tw_store_load(source->store, tw_json_text(job, "id"), TW_DETAIL_LIVE, NULL, NULL);
-    if (!reply)
-        ask_about(source, tw_json_text(job, "id"), "/series", QUICK_SECONDS, &reply, NULL);
-    tw_json_set(job, "series", json_object_get(tw_json_get(reply, "series")));
-    json_object_put(reply);
+    ask_about(source, job, tw_text_phrase("/series?handle=%s", handle).text, QUICK_SECONDS, &reply,
+              NULL);
+    return reply;
 }
 
 json_object *tw_source_fetch(char *const operands[], size_t count, enum tw_detail detail)

@@ -23,8 +23,8 @@ json_object *tw_source_load(struct tw_source *source, char *const operands[], si
 /* {"jobs": [...], "total": N}: the newest `limit` jobs, without their lists. */
 json_object *tw_source_list(struct tw_source *source, size_t limit, struct tw_error *error);
 
-/* A daemon leaves `series` out of a live document; this fetches it. */
-void tw_source_add_series(struct tw_source *source, json_object *job);
+/* {"series": [...]} for one kind of handle, from the daemon; or NULL. */
+json_object *tw_source_series(struct tw_source *source, const char *job, const char *handle);
 
 /* tw_source_load for a command that needs nothing else of a source. It logs its error. */
 json_object *tw_source_fetch(char *const operands[], size_t count, enum tw_detail detail);

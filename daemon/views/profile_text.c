@@ -99,7 +99,8 @@ void tw_profile_write(FILE *out, const json_object *document)
     double percent = 100 * tw_json_double(profile, "share");
     tw_text_line(out, "Profile of %s (job %s, %s)", tw_json_text(document, "name"),
                  tw_json_text(document, "id"), tw_json_text(document, "state"));
-    tw_text_write_reasons(out, document, SIZE_MAX);
+    tw_text_write_sentences(out, "incomplete", tw_json_get(document, "incomplete_reasons"),
+                            SIZE_MAX);
     if (tw_json_int(profile, "calls") == 0) {
         fputs("No datatype call was seen.\n", out);
         return;

@@ -9,6 +9,8 @@
 enum {
     STATUS_SITE_LINES = 11,
     STATUS_ROWS = 5,
+    STATUS_KINDS = 3,
+    STATUS_FINDINGS = 3,
     REPORT_ROWS = 64,
     REPORT_FREED_SITES = 10,
     FUNCTION_COLUMN = 40,
@@ -42,7 +44,44 @@ static struct tw_phrase identity_of(const json_object *job)
     return words;
 }
 
-static void write_heading(FILE *out, const json_object *job)
+/* The kinds from `first` on, in a line for those that are live and one for the rest. */
+static void write_other_kinds(FILE *out, const json_object *kinds, size_t first)
+{
+    json_object *live = tw_json_object(), *freed = tw_json_object(), *kind;
+    for (size_t i = first; (kind = tw_json_at(kinds, i)); i++) {
+        bool is_live = tw_json_count(kind, "live") > 0;
+        tw_json_set_int(is_live ? live : freed, tw_json_text(kind, "handle"),
+                        tw_json_count(kind, is_live ? "live" : "created"));
+    }
+    write_fact(out, "also live", tw_text_amounts(live).text);
+    write_fact(out, "all freed", tw_text_amounts(freed).text);
+    json_object_put(live);
+    json_object_put(freed);
+}
+
+static void write_kinds(FILE *out, const json_object *job, bool in_full)
+{
+    json_object *kinds = tw_text_kinds(job, NULL), *limits = tw_text_limits(job, false), *kind;
+    size_t shown = 0;
+    if (tw_json_length(kinds) == 0)
+        write_fact(out, "handles", "none created");
+    for (; (kind = tw_json_at(kinds, shown)); shown++) {
+        if (!in_full && shown > 0 && (shown == STATUS_KINDS || !tw_json_count(kind, "live")))
+            break;
+        struct tw_phrase words = tw_text_totals(kind);
+        if (in_full && tw_json_int(kind, "peak") > 0)
+            words = tw_text_phrase("%s, at most %s on one rank", words.text,
+                                   tw_format_count(tw_json_int(kind, "peak")).text);
+        write_fact(out, shown == 0 ? "handles" : "", words.text);
+    }
+    write_other_kinds(out, kinds, shown);
+    for (size_t i = 0; tw_json_string_at(limits, i); i++)
+        write_fact(out, "limit", tw_json_string_at(limits, i));
+    json_object_put(kinds);
+    json_object_put(limits);
+}
+
+static void write_heading(FILE *out, const json_object *job, bool in_full)
 {
     tw_text_line(out, "%s", tw_text_headline(job));
     write_fact(out, "job", identity_of(job).text);
@@ -54,32 +93,39 @@ static void write_heading(FILE *out, const json_object *job)
                                tw_format_bytes(tw_json_int(job, "rss_bytes")).text);
     write_fact(out, "processes", ranks.text);
     if (!tw_json_is(job, "verdict", "unseen"))
-        write_fact(out, "datatypes", tw_text_totals(job).text);
+        write_kinds(out, job, in_full);
 }
 
 static void write_caveats(FILE *out, const json_object *job, size_t limit)
 {
     bool unseen = tw_json_is(job, "verdict", "unseen") && !tw_json_is(job, "state", "running");
-    if (unseen || tw_text_write_reasons(NULL, job, limit) + tw_text_write_notes(NULL, job, limit))
+    if (unseen || tw_text_write_caveats(NULL, job, limit, limit) > 0)
         fputc('\n', out);
-    tw_text_write_reasons(out, job, limit);
-    tw_text_write_notes(out, job, limit);
+    tw_text_write_caveats(out, job, limit, limit);
     if (unseen)
         tw_text_write_why_unseen(out, job);
 }
 
+static void write_top_findings(FILE *out, const json_object *job)
+{
+    if (tw_text_write_top_findings(NULL, job, STATUS_FINDINGS) > 0) {
+        fputs("\nFindings\n", out);
+        tw_text_write_top_findings(out, job, STATUS_FINDINGS);
+    }
+}
+
 void tw_text_write_status(FILE *out, json_object *job)
 {
-    write_heading(out, job);
+    write_heading(out, job, false);
     write_caveats(out, job, STATUS_ROWS);
-    if (tw_json_count(job, "live") > 0) {
-        fputs("\nLive datatypes\n", out);
+    if (tw_text_misuse_leads(job))
+        write_top_findings(out, job);
+    if (tw_text_total(job, "live") > 0 || tw_json_is(job, "condition", "exhausted")) {
+        fputs("\nLive handles\n", out);
         tw_text_write_top_sites(out, job, STATUS_SITE_LINES);
     }
-    if (tw_text_write_top_findings(NULL, job, 3) > 0) {
-        fputs("\nFindings\n", out);
-        tw_text_write_top_findings(out, job, 3);
-    }
+    if (!tw_text_misuse_leads(job))
+        write_top_findings(out, job);
     tw_text_write_alerts(out, job, STATUS_ROWS, false);
     tw_text_write_regions(out, job, 2 * STATUS_ROWS);
     tw_text_write_nodes(out, job, 2 * STATUS_ROWS);
@@ -112,123 +158,158 @@ void tw_text_write_frames(FILE *out, int indent, const json_object *stack)
         size_t length = strlen(tw_text_frame_function(tw_json_at(stack, i)));
         width = length > width && length <= FUNCTION_COLUMN ? length : width;
     }
+    struct tw_phrase via = tw_text_via(stack);
     for (size_t i = 0; i < tw_json_length(stack); i++) {
         json_object *frame = tw_json_at(stack, i);
-        tw_text_line(out, "%*s%s%-*s  %s", indent, "",
-                     i > 0 && frame == tw_text_lead(stack) ? "> " : "  ", (int)width,
-                     tw_text_frame_function(frame), tw_text_frame_source(frame).text);
+        bool leads = i > 0 && frame == tw_text_lead(stack);
+        tw_text_line(out, "%*s%s%-*s  %s%s%s", indent, "", leads ? "> " : "  ", (int)width,
+                     tw_text_frame_function(frame), tw_text_frame_source(frame).text,
+                     leads && *via.text ? " via " : "", leads ? via.text : "");
     }
 }
 
-static void write_live_sites(FILE *out, const json_object *job)
+static bool is_live(const json_object *site)
 {
-    struct tw_list sites = tw_text_sort_rows(tw_json_get(job, "sites"), tw_row_harm);
+    return tw_json_count(site, "live") > 0 || tw_json_bool(site, "leads");
+}
+
+/* Returns whether it has left out the harmless sites, which it does if there are worse. */
+static bool write_live_sites(FILE *out, const json_object *job)
+{
+    json_object *sites = tw_text_sites(job, NULL), *site;
+    bool folds = tw_text_has_worse(job, sites);
     int width = tw_text_count_width(job);
-    for (size_t i = 0, shown = 0; i < sites.count; i++) {
-        json_object *site = sites.items[i];
-        if (tw_json_count(site, "live") <= 0)
+    for (size_t i = 0, shown = 0; (site = tw_json_at(sites, i)); i++) {
+        if (!is_live(site) || (folds && tw_text_is_harmless(site)))
             continue;
-        fputs(shown++ == 0 ? "\nLive datatypes, by where they were made\n" : "\n", out);
-        tw_text_write_entry(out, width, tw_json_count(site, "live"), tw_text_site_call(site),
-                            tw_text_site_facts(site).text);
-        tw_text_write_frames(out, width + 2, tw_json_get(site, "stack"));
+        fputs(shown++ == 0 ? "\nLive handles, by where they were made\n" : "\n", out);
+        tw_text_write_site(out, width, site, "live");
+        tw_text_write_frames(out, width + 1, tw_json_get(site, "stack"));
         if (tw_json_bool(site, "truncated"))
-            tw_text_line(out, "  %*s  (and outer frames that were not recorded)", width, "");
+            tw_text_line(out, "  %*s (and outer frames that were not recorded)", width, "");
     }
-    tw_list_clear(&sites, NULL);
+    json_object_put(sites);
+    return folds;
 }
 
-static double created_if_all_freed(const json_object *site)
+/* Sites that the report lists without their whole stacks, in the order of `score`, by which those
+ * that do not belong get 0. */
+struct short_list {
+    const char *title;
+    double (*score)(const json_object *entry);
+    size_t limit;
+};
+
+static double harm_if_kept(const json_object *entry)
 {
-    return tw_json_count(site, "live") > 0 ? 0 : (double)tw_json_count(site, "created");
+    return is_live(entry) && tw_text_is_harmless(entry) ? tw_site_harm(entry) : 0;
 }
 
-static void write_freed_sites(FILE *out, const json_object *job)
+static double created_if_all_freed(const json_object *entry)
 {
-    json_object *distinct = tw_text_distinct_sites(job);
-    struct tw_list sites = tw_text_sort_rows(distinct, created_if_all_freed);
-    size_t count = 0;
-    while (count < sites.count && created_if_all_freed(sites.items[count]) > 0)
-        count++;
-    int width = count ? (int)strlen(tw_text_count(sites.items[0], "created").text) : 0;
+    return is_live(entry) ? 0 : (double)tw_json_count(entry, "created");
+}
+
+static void write_short_list(FILE *out, const json_object *entries, struct short_list list)
+{
+    struct tw_list sites = tw_text_sort_rows(entries, list.score);
+    size_t count = 0, width = 0;
+    for (; count < sites.count && list.score(sites.items[count]) > 0; count++)
+        width = MAX(width, strlen(tw_text_count(sites.items[count], "created").text));
     if (count > 0)
-        fputs("\nMade and all freed again\n", out);
-    for (size_t i = 0; i < count && i < REPORT_FREED_SITES; i++) {
-        json_object *site = sites.items[i];
-        tw_text_write_entry(out, width, tw_json_count(site, "created"), tw_text_site_call(site),
-                            tw_text_site_facts(site).text);
-        tw_text_line(out, "  %*s  %s", width, "",
-                     tw_text_site_place(site, TW_TEXT_PLACE_WIDTH).text);
+        fprintf(out, "\n%s\n", list.title);
+    for (size_t i = 0; i < count && i < list.limit; i++) {
+        tw_text_write_site(out, (int)width, sites.items[i], "created");
+        tw_text_write_place(out, (int)width, sites.items[i]);
     }
-    if (count > REPORT_FREED_SITES)
+    if (count > list.limit)
         tw_text_line(out, "  and %s, which --format json lists",
-                     tw_text_plural((int64_t)count - REPORT_FREED_SITES, "more site").text);
+                     tw_text_plural((int64_t)(count - list.limit), "more site").text);
     tw_list_clear(&sites, NULL);
-    json_object_put(distinct);
 }
 
 static void write_related_stack(FILE *out, int width, const char *title, const json_object *stack)
 {
     if (tw_json_length(stack) == 0)
         return;
-    tw_text_line(out, "  %*s  %s", width, "", title);
-    tw_text_write_frames(out, width + 4, stack);
+    tw_text_line(out, "  %*s %s", width, "", title);
+    tw_text_write_frames(out, width + 3, stack);
 }
 
 static void write_findings(FILE *out, const json_object *job)
 {
-    struct tw_list findings = tw_text_sort_rows(tw_json_get(job, "findings"), tw_row_harm);
+    json_object *findings = tw_text_findings(job, NULL), *finding;
     int width = tw_text_count_width(job);
-    for (size_t i = 0; i < findings.count; i++) {
-        json_object *finding = findings.items[i];
+    for (size_t i = 0; (finding = tw_json_at(findings, i)); i++) {
         struct tw_phrase facts = tw_text_ranks(tw_json_string(finding, "rank_ranges"));
         tw_text_append(&facts, tw_json_bool(finding, "ignored") ? "ignored" : "");
         fputs(i == 0 ? "\nFindings\n" : "\n", out);
         tw_text_write_entry(out, width, tw_json_int(finding, "count"),
                             tw_text_finding(finding).text, facts.text);
-        tw_text_write_frames(out, width + 2, tw_json_get(finding, "stack"));
-        write_related_stack(out, width, "the type was made in",
+        tw_text_write_frames(out, width + 1, tw_json_get(finding, "stack"));
+        write_related_stack(out, width, tw_text_made_in(finding).text,
                             tw_json_get(finding, "created_stack"));
         write_related_stack(out, width, "and first freed in", tw_json_get(finding, "freed_stack"));
     }
-    tw_list_clear(&findings, NULL);
+    json_object_put(findings);
 }
 
 static void write_calls(FILE *out, const json_object *job)
 {
-    json_object *calls = tw_json_get(job, "calls");
+    json_object *kinds = tw_text_kinds(job, NULL), *calls = tw_json_object(), *kind;
     size_t width = 0;
-    for (struct tw_json_member call = {.object = calls}; tw_json_next(&call);)
-        width = MAX(width, strlen(tw_format_count(tw_json_int(calls, call.key)).text));
-    if (width == 0)
-        return;
-    fputs("\nCalls\n", out);
+    for (size_t i = 0; (kind = tw_json_at(kinds, i)); i++)
+        for (struct tw_json_member at = {.object = tw_json_get(kind, "calls")};
+             tw_json_next(&at);) {
+            tw_json_set(calls, at.key, json_object_get(at.value));
+            width = MAX(width, strlen(tw_format_count(tw_json_int(calls, at.key)).text));
+        }
+    if (width > 0)
+        fputs("\nCalls\n", out);
     for (struct tw_json_member call = {.object = calls}; tw_json_next(&call);)
         tw_text_write_entry(out, (int)width, tw_json_int(calls, call.key), call.key, "");
+    json_object_put(calls);
+    json_object_put(kinds);
+}
+
+static void write_cuts(FILE *out, const json_object *job)
+{
+    int64_t listed = 0, all = tw_text_total(job, "site_count");
+    bool is_cut = false;
+    const json_object *block;
+    for (size_t i = 0; (block = tw_block_at(job, i).json); i++) {
+        listed += (int64_t)tw_json_length(tw_json_get(block, "sites"));
+        is_cut |= tw_json_get(tw_json_get(block, "cut"), "sites") != NULL;
+    }
+    if (is_cut)
+        tw_text_line(out, "  note: This copy lists %s of the job's %s.",
+                     tw_format_count(listed).text, tw_text_plural(all, "site").text);
 }
 
 void tw_text_write_report(FILE *out, json_object *job)
 {
-    write_heading(out, job);
-    if (tw_json_int(job, "peak") > 0)
-        write_fact(out, "peak",
-                   tw_text_phrase("%s live at once on one rank",
-                                  tw_format_count(tw_json_int(job, "peak")).text)
-                       .text);
+    static const struct short_list kept = {"Made once and kept", harm_if_kept, SIZE_MAX},
+                                   freed = {"Made and all freed again", created_if_all_freed,
+                                            REPORT_FREED_SITES};
+    write_heading(out, job, true);
     write_command(out, tw_json_get(job, "command"));
     write_fact(out, "started", tw_text_local_time(job, "started").text);
     write_fact(out, "user", tw_json_text(job, "user"));
     write_fact(out, "MPI", tw_json_text(job, "mpi"));
     write_caveats(out, job, SIZE_MAX);
-    if (tw_json_get(tw_json_get(job, "cut"), "sites"))
-        tw_text_line(out, "  note: This copy lists %zu of the job's %s.",
-                     tw_json_length(tw_json_get(job, "sites")),
-                     tw_text_plural(tw_json_int(job, "site_count"), "site").text);
-    write_live_sites(out, job);
-    write_findings(out, job);
+    write_cuts(out, job);
+    if (tw_text_misuse_leads(job))
+        write_findings(out, job);
+    bool has_folded = write_live_sites(out, job);
+    if (!tw_text_misuse_leads(job))
+        write_findings(out, job);
     tw_text_write_alerts(out, job, REPORT_ROWS, true);
     tw_text_write_regions(out, job, INT32_MAX);
-    write_freed_sites(out, job);
+    json_object *entries = tw_text_entries(job, NULL, TW_TEXT_PLACE_WIDTH);
+    if (has_folded)
+        write_short_list(out, entries, kept);
+    write_short_list(out, entries, freed);
+    json_object_put(entries);
     write_calls(out, job);
     tw_text_write_nodes(out, job, REPORT_ROWS);
     tw_text_write_ranks(out, job, REPORT_ROWS);

@@ -1,6 +1,7 @@
-/* The short account of sites, findings and caveats, and `run`'s closing summary made of it. */
+/* The short account of sites and findings, and `run`'s closing summary made of it. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "merge/sum.h"
 #include "views/text_parts.h"
@@ -15,13 +16,30 @@ enum {
 
 int tw_text_count_width(const json_object *job)
 {
-    int64_t live = tw_json_count(job, "live"), findings = tw_json_int(job, "finding_count");
-    return (int)strlen(tw_format_count(live > findings ? live : findings).text);
+    int64_t most = tw_text_total(job, "finding_count");
+    const json_object *block;
+    for (size_t i = 0; (block = tw_block_at(job, i).json); i++)
+        most = MAX(most, tw_json_count(block, "live"));
+    return (int)strlen(tw_format_count(most).text);
 }
 
 void tw_text_write_entry(FILE *out, int width, int64_t count, const char *what, const char *facts)
 {
-    tw_text_line(out, "  %*s  %s   %s", width, tw_format_count(count).text, what, facts);
+    tw_text_line(out, "  %*s %s   %s", width, tw_format_count(count).text, what, facts);
+}
+
+void tw_text_write_site(FILE *out, int width, const json_object *site, const char *count)
+{
+    int64_t number = tw_json_count(site, count);
+    struct tw_phrase what =
+        tw_text_phrase("%s   %s", tw_text_noun(site, number).text,
+                       tw_text_clip(tw_text_site_calls(site).text, LINE_WIDTH).text);
+    tw_text_write_entry(out, width, number, what.text, tw_text_site_facts(site).text);
+}
+
+void tw_text_write_place(FILE *out, int width, const json_object *row)
+{
+    tw_text_line(out, "  %*s %s", width, "", tw_text_site_place(row, TW_TEXT_PLACE_WIDTH).text);
 }
 
 static bool is_kept_once(const json_object *site)
@@ -30,92 +48,127 @@ static bool is_kept_once(const json_object *site)
     return tw_figures_are_kept_once(&figures);
 }
 
-static struct tw_phrase call_of(const json_object *site)
+bool tw_text_is_harmless(const json_object *site)
 {
-    return tw_text_clip(tw_text_site_call(site), LINE_WIDTH);
+    return is_kept_once(site) && !tw_json_bool(site, "leads");
 }
 
-/* Sites that differ only in frames past the end of the line look the same. One that leaks stays
- * apart from one that does not, which its facts show. */
-static uint64_t look_of_site(const json_object *site)
+static bool is_to_blame(const json_object *site)
 {
-    uint64_t hash = tw_hash_string(tw_hash_string(TW_HASH_START, call_of(site).text),
-                                   tw_text_site_place(site, TW_TEXT_PLACE_WIDTH).text);
-    hash = tw_hash_number(hash, tw_json_bool(site, "growing"));
-    return tw_hash_number(tw_hash_number(hash, tw_json_count(site, "live") > 0),
-                          tw_json_bool(site, "ignored"));
+    return tw_json_bool(site, "leads") ||
+           (tw_json_count(site, "live") > 0 && !tw_json_bool(site, "ignored"));
 }
 
-json_object *tw_text_distinct_sites(const json_object *job)
+static bool leaks_or_ran_out(const json_object *job)
 {
-    return tw_sum_rows(tw_json_get(job, "sites"), tw_site_fields, look_of_site);
+    return tw_json_is(job, "condition", "leaking") || tw_json_is(job, "condition", "exhausted");
 }
 
+bool tw_text_misuse_leads(const json_object *job)
+{
+    return tw_text_total(job, "misuse_count") > 0 && !leaks_or_ran_out(job);
+}
+
+bool tw_text_has_worse(const json_object *job, const json_object *sites)
+{
+    for (size_t i = 0; i < tw_json_length(sites); i++)
+        if (is_to_blame(tw_json_at(sites, i)) && !is_kept_once(tw_json_at(sites, i)))
+            return true;
+    return tw_text_misuse_leads(job);
+}
+
+/* Live handles by their kind, as tw_text_amounts takes them. */
 struct tally {
-    int64_t sites, live;
+    json_object *amounts;
+    int64_t live, sites;
 };
 
-static void count_in(struct tally *tally, const json_object *site)
+static void add_live(struct tally *tally, const json_object *row, int64_t live)
 {
-    tally->sites += tw_json_get(site, "rows") ? tw_json_int(site, "rows") : 1;
-    if (tally->live < INT64_MAX / 4)
-        tally->live += tw_json_count(site, "live");
+    const char *handle = tw_json_text(row, "handle");
+    tw_json_set_int(tally->amounts, handle, tw_json_int(tally->amounts, handle) + live);
+    tally->live += live;
 }
 
-static bool holds_types(const json_object *site)
+static void add_entry(struct tally *tally, const json_object *entry)
 {
-    return tw_json_count(site, "live") > 0 && !tw_json_bool(site, "ignored");
+    add_live(tally, entry, tw_json_count(entry, "live"));
+    tally->sites += tw_json_get(entry, "rows") ? tw_json_int(entry, "rows") : 1;
 }
 
-static void write_site(FILE *out, const json_object *site, int width)
+/* What a list of sites leaves unnamed. `rest` includes the sites that the document has cut. */
+struct unnamed {
+    struct tally rest, listed, kept, ignored;
+};
+
+/* At first that is everything. */
+static struct unnamed unnamed_of(const json_object *job)
 {
-    tw_text_write_entry(out, width, tw_json_count(site, "live"), call_of(site).text,
-                        tw_text_site_facts(site).text);
-    tw_text_line(out, "  %*s  %s", width, "", tw_text_site_place(site, TW_TEXT_PLACE_WIDTH).text);
+    struct unnamed unnamed = {.rest.amounts = tw_json_object(),
+                              .kept.amounts = tw_json_object(),
+                              .ignored.amounts = tw_json_object()};
+    json_object *kinds = tw_text_kinds(job, NULL), *kind;
+    for (size_t i = 0; (kind = tw_json_at(kinds, i)); i++) {
+        int64_t ignored = tw_json_int(kind, "ignored_live");
+        add_live(&unnamed.rest, kind, tw_json_count(kind, "live") - ignored);
+        add_live(&unnamed.kept, kind, 0);
+        add_live(&unnamed.ignored, kind, ignored);
+    }
+    json_object_put(kinds);
+    return unnamed;
 }
 
-static void write_remainder(FILE *out, const json_object *job, int64_t live, struct tally listed)
+/* Takes over the tally's amounts. `follows` says whether a line stands above this one. */
+static bool write_tally(FILE *out, bool follows, struct tally tally, const char *origin)
 {
-    int width = tw_text_count_width(job);
-    if (live > 0 && live == listed.live)
-        tw_text_write_entry(
-            out, width, live,
-            tw_text_phrase("from %s", tw_text_plural(listed.sites, "other site").text).text, "");
-    else if (live > 0)
-        tw_text_write_entry(out, width, live, "from sites that are not listed here", "");
+    if (tally.live > 0)
+        tw_text_line(out, "  %s%s %s", follows ? "and " : "", tw_text_amounts(tally.amounts).text,
+                     origin);
+    json_object_put(tally.amounts);
+    return follows || tally.live > 0;
+}
+
+static void write_unnamed(FILE *out, bool follows, struct unnamed unnamed)
+{
+    struct tw_phrase others =
+        tw_text_phrase("from %s", tw_text_plural(unnamed.listed.sites, "other site").text);
+    follows = write_tally(out, follows, unnamed.rest,
+                          unnamed.rest.live == unnamed.listed.live
+                              ? others.text
+                              : "from sites that are not listed here");
+    follows = write_tally(out, follows, unnamed.kept,
+                          unnamed.kept.live == 1 ? "that was made once and kept"
+                                                 : "that were made once and kept");
+    write_tally(out, follows, unnamed.ignored, "from ignored sites");
 }
 
 void tw_text_write_top_sites(FILE *out, const json_object *job, size_t lines)
 {
-    json_object *distinct = tw_text_distinct_sites(job);
-    struct tw_list sites = tw_text_sort_rows(distinct, tw_row_harm);
-    struct tally kept = {0}, suspects = {0}, shown = {0}, others = {0};
-    for (size_t i = 0; i < sites.count; i++)
-        if (holds_types(sites.items[i]))
-            count_in(is_kept_once(sites.items[i]) ? &kept : &suspects, sites.items[i]);
+    json_object *entries = tw_text_entries(job, NULL, TW_TEXT_PLACE_WIDTH), *entry;
+    struct unnamed unnamed = unnamed_of(job);
     /* With nothing worse to show, even harmless sites are named. */
-    if (suspects.sites == 0 || kept.sites < 2)
-        kept = (struct tally){0};
-    int64_t ignored = tw_json_int(job, "ignored_live");
-    int64_t room = ((int64_t)lines - 1 - (kept.sites > 0) - (ignored > 0)) / 2;
+    bool folds = tw_text_has_worse(job, entries), has_harmless = false;
+    for (size_t i = 0; (entry = tw_json_at(entries, i)); i++)
+        has_harmless |= is_to_blame(entry) && tw_text_is_harmless(entry);
+    size_t room = (lines - 1 - has_harmless - (unnamed.ignored.live > 0)) / 2, shown = 0;
     int width = tw_text_count_width(job);
-    for (size_t i = 0; i < sites.count; i++) {
-        json_object *site = sites.items[i];
-        if (!holds_types(site) || (kept.sites > 0 && is_kept_once(site)))
+    for (size_t i = 0; (entry = tw_json_at(entries, i)); i++) {
+        if (!is_to_blame(entry))
             continue;
-        if (room > 0)
-            write_site(out, site, width);
-        count_in(room-- > 0 ? &shown : &others, site);
+        if (tw_text_is_harmless(entry) && (folds || shown == room)) {
+            add_entry(&unnamed.kept, entry);
+        } else if (shown < room) {
+            tw_text_write_site(out, width, entry, "live");
+            tw_text_write_place(out, width, entry);
+            shown++;
+        } else {
+            add_entry(&unnamed.listed, entry);
+            continue;
+        }
+        add_live(&unnamed.rest, entry, -tw_json_count(entry, "live"));
     }
-    tw_list_clear(&sites, NULL);
-    json_object_put(distinct);
-    write_remainder(out, job, tw_json_count(job, "live") - ignored - kept.live - shown.live,
-                    others);
-    if (kept.sites > 0)
-        tw_text_line(out, "  %*s  from %s that each made one type a rank and kept it", width,
-                     tw_format_count(kept.live).text, tw_text_plural(kept.sites, "site").text);
-    if (ignored > 0)
-        tw_text_write_entry(out, width, ignored, "from ignored sites", "");
+    json_object_put(entries);
+    write_unnamed(out, shown > 0, unnamed);
 }
 
 /* Where its handle came from, which is all that may tell two findings apart. */
@@ -134,6 +187,7 @@ static uint64_t look_of_finding(const json_object *finding)
 {
     uint64_t hash = tw_hash_string(tw_hash_string(TW_HASH_START, tw_text_finding(finding).text),
                                    history_of(finding).text);
+    hash = tw_hash_string(hash, tw_json_text(finding, "handle"));
     return tw_hash_number(
         tw_hash_string(hash, tw_text_site_place(finding, TW_TEXT_PLACE_WIDTH).text),
         tw_json_bool(finding, "ignored"));
@@ -141,10 +195,11 @@ static uint64_t look_of_finding(const json_object *finding)
 
 size_t tw_text_write_top_findings(FILE *out, const json_object *job, size_t limit)
 {
-    json_object *distinct =
-        tw_sum_rows(tw_json_get(job, "findings"), tw_finding_fields, look_of_finding);
+    json_object *all = tw_text_findings(job, NULL);
+    json_object *distinct = tw_sum_rows(all, tw_finding_fields, look_of_finding);
+    json_object_put(all);
     struct tw_list findings = tw_text_sort_rows(distinct, tw_row_harm);
-    int64_t rest = tw_json_int(job, "misuse_count");
+    int64_t rest = tw_text_total(job, "misuse_count");
     int width = tw_text_count_width(job);
     size_t shown = 0;
     while (shown < findings.count && shown < limit && tw_row_harm(findings.items[shown]) > 0) {
@@ -157,8 +212,7 @@ size_t tw_text_write_top_findings(FILE *out, const json_object *job, size_t limi
         tw_text_write_entry(out, width, tw_json_int(finding, "count"),
                             tw_text_phrase("MISUSE %s", tw_text_finding(finding).text).text,
                             facts.text);
-        tw_text_line(out, "  %*s  %s", width, "",
-                     tw_text_site_place(finding, TW_TEXT_PLACE_WIDTH).text);
+        tw_text_write_place(out, width, finding);
     }
     tw_list_clear(&findings, NULL);
     json_object_put(distinct);
@@ -167,55 +221,19 @@ size_t tw_text_write_top_findings(FILE *out, const json_object *job, size_t limi
     return 2 * shown + (rest > 0);
 }
 
-static size_t write_sentences(FILE *out, const char *label, const json_object *list, size_t limit)
-{
-    size_t length = tw_json_length(list), shown = length < limit ? length : limit;
-    for (size_t i = 0; out && i < shown; i++) {
-        const char *sentence = tw_json_string_at(list, i);
-        bool last_of_more = i + 1 == shown && shown < length;
-        tw_text_line(out, "  %s: %s%s", label, sentence ? sentence : "",
-                     last_of_more ? tw_text_phrase(" (and %zu more)", length - shown).text : "");
-    }
-    return shown;
-}
-
-size_t tw_text_write_reasons(FILE *out, const json_object *job, size_t limit)
-{
-    return write_sentences(out, "incomplete", tw_json_get(job, "incomplete_reasons"), limit);
-}
-
-size_t tw_text_write_notes(FILE *out, const json_object *job, size_t limit)
-{
-    return write_sentences(out, "note", tw_json_get(job, "notes"), limit);
-}
-
-void tw_text_write_why_unseen(FILE *out, const json_object *job)
-{
-    bool has_ranks = tw_json_int(job, "rank_count") > 0;
-    /* A job's reasons say what went wrong, and guesses would only mislead. */
-    if (!has_ranks && tw_json_length(tw_json_get(job, "incomplete_reasons")) > 0)
-        return;
-    if (!has_ranks)
-        fputs("  The program may not have reached MPI_Init, may have MPI linked in statically, or\n"
-              "  may call it through ctypes.CDLL or dlsym; a launcher, container or script may\n"
-              "  have dropped LD_PRELOAD; or the ranks ran on nodes that lack typewatch or this\n"
-              "  state directory.\n",
-              out);
-    fputs("  find out: typewatch doctor PROGRAM\n", out);
-}
-
 static void write_clean(FILE *out, const json_object *job)
 {
-    struct tw_phrase facts = tw_text_phrase("%s created", tw_text_count(job, "created").text);
-    if (tw_json_count(job, "created") == 0)
+    int64_t created = tw_text_total(job, "created"), alerts = tw_text_total(job, "alert_count");
+    struct tw_phrase facts = tw_text_phrase("%s created", tw_format_count(created).text);
+    if (created == 0)
         facts = tw_text_phrase("none created");
-    else if (tw_json_count(job, "live") == 0)
+    else if (tw_text_total(job, "live") == 0)
         facts = tw_text_phrase("%s and freed", facts.text);
     facts = tw_text_phrase("%s on %s", facts.text,
                            tw_text_plural(tw_json_int(job, "rank_count"), "rank").text);
-    if (tw_json_int(job, "alert_count") > 0)
-        facts = tw_text_phrase("%s; %s on the way", facts.text,
-                               tw_text_plural(tw_json_int(job, "alert_count"), "alert").text);
+    if (alerts > 0)
+        facts =
+            tw_text_phrase("%s; %s on the way", facts.text, tw_text_plural(alerts, "alert").text);
     tw_text_line(out, "typewatch: %s (%s)", tw_text_headline(job), facts.text);
 }
 
@@ -229,26 +247,34 @@ static void write_pointer(FILE *out, const char *id)
 
 static void write_trouble(FILE *out, const json_object *job)
 {
-    size_t left = CLOSING_LINES - 2 - tw_text_write_reasons(NULL, job, 2) -
-                  tw_text_write_top_findings(NULL, job, 2);
-    size_t notes = tw_text_write_notes(NULL, job, left >= LEAST_SITE_LINES + 2 ? 2 : 1);
+    /* The headline names a limit that was reached. */
+    json_object *limits =
+        tw_json_is(job, "condition", "exhausted") ? NULL : tw_text_limits(job, true);
+    size_t left = CLOSING_LINES - 2 - tw_text_write_top_findings(NULL, job, 2);
+    size_t notes = left - tw_text_write_caveats(NULL, job, 2, 2) >= LEAST_SITE_LINES ? 2 : 1;
+    left -= tw_text_write_caveats(NULL, job, 2, notes);
+    size_t limit_lines = tw_text_write_sentences(NULL, "limit", limits, left > LEAST_SITE_LINES);
+    bool misuse_leads = tw_text_misuse_leads(job);
     tw_text_line(out, "typewatch: %s", tw_text_headline(job));
-    tw_text_write_top_sites(out, job, left - notes);
-    tw_text_write_top_findings(out, job, 2);
-    tw_text_write_reasons(out, job, 2);
-    tw_text_write_notes(out, job, notes);
+    if (misuse_leads)
+        tw_text_write_top_findings(out, job, 2);
+    tw_text_write_top_sites(out, job, left - limit_lines);
+    if (!misuse_leads)
+        tw_text_write_top_findings(out, job, 2);
+    tw_text_write_sentences(out, "limit", limits, limit_lines);
+    tw_text_write_caveats(out, job, 2, notes);
+    json_object_put(limits);
 }
 
 void tw_text_write_closing(FILE *out, json_object *job, bool is_stored)
 {
     if (tw_json_is(job, "verdict", "unseen")) {
         tw_text_line(out, "typewatch: %s", tw_text_headline(job));
-        tw_text_write_reasons(out, job, 3);
-        tw_text_write_notes(out, job, 3);
+        tw_text_write_caveats(out, job, 3, 3);
         tw_text_write_why_unseen(out, job);
     } else if (tw_json_is(job, "condition", "clean")) {
         write_clean(out, job);
-        tw_text_write_notes(out, job, 2);
+        tw_text_write_caveats(out, job, 2, 2);
     } else {
         write_trouble(out, job);
         if (is_stored)

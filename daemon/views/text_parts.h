@@ -2,7 +2,7 @@
 #ifndef TW_VIEWS_TEXT_PARTS_H
 #define TW_VIEWS_TEXT_PARTS_H
 
-#include "base/list.h"
+#include "views/text_rows.h"
 #include "views/text_words.h"
 
 enum {
@@ -15,20 +15,38 @@ int tw_text_count_width(const json_object *job);
 /* A count, what was counted and the facts about it, on one line. */
 void tw_text_write_entry(FILE *out, int width, int64_t count, const char *what, const char *facts);
 
+/* That line for a site or an entry, which begins with its `count`: "live" or "created". */
+void tw_text_write_site(FILE *out, int width, const json_object *site, const char *count);
+
+/* The line that follows it in a short view, with the user's stack. */
+void tw_text_write_place(FILE *out, int width, const json_object *row);
+
 /* A whole stack, a frame a line. An arrow marks the user's own, if others come before it. */
 void tw_text_write_frames(FILE *out, int indent, const json_object *stack);
 
-/* The job's sites, with those that a summary would show alike added up. A new array. */
-json_object *tw_text_distinct_sites(const json_object *job);
+/* Whether a site was made once and kept, and is not what the headline names. */
+bool tw_text_is_harmless(const json_object *site);
 
-/* Where the live types come from, in at most `lines` lines, which must be 5 or more. */
+/* Whether the headline is about misuse, so that findings come before sites. */
+bool tw_text_misuse_leads(const json_object *job);
+
+/* Whether the job has anything worse than what these sites made once and kept. */
+bool tw_text_has_worse(const json_object *job, const json_object *sites);
+
+/* Where the live handles come from, in at most `lines` lines, which must be 5 or more. */
 void tw_text_write_top_sites(FILE *out, const json_object *job, size_t lines);
 
-/* These write at most `limit` entries and say how many they left out. With a NULL `out`, they only
+/* These write at most so many entries and say how many they left out. With a NULL `out`, they only
  * return how many lines that takes. */
 size_t tw_text_write_top_findings(FILE *out, const json_object *job, size_t limit);
-size_t tw_text_write_reasons(FILE *out, const json_object *job, size_t limit);
-size_t tw_text_write_notes(FILE *out, const json_object *job, size_t limit);
+size_t tw_text_write_sentences(FILE *out, const char *label, const json_object *list, size_t limit);
+size_t tw_text_write_caveats(FILE *out, const json_object *job, size_t reasons, size_t notes);
+
+/* New arrays of sentences: why the job or any kind may be undercounted; the job's notes, led by
+ * what was not watched; and the limits whose use is worth telling, the nearest first. */
+json_object *tw_text_reasons(const json_object *job);
+json_object *tw_text_notes(const json_object *job);
+json_object *tw_text_limits(const json_object *job, bool only_pressing);
 
 void tw_text_write_why_unseen(FILE *out, const json_object *job);
 
@@ -39,15 +57,9 @@ void tw_text_write_ranks(FILE *out, const json_object *job, size_t limit);
 void tw_text_write_regions(FILE *out, const json_object *job, size_t limit);
 
 /* The job's alerts, with those that would read the same as one, whose `nodes`
- * and `rank_ranges` cover them all. A new array, firing ones first. */
+ * and `rank_ranges` cover them all. A new array, firing ones first, and of those the headline's
+ * kind. */
 json_object *tw_text_group_alerts(const json_object *job);
 struct tw_phrase tw_text_alert(const json_object *group);
-
-/* The rows of a JSON array, by `score` with the highest first and ties in their old order. The
- * caller clears the list, whose items are borrowed. `score` may be NULL. */
-struct tw_list tw_text_sort_rows(const json_object *rows, double (*score)(const json_object *));
-
-/* A score for nodes: those that died or are lost, then what holds most. */
-double tw_text_node_concern(const json_object *host);
 
 #endif

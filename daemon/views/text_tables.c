@@ -2,19 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/words.h"
 #include "views/text_parts.h"
-
-struct tw_list tw_text_sort_rows(const json_object *rows, double (*score)(const json_object *))
-{
-    struct tw_list sorted = {0};
-    double *scores = tw_json_scores(rows, score);
-    size_t *order = tw_order_by_score(scores, tw_json_length(rows));
-    for (size_t i = 0; order && i < tw_json_length(rows); i++)
-        tw_list_append(&sorted, tw_json_at(rows, order[i]));
-    free(order);
-    free(scores);
-    return sorted;
-}
 
 static void write_rest(FILE *out, int64_t total, size_t shown, const char *noun)
 {
@@ -34,41 +23,59 @@ static void join_alert(json_object *group, const json_object *alert)
     if (!tw_json_is(group, "host", tw_json_text(alert, "host")))
         tw_json_set_int(group, "nodes", tw_json_int(group, "nodes") + 1);
     tw_json_set_string(group, "host", tw_json_text(alert, "host"));
-    static const char *const shared[] = {"rule", "state", "started", "frame", "resolution", NULL};
+    static const char *const shared[] = {"rule",  "handle", "state",      "started",
+                                         "frame", "stack",  "resolution", NULL};
     for (const char *const *key = shared; *key; key++)
         if (!tw_json_get(group, *key))
             tw_json_set(group, *key, json_object_get(tw_json_get(alert, *key)));
 }
 
+/* `groups` holds each group under its key. */
+static void group_alert(json_object *groups, const json_object *alert)
+{
+    struct tw_phrase key = tw_text_phrase(
+        "%s %s %s %s", tw_json_text(alert, "state"), tw_json_text(alert, "handle"),
+        tw_json_text(alert, "rule"), tw_text_frame(tw_json_get(alert, "frame")).text);
+    json_object *group = tw_json_get(groups, key.text);
+    join_alert(group ? group : tw_json_set(groups, key.text, tw_json_object()), alert);
+}
+
+static double urgency_of(const json_object *group)
+{
+    static const char *const states[] = {"resolved", "pending", "firing", NULL};
+    return 2 * tw_word_index(tw_json_text(group, "state"), states) + tw_json_bool(group, "leads");
+}
+
 json_object *tw_text_group_alerts(const json_object *job)
 {
-    static const char *const states[] = {"firing", "pending", "resolved", NULL};
-    json_object *alerts = tw_json_get(job, "alerts");
+    const json_object *alerts = tw_json_get(job, "alerts");
+    const char *culprit = tw_json_text(tw_json_get(job, "headline"), "handle");
     json_object *groups = tw_json_array(), *by_key = tw_json_object();
-    for (const char *const *state = states; *state; state++) {
-        for (size_t i = 0; i < tw_json_length(alerts); i++) {
-            json_object *alert = tw_json_at(alerts, i);
-            if (!tw_json_is(alert, "state", *state))
-                continue;
-            struct tw_phrase key = tw_text_phrase("%s %s %s", *state, tw_json_text(alert, "rule"),
-                                                  tw_text_frame(tw_json_get(alert, "frame")).text);
-            json_object *group = tw_json_get(by_key, key.text);
-            if (!group && (group = tw_json_append(groups, tw_json_object())))
-                tw_json_set(by_key, key.text, json_object_get(group));
-            join_alert(group, alert);
-        }
-    }
+    for (size_t i = 0; i < tw_json_length(alerts); i++)
+        group_alert(by_key, tw_json_at(alerts, i));
+    for (struct tw_json_member at = {.object = by_key}; tw_json_next(&at);)
+        tw_json_set_bool(tw_json_append(groups, json_object_get(at.value)), "leads",
+                         tw_json_is(at.value, "handle", culprit));
     json_object_put(by_key);
-    return groups;
+    return tw_text_sorted(groups, urgency_of);
+}
+
+/* A rule that names no kind is about datatypes, and one for any kind needs its alert's named. */
+static struct tw_phrase rule_of(const json_object *group)
+{
+    const char *rule = tw_json_text(group, "rule"), *handle = tw_json_text(group, "handle");
+    if (strstr(rule, handle) || (tw_kind_named(handle) == TW_KIND_DATATYPE && !strstr(rule, "any")))
+        return tw_text_phrase("%s", rule);
+    return tw_text_phrase("%s (%ss)", rule, handle);
 }
 
 struct tw_phrase tw_text_alert(const json_object *group)
 {
     json_object *lead = tw_json_get(group, "frame");
     int64_t nodes = tw_json_int(group, "nodes");
-    struct tw_phrase words =
-        tw_text_phrase("%s%s%s", tw_json_text(group, "rule"), lead ? " in " : "",
-                       lead ? tw_text_frame(lead).text : "");
+    struct tw_phrase via = tw_text_via(tw_json_get(group, "stack"));
+    struct tw_phrase words = tw_text_phrase("%s%s%s", rule_of(group).text, lead ? " in " : "",
+                                            lead ? tw_text_frame_via(lead, via.text).text : "");
     tw_text_append(&words, tw_text_ranks(tw_json_string(group, "rank_ranges")).text);
     words = tw_text_phrase("%s on %s", words.text,
                            nodes > 1 ? tw_text_plural(nodes, "node").text
@@ -105,57 +112,62 @@ static int widest(const json_object *rows, const char *key, const char *title)
     return (int)width;
 }
 
-double tw_text_node_concern(const json_object *host)
+/* The width of the kinds' names, which follow the counts of live handles. */
+static int noun_width(const json_object *rows)
 {
-    bool troubled = tw_json_is(host, "state", "lost") || tw_json_is(host, "state", "died");
-    return troubled ? 0x1p60 : (double)tw_json_count(host, "live");
+    return widest(rows, "handle", "") + 1;
 }
 
 void tw_text_write_nodes(FILE *out, const json_object *job, size_t limit)
 {
-    json_object *hosts = tw_json_get(job, "hosts");
-    size_t total = tw_json_length(hosts);
+    size_t total = tw_json_length(tw_json_get(job, "hosts"));
     if (total < 2)
         return;
-    struct tw_list rows = tw_text_sort_rows(hosts, total > limit ? tw_text_node_concern : NULL);
-    int width = widest(hosts, "host", "NODE");
+    json_object *rows =
+        tw_text_sorted(tw_text_node_rows(job, NULL), total > limit ? tw_text_node_concern : NULL);
+    int width = widest(rows, "host", "NODE"), noun = noun_width(rows);
     fprintf(out, "\nNodes%s\n", total > limit ? ", the worst first" : "");
-    tw_text_line(out, "  %-*s  %-8s  %11s  %-11s  %s", width, "NODE", "STATE", "LIVE", "UPDATED",
-                 "RANKS");
-    for (size_t i = 0; i < rows.count && i < limit; i++) {
-        json_object *host = rows.items[i];
+    tw_text_line(out, "  %-*s  %-8s  %11s %*s  %-11s  %s", width, "NODE", "STATE", "LIVE", noun, "",
+                 "UPDATED", "RANKS");
+    for (size_t i = 0; i < tw_json_length(rows) && i < limit; i++) {
+        json_object *host = tw_json_at(rows, i);
         const char *ranks = tw_json_text(host, "rank_ranges");
-        tw_text_line(out, "  %-*s  %-8s  %11s  %-11s  %s", width, tw_json_text(host, "host"),
-                     tw_json_text(host, "state"), tw_text_count(host, "live").text,
-                     tw_text_age(host).text, *ranks ? tw_text_clip(ranks, 40).text : "-");
+        tw_text_line(out, "  %-*s  %-8s  %11s %-*s  %-11s  %s", width, tw_json_text(host, "host"),
+                     tw_json_text(host, "state"), tw_text_count(host, "live").text, noun,
+                     tw_text_live_noun(host).text, tw_text_age(host).text,
+                     *ranks ? tw_text_clip(ranks, 40).text : "-");
     }
     write_rest(out, (int64_t)total, limit, "node");
-    tw_list_clear(&rows, NULL);
+    json_object_put(rows);
+}
+
+static void write_rank(FILE *out, const json_object *rank, int width, int noun)
+{
+    tw_text_line(
+        out, "  %6s  %-*s  %7lld  %-8s  %11s %-*s  %11s  %13s  %10s  %s",
+        tw_text_rank_label(rank).text, width, tw_json_text(rank, "host"),
+        (long long)tw_json_int(rank, "pid"), tw_json_text(rank, "state"),
+        tw_text_count(rank, "live").text, noun, tw_text_live_noun(rank).text,
+        tw_format_count(tw_json_int(rank, "peak")).text, tw_text_count(rank, "created").text,
+        tw_format_bytes(tw_json_int(rank, "rss_bytes")).text, tw_text_growth_of(rank).text);
 }
 
 void tw_text_write_ranks(FILE *out, const json_object *job, size_t limit)
 {
-    json_object *ranks = tw_json_get(job, "ranks");
-    size_t total = tw_json_length(ranks);
-    if (total == 0)
-        return;
-    struct tw_list rows = tw_text_sort_rows(ranks, total > limit ? tw_row_harm : NULL);
-    int width = widest(ranks, "host", "NODE");
-    fprintf(out, "\nRanks%s\n", total > limit ? ", the worst first" : "");
-    tw_text_line(out, "  %6s  %-*s  %7s  %-8s  %11s  %11s  %13s  %10s", "RANK", width, "NODE",
-                 "PID", "STATE", "LIVE", "PEAK", "CREATED", "MEMORY");
-    for (size_t i = 0; i < rows.count && i < limit; i++) {
-        json_object *rank = rows.items[i];
-        tw_text_line(
-            out, "  %6s  %-*s  %7lld  %-8s  %11s  %11s  %13s  %10s  %s",
-            tw_text_rank_label(rank).text, width, tw_json_text(rank, "host"),
-            (long long)tw_json_int(rank, "pid"), tw_json_text(rank, "state"),
-            tw_text_count(rank, "live").text, tw_format_count(tw_json_int(rank, "peak")).text,
-            tw_text_count(rank, "created").text,
-            tw_format_bytes(tw_json_int(rank, "rss_bytes")).text, tw_text_growth_of(rank).text);
+    json_object *rows = tw_text_rank_rows(job, NULL);
+    size_t total = tw_json_length(rows);
+    rows = tw_text_sorted(rows, total > limit ? tw_site_harm : NULL);
+    int width = widest(rows, "host", "NODE"), noun = noun_width(rows);
+    if (total > 0) {
+        fprintf(out, "\nRanks, each with its worst kind%s\n",
+                total > limit ? ", the worst first" : "");
+        tw_text_line(out, "  %6s  %-*s  %7s  %-8s  %11s %*s  %11s  %13s  %10s", "RANK", width,
+                     "NODE", "PID", "STATE", "LIVE", noun, "", "PEAK", "CREATED", "MEMORY");
+        for (size_t i = 0; i < total && i < limit; i++)
+            write_rank(out, tw_json_at(rows, i), width, noun);
+        write_rest(out, tw_json_int(job, "rank_count"), total < limit ? total : limit, "rank");
     }
-    write_rest(out, tw_json_int(job, "rank_count"), total < limit ? total : limit, "rank");
-    tw_list_clear(&rows, NULL);
+    json_object_put(rows);
 }
 
 void tw_text_write_regions(FILE *out, const json_object *job, size_t limit)
@@ -163,7 +175,8 @@ void tw_text_write_regions(FILE *out, const json_object *job, size_t limit)
     json_object *regions = tw_json_get(job, "regions");
     if (tw_json_length(regions) == 0)
         return;
-    fputs("\nRegions\n", out);
+    bool has_others = tw_text_total(job, "created") > tw_json_count(job, "created");
+    fprintf(out, "\nRegions%s\n", has_others ? ", which count datatypes only" : "");
     tw_text_line(out, "  %11s  %11s  %11s  %11s  %11s  %s", "NET LIVE", "CREATED", "FREED",
                  "ENTRIES", "SECONDS", "REGION");
     for (size_t i = 0; i < tw_json_length(regions) && i < limit; i++) {
@@ -185,11 +198,12 @@ void tw_text_write_regions(FILE *out, const json_object *job, size_t limit)
 
 void tw_text_write_jobs(FILE *out, json_object *jobs)
 {
-    int width = widest(jobs, "id", "JOB");
-    tw_text_line(out, "%-*s  %-16s  %6s  %5s  %-8s  %-10s  %9s  %s", width, "JOB", "STARTED",
-                 "TIME", "RANKS", "STATE", "VERDICT", "LIVE", "NAME");
-    for (size_t i = 0; i < tw_json_length(jobs); i++) {
-        json_object *job = tw_json_at(jobs, i);
+    json_object *rows = tw_text_job_rows(jobs);
+    int width = widest(rows, "id", "JOB"), noun = noun_width(rows);
+    tw_text_line(out, "%-*s  %-16s  %6s  %5s  %-8s  %-10s  %9s %*s  %s", width, "JOB", "STARTED",
+                 "TIME", "RANKS", "STATE", "VERDICT", "LIVE", noun, "", "NAME");
+    for (size_t i = 0; i < tw_json_length(rows); i++) {
+        json_object *job = tw_json_at(rows, i);
         struct tw_phrase remarks = {""};
         if (*tw_json_text(job, "scheduler_id"))
             remarks = tw_text_phrase("batch job %s", tw_json_text(job, "scheduler_id"));
@@ -198,12 +212,13 @@ void tw_text_write_jobs(FILE *out, json_object *jobs)
                            tw_text_plural(tw_json_int(job, "misuse_count"), "misuse").text);
         if (!tw_json_bool(job, "complete"))
             tw_text_append(&remarks, "incomplete");
-        tw_text_line(out, "%-*s  %-16.16s  %6s  %5lld  %-8s  %-10s  %9s  %s %s", width,
+        tw_text_line(out, "%-*s  %-16.16s  %6s  %5lld  %-8s  %-10s  %9s %-*s  %s %s", width,
                      tw_json_text(job, "id"), tw_text_local_time(job, "started").text,
                      tw_text_span(tw_job_seconds(job)).text,
                      (long long)tw_json_int(job, "rank_count"), tw_json_text(job, "state"),
-                     tw_json_text(job, "condition"), tw_text_count(job, "live").text,
-                     tw_text_clip(tw_json_text(job, "name"), 60).text,
+                     tw_json_text(job, "condition"), tw_text_count(job, "live").text, noun,
+                     tw_text_live_noun(job).text, tw_text_clip(tw_json_text(job, "name"), 60).text,
                      *remarks.text ? tw_text_phrase("(%s)", remarks.text).text : "");
     }
+    json_object_put(rows);
 }

@@ -6,6 +6,11 @@
 
 #include "base/clock.h"
 
+enum {
+    NAMED_KINDS = 4,
+    NAMED_CALLS = 2,
+};
+
 const char *tw_text_headline(const json_object *job)
 {
     return tw_json_text(tw_json_get(job, "headline"), "text");
@@ -65,12 +70,55 @@ struct tw_phrase tw_text_growth_of(const json_object *object)
     return trend.growing ? tw_text_growth(trend.growth_per_minute) : (struct tw_phrase){""};
 }
 
-struct tw_phrase tw_text_totals(const json_object *job)
+struct tw_phrase tw_text_noun(const json_object *row, int64_t count)
 {
-    struct tw_phrase live = tw_text_phrase("%s live", tw_text_count(job, "live").text);
-    tw_text_append(&live, tw_text_growth_of(job).text);
+    const char *handle = tw_json_text(row, "handle");
+    return tw_text_phrase("%s%s", handle, *handle && count != 1 ? "s" : "");
+}
+
+struct tw_phrase tw_text_live_noun(const json_object *row)
+{
+    return tw_text_noun(row, tw_json_count(row, "live"));
+}
+
+struct tw_phrase tw_text_totals(const json_object *row)
+{
+    struct tw_phrase live =
+        tw_text_phrase("%s live %s", tw_text_count(row, "live").text, tw_text_live_noun(row).text);
+    tw_text_append(&live, tw_text_growth_of(row).text);
     return tw_text_phrase("%s (%s created, %s freed)", live.text,
-                          tw_text_count(job, "created").text, tw_text_count(job, "freed").text);
+                          tw_text_count(row, "created").text, tw_text_count(row, "freed").text);
+}
+
+struct tw_phrase tw_text_series(json_object *items)
+{
+    struct tw_phrase words = {""};
+    const char *item;
+    for (size_t i = 0; (item = tw_json_string_at(items, i)); i++) {
+        const char *between = i + 1 < tw_json_length(items) ? ", " : " and ";
+        words = tw_text_phrase("%s%s%s", words.text, i > 0 ? between : "", item);
+    }
+    json_object_put(items);
+    return words;
+}
+
+struct tw_phrase tw_text_amounts(const json_object *amounts)
+{
+    size_t kinds = 0;
+    for (struct tw_json_member at = {.object = amounts}; tw_json_next(&at);)
+        kinds += tw_json_int(amounts, at.key) > 0;
+    json_object *items = tw_json_array();
+    int64_t others = 0;
+    for (struct tw_json_member at = {.object = amounts}; tw_json_next(&at);) {
+        int64_t count = tw_json_int(amounts, at.key);
+        if (count > 0 && kinds > NAMED_KINDS && tw_json_length(items) + 1 == NAMED_KINDS)
+            others += count;
+        else if (count > 0)
+            tw_json_append(items, tw_json_new_string(tw_text_plural(count, at.key).text));
+    }
+    if (others > 0)
+        tw_json_append(items, tw_json_new_string(tw_text_plural(others, "other handle").text));
+    return tw_text_series(items);
 }
 
 const char *tw_text_site_call(const json_object *site)
@@ -81,24 +129,21 @@ const char *tw_text_site_call(const json_object *site)
                                           : tw_json_text(site, "call");
 }
 
-/* The library routine that the user's frame called, if MPI was not called directly. */
-static const char *library_entry(const json_object *stack)
+struct tw_phrase tw_text_site_calls(const json_object *site)
 {
-    json_object *lead = tw_text_lead(stack);
-    for (size_t i = 1; i < tw_json_length(stack); i++) {
-        json_object *callee = tw_json_at(stack, i - 1);
-        if (tw_json_at(stack, i) == lead)
-            return *tw_json_text(callee, "function")
-                       ? tw_json_text(callee, "function")
-                       : tw_text_basename(tw_json_text(callee, "object"));
-    }
-    return "";
+    const json_object *names = tw_json_get(site, "call_names");
+    size_t count = tw_json_length(names);
+    if (count < 2 || tw_json_bool(site, "overflow"))
+        return tw_text_phrase("%s", tw_text_site_call(site));
+    return tw_text_phrase("%s and %s", tw_json_text(site, "call"),
+                          count > NAMED_CALLS
+                              ? tw_text_plural((int64_t)count - 1, "other call").text
+                              : tw_json_string_at(names, 1));
 }
 
 struct tw_phrase tw_text_site_facts(const json_object *site)
 {
     struct tw_phrase facts = tw_text_ranks(tw_row_blamed_ranks(site));
-    const char *entry = library_entry(tw_json_get(site, "stack"));
     tw_text_append(&facts, tw_text_growth_of(site).text);
     if (tw_json_count(site, "freed") == 0)
         tw_text_append(&facts, "none freed");
@@ -106,11 +151,16 @@ struct tw_phrase tw_text_site_facts(const json_object *site)
         tw_text_append(&facts, tw_text_phrase("%s of %s freed", tw_text_count(site, "freed").text,
                                               tw_text_count(site, "created").text)
                                    .text);
+    else if (tw_json_bool(site, "leads"))
+        tw_text_append(&facts, "all freed since");
     if (*tw_json_text(site, "type_name"))
         tw_text_append(&facts,
                        tw_text_phrase("named \"%s\"", tw_json_text(site, "type_name")).text);
-    if (*entry)
-        tw_text_append(&facts, tw_text_phrase("via %s", tw_text_clip(entry, 40).text).text);
+    /* The site that used up a limit may hold little or nothing by now. */
+    int64_t peak = tw_json_int(site, tw_json_get(site, "peaks") ? "peaks" : "peak");
+    if (tw_json_bool(site, "leads") && peak > tw_json_count(site, "live"))
+        tw_text_append(
+            &facts, tw_text_phrase("held up to %s on one rank", tw_format_count(peak).text).text);
     if (tw_json_get(site, "rows"))
         tw_text_append(&facts, tw_text_plural(tw_json_int(site, "rows"), "call path").text);
     if (tw_json_bool(site, "ignored"))
@@ -128,13 +178,21 @@ struct tw_phrase tw_text_site_place(const json_object *site, size_t width)
 struct tw_phrase tw_text_finding(const json_object *finding)
 {
     const char *kind = tw_json_text(finding, "kind"), *call = tw_json_text(finding, "call");
-    const char *detail = tw_json_text(finding, "detail");
+    const char *detail = tw_json_text(finding, "detail"), *handle = tw_json_text(finding, "handle");
+    bool is_free = strcmp(kind, "invalid_free") == 0;
     struct tw_phrase what = tw_text_phrase("%s in %s", kind, call);
     if (strcmp(kind, "call_after_finalize") == 0)
         return tw_text_phrase("%s after MPI_Finalize", call);
-    if (strcmp(kind, "invalid_free") == 0)
+    if (is_free)
         what = tw_text_phrase("invalid free");
     else if (strcmp(kind, "failed_call") == 0)
         what = tw_text_phrase("%s failed", call);
-    return *detail ? tw_text_phrase("%s: %s", what.text, detail) : what;
+    if (*detail)
+        what = tw_text_phrase("%s: %s", what.text, detail);
+    return is_free && !strstr(detail, handle) ? tw_text_phrase("%s (%s)", what.text, handle) : what;
+}
+
+struct tw_phrase tw_text_made_in(const json_object *finding)
+{
+    return tw_text_phrase("the %s was made in", tw_json_text(finding, "handle"));
 }

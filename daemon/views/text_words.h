@@ -15,16 +15,29 @@ const char *tw_text_headline(const json_object *job);
 
 /* "4 ranks on n1", "512 ranks on 4 nodes" */
 struct tw_phrase tw_text_placement(const json_object *job);
-/* "178,572 live, +1,440/min (357,120 created, 178,548 freed)" */
-struct tw_phrase tw_text_totals(const json_object *job);
+/* "178,572 live datatypes, +1,440/min (357,120 created, 178,548 freed)", for a row with a kind. */
+struct tw_phrase tw_text_totals(const json_object *row);
+
+/* A row's kind, in the number that suits `count`: "group" or "groups". "" if it has none. */
+struct tw_phrase tw_text_noun(const json_object *row, int64_t count);
+struct tw_phrase tw_text_live_noun(const json_object *row);
+
+/* "a, b and c". Takes over `items`, an array of text. */
+struct tw_phrase tw_text_series(json_object *items);
+
+/* "12 datatypes and 2 groups" for {"datatype": 12, "op": 0, "group": 2}. Past the first few kinds,
+ * the rest are added up as "other handles". */
+struct tw_phrase tw_text_amounts(const json_object *amounts);
 
 /* The growth of a job, site or rank that is growing, else "". */
 struct tw_phrase tw_text_growth_of(const json_object *object);
 struct tw_phrase tw_text_rank_label(const json_object *rank); /* "?" if it has none */
 
 const char *tw_text_site_call(const json_object *site);       /* with its arguments, if known */
+struct tw_phrase tw_text_site_calls(const json_object *site); /* the same, or an entry's several */
 struct tw_phrase tw_text_site_facts(const json_object *site); /* "ranks 0-3, +9/min, none freed" */
 struct tw_phrase tw_text_site_place(const json_object *site, size_t width);
 struct tw_phrase tw_text_finding(const json_object *finding);
+struct tw_phrase tw_text_made_in(const json_object *finding); /* "the group was made in" */
 
 #endif

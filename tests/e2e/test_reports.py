@@ -65,8 +65,30 @@ def test_a_login_node_sees_all_nodes_their_age_and_who_is_missing(box):
     text = output(box, "status")
     assert "ocean has 300 live datatypes" in text and "6 ranks on 3 nodes" in text
     assert "No counts have come from ranks 6-7" in text
-    assert re.search(r"n1 +running +100 +1m\d\ds ago +2-3", text)
-    assert re.search(r"n2 +lost +100 +15m\d\ds ago +4-5", text)
+    assert re.search(r"n1 +running +100 datatypes +1m\d\ds ago +2-3", text)
+    assert re.search(r"n2 +lost +100 datatypes +15m\d\ds ago +4-5", text)
+
+
+def test_the_one_node_that_leaks_another_kind_leads_those_that_hold_more(box):
+    for n in range(12):
+        where = dict(host=f"n{n}", ranks=[n], world_size=12, misuse_count=0)
+        document = node([site("cache", 50000)], **where, handles={})
+        document["hosts"][0]["live"] = {"datatype": 50000}
+        if n == 11:
+            split = site("split", 40, growth=4.0, handle="communicator", example=None,
+                         call="MPI_Comm_split")
+            document["handles"]["communicator"] = node([split], **where)
+            document["handles"]["communicator"]["ranks"][0]["growing"] = True
+            document["hosts"][0]["live"]["communicator"] = 40
+        store(box.state, document)
+    text = output(box, "status")
+    assert re.search(r"Live handles\n +40 communicators   MPI_Comm_split   rank 11, \+4/min", text)
+    assert re.search(r"RANKS\n  n11 +finished +40 communicators .*\n  n0 .* 50,000 datatypes", text)
+    assert re.search(r" 10 +n10 .* 50,000 datatypes .*\n +11 +n11 .* 40 communicators ",
+                     output(box, "report"))
+    assert re.search(r"leaking +40 communicators  ocean", output(box, "jobs"))
+    folded = output(box, "report", "--format", "folded")
+    assert folded == "caller_1;cache;MPI_Type_vector 600000\n"
 
 
 def test_copied_files_merge_as_the_state_directory_does(box):
@@ -160,11 +182,12 @@ def test_a_full_disk_is_an_error(box):
 def test_what_release_0_1_stored_still_opens(box):
     """The fixture is a real job's state directory. Never rewrite it: a new schema gets its own."""
     shutil.copytree(ROOT / "tests" / "fixtures" / "schema-1", box.state)
-    assert re.search(r"476268772984 .* finished +leaking +900 +ocean", output(box, "jobs"))
+    assert re.search(r"476268772984 .* finished +leaking +900 datatypes +ocean",
+                     output(box, "jobs"))
     for command in ("status", "report"):
         text = output(box, command)
         assert "leaking 1,194 datatypes a minute in main (ocean.c:22) on ranks 0-1" in text
-        assert "900 live, +1,194/min (1,800 created, 900 freed)" in text
+        assert "900 live datatypes, +1,194/min (1,800 created, 900 freed)" in text
         assert "invalid free: the datatype is predefined" in text
         assert re.search(r" 900 +1,800 +900 +900 +0.031 +step", text)
     job = json.loads(output(box, "report", "--format", "json"))

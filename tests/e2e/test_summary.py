@@ -4,7 +4,7 @@ import re
 import time
 
 from documents import node, store
-from harness import MPICH, marked_line, wait_for
+from harness import MPICH, OPENMPI, marked_line, wait_for
 
 LEAK = f"leak_one (puppet.c:{marked_line('puppet.c', 'LEAK')})"
 
@@ -17,21 +17,22 @@ def closing(done):
 def test_a_clean_job_gets_one_line(box):
     done, _ = box.watch(MPICH.launch(2, box.build("puppet.c", "-g0")), input="churn 1500\n")
     (line,) = closing(done)
-    assert re.fullmatch(r"typewatch: puppet finished after .* with no live datatypes "
+    assert re.fullmatch(r"typewatch: puppet finished after .* with no live handles "
                         r"\(3,000 created and freed on 2 ranks\)", line)
 
 
 def test_a_leak_is_told_alike_while_it_runs_as_it_dies_and_with_no_daemon(box):
     job = box.puppet()
     job.tell("leak 700")
-    live = wait_for(lambda: "1,400  MPI_Type_vector" in (text := box.typewatch("status").stdout)
-                    and text)
+    live = wait_for(lambda: "1,400 datatypes   MPI_Type_vector"
+                    in (text := box.typewatch("status").stdout) and text)
     assert LEAK in live and "running for" in live
-    assert re.search(r" 2 +running .* 1,400 +puppet", box.typewatch("jobs").stdout)
+    assert re.search(r" 2 +running .* 1,400 datatypes +puppet", box.typewatch("jobs").stdout)
 
     lines = closing(job.finish("abort")[0])
     assert re.match("typewatch: puppet died after .* with 1,400 live datatypes", lines[0])
-    assert lines[1].startswith("  1,400  MPI_Type_vector(64, 1, 64, MPI_DOUBLE)   ranks 0-1")
+    assert lines[1].startswith(
+        "  1,400 datatypes   MPI_Type_vector(64, 1, 64, MPI_DOUBLE)   ranks 0-1")
     assert lines[2].strip().startswith(f"{LEAK} <- obey")
 
     command = lines[-1].partition("full report: ")[2].split()
@@ -49,7 +50,7 @@ def test_many_troubles_fit_15_lines_with_one_hint_at_debug_data(box):
     assert job["site_count"] > 15 >= len(lines)
     assert done.stderr.count("compile with -g") == 1
     assert "MISUSE invalid free" in done.stderr and "free_predefined (untidy+0x" in done.stderr
-    shown = re.findall(r"^ +([\d,]+)  ", "\n".join(lines), re.MULTILINE)
+    shown = re.findall(r"^ +(?:and )?([\d,]+) ", "\n".join(lines), re.MULTILINE)
     assert sum(int(n.replace(",", "")) for n in shown) == (
         job["counts"]["live"] + job["finding_count"])
 
@@ -59,15 +60,34 @@ def test_a_librarys_leak_is_led_by_the_users_own_frame(box):
     (box.dir / "own").mkdir()
     done, _ = box.watch(MPICH.launch(1, box.build("halo_user.c", library, name="own/app")))
     lines = closing(done)
-    assert lines[1].endswith("via halo_exchange")
-    assert lines[2].strip().startswith(f"step (halo_user.c:{marked_line('halo_user.c', 'LEAD')})")
+    place = f"step (halo_user.c:{marked_line('halo_user.c', 'LEAD')}) via libhalo"
+    assert place in lines[0] and "via" not in lines[1] and lines[2].strip().startswith(place)
+
+
+def test_every_kind_is_told_in_one_short_answer(box):
+    kept = ("datatype", "window", "file", "group", "info", "op", "errhandler", "keyval")
+    done, job = box.watch(OPENMPI.launch(2, box.build("handles.c", mpi=OPENMPI), "0",
+                                         "keep:communicator:700:1", *(f"keep:{k}:1" for k in kept)))
+    lines = closing(done)
+    assert "with 700 live communicators" in lines[0] and len(lines) == 5
+    assert lines[1] == "  700 communicators   MPI_Comm_dup   rank 1, none freed"
+    assert lines[3] == ("  and 2 files, 2 windows, 2 datatypes and 10 other handles that were made "
+                        "once and kept")
+    assert " 700 communicators  handles" in box.typewatch("jobs").stdout
+    assert re.search(r"limit +702 of [\d,]+ communicators on rank 1, counting windows and files",
+                     box.typewatch("status").stdout)
+    report = box.typewatch("report").stdout
+    assert all(f"\n  2 {kind}s   MPI_" in report for kind in kept)
+    assert re.search(r"^ +0 .* finished +1 file .*\n +1 .* finished +700 communicators ", report,
+                     re.MULTILINE)
+    assert job["counts"]["live"] == 2
 
 
 def test_a_job_without_mpi_is_explained(box):
     done, _ = box.watch(["true"])
     for text in (done.stderr, box.typewatch("status").stdout, box.typewatch("report").stdout):
         assert "no MPI process was seen" in text and "typewatch doctor" in text
-        assert "no live datatypes" not in text
+        assert "no live" not in text
 
 
 def test_an_unknown_mpi_is_explained(box):

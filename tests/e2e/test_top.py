@@ -8,7 +8,7 @@ import time
 import pytest
 
 from documents import finding, node, site, store
-from harness import PATIENCE, marked_line, wait_for
+from harness import MPICH, PATIENCE, marked_line, wait_for
 
 COLOUR = re.compile(r"\x1b\[(\d+;)*[34][0-7][;m]")
 
@@ -92,7 +92,7 @@ def test_keys_sort_move_and_open_a_stack(box, terminal):
     terminal.press("Tab")
     terminal.shows(r"\[2 Ranks\]", r"^> +0 +70,421 .* running +4000 +n1")
     terminal.press("3")
-    terminal.shows(r"invalid free: already freed +cleanup", r"first freed in\n  tidy")
+    terminal.shows(r"invalid free: already freed \S+ +cleanup", r"first freed in\n  tidy")
     terminal.press("4")
     terminal.shows(r"^> +70,421 +running +<?\d+s ago +0-1 +n1")
     terminal.press("?")
@@ -176,6 +176,33 @@ def test_without_a_capable_terminal_it_prints_the_status(box, terminal):
 def test_an_unknown_job_is_an_error(box, terminal):
     terminal.start("nonesuch")
     terminal.shows("^typewatch: no job 'nonesuch'", "ended with 1")
+
+
+def test_all_kinds_share_the_tables_and_a_key_narrows_them(box, terminal):
+    program = box.build("handles.c")
+    run = box.spawn(["typewatch", "run", "--", *MPICH.launch(
+        2, program, "600", "keep:communicator:300:1", "keep:datatype:40", "keep:group:1")])
+    terminal.start()
+    terminal.shows(r"^\[all kinds\] 300 communicators  80 datatypes  2 groups$",
+                   r"^300 live communicators", r"█ 300$",
+                   r"^limit: 300 of 2,046 communicators on rank 1$",
+                   r"^> +300 communicators .*\n +80 datatypes .*\n +2 groups ", " 1/3$")
+    terminal.press("2")
+    terminal.shows(r"^> +1 +300 communicators .*\n +0 +40 datatypes ")
+    terminal.press("4")
+    terminal.shows(r"^> +300 communicators +running")
+    terminal.press("n", "n")
+    terminal.shows(r"\[80 datatypes\]", "^80 live datatypes", r"██ 80$", r"^> +80 +running")
+    terminal.press("1", "n")
+    terminal.shows(r"\[2 groups\]", "^MPI_(Comm|Group)_", " 1/1$")
+    terminal.press("N")
+    terminal.shows(r"\[80 datatypes\]", r"^MPI_Type_contiguous\(")
+    terminal.press("Escape")
+    terminal.shows(r"\[all kinds\]", " 1/3$")
+    terminal.press("5")
+    terminal.shows(r"running +steady +300 communicators +handles")
+    (box.dir / "stop").touch()
+    assert run.wait(PATIENCE) == 0
 
 
 def test_a_real_job_through_a_restart_and_a_stop_of_its_daemon(box, terminal):

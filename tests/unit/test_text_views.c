@@ -2,7 +2,48 @@
 #include "documents.h"
 
 #include "merge/merge.h"
-#include "views/text_words.h"
+#include "merge/summary.h"
+#include "views/text_parts.h"
+
+static json_object *watching(json_object *job, uint32_t kinds)
+{
+    tw_json_set(job, "watched", tw_kinds_to_json(kinds));
+    return job;
+}
+
+static json_object *job_of(int world_size)
+{
+    return watching(node("n1", 0, world_size), TW_DEFAULT_KINDS);
+}
+
+/* The job's block for a kind, which is made if need be. */
+static json_object *block_of(json_object *job, enum tw_kind kind)
+{
+    if (!tw_json_get(job, "handles"))
+        with(job, "'handles': {}");
+    if (tw_block_of(job, kind))
+        return tw_block_of(job, kind);
+    json_object *block =
+        tw_json_set(tw_json_get(job, "handles"), tw_kinds[kind].name, tw_json_object());
+    return with(with_counts(block, 0, 0),
+                "'verdict': 'clean', 'sites': [], 'findings': [], 'ranks': [], 'rank_ranges': '%s'",
+                tw_json_text(job, "rank_ranges"));
+}
+
+/* A site on one rank, which has held all that it made. */
+static json_object *add_site_of(json_object *job, enum tw_kind kind, const char *function,
+                                int created, int freed)
+{
+    return with(add_site(block_of(job, kind), function, created, freed),
+                "'handle': '%s', 'call': 'MPI_Make', 'peak': %d", tw_kinds[kind].name, created);
+}
+
+static void leak(json_object *job, enum tw_kind kind, const char *function, int live, int rate)
+{
+    with(add_site_of(job, kind, function, live, 0), "'growing': true, 'growth_per_minute': %d",
+         rate);
+    with(block_of(job, kind), "'verdict': 'growing', 'growth_per_minute': %d", rate);
+}
 
 static void write_closing(FILE *out, json_object *job)
 {
@@ -32,7 +73,7 @@ static size_t occurrences(const char *part)
 
 static json_object *leaking_job(void)
 {
-    json_object *job = with(node("n1", 0, 4), "'rank_ranges': '0-3', 'rank_count': 4");
+    json_object *job = with(job_of(4), "'rank_ranges': '0-3', 'rank_count': 4");
     with(add_site(job, "make_column", 178560, 0),
          "'example': 'MPI_Type_vector(64, 1, 64, MPI_DOUBLE)', 'growing': true,"
          "'growth_per_minute': 1440.0");
@@ -45,10 +86,10 @@ static json_object *leaking_job(void)
 static void a_clean_job_closes_in_one_line(void **state)
 {
     (void)state;
-    json_object *job = node("n1", 0, 1);
+    json_object *job = job_of(1);
     add_site(job, "halo", 9000, 9000);
     assert_string_equal(render(write_closing, job),
-                        "typewatch: ocean finished after 2h04m with no live datatypes "
+                        "typewatch: ocean finished after 2h04m with no live handles "
                         "(9,000 created and freed on 1 rank)\n");
 }
 
@@ -59,51 +100,209 @@ static void a_leak_closes_with_its_line_and_harmless_sites_are_folded(void **sta
         render(write_closing, leaking_job()),
         "typewatch: ocean died after 2h04m with 178,572 live datatypes, leaking 1,440 datatypes a "
         "minute in make_column (halo.c:9) on ranks 0-3\n"
-        "  178,560  MPI_Type_vector(64, 1, 64, MPI_DOUBLE)   ranks 0-3, +1,440/min, none freed\n"
-        "           make_column (halo.c:9) <- main (main.c:88)\n"
-        "       12  from 3 sites that each made one type a rank and kept it\n"
+        "  178,560 datatypes   MPI_Type_vector(64, 1, 64, MPI_DOUBLE)   ranks 0-3, +1,440/min, "
+        "none freed\n"
+        "          make_column (halo.c:9) <- main (main.c:88)\n"
+        "  and 12 datatypes that were made once and kept\n"
         "  full report: typewatch report 7f3a9c\n");
 }
 
 static json_object *troubled_job(unsigned seed)
 {
-    json_object *job = node("n1", 0, 1);
-    int64_t ignored = 0;
-    for (int sites = rand_r(&seed) % 20; sites >= 0; sites--) {
+    json_object *job = job_of(1);
+    int kinds = 1 + rand_r(&seed) % TW_KIND_COUNT;
+    for (int sites = rand_r(&seed) % 30; sites >= 0; sites--) {
+        enum tw_kind kind = rand_r(&seed) % kinds;
         json_object *site =
-            add_site(job, (char[]){'a' + rand_r(&seed) % 16, 0}, 1 + rand_r(&seed) % 3, 0);
-        with(site, "'peak': %d", (int)tw_json_count(site, "live"));
+            add_site_of(job, kind, (char[]){'a' + rand_r(&seed) % 16, 0}, 1 + rand_r(&seed) % 3, 0);
+        with(site, "'id': 's%d'", sites);
         if (rand_r(&seed) % 8 == 0)
-            ignored += tw_json_count(with(site, "'ignored': true"), "live");
+            tw_json_set_int(block_of(job, kind), "ignored_live",
+                            tw_json_int(block_of(job, kind), "ignored_live") +
+                                tw_json_count(with(site, "'ignored': true"), "live"));
     }
-    for (int findings = rand_r(&seed) % 5; findings > 0; findings--)
-        add_finding(job, (char[]){'a' + findings, 0}, 1);
+    for (int findings = rand_r(&seed) % 5; findings > 0; findings--) {
+        json_object *block = block_of(job, rand_r(&seed) % kinds);
+        add_finding(block, (char[]){'a' + findings, 0}, 1);
+        tw_json_set_int(block, "misuse_count", tw_json_int(block, "finding_count"));
+    }
     for (int reasons = rand_r(&seed) % 5; reasons > 0; reasons--)
-        tw_json_append(tw_json_get(job, "incomplete_reasons"), json_object_new_string("Why."));
+        tw_json_append(tw_json_get(job, "incomplete_reasons"),
+                       json_object_new_string((char[]){'A' + reasons, 0}));
     for (int notes = rand_r(&seed) % 5; notes > 0; notes--)
-        tw_json_append(tw_json_get(job, "notes"), json_object_new_string("Advice."));
-    return with(job, "'ignored_live': %d, 'complete': %s", (int)ignored,
-                rows(job, "incomplete_reasons") ? "false" : "true");
+        tw_json_append(tw_json_get(job, "notes"), json_object_new_string((char[]){'A' + notes, 0}));
+    return with(job,
+                "'complete': %s, 'misuse_count': %d,"
+                "'limits': [{'resource': 'communicators', 'limit': 100, 'used': %d}]",
+                rows(job, "incomplete_reasons") ? "false" : "true",
+                (int)tw_json_int(job, "finding_count"), rand_r(&seed) % 20);
+}
+
+/* The count that begins a line, or all those of a line that folds sites. */
+static long counts_in(const char *line)
+{
+    if (strncmp(line, "  and ", 6) != 0 && (line[2] == ' ' || strstr(line, "   ")))
+        return strtol(line, NULL, 10);
+    long sum = 0;
+    for (char *at = (char *)line; *at && *at != ':' && strncmp(at, " from ", 6) != 0; at++)
+        if (*at >= '0' && *at <= '9')
+            sum += strtol(at, &at, 10);
+    return sum;
 }
 
 static void any_closing_fits_15_lines_and_its_counts_add_up(void **state)
 {
     (void)state;
-    for (unsigned seed = 1; seed <= 500; seed++) {
+    for (unsigned seed = 1; seed <= 2000; seed++) {
         json_object *job = troubled_job(seed);
-        int64_t expected = tw_json_count(job, "live") + tw_json_int(job, "finding_count"), sum = 0;
+        int64_t expected = tw_text_total(job, "live") + tw_text_total(job, "finding_count"),
+                sum = 0;
         render(write_closing, job);
-        for (const char *line = text; (line = strchr(line, '\n')); line++)
-            sum += strtol(line + 1, NULL, 10);
+        for (const char *end = text; (end = strchr(end, '\n')) && *++end;)
+            sum += counts_in(tw_text_phrase("%.*s", (int)strcspn(end, "\n"), end).text);
         if (occurrences("\n") > 15 || sum != expected)
             fail_msg("seed %u, of %d in all:\n%s", seed, (int)expected, text);
     }
 }
 
+static json_object *job_of_many_kinds(void)
+{
+    json_object *job =
+        with(job_of(1), "'misuse_count': 0, 'limits': ["
+                        "{'resource': 'datatypes', 'limit': 8388608, 'used': 9012},"
+                        "{'resource': 'communicators', 'limit': 2046, 'used': 150, 'rank': 0}]");
+    for (int i = 0; i < 12; i++)
+        add_site_of(job, TW_KIND_DATATYPE, (char[]){'a' + i, 0}, 1, 0);
+    add_site_of(job, TW_KIND_GROUP, "row", 1, 0);
+    add_site_of(job, TW_KIND_GROUP, "column", 1, 0);
+    add_site_of(job, TW_KIND_INFO, "hints", 70, 70);
+    leak(job, TW_KIND_DATATYPE, "pack", 9000, 500);
+    leak(job, TW_KIND_COMMUNICATOR, "read_forcing", 150, 9);
+    return job;
+}
+
+static void all_kinds_make_one_answer_with_the_worst_first(void **state)
+{
+    (void)state;
+    assert_string_equal(render(write_closing, job_of_many_kinds()),
+                        "typewatch: ocean finished after 2h04m with 150 live communicators, "
+                        "leaking 9 communicators a minute in read_forcing (halo.c:9) on rank 0\n"
+                        "    150 communicators   MPI_Make   rank 0, +9/min, none freed\n"
+                        "        read_forcing (halo.c:9) <- main (main.c:88)\n"
+                        "  9,000 datatypes   MPI_Make   rank 0, +500/min, none freed\n"
+                        "        pack (halo.c:9) <- main (main.c:88)\n"
+                        "  and 12 datatypes and 2 groups that were made once and kept\n"
+                        "  limit: 150 of 2,046 communicators on rank 0\n"
+                        "  full report: typewatch report 7f3a9c\n");
+    render(tw_text_write_status, job_of_many_kinds());
+    assert_contains(text, "  handles    150 live communicators, +9/min (150 created, 0 freed)\n");
+    assert_contains(text, "  all freed  70 infos\n");
+    assert_null(strstr(text, "8,388,608"));
+    render(tw_text_write_report, job_of_many_kinds());
+    assert_true(strstr(text, "read_forcing  /src") < strstr(text, "pack  /src"));
+    assert_contains(strstr(text, "\nMade once and kept\n"), "1 group   MPI_Make");
+    assert_contains(text, "Made and all freed again\n  70 infos   MPI_Make");
+}
+
+static void write_listing(FILE *out, json_object *job)
+{
+    json_object *jobs = tw_json_array();
+    tw_json_append(jobs, tw_summary(job, TW_EXTENT_HEAD));
+    tw_text_write_jobs(out, jobs);
+    json_object_put(jobs);
+}
+
+static void a_kind_that_was_never_used_takes_no_room(void **state)
+{
+    (void)state;
+    json_object *job = job_of(1);
+    leak(job, TW_KIND_COMMUNICATOR, "split", 40, 9);
+    void (*const views[])(FILE *, json_object *) = {write_closing, tw_text_write_status,
+                                                    tw_text_write_report, write_listing};
+    for (size_t i = 0; i < 4; i++) {
+        assert_contains(render(views[i], json_object_get(job)), " 40 communicators  ");
+        assert_null(strstr(text, "datatype"));
+    }
+    json_object_put(job);
+}
+
+static void what_used_up_a_limit_leads_though_it_has_freed_everything(void **state)
+{
+    (void)state;
+    json_object *job = job_of(1);
+    leak(job, TW_KIND_DATATYPE, "pack", 9000, 500);
+    json_object *holder = add_site_of(job, TW_KIND_WINDOW, "hoard", 2040, 2040);
+    with(job, "'misuse_count': 0, 'limits': [{'resource': 'communicators', 'limit': 2046, 'used': "
+              "2046, 'rank': 0,"
+              "'reached': true, 'handle': 'window', 'site_id': 'hoard'}]");
+    tw_json_set(row(job, "limits", 0), "frame", json_object_get(row(holder, "stack", 0)));
+    void (*const views[])(FILE *, json_object *) = {write_closing, tw_text_write_status,
+                                                    tw_text_write_report};
+    for (size_t i = 0; i < 3; i++) {
+        assert_contains(render(views[i], json_object_get(job)), "out of communicators");
+        const char *entry =
+            "0 windows   MPI_Make   rank 0, all freed since, held up to 2,040 on one rank\n";
+        assert_contains(text, entry);
+        assert_true(strstr(text, entry) < strstr(text, "9,000 datatypes   "));
+        assert_int_equal(occurrences("windows   MPI_Make"), 1);
+    }
+    json_object_put(job);
+}
+
+static void a_librarys_sites_for_one_line_are_one_entry(void **state)
+{
+    (void)state;
+    json_object *job = job_of(1);
+    static const char *const calls[] = {"MPI_Comm_dup", "MPI_Comm_split", "MPI_Comm_split",
+                                        "MPI_Info_dup"};
+    for (int i = 0; i < 4; i++)
+        with(add_site_of(job, i < 3 ? TW_KIND_COMMUNICATOR : TW_KIND_INFO, calls[i], 10 - i, 0),
+             "'id': 's%d', 'call': '%s', 'via': 'libhdf5', 'stack': ["
+             "{'function': 'inner%d', 'object': '/lib/libhdf5.so'},"
+             "{'function': 'save', 'file': '/src/io.c', 'line': 12, 'user': true}]",
+             i, calls[i], i);
+    assert_contains(
+        render(write_closing, json_object_get(job)),
+        "  27 communicators   MPI_Comm_dup and MPI_Comm_split   rank 0, none freed, 3 call paths\n"
+        "     save (io.c:12) via libhdf5\n"
+        "   7 infos   MPI_Info_dup   rank 0, none freed\n");
+    render(tw_text_write_report, job);
+    assert_int_equal(occurrences("/src/io.c:12 via libhdf5\n"), 4);
+}
+
+static void misuse_of_any_kind_comes_before_what_was_kept(void **state)
+{
+    (void)state;
+    json_object *job = job_of(1);
+    add_site_of(job, TW_KIND_DATATYPE, "set_up", 1, 0);
+    with(add_finding(with(block_of(job, TW_KIND_GROUP), "'misuse_count': 2"), "tidy", 2),
+         "'created_stack': [{'function': 'make_row'}]");
+    assert_contains(
+        render(write_closing, json_object_get(job)),
+        "on rank 0\n  2 MISUSE invalid free: already freed (group)   rank 0, made in make_row\n"
+        "    tidy (halo.c:9) <- main (main.c:88)\n"
+        "  1 datatype that was made once and kept\n");
+    assert_contains(render(tw_text_write_report, job), "the group was made in\n");
+}
+
+static void what_was_not_counted_is_said(void **state)
+{
+    (void)state;
+    json_object *job = job_of(1);
+    with(block_of(job, TW_KIND_KEYVAL), "'incomplete_reasons': ['Fortran makes keyvals unseen.']");
+    assert_contains(render(write_closing, job), "\n  incomplete: Fortran makes keyvals unseen.\n");
+    assert_null(strstr(text, "watched"));
+    uint32_t two = TW_KIND_BIT(TW_KIND_DATATYPE) | TW_KIND_BIT(TW_KIND_GROUP);
+    assert_contains(render(write_closing, watching(job_of(1), two)),
+                    "\n  note: Only datatypes and groups were watched.\n");
+    assert_contains(render(tw_text_write_status, watching(job_of(1), TW_DEFAULT_KINDS & ~two)),
+                    "\n  note: The job's datatypes and groups were not watched.\n");
+}
+
 static void a_slow_leak_comes_before_a_large_steady_site(void **state)
 {
     (void)state;
-    json_object *job = node("n1", 0, 1);
+    json_object *job = job_of(1);
     add_site(job, "cache", 5000, 0);
     with(add_site(job, "drip", 30, 0), "'growing': true, 'growth_per_minute': 0.5");
     render(tw_text_write_status, with(job, "'verdict': 'growing', 'state': 'running'"));
@@ -116,7 +315,7 @@ static void a_slow_leak_comes_before_a_large_steady_site(void **state)
 static void a_leak_that_no_site_shows_is_named_by_its_alert(void **state)
 {
     (void)state;
-    json_object *job = node("n1", 0, 1);
+    json_object *job = job_of(1);
     add_site(job, "cache", 5000, 0);
     with(with_stack(add_row(job, "alerts"), "drip"),
          "'rule': 'leak', 'handle': 'datatype', 'state': 'firing'");
@@ -128,7 +327,7 @@ static void a_leak_that_no_site_shows_is_named_by_its_alert(void **state)
 static void a_site_that_was_emptied_hides_no_other(void **state)
 {
     (void)state;
-    json_object *job = node("n1", 0, 1);
+    json_object *job = job_of(1);
     add_site(job, "cache", 5000, 0);
     with(add_site(job, "emptied", 30, 30), "'growing': true");
     assert_contains(render(tw_text_write_report, job), "cache  /src/halo.c:9");
@@ -137,46 +336,45 @@ static void a_site_that_was_emptied_hides_no_other(void **state)
 static void the_users_own_frame_leads(void **state)
 {
     (void)state;
-    json_object *job = node("n1", 0, 1);
+    json_object *job = job_of(1);
     with(add_site(job, "x", 50, 0),
          "'stack': [{'object': '/lib/libhdf5.so', 'offset': '0x1a2b'},"
          "{'function': 'H5Dwrite', 'object': '/lib/libhdf5.so'},"
          "{'function': 'save', 'file': '/src/io.c', 'line': 12, 'user': true}]");
     render(write_closing, json_object_get(job));
-    assert_contains(text, "via H5Dwrite\n      save (io.c:12)\n");
+    assert_contains(text, "none freed\n     save (io.c:12) via libhdf5\n");
     render(tw_text_write_report, job);
     assert_contains(text, "/lib/libhdf5.so+0x1a2b\n");
-    assert_contains(text, "> save      /src/io.c:12\n");
+    assert_contains(text, "> save      /src/io.c:12 via libhdf5\n");
 }
 
 static void the_commonest_misuse_leads_and_ignored_ones_stay_out(void **state)
 {
     (void)state;
-    json_object *job = node("n1", 0, 1);
+    json_object *job = job_of(1);
     with(add_finding(job, "vendor", 900), "'ignored': true");
     add_finding(job, "rare", 1);
     add_finding(job, "seldom", 2);
     add_finding(job, "common", 40);
     render(write_closing, json_object_get(job));
     assert_contains(text, "43 misuses, 40 of them in common (halo.c:9) on rank 0\n"
-                          "   40  MISUSE invalid free: already freed   rank 0\n");
-    assert_contains(text, " 1  MISUSE elsewhere\n");
+                          "   40 MISUSE invalid free: already freed (datatype)   rank 0\n");
+    assert_contains(text, " 1 MISUSE elsewhere\n");
     assert_null(strstr(text, "vendor"));
     assert_contains(render(tw_text_write_report, job), "rank 0, ignored\n");
-    assert_contains(text, "with no live datatypes, and 43 misuses");
+    assert_contains(text, "with no live handles, and 43 misuses");
 }
 
 static void an_unseen_job_is_explained_and_never_called_clean(void **state)
 {
     (void)state;
-    render(write_closing,
-           with(node("n1", 0, 1), "'verdict': 'unseen', 'rank_count': 0, 'ranks': []"));
+    render(write_closing, with(job_of(1), "'verdict': 'unseen', 'rank_count': 0, 'ranks': []"));
     assert_contains(text, "no MPI process was seen");
     assert_contains(text, "LD_PRELOAD");
     assert_null(strstr(text, "no live"));
 
     render(write_closing,
-           with(node("n1", 0, 1), "'verdict': 'unseen', 'incomplete_reasons': ['Unknown MPI.']"));
+           with(job_of(1), "'verdict': 'unseen', 'incomplete_reasons': ['Unknown MPI.']"));
     assert_contains(text, "its MPI calls could not be watched\n  incomplete: Unknown MPI.\n");
     assert_null(strstr(text, "LD_PRELOAD"));
 }
@@ -198,7 +396,7 @@ static void an_alert_of_many_nodes_is_one_line(void **state)
 static void rows_that_would_look_the_same_are_one(void **state)
 {
     (void)state;
-    json_object *job = node("n1", 0, 1);
+    json_object *job = job_of(1);
     for (int depth = 30; depth < 34; depth++) {
         json_object *stack = tw_json_get(add_site(job, "descend", 10, 0), "stack");
         for (int i = 0; i < depth; i++)
@@ -208,9 +406,11 @@ static void rows_that_would_look_the_same_are_one(void **state)
     with(add_finding(job, "tidy", 5), "'created_stack': [{'function': 'make_edge'}]");
     render(write_closing, job);
     assert_int_equal(occurrences("MPI_Type_vector"), 1);
-    assert_contains(text, "40  MPI_Type_vector   rank 0, none freed, 4 call paths\n");
-    assert_contains(text, "5  MISUSE invalid free: already freed   rank 0, made in make_edge\n");
-    assert_contains(text, "1  MISUSE invalid free: already freed   rank 0, made in make_face\n");
+    assert_contains(text, "40 datatypes   MPI_Type_vector   rank 0, none freed, 4 call paths\n");
+    assert_contains(
+        text, "5 MISUSE invalid free: already freed (datatype)   rank 0, made in make_edge\n");
+    assert_contains(
+        text, "1 MISUSE invalid free: already freed (datatype)   rank 0, made in make_face\n");
 }
 
 static void write_json(FILE *out, json_object *job)
@@ -266,6 +466,12 @@ int main(void)
         cmocka_unit_test(a_clean_job_closes_in_one_line),
         cmocka_unit_test(a_leak_closes_with_its_line_and_harmless_sites_are_folded),
         cmocka_unit_test(any_closing_fits_15_lines_and_its_counts_add_up),
+        cmocka_unit_test(all_kinds_make_one_answer_with_the_worst_first),
+        cmocka_unit_test(a_kind_that_was_never_used_takes_no_room),
+        cmocka_unit_test(what_used_up_a_limit_leads_though_it_has_freed_everything),
+        cmocka_unit_test(a_librarys_sites_for_one_line_are_one_entry),
+        cmocka_unit_test(misuse_of_any_kind_comes_before_what_was_kept),
+        cmocka_unit_test(what_was_not_counted_is_said),
         cmocka_unit_test(a_slow_leak_comes_before_a_large_steady_site),
         cmocka_unit_test(a_leak_that_no_site_shows_is_named_by_its_alert),
         cmocka_unit_test(a_site_that_was_emptied_hides_no_other),

@@ -6,7 +6,7 @@
 #include <sys/param.h>
 
 #include "cli/top/screen.h"
-#include "views/text_words.h"
+#include "views/text_parts.h"
 
 enum {
     GAP = 2,
@@ -19,19 +19,21 @@ static const char help[] =
     "  Up, Down, j, k          move; also PgUp, PgDn, Home, End\n"
     "  Enter                   a site's or finding's whole stack; under Jobs, watch\n"
     "                          that job\n"
+    "  n, N                    narrow to the next kind of handle, or the previous\n"
     "  s, r                    sort by something else; reverse the order\n"
-    "  Esc                     go back\n"
+    "  Esc                     go back, or show all kinds again\n"
     "  ?, q                    this help; quit (the job goes on)\n"
     "\n"
     "Words\n"
-    "  live      datatypes that were created and not yet freed\n"
-    "  site      a call that creates datatypes, with its whole stack\n"
+    "  live      handles that were created and not yet freed\n"
+    "  site      a call that creates handles, with its whole stack\n"
     "  growth    shown where the live count keeps rising: a leak\n"
     "  worst     what grows comes first, then what holds most\n"
-    "  finding   misuse, such as freeing a datatype twice\n"
+    "  finding   misuse, such as freeing a handle twice\n"
     "\n"
-    "The chart is the live count over the whole job, from zero up to the number\n"
-    "beside it. TREND is a site's live count over the last 10 minutes.\n";
+    "The chart is the live count of the kind above it over the whole job, from zero\n"
+    "up to the number beside it. TREND is a site's count over the last 10 minutes.\n"
+    "A rank, a node or a job is shown with its worst kind.\n";
 
 /* Draws from line `skip` of `text` on. Returns whether all of that fitted. */
 static bool draw_text(const char *text, size_t skip, int y, int end, bool wrapped)
@@ -103,15 +105,27 @@ static struct tw_phrase cell_of(const struct tw_column *column, const json_objec
     return tw_text_phrase("%s", tw_format_count(tw_json_int(owner, column->count)).text);
 }
 
-/* A NULL `row` stands for the titles. */
-static void draw_row(const struct tw_table *table, const json_object *row, int y, bool selected)
+static bool mixes_kinds(const struct tw_top_state *state)
 {
+    json_object *kinds = tw_text_kinds(state->shown.job, NULL);
+    bool has_several = tw_json_length(kinds) > 1 && !*state->kind.text;
+    json_object_put(kinds);
+    return state->table == TW_TABLE_JOBS || (has_several && state->table != TW_TABLE_FINDINGS);
+}
+
+/* A NULL `row` stands for the titles. */
+static void draw_row(const struct tw_top_state *state, const json_object *row, int y, bool selected)
+{
+    const struct tw_table *table = &tw_tables[state->table];
+    bool is_mixed = mixes_kinds(state);
+    int screen = COLS - (is_mixed ? TW_KIND_COLUMNS + 1 : 0);
     enum tw_style style = !row ? TW_STYLE_STRONG : selected ? TW_STYLE_INVERSE : TW_STYLE_PLAIN;
     tw_screen_put(y, 0, COLS, style, selected ? ">" : "");
     int x = GAP;
     for (const struct tw_column *column = table->columns; column->title; column++) {
-        if (COLS < column->least_screen)
+        if (screen < column->least_screen || (column->is_kind && !is_mixed))
             continue;
+        x -= column->is_kind ? GAP - 1 : 0;
         struct tw_phrase cell = cell_of(column, row);
         int width = column->width ? abs(column->width) : COLS - x;
         int indent = MAX(0, column->width - tw_screen_columns_of(cell.text));
@@ -122,7 +136,6 @@ static void draw_row(const struct tw_table *table, const json_object *row, int y
 
 static void draw_rows(struct tw_top_state *state, const struct tw_list *rows, int y, int end)
 {
-    const struct tw_table *table = &tw_tables[state->table];
     struct tw_cursor *cursor = &state->cursors[state->table];
     size_t room = state->page_rows = end > y ? (size_t)(end - y) : 0;
     if (cursor->first_shown + room > rows->count)
@@ -132,7 +145,7 @@ static void draw_rows(struct tw_top_state *state, const struct tw_list *rows, in
     if (cursor->index >= cursor->first_shown + room)
         cursor->first_shown = cursor->index + 1 - room;
     for (size_t i = cursor->first_shown; i < rows->count && y < end; i++)
-        draw_row(table, rows->items[i], y++, i == cursor->index);
+        draw_row(state, rows->items[i], y++, i == cursor->index);
 }
 
 static void draw_table(struct tw_top_state *state, const struct tw_list *rows, int y)
@@ -146,7 +159,7 @@ static void draw_table(struct tw_top_state *state, const struct tw_list *rows, i
         tw_screen_put(y + 1, GAP, COLS, TW_STYLE_PLAIN, known ? table->if_empty : "");
         return;
     }
-    draw_row(table, NULL, y++, false);
+    draw_row(state, NULL, y++, false);
     char *preview = end - y >= LEAST_LINES_WITH_PREVIEW
                         ? describe(table, rows->items[state->cursors[state->table].index], false)
                         : NULL;
@@ -160,12 +173,29 @@ static void draw_table(struct tw_top_state *state, const struct tw_list *rows, i
     free(preview);
 }
 
+/* How many rows the current table would have if no list had been cut. */
+static int64_t total_of(const struct tw_top_state *state, size_t listed)
+{
+    if (state->table == TW_TABLE_JOBS)
+        return tw_json_int(state->shown.listing, "total");
+    if (state->table == TW_TABLE_RANKS)
+        return tw_json_int(state->shown.job, "rank_count");
+    const char *list = tw_tables[state->table].list;
+    json_object *kinds =
+        tw_text_kinds(state->shown.job, *state->kind.text ? state->kind.text : NULL);
+    int64_t total = (int64_t)listed;
+    for (size_t i = 0; i < tw_json_length(kinds); i++) {
+        const json_object *kind = tw_json_at(kinds, i);
+        total += MAX(0, tw_json_int(tw_json_get(kind, "cut"), list) -
+                            (int64_t)tw_json_length(tw_json_get(kind, list)));
+    }
+    json_object_put(kinds);
+    return total;
+}
+
 static struct tw_phrase position_of(const struct tw_top_state *state, size_t listed)
 {
-    int64_t total =
-        state->table == TW_TABLE_JOBS
-            ? tw_json_int(state->shown.listing, "total")
-            : tw_json_int(tw_json_get(state->shown.job, "cut"), tw_tables[state->table].list);
+    int64_t total = total_of(state, listed);
     if (listed == 0)
         return (struct tw_phrase){""};
     return tw_text_phrase(
@@ -186,8 +216,8 @@ static const char *keys_of(enum tw_table_name table)
 {
     if (table == TW_TABLE_JOBS)
         return "Tab next table  s sort  Enter watch";
-    return tw_tables[table].describe ? "Tab next table  s sort  Enter stack"
-                                     : "Tab next table  s sort";
+    return tw_tables[table].describe ? "Tab next table  n next kind  s sort  Enter stack"
+                                     : "Tab next table  n next kind  s sort";
 }
 
 void tw_top_draw(struct tw_top_state *state)
@@ -204,7 +234,7 @@ void tw_top_draw(struct tw_top_state *state)
         draw_footer("Esc back", more ? "more below" : "");
     } else {
         state->page = TW_PAGE_TABLE;
-        draw_table(state, &rows, tw_heading_draw(&state->shown));
+        draw_table(state, &rows, tw_heading_draw(state));
         draw_footer(keys_of(state->table), position_of(state, rows.count).text);
     }
     refresh();

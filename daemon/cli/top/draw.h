@@ -12,6 +12,6 @@ void tw_top_draw(struct tw_top_state *state);
 void tw_heading_draw_bar(const struct tw_poll_result *shown);
 
 /* What follows it. Returns the first line that is still free. */
-int tw_heading_draw(const struct tw_poll_result *shown);
+int tw_heading_draw(const struct tw_top_state *state);
 
 #endif

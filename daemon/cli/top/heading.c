@@ -44,7 +44,8 @@ void tw_heading_draw_bar(const struct tw_poll_result *shown)
 
 static enum tw_style verdict_style(const json_object *job)
 {
-    if (tw_json_is(job, "condition", "leaking") || tw_json_is(job, "condition", "died"))
+    if (tw_json_is(job, "condition", "leaking") || tw_json_is(job, "condition", "died") ||
+        tw_json_is(tw_json_get(job, "headline"), "level", "critical"))
         return TW_STYLE_BAD;
     if (tw_json_is(tw_json_get(job, "headline"), "level", "warning"))
         return TW_STYLE_WARNING;
@@ -52,9 +53,9 @@ static enum tw_style verdict_style(const json_object *job)
 }
 
 /* The most that were live in each of `count` even stretches of the job. Returns the largest. */
-static double resample(const json_object *job, double *values, int count)
+static double resample(const json_object *job, const json_object *kind, double *values, int count)
 {
-    json_object *series = tw_json_get(job, "series");
+    json_object *series = tw_json_get(kind, "series");
     double start = tw_json_time(job, "started"), span = tw_job_seconds(job);
     double level = 0, highest = 0;
     size_t next = 0;
@@ -65,7 +66,7 @@ static double resample(const json_object *job, double *values, int count)
             level = (double)tw_json_count(entry, "live");
             most = fmax(most, level);
         }
-        values[i] = i + 1 == count ? fmax(most, (double)tw_json_count(job, "live"))
+        values[i] = i + 1 == count ? fmax(most, (double)tw_json_count(kind, "live"))
                     : most < 0     ? level
                                    : most;
         highest = fmax(highest, values[i]);
@@ -73,13 +74,13 @@ static double resample(const json_object *job, double *values, int count)
     return highest;
 }
 
-static int draw_chart(const json_object *job, int y)
+static int draw_chart(const json_object *job, const json_object *kind, int y)
 {
     int height = LINES >= 36 ? 5 : LINES >= 22 ? 3 : LINES >= 14 ? 1 : 0;
     int count = (int)fmin(MOST_BARS, COLS - LABEL_COLUMNS - 1);
-    if (height == 0 || count < LEAST_BARS || tw_json_count(job, "created") == 0)
+    if (height == 0 || count < LEAST_BARS || tw_json_count(kind, "created") == 0)
         return y;
-    double shares[MOST_BARS], highest = resample(job, shares, count);
+    double shares[MOST_BARS], highest = resample(job, kind, shares, count);
     for (int i = 0; i < count; i++)
         shares[i] /= fmax(1, highest);
     for (int line = 0; line < height; line++)
@@ -112,42 +113,75 @@ static int draw_alerts(const json_object *job, int y, int end)
     return y;
 }
 
-static int draw_sentences(const char *label, const json_object *sentences, int y, int end)
+/* Takes over `sentences`. */
+static int draw_sentences(const char *label, json_object *sentences, int y, int end)
 {
     for (size_t i = 0; i < tw_json_length(sentences); i++)
-        if (tw_json_string_at(sentences, i))
-            y += tw_screen_wrap(
-                y, end - y, TW_STYLE_WARNING,
-                tw_text_phrase("%s: %s", label, tw_json_string_at(sentences, i)).text);
+        y += tw_screen_wrap(y, end - y, TW_STYLE_WARNING,
+                            tw_text_phrase("%s: %s", label, tw_json_string_at(sentences, i)).text);
+    json_object_put(sentences);
     return y;
 }
 
-static struct tw_phrase totals_of(const json_object *job)
+/* "[all kinds] 600 communicators  4 datatypes", on as many lines as that takes, up to `end`. */
+static int draw_kinds(const json_object *kinds, const char *chosen, int y, int end)
 {
-    struct tw_phrase totals = tw_text_totals(job);
-    if (tw_json_int(job, "misuse_count") > 0)
-        tw_text_append(&totals, tw_text_plural(tw_json_int(job, "misuse_count"), "misuse").text);
-    int64_t bytes = tw_json_int(job, "rss_bytes");
+    int x = 0;
+    for (size_t i = 0; i <= tw_json_length(kinds); i++) {
+        const json_object *kind = i > 0 ? tw_json_at(kinds, i - 1) : NULL;
+        bool is_open = strcmp(chosen, tw_json_text(kind, "handle")) == 0;
+        struct tw_phrase label =
+            kind ? tw_text_plural(tw_json_count(kind, "live"), tw_json_text(kind, "handle"))
+                 : tw_text_phrase("all kinds");
+        label = tw_text_phrase(is_open ? "[%s]" : " %s ", label.text);
+        int width = tw_screen_columns_of(label.text);
+        if (x + width > COLS && y + 1 < end) {
+            x = 0;
+            y++;
+        }
+        tw_screen_put(y, x, width, is_open ? TW_STYLE_STRONG : TW_STYLE_PLAIN, label.text);
+        x += width;
+    }
+    return y + 1;
+}
+
+static struct tw_phrase totals_of(const json_object *job, const json_object *kind)
+{
+    struct tw_phrase totals = kind ? tw_text_totals(kind) : tw_text_phrase("no handle made");
+    int64_t misuses = tw_json_int(kind, "misuse_count"), bytes = tw_json_int(job, "rss_bytes");
+    if (misuses > 0)
+        tw_text_append(&totals, tw_text_plural(misuses, "misuse").text);
     struct tw_phrase longer =
         tw_text_phrase("%s, %s resident", totals.text, tw_format_bytes(bytes).text);
     return bytes > 0 && (int)strlen(longer.text) <= COLS ? longer : totals;
 }
 
-int tw_heading_draw(const struct tw_poll_result *shown)
+static int draw_counts(const json_object *job, const char *chosen, int y)
 {
-    const json_object *job = shown->job;
+    json_object *kinds = tw_text_kinds(job, NULL), *kind = tw_top_charted_kind(job, chosen);
+    if (tw_json_length(kinds) > 1)
+        y = draw_kinds(kinds, chosen, y, y + LINES / 8);
+    tw_screen_put(y++, 0, COLS, TW_STYLE_PLAIN, totals_of(job, kind).text);
+    y = draw_chart(job, kind, y);
+    json_object_put(kind);
+    json_object_put(kinds);
+    return y;
+}
+
+int tw_heading_draw(const struct tw_top_state *state)
+{
+    const json_object *job = state->shown.job;
     int y = 1;
-    if (*shown->problem.text)
-        y += tw_screen_wrap(y, 3, TW_STYLE_WARNING, shown->problem.text);
+    if (*state->shown.problem.text)
+        y += tw_screen_wrap(y, 3, TW_STYLE_WARNING, state->shown.problem.text);
     if (!job)
         return y;
     y += tw_screen_wrap(y, 2, verdict_style(job), tw_text_headline(job));
     if (!tw_json_is(job, "verdict", "unseen"))
-        tw_screen_put(y++, 0, COLS, TW_STYLE_PLAIN, totals_of(job).text);
-    y = draw_chart(job, y);
+        y = draw_counts(job, state->kind.text, y);
+    y = draw_sentences("limit", tw_text_limits(job, true), y, y + (LINES >= 14));
     int end = y + LINES / 8;
-    y = draw_sentences("incomplete", tw_json_get(job, "incomplete_reasons"), y,
-                       end - (end > y + 1));
+    y = draw_sentences("incomplete", tw_text_reasons(job), y, end - (end > y + 1));
     y = draw_alerts(job, y, end);
-    return draw_sentences("note", tw_json_get(job, "notes"), y, end);
+    return draw_sentences("note", tw_text_notes(job), y, end);
 }

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/thread.h"
+#include "document/vocabulary.h"
 
 enum {
     LISTED_JOBS = 200,
@@ -21,6 +22,7 @@ static const double shortest_rest_seconds = 0.5;
 
 struct order {
     char job[PATH_MAX];
+    struct tw_phrase kind;
     bool with_listing;
 };
 
@@ -50,6 +52,26 @@ static void move_on_if_ended(struct tw_source *source, struct followed *followed
     json_object_put(listing);
 }
 
+/* A daemon leaves `series` out of a live document, so the chart's is fetched apart. */
+static void add_series(struct tw_source *source, json_object *job, const char *chosen)
+{
+    json_object *charted = tw_top_charted_kind(job, chosen), *stored = NULL, *page = NULL;
+    int kind = tw_kind_named(tw_json_string(charted, "handle"));
+    json_object *block = kind < 0 ? NULL : tw_block_of(job, kind);
+    json_object_put(charted);
+    if (!block || tw_json_get(block, "series") || !source->has_daemon)
+        return;
+    /* For a job that has ended, a daemon would read every node's whole document. */
+    if (!tw_json_is(job, "state", "running"))
+        stored = tw_store_load(source->store, tw_json_text(job, "id"), TW_DETAIL_LIVE, NULL, NULL);
+    if (!stored)
+        page = tw_source_series(source, tw_json_text(job, "id"), tw_kinds[kind].name);
+    tw_json_set(block, "series",
+                json_object_get(tw_json_get(stored ? tw_block_of(stored, kind) : page, "series")));
+    json_object_put(stored);
+    json_object_put(page);
+}
+
 static struct tw_poll_result fetch(struct tw_source *source, struct order *order,
                                    struct followed *followed)
 {
@@ -61,7 +83,7 @@ static struct tw_poll_result fetch(struct tw_source *source, struct order *order
     result.has_daemon = source->has_daemon;
     if (result.job) {
         result.problem.text[0] = '\0';
-        tw_source_add_series(source, result.job);
+        add_series(source, result.job, order->kind.text);
         snprintf(followed->id, sizeof followed->id, "%s", tw_json_text(result.job, "id"));
         followed->ended =
             tw_json_is(result.job, "state", "running") ? 0 : tw_json_time(result.job, "updated");
@@ -143,11 +165,12 @@ void tw_poller_stop(struct tw_poller *poller)
     pthread_mutex_unlock(&poller->lock);
 }
 
-void tw_poller_ask(struct tw_poller *poller, const char *job, bool with_listing)
+void tw_poller_ask(struct tw_poller *poller, const char *job, const char *kind, bool with_listing)
 {
     pthread_mutex_lock(&poller->lock);
     if (*job)
         snprintf(poller->order.job, sizeof poller->order.job, "%s", job);
+    poller->order.kind = tw_text_phrase("%s", kind);
     poller->order.with_listing = with_listing;
     poller->asked = true;
     pthread_cond_signal(&poller->changed);

@@ -15,8 +15,9 @@ struct tw_poller *tw_poller_start(struct tw_source *source, const char *job);
 /* Returns at once; the thread cleans up after itself. */
 void tw_poller_stop(struct tw_poller *poller);
 
-/* Polls now. `job` is the one to watch from now on, or "" for no change. */
-void tw_poller_ask(struct tw_poller *poller, const char *job, bool with_listing);
+/* Polls now. `job` is the one to watch from now on, or "" for no change. `kind` is the one
+ * that the user has chosen to see, or "". */
+void tw_poller_ask(struct tw_poller *poller, const char *job, const char *kind, bool with_listing);
 
 /* Readable while there is a result to take. */
 int tw_poller_fd(const struct tw_poller *poller);

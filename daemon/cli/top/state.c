@@ -18,20 +18,73 @@ void tw_poll_result_clear(struct tw_poll_result *result)
     *result = (struct tw_poll_result){0};
 }
 
-void tw_top_update(struct tw_top_state *state, struct tw_poll_result *result)
+static void forget_rows(struct tw_top_state *state)
+{
+    for (int table = 0; table < TW_TABLES; table++) {
+        json_object_put(state->rows[table]);
+        state->rows[table] = NULL;
+    }
+}
+
+void tw_top_clear(struct tw_top_state *state)
+{
+    forget_rows(state);
+    tw_poll_result_clear(&state->shown);
+}
+
+/* The place of the kind `name` among `kinds`, or their number. */
+static size_t index_of(const json_object *kinds, const char *name)
+{
+    size_t index = 0;
+    while (index < tw_json_length(kinds) && !tw_json_is(tw_json_at(kinds, index), "handle", name))
+        index++;
+    return index;
+}
+
+json_object *tw_top_charted_kind(const json_object *job, const char *chosen)
+{
+    json_object *kinds = tw_text_kinds(job, NULL);
+    json_object *kind = tw_json_at(kinds, index_of(kinds, chosen));
+    kind = json_object_get(kind ? kind : tw_json_at(kinds, 0));
+    json_object_put(kinds);
+    return kind;
+}
+
+/* "" stands for all kinds. */
+static enum tw_wish show_kind(struct tw_top_state *state, const char *kind)
+{
+    state->kind = tw_text_phrase("%s", kind);
+    for (int table = 0; table < TW_TABLE_JOBS; table++)
+        state->cursors[table].key.text[0] = '\0';
+    state->page = state->page == TW_PAGE_DETAIL ? TW_PAGE_TABLE : state->page;
+    forget_rows(state);
+    return TW_WISH_POLL;
+}
+
+/* From all kinds to each of them in turn, and back to all. */
+static enum tw_wish show_next_kind(struct tw_top_state *state, bool backwards)
+{
+    json_object *kinds = tw_text_kinds(state->shown.job, NULL);
+    size_t choices = tw_json_length(kinds) + 1;
+    size_t next = (index_of(kinds, state->kind.text) + (backwards ? choices - 1 : 1)) % choices;
+    enum tw_wish wish = show_kind(state, tw_json_text(tw_json_at(kinds, next), "handle"));
+    json_object_put(kinds);
+    return wish;
+}
+
+enum tw_wish tw_top_update(struct tw_top_state *state, struct tw_poll_result *result)
 {
     struct tw_poll_result *old = &state->shown;
     if (!result->job)
         result->job = json_object_get(old->job);
     if (!result->listing)
         result->listing = json_object_get(old->listing);
-    if (!tw_json_is(old->job, "id", tw_json_text(result->job, "id"))) {
-        for (int table = 0; table < TW_TABLE_JOBS; table++)
-            state->cursors[table].key.text[0] = '\0';
-        state->page = state->page == TW_PAGE_DETAIL ? TW_PAGE_TABLE : state->page;
-    }
-    tw_poll_result_clear(old);
+    bool was_narrowed = *state->kind.text;
+    if (!tw_json_is(old->job, "id", tw_json_text(result->job, "id")))
+        show_kind(state, "");
+    tw_top_clear(state);
     *old = *result;
+    return was_narrowed && !*state->kind.text ? TW_WISH_POLL : TW_WISH_NONE;
 }
 
 static void reverse(struct tw_list *rows)
@@ -48,8 +101,10 @@ struct tw_list tw_top_rows(struct tw_top_state *state)
     const struct tw_table *table = &tw_tables[state->table];
     struct tw_cursor *cursor = &state->cursors[state->table];
     json_object *owner = state->table == TW_TABLE_JOBS ? state->shown.listing : state->shown.job;
+    if (!state->rows[state->table])
+        state->rows[state->table] = table->rows(owner, *state->kind.text ? state->kind.text : NULL);
     struct tw_list rows =
-        tw_text_sort_rows(tw_json_get(owner, table->list), table->orders[cursor->order].score);
+        tw_text_sort_rows(state->rows[state->table], table->orders[cursor->order].score);
     if (cursor->reversed)
         reverse(&rows);
     if (!*cursor->key.text || cursor->index >= rows.count)
@@ -153,8 +208,12 @@ enum tw_wish tw_top_press(struct tw_top_state *state, int key)
         return open_row(state);
     else if (key == 's' || key == 'r')
         sort(state, key == 's');
+    else if (key == 'n' || key == 'N')
+        return show_next_kind(state, key == 'N');
     else if (key == '?' || key == 'h' || key == KEY_F(1))
         show_page(state, state->page == TW_PAGE_HELP ? TW_PAGE_TABLE : TW_PAGE_HELP);
+    else if (key == KEY_ESCAPE && state->page == TW_PAGE_TABLE && *state->kind.text)
+        return show_kind(state, "");
     else if (key == KEY_ESCAPE || key == KEY_BACKSPACE)
         show_page(state, TW_PAGE_TABLE);
     else if (key == KEY_CONTROL_L)

@@ -28,6 +28,8 @@ enum tw_page_name {
 /* All zeros is where it starts. */
 struct tw_top_state {
     struct tw_poll_result shown;
+    struct tw_phrase kind;        /* to which the user has narrowed the tables, or "" */
+    json_object *rows[TW_TABLES]; /* of what is shown, made when first needed */
     enum tw_page_name page;
     enum tw_table_name table;
     struct tw_cursor cursors[TW_TABLES];
@@ -38,13 +40,18 @@ struct tw_top_state {
 
 enum tw_wish {
     TW_WISH_NONE,
-    TW_WISH_POLL, /* `chosen_job` or the table has changed */
+    TW_WISH_POLL, /* `chosen_job`, the kind or the table has changed */
     TW_WISH_QUIT,
 };
 
-/* Takes over the result's JSON. What it lacks stays as it was. */
-void tw_top_update(struct tw_top_state *state, struct tw_poll_result *result);
+/* Takes over the result's JSON. What it lacks stays as it was. Another job shows all kinds. */
+enum tw_wish tw_top_update(struct tw_top_state *state, struct tw_poll_result *result);
 void tw_poll_result_clear(struct tw_poll_result *result);
+void tw_top_clear(struct tw_top_state *state);
+
+/* The block that the totals and the chart are of: that of the `chosen` kind if the job used it,
+ * and else of the worst. A new reference, or NULL if the job has used none. */
+json_object *tw_top_charted_kind(const json_object *job, const char *chosen);
 
 /* `key` is from getch(). */
 enum tw_wish tw_top_press(struct tw_top_state *state, int key);

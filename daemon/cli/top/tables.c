@@ -11,6 +11,17 @@ enum {
     TREND_COLUMNS = 12
 };
 
+static json_object *site_rows(const json_object *job, const char *only)
+{
+    return tw_text_entries(job, only, SIZE_MAX);
+}
+
+static json_object *job_rows(const json_object *listing, const char *only)
+{
+    (void)only;
+    return tw_text_job_rows(tw_json_get(listing, "jobs"));
+}
+
 static struct tw_phrase memory_cell(const json_object *row)
 {
     return tw_text_phrase("%s", tw_format_bytes(tw_json_int(row, "rss_bytes")).text);
@@ -77,6 +88,11 @@ static double growth_score(const json_object *row)
     return tw_json_double(row, "growth_per_minute");
 }
 
+static double leak_score(const json_object *job)
+{
+    return growth_score(tw_json_get(job, "headline"));
+}
+
 static double memory_score(const json_object *row)
 {
     return tw_json_double(row, "rss_bytes");
@@ -110,16 +126,19 @@ static void write_frames(FILE *out, const json_object *stack, bool in_full)
         return;
     }
     bool reached = false;
+    struct tw_phrase via = tw_text_via(stack);
     for (size_t i = 0; i < tw_json_length(stack); i++) {
-        reached = reached || tw_json_at(stack, i) == tw_text_lead(stack);
+        const json_object *frame = tw_json_at(stack, i);
+        bool leads = frame == tw_text_lead(stack);
+        reached |= leads;
         if (reached)
-            tw_text_line(out, "  %s", tw_text_frame(tw_json_at(stack, i)).text);
+            tw_text_line(out, "  %s", tw_text_frame_via(frame, leads ? via.text : "").text);
     }
 }
 
 static void describe_site(FILE *out, const json_object *site, bool in_full)
 {
-    tw_text_line(out, "%s", tw_text_site_call(site));
+    tw_text_line(out, "%s", tw_text_site_calls(site).text);
     if (in_full)
         tw_text_line(out, "%s", tw_text_totals(site).text);
     tw_text_line(out, "%s", tw_text_site_facts(site).text);
@@ -143,12 +162,20 @@ static void describe_finding(FILE *out, const json_object *finding, bool in_full
     tw_text_append(&title, tw_text_ranks(tw_json_string(finding, "rank_ranges")).text);
     tw_text_line(out, "%s", title.text);
     write_frames(out, tw_json_get(finding, "stack"), in_full);
-    write_related(out, "the type was made in", tw_json_get(finding, "created_stack"), in_full);
+    write_related(out, tw_text_made_in(finding).text, tw_json_get(finding, "created_stack"),
+                  in_full);
     write_related(out, "and first freed in", tw_json_get(finding, "freed_stack"), in_full);
 }
 
+/* It says what the count before it is of. */
+#define KIND_COLUMN                                                                                \
+    {                                                                                              \
+        "", -TW_KIND_COLUMNS, .cell = tw_text_live_noun, .least_screen = 45, .is_kind = true       \
+    }
+
 static const struct tw_column site_columns[] = {
     {"LIVE", 11, .count = "live"},
+    KIND_COLUMN,
     {"GROWTH", 12, .cell = growth_cell, .least_screen = 60},
     {"TREND", -TREND_COLUMNS, .cell = trend_cell, .least_screen = 76},
     {"CREATED", 13, .count = "created", .least_screen = 100},
@@ -161,6 +188,7 @@ static const struct tw_column site_columns[] = {
 static const struct tw_column rank_columns[] = {
     {"RANK", 6, .cell = tw_text_rank_label},
     {"LIVE", 11, .count = "live"},
+    KIND_COLUMN,
     {"GROWTH", 12, .cell = growth_cell, .least_screen = 60},
     {"PEAK", 11, .count = "peak", .least_screen = 100},
     {"CREATED", 13, .count = "created", .least_screen = 120},
@@ -179,9 +207,13 @@ static const struct tw_column finding_columns[] = {
 };
 
 static const struct tw_column node_columns[] = {
-    {"LIVE", 11, .count = "live"},      {"STATE", -8, .field = "state"},
-    {"UPDATED", -10, .cell = age_cell}, {"RANKS", -16, .field = "rank_ranges", .least_screen = 70},
-    {"NODE", 0, .field = "host"},       {0},
+    {"LIVE", 11, .count = "live"},
+    KIND_COLUMN,
+    {"STATE", -8, .field = "state"},
+    {"UPDATED", -10, .cell = age_cell},
+    {"RANKS", -16, .field = "rank_ranges", .least_screen = 70},
+    {"NODE", 0, .field = "host"},
+    {0},
 };
 
 static const struct tw_column job_columns[] = {
@@ -189,35 +221,41 @@ static const struct tw_column job_columns[] = {
     {"STARTED", -16, .cell = started_cell, .least_screen = 80},
     {"STATE", -8, .field = "state"},
     {"VERDICT", -10, .field = "condition", .least_screen = 60},
-    {"LIVE", 11, .count = "live", .least_screen = 60},
+    {"LIVE", 11, .count = "live", .least_screen = 45},
+    KIND_COLUMN,
     {"NAME", 0, .field = "name"},
     {0},
 };
 
 static const struct tw_order site_orders[] = {
-    {"worst", tw_row_harm},
+    {"worst", NULL},
     {"live", live_score},
     {"growth", growth_score},
     {"created", created_score},
     {0},
 };
 static const struct tw_order rank_orders[] = {
-    {"worst", tw_row_harm}, {"rank", NULL}, {"growth", growth_score}, {"memory", memory_score}, {0},
+    {"worst", tw_site_harm},
+    {"rank", NULL},
+    {"growth", growth_score},
+    {"memory", memory_score},
+    {0},
 };
-static const struct tw_order finding_orders[] = {{"count", tw_row_harm}, {0}};
+static const struct tw_order finding_orders[] = {{"count", NULL}, {0}};
 static const struct tw_order node_orders[] = {
     {"worst", tw_text_node_concern}, {"name", NULL}, {"age", staleness_score}, {0}};
 static const struct tw_order job_orders[] = {
-    {"newest", NULL}, {"live", live_score}, {"growth", growth_score}, {0}};
+    {"newest", NULL}, {"live", live_score}, {"growth", leak_score}, {0}};
 
 const struct tw_table tw_tables[TW_TABLES] = {
-    [TW_TABLE_SITES] = {"Sites", "sites", "No datatype has been made.", site_columns, site_orders,
-                        id_key, describe_site},
-    [TW_TABLE_RANKS] = {"Ranks", "ranks", "No MPI process has been seen.", rank_columns,
-                        rank_orders, process_key, NULL},
-    [TW_TABLE_FINDINGS] = {"Findings", "findings", "No misuse has been seen.", finding_columns,
-                           finding_orders, finding_key, describe_finding},
-    [TW_TABLE_NODES] = {"Nodes", "hosts", "No node has reported.", node_columns, node_orders,
-                        process_key, NULL},
-    [TW_TABLE_JOBS] = {"Jobs", "jobs", "No jobs yet.", job_columns, job_orders, id_key, NULL},
+    [TW_TABLE_SITES] = {"Sites", "sites", site_rows, "No handle has been made.", site_columns,
+                        site_orders, id_key, describe_site},
+    [TW_TABLE_RANKS] = {"Ranks", "ranks", tw_text_rank_rows, "No MPI process has been seen.",
+                        rank_columns, rank_orders, process_key, NULL},
+    [TW_TABLE_FINDINGS] = {"Findings", "findings", tw_text_findings, "No misuse has been seen.",
+                           finding_columns, finding_orders, finding_key, describe_finding},
+    [TW_TABLE_NODES] = {"Nodes", "hosts", tw_text_node_rows, "No node has reported.", node_columns,
+                        node_orders, process_key, NULL},
+    [TW_TABLE_JOBS] = {"Jobs", "jobs", job_rows, "No jobs yet.", job_columns, job_orders, id_key,
+                       NULL},
 };

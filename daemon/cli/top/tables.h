@@ -16,6 +16,10 @@ enum tw_table_name {
     TW_TABLES
 };
 
+enum {
+    TW_KIND_COLUMNS = 13 /* "communicators" */
+};
+
 struct tw_column {
     const char *title;
     int width; /* positive: set to the right; negative: to the left; 0: what is left of the line */
@@ -23,6 +27,7 @@ struct tw_column {
     struct tw_phrase (*cell)(const json_object *row); /* or one of these two */
     const char *field;                                /* holds text */
     const char *count;                                /* a field of the row, or of its "counts" */
+    bool is_kind; /* a table does without it while its job has only one kind in view */
 };
 
 struct tw_order {
@@ -32,7 +37,9 @@ struct tw_order {
 
 struct tw_table {
     const char *title;
-    const char *list; /* its name in the job document, or in the listing of jobs */
+    const char *list; /* its name in the job document's `cut` */
+    /* A new array, from the job or from the listing of jobs. `only` is a kind, or NULL for all. */
+    json_object *(*rows)(const json_object *owner, const char *only);
     const char *if_empty;
     const struct tw_column *columns; /* up to one without a title */
     const struct tw_order *orders;   /* up to one without a name */

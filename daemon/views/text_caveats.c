@@ -1,0 +1,128 @@
+/* What a reader must know beside the counts: limits, reasons for doubt, and notes. */
+#include "document/limit_rows.h"
+#include "views/text_parts.h"
+
+/* Less of a limit than this is not worth a word, in a short view and in any other. */
+static const double pressing_share = 0.1, telling_share = 0.01;
+
+static void add_sentences(json_object *list, const json_object *sentences)
+{
+    for (size_t i = 0; i < tw_json_length(sentences); i++)
+        tw_sentences_add(list, tw_json_string_at(sentences, i));
+}
+
+json_object *tw_text_reasons(const json_object *job)
+{
+    json_object *reasons = tw_json_array();
+    const json_object *block;
+    for (size_t i = 0; (block = tw_block_at(job, i).json); i++)
+        add_sentences(reasons, tw_json_get(block, "incomplete_reasons"));
+    return reasons;
+}
+
+static struct tw_phrase plurals_of(uint32_t kinds)
+{
+    json_object *names = tw_json_array();
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        if (kinds & TW_KIND_BIT(kind))
+            tw_json_append(names, tw_json_new_string(tw_kinds[kind].plural));
+    return tw_text_series(names);
+}
+
+json_object *tw_text_notes(const json_object *job)
+{
+    json_object *notes = tw_json_array();
+    uint32_t watched = tw_watched_of(job), others = TW_DEFAULT_KINDS & ~watched;
+    bool are_few = __builtin_popcount(watched) < __builtin_popcount(others);
+    if (watched && others && !tw_json_is(job, "verdict", "unseen"))
+        tw_sentences_add(notes, tw_text_phrase(are_few ? "Only %s were watched."
+                                                       : "The job's %s were not watched.",
+                                               plurals_of(are_few ? watched : others).text)
+                                    .text);
+    add_sentences(notes, tw_json_get(job, "notes"));
+    return notes;
+}
+
+size_t tw_text_write_sentences(FILE *out, const char *label, const json_object *list, size_t limit)
+{
+    size_t length = tw_json_length(list), shown = length < limit ? length : limit;
+    for (size_t i = 0; out && i < shown; i++) {
+        const char *sentence = tw_json_string_at(list, i);
+        bool last_of_more = i + 1 == shown && shown < length;
+        tw_text_line(out, "  %s: %s%s", label, sentence ? sentence : "",
+                     last_of_more ? tw_text_phrase(" (and %zu more)", length - shown).text : "");
+    }
+    return shown;
+}
+
+size_t tw_text_write_caveats(FILE *out, const json_object *job, size_t reasons, size_t notes)
+{
+    json_object *all_reasons = tw_text_reasons(job), *all_notes = tw_text_notes(job);
+    size_t lines = tw_text_write_sentences(out, "incomplete", all_reasons, reasons);
+    lines += tw_text_write_sentences(out, "note", all_notes, notes);
+    json_object_put(all_reasons);
+    json_object_put(all_notes);
+    return lines;
+}
+
+void tw_text_write_why_unseen(FILE *out, const json_object *job)
+{
+    bool has_ranks = tw_json_int(job, "rank_count") > 0;
+    /* A job's reasons say what went wrong, and guesses would only mislead. */
+    if (!has_ranks && tw_json_length(tw_json_get(job, "incomplete_reasons")) > 0)
+        return;
+    if (!has_ranks)
+        fputs("  The program may not have reached MPI_Init, may have MPI linked in statically, or\n"
+              "  may call it through ctypes.CDLL or dlsym; a launcher, container or script may\n"
+              "  have dropped LD_PRELOAD; or the ranks ran on nodes that lack typewatch or this\n"
+              "  state directory.\n",
+              out);
+    fputs("  find out: typewatch doctor PROGRAM\n", out);
+}
+
+/* The kinds that the job holds and that draw on the limit of `limited`. */
+static uint32_t users_of(const json_object *job, enum tw_kind limited)
+{
+    uint32_t users = 0;
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        if (tw_kind_counts_toward(kind, limited) && tw_json_count(tw_block_of(job, kind), "live"))
+            users |= TW_KIND_BIT(kind);
+    return users;
+}
+
+static struct tw_phrase limit_words(const json_object *job, const json_object *limit,
+                                    enum tw_kind limited)
+{
+    uint32_t users = users_of(job, limited);
+    struct tw_formatted used = tw_format_count(tw_json_int(limit, "used")),
+                        most = tw_format_count(tw_json_int(limit, "limit"));
+    struct tw_phrase words = tw_text_phrase(
+        limited == TW_KIND_FILE ? "%s of the %s %s that ulimit -n allows" : "%s of %s %s",
+        used.text, most.text, tw_kinds[limited].plural);
+    if (tw_json_get(limit, "rank"))
+        words = tw_text_phrase("%s on rank %d", words.text, tw_rank_number_of(limit));
+    if (users & ~TW_KIND_BIT(limited))
+        words = tw_text_phrase("%s, counting %s", words.text,
+                               plurals_of(users & ~TW_KIND_BIT(limited)).text);
+    tw_text_append(&words, tw_json_bool(limit, "reached") ? "reached" : "");
+    return words;
+}
+
+json_object *tw_text_limits(const json_object *job, bool only_pressing)
+{
+    json_object *sentences = tw_json_array();
+    struct tw_list limits = tw_text_sort_rows(tw_json_get(job, "limits"), tw_limit_nearness);
+    int culprit = tw_kind_named(tw_json_string(tw_json_get(job, "headline"), "handle"));
+    double least = only_pressing ? pressing_share : telling_share;
+    for (size_t i = 0; i < limits.count; i++) {
+        int limited = tw_kind_named(tw_json_string(limits.items[i], "resource"));
+        /* Communicators are so few that any leak of them will get there. */
+        bool leaks_toward = limited == TW_KIND_COMMUNICATOR && culprit >= 0 &&
+                            tw_kind_counts_toward(culprit, limited) &&
+                            tw_json_is(job, "condition", "leaking");
+        if (limited >= 0 && (leaks_toward || tw_limit_nearness(limits.items[i]) >= least))
+            tw_sentences_add(sentences, limit_words(job, limits.items[i], limited).text);
+    }
+    tw_list_clear(&limits, NULL);
+    return sentences;
+}

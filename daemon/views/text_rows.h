@@ -1,0 +1,44 @@
+/* text_rows.h: a job's lists with all kinds of handle together, worst first. Each is a new array,
+ * whose rows name their kind in "handle". `only` narrows a list to one kind, or is NULL. */
+#ifndef TW_VIEWS_TEXT_ROWS_H
+#define TW_VIEWS_TEXT_ROWS_H
+
+#include "base/json.h"
+#include "base/list.h"
+
+/* The blocks of the kinds that the job used, the headline's first. */
+json_object *tw_text_kinds(const json_object *job, const char *only);
+
+/* The headline's site comes first, and is marked "leads". */
+json_object *tw_text_sites(const json_object *job, const char *only);
+
+/* The same, with the sites added up that `width` columns of their stacks do not tell apart, such
+ * as those that a library has for one line of the user's. An entry has an `id` of its own, its
+ * sites' calls in "call_names", and the sum of their peaks in "peaks". */
+json_object *tw_text_entries(const json_object *job, const char *only, size_t width);
+
+json_object *tw_text_findings(const json_object *job, const char *only);
+
+/* A row for each rank, by their numbers, with the figures of the kind that is worst on it. */
+json_object *tw_text_rank_rows(const json_object *job, const char *only);
+
+/* A row for each node, whose `counts.live` is of the job's worst kind that the node holds. */
+json_object *tw_text_node_rows(const json_object *job, const char *only);
+
+/* The same for each job of a listing's array. */
+json_object *tw_text_job_rows(const json_object *jobs);
+
+/* A score for node rows: those that died or are lost, then what holds most. */
+double tw_text_node_concern(const json_object *node);
+
+/* A number of each block, or of its "counts", added up over the kinds. */
+int64_t tw_text_total(const json_object *job, const char *key);
+
+/* The rows of a JSON array, by `score` with the highest first and ties in their old order. The
+ * caller clears the list, whose items are borrowed. `score` may be NULL. */
+struct tw_list tw_text_sort_rows(const json_object *rows, double (*score)(const json_object *));
+
+/* The same as a new array. Takes over `rows`. */
+json_object *tw_text_sorted(json_object *rows, double (*score)(const json_object *));
+
+#endif
