@@ -7,7 +7,6 @@ export const KIND_NAMES = ['communicator', 'window', 'file', 'datatype', 'group'
   'errhandler', 'keyval'];
 const SHARE_COMMUNICATORS = ['communicator', 'window', 'file'];
 const WORST_FIRST = ['exhausted', 'leaking', 'misuse', 'holding', 'incomplete', 'other'];
-const NOTABLE_SHARE = 0.01; // of a limit
 
 /** The top level of a job is its datatypes' block.
  * @param {JobSummary} job @returns {[string, Block][]} */
@@ -25,13 +24,18 @@ export function liveAt(sites) {
   return sites.reduce((sum, site) => sum + site.counts.live, 0);
 }
 
+/** @param {Limit} limit */
+export function isMuchUsed(limit) {
+  return limit.reached || limit.used >= limit.limit / 100;
+}
+
 /** The limits that a kind counts toward and that are worth knowing, nearest first.
  * @param {Job} job @param {string} name */
 function notableLimits(job, name) {
   const share = (/** @type {Limit} */ limit) => Number(limit.reached) + limit.used / limit.limit;
   return job.limits.filter((limit) => (limit.resource === 'communicators'
     ? SHARE_COMMUNICATORS.includes(name) && (job.state === 'running' || share(limit) > 0)
-    : limit.resource === `${name}s` && share(limit) >= NOTABLE_SHARE))
+    : limit.resource === `${name}s` && isMuchUsed(limit)))
     .sort((a, b) => share(b) - share(a));
 }
 

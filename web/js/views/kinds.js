@@ -3,7 +3,7 @@
 /** @import { Job, Kind, Limit, Page } from '../types.js' */
 import { h } from '../dom.js';
 import { capitalized, formatCount, formatRate, listInWords, plural } from '../format.js';
-import { KIND_NAMES, isAllKeptOnce, wasUsed } from '../kinds.js';
+import { KIND_NAMES, isAllKeptOnce, isMuchUsed, wasUsed } from '../kinds.js';
 import { routeLink } from '../route.js';
 import { verdictLook } from '../verdict.js';
 import { card, emptyNote, meter, notice, verdictBadge } from './parts.js';
@@ -27,7 +27,7 @@ function limitUse(limit) {
  * @param {Kind} kind */
 function tileContent(kind) {
   const rises = kind.verdict === 'growing';
-  const limit = kind.limits.find((one) =>
+  const limit = kind.limits.filter(isMuchUsed).find((one) =>
     one.resource === `${kind.name}s` || rises || kind.condition === 'exhausted');
   return [
     h('span.kind-head', null, h('b', null, capitalized(`${kind.name}s`)), ' ', verdictBadge(kind)),

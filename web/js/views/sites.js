@@ -193,11 +193,12 @@ export function sitesView(page, job, kind) {
       oninput: (/** @type {Event} */ event) =>
         page.amend({ filter: /** @type {HTMLInputElement} */ (event.target).value }) }),
   ];
+  const isPartial = sites.length < total;
   const nothing = filter ? `No site matches “${filter}”.` : `No ${kind.noun} has been created.`;
   return card('Sites', tools,
     shown.length === 0 ? emptyNote(waiting ? 'Searching…' : nothing)
       : openableTable(siteColumns(page), shown, (site) => site.id, openId,
         (site) => siteDetail(kind, site)),
-    moreRowsFooter(page, shown.length, total - folded.size),
-    keptFooter(page, kind, kept, sites.length < total));
+    moreRowsFooter(page, shown.length, isPartial ? total : total - folded.size),
+    keptFooter(page, kind, kept, isPartial));
 }
