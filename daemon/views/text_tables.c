@@ -196,6 +196,23 @@ void tw_text_write_regions(FILE *out, const json_object *job, size_t limit)
     write_rest(out, (int64_t)tw_json_length(regions), limit, "region");
 }
 
+static struct tw_phrase remarks_on(const json_object *job)
+{
+    const json_object *limits = tw_json_get(job, "limits"), *limit;
+    struct tw_phrase remarks = {""};
+    if (*tw_json_text(job, "scheduler_id"))
+        remarks = tw_text_phrase("batch job %s", tw_json_text(job, "scheduler_id"));
+    for (size_t i = 0; (limit = tw_json_at(limits, i)); i++)
+        if (tw_json_bool(limit, "reached"))
+            tw_text_append(&remarks,
+                           tw_text_phrase("ran out of %s", tw_json_text(limit, "resource")).text);
+    if (tw_json_int(job, "misuse_count") > 0)
+        tw_text_append(&remarks, tw_text_plural(tw_json_int(job, "misuse_count"), "misuse").text);
+    if (!tw_json_bool(job, "complete"))
+        tw_text_append(&remarks, "incomplete");
+    return remarks;
+}
+
 void tw_text_write_jobs(FILE *out, json_object *jobs)
 {
     json_object *rows = tw_text_job_rows(jobs);
@@ -204,14 +221,7 @@ void tw_text_write_jobs(FILE *out, json_object *jobs)
                  "TIME", "RANKS", "STATE", "VERDICT", "LIVE", noun, "", "NAME");
     for (size_t i = 0; i < tw_json_length(rows); i++) {
         json_object *job = tw_json_at(rows, i);
-        struct tw_phrase remarks = {""};
-        if (*tw_json_text(job, "scheduler_id"))
-            remarks = tw_text_phrase("batch job %s", tw_json_text(job, "scheduler_id"));
-        if (tw_json_int(job, "misuse_count") > 0)
-            tw_text_append(&remarks,
-                           tw_text_plural(tw_json_int(job, "misuse_count"), "misuse").text);
-        if (!tw_json_bool(job, "complete"))
-            tw_text_append(&remarks, "incomplete");
+        struct tw_phrase remarks = remarks_on(job);
         tw_text_line(out, "%-*s  %-16.16s  %6s  %5lld  %-8s  %-10s  %9s %-*s  %s %s", width,
                      tw_json_text(job, "id"), tw_text_local_time(job, "started").text,
                      tw_text_span(tw_job_seconds(job)).text,

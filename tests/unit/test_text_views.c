@@ -246,7 +246,7 @@ static void what_used_up_a_limit_leads_though_it_has_freed_everything(void **sta
         assert_true(strstr(text, entry) < strstr(text, "9,000 datatypes   "));
         assert_int_equal(occurrences("windows   MPI_Make"), 1);
     }
-    json_object_put(job);
+    assert_contains(render(write_listing, job), "ocean (ran out of communicators)\n");
 }
 
 static void a_librarys_sites_for_one_line_are_one_entry(void **state)

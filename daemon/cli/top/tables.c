@@ -170,7 +170,7 @@ static void describe_finding(FILE *out, const json_object *finding, bool in_full
 /* It says what the count before it is of. */
 #define KIND_COLUMN                                                                                \
     {                                                                                              \
-        "", -TW_KIND_COLUMNS, .cell = tw_text_live_noun, .least_screen = 45, .is_kind = true       \
+        "", -TW_KIND_COLUMNS, .cell = tw_text_live_noun, .least_screen = 36, .is_kind = true       \
     }
 
 static const struct tw_column site_columns[] = {
@@ -221,7 +221,7 @@ static const struct tw_column job_columns[] = {
     {"STARTED", -16, .cell = started_cell, .least_screen = 80},
     {"STATE", -8, .field = "state"},
     {"VERDICT", -10, .field = "condition", .least_screen = 60},
-    {"LIVE", 11, .count = "live", .least_screen = 45},
+    {"LIVE", 11, .count = "live", .least_screen = 36},
     KIND_COLUMN,
     {"NAME", 0, .field = "name"},
     {0},
