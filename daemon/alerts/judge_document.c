@@ -3,7 +3,7 @@
 #include "alerts/measure.h"
 #include "document/headline.h"
 #include "document/vocabulary.h"
-#include "rules/kind_words.h"
+#include "model/kind_words.h"
 
 struct subject {
     const json_object *row; /* NULL if there is none */

@@ -2,17 +2,8 @@
 
 #include <microhttpd.h>
 
-#include "base/phrase.h"
 #include "document/vocabulary.h"
-
-static struct tw_phrase names_of(uint32_t kinds)
-{
-    struct tw_phrase names = {""};
-    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
-        if (kinds & TW_KIND_BIT(kind))
-            tw_text_append(&names, tw_kinds[kind].name);
-    return names;
-}
+#include "model/kind_words.h"
 
 bool tw_kind_parameter_read(const struct tw_api_call *call, struct tw_kind_parameter *asked)
 {
@@ -20,8 +11,8 @@ bool tw_kind_parameter_read(const struct tw_api_call *call, struct tw_kind_param
     int kind = word ? tw_kind_named(word) : TW_KIND_DATATYPE;
     if (kind < 0) {
         tw_http_reply_error(call->response, MHD_HTTP_BAD_REQUEST,
-                            "handle must be one of %s, not '%.40s'", names_of(TW_ALL_KINDS).text,
-                            word);
+                            "handle must be one of %s, not '%.40s'",
+                            tw_kinds_words(TW_ALL_KINDS, ", ").text, word);
         return false;
     }
     *asked = (struct tw_kind_parameter){kind, word != NULL};
@@ -46,7 +37,7 @@ bool tw_kind_parameter_is_watched(const struct tw_api_call *call, struct tw_kind
         return true;
     tw_http_reply_error(call->response, MHD_HTTP_CONFLICT,
                         "%s were not watched in this job; it watched %s",
-                        tw_kinds[asked.kind].plural, names_of(watched).text);
+                        tw_kinds[asked.kind].plural, tw_kinds_words(watched, ", ").text);
     return false;
 }
 

@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "client/source.h"
 #include "document/vocabulary.h"
-#include "rules/kind_words.h"
+#include "model/kind_words.h"
 #include "views/text_words.h"
 
 /* As monitoring plugins have them. */

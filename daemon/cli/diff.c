@@ -5,7 +5,7 @@
 #include "client/source.h"
 #include "document/vocabulary.h"
 #include "merge/sum.h"
-#include "rules/kind_words.h"
+#include "model/kind_words.h"
 #include "shim/common/hash.h"
 #include "views/text_parts.h"
 

@@ -49,9 +49,6 @@ static int watch(void)
     }
     plan.quiet |= child < 0; /* one line has said it all */
     exit_status = tw_finish(&session, exit_status);
-    if (exit_status == 0 && *session.doubt.text)
-        exit_status = TW_COMMAND_FAIL(TW_EXIT_CANNOT_JUDGE, "--fail-if cannot be judged: %s",
-                                      session.doubt.text);
     tw_finish_dismiss(deputy);
     tw_session_close(&session);
     return WIFSIGNALED(wait_status) ? wait_status : W_EXITCODE(exit_status, 0);

@@ -25,6 +25,15 @@ json_object *tw_text_lead(const json_object *stack)
     return tw_json_at(stack, lead_index(stack));
 }
 
+bool tw_stacks_share_users_part(const json_object *one, const json_object *other)
+{
+    size_t at = lead_index(one), other_at = lead_index(other);
+    bool is_same = tw_json_length(one) - at == tw_json_length(other) - other_at;
+    for (; is_same && at < tw_json_length(one); at++, other_at++)
+        is_same = json_object_equal(tw_json_at(one, at), tw_json_at(other, other_at));
+    return is_same;
+}
+
 /* A long C++ name loses its template and function arguments before it loses its end. */
 static struct tw_phrase short_function(const char *name)
 {

@@ -114,6 +114,24 @@ size_t tw_sites_frame_to_fix(const json_object *sites, const json_object *frames
     return index;
 }
 
+/* One call of a library may make handles at several sites. This adds those that fare like the
+ * culprit's, as far as they are listed. */
+static struct tw_figures figures_of_line(const struct culprit *culprit)
+{
+    const json_object *own = culprit->row, *sites = tw_json_get(culprit->block.json, "sites");
+    struct tw_figures sum = tw_figures_of(own);
+    for (size_t i = 0; tw_json_get(own, "via") && i < tw_json_length(sites); i++) {
+        const json_object *site = tw_json_at(sites, i);
+        struct tw_figures more = tw_figures_of(site);
+        if (site == own || more.trend.growing != sum.trend.growing || more.ignored_live ||
+            !tw_stacks_share_users_part(tw_json_get(own, "stack"), tw_json_get(site, "stack")))
+            continue;
+        sum.counts = tw_counts_plus(sum.counts, more.counts);
+        tw_trend_add(&sum.trend, more.trend);
+    }
+    return sum;
+}
+
 static const char *site_id_of(const json_object *row)
 {
     return tw_json_string(row, tw_json_get(row, "counts") ? "id" : "site_id");
@@ -231,7 +249,8 @@ static struct tw_phrase limit_words(const json_object *job, const json_object *l
     struct tw_phrase use =
         tw_kind_named(resource) == TW_KIND_FILE
             ? tw_text_phrase("%s open under a ulimit -n of %s", used.text, most.text)
-            : tw_text_phrase("%s of %s in use", used.text, most.text);
+            : tw_text_phrase("%s%s of %s in use", tw_limit_share(limit) < 0.99 ? "at least " : "",
+                             used.text, most.text);
     struct tw_phrase words = tw_text_phrase(
         "%s out of %s, with %s%s%s",
         is_running(job) ? "has run" : tw_text_phrase("%s, having run", ending_of(job).text).text,
@@ -256,11 +275,15 @@ static struct tw_phrase count_words(const json_object *job, const struct culprit
         return tw_text_phrase("has %s%s", live.text, holds_any ? ", no leak so far" : "");
     if (culprit->trouble != UNFREED || !tw_json_get(headline, "frame"))
         return tw_text_phrase("%s with %s", ending_of(job).text, live.text);
-    int64_t own = tw_json_count(culprit->row, "live");
+    int64_t own = tw_counts_live(figures_of_line(culprit).counts);
+    bool may_be_more =
+        tw_json_get(headline, "via") && tw_json_get(tw_json_get(block, "cut"), "sites");
     return tw_text_phrase("%s with %s, %s%s", ending_of(job).text, live.text,
                           own == tw_json_count(block, "live")
                               ? "made"
-                              : tw_text_phrase("%s of them made", tw_format_count(own).text).text,
+                              : tw_text_phrase("%s%s of them made", may_be_more ? "at least " : "",
+                                               tw_format_count(own).text)
+                                    .text,
                           place_words(headline, " in ").text);
 }
 
@@ -323,10 +346,10 @@ static void set_culprit(json_object *headline, const struct culprit *culprit,
                        is_limit && tw_json_get(row, "rank")
                            ? tw_text_phrase("%d", tw_rank_number_of(row)).text
                            : tw_row_blamed_ranks(row));
-    const json_object *grower = tw_json_bool(row, "growing") ? row : culprit->block.json;
+    struct tw_trend trend = tw_json_bool(row, "growing") ? figures_of_line(culprit).trend
+                                                         : tw_trend_of(culprit->block.json);
     tw_json_set_double(headline, "growth_per_minute",
-                       culprit->trouble == LEAK ? tw_json_double(grower, "growth_per_minute")
-                                                : NAN);
+                       culprit->trouble == LEAK ? trend.growth_per_minute : NAN);
     tw_json_set(headline, "seconds_left", NULL);
 }
 

@@ -54,8 +54,12 @@ void tw_limits_restore(struct tw_job *job, const json_object *rows)
     }
 }
 
+double tw_limit_share(const json_object *row)
+{
+    return fmax(0, fmin(1, tw_json_double(row, "used") / fmax(1, tw_json_double(row, "limit"))));
+}
+
 double tw_limit_nearness(const json_object *row)
 {
-    double share = tw_json_double(row, "used") / fmax(1, tw_json_double(row, "limit"));
-    return tw_json_bool(row, "reached") ? 2 + fmax(0, share) : fmin(share, 1);
+    return tw_limit_share(row) + (tw_json_bool(row, "reached") ? 2 : 0);
 }

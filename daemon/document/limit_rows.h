@@ -8,7 +8,8 @@
 json_object *tw_limits_to_json(const struct tw_job *job);
 void tw_limits_restore(struct tw_job *job, const json_object *rows);
 
-/* The share of a row's limit that is used; above 1 if it was reached, and else at most 1. */
+/* How much of a row's limit is used, from 0 to 1. The second puts those that were reached first. */
+double tw_limit_share(const json_object *row);
 double tw_limit_nearness(const json_object *row);
 
 #endif

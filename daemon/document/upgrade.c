@@ -50,6 +50,7 @@ void tw_document_upgrade(json_object *document)
     }
     for (size_t i = 0; i < tw_json_length(alerts); i++) {
         json_object *alert = tw_json_at(alerts, i);
+        tw_json_set_via(alert, tw_json_get(alert, "stack"));
         tw_json_set_string(alert, "level", "warning");
         tw_json_set(alert, "frame", json_object_get(tw_text_lead(tw_json_get(alert, "stack"))));
     }

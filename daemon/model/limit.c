@@ -80,7 +80,7 @@ const struct tw_site *tw_limit_holder(const struct tw_job *job, enum tw_kind lim
             most = live;
             by_live = site;
         }
-        if (is_there && (!by_peak || site->peak > by_peak->peak))
+        if (!by_peak || site->peak > by_peak->peak)
             by_peak = site;
     }
     /* Destructors may have freed everything after the failure. */

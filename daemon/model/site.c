@@ -134,7 +134,7 @@ size_t tw_site_frame_to_fix(const struct tw_job *job, const struct tw_site *site
     for (size_t i = 0; tw_calls[site->call].creates && i < job->sites.count; i++) {
         const struct tw_site *other = job->sites.items[i];
         struct tw_figures figures = tw_site_figures(other);
-        if (tw_figures_are_tidy(&figures))
+        if (tw_figures_are_tidy(&figures) && tw_site_kind(other) == tw_site_kind(site))
             frame = tw_stack_frame_to_fix(&site->stack, frame, &other->stack);
     }
     return frame;

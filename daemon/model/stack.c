@@ -59,6 +59,9 @@ static bool is_same_place(const struct tw_frame *a, const struct tw_frame *b)
 size_t tw_stack_frame_to_fix(const struct tw_stack *leak, size_t frame, const struct tw_stack *tidy)
 {
     size_t own = tw_stack_lead(leak), other = tw_stack_lead(tidy);
+    /* A library frees some handles of its own at any call, which says nothing of the others. */
+    if (own > 0 && other > 0)
+        own = other = 0;
     while (own < leak->depth && other < tidy->depth &&
            is_same_place(&leak->frames[own], &tidy->frames[other]))
         own++, other++;

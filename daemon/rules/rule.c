@@ -5,7 +5,7 @@
 
 #include "base/quantity.h"
 #include "base/words.h"
-#include "rules/kind_words.h"
+#include "model/kind_words.h"
 
 #define EXAMPLES                                                                                   \
     "'live > 10k', 'rank communicator live >= 500', 'site growth > 100/min for 5m' or "            \

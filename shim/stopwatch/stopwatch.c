@@ -150,7 +150,7 @@ static long long count(struct name name)
 TW_EXPORT long long typewatch_stopwatch_v1(int operation, const char *text, size_t length)
 {
     tw_rank_start();
-    if (!text || !tw_rank_is_counting())
+    if (!text || !tw_rank_is_counting() || !tw_journal_watches(TW_KIND_DATATYPE))
         return -1;
     struct name name = {text,
                         strnlen(text, length < TW_WIRE_MAX_NAME ? length : TW_WIRE_MAX_NAME - 1)};

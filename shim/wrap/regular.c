@@ -241,12 +241,19 @@ static void before_free(struct tw_wrapped_call *wrapped)
         count_callback(wrapped);
 }
 
+/* MPI_File_close may report an error in writing, and yet have closed the file. */
+static bool is_gone(enum tw_kind kind, int result, uintptr_t pointer)
+{
+    return result == TW_MPI_SUCCESS || tw_argument_handle(kind, 'p', pointer) == tw_mpi.null[kind];
+}
+
 static void after_free(struct tw_wrapped_call *wrapped)
 {
-    if (wrapped->result == TW_MPI_SUCCESS && wrapped->release.outcome != TW_RELEASE_UNKNOWN)
+    bool is_freed = is_gone(wrapped->kind, wrapped->result, wrapped->arguments[0]);
+    if (is_freed && wrapped->release.outcome != TW_RELEASE_UNKNOWN)
         return;
     tw_lock();
-    if (wrapped->result != TW_MPI_SUCCESS)
+    if (!is_freed)
         tw_count_free_undone(wrapped->kind, wrapped->handle, wrapped->release);
     else if (wrapped->late)
         tw_count_free(wrapped->kind, wrapped->handle, wrapped->site);
@@ -256,7 +263,7 @@ static void after_free(struct tw_wrapped_call *wrapped)
     tw_unlock();
 }
 
-/* `made_at` is NULL if nothing was counted. */
+/* `made_at` is NULL if there is nothing to undo. */
 static __attribute__((noinline)) void undo_fast_free(enum tw_call call, struct tw_site *site,
                                                      uintptr_t handle, struct tw_site *made_at,
                                                      bool committed)
@@ -295,7 +302,8 @@ static TW_INLINE int release(enum tw_call call, struct tw_target *target,
     if (fast_path_call(call, routine, arguments, tw_wrapped_call_digest(&rows[call], handle),
                        &result) &&
         TW_UNLIKELY(result != TW_MPI_SUCCESS))
-        undo_fast_free(call, site, handle, held.site, held.committed);
+        undo_fast_free(call, site, handle, is_gone(kind, result, arguments[0]) ? NULL : held.site,
+                       held.committed);
     return result;
 }
 

@@ -102,6 +102,8 @@ def check_case(box, case, mpi, flags=(), python=None):
     done, job = watch_case(box, case, mpi, flags, python)
     assert done.returncode == 0 or case.may_abort, done.stderr
     assert job["complete"] == case.is_complete, job["incomplete_reasons"]
+    assert all(block["complete"] for block in job["handles"].values())
+    assert not any(block["findings"] for block in job["handles"].values())
     assert job["rank_count"] == case.ranks
     assert job["counts"]["live"] == case.live
     assert case.created in (None, job["counts"]["created"])

@@ -3,6 +3,7 @@ import re
 from pathlib import Path
 
 from harness import MPICH
+from kinds import assert_is_exact_and_blameless
 
 TESTS = next(Path("/usr/lib").glob("*/scalapack/mpich-tests"))
 LU_INPUT = ["'LU'", "'MPI'", "'LU.out'", "6", "3", "50 100 200", "50 100 200", "2", "4 8", "1", "3",
@@ -34,5 +35,6 @@ def watch_scalapack(box, program, flags=()):
     assert done.returncode == 0, done.stderr
     assert re.search(r" [1-9][0-9]* tests completed and passed", done.stdout)
     assert set(re.findall(r"([0-9]+) tests completed and failed", done.stdout)) == {"0"}
-    assert job["complete"] and not job["findings"]
+    assert_is_exact_and_blameless(job)
+    assert not job["alerts"]
     return job

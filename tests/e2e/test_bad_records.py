@@ -7,7 +7,7 @@ from harness import wait_for
 
 SOME_FRAME = [("f", "f.py", 1)]
 BAD_FIRST_PACKETS = {
-    "unknown protocol version 2 (this daemon speaks 1)": wire.hello("other", version=2),
+    "unknown protocol version 3 (this daemon speaks 1 to 2)": wire.hello("other", version=3),
     "a hello that is not typewatch's": wire.hello("other", magic=7),
     "the first one must be a hello": wire.process(),
     "'../up' is not a job id": wire.hello("../up"),
@@ -20,7 +20,8 @@ BAD_LATER_PACKETS = {
     "unknown type 99": wire.record(99),
     "type 5 with length 16": wire.record(wire.TOTAL, bytes(8)),
     "type 2 with length 56": wire.process()[:48],
-    "unknown kind of handle 9": wire.record(wire.PROCESS, bytes(48), handle=9),
+    "unknown kind of handle 99": wire.record(wire.PROCESS, bytes(48), handle=99),
+    "unknown kind of handle 0": wire.record(wire.KIND, bytes(40), handle=0),
     "a string runs past its end": wire.record(wire.NAME, bytes(8) + b"unending"),
     "site 4, which was never sent": wire.total(4, 1),
     "site 5 came before 1": wire.site(5, SOME_FRAME),

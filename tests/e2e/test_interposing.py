@@ -142,5 +142,6 @@ def test_the_shim_needs_only_the_c_runtime_and_shadows_nothing_else():
     needed = re.findall(r"NEEDED\s+(\S+)", words("objdump", "-p"))
     assert needed and all(re.match(r"lib(c|dl|pthread)\.so|ld-linux", name) for name in needed)
     exported = words("nm", "-D", "--defined-only", "--format=just-symbols").split()
-    assert [name for name in exported if not re.match("P?MPI_|typewatch_", name)] == ["dlclose"]
+    others = [name for name in exported if not re.match("P?MPIX?_|typewatch_|TYPEWATCH_", name)]
+    assert others == ["dlclose"]
     assert "MPI_Session_init" not in exported

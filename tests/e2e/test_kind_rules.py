@@ -60,6 +60,7 @@ def test_the_choice_and_the_rules_reach_other_nodes():
     (["--watch", ""], None, ["--watch: the list is empty", ", ".join(KINDS)]),
     ([], "session", ["TYPEWATCH_WATCH: 'session' is not a kind", ", ".join(KINDS)]),
     (["--watch", "info", "--fail-if", "leak"], None, ["'leak' is about datatypes", "(info)"]),
+    (["--watch", "info", "--trace", "traces"], None, ["add datatype to --watch"]),
     (["--alert", "rank op live > 1"], "info", ["about ops", "add op to TYPEWATCH_WATCH"])])
 def test_a_wrong_choice_is_refused_before_the_job(box, flags, variable, words):
     done = box.typewatch("run", *flags, "touch", "started", env={"TYPEWATCH_WATCH": variable})

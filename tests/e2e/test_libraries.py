@@ -5,6 +5,7 @@ import pytest
 
 from cases import lead, place
 from harness import MPICH, marked_line
+from kinds import findings
 from scalapack import watch_scalapack
 
 
@@ -18,7 +19,9 @@ def hdf5_flags(linking):
 def test_hdf5(box, linking):
     done, job = box.watch(MPICH.launch(2, box.build("hdf5_write.c", *hdf5_flags(linking))))
     assert done.returncode == 0, done.stderr
-    assert job["verdict"] == "clean" and not job["findings"]
+    assert job["verdict"] == job["condition"] == "clean" and not findings(job)
+    (opener,) = [site for site in job["handles"]["file"]["sites"] if site["counts"]["created"]]
+    assert opener["via"] == ("libhdf5_mpich" if linking == "shared" else "H5Fcreate")
     assert not any(site["stack"][0]["user"] for site in job["sites"])
     assert all(("libhdf5" in site["stack"][0]["object"]) == (linking == "shared")
                for site in job["sites"])

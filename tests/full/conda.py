@@ -27,6 +27,7 @@ def mpich(environment, fortran, abi=""):
 NEW_GFORTRAN = tool("mpich5", "gfortran")
 MPICH_4 = mpich("mpich4", NEW_GFORTRAN)
 MPICH_5 = mpich("mpich5", NEW_GFORTRAN)
+FENICS = mpich("fenics", None)
 STANDARD_ABI = mpich("mpich5", None, "_abi")  # it has no Fortran
 OPENMPI_5 = Mpi("openmpi5", wrapper("openmpi5", "mpicc", "OMPI_CC", "gcc"),
                 wrapper("openmpi5", "mpicxx", "OMPI_CXX", "g++"),

@@ -3,6 +3,7 @@ import pytest
 
 from cases import lead, leaking, place
 from conda import MPICH_4, MPICH_5, python, tool
+from kinds import assert_is_exact_and_blameless
 from scalapack import watch_scalapack
 
 DMDA = """\
@@ -29,7 +30,8 @@ def tally(job, number=0):
 def watch(box, mpi, *command):
     done, job = box.watch(mpi.launch(2, *command))
     assert done.returncode == 0, done.stderr
-    assert job["complete"] and not job["findings"]
+    assert_is_exact_and_blameless(job)
+    assert not job["alerts"]
     return done, job
 
 

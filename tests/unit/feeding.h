@@ -155,15 +155,18 @@ static inline bool rig_adds_up(const struct rig *rig)
 {
     const struct tw_list *lists[] = {&rig->job->sites, &rig->job->call_paths};
     uint64_t created = 0, freed = 0;
-    for (size_t kind = 0; kind < 2; kind++) {
-        for (size_t i = 0; i < lists[kind]->count; i++) {
-            const struct tw_site *site = lists[kind]->items[i];
+    for (size_t list = 0; list < 2; list++) {
+        for (size_t i = 0; i < lists[list]->count; i++) {
+            const struct tw_site *site = lists[list]->items[i];
             created += (uint64_t)site->usage.counts.created;
             freed += (uint64_t)site->usage.counts.freed;
         }
     }
-    return created == (uint64_t)rig->job->kinds[TW_KIND_DATATYPE].counts.created &&
-           freed == (uint64_t)rig->job->kinds[TW_KIND_DATATYPE].counts.freed;
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++) {
+        created -= (uint64_t)rig->job->kinds[kind].counts.created;
+        freed -= (uint64_t)rig->job->kinds[kind].counts.freed;
+    }
+    return created == 0 && freed == 0;
 }
 
 #endif

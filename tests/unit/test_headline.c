@@ -86,9 +86,9 @@ static void a_helper_is_blamed_only_if_no_other_caller_frees(void **state)
         int freed;
         const char *blamed;
     } cases[] = {
-        {"cdm", "cem", 70, "d"},   {"cdm", "cdr", 70, "m"},  {"cdm", "csm", 0, "c"},
-        {"cdm", "rdm", 70, "c"},   {"cdm", "cdmo", 70, "c"}, {"Hcdm", "cem", 70, "d"},
-        {"cXdm", "cYem", 70, "d"},
+        {"cdm", "cem", 70, "d"},   {"cdm", "cdr", 70, "m"},   {"cdm", "csm", 0, "c"},
+        {"cdm", "rdm", 70, "c"},   {"cdm", "cdmo", 70, "c"},  {"Hcdm", "cem", 70, "d"},
+        {"cXdm", "cYem", 70, "d"}, {"Hcdm", "Hcem", 70, "d"}, {"Hcdm", "Kcem", 70, "c"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         json_object *job = node("n1", 0, 1);
@@ -118,6 +118,71 @@ static void summaries_keep_the_line_that_their_cut_lists_could_not_tell(void **s
                     "leaking 12 datatypes a minute in d (f.c:100) on ranks 0-1");
 }
 
+static void the_sites_of_one_call_of_a_library_are_one_leak(void **state)
+{
+    (void)state;
+    json_object *job = node("n1", 0, 1);
+    for (const char *const *path = (const char *[]){"ALcm", "BLcm", "ALcr", NULL}; *path; path++) {
+        json_object *site = with(add_path(job, *path, 90, 0),
+                                 "'via': 'libgrid', 'growing': true, "
+                                 "'growth_per_minute': %d",
+                                 (*path)[3] == 'm' ? 30 : 5);
+        with(tw_json_at(tw_json_get(site, "stack"), 1), "'object': '/usr/lib/libgrid.so.3'");
+    }
+    with(job, "'state': 'running', 'verdict': 'growing'");
+    assert_contains(tw_json_text(headline_of(job), "text"),
+                    "leaking 60 datatypes a minute in c (f.c:99) via libgrid on rank 0");
+}
+
+static json_object *add_block(json_object *job, const char *kind, int live, double rate)
+{
+    json_object *block = node("n1", 0, 1);
+    with(add_site(block, kind, live, 0), "'handle': '%s', 'growing': %s, 'growth_per_minute': %f",
+         kind, rate > 0 ? "true" : "false", rate);
+    with(block, "'verdict': '%s', 'growth_per_minute': %f", rate > 0 ? "growing" : "unfreed", rate);
+    if (!tw_json_get(job, "handles"))
+        with(job, "'handles': {}");
+    return tw_json_set(tw_json_get(job, "handles"), kind, block);
+}
+
+static void kinds_are_weighed_by_their_harm(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *worse;
+        int live;
+        double rate;
+        const char *other;
+        int other_live;
+        double other_rate;
+    } cases[] = {
+        {"communicator", 50, 9, "group", 900000, 60000}, {"info", 50, 100, "group", 50, 110},
+        {"group", 50, 20, "communicator", 900, 0},       {"communicator", 40, 0, "group", 900, 0},
+        {"info", 3000, 0, "communicator", 4, 0},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        json_object *job = node("n1", 0, 1);
+        add_block(job, cases[i].other, cases[i].other_live, cases[i].other_rate);
+        add_block(job, cases[i].worse, cases[i].live, cases[i].rate);
+        assert_string_equal(tw_json_text(headline_of(job), "handle"), cases[i].worse);
+    }
+}
+
+static void a_limit_that_was_reached_comes_before_any_leak(void **state)
+{
+    (void)state;
+    json_object *job = with(node("n1", 0, 1), "'state': 'died', 'limits': [], 'misuse_count': 0");
+    add_block(job, "communicator", 50, 900);
+    with(add_row(job, "limits"),
+         "'resource': 'communicators', 'limit': 2046, 'used': 1020, 'rank': 5, 'reached': true, "
+         "'handle': 'file', 'frame': {'function': 'save', 'file': 'io.c', 'line': 7}");
+    json_object *headline = headline_of(job);
+    assert_string_equal(tw_json_text(headline, "level"), "critical");
+    assert_string_equal(tw_json_text(headline, "text"),
+                        "ocean died after 2h04m, having run out of communicators, with at least "
+                        "1,020 of 2,046 in use on rank 5: save (io.c:7) held the most, as files");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -126,6 +191,9 @@ int main(void)
         cmocka_unit_test(the_fastest_leak_is_blamed_and_not_the_largest_or_an_ignored_one),
         cmocka_unit_test(a_helper_is_blamed_only_if_no_other_caller_frees),
         cmocka_unit_test(summaries_keep_the_line_that_their_cut_lists_could_not_tell),
+        cmocka_unit_test(the_sites_of_one_call_of_a_library_are_one_leak),
+        cmocka_unit_test(kinds_are_weighed_by_their_harm),
+        cmocka_unit_test(a_limit_that_was_reached_comes_before_any_leak),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     headline_of(NULL);

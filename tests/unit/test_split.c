@@ -13,6 +13,11 @@ enum {
     SECONDS = 70,
 };
 
+static const enum tw_call calls[SITES + 1] = {
+    TW_CALL_Type_vector, TW_CALL_Type_vector, TW_CALL_Type_vector,
+    TW_CALL_Type_vector, TW_CALL_Comm_dup,    TW_CALL_Comm_group,
+    TW_CALL_Comm_dup,    TW_CALL_File_open,   TW_CALL_Type_free};
+
 /* Sites share two helpers, so that the line to fix depends on what other nodes did. */
 static struct tw_site *helper_site(struct tw_job *job, enum tw_call call, int number)
 {
@@ -25,14 +30,25 @@ static struct tw_site *helper_site(struct tw_job *job, enum tw_call call, int nu
 static struct tw_rank *join(struct tw_job *job, int number, unsigned seed)
 {
     struct tw_rank *rank = tw_rank_add(job, 1000 + number, 1, 1, EPOCH);
+    int64_t hoard = rand_r(&seed) % 40 ? 0 : 99000;
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        tw_rank_set_kind(
+            rank, kind,
+            &(struct tw_wire_kind){.peak = 9000,
+                                   .limit = 100000,
+                                   .refused_at = kind == TW_KIND_COMMUNICATOR ? hoard : 0,
+                                   .gaps = kind == TW_KIND_GROUP && number == 3});
     tw_rank_set_process(rank, &(struct tw_wire_process){.rank = number,
                                                         .world_size = RANKS,
                                                         .peak = 9000 + rand_r(&seed) % 99,
                                                         .rss_bytes = 1 + rand_r(&seed) % 99});
     for (int site = 0; site <= SITES; site++) {
-        enum tw_call call = site < SITES ? TW_CALL_Type_vector : TW_CALL_Type_free;
+        enum tw_call call = calls[site];
         tw_tally_place(tw_rank_add_tally(rank, call), helper_site(job, call, site));
     }
+    struct tw_tally *hoarder = tw_rank_add_tally(rank, TW_CALL_Comm_split);
+    tw_tally_place(hoarder, helper_site(job, hoarder->call, 20));
+    tw_tally_set(hoarder, (struct tw_usage){{hoard, 0, 0}, hoard, 0}, hoard, hoard);
     tw_tally_set(rank->tallies.items[SITES],
                  (struct tw_usage){.calls = 3, .nanoseconds = 1000 * number}, 0, 0);
     for (int count = rand_r(&seed) % 3; count > 0; count--) {
@@ -143,17 +159,19 @@ static void assert_same(json_object *one, json_object *merged, const char *path)
 static void a_split_job_merges_to_the_whole(void **state)
 {
     (void)state;
-    int leaks = 0, callers_named = 0;
+    int leaks = 0, limits = 0, callers_named = 0;
     for (unsigned seed = 1; seed <= 200; seed++) {
         json_object *one = play(seed, 1), *merged = play(seed, 2 + (int)seed % 5);
         assert_same(one, merged, tw_text_phrase("/seed %u", seed).text);
         leaks += tw_json_is(one, "condition", "leaking");
+        limits += tw_json_is(one, "condition", "exhausted");
         callers_named +=
             tw_json_is(tw_json_get(tw_json_get(one, "headline"), "frame"), "function", "caller");
         json_object_put(one);
         json_object_put(merged);
     }
     assert_in_range(leaks, 50, 190);
+    assert_in_range(limits, 10, 60);
     assert_in_range(callers_named, 20, 180);
 }
 

@@ -23,7 +23,7 @@
  * @typedef {{id: string, rule: string, state: string, host: string, started: string,
  *   ended: string | null, site_id: string | null, rank_ranges: string, live: number,
  *   growth_per_minute: number, rss_bytes: number, stack: Frame[] | null,
- *   handle?: string, text?: string}} Alert
+ *   handle?: string, text?: string, via?: string | null}} Alert
  * @typedef {{name: string, path: string[], entries: number, created: number, freed: number,
  *   net_live: number, seconds: number, unmatched_ends: number}} Region
  * @typedef {{time: string, counts: Counts, low: number, high: number, rss_bytes: number}} Sample

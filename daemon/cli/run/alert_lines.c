@@ -5,7 +5,7 @@
 #include "document/alert.h"
 #include "document/frame_words.h"
 #include "document/vocabulary.h"
-#include "rules/kind_words.h"
+#include "model/kind_words.h"
 
 enum {
     PLACE_WIDTH = 120

@@ -104,6 +104,7 @@ static int judge(const struct tw_list *rules, const json_object *job)
         return TW_EXIT_CANNOT_JUDGE;
     }
     int status = 0;
+    struct tw_phrase doubt = {""};
     for (size_t i = 0; i < rules->count; i++) {
         struct tw_rule rule;
         if (tw_rule_parse_instant(rules->items[i], &rule, NULL) != 0)
@@ -113,7 +114,10 @@ static int judge(const struct tw_list *rules, const json_object *job)
             tw_log("FAILED '%s': %s", rule.text, judgement.words.text);
             status = TW_EXIT_RULE_HOLDS;
         }
+        doubt = *doubt.text ? doubt : judgement.doubt;
     }
+    if (status == 0 && *doubt.text)
+        return TW_COMMAND_FAIL(TW_EXIT_CANNOT_JUDGE, "--fail-if cannot be judged: %s", doubt.text);
     return status;
 }
 

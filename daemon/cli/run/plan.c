@@ -12,7 +12,7 @@
 #include "cli/run/launcher_env.h"
 #include "client/locate.h"
 #include "model/identity.h"
-#include "rules/kind_words.h"
+#include "model/kind_words.h"
 #include "rules/rule.h"
 #include "shim/common/environment.h"
 #include "shim/common/wire.h"
@@ -126,6 +126,9 @@ int tw_plan_settle(struct tw_plan *plan, const struct tw_settings_flags *flags,
     if (choose_kinds(plan, error) != 0 || refuse_unwatched(plan, &flags->rules, error) != 0 ||
         refuse_unwatched(plan, &plan->settings.fail_if, error) != 0)
         return -1;
+    if (plan->trace && !(plan->watched & TW_KIND_BIT(TW_KIND_DATATYPE)))
+        return tw_fail(error, "--trace records datatype calls, so add datatype to %s",
+                       plan->watch ? "--watch" : TW_ENV_WATCH);
     tw_launch_detect(&plan->launch);
     /* A shell from `srun --pty` counts as a rank, and what is run in it does not. */
     plan->inside =

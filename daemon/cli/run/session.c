@@ -11,7 +11,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "alerts/judge_document.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/process.h"
@@ -251,15 +250,6 @@ json_object *tw_session_end(struct tw_session *session, int exit_status, struct 
     return ask(session, "/control/end", body, END_SECONDS, error);
 }
 
-static void find_doubt(struct tw_session *session, const json_object *job)
-{
-    const struct tw_list *rules = &session->plan->settings.fail_if;
-    struct tw_rule rule;
-    for (size_t i = 0; !*session->doubt.text && i < rules->count; i++)
-        if (tw_rule_parse_instant(rules->items[i], &rule, NULL) == 0)
-            session->doubt = tw_rule_judge(&rule, job).doubt;
-}
-
 void tw_session_conclude(struct tw_session *session, const json_object *job)
 {
     if (session->dedup.notify) {
@@ -267,7 +257,6 @@ void tw_session_conclude(struct tw_session *session, const json_object *job)
         tw_alert_dedup_end(&session->dedup, tw_clock_now());
         print_alerts(session);
     }
-    find_doubt(session, job);
     if (session->notifier && !tw_notifier_flush(session->notifier, DELIVERY_SECONDS))
         tw_log("warning: gave up delivering alerts after %d s", DELIVERY_SECONDS);
 }

@@ -18,7 +18,6 @@ struct tw_session {
     struct tw_alert_dedup dedup; /* without `notify`, no alerts are passed on */
     struct tw_notifier *notifier;
     json_object *unprinted; /* the alerts of the present poll, or NULL */
-    struct tw_phrase doubt; /* why a --fail-if rule's own kind could not be judged; else "" */
 
     pthread_t thread;
     int dismissal_fd; /* an eventfd, or -1 if there is no thread */
@@ -34,8 +33,7 @@ void tw_session_follow(struct tw_session *session);
 /* Tells the daemon that COMMAND has ended. Returns its answer, or NULL. */
 json_object *tw_session_end(struct tw_session *session, int exit_status, struct tw_error *error);
 
-/* Passes on the last alerts of the job's final document, waits a while for their delivery,
- * and sets `doubt`. */
+/* Passes on the last alerts of the job's final document, and waits a while for their delivery. */
 void tw_session_conclude(struct tw_session *session, const json_object *job);
 
 void tw_session_close(struct tw_session *session);

@@ -6,7 +6,6 @@ import { alertEpisodes, alertKind } from '../episodes.js';
 import {
   formatBytes, formatCount, formatMoment, formatRate, plural, spacedRanges, toSeconds,
 } from '../format.js';
-import { viaOfSite } from '../kinds.js';
 import { routeLink } from '../route.js';
 import { badge, card, emptyNote, facts, moreRowsFooter, rowLimit, stackBlock } from './parts.js';
 
@@ -42,7 +41,7 @@ function alertEntry(job, alert) {
       ['Node', alert.host],
       ['Also on', alert.otherNodes > 0 && plural(alert.otherNodes, 'other node')],
     ]),
-    stackBlock('Top site', alert.stack, viaOfSite(job, alert.site_id)));
+    stackBlock('Top site', alert.stack, alert.via));
 }
 
 /** @param {Page} page @param {Job} job */

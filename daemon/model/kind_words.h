@@ -1,6 +1,6 @@
 /* kind_words.h: sets of kinds in words. */
-#ifndef TW_RULES_KIND_WORDS_H
-#define TW_RULES_KIND_WORDS_H
+#ifndef TW_MODEL_KIND_WORDS_H
+#define TW_MODEL_KIND_WORDS_H
 
 #include "base/phrase.h"
 #include "shim/common/kinds.h"

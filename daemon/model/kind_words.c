@@ -1,4 +1,4 @@
-#include "rules/kind_words.h"
+#include "model/kind_words.h"
 
 struct tw_phrase tw_kinds_words(uint32_t kinds, const char *separator)
 {
