@@ -53,12 +53,8 @@ static void adopt(const struct tw_mpi *mpi)
 {
     tw_mpi_adopt(mpi);
     tw_ceilings_publish();
-    uint32_t missed = mpi->abi == TW_ABI_UNKNOWN ? 0 : tw_optional_names_follow(mpi->code);
-    tw_lock();
-    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
-        if (missed & TW_KIND_BIT(kind))
-            tw_journal_note_kind_gap(kind, TW_KIND_GAP_OPTIONAL);
-    tw_unlock();
+    if (mpi->abi != TW_ABI_UNKNOWN)
+        tw_journal_note_kind_gaps(tw_optional_names_follow(mpi->code), TW_KIND_GAP_OPTIONAL);
     library = mpi->code;
     tw_rank_mode = mpi->abi == TW_ABI_UNKNOWN ? TW_RANK_FORWARDING : TW_RANK_COUNTING;
 }

@@ -54,6 +54,8 @@ static const struct {
      " that typewatch did not see being made, so it may hold more than were counted."},
     {TW_KIND_GAP_OPTIONAL, "Some calls that make ",
      ", which only newer MPIs have, could not be watched from the start."},
+    {TW_KIND_GAP_BYPASSED, "A plugin that bypasses typewatch (by RTLD_DEEPBIND) makes or frees ",
+     ", which were not counted."},
     {TW_KIND_GAP_SOME_RANKS, "Only some of the ranks watched ", "."},
 };
 

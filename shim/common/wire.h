@@ -117,6 +117,7 @@ enum tw_wire_kind_gap {
     TW_KIND_GAP_BINDING = 1 << 0,  /* a language binding makes them without MPI's C calls */
     TW_KIND_GAP_UNSEEN = 1 << 1,   /* one was freed that the shim had not seen being made */
     TW_KIND_GAP_OPTIONAL = 1 << 2, /* some optional calls were not watched from the start */
+    TW_KIND_GAP_BYPASSED = 1 << 3, /* a plugin's calls go straight to MPI */
 };
 
 /* One for each kind that the rank watches, before its first PROCESS. */

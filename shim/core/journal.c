@@ -223,11 +223,15 @@ void tw_journal_note_gap(enum tw_wire_gap gap)
     }
 }
 
-void tw_journal_note_kind_gap(enum tw_kind kind, enum tw_wire_kind_gap gap)
+void tw_journal_note_kind_gaps(uint32_t kinds, enum tw_wire_kind_gap gap)
 {
-    struct tw_journal_kind *own = &tw_journal.kinds[kind];
-    if (own->record && !(own->record->gaps & gap)) {
-        own->record->gaps |= gap;
-        tw_journal_touch(&own->changing);
+    for (; kinds; kinds &= kinds - 1) {
+        struct tw_journal_kind *own = &tw_journal.kinds[__builtin_ctz(kinds)];
+        tw_lock();
+        if (own->record && !(own->record->gaps & gap)) {
+            own->record->gaps |= gap;
+            tw_journal_touch(&own->changing);
+        }
+        tw_unlock();
     }
 }

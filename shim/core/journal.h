@@ -101,6 +101,8 @@ static inline unsigned tw_journal_event_count(void)
 void tw_journal_touch_process(void);
 
 void tw_journal_note_gap(enum tw_wire_gap gap);
-void tw_journal_note_kind_gap(enum tw_kind kind, enum tw_wire_kind_gap gap);
+
+/* For a set of kinds. Takes tw_lock itself. */
+void tw_journal_note_kind_gaps(uint32_t kinds, enum tw_wire_kind_gap gap);
 
 #endif

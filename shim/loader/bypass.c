@@ -11,10 +11,11 @@ enum {
     MAX_UNDECIDED = 16
 };
 
-enum binding {
-    ORDINARY,
-    UNDECIDED, /* it is bound lazily, and has made no watched call yet */
-    DIRECT,
+/* How an object's watched calls are bound. Zeroed, they all come to the shim. */
+struct binding {
+    uint32_t direct_kinds; /* of the calls that go straight to `library` */
+    uintptr_t library;
+    bool is_undecided; /* it is bound lazily, and has not made all of its calls yet */
 };
 
 /* Only inside a visit, and true while the loader's counts are these. */
@@ -51,18 +52,16 @@ static const struct {
     {TW_KIND_ERRHANDLER, "_ZN3MPI4File17Create_errhandler"},
 };
 
-static void look_for_unseen_constructors(const struct link_map *object)
+static uint32_t unseen_kinds_of(const struct link_map *object)
 {
-    if (tw_rank_mode != TW_RANK_COUNTING || tw_mpi.abi != TW_ABI_OPEN_MPI ||
+    uint32_t kinds = 0;
+    if (tw_mpi.abi != TW_ABI_OPEN_MPI ||
         !(tw_object_imports(object, "mpi_") || tw_object_imports(object, "_ZN3MPI")))
-        return;
-    for (size_t i = 0; i < sizeof unseen_constructors / sizeof *unseen_constructors; i++) {
-        if (!tw_object_imports(object, unseen_constructors[i].prefix))
-            continue;
-        tw_lock();
-        tw_journal_note_kind_gap(unseen_constructors[i].kind, TW_KIND_GAP_BINDING);
-        tw_unlock();
-    }
+        return 0;
+    for (size_t i = 0; i < sizeof unseen_constructors / sizeof *unseen_constructors; i++)
+        if (tw_object_imports(object, unseen_constructors[i].prefix))
+            kinds |= TW_KIND_BIT(unseen_constructors[i].kind);
+    return kinds;
 }
 
 static bool is_caller(const struct link_map *object)
@@ -71,46 +70,53 @@ static bool is_caller(const struct link_map *object)
            !tw_mpi_library_of(object) && !tw_module_is_mpi_plugin(object->l_name);
 }
 
-static enum binding binding_of(const struct link_map *object, uintptr_t *library)
+static struct binding binding_of(const struct link_map *object)
 {
-    enum binding binding = ORDINARY;
+    struct binding binding = {0};
     if (!is_caller(object))
-        return ORDINARY;
+        return binding;
     for (struct tw_slot slot = {0}; tw_object_next_mpi_slot(object, &slot);) {
         int call = tw_call_find(slot.name + (slot.name[0] == 'P'));
         if (call < 0 || tw_calls[call].is_optional)
             continue;
         const struct link_map *bound_to = tw_slot_bound_to(&slot);
-        if (bound_to == tw_loader_self())
-            return ORDINARY;
-        if (!bound_to || bound_to == object)
-            binding = UNDECIDED;
-        else if ((*library = tw_mpi_library_of(bound_to)))
-            return DIRECT;
+        uintptr_t library = bound_to == object ? 0 : tw_mpi_library_of(bound_to);
+        if (bound_to == tw_loader_self() && !binding.direct_kinds)
+            return (struct binding){0};
+        binding.is_undecided |= !bound_to || bound_to == object;
+        if (library) {
+            binding.direct_kinds |= TW_KIND_BIT(tw_calls[call].kind);
+            binding.library = library;
+        }
     }
     /* What was loaded with the executable is sure to find the shim first. */
-    return tw_scope_is_global(object) && !tw_scope_root(object) ? ORDINARY : binding;
+    binding.is_undecided &= !tw_scope_is_global(object) || tw_scope_root(object);
+    return binding;
 }
 
 bool tw_bypass_is_watched_caller(const struct link_map *object)
 {
-    uintptr_t library;
-    return is_caller(object) && binding_of(object, &library) != DIRECT;
+    return is_caller(object) && !binding_of(object).direct_kinds;
 }
 
-static enum binding look_at(const struct link_map *object, struct search *search)
+/* Returns whether the object must be looked at again. */
+static bool look_at(const struct link_map *object, struct search *search)
 {
-    uintptr_t library = 0;
-    enum binding binding = binding_of(object, &library);
-    look_for_unseen_constructors(object);
-    if (binding == DIRECT) {
+    const uint32_t datatypes = TW_KIND_BIT(TW_KIND_DATATYPE);
+    struct binding binding = binding_of(object);
+    if (binding.library)
+        search->library = binding.library;
+    if (tw_rank_mode != TW_RANK_COUNTING)
+        return binding.is_undecided;
+    tw_journal_note_kind_gaps(unseen_kinds_of(object), TW_KIND_GAP_BINDING);
+    tw_journal_note_kind_gaps(binding.direct_kinds & ~datatypes, TW_KIND_GAP_BYPASSED);
+    if (binding.direct_kinds & datatypes && tw_journal_watches(TW_KIND_DATATYPE)) {
         /* The user knows the plugin by the name that dlopen was given. */
         const struct link_map *root = tw_scope_root(object);
-        search->library = library;
-        if (tw_rank_mode == TW_RANK_COUNTING)
-            tw_module_report_bypass((root ? root : object)->l_name);
+        tw_module_report_bypass((root ? root : object)->l_name);
+        return false;
     }
-    return binding;
+    return binding.is_undecided;
 }
 
 static void look_under_root(void *data)
@@ -133,7 +139,7 @@ static void look_at_changes(void *search)
     for (size_t i = 0; is_known ? i < count : next != NULL; i++) {
         const struct link_map *object = is_known ? seen.undecided[i] : next;
         next = object->l_next;
-        if (look_at(object, search) == UNDECIDED && kept++ < MAX_UNDECIDED)
+        if (look_at(object, search) && kept++ < MAX_UNDECIDED)
             seen.undecided[kept - 1] = object;
     }
     seen.undecided_count = kept;

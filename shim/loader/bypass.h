@@ -1,7 +1,6 @@
 /* bypass.h: finds the libraries whose MPI calls do not come to the shim, such as a plugin that was
- * opened with RTLD_DEEPBIND. The counts are then incomplete, and the ledger proves no misuse.
- * Where a program uses a binding that goes past the shim for one kind, that holds for the kind
- * alone.
+ * opened with RTLD_DEEPBIND. Those kinds' counts are then incomplete, and their ledgers prove no
+ * misuse. For datatypes that holds for the whole job.
  *
  * Such calls are not drawn in by rebinding them: some have been made before they can be found, and
  * a library that translates one MPI's ABI to another's relies on that very binding.

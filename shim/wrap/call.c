@@ -129,7 +129,8 @@ static bool is_repeat(uint64_t digest, struct tw_caller caller)
     return digest == tw_thread.active;
 }
 
-static void begin(struct tw_wrapped_call *wrapped, struct tw_site *cached)
+static void begin(struct tw_wrapped_call *wrapped, const struct tw_target *target,
+                  struct tw_site *cached)
 {
     static const struct tw_misuse too_late = {.type = TW_FINDING_CALL_AFTER_FINALIZE,
                                               .detail = "MPI was already finalized"};
@@ -137,9 +138,10 @@ static void begin(struct tw_wrapped_call *wrapped, struct tw_site *cached)
     bool can_wait = tw_calls[wrapped->call].creates && !wrapped->late;
     wrapped->site = tw_capture(cached, wrapped->call, wrapped->arguments, wrapped->caller,
                                can_wait ? TW_BEFORE_OR_AFTER_CALL : TW_BEFORE_CALL);
-    /* A callback that ends in its MPI call leaves no frame, but no library makes handles of its own
-     * by public names inside a dup. */
-    if (!wrapped->site && tw_calls[wrapped->call].creates && tw_thread.active & TW_DIGEST_COPIES)
+    /* A callback that ends in its MPI call leaves no frame. But inside a dup, a library makes its
+     * own handles by their PMPI_ names, if by public names at all. */
+    if (!wrapped->site && tw_calls[wrapped->call].creates && tw_thread.active & TW_DIGEST_COPIES &&
+        target->name[0] != 'P')
         wrapped->site =
             tw_capture(NULL, wrapped->call, wrapped->arguments, wrapped->caller, TW_IN_CALLBACK);
     if ((wrapped->is_site_to_come = wrapped->site == &tw_site_to_come))
@@ -177,7 +179,7 @@ __attribute__((noinline)) int tw_wrapped_call_run(const struct tw_steps *steps, 
     uint64_t digest = identify(&wrapped);
     if (is_repeat(digest, caller))
         return tw_forward(target, route, arguments);
-    begin(&wrapped, cached);
+    begin(&wrapped, target, cached);
     steps->before(&wrapped);
 
     uint64_t outer = tw_thread.active;

@@ -257,10 +257,10 @@ static void after_free(struct tw_wrapped_call *wrapped)
         tw_count_free_undone(wrapped->kind, wrapped->handle, wrapped->release);
     else if (wrapped->late)
         tw_count_free(wrapped->kind, wrapped->handle, wrapped->site);
-    else if (wrapped->site && wrapped->handle &&
-             !tw_predefined_name(wrapped->kind, wrapped->handle))
-        tw_journal_note_kind_gap(wrapped->kind, TW_KIND_GAP_UNSEEN);
     tw_unlock();
+    if (is_freed && !wrapped->late && wrapped->site && wrapped->handle &&
+        !tw_predefined_name(wrapped->kind, wrapped->handle))
+        tw_journal_note_kind_gaps(TW_KIND_BIT(wrapped->kind), TW_KIND_GAP_UNSEEN);
 }
 
 /* `made_at` is NULL if there is nothing to undo. */

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from cases import lead, leaking, place
-from harness import MPICH, OPENMPI, PROGRAMS, SHIM, TYPEWATCH, fetch, marked_line, wait_for
+from harness import MPICH, OPENMPI, PROGRAMS, ROOT, SHIM, TYPEWATCH, fetch, marked_line, wait_for
 from kinds import (BINDINGS, KINDS, assert_is_exact_and_blameless, blocks, check_every_call,
                    check_every_kind, check_fortran, check_probing, counts, findings,
                    unseen_by_bindings)
@@ -168,3 +168,16 @@ def test_a_kind_that_only_some_ranks_watch_says_so(box):
     job = box.wait_for_job(lambda job: job["state"] == "finished" and job["rank_count"] == 2)
     assert counts(job) == {"group": (1, 1)}
     assert_is_exact_and_blameless(job, but=["group"])
+
+
+def test_a_deep_bound_plugin_spoils_only_the_kinds_that_it_uses(box):
+    source = (ROOT / "tests/cases/deep-bound-plugin-makes-types.c").read_text()
+    for old, new in [("MPI_Type_contiguous(3, MPI_INT, cell) || MPI_Type_commit(cell)",
+                      "MPI_Comm_dup(MPI_COMM_SELF, cell)"), ("MPI_Datatype", "MPI_Comm"),
+                     ("MPI_Type_", "MPI_Comm_"), ("MPI_INT", "MPI_COMM_SELF")]:
+        source = source.replace(old, new)
+    (box.dir / "host.c").write_text(source)
+    box.build(box.dir / "host.c", "-DPLUGIN", "-shared", "-fPIC", name="host.so")
+    done, job = box.watch(MPICH.launch(1, box.build(box.dir / "host.c")), ["--fail-if", "live > 0"])
+    assert done.returncode == 0 and "RTLD_DEEPBIND" in done.stderr
+    assert_is_exact_and_blameless(job, but=["communicator"])

@@ -14,6 +14,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "cli/command.h"
 #include "shim/common/environment.h"
 #include "views/text.h"
 
