@@ -78,8 +78,11 @@ static struct culprit find_culprit(const json_object *job)
     const json_object *limits = tw_json_get(job, "limits");
     for (size_t i = 0; i < tw_json_length(limits); i++) {
         const json_object *limit = tw_json_at(limits, i);
+        const char *handle = tw_json_string(limit, "handle");
+        struct tw_block holder = {
+            handle, tw_kind_named(handle) < 0 ? NULL : tw_block_of(job, tw_kind_named(handle))};
         if (tw_json_bool(limit, "reached") && tw_limit_nearness(limit) > worst.harm)
-            worst = (struct culprit){LIMIT, worst.block, limit, tw_limit_nearness(limit)};
+            worst = (struct culprit){LIMIT, holder, limit, tw_limit_nearness(limit)};
     }
     struct tw_block block;
     for (size_t i = 0; (block = tw_block_at(job, i)).json; i++) {
@@ -137,16 +140,28 @@ static const char *site_id_of(const json_object *row)
     return tw_json_string(row, tw_json_get(row, "counts") ? "id" : "site_id");
 }
 
+/* The row that has the culprit's stack. A limit's holder may have been cut from the list. */
+static const json_object *row_with_stack(const struct culprit *culprit)
+{
+    const json_object *sites = tw_json_get(culprit->block.json, "sites");
+    for (size_t i = 0; culprit->trouble == LIMIT && i < tw_json_length(sites); i++)
+        if (tw_json_is(tw_json_at(sites, i), "id", tw_json_text(culprit->row, "site_id")))
+            return tw_json_at(sites, i);
+    return culprit->row;
+}
+
 static json_object *frame_to_fix(const struct culprit *culprit, const json_object *before)
 {
-    const json_object *frames = tw_json_get(culprit->row, "stack"), *block = culprit->block.json;
-    if (culprit->trouble == LIMIT)
-        return tw_json_get(culprit->row, "frame");
-    if (culprit->trouble == MISUSE || !site_id_of(culprit->row))
+    const json_object *frames = tw_json_get(row_with_stack(culprit), "stack"),
+                      *block = culprit->block.json;
+    const char *id = site_id_of(culprit->row);
+    bool is_known_before = id && tw_json_is(before, "site_id", id);
+    if (culprit->trouble == LIMIT && !frames)
+        return tw_json_get(is_known_before ? before : culprit->row, "frame");
+    if (culprit->trouble == MISUSE || !id)
         return tw_text_lead(frames);
     size_t index = tw_sites_frame_to_fix(tw_json_get(block, "sites"), frames);
-    if (tw_json_get(tw_json_get(block, "cut"), "sites") &&
-        tw_json_is(before, "site_id", site_id_of(culprit->row)))
+    if (tw_json_get(tw_json_get(block, "cut"), "sites") && is_known_before)
         index = tw_frame_index(frames, tw_json_get(before, "frame"), index);
     return tw_json_at(frames, index);
 }
@@ -332,10 +347,7 @@ static void set_culprit(json_object *headline, const struct culprit *culprit,
 {
     const json_object *row = culprit->row;
     bool is_limit = culprit->trouble == LIMIT;
-    tw_json_set_string(headline, "handle",
-                       is_limit                   ? tw_json_string(row, "handle")
-                       : culprit->trouble != NONE ? culprit->block.handle
-                                                  : NULL);
+    tw_json_set_string(headline, "handle", culprit->trouble != NONE ? culprit->block.handle : NULL);
     tw_json_set_string(headline, "site_id", site_id_of(row));
     tw_json_set(headline, "frame", json_object_get(frame_to_fix(culprit, before)));
     if (is_limit)

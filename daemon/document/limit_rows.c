@@ -8,13 +8,12 @@
 #include "model/limit.h"
 
 /* The site's row may be cut from the lists, so this one has all that the headline needs. */
-static void set_holder(json_object *row, const struct tw_job *job, const struct tw_site *site)
+static void set_holder(json_object *row, const struct tw_site *site)
 {
     json_object *stack = site ? tw_stack_to_json(&site->stack) : NULL;
     tw_json_set_string(row, "handle", site ? tw_kinds[tw_site_kind(site)].name : NULL);
     tw_json_set_string(row, "site_id", site ? site->id : NULL);
-    tw_json_set(row, "frame",
-                site ? json_object_get(tw_json_at(stack, tw_site_frame_to_fix(job, site))) : NULL);
+    tw_json_set(row, "frame", json_object_get(tw_text_lead(stack)));
     tw_json_set_via(row, stack);
     json_object_put(stack);
 }
@@ -34,7 +33,7 @@ json_object *tw_limits_to_json(const struct tw_job *job)
         tw_json_set_string(row, "host", job->host);
         tw_json_set(row, "seconds_left", NULL);
         tw_json_set_bool(row, "reached", limit.is_reached);
-        set_holder(row, job, limit.is_reached ? tw_limit_holder(job, kind, &limit) : NULL);
+        set_holder(row, limit.is_reached ? tw_limit_holder(job, kind, &limit) : NULL);
     }
     return rows;
 }

@@ -30,20 +30,25 @@ bool tw_kind_is_near_limit(enum tw_kind limited, int64_t used, int64_t files, in
     return limit > 0 && used >= limit - limit / 10 - (limited == TW_KIND_COMMUNICATOR ? files : 0);
 }
 
+static uint32_t kinds_of_word(const char *word, size_t length)
+{
+    int kind = tw_kind_find(word, length);
+    if (kind >= 0)
+        return TW_KIND_BIT(kind);
+    if (is_word(word, length, "default"))
+        return TW_DEFAULT_KINDS;
+    return is_word(word, length, "all") ? TW_ALL_KINDS : 0;
+}
+
 const char *tw_kinds_parse(const char *list, uint32_t *kinds)
 {
     uint32_t named = 0;
     for (size_t length; *(list += strspn(list, TW_KINDS_SEPARATORS)); list += length) {
         length = strcspn(list, TW_KINDS_SEPARATORS);
-        int kind = tw_kind_find(list, length);
-        if (kind >= 0)
-            named |= TW_KIND_BIT(kind);
-        else if (is_word(list, length, "default"))
-            named |= TW_DEFAULT_KINDS;
-        else if (is_word(list, length, "all"))
-            named |= TW_ALL_KINDS;
-        else
+        uint32_t more = kinds_of_word(list, length);
+        if (!more)
             return list;
+        named |= more;
     }
     if (!named)
         return list;

@@ -45,7 +45,7 @@ def check_every_call(box, mpi):
 
 
 def check_every_kind(box, mpi, source, command, unseen=(), absent=(), lineless=()):
-    """Each of two ranks makes two of each kind at its marked line, and frees one; of windows, both."""
+    """Two ranks each make two of a kind at its marked line, and free one; of windows, both."""
     done, job = box.watch(mpi.launch(2, *command))
     assert done.returncode == 0, done.stderr
     assert_is_exact_and_blameless(job, but=unseen)
@@ -65,7 +65,7 @@ def unseen_by_bindings(mpi):
 
 
 def check_fortran(box, mpi, binding):
-    program = box.build("every_kind.F90", BINDINGS[binding], "-ffree-line-length-none", "-w", mpi=mpi)
+    program = box.build("every_kind.F90", BINDINGS[binding], "-w", mpi=mpi)
     # gfortran gives a later line to some calls through a generic interface.
     check_every_kind(box, mpi, "every_kind.F90", [program], unseen_by_bindings(mpi),
                      lineless=() if binding == "mpif.h" else ("info", "errhandler", "keyval"))

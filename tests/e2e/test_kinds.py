@@ -108,7 +108,8 @@ def test_a_free_after_finalize_is_misuse(box, mpi):
     ("window_at_limit", MPICH, "communicators", 2046, "HOARDED"),
     ("tidy_after_limit", MPICH, "communicators", 2046, "HOARDED"),
     ("files_to_limit", MPICH, "files", 200, "OPENED"),
-    ("files_to_limit", OPENMPI, "files", 200, "OPENED")], ids=lambda value: getattr(value, "name", value))
+    ("files_to_limit", OPENMPI, "files", 200, "OPENED")],
+    ids=lambda value: getattr(value, "name", value))
 def test_a_job_that_meets_a_limit_blames_the_holder(box, name, mpi, resource, limit, mark):
     done, job = scene(box, name, mpi)
     (reached,) = [row for row in job["limits"] if row["reached"]]
@@ -129,7 +130,8 @@ def test_counts_are_exact_over_a_restart_and_a_kill(box):
     orders = [f"keep:{kind}:{number}" for number, kind in enumerate(KINDS, 1)]
     expected = {kind: (2 * number, 2 * number) for number, kind in enumerate(KINDS, 1)}
     daemon = box.serve()
-    run = box.spawn([TYPEWATCH, "run", "--", *MPICH.launch(2, box.build("handles.c"), 600, *orders)])
+    command = MPICH.launch(2, box.build("handles.c"), 600, *orders)
+    run = box.spawn([TYPEWATCH, "run", "--", *command])
     box.wait_for_job(lambda job: counts(job) == expected)
     box.typewatch("stop")
     daemon.wait()

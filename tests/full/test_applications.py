@@ -37,7 +37,8 @@ def on_rank_0(block):
 def watch_fenics(box, text):
     """FEniCSx compiles its forms as it runs."""
     (box.dir / "model.py").write_text(text)
-    env = {"CC": "gcc", "XDG_CACHE_HOME": box.dir, "PATH": f"{box.env['PATH']}:{PREFIXES}/fenics/bin"}
+    env = {"CC": "gcc", "XDG_CACHE_HOME": box.dir,
+           "PATH": f"{box.env['PATH']}:{PREFIXES}/fenics/bin"}
     done, job = box.watch(FENICS.launch(2, python(FENICS), "model.py"), env=env, patience=300)
     assert_is_exact_and_blameless(job)
     return done, job

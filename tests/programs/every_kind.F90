@@ -21,15 +21,17 @@ contains
 #ifdef F08
     type(c_ptr), value :: from, to
 #else
-    integer :: from(*), to(*)
+    integer :: from, to
 #endif
     integer :: length
     HANDLE(MPI_Datatype) :: datatype
+    if (storage_size(from) + storage_size(to) + storage_size(datatype) < length) stop 1
   end subroutine
 
   subroutine on_error(comm, code)
     HANDLE(MPI_Comm) :: comm
     integer :: code
+    if (storage_size(comm) < code) stop 1
   end subroutine
 end module
 

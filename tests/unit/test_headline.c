@@ -134,11 +134,12 @@ static void the_sites_of_one_call_of_a_library_are_one_leak(void **state)
                     "leaking 60 datatypes a minute in c (f.c:99) via libgrid on rank 0");
 }
 
-static json_object *add_block(json_object *job, const char *kind, int live, double rate)
+static json_object *add_block(json_object *job, const char *kind, double live, double rate)
 {
     json_object *block = node("n1", 0, 1);
-    with(add_site(block, kind, live, 0), "'handle': '%s', 'growing': %s, 'growth_per_minute': %f",
-         kind, rate > 0 ? "true" : "false", rate);
+    with(add_site(block, kind, (int)live, 0),
+         "'handle': '%s', 'growing': %s, 'growth_per_minute': %f", kind,
+         rate > 0 ? "true" : "false", rate);
     with(block, "'verdict': '%s', 'growth_per_minute': %f", rate > 0 ? "growing" : "unfreed", rate);
     if (!tw_json_get(job, "handles"))
         with(job, "'handles': {}");
@@ -150,11 +151,9 @@ static void kinds_are_weighed_by_their_harm(void **state)
     (void)state;
     static const struct {
         const char *worse;
-        int live;
-        double rate;
+        double live, rate;
         const char *other;
-        int other_live;
-        double other_rate;
+        double other_live, other_rate;
     } cases[] = {
         {"communicator", 50, 9, "group", 900000, 60000}, {"info", 50, 100, "group", 50, 110},
         {"group", 50, 20, "communicator", 900, 0},       {"communicator", 40, 0, "group", 900, 0},

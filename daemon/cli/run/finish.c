@@ -14,7 +14,6 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "cli/command.h"
 #include "shim/common/environment.h"
 #include "views/text.h"
 
@@ -117,8 +116,10 @@ static int judge(const struct tw_list *rules, const json_object *job)
         }
         doubt = *doubt.text ? doubt : judgement.doubt;
     }
-    if (status == 0 && *doubt.text)
-        return TW_COMMAND_FAIL(TW_EXIT_CANNOT_JUDGE, "--fail-if cannot be judged: %s", doubt.text);
+    if (status == 0 && *doubt.text) {
+        tw_log("--fail-if cannot be judged: %s", doubt.text);
+        return TW_EXIT_CANNOT_JUDGE;
+    }
     return status;
 }
 
