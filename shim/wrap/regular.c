@@ -53,11 +53,13 @@ static TW_INLINE uintptr_t out_pointer(const struct tw_call_info *row, const uin
 }
 
 /* The handle that a constructor has made, or 0 if it made none that needs a free. A datatype's
- * constructor never gives a named one, and those are too many to search at each call. */
+ * constructor never gives the null handle. */
 static TW_INLINE uintptr_t handle_made(const struct tw_call_info *row, const uintptr_t *arguments)
 {
     uintptr_t handle = tw_argument_handle(row->kind, 'p', out_pointer(row, arguments));
-    return row->kind != TW_KIND_DATATYPE && tw_predefined_name(row->kind, handle) ? 0 : handle;
+    if (kinds[row->kind].traits & TW_TRAIT_SHARED)
+        return tw_predefined_name(row->kind, handle) ? 0 : handle;
+    return row->kind != TW_KIND_DATATYPE && handle == tw_mpi.null[row->kind] ? 0 : handle;
 }
 
 static TW_INLINE void count_start(enum tw_kind kind)
