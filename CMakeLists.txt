@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.16)
-project(typewatch VERSION 0.1.0 DESCRIPTION "Live monitoring of MPI datatypes" LANGUAGES C)
+project(typewatch VERSION 0.1.0 DESCRIPTION "Live monitoring of MPI handles" LANGUAGES C)
 
 include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)

@@ -14,7 +14,7 @@ set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_LIST_DIR}/generator.cmake)
 set(CPACK_PACKAGE_FILE_NAME typewatch-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_CONTACT "The typewatch project")
 set(CPACK_PACKAGE_DESCRIPTION
-  "Counts the MPI datatypes of an unmodified job while it runs, and names the
+  "Counts the MPI handles of an unmodified job while it runs, and names the
 source line that leaks them. It has a dashboard, alerts and Prometheus metrics.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_TYPEWATCH_BUILD ${PROJECT_BINARY_DIR})
