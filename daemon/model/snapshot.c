@@ -90,6 +90,8 @@ struct tw_job *tw_snapshot_take(const struct tw_job *job)
         copy->kinds[kind].history = copy_history(job->kinds[kind].history);
     copy->command = copy_list(job->command, copy_text);
     copy->ranks = copy_list(job->ranks, copy_rank);
+    for (size_t i = 0; i < copy->ranks.count; i++)
+        ((struct tw_rank *)copy->ranks.items[i])->job = copy;
     copy->sites = copy_list(job->sites, copy_site);
     copy->call_paths = copy_list(job->call_paths, copy_site);
     copy->findings = copy_list(job->findings, copy_finding);

@@ -199,6 +199,7 @@ static void a_snapshot_gives_the_document_of_its_moment(void **state)
     send_everything(0, 1);
     send_everything(1, 2);
     SEND(0, TW_WIRE_NAME, name, "before\0");
+    tw_rank_set_kind(rig.feeds[0].rank, TW_KIND_DATATYPE, &(struct tw_wire_kind){.limit = 90000});
     rig_tick(&rig);
     json_object *expected = tw_document_build(rig.job, TW_EXTENT_WHOLE, NULL, rig.now);
     struct tw_job *snapshot = tw_snapshot_take(rig.job);
@@ -208,6 +209,7 @@ static void a_snapshot_gives_the_document_of_its_moment(void **state)
         rig_tick(&rig);
     }
     SEND(0, TW_WIRE_NAME, name, "after\0");
+    tw_rank_set_kind(rig.feeds[0].rank, TW_KIND_DATATYPE, &(struct tw_wire_kind){.limit = 80000});
     rig_end_rank(&rig, rig.feeds[1].rank);
     json_object *actual = tw_document_build(snapshot, TW_EXTENT_WHOLE, NULL, then);
     assert_string_equal(tw_json_dump(actual), tw_json_dump(expected));
