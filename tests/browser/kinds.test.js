@@ -139,7 +139,8 @@ describe('kinds of handle', { concurrency: 2 }, () => {
   test('the page follows the headline until the reader has chosen', async (t) => {
     const box = await servedSandbox(t);
     const child = runHandles(box, 'turn', 1, 'keep:communicator:3 keep:datatype:4 twice:group:1');
-    const { sites } = await box.waitForJob('turn', (job) => job.counts.live === 4);
+    const { sites } = await box.waitForJob('turn', (job) => job.sites[0]?.counts.live === 4
+      && job.handles.communicator?.sites[0]?.counts.live === 3);
     const open = (route = '') => openPage(t, browser, `${box.url}#job=turn${route}`);
     const [idle, reader] = [await open(), await open()];
     for (const page of [idle, reader]) await seeChart(page, 'communicators');
