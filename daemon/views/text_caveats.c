@@ -1,5 +1,6 @@
 /* What a reader must know beside the counts: limits, reasons for doubt, and notes. */
 #include "document/limit_rows.h"
+#include "model/kind_words.h"
 #include "views/text_parts.h"
 
 /* Less of a limit than this is not worth a word, in a short view and in any other. */
@@ -20,15 +21,6 @@ json_object *tw_text_reasons(const json_object *job)
     return reasons;
 }
 
-static struct tw_phrase plurals_of(uint32_t kinds)
-{
-    json_object *names = tw_json_array();
-    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
-        if (kinds & TW_KIND_BIT(kind))
-            tw_json_append(names, tw_json_new_string(tw_kinds[kind].plural));
-    return tw_text_series(names);
-}
-
 json_object *tw_text_notes(const json_object *job)
 {
     json_object *notes = tw_json_array();
@@ -37,7 +29,7 @@ json_object *tw_text_notes(const json_object *job)
     if (watched && others && !tw_json_is(job, "verdict", "unseen"))
         tw_sentences_add(notes, tw_text_phrase(are_few ? "Only %s were watched."
                                                        : "The job's %s were not watched.",
-                                               plurals_of(are_few ? watched : others).text)
+                                               tw_kinds_plurals(are_few ? watched : others).text)
                                     .text);
     add_sentences(notes, tw_json_get(job, "notes"));
     return notes;
@@ -103,7 +95,7 @@ static struct tw_phrase limit_words(const json_object *job, const json_object *l
         words = tw_text_phrase("%s on rank %d", words.text, tw_rank_number_of(limit));
     if (users & ~TW_KIND_BIT(limited))
         words = tw_text_phrase("%s, counting %s", words.text,
-                               plurals_of(users & ~TW_KIND_BIT(limited)).text);
+                               tw_kinds_plurals(users & ~TW_KIND_BIT(limited)).text);
     tw_text_append(&words, tw_json_bool(limit, "reached") ? "reached" : "");
     return words;
 }

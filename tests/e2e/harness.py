@@ -114,6 +114,17 @@ def fetch(url, headers=None, method="GET"):
         return reply.status, reply.headers, reply.read().decode()
 
 
+def scrape(box):
+    """The daemon's series by name, once promtool has passed them and none comes twice."""
+    text = fetch(f"{box.url()}metrics")[2]
+    linted = box.execute(["promtool", "check", "metrics"], input=text)
+    assert linted.returncode == 0, linted.stderr
+    rows = [line.rsplit(" ", 1) for line in text.splitlines() if not line.startswith("#")]
+    series = {name: float(value) for name, value in rows}
+    assert len(series) == len(rows)
+    return series
+
+
 def is_alive(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"

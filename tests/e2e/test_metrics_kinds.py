@@ -6,22 +6,12 @@ import struct
 import pytest
 
 import wire
-from harness import MPICH, ROOT, TYPEWATCH, fetch, marked_line, wait_for
+from harness import MPICH, ROOT, TYPEWATCH, marked_line, scrape, wait_for
 
 # Each kind in the order of its number, with the number of a call that creates one.
 CONSTRUCTORS = {"datatype": 0, "communicator": 32, "window": 53, "file": 58, "group": 60,
                 "info": 72, "op": 78, "errhandler": 80, "keyval": 87}
 KIND_RECORD = 10
-
-
-def scrape(box):
-    text = fetch(f"{box.url()}metrics")[2]
-    linted = box.execute(["promtool", "check", "metrics"], input=text)
-    assert linted.returncode == 0, linted.stderr
-    rows = [line.rsplit(" ", 1) for line in text.splitlines() if not line.startswith("#")]
-    series = {name: float(value) for name, value in rows}
-    assert len(series) == len(rows)
-    return series
 
 
 def select(series, name, key, **labels):

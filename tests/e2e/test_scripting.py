@@ -5,7 +5,7 @@ import re
 import jsonschema
 import pytest
 
-from harness import MPICH, PROGRAMS, ROOT, TYPEWATCH, Sandbox, fetch, wait_for
+from harness import MPICH, PROGRAMS, ROOT, TYPEWATCH, Sandbox, fetch, scrape, wait_for
 
 NAME = 'a "b" \\ | c\u00e9'
 
@@ -79,12 +79,7 @@ def test_every_reply_matches_the_description(node):
 
 
 def test_metrics_are_clean_bounded_and_exact(node):
-    text = fetch(f"{node.url()}metrics")[2]
-    linted = node.execute(["promtool", "check", "metrics"], input=text)
-    assert linted.returncode == 0, linted.stderr
-    rows = [line.rsplit(" ", 1) for line in text.splitlines() if not line.startswith("#")]
-    series = {name: float(value) for name, value in rows}
-    assert len(series) == len(rows)
+    series, text = scrape(node), fetch(f"{node.url()}metrics")[2]
     assert series['typewatch_datatypes_live{job_id="now"}'] == 120
     assert series['typewatch_datatypes_created_total{job_id="earlier"}'] == 4
     assert series['typewatch_datatypes_freed_total{job_id="earlier"}'] == 2
