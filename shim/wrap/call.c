@@ -67,12 +67,14 @@ void tw_wrapped_call_accuse(struct tw_wrapped_call *wrapped, struct tw_misuse mi
     wrapped->provisionally = provisionally;
 }
 
-bool tw_ledger_is_whole(enum tw_kind kind)
+bool tw_ledger_is_whole(enum tw_kind kind, bool is_for_unknown)
 {
+    /* Scripts rely on a datatype's double free being found, whatever else went unseen. */
+    uint32_t spared = kind == TW_KIND_DATATYPE && !is_for_unknown ? TW_KIND_GAP_UNSEEN : 0;
     tw_work_stack_run(tw_bypass_check, NULL); /* the sender may not have looked yet */
     tw_lock();
     bool whole = !(tw_journal.process->gaps & (TW_GAP_NO_MEMORY | TW_GAP_BYPASSED)) &&
-                 !tw_journal.kinds[kind].record->gaps;
+                 !(tw_journal.kinds[kind].record->gaps & ~spared);
     tw_unlock();
     return whole;
 }
@@ -84,7 +86,7 @@ void tw_wrapped_call_suspect(struct tw_wrapped_call *wrapped, const char *fault)
         tw_lock();
         struct tw_release past = tw_ledger_recall(&tw_ledgers[wrapped->kind], wrapped->handle);
         tw_unlock();
-        if (past.outcome != TW_RELEASE_REPEATED || !tw_ledger_is_whole(wrapped->kind))
+        if (past.outcome != TW_RELEASE_REPEATED || !tw_ledger_is_whole(wrapped->kind, false))
             return;
         misuse.detail = tw_handle_faults[wrapped->kind].freed;
         misuse.created_at = past.site;

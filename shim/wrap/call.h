@@ -84,7 +84,8 @@ void tw_wrapped_call_check(struct tw_wrapped_call *wrapped);
 /* For a call that MPI has refused, although nothing was suspected. */
 void tw_wrapped_call_note_failure(enum tw_call call, const struct tw_site *site);
 
-/* Whether a kind's ledger has seen every call, so that it can prove a misuse. */
-bool tw_ledger_is_whole(enum tw_kind kind);
+/* Whether a kind's ledger has seen every call, so that it can prove a misuse: of a handle that it
+ * does not know, or else of one that it saw freed. */
+bool tw_ledger_is_whole(enum tw_kind kind, bool is_for_unknown);
 
 #endif

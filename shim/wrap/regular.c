@@ -202,7 +202,7 @@ static void accuse_free(struct tw_wrapped_call *wrapped)
     } else if (release->outcome == TW_RELEASE_PERMANENT ||
                tw_predefined_name(wrapped->kind, wrapped->handle)) {
         misuse.detail = faults->predefined;
-    } else if (!tw_ledger_is_whole(wrapped->kind)) {
+    } else if (!tw_ledger_is_whole(wrapped->kind, release->outcome != TW_RELEASE_REPEATED)) {
         return;
     } else if (release->outcome == TW_RELEASE_REPEATED) {
         misuse.detail = "already freed";

@@ -183,3 +183,23 @@ def test_a_deep_bound_plugin_spoils_only_the_kinds_that_it_uses(box):
     done, job = box.watch(MPICH.launch(1, box.build(box.dir / "host.c")), ["--fail-if", "live > 0"])
     assert done.returncode == 0 and "RTLD_DEEPBIND" in done.stderr
     assert_is_exact_and_blameless(job, but=["communicator"])
+
+
+def test_an_unseen_datatype_hides_no_double_free(box):
+    (box.dir / "both.c").write_text("""#include <dlfcn.h>
+        #include <mpi.h>
+        int main(void) {
+            MPI_Datatype unseen, seen, copy;
+            MPI_Init(0, 0);
+            int (*dup)() = dlsym(dlopen("libmpich.so.12", RTLD_NOW), "PMPI_Type_dup");
+            dup(MPI_INT, &unseen);
+            MPI_Type_free(&unseen);
+            MPI_Type_dup(MPI_INT, &seen);
+            copy = seen;
+            MPI_Type_free(&seen);
+            MPI_Type_free(&copy);
+            return MPI_Finalize();
+        }""")
+    _, job = box.watch(MPICH.launch(1, box.build(box.dir / "both.c")))
+    assert [finding["detail"] for finding in job["findings"]] == ["already freed"]
+    assert job["complete"] and any("did not see being made" in note for note in job["notes"])
