@@ -68,7 +68,7 @@ static void count_sites(const struct tw_ignored_sites *ignored, struct tw_rank *
     struct tw_figures *own = &rank->figures[kind];
     int64_t peak = own->peak_not_ignored;
     bool all_count = true;
-    own->ignored_live = rank->undecided_live[kind] = 0;
+    own->ignored_bytes = own->ignored_live = rank->undecided_live[kind] = 0;
     bool may_ignore = has_globs(ignored) && own->counts.created > 0;
     for (size_t i = 0; may_ignore && i < rank->tallies.count; i++) {
         const struct tw_tally *tally = rank->tallies.items[i];
@@ -78,6 +78,7 @@ static void count_sites(const struct tw_ignored_sites *ignored, struct tw_rank *
             peak = MAX(peak, tally->peak);
         } else if (tally->usage.counts.created > 0) {
             all_count = false;
+            own->ignored_bytes += tally->site ? tally->usage.bytes : 0;
             *(tally->site ? &own->ignored_live : &rank->undecided_live[kind]) +=
                 tw_counts_live(tally->usage.counts);
         }

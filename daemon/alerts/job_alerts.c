@@ -1,6 +1,7 @@
 #include "alerts/job_alerts.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,6 +33,8 @@ static struct tw_alert *create_alert(struct tw_job_alerts *alerts, const struct 
                                .handle = tw_text_phrase("%s", tw_kinds[rule->kind].name),
                                .scope = tw_text_phrase("%s", tw_scope_names[rule->scope]),
                                .job_id = tw_text_phrase("%s", job->id),
+                               .level = TW_LEVEL_WARNING,
+                               .seconds_left = INFINITY,
                                .started = now};
     /* Names stay as they are: a phrase would change what a terminal obeys. */
     snprintf(alert->job_name.text, sizeof alert->job_name, "%s", job->name ? job->name : job->id);
@@ -46,11 +49,15 @@ void tw_slot_raise(struct tw_alert_slot *slot, struct tw_job_alerts *alerts,
     if (!slot->alert && !(slot->alert = create_alert(alerts, &slot->rule, now)))
         return;
     tw_measure_describe(slot->alert, alerts->job, &slot->rule, measured);
-    if (!due || tw_slot_is_firing(slot))
+    bool is_critical = slot->alert->level == TW_LEVEL_CRITICAL;
+    if (!due || (tw_slot_is_firing(slot) && (!is_critical || slot->was_critical)))
         return;
-    slot->alert->state = TW_ALERT_FIRING;
-    slot->alert->started = now;
-    alerts->job->kinds[slot->rule.kind].alert_count++;
+    if (!tw_slot_is_firing(slot)) {
+        slot->alert->state = TW_ALERT_FIRING;
+        slot->alert->started = now;
+        alerts->job->kinds[slot->rule.kind].alert_count++;
+    }
+    slot->was_critical = is_critical;
     announce(alerts, slot);
 }
 
@@ -77,7 +84,7 @@ void tw_slot_close(struct tw_alert_slot *slot, struct tw_job_alerts *alerts, con
         announce(alerts, slot);
     }
     prune_alerts(&alerts->list, slot->alert);
-    slot->muted = false;
+    slot->muted = slot->was_critical = false;
     slot->alert = NULL;
 }
 

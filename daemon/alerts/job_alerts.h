@@ -21,12 +21,14 @@ struct tw_alert_slot {
     struct tw_rule rule;    /* for that kind */
     struct tw_alert *alert; /* pending or firing; it belongs to the job's list */
     bool muted;             /* the receivers have heard of its resolution already */
+    bool was_critical;      /* and that it is critical */
     double last_held;
 };
 
 bool tw_slot_is_firing(const struct tw_alert_slot *slot);
 
-/* Opens the slot's alert or brings it up to date. It fires if it is `due`. */
+/* Opens the slot's alert or brings it up to date. It fires if it is `due`, and is sent once more
+ * when it turns critical. */
 void tw_slot_raise(struct tw_alert_slot *slot, struct tw_job_alerts *alerts,
                    const struct tw_measurement *measured, bool due, double now);
 

@@ -261,6 +261,7 @@ static void restore_alert(struct tw_judge *judge, const json_object *stored, dou
     } else if (slot && !slot->alert) {
         slot->alert = tw_alert_append(&alerts->list, tw_alert_from_json(stored));
         slot->last_held = now;
+        slot->was_critical = tw_json_is(stored, "level", "critical");
     }
 }
 

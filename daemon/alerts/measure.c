@@ -196,7 +196,8 @@ const struct tw_site *tw_measure_top_site(const struct tw_job *job, const struct
         if (tally->site && !tally->site->ignored)
             enter(&contest, tally->site,
                   (struct tw_figures){tally->usage.counts, tally->peak, tally->site->trend,
-                                      .peak_not_ignored = tally->peak});
+                                      .peak_not_ignored = tally->peak,
+                                      .bytes = tally->usage.bytes});
     }
     for (size_t i = 0; !own && i < job->sites.count; i++)
         enter(&contest, job->sites.items[i], tw_site_figures(job->sites.items[i]));
@@ -225,6 +226,12 @@ void tw_measure_describe(struct tw_alert *alert, const struct tw_job *job,
     alert->value = measured->value;
     alert->value_is_rate = rule->metric == TW_METRIC_GROWTH;
     alert->live = tw_counts_live(figures.counts);
+    alert->bytes = figures.bytes;
+    alert->level =
+        measured->limit.level == TW_LEVEL_CRITICAL ? TW_LEVEL_CRITICAL : TW_LEVEL_WARNING;
+    alert->resource = tw_text_phrase(
+        "%s", measured->limit.is_used ? tw_resource_name(measured->limit.resource) : "");
+    alert->seconds_left = measured->limit.is_used ? measured->limit.seconds_left : INFINITY;
     alert->growth_per_minute = figures.trend.growth_per_minute;
     alert->rss_bytes = rank ? rank->rss_bytes : job->rss_bytes;
     alert->ranks.count = 0;

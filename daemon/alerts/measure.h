@@ -35,6 +35,7 @@ struct tw_measurement {
     const struct tw_site *site; /* the subject of a site rule, else the top site; may be NULL */
     struct tw_ranges ranks;     /* that are concerned */
     size_t others;              /* further ranks or sites of which the same is true */
+    struct tw_limit limit;      /* that it brings nearer; zero if none */
 };
 
 /* A rule's subjects are the job, its ranks or its sites; for `site findings`, its findings. Each

@@ -88,3 +88,33 @@ struct tw_formatted tw_text_span(double seconds)
         snprintf(result.text, sizeof result.text, "%dd%02dh", whole / 86400, whole / 3600 % 24);
     return result;
 }
+
+struct unit {
+    const char *name;
+    double size, most; /* above `most` of it, the next unit serves */
+};
+
+static struct tw_phrase about(double amount, const struct unit *unit)
+{
+    while (unit[1].name && amount >= unit->most * unit->size)
+        unit++;
+    double count = fmin(fmax(0, amount) / unit->size, 1e15);
+    double step = count < 10 && unit->size == 1 ? 1 : pow(10, floor(log10(fmax(count, 1))) - 1);
+    return tw_text_phrase("about %.15g %s", round(count / step) * step, unit->name);
+}
+
+struct tw_phrase tw_text_about_span(double seconds)
+{
+    static const struct unit units[] = {{"s", 1, 99.5},         {"min", 60, 99.5},
+                                        {"h", 3600, 48},        {"days", 86400, 730},
+                                        {"years", 31557600, 0}, {0}};
+    return about(seconds, units);
+}
+
+struct tw_phrase tw_text_about_bytes(double bytes)
+{
+    static const struct unit units[] = {{"B", 1, 995},        {"KiB", 0x1p10, 995},
+                                        {"MiB", 0x1p20, 995}, {"GiB", 0x1p30, 995},
+                                        {"TiB", 0x1p40, 0},   {0}};
+    return about(bytes, units);
+}

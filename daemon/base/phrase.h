@@ -24,4 +24,8 @@ struct tw_formatted tw_text_rate(double per_minute);              /* 1,440 or 0.
 struct tw_phrase tw_text_growth(double per_minute);               /* "+1,440/min" */
 struct tw_formatted tw_text_span(double seconds);                 /* "<1s", "3s", "2h04m" */
 
+/* Estimates, to two figures at most: "about 40 s", "about 3.5 h"; "about 9 MiB". */
+struct tw_phrase tw_text_about_span(double seconds);
+struct tw_phrase tw_text_about_bytes(double bytes);
+
 #endif

@@ -23,8 +23,9 @@ static const struct {
 static const struct {
     const char *name;
     size_t offset;
-} texts[] = {TEXT(id),   TEXT(rule), TEXT(handle),     TEXT(scope),   TEXT(job_id), TEXT(job_name),
-             TEXT(user), TEXT(host), TEXT(resolution), TEXT(site_id), TEXT(call),   TEXT(summary)};
+} texts[] = {TEXT(id),       TEXT(rule),    TEXT(handle),  TEXT(scope),      TEXT(job_id),
+             TEXT(job_name), TEXT(user),    TEXT(host),    TEXT(resolution), TEXT(site_id),
+             TEXT(call),     TEXT(summary), TEXT(resource)};
 
 struct tw_alert *tw_alert_from_json(const json_object *json)
 {
@@ -39,6 +40,10 @@ struct tw_alert *tw_alert_from_json(const json_object *json)
         .value_is_rate = json_object_is_type(tw_json_get(json, "value"), json_type_double),
         .growth_per_minute = tw_json_double(json, "growth_per_minute"),
         .live = tw_json_int(json, "live"),
+        .bytes = tw_json_int(json, "bytes"),
+        .level = tw_json_is(json, "level", "critical") ? TW_LEVEL_CRITICAL : TW_LEVEL_WARNING,
+        .seconds_left =
+            tw_json_get(json, "seconds_left") ? tw_json_double(json, "seconds_left") : INFINITY,
         .rss_bytes = tw_json_int(json, "rss_bytes"),
         .stack = tw_stack_from_json(frames)};
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
@@ -52,19 +57,32 @@ struct tw_alert *tw_alert_from_json(const json_object *json)
     return alert;
 }
 
+static struct tw_phrase forecast_words(const struct tw_alert *alert)
+{
+    if (!isfinite(alert->seconds_left))
+        return (struct tw_phrase){""};
+    return tw_text_phrase(alert->level == TW_LEVEL_CRITICAL
+                              ? "; it will run out of %s in %s"
+                              : "; at that rate it would run out of %s in %s",
+                          alert->resource.text, tw_text_about_span(alert->seconds_left).text);
+}
+
 struct tw_alert_line tw_alert_line(const struct tw_alert *alert)
 {
     struct tw_alert_line line;
     char *numbers = tw_ranges_format(&alert->ranks);
     struct tw_phrase ranks = tw_text_ranks(numbers),
                      others = tw_text_plural(alert->other_nodes, "other node");
+    bool is_critical = alert->level == TW_LEVEL_CRITICAL && alert->state == TW_ALERT_FIRING;
     free(numbers);
-    snprintf(line.text, sizeof line.text, "%s %.128s: %.100s%s%s; %.100s%s%.100s on %.100s%s%.100s",
-             states[alert->state].label, alert->rule.text, alert->resolution.text,
-             *alert->resolution.text ? "; it was " : "", alert->summary.text, ranks.text,
-             *ranks.text ? " of " : "", tw_text_clip(alert->job_name.text, 80).text,
-             alert->host.text, alert->other_nodes ? " and " : "",
-             alert->other_nodes ? others.text : "");
+    snprintf(line.text, sizeof line.text,
+             "%s %.128s%s: %.100s%s%s; %.100s%s%.100s on %.100s%s%.100s%.100s",
+             states[alert->state].label, alert->rule.text, is_critical ? " (critical)" : "",
+             alert->resolution.text, *alert->resolution.text ? "; it was " : "",
+             alert->summary.text, ranks.text, *ranks.text ? " of " : "",
+             tw_text_clip(alert->job_name.text, 80).text, alert->host.text,
+             alert->other_nodes ? " and " : "", alert->other_nodes ? others.text : "",
+             forecast_words(alert).text);
     tw_text_disarm(line.text);
     return line;
 }
@@ -77,7 +95,8 @@ json_object *tw_alert_to_json(const struct tw_alert *alert)
         tw_json_set_string(json, texts[i].name, *text ? text : NULL);
     }
     tw_json_set_string(json, "state", states[alert->state].name);
-    tw_json_set_string(json, "level", "warning");
+    tw_json_set_string(json, "level", tw_level_names[alert->level]);
+    tw_json_set_seconds_left(json, alert->seconds_left);
     tw_json_set_time(json, "started", alert->started);
     tw_json_set_time(json, "ended", alert->ended);
     tw_json_set(json, "value",
@@ -87,6 +106,7 @@ json_object *tw_alert_to_json(const struct tw_alert *alert)
     tw_json_set(json, "rank_ranges", tw_ranges_json(&alert->ranks));
     tw_json_set_int(json, "live", alert->live);
     tw_json_set_double(json, "growth_per_minute", alert->growth_per_minute);
+    tw_json_set_int(json, "bytes", alert->bytes);
     tw_json_set_int(json, "rss_bytes", alert->rss_bytes);
     json_object *frames = tw_json_set(json, "stack", tw_stack_to_json(&alert->stack));
     tw_json_set(json, "frame", json_object_get(tw_json_at(frames, alert->frame)));
@@ -118,6 +138,7 @@ void tw_alert_resolve(struct tw_alert *alert, const char *resolution, double now
     alert->state = TW_ALERT_RESOLVED;
     alert->resolution = tw_text_phrase("%s", resolution);
     alert->ended = now;
+    alert->seconds_left = INFINITY;
 }
 
 void tw_alert_reopen(struct tw_alert *alert)

@@ -17,18 +17,21 @@ enum tw_alert_state {
 struct tw_alert {
     struct tw_phrase id, rule, handle, scope, job_id, job_name, user, host;
     struct tw_phrase resolution, site_id, call, summary;
+    enum tw_level level;       /* warning or critical */
+    struct tw_phrase resource; /* the limit that it is about */
+    double seconds_left;       /* until that is reached, if `resource` is set; else INFINITY */
     enum tw_alert_state state;
     double started, ended;
     double value, growth_per_minute;
     bool value_is_rate;
-    int64_t live, rss_bytes;
+    int64_t live, bytes, rss_bytes;
     struct tw_ranges ranks;
     struct tw_stack stack;
     size_t frame;        /* the one to fix */
     int64_t other_nodes; /* that it stands for too */
 };
 
-/* Told when an alert fires and when it resolves. */
+/* Told when an alert fires, when it first turns critical, and when it resolves. */
 typedef void tw_alert_f(const struct tw_alert *alert, void *context);
 
 struct tw_alert *tw_alert_from_json(const json_object *json); /* NULL without memory */
@@ -40,7 +43,7 @@ struct tw_alert *tw_alert_append(struct tw_list *alerts, struct tw_alert *alert)
 
 /* For people: "ALERT leak: ..." or "RESOLVED leak: ...". */
 struct tw_alert_line {
-    char text[1200];
+    char text[1400];
 };
 struct tw_alert_line tw_alert_line(const struct tw_alert *alert);
 

@@ -101,6 +101,7 @@ static void add_state(json_object *document, const struct tw_job *job, double no
     tw_json_set_time(document, "started", job->started);
     tw_json_set_time(document, "updated", job->ended ? job->ended : now);
     tw_json_set_time(document, "ended", job->ended);
+    tw_json_set_time(document, "time_limit", job->time_limit);
 }
 
 static void add_list(json_object *owner, const char *name, tw_list_f *build,
@@ -127,6 +128,9 @@ static void add_block(json_object *block, const struct tw_job *job, struct tw_pa
     tw_json_set(block, "counts", tw_counts_to_json(figures.counts));
     tw_json_set_int(block, "peak", figures.peak);
     tw_json_set_int(block, "ignored_live", figures.ignored_live);
+    tw_json_set_int(block, page.kind == TW_KIND_DATATYPE ? "datatype_bytes" : "bytes",
+                    figures.bytes);
+    tw_json_set_int(block, "ignored_bytes", figures.ignored_bytes);
     tw_json_set_double(block, "growth_per_minute", figures.trend.growth_per_minute);
     json_object *calls = tw_json_set(block, "calls", tw_json_object());
     for (int call = 0; call < TW_CALL_COUNT; call++)
@@ -201,11 +205,12 @@ json_object *tw_document_build(const struct tw_job *job, enum tw_extent extent, 
     add_identity(document, job);
     add_state(document, job, now);
     tw_json_set_int(document, "rss_bytes", job->rss_bytes);
+    tw_json_set_int(document, "bytes", tw_job_bytes(job));
     tw_json_set_double(document, "rank_seconds", rank_seconds(job, now));
     tw_json_set_int(document, "rank_count", (int64_t)job->ranks.count);
     add_coverage(document, job);
     tw_json_set(document, "watched", tw_kinds_to_json(job->watched));
-    tw_json_set(document, "limits", tw_limits_to_json(job));
+    tw_json_set(document, "limits", tw_limits_to_json(job, extent));
     add_block(document, job, page, extent);
     tw_json_set(document, "alerts", alerts ? alerts : tw_json_array());
     add_list(document, "regions", tw_list_regions, job, page, extent);

@@ -82,8 +82,8 @@ static int by_rank(const void *a, const void *b)
 
 static int by_resource(const void *a, const void *b)
 {
-    return tw_kind_named(tw_json_string(ROW(a), "resource")) -
-           tw_kind_named(tw_json_string(ROW(b), "resource"));
+    return tw_resource_named(tw_json_string(ROW(a), "resource")) -
+           tw_resource_named(tw_json_string(ROW(b), "resource"));
 }
 
 static int by_counts(const void *a, const void *b)
@@ -140,6 +140,7 @@ const struct tw_field tw_site_fields[] = {
     {"type_name", .merge = TW_MERGE_FIRST},
     {"counts", TW_MERGE_SUM, .check = TW_CHECK_COUNTS},
     {"peak", .merge = TW_MERGE_MOST},
+    {"bytes", .merge = TW_MERGE_SUM},
     {"growth_per_minute", .merge = TW_MERGE_TREND},
     {"growing", .merge = TW_MERGE_MOST},
     {"ignored", .merge = TW_MERGE_LEAST},
@@ -198,7 +199,9 @@ static const struct tw_field limit_fields[] = {
     {"resource", .merge = TW_MERGE_KEY},
     OF_NEAREST("limit"), OF_NEAREST("used"), OF_NEAREST("rank"), OF_NEAREST("host"),
     OF_NEAREST("seconds_left"), OF_NEAREST("reached"), OF_NEAREST("handle"), OF_NEAREST("site_id"),
-    OF_NEAREST("frame"), OF_NEAREST("via"),
+    OF_NEAREST("frame"), OF_NEAREST("via"), OF_NEAREST("source"), OF_NEAREST("level"),
+    OF_NEAREST("growth_per_minute"), OF_NEAREST("after_time_limit"), OF_NEAREST("explained"),
+    OF_NEAREST("series"),
     {0},
 };
 
@@ -209,6 +212,8 @@ static const struct tw_field limit_fields[] = {
     {"counts", TW_MERGE_SUM, .check = TW_CHECK_COUNTS}, \
     {"peak", .merge = TW_MERGE_MOST}, \
     {"ignored_live", .merge = TW_MERGE_SUM}, \
+    {"bytes", .merge = TW_MERGE_SUM}, \
+    {"ignored_bytes", .merge = TW_MERGE_SUM}, \
     {"growth_per_minute", .merge = TW_MERGE_TREND}, \
     {"calls", .merge = TW_MERGE_SUM}, \
     {"site_count", .merge = TW_MERGE_ANEW}, \
@@ -241,7 +246,9 @@ const struct tw_field tw_job_fields[] = {
     {"started", TW_MERGE_LEAST, .check = TW_CHECK_TIME},
     {"updated", TW_MERGE_MOST, .check = TW_CHECK_TIME},
     {"ended", TW_MERGE_MOST, .precedence = runs, .check = TW_CHECK_TIME},
+    {"time_limit", .merge = TW_MERGE_MOST},
     {"rss_bytes", TW_MERGE_SUM, .precedence = runs},
+    {"datatype_bytes", .merge = TW_MERGE_SUM},
     {"rank_seconds", .merge = TW_MERGE_SUM},
     {"rank_count", .merge = TW_MERGE_SUM},
     {"world_size", .merge = TW_MERGE_MOST},

@@ -3,100 +3,21 @@
 #include <math.h>
 #include <string.h>
 
-#include "document/alert.h"
+#include "document/culprit.h"
 #include "document/frame_words.h"
 #include "document/limit_rows.h"
 #include "document/stack_json.h"
 #include "document/vocabulary.h"
 
 enum {
-    NAME_WIDTH = 80
-};
-
-/* From the least to the most that a headline can be about. */
-enum trouble {
-    NONE,
-    UNFREED,
-    MISUSE,
-    LEAK,
-    LIMIT,
-};
-
-struct culprit {
-    enum trouble trouble;
-    struct tw_block block;
-    const json_object *row; /* a site, a finding, a leak's alert or a limit; or NULL */
-    double harm;
+    NAME_WIDTH = 80,
+    FAR_SECONDS = 7 * 86400, /* memory that lasts so long is no news */
 };
 
 double tw_job_seconds(const json_object *job)
 {
     double end = tw_json_time(job, tw_json_string(job, "ended") ? "ended" : "updated");
     return end - tw_json_time(job, "started");
-}
-
-/* Nodes may still be storing their last counts when the command is over. */
-static bool is_running(const json_object *job)
-{
-    return tw_json_is(job, "state", "running") && !tw_json_get(job, "exit_status");
-}
-
-static struct culprit worst_row(struct tw_block block, const char *list, enum trouble trouble,
-                                double above)
-{
-    struct culprit worst = {trouble, block, NULL, above};
-    const json_object *rows = tw_json_get(block.json, list);
-    for (size_t i = 0; i < tw_json_length(rows); i++) {
-        double harm = (trouble == MISUSE ? tw_row_harm : tw_site_harm)(tw_json_at(rows, i));
-        if (harm > worst.harm)
-            worst = (struct culprit){trouble, block, tw_json_at(rows, i), harm};
-    }
-    return worst;
-}
-
-/* A whole rank can grow with no single site doing so for certain. Its alert then has a suspect. */
-static struct culprit find_leak(const json_object *job, struct tw_block block)
-{
-    struct culprit leak = worst_row(block, "sites", LEAK, TW_HARM_URGENT / 2);
-    const json_object *alerts = tw_json_get(job, "alerts");
-    for (size_t i = tw_json_length(alerts); !leak.row && i-- > 0;) {
-        const json_object *alert = tw_json_at(alerts, i);
-        if (tw_rule_text_is_leak(tw_json_text(alert, "rule")) &&
-            tw_json_is(alert, "handle", block.handle))
-            leak.row = alert;
-    }
-    struct tw_figures figures = tw_figures_of(block.json);
-    int kind = tw_kind_named(block.handle);
-    if (leak.harm < TW_HARM_URGENT && kind >= 0)
-        leak.harm = tw_figures_harm_among_kinds(&figures, kind);
-    return leak;
-}
-
-static struct culprit find_culprit(const json_object *job)
-{
-    struct culprit worst = {NONE, tw_block_at(job, 0), NULL, 0};
-    const json_object *limits = tw_json_get(job, "limits");
-    for (size_t i = 0; i < tw_json_length(limits); i++) {
-        const json_object *limit = tw_json_at(limits, i);
-        const char *handle = tw_json_string(limit, "handle");
-        struct tw_block holder = {
-            handle, tw_kind_named(handle) < 0 ? NULL : tw_block_of(job, tw_kind_named(handle))};
-        if (tw_json_bool(limit, "reached") && tw_limit_nearness(limit) > worst.harm)
-            worst = (struct culprit){LIMIT, holder, limit, tw_limit_nearness(limit)};
-    }
-    struct tw_block block;
-    for (size_t i = 0; (block = tw_block_at(job, i)).json; i++) {
-        struct culprit own = {0};
-        if (tw_json_is(block.json, "verdict", "growing"))
-            own = find_leak(job, block);
-        else if (tw_figures_of(block.json).misuses > 0)
-            own = worst_row(block, "findings", MISUSE, 0);
-        else if (tw_json_is(block.json, "verdict", "unfreed") && !is_running(job))
-            own = worst_row(block, "sites", UNFREED, TW_HARM_IGNORED);
-        if (own.trouble > worst.trouble || (own.trouble == worst.trouble && own.harm > worst.harm))
-            worst = own;
-    }
-    return worst;
 }
 
 size_t tw_sites_frame_to_fix(const json_object *sites, const json_object *frames)
@@ -119,7 +40,7 @@ size_t tw_sites_frame_to_fix(const json_object *sites, const json_object *frames
 
 /* One call of a library may make handles at several sites. This adds those that fare like the
  * culprit's, as far as they are listed. */
-static struct tw_figures figures_of_line(const struct culprit *culprit)
+static struct tw_figures figures_of_line(const struct tw_culprit *culprit)
 {
     const json_object *own = culprit->row, *sites = tw_json_get(culprit->block.json, "sites");
     struct tw_figures sum = tw_figures_of(own);
@@ -130,6 +51,7 @@ static struct tw_figures figures_of_line(const struct culprit *culprit)
             !tw_stacks_share_users_part(tw_json_get(own, "stack"), tw_json_get(site, "stack")))
             continue;
         sum.counts = tw_counts_plus(sum.counts, more.counts);
+        sum.bytes += more.bytes;
         tw_trend_add(&sum.trend, more.trend);
     }
     return sum;
@@ -141,24 +63,22 @@ static const char *site_id_of(const json_object *row)
 }
 
 /* The row that has the culprit's stack. A limit's holder may have been cut from the list. */
-static const json_object *row_with_stack(const struct culprit *culprit)
+static const json_object *row_with_stack(const struct tw_culprit *culprit)
 {
-    const json_object *sites = tw_json_get(culprit->block.json, "sites");
-    for (size_t i = 0; culprit->trouble == LIMIT && i < tw_json_length(sites); i++)
-        if (tw_json_is(tw_json_at(sites, i), "id", tw_json_text(culprit->row, "site_id")))
-            return tw_json_at(sites, i);
-    return culprit->row;
+    const json_object *site =
+        tw_block_site(culprit->block.json, tw_json_text(culprit->row, "site_id"));
+    return culprit->trouble == TW_TROUBLE_LIMIT && site ? site : culprit->row;
 }
 
-static json_object *frame_to_fix(const struct culprit *culprit, const json_object *before)
+static json_object *frame_to_fix(const struct tw_culprit *culprit, const json_object *before)
 {
     const json_object *frames = tw_json_get(row_with_stack(culprit), "stack"),
                       *block = culprit->block.json;
     const char *id = site_id_of(culprit->row);
     bool is_known_before = id && tw_json_is(before, "site_id", id);
-    if (culprit->trouble == LIMIT && !frames)
+    if (culprit->trouble == TW_TROUBLE_LIMIT && !frames)
         return tw_json_get(is_known_before ? before : culprit->row, "frame");
-    if (culprit->trouble == MISUSE || !id)
+    if (culprit->trouble == TW_TROUBLE_MISUSE || !id)
         return tw_text_lead(frames);
     size_t index = tw_sites_frame_to_fix(tw_json_get(block, "sites"), frames);
     if (tw_json_get(tw_json_get(block, "cut"), "sites") && is_known_before)
@@ -183,7 +103,7 @@ static struct tw_phrase ending_of(const json_object *job)
 static struct tw_phrase unseen_words(const json_object *job)
 {
     bool has_ranks = tw_json_int(job, "rank_count") > 0;
-    if (is_running(job))
+    if (tw_job_is_running(job))
         return tw_text_phrase("is running, %s", has_ranks ? "but its MPI calls cannot be watched"
                                                           : "and no MPI process has been seen yet");
     return tw_text_phrase("%s, %s", ending_of(job).text,
@@ -235,79 +155,137 @@ static struct tw_phrase place_words(const json_object *headline, const char *pre
                           *ranks.text ? " on " : "", ranks.text);
 }
 
-static struct tw_phrase leak_words(const json_object *job, struct tw_block block,
+/* ", holding about 400 MiB", where that is much. */
+static struct tw_phrase size_words(const struct tw_culprit *culprit)
+{
+    int64_t bytes = figures_of_line(culprit).bytes;
+    if (bytes < TW_MANY_BYTES)
+        return (struct tw_phrase){""};
+    return tw_text_phrase(", holding %s", tw_text_about_bytes((double)bytes).text);
+}
+
+/* "9 communicators a minute" */
+static struct tw_phrase rate_words(const char *handle, double rate)
+{
+    struct tw_formatted number = tw_text_rate(rate);
+    if (rate < 0.005)
+        return tw_text_phrase("%ss", handle);
+    return tw_text_phrase("%s %s%s a minute", number.text, handle,
+                          strcmp(number.text, "1") == 0 ? "" : "s");
+}
+
+/* "run out of communicators in about 3 h" */
+static struct tw_phrase forecast_words(const json_object *limit)
+{
+    return tw_text_phrase("run out of %s in %s", tw_json_text(limit, "resource"),
+                          tw_text_about_span(tw_json_double(limit, "seconds_left")).text);
+}
+
+static struct tw_phrase leak_words(const json_object *job, const struct tw_culprit *culprit,
                                    const json_object *headline)
 {
     const double a_good_part = 1.1;
+    const json_object *limit = culprit->limit, *frame = tw_json_get(headline, "frame");
     double rate = tw_json_double(headline, "growth_per_minute"),
-           whole = tw_json_double(block.json, "growth_per_minute");
-    struct tw_formatted number = tw_text_rate(rate);
-    struct tw_phrase leak = rate < 0.005
-                                ? tw_text_phrase("%ss", block.handle)
-                                : tw_text_phrase("%s %s%s a minute", number.text, block.handle,
-                                                 strcmp(number.text, "1") == 0 ? "" : "s");
-    leak = tw_text_phrase("leaking %s%s", leak.text, place_words(headline, " in ").text);
+           whole = tw_json_double(culprit->block.json, "growth_per_minute");
+    struct tw_phrase leak = rate_words(culprit->block.handle, rate), more = size_words(culprit),
+                     ranks = tw_text_ranks(tw_json_string(headline, "rank_ranges"));
     if (whole > a_good_part * rate)
-        leak = tw_text_phrase("%s (%s a minute in all)", leak.text, tw_text_rate(whole).text);
-    if (is_running(job))
+        more = tw_text_phrase(" (%s a minute in all)%s", tw_text_rate(whole).text, more.text);
+    if (tw_json_is(limit, "level", "critical"))
+        return tw_text_phrase("will %s: %s leaks %s%s%s%s", forecast_words(limit).text,
+                              frame ? tw_text_frame_via(frame, tw_json_text(headline, "via")).text
+                                    : "it",
+                              leak.text, *ranks.text ? " on " : "", ranks.text, more.text);
+    leak =
+        tw_text_phrase("leaking %s%s%s", leak.text, place_words(headline, " in ").text, more.text);
+    if (!tw_job_is_running(job))
+        return tw_text_phrase("%s with %s, %s", ending_of(job).text,
+                              live_words(culprit->block).text, leak.text);
+    if (!limit)
         return tw_text_phrase("is %s", leak.text);
-    return tw_text_phrase("%s with %s, %s", ending_of(job).text, live_words(block).text, leak.text);
+    return tw_text_phrase("is %s; at that rate it would %s%s", leak.text,
+                          forecast_words(limit).text,
+                          tw_json_bool(limit, "after_time_limit") ? ", after its time limit" : "");
+}
+
+static struct tw_phrase unexplained_memory_words(const json_object *job)
+{
+    const json_object *limits = tw_json_get(job, "limits");
+    for (size_t i = 0; i < tw_json_length(limits); i++) {
+        const json_object *limit = tw_json_at(limits, i);
+        if (tw_json_get(limit, "explained") && !tw_json_bool(limit, "explained") &&
+            tw_json_get(limit, "seconds_left") && !tw_json_bool(limit, "after_time_limit") &&
+            tw_json_int(limit, "seconds_left") < FAR_SECONDS)
+            return tw_text_phrase(
+                "; its memory grows by %s a minute and would last %s, but leaking handles do not "
+                "explain that",
+                tw_text_about_bytes(tw_json_double(limit, "growth_per_minute")).text,
+                tw_text_about_span(tw_json_double(limit, "seconds_left")).text);
+    }
+    return (struct tw_phrase){""};
 }
 
 static struct tw_phrase limit_words(const json_object *job, const json_object *limit,
                                     const json_object *headline)
 {
     const char *resource = tw_json_text(limit, "resource"), *handle = tw_json_text(limit, "handle");
-    struct tw_formatted used = tw_format_count(tw_json_int(limit, "used")),
-                        most = tw_format_count(tw_json_int(limit, "limit"));
     struct tw_phrase ranks = tw_text_ranks(tw_json_string(headline, "rank_ranges"));
+    bool is_reached = tw_json_bool(limit, "reached");
     struct tw_phrase use =
         tw_kind_named(resource) == TW_KIND_FILE
-            ? tw_text_phrase("%s open under a ulimit -n of %s", used.text, most.text)
-            : tw_text_phrase("%s%s of %s in use", tw_limit_share(limit) < 0.99 ? "at least " : "",
-                             used.text, most.text);
-    struct tw_phrase words = tw_text_phrase(
-        "%s out of %s, with %s%s%s",
-        is_running(job) ? "has run" : tw_text_phrase("%s, having run", ending_of(job).text).text,
-        resource, use.text, *ranks.text ? " on " : "", ranks.text);
+            ? tw_text_phrase("%s open under a ulimit -n of %s",
+                             tw_format_count(tw_json_int(limit, "used")).text,
+                             tw_format_count(tw_json_int(limit, "limit")).text)
+            : tw_text_phrase("%s%s in use",
+                             is_reached && tw_limit_share(limit) < 0.99 ? "at least " : "",
+                             tw_limit_use_words(limit).text);
+    struct tw_phrase words =
+        tw_text_phrase("has %srun out of %s", is_reached ? "" : "nearly ", resource);
+    if (!tw_job_is_running(job))
+        words = tw_text_phrase("%s, having run out of %s", ending_of(job).text, resource);
+    else if (!is_reached && tw_json_get(limit, "seconds_left"))
+        words = tw_text_phrase("will %s", forecast_words(limit).text);
+    words = tw_text_phrase("%s, with %s%s%s", words.text, use.text, *ranks.text ? " on " : "",
+                           ranks.text);
     if (!tw_json_get(headline, "frame"))
         return words;
     return tw_text_phrase(
         "%s: %s %s the most%s", words.text,
         tw_text_frame_via(tw_json_get(headline, "frame"), tw_json_text(headline, "via")).text,
-        is_running(job) ? "holds" : "held",
+        tw_job_is_running(job) ? "holds" : "held",
         tw_kind_named(handle) == tw_kind_named(resource) ? ""
                                                          : tw_text_phrase(", as %ss", handle).text);
 }
 
-static struct tw_phrase count_words(const json_object *job, const struct culprit *culprit,
+static struct tw_phrase count_words(const json_object *job, const struct tw_culprit *culprit,
                                     const json_object *headline, bool holds_any)
 {
     const json_object *block = culprit->block.json;
     struct tw_phrase live =
-        culprit->trouble == UNFREED ? live_words(culprit->block) : all_live_words(job);
-    if (is_running(job))
+        culprit->trouble == TW_TROUBLE_UNFREED ? live_words(culprit->block) : all_live_words(job);
+    if (tw_job_is_running(job))
         return tw_text_phrase("has %s%s", live.text, holds_any ? ", no leak so far" : "");
-    if (culprit->trouble != UNFREED || !tw_json_get(headline, "frame"))
+    if (culprit->trouble != TW_TROUBLE_UNFREED || !tw_json_get(headline, "frame"))
         return tw_text_phrase("%s with %s", ending_of(job).text, live.text);
     int64_t own = tw_counts_live(figures_of_line(culprit).counts);
     bool may_be_more =
         tw_json_get(headline, "via") && tw_json_get(tw_json_get(block, "cut"), "sites");
-    return tw_text_phrase("%s with %s, %s%s", ending_of(job).text, live.text,
+    return tw_text_phrase("%s with %s, %s%s%s", ending_of(job).text, live.text,
                           own == tw_json_count(block, "live")
                               ? "made"
                               : tw_text_phrase("%s%s of them made", may_be_more ? "at least " : "",
                                                tw_format_count(own).text)
                                     .text,
-                          place_words(headline, " in ").text);
+                          place_words(headline, " in ").text, size_words(culprit).text);
 }
 
-static struct tw_phrase misuse_words(const struct culprit *culprit, const json_object *headline,
+static struct tw_phrase misuse_words(const struct tw_culprit *culprit, const json_object *headline,
                                      int64_t misuses)
 {
     struct tw_phrase words = tw_text_phrase(", and %s", tw_text_plural(misuses, "misuse").text);
     int64_t own = tw_json_int(culprit->row, "count");
-    if (culprit->trouble != MISUSE || !tw_json_get(headline, "frame"))
+    if (culprit->trouble != TW_TROUBLE_MISUSE || !tw_json_get(headline, "frame"))
         return words;
     return tw_text_phrase(
         "%s%s%s", words.text,
@@ -316,22 +294,24 @@ static struct tw_phrase misuse_words(const struct culprit *culprit, const json_o
 }
 
 /* One word for lists of jobs, with its level. The first that holds is the job's. */
-static void set_condition(json_object *job, json_object *headline, enum trouble trouble,
+static void set_condition(json_object *job, json_object *headline, const struct tw_culprit *culprit,
                           bool holds_any)
 {
+    enum tw_trouble trouble = culprit->trouble;
     const struct {
         bool holds;
         const char *condition, *level;
     } conditions[] =
         {
-            {trouble == LIMIT, "exhausted", "critical"},
-            {trouble == LEAK, "leaking", "warning"},
+            {tw_json_bool(culprit->limit, "reached"), "exhausted", "critical"},
+            {tw_json_is(culprit->limit, "level", "critical"), "running-out", "critical"},
+            {trouble == TW_TROUBLE_LEAK, "leaking", "warning"},
             {tw_json_is(job, "state", "died"), "died", "warning"},
-            {trouble == MISUSE, "misuse", "warning"},
+            {trouble == TW_TROUBLE_MISUSE, "misuse", "warning"},
             {tw_json_is(job, "verdict", "unseen"), "unseen", "warning"},
             {!tw_json_bool(job, "complete") || tw_json_is(job, "state", "lost"), "incomplete",
              "warning"},
-            {trouble == UNFREED, "unfreed", "note"},
+            {trouble == TW_TROUBLE_UNFREED, "unfreed", "note"},
             {holds_any, "steady", "ok"},
             {true, "clean", "ok"},
         },
@@ -342,12 +322,13 @@ static void set_condition(json_object *job, json_object *headline, enum trouble 
     tw_json_set_string(headline, "level", found->level);
 }
 
-static void set_culprit(json_object *headline, const struct culprit *culprit,
+static void set_culprit(json_object *headline, const struct tw_culprit *culprit,
                         const json_object *before)
 {
     const json_object *row = culprit->row;
-    bool is_limit = culprit->trouble == LIMIT;
-    tw_json_set_string(headline, "handle", culprit->trouble != NONE ? culprit->block.handle : NULL);
+    bool is_limit = culprit->trouble == TW_TROUBLE_LIMIT;
+    tw_json_set_string(headline, "handle",
+                       culprit->trouble != TW_TROUBLE_NONE ? culprit->block.handle : NULL);
     tw_json_set_string(headline, "site_id", site_id_of(row));
     tw_json_set(headline, "frame", json_object_get(frame_to_fix(culprit, before)));
     if (is_limit)
@@ -361,13 +342,17 @@ static void set_culprit(json_object *headline, const struct culprit *culprit,
     struct tw_trend trend = tw_json_bool(row, "growing") ? figures_of_line(culprit).trend
                                                          : tw_trend_of(culprit->block.json);
     tw_json_set_double(headline, "growth_per_minute",
-                       culprit->trouble == LEAK ? trend.growth_per_minute : NAN);
-    tw_json_set(headline, "seconds_left", NULL);
+                       culprit->trouble == TW_TROUBLE_LEAK ? trend.growth_per_minute : NAN);
+    tw_json_set(headline, "seconds_left",
+                json_object_get(tw_json_get(culprit->limit, "seconds_left")));
+    tw_json_set_string(headline, "resource", tw_json_string(culprit->limit, "resource"));
 }
 
 void tw_headline_set(json_object *job)
 {
-    struct culprit culprit = find_culprit(job);
+    if (!tw_job_is_running(job))
+        tw_limits_end(tw_json_get(job, "limits"));
+    struct tw_culprit culprit = tw_culprit_find(job);
     int64_t misuses = 0;
     bool holds_any = false;
     const json_object *block;
@@ -376,21 +361,22 @@ void tw_headline_set(json_object *job)
         holds_any |= tw_json_is(block, "verdict", "unfreed");
     }
     json_object *headline = tw_json_object();
-    set_condition(job, headline, culprit.trouble, holds_any);
+    set_condition(job, headline, &culprit, holds_any);
     set_culprit(headline, &culprit, tw_json_get(job, "headline"));
-    bool is_unseen = culprit.trouble == NONE && tw_json_is(job, "verdict", "unseen");
-    struct tw_phrase words = is_unseen                  ? unseen_words(job)
-                             : culprit.trouble == LIMIT ? limit_words(job, culprit.row, headline)
-                             : culprit.trouble == LEAK
-                                 ? leak_words(job, culprit.block, headline)
-                                 : count_words(job, &culprit, headline, holds_any);
+    bool is_unseen = culprit.trouble == TW_TROUBLE_NONE && tw_json_is(job, "verdict", "unseen");
+    struct tw_phrase words =
+        is_unseen                             ? unseen_words(job)
+        : culprit.trouble == TW_TROUBLE_LIMIT ? limit_words(job, culprit.row, headline)
+        : culprit.trouble == TW_TROUBLE_LEAK  ? leak_words(job, &culprit, headline)
+                                              : count_words(job, &culprit, headline, holds_any);
     const char *name = tw_json_text(job, "name");
     tw_json_set_string(
         headline, "text",
-        tw_text_phrase("%s %s%s%s", tw_text_clip(*name ? name : "the job", NAME_WIDTH).text,
+        tw_text_phrase("%s %s%s%s%s", tw_text_clip(*name ? name : "the job", NAME_WIDTH).text,
                        words.text,
                        misuses > 0 ? misuse_words(&culprit, headline, misuses).text : "",
-                       is_unseen || tw_json_bool(job, "complete") ? "" : " (incomplete)")
+                       is_unseen || tw_json_bool(job, "complete") ? "" : " (incomplete)",
+                       unexplained_memory_words(job).text)
             .text);
     tw_json_set(job, "headline", headline);
 }

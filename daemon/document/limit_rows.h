@@ -2,14 +2,22 @@
 #ifndef TW_DOCUMENT_LIMIT_ROWS_H
 #define TW_DOCUMENT_LIMIT_ROWS_H
 
-#include "base/json.h"
+#include "document/fields.h"
 #include "model/job.h"
 
-json_object *tw_limits_to_json(const struct tw_job *job);
+json_object *tw_limits_to_json(const struct tw_job *job, enum tw_extent extent);
 void tw_limits_restore(struct tw_job *job, const json_object *rows);
 
-/* How much of a row's limit is used, from 0 to 1. The second puts those that were reached first. */
+/* For a job that no longer runs, whatever its last checkpoint said: nothing is forecast. */
+void tw_limits_end(json_object *rows);
+
+/* How much of a row's limit is used, from 0 to 1; 0 if the limit is unknown. */
 double tw_limit_share(const json_object *row);
+
+/* Orders rows: those that were reached, then by level, by the time left, and by that share. */
 double tw_limit_nearness(const json_object *row);
+
+/* "412 of 2,046", "3.1 GiB of 4.0 GiB", or without a known limit "412". */
+struct tw_phrase tw_limit_use_words(const json_object *row);
 
 #endif

@@ -132,6 +132,7 @@ json_object *tw_list_sites(const struct tw_job *job, struct tw_page *page)
         if (page->since)
             tw_json_set(entry, "change", tw_counts_to_json(change_since(site, page->since)));
         tw_json_set_int(entry, "peak", site->peak);
+        tw_json_set_int(entry, "bytes", site->usage.bytes);
         set_trend(entry, site->trend);
         tw_json_set_bool(entry, "ignored", site->ignored);
         tw_json_set(entry, "rank_ranges", tw_ranges_json(&ranks));
@@ -193,6 +194,8 @@ json_object *tw_list_ranks(const struct tw_job *job, struct tw_page *page)
         tw_json_set_time(entry, "ended", rank->ended);
         tw_json_set(entry, "counts", tw_counts_to_json(own->counts));
         tw_json_set_int(entry, "peak", own->peak);
+        tw_json_set_int(entry, "bytes", own->bytes);
+        tw_json_set_int(entry, "ignored_bytes", own->ignored_bytes);
         tw_json_set_int(entry, "rss_bytes", rank->rss_bytes);
         set_trend(entry, own->trend);
         tw_json_set_int(entry, "ignored_live", own->ignored_live);

@@ -49,6 +49,7 @@ static void restore_site(struct tw_job *job, const json_object *entry)
     site->usage.counts = tw_counts_plus(site->usage.counts, figures.counts);
     site->usage.calls += tw_json_int(entry, "calls");
     site->usage.nanoseconds += nanoseconds_of(entry);
+    site->usage.bytes += figures.bytes;
     site->peak = MAX(site->peak, figures.peak);
     tw_trend_add(&site->trend, figures.trend);
     tw_ranges_add_text(&site->growing_ranks, tw_json_string(entry, "growing_ranks"));
@@ -132,6 +133,8 @@ static void restore_head(struct tw_job *job, const json_object *document)
     tw_gaps_from_document(job, document);
     job->watched = tw_watched_of(document);
     tw_limits_restore(job, tw_json_get(document, "limits"));
+    job->time_limit = tw_json_time(document, "time_limit");
+    job->ticked = tw_json_time(document, "updated");
     job->world_size = (int32_t)tw_json_int(document, "world_size");
     job->rss_bytes = tw_json_int(document, "rss_bytes");
 }
@@ -151,6 +154,7 @@ static void restore_block(struct tw_job *job, enum tw_kind kind, const json_obje
         rank->figures[kind] = tw_figures_of(tw_json_at(ranks, i));
         rank->low_since[kind] = tw_counts_live(rank->figures[kind].counts);
         own->counts = tw_counts_plus(own->counts, rank->figures[kind].counts);
+        own->bytes += rank->figures[kind].bytes;
     }
     for (int call = 0; call < TW_CALL_COUNT; call++)
         job->calls[call] += tw_json_int(tw_json_get(block, "calls"), tw_calls[call].name);

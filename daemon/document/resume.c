@@ -1,6 +1,7 @@
 #include "document/resume.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -14,6 +15,7 @@ enum {
     TALLY_COLUMNS = 8,   /* site id or -1, call, created, committed, freed, calls, ns, peak */
     FINDING_COLUMNS = 2, /* index in "findings" or -1, count */
     REGION_COLUMNS = 6,  /* index in "regions" or -1, then struct tw_region_totals */
+    RISE_COLUMNS = 6,    /* the resource, then struct tw_rise in thousandths */
 };
 
 /* From the back, and without printf: the daemon stands still while it writes millions of these. */
@@ -90,6 +92,30 @@ static void write_regions(FILE *out, const struct tw_rank *rank)
     }
 }
 
+static void write_bytes(FILE *out, const struct tw_rank *rank)
+{
+    for (size_t i = 0; i < rank->tallies.count; i++)
+        write_row(out, &((const struct tw_tally *)rank->tallies.items[i])->usage.bytes, 1);
+}
+
+static int64_t thousandths(double number)
+{
+    return llround(fmax(0, fmin(number * 1e3, 0x1p62)));
+}
+
+static void write_rises(FILE *out, const struct tw_rank *rank)
+{
+    for (int resource = 0; resource < TW_RESOURCE_COUNT; resource++) {
+        const struct tw_rise *rise = &rank->rises[resource];
+        if (rise->per_minute > 0)
+            write_row(out,
+                      (int64_t[]){resource, thousandths(rise->per_minute),
+                                  thousandths(rise->amount), thousandths(rise->seconds),
+                                  thousandths(rise->step_seconds), thousandths(rise->last_step)},
+                      RISE_COLUMNS);
+    }
+}
+
 static void set_rows(json_object *share, const char *key, const struct tw_rank *rank,
                      void (*write)(FILE *, const struct tw_rank *))
 {
@@ -120,6 +146,9 @@ void tw_resume_write(const struct tw_job *job, json_object *document)
         tw_json_set_string(share, "image", image);
         tw_json_set_bool(share, "finalized", rank->finalized);
         set_rows(share, "tallies", rank, write_tallies);
+        set_rows(share, "bytes", rank, write_bytes);
+        set_rows(share, "rises", rank, write_rises);
+        tw_json_set_double(share, "longest_pause", rank->longest_pause);
         set_rows(share, "findings", rank, write_findings);
         set_rows(share, "regions", rank, write_regions);
     }
@@ -131,7 +160,7 @@ static void *item_at(const struct tw_list *list, int64_t index)
 }
 
 /* The job's totals include these already, so they are set without being added. */
-static void read_tallies(struct tw_rank *rank, const char *text)
+static void read_tallies(struct tw_rank *rank, const char *text, const char *bytes)
 {
     int64_t row[TALLY_COLUMNS];
     struct tw_tally *tally;
@@ -140,7 +169,9 @@ static void read_tallies(struct tw_rank *rank, const char *text)
         char id[24];
         snprintf(id, sizeof id, "%012" PRIx64, (uint64_t)row[0]);
         struct tw_site *site = tw_site_find(rank->job, id);
-        tally->usage = (struct tw_usage){{row[2], row[3], row[4]}, row[5], row[6]};
+        tally->usage = (struct tw_usage){{row[2], row[3], row[4]}, row[5], row[6], 0};
+        read_row(&bytes, &tally->usage.bytes, 1);
+        rank->tallied_bytes[tw_calls[tally->call].kind] += tally->usage.bytes;
         tally->peak = row[7];
         tally->low = tally->low_since = tw_counts_live(tally->usage.counts);
         tally->sought = site && tw_list_append(&site->tallies, tally) == 0;
@@ -150,13 +181,24 @@ static void read_tallies(struct tw_rank *rank, const char *text)
     }
 }
 
+static void read_rises(struct tw_rank *rank, const char *text)
+{
+    int64_t row[RISE_COLUMNS];
+    while (read_row(&text, row, RISE_COLUMNS) && row[0] >= 0 && row[0] < TW_RESOURCE_COUNT)
+        rank->rises[row[0]] =
+            (struct tw_rise){(double)row[1] / 1e3, (double)row[2] / 1e3, (double)row[3] / 1e3,
+                             (double)row[4] / 1e3, (double)row[5] / 1e3};
+}
+
 static void read_share(struct tw_rank *rank, const json_object *share)
 {
     int64_t row[REGION_COLUMNS];
     rank->retired = false;
     rank->image = strtoull(tw_json_text(share, "image"), NULL, 10);
     rank->finalized = tw_json_bool(share, "finalized");
-    read_tallies(rank, tw_json_text(share, "tallies"));
+    read_tallies(rank, tw_json_text(share, "tallies"), tw_json_text(share, "bytes"));
+    read_rises(rank, tw_json_text(share, "rises"));
+    rank->longest_pause = tw_json_double(share, "longest_pause");
 
     struct tw_rank_finding *finding;
     for (const char *text = tw_json_text(share, "findings");

@@ -27,6 +27,13 @@ static void upgrade_host(json_object *host)
         tw_json_append(tw_json_set(host, "parts", tw_json_array()), tw_json_new_string(""));
 }
 
+/* For what was not measured then. */
+static void set_null(json_object *owner, const char *const keys[])
+{
+    for (; *keys; keys++)
+        tw_json_set(owner, *keys, NULL);
+}
+
 void tw_document_upgrade(json_object *document)
 {
     const json_object *findings = tw_json_get(document, "findings"),
@@ -43,15 +50,22 @@ void tw_document_upgrade(json_object *document)
     tw_json_set(document, "handles", tw_json_copy(tw_json_get(document, "handles")));
     tw_json_set(document, "watched", tw_kinds_to_json(tw_watched_of(document)));
     tw_json_set(document, "limits", tw_json_array());
+    set_null(document,
+             (const char *[]){"bytes", "datatype_bytes", "ignored_bytes", "time_limit", NULL});
+    for (size_t i = 0; i < tw_json_length(tw_json_get(document, "ranks")); i++)
+        set_null(tw_json_at(tw_json_get(document, "ranks"), i),
+                 (const char *[]){"bytes", "ignored_bytes", NULL});
     for (size_t i = 0; i < tw_json_length(sites); i++) {
         json_object *site = tw_json_at(sites, i);
         add_growing_ranks(site, tw_json_get(document, "ranks"));
+        tw_json_set(site, "bytes", NULL);
         tw_json_set_via(site, tw_json_get(site, "stack"));
     }
     for (size_t i = 0; i < tw_json_length(alerts); i++) {
         json_object *alert = tw_json_at(alerts, i);
         tw_json_set_via(alert, tw_json_get(alert, "stack"));
         tw_json_set_string(alert, "level", "warning");
+        set_null(alert, (const char *[]){"bytes", "resource", "seconds_left", NULL});
         tw_json_set(alert, "frame", json_object_get(tw_text_lead(tw_json_get(alert, "stack"))));
     }
     for (size_t i = 0; i < tw_json_length(hosts); i++)

@@ -1,5 +1,6 @@
 #include "document/vocabulary.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/phrase.h"
@@ -214,6 +215,12 @@ struct tw_counts tw_counts_of(const json_object *owner)
                               tw_json_count(owner, "freed")};
 }
 
+void tw_json_set_seconds_left(json_object *owner, double seconds)
+{
+    tw_json_set(owner, "seconds_left",
+                isfinite(seconds) ? tw_json_new_int(llround(fmin(seconds, 0x1p52))) : NULL);
+}
+
 json_object *tw_sample_to_json(const struct tw_sample *sample)
 {
     json_object *entry = tw_json_object();
@@ -242,7 +249,11 @@ struct tw_figures tw_figures_of(const json_object *row)
 {
     struct tw_figures figures = {tw_counts_of(row), tw_json_int(row, "peak"), tw_trend_of(row),
                                  .ignored_live = tw_json_int(row, "ignored_live")};
+    /* The top level is the datatypes' block, but its `bytes` are those of all kinds. */
+    figures.bytes = tw_json_int(row, tw_json_get(row, "handles") ? "datatype_bytes" : "bytes");
+    figures.ignored_bytes = tw_json_int(row, "ignored_bytes");
     if (tw_json_bool(row, "ignored")) {
+        figures.ignored_bytes = figures.bytes;
         figures.ignored_live = tw_counts_live(figures.counts);
         return figures;
     }
@@ -287,6 +298,15 @@ json_object *tw_block_of(const json_object *document, enum tw_kind kind)
 {
     json_object *block = tw_json_get(tw_json_get(document, "handles"), tw_kinds[kind].name);
     return kind == TW_KIND_DATATYPE ? (json_object *)document : block;
+}
+
+const json_object *tw_block_site(const json_object *block, const char *id)
+{
+    const json_object *sites = tw_json_get(block, "sites");
+    for (size_t i = 0; i < tw_json_length(sites); i++)
+        if (tw_json_is(tw_json_at(sites, i), "id", id))
+            return tw_json_at(sites, i);
+    return NULL;
 }
 
 int32_t tw_rank_number_of(const json_object *row)

@@ -32,6 +32,8 @@ void tw_document_add_note(json_object *document, const char *note);
 json_object *tw_counts_to_json(struct tw_counts counts);
 struct tw_counts tw_counts_of(const json_object *owner);
 
+void tw_json_set_seconds_left(json_object *owner, double seconds); /* INFINITY: null */
+
 json_object *tw_sample_to_json(const struct tw_sample *sample);
 struct tw_sample tw_sample_of(const json_object *entry);
 
@@ -54,6 +56,8 @@ struct tw_block {
 /* Returns the block at `index`, counting from 0; its `json` is NULL past the last. */
 struct tw_block tw_block_at(const json_object *document, size_t index);
 json_object *tw_block_of(const json_object *document, enum tw_kind kind); /* NULL if not seen */
+
+const json_object *tw_block_site(const json_object *block, const char *id); /* NULL if not listed */
 
 int32_t tw_rank_number_of(const json_object *row); /* -1 if unknown */
 

@@ -101,15 +101,17 @@ static int apply_site(struct tw_feed *feed, const struct tw_record *record, stru
     if (site->call >= TW_CALL_COUNT)
         return tw_fail(error, "malformed record: unknown call %u", site->call);
     struct tw_tally *tally = site->id < tallies->count ? tallies->items[site->id] : NULL;
-    if (tally && tally->sought)
+    if (!tally && !(tally = tw_rank_add_tally(feed->rank, site->call)))
+        return no_memory(feed, error);
+    if (site->flags & TW_SITE_SIZED)
+        tally->bytes_each = site->bytes_each;
+    if (tally->sought)
         return 0;
 
     struct tw_raw_frame frames[TW_WIRE_MAX_FRAMES];
     const char *strings = record->strings, *example = tw_record_string(&strings);
     if (read_frames(feed, record, strings, frames, error) != 0)
         return -1;
-    if (!tally && !(tally = tw_rank_add_tally(feed->rank, site->call)))
-        return no_memory(feed, error);
     tally->sought = true;
     if (site->flags & TW_SITE_OVERFLOW)
         tw_tally_place(tally, tw_site_obtain(feed->rank->job, tally->call, NULL));
@@ -130,7 +132,9 @@ static int apply_total(struct tw_feed *feed, const struct tw_wire_total *total,
     uint64_t created = total->created > total->freed ? total->created : total->freed;
     struct tw_usage usage = {{bounded(created), bounded(total->committed), bounded(total->freed)},
                              bounded(total->calls),
-                             bounded(total->nanoseconds)};
+                             bounded(total->nanoseconds),
+                             bounded((created - total->freed) * tally->bytes_each +
+                                     (uint64_t)total->extra_units * TW_WIRE_SIZE_UNIT)};
     /* Such a reading may also be ahead of a batch that is still on its way. */
     if (usage.counts.created < tally->usage.counts.created || usage.calls < tally->usage.calls)
         return 0;
@@ -265,7 +269,7 @@ static void prefetch_tallies(const struct tw_rank *rank, const char *bytes, size
 {
     struct tw_wire_total total;
     for (size_t at = 0; size - at >= sizeof total; at += sizeof total) {
-        memcpy(&total, bytes + at, offsetof(struct tw_wire_total, reserved));
+        memcpy(&total, bytes + at, offsetof(struct tw_wire_total, extra_units));
         if (total.header.type != TW_WIRE_TOTAL || total.site >= rank->tallies.count)
             return;
         tw_tally_prefetch(rank->tallies.items[total.site]);

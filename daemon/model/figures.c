@@ -20,7 +20,8 @@ int tw_site_order(struct tw_counts a, const char *id_a, struct tw_counts b, cons
 
 bool tw_figures_are_kept_once(const struct tw_figures *figures)
 {
-    return figures->peak == 1 && figures->counts.freed == 0 && !figures->trend.growing;
+    return figures->peak == 1 && figures->counts.freed == 0 && !figures->trend.growing &&
+           figures->bytes < TW_MANY_BYTES * figures->counts.created;
 }
 
 bool tw_figures_are_tidy(const struct tw_figures *figures)
@@ -28,25 +29,29 @@ bool tw_figures_are_tidy(const struct tw_figures *figures)
     return figures->counts.freed > tw_counts_live(figures->counts) && !figures->trend.growing;
 }
 
-static double weighed_harm(const struct tw_figures *figures, double weight, double leak_weight)
+/* A reference to a shared handle holds no bytes, and still counts for a little. */
+static double weighed_harm(const struct tw_figures *figures, double least_leak_weight)
 {
     double live = fmax(0, (double)tw_counts_live(figures->counts));
     double held = live - (double)figures->ignored_live;
     if (held <= 0)
         return live / (live + 1) * TW_HARM_IGNORED;
+    double weight = fmax(1, ((double)figures->bytes - (double)figures->ignored_bytes) / held);
     if (figures->trend.growing)
-        return TW_HARM_URGENT * leak_weight * (1 + fmax(0, figures->trend.growth_per_minute));
+        return TW_HARM_URGENT *
+               (1 + fmax(weight, least_leak_weight) * fmax(0, figures->trend.growth_per_minute));
     held *= weight;
     return TW_HARM_IGNORED + (tw_figures_are_kept_once(figures) ? held / (held + 1) : held);
 }
 
 double tw_figures_harm(const struct tw_figures *figures)
 {
-    return weighed_harm(figures, 1, 1);
+    return weighed_harm(figures, 1);
 }
 
 double tw_figures_harm_among_kinds(const struct tw_figures *figures, enum tw_kind kind)
 {
-    const double scarce = 0x1p60, bytes = tw_kinds[kind].usual_bytes;
-    return weighed_harm(figures, bytes, tw_kinds[kind].traits & TW_TRAIT_CONTEXT ? scarce : bytes);
+    /* One of MPICH's 2,046 communicators is as large a share of its limit as this is of 8 GiB. */
+    const double scarce = 4 << 20;
+    return weighed_harm(figures, tw_kinds[kind].traits & TW_TRAIT_CONTEXT ? scarce : 1);
 }

@@ -23,7 +23,11 @@ struct tw_figures {
     struct tw_trend trend;
     int64_t ignored_live;
     int64_t peak_not_ignored, misuses; /* without what is ignored */
+    int64_t bytes, ignored_bytes;      /* estimates of what the live handles hold */
 };
+
+/* Handles that hold so much matter, however few they are. */
+#define TW_MANY_BYTES (INT64_C(10) << 20)
 
 static inline int64_t tw_counts_live(struct tw_counts counts)
 {
@@ -54,14 +58,15 @@ bool tw_figures_are_kept_once(const struct tw_figures *figures);
 bool tw_figures_are_tidy(const struct tw_figures *figures);
 
 /* The one score by which sites and ranks are worse than each other. Those that grow are above
- * TW_HARM_URGENT, by their rate. The rest follow by what they hold, with what was kept once last,
- * and above TW_HARM_IGNORED unless all of it is ignored. */
+ * TW_HARM_URGENT, by the bytes that they gain. The rest follow by the bytes that they hold, with
+ * what was kept once last, and above TW_HARM_IGNORED unless all of it is ignored. */
 #define TW_HARM_URGENT 0x1p600
 #define TW_HARM_IGNORED 1.0
 double tw_figures_harm(const struct tw_figures *figures);
 
-/* The same order and bounds, with each handle weighed by its kind's usual size. A leak of what MPI
- * has few of comes before all others. */
+/* The same order and bounds between kinds. A leak of what MPI has few of weighs more than its
+ * bytes.
+ */
 double tw_figures_harm_among_kinds(const struct tw_figures *figures, enum tw_kind kind);
 
 #endif

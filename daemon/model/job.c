@@ -9,7 +9,8 @@
 #include "model/site.h"
 
 enum {
-    HISTORY_DENSITY = 64
+    HISTORY_DENSITY = 64,
+    USE_DENSITY = 16,
 };
 
 struct tw_job *tw_job_create(const char *id, uid_t owner, const char *user, const char *host,
@@ -26,6 +27,8 @@ struct tw_job *tw_job_create(const char *id, uid_t owner, const char *user, cons
     for (int kind = 0; kind < TW_KIND_COUNT; kind++)
         job->kinds[kind] = (struct tw_job_kind){.is_seen = kind == TW_KIND_DATATYPE,
                                                 .history.density = HISTORY_DENSITY};
+    for (int resource = 0; resource < TW_RESOURCE_COUNT; resource++)
+        job->use_histories[resource].density = USE_DENSITY;
     snprintf(job->id, sizeof job->id, "%s", id);
     if (job->user && job->host)
         return job;
@@ -47,6 +50,8 @@ void tw_job_destroy(struct tw_job *job)
     tw_list_clear(&job->command, free);
     for (int kind = 0; kind < TW_KIND_COUNT; kind++)
         tw_history_clear(&job->kinds[kind].history);
+    for (int resource = 0; resource < TW_RESOURCE_COUNT; resource++)
+        tw_history_clear(&job->use_histories[resource]);
     free(job->events);
     free(job->name);
     free(job->user);
@@ -92,7 +97,7 @@ static void tick_kind(struct tw_job *job, enum tw_kind kind, double now)
     for (size_t i = 0; i < job->ranks.count; i++) {
         struct tw_rank *rank = job->ranks.items[i];
         int64_t live = tw_counts_live(rank->figures[kind].counts);
-        low += MIN(rank->low_since[kind], live);
+        low += rank->low[kind] = MIN(rank->low_since[kind], live);
         rank->low_since[kind] = live;
     }
     tw_history_add(&own->history, &(struct tw_sample){now, own->counts, low, MAX(own->high, high),
@@ -113,6 +118,7 @@ void tw_job_tick(struct tw_job *job, double now)
             any_ran = true;
         }
     }
+    job->ticked = now;
     if (any_ran)
         job->rss_bytes = rss_bytes;
     for (int kind = 0; kind < TW_KIND_COUNT; kind++)
@@ -120,6 +126,12 @@ void tw_job_tick(struct tw_job *job, double now)
             tick_kind(job, kind, now);
     for (size_t i = 0; i < job->sites.count; i++)
         tw_site_tick(job->sites.items[i], now);
+}
+
+void tw_job_add_use(struct tw_job *job, int resource, int64_t used, double now)
+{
+    tw_history_add(&job->use_histories[resource],
+                   &(struct tw_sample){.time = now, .counts.created = used});
 }
 
 void tw_job_end(struct tw_job *job, double now)
@@ -153,12 +165,14 @@ static int64_t count_findings(const struct tw_job *job, enum tw_kind kind, bool 
 struct tw_figures tw_job_figures(const struct tw_job *job, enum tw_kind kind)
 {
     const struct tw_job_kind *own = &job->kinds[kind];
-    struct tw_figures figures = {own->counts, own->peak, own->trend,
+    struct tw_figures figures = {own->counts, own->peak, own->trend, .bytes = own->bytes,
                                  .misuses = count_findings(job, kind, false)};
     for (size_t i = 0; i < job->sites.count; i++) {
         const struct tw_site *site = job->sites.items[i];
-        if (site->ignored && tw_site_kind(site) == kind)
+        if (site->ignored && tw_site_kind(site) == kind) {
             figures.ignored_live += tw_counts_live(site->usage.counts);
+            figures.ignored_bytes += site->usage.bytes;
+        }
     }
     for (size_t i = 0; i < job->ranks.count; i++) {
         const struct tw_rank *rank = job->ranks.items[i];
@@ -166,6 +180,14 @@ struct tw_figures tw_job_figures(const struct tw_job *job, enum tw_kind kind)
             MAX(figures.peak_not_ignored, rank->figures[kind].peak_not_ignored);
     }
     return figures;
+}
+
+int64_t tw_job_bytes(const struct tw_job *job)
+{
+    int64_t bytes = 0;
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        bytes += job->kinds[kind].bytes;
+    return bytes;
 }
 
 const char *tw_job_verdict(const struct tw_job *job, enum tw_kind kind)

@@ -12,6 +12,7 @@
 #include "model/allowance.h"
 #include "model/history.h"
 #include "model/ranges.h"
+#include "model/resource.h"
 #include "model/stack.h"
 #include "shim/common/calls.h"
 #include "shim/common/paths.h"
@@ -48,6 +49,7 @@ enum {
 struct tw_usage {
     struct tw_counts counts;
     int64_t calls, nanoseconds;
+    int64_t bytes; /* an estimate of what the live handles hold */
 };
 
 /* A call with its stack. Those that create nothing (commit, free) are only in the profile. */
@@ -79,10 +81,11 @@ struct tw_tally {
     enum tw_call call;
     struct tw_usage usage;
     int64_t peak;
-    int64_t low;       /* the fewest live during the last tick */
-    int64_t low_since; /* and since that tick */
-    char *type_name;   /* waits here for the site */
-    bool sought;       /* its symbols have been asked for */
+    int64_t low;         /* the fewest live during the last tick */
+    int64_t low_since;   /* and since that tick */
+    char *type_name;     /* waits here for the site */
+    uint32_t bytes_each; /* see struct tw_wire_site */
+    bool sought;         /* its symbols have been asked for */
 };
 
 static inline void tw_tally_prefetch(const struct tw_tally *tally)
@@ -101,7 +104,12 @@ struct tw_rank {
     enum tw_state state;
     double started, ended;
     int64_t rss_bytes;
-    struct tw_figures figures[TW_KIND_COUNT]; /* judged, but for `counts` and `peak` */
+    struct tw_memory memory;
+    struct tw_rise rises[TW_RESOURCE_COUNT];  /* judged; that of memory is of `rss_bytes` */
+    double leaked_bytes_per_minute;           /* judged */
+    double longest_pause;                     /* judged: in any of its leaks */
+    struct tw_figures figures[TW_KIND_COUNT]; /* judged, but for `counts`, `peak` and `bytes` */
+    int64_t low[TW_KIND_COUNT];               /* the fewest live during the last tick */
     int64_t undecided_live[TW_KIND_COUNT];    /* judged: may turn out to be ignored, once placed */
     int64_t refused_at[TW_KIND_COUNT];        /* as in struct tw_wire_kind */
     uint32_t watched, pending; /* sets of kinds: those that it counts, and is making just now */
@@ -111,6 +119,7 @@ struct tw_rank {
     struct tw_list findings;                 /* struct tw_rank_finding */
     struct tw_list regions;                  /* struct tw_rank_region */
     struct tw_counts tallied[TW_KIND_COUNT]; /* becomes `counts` when a batch is whole */
+    int64_t tallied_bytes[TW_KIND_COUNT];    /* and this `bytes` */
     int64_t low_since[TW_KIND_COUNT];        /* the fewest live since the last tick */
     bool finalized, retired;
 };
@@ -147,20 +156,15 @@ struct tw_event {
     uint64_t value;
 };
 
-/* The most of one kind that a rank can hold, and a rank's use of it. */
-struct tw_limit {
-    int64_t limit, used;
-    int32_t rank;
-    bool is_reached;
-};
-
 /* One kind of handle in a job. tw_job_figures adds what is ignored. */
 struct tw_job_kind {
     bool is_seen; /* datatypes always are */
     struct tw_counts counts;
+    int64_t bytes;
     int64_t peak;                    /* on one rank */
     int64_t high;                    /* the most live since the last tick */
     struct tw_trend trend;           /* judged; `growing` makes the verdict */
+    const struct tw_site *suspect;   /* judged: where only whole ranks grow, the likeliest site */
     int64_t alert_count;             /* judged: how many have fired */
     uint32_t gaps;                   /* enum tw_wire_kind_gap bits, and TW_KIND_GAP_SOME_RANKS */
     int64_t limit;                   /* for one rank; 0 if unknown */
@@ -177,13 +181,18 @@ struct tw_job {
     enum tw_state state;
     int exit_status; /* -1 if unknown */
     double started, ended;
+    double ticked;       /* the time of the last tick */
+    double time_limit;   /* when the scheduler will end it; 0 if unknown */
     uint32_t gaps;       /* enum tw_wire_gap and enum tw_job_gap bits */
     char bypassers[256]; /* the libraries that caused TW_GAP_BYPASSED, with commas between them */
     int32_t world_size;  /* the largest that a rank has named; 0 if none has */
 
     uint32_t watched; /* the kinds that any rank counts; none until a rank has said */
     struct tw_job_kind kinds[TW_KIND_COUNT];
-    int64_t rss_bytes; /* of the running ranks; once none runs, the last such sum */
+    int64_t rss_bytes;      /* of the running ranks; once none runs, the last such sum */
+    struct tw_limit memory; /* judged; read it with tw_job_limit */
+    bool has_memory_cgroup; /* judged: that limit is not the node's */
+    struct tw_history use_histories[TW_RESOURCE_COUNT]; /* see tw_job_add_use */
     size_t running_ranks;
     int64_t calls[TW_CALL_COUNT];
 
@@ -218,12 +227,17 @@ void tw_job_add_bypasser(struct tw_job *job, const char *name);
 /* Call once a second: settles every `low` and adds to the histories. */
 void tw_job_tick(struct tw_job *job, double now);
 
+/* Records what the nearest rank uses of a resource. It is a sample's `counts.created`. */
+void tw_job_add_use(struct tw_job *job, int resource, int64_t used, double now);
+
 /* The job's state follows from its ranks'. A rank that joins later sets it running again. */
 void tw_job_end(struct tw_job *job, double now);
 void tw_job_resume(struct tw_job *job);
 
 struct tw_figures tw_job_figures(const struct tw_job *job, enum tw_kind kind);
 struct tw_figures tw_site_figures(const struct tw_site *site);
+
+int64_t tw_job_bytes(const struct tw_job *job); /* of all kinds */
 
 /* "clean", "unfreed", "growing" or "unseen". Ignored sites do not count. */
 const char *tw_job_verdict(const struct tw_job *job, enum tw_kind kind);

@@ -1,5 +1,11 @@
 #include "model/limit.h"
 
+#include <math.h>
+
+enum {
+    BURST_SECONDS = 15 /* a healthy program may make handles for so long at a stretch */
+};
+
 struct use {
     int64_t live, peak;
     bool is_seen, is_pending;
@@ -18,56 +24,139 @@ static struct use use_of(const struct tw_rank *rank, enum tw_kind limited)
     return use;
 }
 
+bool tw_rise_is_evident(double amount, double room)
+{
+    return amount >= (room + amount) / 10;
+}
+
+bool tw_limit_is_nearly_full(const struct tw_limit *limit)
+{
+    return limit->limit > 0 && tw_kind_is_near_limit(limit->resource, limit->used, 0, limit->limit);
+}
+
+static double room_of(const struct tw_limit *limit)
+{
+    return fmax(0, (double)limit->limit - (double)limit->used);
+}
+
+/* A job that leaks in steps dies in one of them, so its time counts down between two. A step that
+ * only just fits is taken to be the last. */
+static double seconds_left(const struct tw_rise *rise, double room, double now)
+{
+    double seconds = room * 60 / rise->per_minute, period = rise->step_seconds;
+    if (!period)
+        return seconds;
+    return fmax(1, ceil(seconds / period - 0.1)) * period - fmin(now - rise->last_step, period);
+}
+
+struct tw_limit tw_limit_forecast(const struct tw_job *job, struct tw_limit limit)
+{
+    bool rises = limit.rise.per_minute > 0, runs = job->running_ranks > 0 && limit.limit > 0;
+    limit.seconds_left =
+        rises && runs ? seconds_left(&limit.rise, room_of(&limit), job->ticked) : INFINITY;
+    limit.is_after_time_limit = isfinite(limit.seconds_left) && job->time_limit > job->ticked &&
+                                job->time_limit < job->ticked + limit.seconds_left;
+    bool is_fatal =
+        tw_limit_is_nearly_full(&limit) || (rises && !limit.is_after_time_limit &&
+                                            tw_rise_is_evident(limit.rise.amount, room_of(&limit)));
+    if (limit.is_reached || (runs && is_fatal && limit.is_explained))
+        limit.level = TW_LEVEL_CRITICAL;
+    else
+        limit.level = rises && limit.is_explained ? TW_LEVEL_WARNING : TW_LEVEL_OK;
+    return limit;
+}
+
+bool tw_limit_is_due(const struct tw_limit *limit, double seconds)
+{
+    bool is_no_burst =
+        limit->rise.seconds > BURST_SECONDS || limit->rise.amount > room_of(limit) / 2;
+    return limit->level == TW_LEVEL_CRITICAL && !limit->is_after_time_limit &&
+           limit->seconds_left < seconds && is_no_burst;
+}
+
 /* Some calls crash at the limit, so dying in a constructor is evidence too. Without that, the rank
  * must have all but reached it. */
-static struct tw_limit limit_of(const struct tw_rank *rank, enum tw_kind kind, struct use use)
+static struct tw_limit limit_of(const struct tw_rank *rank, enum tw_kind kind, struct use use,
+                                int64_t limit)
 {
-    struct tw_limit own = {rank->job->kinds[kind].limit, use.live, rank->number, false};
+    struct tw_limit own = {
+        kind, true, limit, use.live, rank->number, .rise = rank->rises[kind], .is_explained = true};
     int64_t files = tw_counts_live(rank->figures[TW_KIND_FILE].counts);
-    if (rank->refused_at[kind] > 0) {
+    if (limit > 0 && rank->refused_at[kind] > 0) {
         own.used = rank->refused_at[kind];
         own.is_reached = true;
-    } else if (rank->state == TW_DIED) {
-        own.is_reached = use.is_pending ? tw_kind_is_near_limit(kind, use.live, files, own.limit)
-                                        : use.live >= own.limit - own.limit / 1000;
+    } else if (limit > 0 && rank->state == TW_DIED) {
+        own.is_reached = use.is_pending ? tw_kind_is_near_limit(kind, use.live, files, limit)
+                                        : use.live >= limit - limit / 1000;
     }
-    return own;
+    return tw_limit_forecast(rank->job, own);
 }
 
-static bool is_nearer(struct tw_limit one, struct tw_limit other)
+bool tw_limit_is_nearer(const struct tw_limit *one, const struct tw_limit *other)
 {
-    if (one.is_reached != other.is_reached)
-        return one.is_reached;
-    return one.used == other.used ? one.rank < other.rank : one.used > other.used;
+    if (!one->is_used || !other->is_used)
+        return one->is_used;
+    if (one->is_reached != other->is_reached)
+        return one->is_reached;
+    if (one->level != other->level)
+        return one->level > other->level;
+    /* Ranks that leak alike would otherwise take turns. */
+    if (one->seconds_left < 0.98 * other->seconds_left ||
+        other->seconds_left < 0.98 * one->seconds_left)
+        return one->seconds_left < other->seconds_left;
+    double own = (double)one->used / fmax(1, (double)one->limit),
+           others = (double)other->used / fmax(1, (double)other->limit);
+    return own == others || isfinite(one->seconds_left) ? one->rank < other->rank : own > others;
 }
 
-struct tw_limit tw_job_limit(const struct tw_job *job, enum tw_kind kind)
+/* An MPI may have been built or set up to allow more than is usual. */
+static int64_t known_limit(const struct tw_job *job, enum tw_kind kind)
 {
-    struct tw_limit nearest = job->kinds[kind].reached_earlier;
-    for (size_t i = 0; job->kinds[kind].limit > 0 && i < job->ranks.count; i++) {
+    int64_t limit = job->kinds[kind].limit;
+    return job->kinds[kind].peak - limit / 100 > limit ? 0 : limit;
+}
+
+struct tw_limit tw_job_limit(const struct tw_job *job, int resource)
+{
+    if (resource == TW_RESOURCE_MEMORY)
+        return tw_limit_forecast(job, job->memory);
+    struct tw_limit nearest = tw_limit_forecast(job, job->kinds[resource].reached_earlier);
+    int64_t limit = known_limit(job, resource);
+    /* Every MPI has a limit on communicators, so there it is news that we do not know it. */
+    for (size_t i = 0; (limit > 0 || resource == TW_KIND_COMMUNICATOR) && i < job->ranks.count;
+         i++) {
         const struct tw_rank *rank = job->ranks.items[i];
-        struct use use = use_of(rank, kind);
-        struct tw_limit own = limit_of(rank, kind, use);
-        /* This MPI was built or set up to allow more than is usual. */
-        if (use.peak - own.limit / 100 > own.limit)
-            return (struct tw_limit){0};
+        struct use use = use_of(rank, resource);
+        struct tw_limit own = limit_of(rank, resource, use, limit);
         bool is_past = job->running_ranks > 0 && rank->state != TW_RUNNING;
-        if (!use.is_seen || (is_past && !own.is_reached))
-            continue;
-        if (!nearest.limit || is_nearer(own, nearest))
+        if (use.is_seen && (!is_past || own.is_reached) && tw_limit_is_nearer(&own, &nearest))
             nearest = own;
     }
     return nearest;
 }
 
-const struct tw_site *tw_limit_holder(const struct tw_job *job, enum tw_kind limited,
-                                      const struct tw_limit *limit)
+struct tw_limit tw_job_limit_for_kind(const struct tw_job *job, enum tw_kind kind)
+{
+    struct tw_limit nearest = {.seconds_left = INFINITY};
+    for (int resource = 0; job->kinds[kind].is_seen && resource < TW_RESOURCE_COUNT; resource++) {
+        if (!tw_kind_uses(kind, resource))
+            continue;
+        struct tw_limit limit = tw_job_limit(job, resource);
+        const struct tw_site *site = limit.level ? tw_limit_site(job, &limit) : NULL;
+        if (site && tw_site_kind(site) == kind && limit.limit > 0 &&
+            tw_limit_is_nearer(&limit, &nearest))
+            nearest = limit;
+    }
+    return nearest;
+}
+
+static const struct tw_site *find_holder(const struct tw_job *job, const struct tw_limit *limit)
 {
     const struct tw_site *by_live = NULL, *by_peak = NULL;
     int64_t held = 0, most = 0;
     for (size_t i = 0; i < job->sites.count; i++) {
         const struct tw_site *site = job->sites.items[i];
-        if (!tw_kind_counts_toward(tw_site_kind(site), limited))
+        if (!tw_kind_uses(tw_site_kind(site), limit->resource))
             continue;
         struct tw_ranges ranks = tw_site_ranks(site);
         bool is_there = limit->rank < 0 || tw_ranges_have(&ranks, limit->rank);
@@ -75,6 +164,7 @@ const struct tw_site *tw_limit_holder(const struct tw_job *job, enum tw_kind lim
         /* A site's live count is over all ranks, and its peak is on one. */
         int64_t live = tw_counts_live(site->usage.counts);
         live = live < site->peak ? live : site->peak;
+        live = limit->resource == TW_RESOURCE_MEMORY ? site->usage.bytes : live;
         held += is_there ? live : 0;
         if (is_there && live > most) {
             most = live;
@@ -84,5 +174,37 @@ const struct tw_site *tw_limit_holder(const struct tw_job *job, enum tw_kind lim
             by_peak = site;
     }
     /* Destructors may have freed everything after the failure. */
-    return held > limit->used / 2 ? by_live : by_peak;
+    return held > limit->used / 2 || !limit->is_reached ? by_live : by_peak;
+}
+
+static const struct tw_site *find_grower(const struct tw_job *job, const struct tw_limit *limit)
+{
+    const struct tw_site *worst = NULL;
+    double most = 0;
+    for (size_t i = 0; i < job->sites.count; i++) {
+        const struct tw_site *site = job->sites.items[i];
+        if (!site->trend.growing || !tw_kind_uses(tw_site_kind(site), limit->resource) ||
+            (limit->rank >= 0 && !tw_ranges_have(&site->growing_ranks, limit->rank)))
+            continue;
+        struct tw_figures figures = tw_site_figures(site);
+        double harm = limit->resource == TW_RESOURCE_MEMORY ? tw_figures_harm(&figures)
+                                                            : site->trend.growth_per_minute;
+        if (harm > most) {
+            most = harm;
+            worst = site;
+        }
+    }
+    return worst;
+}
+
+const struct tw_site *tw_limit_site(const struct tw_job *job, const struct tw_limit *limit)
+{
+    if (limit->level == TW_LEVEL_OK)
+        return NULL;
+    if (limit->is_reached)
+        return find_holder(job, limit);
+    const struct tw_site *site = find_grower(job, limit);
+    for (int kind = 0; !site && kind < TW_KIND_COUNT; kind++)
+        site = tw_kind_uses(kind, limit->resource) ? job->kinds[kind].suspect : NULL;
+    return site || limit->level != TW_LEVEL_CRITICAL ? site : find_holder(job, limit);
 }

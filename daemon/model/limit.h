@@ -1,15 +1,29 @@
-/* limit.h: how near a job is to the most handles that a rank can hold, and who holds them. */
+/* limit.h: how near a job is to each limit, how long it has left, and who is to blame. */
 #ifndef TW_MODEL_LIMIT_H
 #define TW_MODEL_LIMIT_H
 
 #include "model/job.h"
 
-/* The rank that has reached the kind's limit, or else is nearest to it. `limit` is 0 where none is
- * known, or where the job has used none of it. */
-struct tw_limit tw_job_limit(const struct tw_job *job, enum tw_kind kind);
+/* The rank that has reached the resource's limit, or else will reach it first, or is nearest. */
+struct tw_limit tw_job_limit(const struct tw_job *job, int resource);
 
-/* The site that held the most of what counts toward that limit, or NULL. */
-const struct tw_site *tw_limit_holder(const struct tw_job *job, enum tw_kind kind,
-                                      const struct tw_limit *limit);
+/* Of the limits that handles of `kind` bring nearer, the most pressing. It may be unused. */
+struct tw_limit tw_job_limit_for_kind(const struct tw_job *job, enum tw_kind kind);
+
+/* A limit's `level` and the rest that follows from its `limit`, `used`, `rise` and `is_explained`.
+ */
+struct tw_limit tw_limit_forecast(const struct tw_job *job, struct tw_limit limit);
+
+bool tw_limit_is_nearer(const struct tw_limit *one, const struct tw_limit *other);
+bool tw_limit_is_nearly_full(const struct tw_limit *limit);
+
+/* Whether a rise of `amount` is more than a program's set-up takes, with so much room left. */
+bool tw_rise_is_evident(double amount, double room);
+
+/* Whether it is so sure to be reached within `seconds` that the job may be disturbed for it. */
+bool tw_limit_is_due(const struct tw_limit *limit, double seconds);
+
+/* The site to blame: the worst that grows, or at a limit the one that holds most. May be NULL. */
+const struct tw_site *tw_limit_site(const struct tw_job *job, const struct tw_limit *limit);
 
 #endif

@@ -139,6 +139,8 @@ void tw_rank_close_batch(struct tw_rank *rank)
         sum->counts =
             tw_counts_plus(sum->counts, tw_counts_minus(rank->tallied[kind], own->counts));
         own->counts = rank->tallied[kind];
+        sum->bytes += rank->tallied_bytes[kind] - own->bytes;
+        own->bytes = rank->tallied_bytes[kind];
         /* Peaks are the rank's own word: a batch may sum sites that were never live together. */
         sum->peak = MAX(sum->peak, own->peak);
         sum->high = MAX(sum->high, tw_counts_live(sum->counts));
@@ -173,6 +175,7 @@ struct tw_tally *tw_rank_add_tally(struct tw_rank *rank, enum tw_call call)
         return NULL;
     tally->rank = rank;
     tally->call = call;
+    tally->bytes_each = tw_kinds[tw_calls[call].kind].usual_bytes;
     rank->job->kinds[tw_calls[call].kind].is_seen = true;
     return tally;
 }
@@ -183,6 +186,7 @@ static void add_to_site(const struct tw_tally *tally, struct tw_usage change)
     site->usage.counts = tw_counts_plus(site->usage.counts, change.counts);
     site->usage.calls += change.calls;
     site->usage.nanoseconds += change.nanoseconds;
+    site->usage.bytes += change.bytes;
     site->peak = MAX(site->peak, tally->peak);
     site->unsettled = true;
 }
@@ -190,14 +194,15 @@ static void add_to_site(const struct tw_tally *tally, struct tw_usage change)
 void tw_tally_set(struct tw_tally *tally, struct tw_usage usage, int64_t peak, int64_t low)
 {
     struct tw_rank *rank = tally->rank;
-    struct tw_usage change = {tw_counts_minus(usage.counts, tally->usage.counts),
-                              usage.calls - tally->usage.calls,
-                              usage.nanoseconds - tally->usage.nanoseconds};
+    struct tw_usage change = {
+        tw_counts_minus(usage.counts, tally->usage.counts), usage.calls - tally->usage.calls,
+        usage.nanoseconds - tally->usage.nanoseconds, usage.bytes - tally->usage.bytes};
     tally->usage = usage;
     tally->peak = peak;
     tally->low_since = MIN(tally->low_since, low);
     struct tw_counts *tallied = &rank->tallied[tw_calls[tally->call].kind];
     *tallied = tw_counts_plus(*tallied, change.counts);
+    rank->tallied_bytes[tw_calls[tally->call].kind] += change.bytes;
     rank->job->calls[tally->call] += change.calls;
     if (tally->site)
         add_to_site(tally, change);

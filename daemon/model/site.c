@@ -122,10 +122,14 @@ struct tw_ranges tw_site_ranks(const struct tw_site *site)
 
 struct tw_figures tw_site_figures(const struct tw_site *site)
 {
-    return (struct tw_figures){site->usage.counts, site->peak, site->trend,
+    return (struct tw_figures){site->usage.counts,
+                               site->peak,
+                               site->trend,
                                .ignored_live =
                                    site->ignored ? tw_counts_live(site->usage.counts) : 0,
-                               .peak_not_ignored = site->ignored ? 0 : site->peak};
+                               .peak_not_ignored = site->ignored ? 0 : site->peak,
+                               .bytes = site->usage.bytes,
+                               .ignored_bytes = site->ignored ? site->usage.bytes : 0};
 }
 
 size_t tw_site_frame_to_fix(const struct tw_job *job, const struct tw_site *site)

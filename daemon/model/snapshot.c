@@ -88,6 +88,8 @@ struct tw_job *tw_snapshot_take(const struct tw_job *job)
     copy->mpi = copy_text(job->mpi);
     for (int kind = 0; kind < TW_KIND_COUNT; kind++)
         copy->kinds[kind].history = copy_history(job->kinds[kind].history);
+    for (int resource = 0; resource < TW_RESOURCE_COUNT; resource++)
+        copy->use_histories[resource] = copy_history(job->use_histories[resource]);
     copy->command = copy_list(job->command, copy_text);
     copy->ranks = copy_list(job->ranks, copy_rank);
     for (size_t i = 0; i < copy->ranks.count; i++)

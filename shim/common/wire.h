@@ -36,6 +36,7 @@ enum {
     TW_WIRE_MAX_FRAMES = 128,
     TW_WIRE_MAX_FINDINGS = 1024,
     TW_WIRE_MAX_REGIONS = 1024,
+    TW_WIRE_SIZE_UNIT = 256, /* bytes */
     TW_WIRE_MAX_BUILD_ID = 32,
     TW_WIRE_MAX_NAME = 256,           /* bytes in an example, a type's or a region's name */
     TW_WIRE_MAX_JOB_INFO = 32 * 1024, /* bytes in TYPEWATCH_JOB_INFO */
@@ -160,6 +161,7 @@ struct tw_wire_frame {
 enum tw_wire_site_flag {
     TW_SITE_OVERFLOW = 1 << 0,  /* stands for every stack past the limit; has no frames */
     TW_SITE_TRUNCATED = 1 << 1, /* the outermost frames are missing */
+    TW_SITE_SIZED = 1 << 2,     /* `bytes_each` is set; else the kind's usual size stands for it */
 };
 
 /* Any watched call with its stack: commits and frees too, for findings and the profile. Ids count
@@ -171,16 +173,16 @@ struct tw_wire_site {
     uint16_t call; /* enum tw_call */
     uint16_t flags;
     uint32_t frame_count;
-    uint32_t reserved;
+    uint32_t bytes_each; /* that MPI holds for any handle from here */
 };
 
 /* The daemon sums these for the rank's counts, and its calls by routine. */
 struct tw_wire_total {
     struct tw_wire_header header;
     uint32_t site;
-    uint32_t reserved;
-    uint64_t calls;   /* made from here, failed ones too */
-    uint64_t created; /* these five are about the handles that this site created */
+    uint32_t extra_units; /* of TW_WIRE_SIZE_UNIT: what its live handles hold beyond `bytes_each` */
+    uint64_t calls;       /* made from here, failed ones too */
+    uint64_t created;     /* these five are about the handles that this site created */
     uint64_t committed;
     uint64_t freed;
     uint64_t peak;

@@ -48,7 +48,7 @@ static struct tw_rank *join(struct tw_job *job, int number, unsigned seed)
     }
     struct tw_tally *hoarder = tw_rank_add_tally(rank, TW_CALL_Comm_split);
     tw_tally_place(hoarder, helper_site(job, hoarder->call, 20));
-    tw_tally_set(hoarder, (struct tw_usage){{hoard, 0, 0}, hoard, 0}, hoard, hoard);
+    tw_tally_set(hoarder, (struct tw_usage){{hoard, 0, 0}, hoard, 0, 8000 * hoard}, hoard, hoard);
     tw_tally_set(rank->tallies.items[SITES],
                  (struct tw_usage){.calls = 3, .nanoseconds = 1000 * number}, 0, 0);
     for (int count = rand_r(&seed) % 3; count > 0; count--) {
@@ -77,7 +77,8 @@ static void play_second(struct tw_rank *rank, int second, unsigned seed)
             continue;
         struct tw_counts counts = shapes[shape];
         tw_tally_set(rank->tallies.items[site],
-                     (struct tw_usage){counts, counts.created, 100 * counts.created},
+                     (struct tw_usage){counts, counts.created, 100 * counts.created,
+                                       700 * (site + 1) * tw_counts_live(counts)},
                      shape == 1 ? 9000 : tw_counts_live(counts), tw_counts_live(counts));
     }
     tw_rank_close_batch(rank);

@@ -100,6 +100,7 @@ static inline void report(struct virtual_job *run, int number, int site, int64_t
     low = low < live ? low : live;
     usage.counts.freed += before - low;
     usage.counts.created += live - low;
+    usage.bytes = live * tally->bytes_each;
     tw_tally_set(tally, usage, live > tally->peak ? live : tally->peak, low);
     tw_rank_close_batch(rank);
 }
