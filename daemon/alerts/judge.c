@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 
+#include "alerts/forecasts.h"
 #include "alerts/ignored_sites.h"
 #include "alerts/leak_alert.h"
+#include "alerts/memory_rises.h"
 #include "alerts/threshold_alert.h"
 #include "document/vocabulary.h"
 #include "model/site.h"
@@ -22,6 +24,7 @@ struct tw_judge {
     struct tw_job *job;
     struct tw_job_alerts alerts;
     struct tw_trends *trends;
+    struct tw_memory_rises memory;
     struct tw_ignored_sites ignored;
     struct tw_leak_alert leaks[TW_KIND_COUNT];
     struct tw_list rules; /* struct rule_state */
@@ -56,6 +59,7 @@ void tw_judge_destroy(struct tw_judge *judge)
     if (!judge)
         return;
     tw_trends_destroy(judge->trends);
+    tw_memory_rises_clear(&judge->memory);
     tw_ignored_sites_clear(&judge->ignored);
     tw_list_clear(&judge->rules, destroy_state);
     tw_list_clear(&judge->alerts.list, tw_alert_destroy);
@@ -169,7 +173,9 @@ static void close_alerts(struct tw_judge *judge, struct rule_state *state, const
 static void judge_all(struct tw_judge *judge, bool last, double now)
 {
     tw_ignored_sites_apply(&judge->ignored, judge->job);
+    tw_memory_rises_tick(&judge->memory, judge->job, now);
     tw_trends_tick(judge->trends, now);
+    tw_forecasts_conclude(judge->job, now);
     for (int kind = 0; kind < TW_KIND_COUNT; kind++)
         if (leak_is_on(judge, kind))
             tw_leak_alert_judge(&judge->leaks[kind], &judge->alerts, judge->trends, last, now);
@@ -272,5 +278,6 @@ void tw_judge_restore(struct tw_judge *judge, const json_object *document, doubl
         restore_alert(judge, tw_json_at(alerts, i), now);
     judge->alerts.last_tick = now;
     judge->alerts.may_have_ended = true;
+    tw_memory_rises_resume(&judge->memory, judge->job, now);
     tw_trends_resume(judge->trends, now);
 }

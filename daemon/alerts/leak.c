@@ -14,11 +14,16 @@ static const struct {
 enum {
     RATE_SCALE = 2,       /* gives the rate while nothing grows */
     FIRST_LONG_SCALE = 5, /* from here on, a floor may be found rising below an earlier peak */
-    LEAST_RISE = 16,      /* handles; a few that are made on first use are no leak */
-    LEAST_PATIENCE = 15,  /* seconds without a new high, before growth has ended */
+    DECISIVE_RISES = 3,
+    LEAST_PATIENCE = 15, /* seconds without a new high, before growth has ended */
     MOST_EARNED_PATIENCE = 600,
     MOST_PAUSE = 3600,
     LEAST_RATE_SECONDS = 30,
+    /* A rate from fewer handles is unsure where they come at random, so it waits for more. */
+    LEAST_RATE_RISE = 200,
+    MOST_RATE_SECONDS = 6 * 3600,
+    AWAY_SECONDS = 3,     /* between two ticks */
+    CATCH_UP_SECONDS = 4, /* after that, for the ranks to reconnect and be read */
 };
 
 unsigned tw_leak_closing(double before, double now)
@@ -30,17 +35,25 @@ unsigned tw_leak_closing(double before, double now)
     return closing;
 }
 
-void tw_leak_init(struct tw_leak *leak, int64_t level)
+void tw_leak_init(struct tw_leak *leak, int64_t level, double now)
 {
-    *leak = (struct tw_leak){0};
+    *leak = (struct tw_leak){.least_rise = TW_LEAK_LEAST_RISE,
+                             .steps = {.level = level, .last_low = level},
+                             .live = {now, level},
+                             .born = now,
+                             .observed = now};
     for (int i = 0; i < TW_LEAK_SCALES; i++)
         leak->scales[i] = (struct tw_leak_scale){.lowest = level, .floor = level, .record = level};
 }
 
-void tw_leak_init_risen(struct tw_leak *leak, int64_t level)
+void tw_leak_note_first_rise(struct tw_leak *leak, double at)
 {
-    tw_leak_init(leak, level);
-    leak->scales[0].floor = 0;
+    leak->steps = (struct tw_leak_steps){0};
+    tw_leak_steps_observe(&leak->steps, leak->live.floor, at, at + 1);
+    for (int i = 0; i < TW_LEAK_SCALES; i++)
+        leak->scales[i].lowest_at = (float)(at - leak->born);
+    if (leak->observed - at < scales[0].seconds)
+        leak->scales[0].floor = 0;
 }
 
 void tw_leak_excuse_peak(struct tw_leak *leak)
@@ -56,6 +69,8 @@ void tw_leak_forget_peak(struct tw_leak *leak)
 static void stop_growing(struct tw_leak *leak)
 {
     leak->trend = (struct tw_trend){0};
+    leak->step_seconds = 0;
+    leak->steps.count = 0;
     tw_leak_excuse_peak(leak);
     for (int i = 0; i < TW_LEAK_SCALES; i++)
         leak->scales[i].rises = 0;
@@ -64,61 +79,130 @@ static void stop_growing(struct tw_leak *leak)
 /* Growth that has come back before may ride on a sawtooth, whose falls prove nothing. */
 static bool has_fallen(const struct tw_leak *leak, int64_t low)
 {
-    return low <= 0 || (leak->episodes == 1 &&
-                        low < leak->start.floor + (leak->high.floor - leak->start.floor) / 2);
+    return low <= 0 ||
+           (leak->episodes == 1 && low < leak->start.floor + (leak->high - leak->start.floor) / 2);
 }
 
 /* The longer it has grown, and the longer it has paused before, the longer a pause is waited out,
  * so that a leak in one phase of a program's cycle does not come and go. */
 static double patience(const struct tw_leak *leak)
 {
-    double earned = fmin((leak->high.time - leak->start.time) / 4, MOST_EARNED_PATIENCE);
-    return fmax(fmax(LEAST_PATIENCE, 3 * scales[leak->scale].seconds),
+    double earned = fmin((leak->rose_at - leak->start.time) / 4, MOST_EARNED_PATIENCE);
+    double beat = leak->step_seconds ? leak->step_seconds : scales[leak->scale].seconds;
+    return fmax(fmax(LEAST_PATIENCE, 3 * beat),
                 fmax(earned, 2 * leak->longest_pause));
+}
+
+static void note_pause(struct tw_leak *leak, double end)
+{
+    leak->longest_pause = fmax(leak->longest_pause, fmin(end - leak->rose_at, MOST_PAUSE));
+}
+
+/* The rate is between two points of the curve, so neither a pause nor late news changes it. */
+static void measure_rate(struct tw_leak *leak, struct tw_leak_mark high)
+{
+    double span =
+        fmax(fmax(LEAST_RATE_SECONDS, 4 * scales[leak->scale].seconds), 4 * leak->longest_pause);
+    double age = high.time - leak->newer.time;
+    if (isnan(high.time))
+        return;
+    if (isnan(age)) {
+        leak->older = leak->newer = high;
+    } else if (age >= span &&
+               (high.floor - leak->newer.floor >= LEAST_RATE_RISE || age >= MOST_RATE_SECONDS)) {
+        leak->older = leak->newer;
+        leak->newer = high;
+    }
+    double seconds = high.time - leak->older.time;
+    leak->holds_rate &= seconds < span;
+    if (high.time - leak->last_step > 2 * leak->step_seconds)
+        leak->step_seconds = 0;
+    if (!leak->holds_rate && !leak->step_seconds)
+        leak->trend.growth_per_minute =
+            (double)(high.floor - leak->older.floor) * 60 / fmax(seconds, 1);
+}
+
+/* `first` is a point of the rise, which began `lead` seconds before it. */
+static void start_growing(struct tw_leak *leak, int index, struct tw_leak_mark first,
+                          struct tw_leak_mark high, double lead)
+{
+    double per_second = (double)(high.floor - first.floor) / fmax(high.time - first.time, 1);
+    if (leak->episodes++ > 0)
+        note_pause(leak, first.time);
+    leak->start =
+        (struct tw_leak_mark){first.time - lead, first.floor - llround(per_second * lead)};
+    leak->older = first;
+    leak->newer = high;
+    leak->peak = leak->reach = leak->high = high.floor;
+    leak->rose_at = leak->observed;
+    leak->scale = index;
+    leak->holds_rate = false;
+    leak->trend = (struct tw_trend){per_second * 60, true};
+}
+
+static void follow_steps(struct tw_leak *leak, int64_t low, double at, double now)
+{
+    const struct tw_leak_steps *steps = &leak->steps;
+    int64_t before = steps->before;
+    if (tw_leak_steps_observe(&leak->steps, low, at, now))
+        leak->step_seconds = 0;
+    if (steps->before != before && leak->step_seconds)
+        leak->rose_at = now;
+    if (steps->before != before && leak->step_seconds)
+        leak->last_step =
+            isnan(at)
+                ? leak->last_step + leak->step_seconds *
+                                        fmax(1, floor((now - leak->last_step) / leak->step_seconds))
+                : at;
+    if (steps->last_rose != now || !tw_leak_steps_are_regular(steps))
+        return;
+    double period = tw_leak_steps_period(steps), size = tw_leak_steps_size(steps);
+    if (!leak->trend.growing) {
+        if (size * steps->count < (double)leak->least_rise || steps->before <= leak->ceiling)
+            return;
+        int index = 0;
+        while (index + 1 < TW_LEAK_SCALES && scales[index].seconds < period)
+            index++;
+        start_growing(leak, index,
+                      (struct tw_leak_mark){steps->second_began - period, steps->second},
+                      (struct tw_leak_mark){steps->began - period, steps->before}, period);
+    }
+    leak->trend.growth_per_minute = size * 60 / period;
+    leak->longest_pause = fmax(leak->longest_pause, period);
+    leak->high = steps->before > leak->high ? steps->before : leak->high;
+    leak->reach = steps->before + llround(size);
+    leak->rose_at = now;
+    leak->step_seconds = period;
+    leak->last_step = steps->began;
+}
+
+/* Returns when the curve came to `low`. */
+static double date_low(struct tw_leak *leak, int64_t low, int64_t live, double now)
+{
+    if (now - leak->observed > AWAY_SECONDS) {
+        leak->rose_at = fmin(now, leak->rose_at + now - leak->observed);
+        leak->late_until = now + CATCH_UP_SECONDS;
+    }
+    bool is_late = now < leak->late_until;
+    double at = low == leak->live.floor ? leak->live.time : is_late ? NAN : leak->observed;
+    if (live != leak->live.floor)
+        leak->live = (struct tw_leak_mark){is_late ? NAN : now, live};
+    leak->observed = now;
+    return at;
 }
 
 void tw_leak_observe(struct tw_leak *leak, int64_t low, int64_t live, double now)
 {
+    double at = date_low(leak, low, live, now);
     for (int i = 0; i < TW_LEAK_SCALES; i++)
-        if (low < leak->scales[i].lowest)
+        if (low < leak->scales[i].lowest) {
             leak->scales[i].lowest = low;
+            leak->scales[i].lowest_at = (float)(at - leak->born);
+        }
+    follow_steps(leak, low, at, now);
     leak->peak = live > leak->peak ? live : leak->peak;
-    if (leak->trend.growing && (has_fallen(leak, low) || now - leak->high.time > patience(leak)))
+    if (leak->trend.growing && (has_fallen(leak, low) || now - leak->rose_at > patience(leak)))
         stop_growing(leak);
-}
-
-static void note_high(struct tw_leak *leak, struct tw_leak_mark mark, double pause_end)
-{
-    leak->longest_pause = fmax(leak->longest_pause, fmin(pause_end - leak->high.time, MOST_PAUSE));
-    leak->high = mark;
-}
-
-static void measure_rate(struct tw_leak *leak, double now)
-{
-    double span =
-        fmax(fmax(LEAST_RATE_SECONDS, 4 * scales[leak->scale].seconds), 4 * leak->longest_pause);
-    if (now - leak->newer.time >= span) {
-        leak->older = leak->newer;
-        leak->newer = (struct tw_leak_mark){now, leak->high.floor};
-    }
-    leak->trend.growth_per_minute =
-        (double)(leak->high.floor - leak->older.floor) * 60 / fmax(now - leak->older.time, 1);
-}
-
-static void start_growing(struct tw_leak *leak, int index, struct tw_leak_mark high)
-{
-    const struct tw_leak_scale *scale = &leak->scales[index];
-    double now = high.time;
-    leak->start =
-        (struct tw_leak_mark){now - (scale->age - 2) * scales[index].seconds, scale->first_rise};
-    if (leak->episodes++ > 0)
-        note_high(leak, high, leak->start.time);
-    leak->high = leak->newer = high;
-    leak->older = leak->start;
-    leak->scale = index;
-    leak->peak = scale->floor;
-    leak->trend.growing = true;
-    measure_rate(leak, now);
 }
 
 /* Whether the floor has fallen on two occasions of late. */
@@ -142,61 +226,116 @@ static int64_t bar(const struct tw_leak *leak, int index)
 static void extend_streak(struct tw_leak_scale *scale, int64_t floor, bool rose)
 {
     bool level = floor == scale->floor;
-    if (rose && scale->rises == 0) {
+    if (rose && (scale->rises == 0 || isnan(scale->first_rise_at))) {
         scale->first_rise = floor;
-        scale->age = 0;
-    } else if (rose) {
-        memmove(scale->steps + 1, scale->steps, sizeof scale->steps - sizeof *scale->steps);
-        scale->steps[0] = (float)(floor - scale->floor);
+        scale->first_rise_at = scale->lowest_at;
     }
-    if (scale->age == UINT16_MAX || (!rose && (!level || scale->was_level)))
+    if (rose && scale->rises > 0) {
+        memmove(scale->last_rises + 1, scale->last_rises,
+                sizeof scale->last_rises - sizeof *scale->last_rises);
+        scale->last_rises[0] = (float)(floor - scale->floor);
+    }
+    if (!rose && (!level || scale->was_level))
         scale->rises = 0;
     else
-        scale->rises += rose;
-    scale->age++;
+        scale->rises += rose && scale->rises < UINT8_MAX;
     scale->was_level = level;
     scale->falls = scale->falls << 1 | (floor < scale->floor);
     scale->record = floor > scale->record ? floor : scale->record;
     scale->floor = floor;
+    scale->floor_at = scale->lowest_at;
     scale->lowest = INT64_MAX;
+}
+
+/* Whether none of the streak's last rises is much smaller than their mean. */
+static bool is_even(const struct tw_leak_scale *scale, unsigned rises, double least_share)
+{
+    unsigned count = rises > TW_LEAK_RISES ? TW_LEAK_RISES : rises - 1;
+    double least = INFINITY, sum = 0;
+    for (unsigned i = 0; i < count; i++) {
+        least = fmin(least, scale->last_rises[i]);
+        sum += scale->last_rises[i];
+    }
+    return least >= least_share * sum / count;
 }
 
 /* On a curve that goes up and down, a leak lifts the floor in even steps, and chance does not. */
 static bool may_be_chance(const struct tw_leak *leak, int index)
 {
-    unsigned count = scales[index].rises > TW_LEAK_STEPS ? TW_LEAK_STEPS : scales[index].rises - 1;
-    double least = INFINITY, sum = 0;
-    for (unsigned i = 0; i < count; i++) {
-        least = fmin(least, leak->scales[index].steps[i]);
-        sum += leak->scales[index].steps[i];
-    }
     bool restless = false;
     for (int finer = 0; finer < index; finer++)
         restless |= wanders(&leak->scales[finer]);
-    return restless && least < 0.45 * sum / count;
+    return restless && !is_even(&leak->scales[index], scales[index].rises, 0.45);
+}
+
+/* A job that is using up a limit may be dead before the usual evidence is in. */
+static bool is_decisive(const struct tw_leak *leak, const struct tw_leak_scale *scale)
+{
+    double rise = (double)(scale->floor - scale->first_rise) + scale->last_rises[0];
+    return leak->decisive_rise > 0 && rise >= (double)leak->decisive_rise &&
+           scale->rises >= DECISIVE_RISES && is_even(scale, scale->rises, 0.7);
+}
+
+static void judge_streak(struct tw_leak *leak, int index, struct tw_leak_mark sure)
+{
+    const struct tw_leak_scale *scale = &leak->scales[index];
+    struct tw_leak_mark first = {leak->born + scale->first_rise_at, scale->first_rise};
+    int64_t rise = scale->floor - first.floor;
+    bool steady = (double)(scale->floor - sure.floor) <= 0.7 * (double)rise;
+    bool is_long = scale->rises >= scales[index].rises && !may_be_chance(leak, index);
+    if (rise < leak->least_rise || !steady || !(sure.time > first.time) ||
+        !(is_long || is_decisive(leak, scale)))
+        return;
+    /* So short a streak has too few points to spare its newest. */
+    if (!is_long && !isnan(scale->floor_at))
+        sure = (struct tw_leak_mark){leak->born + scale->floor_at, scale->floor};
+    start_growing(leak, index, first, sure, scales[index].seconds);
+    leak->reach = scale->floor;
+}
+
+/* While nothing grows: the change from the last window, unless the daemon was away in between. */
+static void measure_change(struct tw_leak *leak, int64_t floor, double now)
+{
+    const struct tw_leak_scale *scale = &leak->scales[RATE_SCALE];
+    double seconds = scales[RATE_SCALE].seconds;
+    if (now - leak->late_until < 2 * seconds)
+        seconds = scale->lowest_at - scale->floor_at;
+    if (seconds >= scales[0].seconds)
+        leak->trend.growth_per_minute = (double)(floor - scale->floor) * 60 / seconds;
 }
 
 void tw_leak_close(struct tw_leak *leak, int index, int64_t floor, double now)
 {
     struct tw_leak_scale *scale = &leak->scales[index];
     if (!leak->trend.growing && index == RATE_SCALE)
-        leak->trend.growth_per_minute = (double)(floor - scale->floor) * 60 / scales[index].seconds;
+        measure_change(leak, floor, now);
     /* A window that is a little shorter than a tooth misses a trough now and then, so a floor is
      * believed only when the next one bears it out. */
-    struct tw_leak_mark sure = {now, floor < scale->floor ? floor : scale->floor};
+    struct tw_leak_mark sure = {leak->born + scale->floor_at, scale->floor};
+    if (floor < scale->floor)
+        sure = (struct tw_leak_mark){leak->born + scale->lowest_at, floor};
     bool rose = floor > bar(leak, index);
     extend_streak(scale, floor, rose);
-    int64_t rise = floor - scale->first_rise;
     if (!leak->trend.growing) {
-        bool steady = (double)(floor - sure.floor) <= 0.7 * (double)rise;
-        if (rose && scale->rises >= scales[index].rises && rise >= LEAST_RISE && steady &&
-            !may_be_chance(leak, index))
-            start_growing(leak, index, sure);
-    } else if (index == leak->scale) {
-        if (sure.floor > leak->high.floor)
-            note_high(leak, sure, now);
-        measure_rate(leak, now);
+        if (rose)
+            judge_streak(leak, index, sure);
+    } else if (index == leak->scale && sure.floor > leak->high) {
+        note_pause(leak, leak->step_seconds ? leak->rose_at : now);
+        leak->high = sure.floor;
+        leak->reach = floor > leak->reach ? floor : leak->reach;
+        leak->rose_at = leak->step_seconds ? leak->rose_at : now;
+        measure_rate(leak, sure);
     }
+}
+
+struct tw_rise tw_leak_rise(const struct tw_leak *leak)
+{
+    if (!leak->trend.growing)
+        return (struct tw_rise){0};
+    double lag = leak->step_seconds ? 0 : 2 * scales[leak->scale].seconds;
+    return (struct tw_rise){
+        leak->trend.growth_per_minute, (double)(leak->reach - leak->start.floor),
+        fmax(0, leak->rose_at - lag - leak->start.time), leak->step_seconds, leak->last_step};
 }
 
 void tw_leak_end(struct tw_leak *leak, int64_t live)
@@ -205,19 +344,20 @@ void tw_leak_end(struct tw_leak *leak, int64_t live)
         stop_growing(leak);
 }
 
-void tw_leak_resume(struct tw_leak *leak, int64_t live, double growth_per_minute, double now)
+void tw_leak_resume(struct tw_leak *leak, struct tw_rise rise, double longest_pause, double now)
 {
-    tw_leak_init(leak, live);
-    while (leak->scale < FIRST_LONG_SCALE &&
-           growth_per_minute / 60 * scales[leak->scale].seconds < 4)
+    while (leak->scale < FIRST_LONG_SCALE && rise.per_minute / 60 * scales[leak->scale].seconds < 4)
         leak->scale++;
-    /* The rate starts out as it was, and the pauses of the past are unknown. */
-    leak->start = leak->high = leak->newer = (struct tw_leak_mark){now, live};
-    double span = 60 + 4 * scales[leak->scale].seconds;
-    leak->older = (struct tw_leak_mark){
-        now - span, live - (int64_t)fmin(fabs(growth_per_minute) * span / 60, 0x1p53)};
-    leak->longest_pause = LEAST_PATIENCE;
+    leak->peak = leak->reach = leak->high = leak->live.floor;
+    leak->start = (struct tw_leak_mark){leak->born - rise.seconds,
+                                        leak->high - (int64_t)fmin(rise.amount, 0x1p53)};
+    leak->older = leak->newer = (struct tw_leak_mark){NAN, leak->high};
+    leak->rose_at = leak->observed = now;
+    leak->late_until = now + CATCH_UP_SECONDS;
+    leak->longest_pause = fmax(LEAST_PATIENCE, longest_pause);
+    leak->step_seconds = rise.step_seconds;
+    leak->last_step = rise.last_step;
+    leak->holds_rate = true;
     leak->episodes = 2;
-    leak->peak = live;
-    leak->trend = (struct tw_trend){growth_per_minute, true};
+    leak->trend = (struct tw_trend){rise.per_minute, true};
 }

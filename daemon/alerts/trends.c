@@ -1,7 +1,9 @@
 #include "alerts/trends.h"
 
+#include <math.h>
 #include <stdlib.h>
 
+#include "alerts/forecasts.h"
 #include "alerts/leak.h"
 
 enum {
@@ -9,7 +11,7 @@ enum {
     ENDING_SECONDS = 15,
     /* Most tallies are set once and never move again; only the others get a detector. */
     MOVES_BEFORE_DETECTOR = 2,
-    JUST_NOW_SECONDS = 2,
+    RISING_SECONDS = 5,
 };
 
 struct curve {
@@ -83,11 +85,11 @@ void tw_trends_destroy(struct tw_trends *trends)
     free(trends);
 }
 
-static struct tw_leak *create_detector(int64_t level)
+static struct tw_leak *create_detector(int64_t level, double now)
 {
     struct tw_leak *leak = malloc(sizeof *leak);
     if (leak)
-        tw_leak_init(leak, level);
+        tw_leak_init(leak, level, now);
     return leak;
 }
 
@@ -123,31 +125,66 @@ static bool counts(const struct curve *curve)
     return curve->site && !curve->site->ignored;
 }
 
+static double bytes_each(int64_t bytes, struct tw_counts counts)
+{
+    return (double)bytes / fmax(1, (double)tw_counts_live(counts));
+}
+
+/* What is ignored makes no verdict, but uses up a limit all the same. */
 static void set_rank_trends(const struct rank_curves *own)
 {
+    struct tw_rank *rank = own->rank;
     struct tw_trend sums[TW_KIND_COUNT] = {0};
-    for (size_t i = 0; i < own->count; i++)
-        if (counts(&own->curves[i]))
-            tw_trend_add(&sums[own->curves[i].kind], own->curves[i].trend);
+    struct tw_kind_rise rises[TW_KIND_COUNT] = {0};
+    rank->longest_pause = 0;
+    for (size_t i = 0; i < own->count && i < rank->tallies.count; i++) {
+        const struct curve *curve = &own->curves[i];
+        if (counts(curve))
+            tw_trend_add(&sums[curve->kind], curve->trend);
+        if (!curve->leak || !curve->trend.growing)
+            continue;
+        const struct tw_usage *usage = &((struct tw_tally *)rank->tallies.items[i])->usage;
+        tw_kind_rise_add(&rises[curve->kind], tw_leak_rise(curve->leak),
+                         bytes_each(usage->bytes, usage->counts));
+        rank->longest_pause = fmax(rank->longest_pause, curve->leak->longest_pause);
+    }
     for (int kind = 0; kind < TW_KIND_COUNT; kind++) {
+        struct tw_figures *figures = &rank->figures[kind];
         struct tw_trend sum = sums[kind],
                         whole = own->whole[kind] ? own->whole[kind]->trend : (struct tw_trend){0};
         bool whole_says_more = whole.growing && (!sum.growing || whole.growth_per_minute >
                                                                      1.1 * sum.growth_per_minute);
-        own->rank->figures[kind].trend = whole_says_more ? whole : sum;
+        figures->trend = whole_says_more ? whole : sum;
+        if (!whole_says_more || whole.growth_per_minute < rises[kind].rise.per_minute)
+            continue;
+        rises[kind] = (struct tw_kind_rise){0};
+        tw_kind_rise_add(&rises[kind], tw_leak_rise(own->whole[kind]),
+                         bytes_each(figures->bytes, figures->counts));
+        rank->longest_pause = fmax(rank->longest_pause, own->whole[kind]->longest_pause);
     }
+    tw_forecasts_set_rises(rank, rises);
+}
+
+static void set_bars(struct tw_leak *leak, const struct tw_tally *tally)
+{
+    double each = bytes_each(tally->usage.bytes, tally->usage.counts);
+    leak->least_rise = (int64_t)fmin(TW_LEAK_LEAST_RISE, fmax(2, ceil(TW_MANY_BYTES / each)));
+    leak->decisive_rise = tw_forecasts_decisive_rise(tally->rank, tw_calls[tally->call].kind, each);
 }
 
 /* Adds the floors of the windows that close to `floors`. */
 static void follow_curve(struct curve *curve, const struct tw_tally *tally, unsigned closing,
-                         double now, int64_t floors[TW_LEAK_SCALES])
+                         double last_tick, double now, int64_t floors[TW_LEAK_SCALES])
 {
     curve->site = tally->site;
+    /* A low is the count of the tick before. */
     if (!curve->leak && tally->low != curve->low && ++curve->moves >= MOVES_BEFORE_DETECTOR &&
-        (curve->leak = create_detector(curve->low)) && now - curve->last_rose < JUST_NOW_SECONDS)
-        tw_leak_init_risen(curve->leak, curve->low);
-    curve->last_rose = tally->low > curve->low ? now : curve->last_rose;
+        (curve->leak = create_detector(curve->low, last_tick)) && curve->last_rose)
+        tw_leak_note_first_rise(curve->leak, curve->last_rose);
+    curve->last_rose = tally->low > curve->low ? last_tick : curve->last_rose;
     curve->low = tally->low;
+    if (curve->leak && closing)
+        set_bars(curve->leak, tally);
     if (curve->leak)
         tw_leak_observe(curve->leak, tally->low, tw_counts_live(tally->usage.counts), now);
     for (int scale = 0; closing >> scale; scale++) {
@@ -171,7 +208,7 @@ static void follow_rank(struct rank_curves *own, unsigned closing, double now)
     for (size_t i = 0; i < own->count; i++) {
         const struct tw_tally *tally = own->rank->tallies.items[i];
         struct curve *curve = &own->curves[i];
-        follow_curve(curve, tally, closing, now, sums[curve->kind].floors);
+        follow_curve(curve, tally, closing, own->last_ran, now, sums[curve->kind].floors);
         if (counts(curve)) {
             sums[curve->kind].low += tally->low;
             sums[curve->kind].live += tw_counts_live(tally->usage.counts);
@@ -179,9 +216,10 @@ static void follow_rank(struct rank_curves *own, unsigned closing, double now)
     }
     for (int kind = 0; kind < TW_KIND_COUNT; kind++) {
         if (!own->whole[kind] && own->kinds & TW_KIND_BIT(kind))
-            own->whole[kind] = create_detector(0);
+            own->whole[kind] = create_detector(0, own->last_ran);
         if (!own->whole[kind])
             continue;
+        own->whole[kind]->decisive_rise = tw_forecasts_decisive_rise(own->rank, kind, 0);
         tw_leak_observe(own->whole[kind], sums[kind].low, sums[kind].live, now);
         for (int scale = 0; scale < TW_LEAK_SCALES; scale++)
             if (closing >> scale & 1)
@@ -275,17 +313,40 @@ static void add_to_site(const struct curve *curve, int32_t rank)
     tw_trend_add(&site->trend, trend);
 }
 
+static const struct tw_site *find_suspect(const struct rank_curves *own, enum tw_kind kind)
+{
+    const struct tw_leak *whole = own->whole[kind];
+    const struct curve *best = NULL;
+    unsigned most_rises = 0;
+    for (size_t i = 0; whole && whole->trend.growing && i < own->count; i++) {
+        const struct curve *curve = &own->curves[i];
+        unsigned rises = curve->leak ? curve->leak->scales[whole->scale].rises : 0;
+        if (counts(curve) && curve->kind == kind && curve->low > 0 &&
+            (!best || rises > most_rises ||
+             (rises == most_rises && curve->last_rose > best->last_rose))) {
+            best = curve;
+            most_rises = rises;
+        }
+    }
+    return best ? best->site : NULL;
+}
+
 static void add_up(struct tw_trends *trends)
 {
     struct tw_job *job = trends->job;
-    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++) {
         job->kinds[kind].trend = (struct tw_trend){0};
+        job->kinds[kind].suspect = NULL;
+    }
     for (size_t i = 0; i < job->sites.count; i++)
         ((struct tw_site *)job->sites.items[i])->trend = (struct tw_trend){0};
     for (size_t i = 0; i < trends->ranks.count; i++) {
         const struct rank_curves *own = trends->ranks.items[i];
-        for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        for (int kind = 0; kind < TW_KIND_COUNT; kind++) {
             tw_trend_add(&job->kinds[kind].trend, own->rank->figures[kind].trend);
+            if (!job->kinds[kind].suspect)
+                job->kinds[kind].suspect = find_suspect(own, kind);
+        }
         for (const struct curve *at = own->curves; at && at < own->curves + own->count; at++)
             if (at->site && at->moves >= MOVES_BEFORE_DETECTOR)
                 add_to_site(at, own->rank->number);
@@ -343,31 +404,47 @@ void tw_trends_tick(struct tw_trends *trends, double now)
     add_up(trends);
 }
 
-static void resume_rank(struct rank_curves *own, double now)
+/* `checked` is the time of the checkpoint's counts. */
+static void resume_rank(struct rank_curves *own, double checked, double now)
 {
     const struct tw_rank *rank = own->rank;
-    bool explained[TW_KIND_COUNT] = {0};
+    double rates[TW_KIND_COUNT] = {0};
     add_new_curves(own);
     for (size_t i = 0; i < own->count; i++) {
         const struct tw_tally *tally = rank->tallies.items[i];
         struct curve *curve = &own->curves[i];
-        int64_t live = tw_counts_live(tally->usage.counts);
-        *curve = (struct curve){curve->kind, .site = tally->site, .low = live};
+        *curve = (struct curve){curve->kind, .site = tally->site,
+                                .low = tw_counts_live(tally->usage.counts)};
         if (!rank->figures[curve->kind].trend.growing || !tally->site ||
-            !tally->site->trend.growing || live <= 0 || !(curve->leak = create_detector(live)))
+            !tally->site->trend.growing || curve->low <= 0 ||
+            (rank->number >= 0 && tally->site->growing_ranks.count > 0 &&
+             !tw_ranges_have(&tally->site->growing_ranks, rank->number)) ||
+            !(curve->leak = create_detector(curve->low, checked)))
             continue;
-        double share = (double)live / (double)tw_counts_live(tally->site->usage.counts);
-        tw_leak_resume(curve->leak, live, tally->site->trend.growth_per_minute * share, now);
-        curve->trend = curve->leak->trend;
+        curve->trend = tally->site->trend;
+        curve->trend.growth_per_minute *=
+            (double)curve->low / (double)tw_counts_live(tally->site->usage.counts);
+        rates[curve->kind] += curve->trend.growth_per_minute;
         curve->moves = MOVES_BEFORE_DETECTOR;
-        explained[curve->kind] = true;
+    }
+    for (struct curve *curve = own->curves; curve && curve < own->curves + own->count; curve++) {
+        if (!curve->leak)
+            continue;
+        /* A site's rate is over all ranks, but the rank's own says how they add up here. */
+        double rate = rank->figures[curve->kind].trend.growth_per_minute *
+                      curve->trend.growth_per_minute / fmax(rates[curve->kind], 1e-9);
+        tw_leak_resume(curve->leak, tw_forecasts_part_of_rise(rank, curve->kind, rate),
+                       rank->longest_pause, now);
+        curve->trend = curve->leak->trend;
     }
     for (int kind = 0; kind < TW_KIND_COUNT; kind++) {
         const struct tw_figures *figures = &rank->figures[kind];
         int64_t live = tw_counts_live(figures->counts) - figures->ignored_live;
-        if (figures->counts.created > 0 && (own->whole[kind] = create_detector(live)) &&
-            figures->trend.growing && !explained[kind])
-            tw_leak_resume(own->whole[kind], live, figures->trend.growth_per_minute, now);
+        if (figures->counts.created > 0 && (own->whole[kind] = create_detector(live, checked)) &&
+            figures->trend.growing && rates[kind] == 0)
+            tw_leak_resume(own->whole[kind],
+                           tw_forecasts_part_of_rise(rank, kind, figures->trend.growth_per_minute),
+                           rank->longest_pause, now);
     }
 }
 
@@ -377,7 +454,7 @@ void tw_trends_resume(struct tw_trends *trends, double now)
     trends->last_tick = trends->last_ran = now;
     add_new_ranks(trends);
     for (size_t i = 0; i < trends->ranks.count; i++)
-        resume_rank(trends->ranks.items[i], now);
+        resume_rank(trends->ranks.items[i], fmin(job->ticked, now), now);
     for (size_t i = 0; i < job->ranks.count; i++) {
         const struct tw_rank *rank = job->ranks.items[i];
         if (rank->retired)
@@ -390,22 +467,13 @@ void tw_trends_resume(struct tw_trends *trends, double now)
     }
 }
 
-static const struct tw_site *find_suspect(const struct rank_curves *own, enum tw_kind kind)
+static double last_rise(const struct rank_curves *own, enum tw_kind kind)
 {
-    const struct tw_leak *whole = own->whole[kind];
-    const struct curve *best = NULL;
-    unsigned most_rises = 0;
-    for (size_t i = 0; whole && whole->trend.growing && i < own->count; i++) {
-        const struct curve *curve = &own->curves[i];
-        unsigned rises = curve->leak ? curve->leak->scales[whole->scale].rises : 0;
-        if (counts(curve) && curve->kind == kind && curve->low > 0 &&
-            (!best || rises > most_rises ||
-             (rises == most_rises && curve->last_rose > best->last_rose))) {
-            best = curve;
-            most_rises = rises;
-        }
-    }
-    return best ? best->site : NULL;
+    double last = own->whole[kind] ? own->whole[kind]->rose_at : 0;
+    for (size_t i = 0; i < own->count; i++)
+        if (own->curves[i].leak && own->curves[i].kind == kind)
+            last = fmax(last, own->curves[i].leak->rose_at);
+    return last;
 }
 
 struct tw_growth tw_trends_growth(const struct tw_trends *trends, enum tw_kind kind, double now)
@@ -420,7 +488,7 @@ struct tw_growth tw_trends_growth(const struct tw_trends *trends, enum tw_kind k
         if (now - own->last_ran > ENDING_SECONDS)
             continue;
         growth.recent = true;
-        growth.suspect = growth.suspect ? growth.suspect : find_suspect(own, kind);
+        growth.is_rising |= !own->ended && now - last_rise(own, kind) < RISING_SECONDS;
         growth.per_minute += own->rank->figures[kind].trend.growth_per_minute;
         tw_ranges_add(&growth.ranks, own->rank->number, own->rank->number);
     }

@@ -22,12 +22,11 @@ void tw_trends_resume(struct tw_trends *trends, double now);
 
 /* What grows now, as opposed to what grew until its rank ended some time ago. */
 struct tw_growth {
-    bool running;      /* on a rank that runs */
-    bool recent;       /* or that has only just ended */
-    bool outlived;     /* some rank was growing when it ended */
-    double per_minute; /* over the recent ranks */
-    /* Where only whole ranks grow, the site that has risen the most steadily; else NULL. */
-    const struct tw_site *suspect;
+    bool running;           /* on a rank that runs */
+    bool recent;            /* or that has only just ended */
+    bool outlived;          /* some rank was growing when it ended */
+    bool is_rising;         /* just now, and not only until a pause that is being waited out */
+    double per_minute;      /* over the recent ranks */
     struct tw_ranges ranks; /* those ranks; the caller clears it */
 };
 struct tw_growth tw_trends_growth(const struct tw_trends *trends, enum tw_kind kind, double now);

@@ -97,7 +97,7 @@ static void tick_kind(struct tw_job *job, enum tw_kind kind, double now)
     for (size_t i = 0; i < job->ranks.count; i++) {
         struct tw_rank *rank = job->ranks.items[i];
         int64_t live = tw_counts_live(rank->figures[kind].counts);
-        low += rank->low[kind] = MIN(rank->low_since[kind], live);
+        low += MIN(rank->low_since[kind], live);
         rank->low_since[kind] = live;
     }
     tw_history_add(&own->history, &(struct tw_sample){now, own->counts, low, MAX(own->high, high),

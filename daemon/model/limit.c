@@ -24,11 +24,6 @@ static struct use use_of(const struct tw_rank *rank, enum tw_kind limited)
     return use;
 }
 
-bool tw_rise_is_evident(double amount, double room)
-{
-    return amount >= (room + amount) / 10;
-}
-
 bool tw_limit_is_nearly_full(const struct tw_limit *limit)
 {
     return limit->limit > 0 && tw_kind_is_near_limit(limit->resource, limit->used, 0, limit->limit);
@@ -58,7 +53,7 @@ struct tw_limit tw_limit_forecast(const struct tw_job *job, struct tw_limit limi
                                 job->time_limit < job->ticked + limit.seconds_left;
     bool is_fatal =
         tw_limit_is_nearly_full(&limit) || (rises && !limit.is_after_time_limit &&
-                                            tw_rise_is_evident(limit.rise.amount, room_of(&limit)));
+                                            limit.rise.amount >= tw_rise_evidence(room_of(&limit)));
     if (limit.is_reached || (runs && is_fatal && limit.is_explained))
         limit.level = TW_LEVEL_CRITICAL;
     else

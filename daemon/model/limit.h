@@ -17,8 +17,12 @@ struct tw_limit tw_limit_forecast(const struct tw_job *job, struct tw_limit limi
 bool tw_limit_is_nearer(const struct tw_limit *one, const struct tw_limit *other);
 bool tw_limit_is_nearly_full(const struct tw_limit *limit);
 
-/* Whether a rise of `amount` is more than a program's set-up takes, with so much room left. */
-bool tw_rise_is_evident(double amount, double room);
+/* The rise that is more than a program's set-up takes, where it leaves so much room: a tenth of the
+ * room that there was before it. */
+static inline double tw_rise_evidence(double room)
+{
+    return room / 9;
+}
 
 /* Whether it is so sure to be reached within `seconds` that the job may be disturbed for it. */
 bool tw_limit_is_due(const struct tw_limit *limit, double seconds);
