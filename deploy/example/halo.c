@@ -2,12 +2,13 @@
  *
  *   halo [STEPS [fixed]]
  *
- * Each output splits off a communicator and forgets to free it. The set-up's datatypes and group
- * are never freed either, which does no harm. With "fixed", everything is freed.
+ * Each step splits off a communicator and forgets to free it. The set-up's datatypes and group are
+ * never freed either, which does no harm. With "fixed", everything is freed.
  *
- * Steps are slowed to 50 a second, to leave time to watch. The default run leaks 300 of the 2,046
- * communicators that MPICH has for a rank, so one of 21,000 steps dies at that limit. */
+ * Steps are slowed to 40 a second, so the 2,046 communicators that MPICH has for a rank last for
+ * 51 s of the default run's 75. On SIGUSR1, each rank saves halo-RANK.state and the job ends. */
 #include <mpi.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,7 +18,7 @@
 enum {
     ROWS = 64,
     COLUMNS = 32, /* and a halo column on either side */
-    STEPS_PER_OUTPUT = 10,
+    STEPS_PER_SECOND = 40,
     DEFAULT_STEPS = 3000,
     WARM_DEGREES = 1,
 };
@@ -29,6 +30,15 @@ struct strip {
     MPI_Group everyone;
     MPI_Datatype column, row;
 };
+
+static volatile sig_atomic_t is_signalled;
+
+/* A handler may not call MPI or write a file, so it leaves both to the main loop. */
+static void on_signal(int number)
+{
+    (void)number;
+    is_signalled = 1;
+}
 
 static void set_up(struct strip *strip)
 {
@@ -74,7 +84,7 @@ static void diffuse(struct strip *strip)
 }
 
 /* Gathers the middle row on rank 0, and returns the mean of the strips that are as warm or as cold
- * as this one. The heat spreads, so which those are changes from one output to the next. */
+ * as this one. The heat spreads, so which those are changes from one step to the next. */
 static double write_diagnostics(const struct strip *strip, double *profile, bool fixed)
 {
     const double *middle = &strip->heat[ROWS / 2][1];
@@ -91,6 +101,36 @@ static double write_diagnostics(const struct strip *strip, double *profile, bool
     return sum / strips;
 }
 
+/* The signal reaches each rank at another moment, but all must stop after the same step. */
+static bool must_stop(void)
+{
+    int own = is_signalled, any;
+    MPI_Allreduce(&own, &any, 1, MPI_INT, MPI_LOR, MPI_COMM_WORLD);
+    return any;
+}
+
+static void save_state(const struct strip *strip, long step)
+{
+    char name[32];
+    snprintf(name, sizeof name, "halo-%d.state", strip->rank);
+    FILE *file = fopen(name, "wb");
+    if (!file || !fwrite(&step, sizeof step, 1, file) ||
+        !fwrite(strip->heat, sizeof strip->heat, 1, file) || fclose(file) != 0) {
+        perror(name);
+        MPI_Abort(MPI_COMM_WORLD, 1);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (strip->rank == 0)
+        printf("halo: got SIGUSR1, and saved the state of step %ld\n", step);
+}
+
+static void wait_until(double time)
+{
+    double seconds = time - MPI_Wtime();
+    if (seconds > 0)
+        nanosleep(&(struct timespec){.tv_nsec = (long)(seconds * 1e9)}, NULL);
+}
+
 int main(int argc, char **argv)
 {
     long steps = argc > 1 ? strtol(argv[1], NULL, 10) : DEFAULT_STEPS;
@@ -100,6 +140,7 @@ int main(int argc, char **argv)
         return 2;
     }
 
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
     MPI_Init(&argc, &argv);
     struct strip strip = {0};
     set_up(&strip);
@@ -107,14 +148,17 @@ int main(int argc, char **argv)
     if (!profile)
         return MPI_Abort(MPI_COMM_WORLD, 1);
 
-    for (long step = 1; step <= steps; step++) {
+    double start = MPI_Wtime();
+    long step = 0;
+    for (; step < steps && !must_stop(); step++) {
         exchange_halos(&strip);
         diffuse(&strip);
-        if (step % STEPS_PER_OUTPUT == 0)
-            warm_mean = write_diagnostics(&strip, profile, fixed);
-        nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+        warm_mean = write_diagnostics(&strip, profile, fixed);
+        wait_until(start + (double)(step + 1) / STEPS_PER_SECOND);
     }
-    if (strip.rank == 0)
+    if (step < steps)
+        save_state(&strip, step);
+    else if (strip.rank == 0)
         printf("halo: %.1f degrees at the edge and %.1f in the warm zone after %ld steps\n",
                profile[0], warm_mean, steps);
     free(profile);

@@ -50,7 +50,7 @@ def packages(tmp_path_factory):
 
 def assert_example_leaked(output):
     assert re.search(r"watching on \S+ at http://127\.0\.0\.1:\d+/", output), output
-    assert "with 4 live communicators" in output, output
+    assert "with 40 live communicators" in output, output
     assert re.search(rf"write_diagnostics \(halo\.c:{LEAK_LINE}\) <- main", output), output
 
 
