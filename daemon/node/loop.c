@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "node/checkpointer.h"
+#include "node/memory.h"
 #include "node/node.h"
 #include "node/rank_connection.h"
 
@@ -29,6 +30,7 @@ struct loop {
     double next_tick, next_check;
     double leave_by; /* INFINITY until a signal asks */
     unsigned ticks_since_trim;
+    struct tw_node_memory memory;
 };
 
 static void set_accepting(struct tw_node *node, bool accepting)
@@ -157,6 +159,7 @@ static void tick(struct loop *loop, double now)
     if (!node->stopping)
         keep_sockets(node);
     tw_connections_tick(node);
+    tw_node_memory_update(&loop->memory, node, now);
     for (size_t i = 0; i < node->jobs.count; i++)
         tw_tracked_tick(node->jobs.items[i], now);
     if (node->connections.count > 0 || any_job_runs(node))
@@ -244,7 +247,7 @@ static void wind_up(struct loop *loop)
 
 void tw_node_run(struct tw_node *node)
 {
-    struct loop loop = {node, tw_clock_now() + 1, INFINITY, INFINITY, 0};
+    struct loop loop = {node, tw_clock_now() + 1, .next_check = INFINITY, .leave_by = INFINITY};
     pthread_mutex_lock(&node->lock);
     set_accepting(node, true);
     while (!node->stopping && tw_clock_now() < loop.leave_by &&
@@ -252,5 +255,6 @@ void tw_node_run(struct tw_node *node)
         turn(&loop, loop.leave_by);
     wind_up(&loop);
     pthread_mutex_unlock(&node->lock);
+    tw_node_memory_clear(&loop.memory);
     tw_notifier_flush(node->notifier, LAST_ALERTS_SECONDS);
 }

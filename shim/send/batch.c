@@ -7,7 +7,8 @@
 #include "shim/core/lock.h"
 
 enum {
-    USUAL_PACKET = 16 * 1024 /* keeps the lock's turns short, and the rest of the buffer unused */
+    USUAL_PACKET = 16 * 1024, /* keeps the lock's turns short, and the rest of the buffer unused */
+    NOTICEABLE_BYTES = 256 * 1024, /* a change in resident memory that is news by itself */
 };
 
 static struct {
@@ -21,8 +22,33 @@ void tw_batch_rewind(void)
     batch.sent = 0;
 }
 
+/* 0 if unknown. */
+static uint64_t resident_bytes(void)
+{
+    return tw_proc_stat_at("/proc/thread-self/stat").resident_pages * (uint64_t)getpagesize();
+}
+
+/* Memory changes without any MPI call. It is looked at only after a rest, so that it makes at most
+ * one batch a second; and not in a finalized rank, which would have to connect again. */
+static void notice_memory(void)
+{
+    tw_lock();
+    bool is_due = tw_journal.reader_asleep && tw_journal.process->phase == TW_PHASE_ACTIVE;
+    uint64_t sent = tw_journal.process->rss_bytes;
+    tw_unlock();
+    uint64_t bytes = is_due ? resident_bytes() : 0;
+    if (!bytes || (bytes < sent + NOTICEABLE_BYTES && sent < bytes + NOTICEABLE_BYTES))
+        return;
+    tw_lock();
+    tw_journal.process_changed = true;
+    tw_journal.reader_asleep = false;
+    tw_unlock();
+}
+
 bool tw_batch_has_news(bool sleep)
 {
+    if (sleep)
+        notice_memory();
     tw_lock();
     bool news = batch.open || batch.sent < tw_journal.used || tw_journal.changed ||
                 tw_journal.process_changed;
@@ -106,15 +132,15 @@ static bool add_ending(struct tw_packet *packet)
 
 void tw_batch_next(struct tw_packet *packet)
 {
-    uint64_t pages = batch.open ? 0 : tw_proc_stat_at("/proc/thread-self/stat").resident_pages;
+    uint64_t bytes = batch.open ? 0 : resident_bytes();
     packet->size = 0;
     tw_lock();
     if (!batch.open) {
         batch.changed = tw_journal.changed;
         tw_journal.changed = NULL;
     }
-    if (pages)
-        tw_journal.process->rss_bytes = pages * (uint64_t)getpagesize();
+    if (bytes)
+        tw_journal.process->rss_bytes = bytes;
     packet->closes_batch =
         add_new_records(packet) && add_changed_records(packet) && add_ending(packet);
     batch.open = !packet->closes_batch;

@@ -14,7 +14,7 @@ struct tw_packet {
 void tw_batch_rewind(void);
 
 /* Whether there is anything to send. If not, and `sleep` is set, the next change wakes the
- * journal's reader. */
+ * journal's reader. With `sleep`, a change in the rank's resident memory counts too. */
 bool tw_batch_has_news(bool sleep);
 
 bool tw_batch_has_unsent_modules(void);
