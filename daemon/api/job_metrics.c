@@ -9,14 +9,20 @@
 #include "document/frame_words.h"
 #include "document/stack_json.h"
 #include "document/vocabulary.h"
-#include "model/limit.h"
 
 enum {
     DATATYPE_SITES = 10,
     HANDLE_SITES = 5, /* for each kind */
     JOB_ROWS = 4,
-    KIND_ROWS = 11,
-    LIMIT_ROWS = 3,
+    KIND_ROWS = 12,
+};
+
+/* What a family of sites or of alerts gives for each. */
+enum {
+    SITE_LIVE,
+    SITE_BYTES,
+    ALERT_FIRING,
+    ALERT_LEVEL,
 };
 
 struct job_rows {
@@ -30,10 +36,6 @@ struct kind_rows {
     } at[KIND_ROWS];
 };
 
-struct limit_rows {
-    struct tw_metric_row at[LIMIT_ROWS];
-};
-
 struct worst_sites {
     const struct tw_site *at[DATATYPE_SITES];
     size_t count;
@@ -43,11 +45,10 @@ struct worst_sites {
 struct measured_job {
     const struct tw_job *job;
     const struct tw_list *alerts;
-    uint32_t shown, limited; /* sets of kinds: those that have series, and those with a limit */
+    uint32_t shown; /* the kinds that have series */
     struct job_rows rows;
     struct {
         struct kind_rows rows;
-        struct limit_rows limit;
         struct worst_sites sites;
     } kinds[TW_KIND_COUNT];
 };
@@ -81,6 +82,8 @@ static struct kind_rows measure_kind(const struct tw_job *job, enum tw_kind kind
          most->freed},
         {"typewatch_handles_ignored", "typewatch_datatypes_ignored",
          "Live handles at ignored sites.", own.ignored_live},
+        {"typewatch_handles_estimated_bytes", NULL, "About how much memory the live handles hold.",
+         own.bytes},
         {"typewatch_handles_peak", "typewatch_datatypes_peak",
          "The most handles that were live on one rank.", own.peak},
         {"typewatch_handles_growth_per_second", "typewatch_datatypes_growth_per_second",
@@ -93,17 +96,6 @@ static struct kind_rows measure_kind(const struct tw_job *job, enum tw_kind kind
          "Alerts that have fired.", job->kinds[kind].alert_count},
         {"typewatch_handles_complete", NULL, "Whether this kind's counts are exact and whole.",
          tw_gaps_spare_counts(job->gaps) && !job->kinds[kind].gaps},
-    }};
-}
-
-static struct limit_rows measure_limit(struct tw_limit limit)
-{
-    return (struct limit_rows){{
-        {"typewatch_job_limit", "The most of a resource that one rank can hold.", limit.limit},
-        {"typewatch_job_limit_used", "What the rank that is nearest to the limit holds.",
-         limit.used},
-        {"typewatch_job_limit_reached", "Whether a rank has run out of the resource.",
-         limit.is_reached},
     }};
 }
 
@@ -135,9 +127,6 @@ static void measure(struct measured_job *measured, struct tw_tracked_job *tracke
     measured->alerts = tw_judge_alert_list(tracked->judge);
     measured->rows = measure_job(job);
     for (int kind = 0; kind < TW_KIND_COUNT; kind++) {
-        struct tw_limit limit = tw_job_limit(job, kind);
-        measured->limited |= limit.limit ? TW_KIND_BIT(kind) : 0;
-        measured->kinds[kind].limit = measure_limit(limit);
         if (!job->kinds[kind].is_seen)
             continue;
         measured->shown |= job->watched & TW_KIND_BIT(kind);
@@ -157,7 +146,7 @@ struct family {
     FILE *out;
     const char *name;
     bool is_twin;
-    int row; /* of the table that it comes from, if any */
+    int row; /* of the table that it comes from, or the figure of a site or an alert */
 };
 
 typedef void samples_f(struct family family, const struct measured_job *measured);
@@ -192,19 +181,9 @@ static void write_kind_row(struct family family, const struct measured_job *meas
                 measured->kinds[kind].rows.at[family.row].value);
 }
 
-static void write_limit_row(struct family family, const struct measured_job *measured)
-{
-    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
-        if (measured->limited & TW_KIND_BIT(kind))
-            tw_exposition_sample(
-                family.out, family.name,
-                TW_LABELS("job_id", measured->job->id, "resource", tw_kinds[kind].plural),
-                measured->kinds[kind].limit.at[family.row].value);
-}
-
 /* A NULL site stands for all that are not listed. */
 static void write_site(struct family family, const struct tw_job *job, enum tw_kind kind,
-                       const struct tw_site *site, int64_t live)
+                       const struct tw_site *site, int64_t value)
 {
     json_object *stack = site ? tw_stack_to_json(&site->stack) : NULL;
     struct tw_phrase location = tw_text_frame(tw_text_lead(stack)), via = tw_text_via(stack);
@@ -213,7 +192,7 @@ static void write_site(struct family family, const struct tw_job *job, enum tw_k
                                    site ? tw_calls[site->call].name : "", "location",
                                    site ? location.text : "other",
                                    HANDLE_LABEL(family, tw_kinds[kind].name), "via", via.text),
-                         (double)live);
+                         (double)value);
     json_object_put(stack);
 }
 
@@ -223,24 +202,30 @@ static void write_sites(struct family family, const struct measured_job *measure
         if (!has_kind(family, measured, kind))
             continue;
         const struct worst_sites *worst = &measured->kinds[kind].sites;
-        int64_t rest = tw_counts_live(measured->job->kinds[kind].counts);
+        const struct tw_job_kind *whole = &measured->job->kinds[kind];
+        bool is_bytes = family.row == SITE_BYTES;
+        int64_t rest = is_bytes ? whole->bytes : tw_counts_live(whole->counts);
         for (size_t i = 0; i < worst->count && (family.is_twin || i < HANDLE_SITES); i++) {
-            write_site(family, measured->job, kind, worst->at[i], live_at(worst->at[i]));
-            rest -= live_at(worst->at[i]);
+            int64_t value = is_bytes ? worst->at[i]->usage.bytes : live_at(worst->at[i]);
+            write_site(family, measured->job, kind, worst->at[i], value);
+            rest -= value;
         }
         /* Sites are ahead of the job until a batch is whole. */
         write_site(family, measured->job, kind, NULL, MAX(rest, 0));
     }
 }
 
-/* Whether each rule fires for this kind, by its text. A rule is there once it has fired. */
-static void add_fired_rules(json_object *firing, const struct tw_list *alerts, enum tw_kind kind)
+/* The level at which each rule fires for this kind, by its text. A rule is there once it has
+ * fired. */
+static void add_fired_rules(json_object *levels, const struct tw_list *alerts, enum tw_kind kind)
 {
     for (size_t i = 0; i < alerts->count; i++) {
         const struct tw_alert *alert = alerts->items[i];
-        if (alert->state != TW_ALERT_PENDING && tw_kind_named(alert->handle.text) == (int)kind &&
-            !tw_json_bool(firing, alert->rule.text))
-            tw_json_set_bool(firing, alert->rule.text, alert->state == TW_ALERT_FIRING);
+        if (alert->state == TW_ALERT_PENDING || tw_kind_named(alert->handle.text) != (int)kind)
+            continue;
+        int64_t level = alert->state == TW_ALERT_FIRING ? alert->level : TW_LEVEL_OK;
+        if (level >= tw_json_int(levels, alert->rule.text))
+            tw_json_set_int(levels, alert->rule.text, level);
     }
 }
 
@@ -248,18 +233,20 @@ static void write_alerts(struct family family, const struct measured_job *measur
 {
     for (int kind = 0; kind < (family.is_twin ? TW_KIND_DATATYPE + 1 : TW_KIND_COUNT); kind++) {
         const char *handle = tw_kinds[kind].name;
-        json_object *firing = tw_json_object();
+        json_object *levels = tw_json_object();
         if (has_kind(family, measured, kind))
-            tw_json_set_bool(
-                firing, kind == TW_KIND_DATATYPE ? "leak" : tw_text_phrase("%s leak", handle).text,
-                false);
-        add_fired_rules(firing, measured->alerts, kind);
-        for (struct tw_json_member rule = {.object = firing}; tw_json_next(&rule);)
+            tw_json_set_int(
+                levels, kind == TW_KIND_DATATYPE ? "leak" : tw_text_phrase("%s leak", handle).text,
+                TW_LEVEL_OK);
+        add_fired_rules(levels, measured->alerts, kind);
+        for (struct tw_json_member rule = {.object = levels}; tw_json_next(&rule);) {
+            int level = json_object_get_int(rule.value);
             tw_exposition_sample(family.out, family.name,
                                  TW_LABELS("job_id", measured->job->id, "rule", rule.key,
                                            HANDLE_LABEL(family, handle)),
-                                 json_object_get_boolean(rule.value));
-        json_object_put(firing);
+                                 family.row == ALERT_LEVEL ? level : level != TW_LEVEL_OK);
+        }
+        json_object_put(levels);
     }
 }
 
@@ -291,7 +278,6 @@ static void write_all(struct scrape scrape)
     const struct tw_job no_job = {.id = ""};
     struct job_rows job = measure_job(&no_job);
     struct kind_rows kind = measure_kind(&no_job, TW_KIND_DATATYPE, &(struct tw_exported){0});
-    struct limit_rows limit = measure_limit((struct tw_limit){0});
     write_metric(scrape, "typewatch_job_info", NULL, "The job's name, owner and batch id.",
                  write_info, 0);
     for (int row = 0; row < JOB_ROWS; row++)
@@ -299,12 +285,15 @@ static void write_all(struct scrape scrape)
     for (int row = 0; row < KIND_ROWS; row++)
         write_metric(scrape, kind.at[row].name, kind.at[row].datatype_name, kind.at[row].help,
                      write_kind_row, row);
-    for (int row = 0; row < LIMIT_ROWS; row++)
-        write_metric(scrape, limit.at[row].name, NULL, limit.at[row].help, write_limit_row, row);
     write_metric(scrape, "typewatch_site_handles_live", "typewatch_site_datatypes_live",
-                 "Live handles at the worst sites, and the rest as other.", write_sites, 0);
+                 "Live handles at the worst sites, and the rest as other.", write_sites, SITE_LIVE);
+    write_metric(scrape, "typewatch_site_handles_estimated_bytes", NULL,
+                 "About how much memory those handles hold.", write_sites, SITE_BYTES);
     write_metric(scrape, "typewatch_handles_alert_firing", "typewatch_alert_firing",
-                 "Whether the rule's alert fires.", write_alerts, 0);
+                 "Whether the rule's alert fires.", write_alerts, ALERT_FIRING);
+    write_metric(scrape, "typewatch_handles_alert_level", NULL,
+                 "0 unless the rule's alert fires, 1 for a warning, 2 if it is critical.",
+                 write_alerts, ALERT_LEVEL);
 }
 
 void tw_job_metrics_write(FILE *out, struct tw_tracked_job *const *jobs, size_t count)

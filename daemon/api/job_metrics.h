@@ -1,4 +1,4 @@
-/* job_metrics.h: the metrics that have a `job_id`. Under the node's lock. */
+/* job_metrics.h: the metrics of jobs and their handles. Under the node's lock. */
 #ifndef TW_API_JOB_METRICS_H
 #define TW_API_JOB_METRICS_H
 

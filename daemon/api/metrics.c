@@ -6,6 +6,8 @@
 
 #include "api/exposition.h"
 #include "api/job_metrics.h"
+#include "api/limit_metrics.h"
+#include "model/limit.h"
 #include "shim/common/proc.h"
 
 static void write_deliveries(FILE *out, const char *name, const char *receiver,
@@ -67,32 +69,48 @@ static bool has_id(struct tw_tracked_job *const *jobs, size_t count, const char 
     return false;
 }
 
-/* Past the limit, jobs that leak any kind are shown first, and those that have ended last. */
-static int precedence(const struct tw_job *job)
+/* Past the limit, jobs are shown in this order, so that none that should page is left out. */
+enum precedence {
+    CRITICAL,
+    LEAKING,
+    RUNNING,
+    ENDED,
+    PRECEDENCE_COUNT
+};
+
+static enum precedence precedence(const struct tw_job *job)
 {
+    for (int resource = 0; resource < TW_RESOURCE_COUNT; resource++)
+        if (tw_job_limit(job, resource).level == TW_LEVEL_CRITICAL)
+            return CRITICAL;
     bool grows = false;
     for (int kind = 0; kind < TW_KIND_COUNT; kind++)
         grows |= job->kinds[kind].trend.growing;
-    return job->state != TW_RUNNING ? 2 : !grows;
+    return job->state != TW_RUNNING ? ENDED : grows ? LEAKING : RUNNING;
 }
 
 void tw_metrics_write(FILE *out, const struct tw_list *jobs, const struct tw_health *health,
                       double now)
 {
+    struct tw_list groups[PRECEDENCE_COUNT] = {0};
     struct tw_tracked_job *shown[TW_METRICS_MAX_JOBS];
-    size_t shown_count = 0, omitted = 0;
-    for (int round = 0; round <= 2; round++) {
-        for (size_t i = 0; i < jobs->count; i++) {
-            const struct tw_job *job = ((struct tw_tracked_job *)jobs->items[i])->job;
-            if (precedence(job) != round ||
-                (job->state != TW_RUNNING && now - job->ended > TW_ENDED_JOB_SECONDS))
-                continue;
-            if (shown_count == TW_METRICS_MAX_JOBS || has_id(shown, shown_count, job->id))
-                omitted++;
-            else
-                shown[shown_count++] = jobs->items[i];
+    size_t recent = 0, shown_count = 0;
+    for (size_t i = 0; i < jobs->count; i++) {
+        const struct tw_job *job = ((struct tw_tracked_job *)jobs->items[i])->job;
+        if (job->state != TW_RUNNING && now - job->ended > TW_ENDED_JOB_SECONDS)
+            continue;
+        tw_list_append(&groups[precedence(job)], jobs->items[i]);
+        recent++;
+    }
+    for (struct tw_list *group = groups; group < groups + PRECEDENCE_COUNT; group++) {
+        for (size_t i = 0; i < group->count && shown_count < TW_METRICS_MAX_JOBS; i++) {
+            struct tw_tracked_job *tracked = group->items[i];
+            if (!has_id(shown, shown_count, tracked->job->id))
+                shown[shown_count++] = tracked;
         }
+        tw_list_clear(group, NULL);
     }
     tw_job_metrics_write(out, shown, shown_count);
-    write_health(out, health, omitted);
+    tw_limit_metrics_write(out, shown, shown_count);
+    write_health(out, health, recent - shown_count);
 }

@@ -1,5 +1,43 @@
-# These need recording-rules.yml.
+# These need recording-rules.yml. Only the first is `critical`, which alertmanager.yml sends to a pager.
 groups:
+  - name: typewatch-pages
+    rules:
+      # The daemons decide what is critical, from more than their metrics show, so there is no
+      # threshold and no `for` here. A limit that was reached stays critical after the job's end,
+      # since a job can reach it between two scrapes and die. Recorded series would come later.
+      - alert: TypewatchJobRunsOut
+        expr: >
+          max by (job_id, user, scheduler_id, resource) ((typewatch_job_limit_level == 2)
+            * on (instance, job_id) group_left (user, scheduler_id) typewatch_job_info)
+        labels:
+          severity: critical
+        annotations:
+          summary: >-
+            Job {{ $labels.job_id }} of {{ $labels.user }}
+            {{- with $labels.scheduler_id }} (batch job {{ . }}){{ end }} runs out of {{ $labels.resource }}
+          # Of the critical nodes, the one that has reached the limit, or will first, or is nearest.
+          description: >-
+            {{- $limit := printf "job_id=%q, resource=%q" $labels.job_id $labels.resource }}
+            {{- $info := printf "typewatch_job_info{job_id=%q, user=%q}" $labels.job_id $labels.user }}
+            {{- $critical := printf "and typewatch_job_limit_level{%s} == 2 and on (instance) %s" $limit $info }}
+            {{- $reached := printf "topk(1, typewatch_job_limit_reached{%s} == 1 %s)" $limit $critical }}
+            {{- $soonest := printf "bottomk(1, typewatch_job_seconds_left{%s} %s)" $limit $critical }}
+            {{- $nearest := printf "topk(1, typewatch_job_limit_used{%s} / typewatch_job_limit{%s} %s)" $limit $limit $critical }}
+            {{- range printf "%s or on () %s or on () %s" $reached $soonest $nearest | query }}
+            {{- $here := printf "{%s, instance=%q}" $limit .Labels.instance }}
+            {{- range printf "typewatch_job_info{job_id=%q, instance=%q}" $labels.job_id .Labels.instance | query }}
+            {{- or .Labels.job_name "It" }} on {{ or .Labels.node .Labels.instance }}
+            {{- end }}
+            {{- if printf "typewatch_job_limit_reached%s == 1" $here | query }} has reached the limit
+            {{- else }}
+            {{- range printf "round(100 * typewatch_job_limit_used%s / typewatch_job_limit%s)" $here $here | query }} uses {{ .Value }}% of the limit{{ end }}
+            {{- range printf "typewatch_job_seconds_left%s" $here | query }}, and has about {{ humanizeDuration .Value }} left{{ end }}
+            {{- end }}.
+            {{- range printf "typewatch_job_limit_site_info%s" $here | query }}
+            The line to fix is {{ .Labels.location }}, which makes {{ .Labels.handle }}s with {{ .Labels.call }}{{ with .Labels.via }} via {{ . }}{{ end }}.
+            {{- end }}
+            {{- end }}
+
   # These three are about datatypes, which daemons of every release count.
   - name: typewatch-job-alerts
     rules:
@@ -40,7 +78,7 @@ groups:
           summary: Job {{ $labels.job_id }} of {{ $labels.user }} holds very many MPI datatypes
           description: '{{ printf "%.0f" $value }} are live on all its nodes.'
 
-  # The same three for each other kind, and one for the limits of all kinds.
+  # The same three for each other kind.
   - name: typewatch-handle-alerts
     rules:
       - alert: TypewatchJobLeaksHandles
@@ -77,31 +115,6 @@ groups:
         annotations:
           summary: Job {{ $labels.job_id }} of {{ $labels.user }} holds very many MPI {{ $labels.handle }}s
           description: '{{ printf "%.0f" $value }} are live on all its nodes.'
-
-      # One alert from nine tenths on, so that reaching the limit does not raise another. A job can
-      # reach it between two scrapes and die, so a limit that was reached counts after the end too.
-      - alert: TypewatchJobRunsOut
-        expr: >
-          job_id_resource:typewatch_job_limit_used:max_ratio >= 0.9
-            and on (job_id, user) job_id:typewatch_job_running:max == 1
-          or job_id_resource:typewatch_job_limit_used:max_ratio
-            and job_id_resource:typewatch_job_limit_reached:max == 1
-        labels:
-          severity: critical
-        annotations:
-          summary: Job {{ $labels.job_id }} of {{ $labels.user }} runs out of MPI {{ $labels.resource }}
-          # Windows and files take the place of communicators.
-          description: >-
-            {{- $job := printf "job_id=%q, user=%q" $labels.job_id $labels.user }}
-            {{- if printf "job_id_resource:typewatch_job_limit_reached:max{%s, resource=%q} == 1" $job $labels.resource | query -}}
-            A rank has reached its limit.
-            {{- else -}}
-            A rank uses {{ humanizePercentage $value }} of its limit.
-            {{- end }}
-            {{- $kinds := $labels.resource | reReplaceAll "s$" "" | reReplaceAll "communicator" "communicator|window|file" }}
-            {{- range printf "topk(1, job_id_site:typewatch_site_handles_live:sum{%s, handle=~%q, site_id!='other'})" $job $kinds | query }}
-            The most come from {{ .Labels.call }} at {{ .Labels.location }}{{ with .Labels.via }} via {{ . }}{{ end }}.
-            {{- end }}
 
   - name: typewatch-daemon-alerts
     rules:

@@ -65,6 +65,11 @@ groups:
           sum by (job_id, user, scheduler_id, handle) (
             typewatch_handles_live
             * on (instance, job_id) group_left (user, scheduler_id) typewatch_job_info)
+      - record: job_id_handle:typewatch_handles_estimated_bytes:sum
+        expr: >
+          sum by (job_id, user, scheduler_id, handle) (
+            typewatch_handles_estimated_bytes
+            * on (instance, job_id) group_left (user, scheduler_id) typewatch_job_info)
       - record: job_id_handle:typewatch_handles_peak:max
         expr: >
           max by (job_id, user, scheduler_id, handle) (
@@ -105,7 +110,12 @@ groups:
           sum by (job_id, user, scheduler_id, handle, site_id, call, location, via) (
             typewatch_site_handles_live
             * on (instance, job_id) group_left (user, scheduler_id) typewatch_job_info)
-      # A limit is for one rank, so the nearest rank stands for the job.
+      - record: job_id_site:typewatch_site_handles_estimated_bytes:sum
+        expr: >
+          sum by (job_id, user, scheduler_id, handle, site_id, call, location, via) (
+            typewatch_site_handles_estimated_bytes
+            * on (instance, job_id) group_left (user, scheduler_id) typewatch_job_info)
+      # A limit is for one rank or node, so the nearest stands for the job.
       - record: job_id_resource:typewatch_job_limit_used:max_ratio
         expr: >
           max by (job_id, user, scheduler_id, resource) (
@@ -115,4 +125,15 @@ groups:
         expr: >
           max by (job_id, user, scheduler_id, resource) (
             typewatch_job_limit_reached
+            * on (instance, job_id) group_left (user, scheduler_id) typewatch_job_info)
+      # 0 for ok, 1 for warning, 2 for critical.
+      - record: job_id_resource:typewatch_job_limit_level:max
+        expr: >
+          max by (job_id, user, scheduler_id, resource) (
+            typewatch_job_limit_level
+            * on (instance, job_id) group_left (user, scheduler_id) typewatch_job_info)
+      - record: job_id_resource:typewatch_job_seconds_left:min
+        expr: >
+          min by (job_id, user, scheduler_id, resource) (
+            typewatch_job_seconds_left
             * on (instance, job_id) group_left (user, scheduler_id) typewatch_job_info)

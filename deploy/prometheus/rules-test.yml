@@ -2,7 +2,8 @@
 rule_files: [recording-rules.yml, alert-rules.yml]
 evaluation_interval: 1m
 group_eval_order:
-  [typewatch-jobs, typewatch-handles, typewatch-job-alerts, typewatch-handle-alerts, typewatch-daemon-alerts]
+  [typewatch-pages, typewatch-jobs, typewatch-handles, typewatch-job-alerts, typewatch-handle-alerts,
+   typewatch-daemon-alerts]
 
 tests:
   - name: a job is summed over its nodes, apart from another user's job of the same id
@@ -96,9 +97,12 @@ tests:
       - {series: 'typewatch_handles_created_total{instance="n1", job_id="j", handle="communicator"}', values: 0+60x9}
       - {series: 'typewatch_handles_created_total{instance="n2", job_id="j", handle="communicator"}', values: 0+120x9}
       - {series: 'typewatch_handles_live{instance="n1", job_id="j", handle="group"}', values: 500x9}
+      - {series: 'typewatch_handles_estimated_bytes{instance="n1", job_id="j", handle="communicator"}', values: 3000x9}
+      - {series: 'typewatch_handles_estimated_bytes{instance="n2", job_id="j", handle="communicator"}', values: 40000x9}
     promql_expr_test:
       - {expr: 'sum(job_id_handle:typewatch_handles_live:sum{handle="communicator"})', eval_time: 6m, exp_samples: [{value: 43}]}
       - {expr: 'sum(job_id_handle:typewatch_handles_live:sum{handle="group"})', eval_time: 6m, exp_samples: [{value: 500}]}
+      - {expr: 'sum(job_id_handle:typewatch_handles_estimated_bytes:sum)', eval_time: 6m, exp_samples: [{value: 43000}]}
       - {expr: 'sum(job_id_handle:typewatch_handles_peak:max)', eval_time: 6m, exp_samples: [{value: 30}]}
       - {expr: 'sum(job_id_handle:typewatch_handles_complete:min)', eval_time: 6m, exp_samples: [{value: 0}]}
       - {expr: 'sum(job_id_handle:typewatch_handles_created:rate5m)', eval_time: 6m, exp_samples: [{value: 3}]}
@@ -163,41 +167,108 @@ tests:
               description: 120000000 are live on all its nodes.
       - {alertname: TypewatchJobHoldsManyHandles, eval_time: 8m}
 
-  - name: a limit is one alert from nine tenths until the job has died of it, and names the holder
+  - name: a job on many nodes pages once, with the time and the line of its worst critical node
     interval: 1m
     input_series:
-      - {series: 'typewatch_job_info{instance="n1", job_id="j", user="ada"}', values: 1x9}
-      - {series: 'typewatch_job_info{instance="n2", job_id="j", user="ada"}', values: 1x9}
-      - {series: 'typewatch_job_running{instance="n1", job_id="j"}', values: 1x3 0x5}
+      - {series: 'typewatch_job_info{instance="n1", job_id="j", user="ada", job_name="ocean", scheduler_id="81234"}', values: 1x9}
+      - {series: 'typewatch_job_info{instance="n2", job_id="j", user="ada", job_name="ocean", scheduler_id="81234"}', values: 1x9}
+      - {series: 'typewatch_job_info{instance="n3", job_id="j", user="ada", job_name="ocean", scheduler_id="81234"}', values: 1x9}
       - {series: 'typewatch_job_limit{instance="n1", job_id="j", resource="communicators"}', values: 2000x9}
-      - {series: 'typewatch_job_limit{instance="n2", job_id="j", resource="communicators"}', values: 2000x9}
       - {series: 'typewatch_job_limit_used{instance="n1", job_id="j", resource="communicators"}', values: 1000x9}
-      - {series: 'typewatch_job_limit_used{instance="n2", job_id="j", resource="communicators"}', values: 0 1700 1900 1900 1100x5}
-      - {series: 'typewatch_job_limit_reached{instance="n1", job_id="j", resource="communicators"}', values: 0x9}
-      - {series: 'typewatch_job_limit_reached{instance="n2", job_id="j", resource="communicators"}', values: 0x3 1x5}
-      # A job that ends near a limit is out of danger.
-      - {series: 'typewatch_job_limit{instance="n1", job_id="j", resource="files"}', values: 100x9}
-      - {series: 'typewatch_job_limit_used{instance="n1", job_id="j", resource="files"}', values: 0x3 95x5}
-      - {series: 'typewatch_job_limit_reached{instance="n1", job_id="j", resource="files"}', values: 0x9}
-      - {series: 'typewatch_site_handles_live{instance="n1", job_id="j", handle="datatype", site_id="a", call="MPI_Type_dup", location="pool.c:4"}', values: 9000x9}
-      - {series: 'typewatch_site_handles_live{instance="n1", job_id="j", handle="communicator", site_id="b", call="MPI_Comm_dup", location="main.c:2"}', values: 3x9}
-      - {series: 'typewatch_site_handles_live{instance="n2", job_id="j", handle="window", site_id="c", call="MPI_Win_create", location="halo.c:7"}', values: 1000x9}
+      - {series: 'typewatch_job_limit_level{instance="n1", job_id="j", resource="communicators"}', values: 1 1 2x7}
+      - {series: 'typewatch_job_seconds_left{instance="n1", job_id="j", resource="communicators"}', values: 7200x9}
+      - {series: 'typewatch_job_limit_reached{instance="n1", job_id="j", resource="communicators"}', values: 0x4 1x4}
+      - {series: 'typewatch_job_limit_site_info{instance="n1", job_id="j", resource="communicators", handle="communicator", call="MPI_Comm_dup", location="solve.py:9", via="dolfinx"}', values: _ _ 1x7}
+      - {series: 'typewatch_job_limit{instance="n2", job_id="j", resource="communicators"}', values: 2000x9}
+      - {series: 'typewatch_job_limit_used{instance="n2", job_id="j", resource="communicators"}', values: 500x9}
+      - {series: 'typewatch_job_limit_level{instance="n2", job_id="j", resource="communicators"}', values: 1 1 2x7}
+      - {series: 'typewatch_job_seconds_left{instance="n2", job_id="j", resource="communicators"}', values: 570x9}
+      - {series: 'typewatch_job_limit_site_info{instance="n2", job_id="j", resource="communicators", handle="window", call="MPI_Win_create", location="halo.c:7"}', values: _ _ 1x7}
+      # A burst has less time left, and so has another user's job of the same id.
+      - {series: 'typewatch_job_limit_level{instance="n3", job_id="j", resource="communicators"}', values: 1x9}
+      - {series: 'typewatch_job_seconds_left{instance="n3", job_id="j", resource="communicators"}', values: 300x9}
+      - {series: 'typewatch_job_info{instance="n4", job_id="j", user="bob"}', values: 1x9}
+      - {series: 'typewatch_job_limit_level{instance="n4", job_id="j", resource="communicators"}', values: 1x9}
+      - {series: 'typewatch_job_seconds_left{instance="n4", job_id="j", resource="communicators"}', values: 20x9}
+    promql_expr_test:
+      - {expr: 'sum(job_id_resource:typewatch_job_seconds_left:min{user="ada"})', eval_time: 3m, exp_samples: [{value: 300}]}
+      - {expr: 'sum(job_id_resource:typewatch_job_limit_level:max{user="ada"})', eval_time: 3m, exp_samples: [{value: 2}]}
     alert_rule_test:
       - {alertname: TypewatchJobRunsOut, eval_time: 1m}
       - alertname: TypewatchJobRunsOut
         eval_time: 2m
         exp_alerts:
-          - exp_labels: {job_id: j, user: ada, resource: communicators, severity: critical}
+          - exp_labels: {job_id: j, user: ada, scheduler_id: "81234", resource: communicators, severity: critical}
             exp_annotations:
-              summary: Job j of ada runs out of MPI communicators
-              description: A rank uses 95% of its limit. The most come from MPI_Win_create at halo.c:7.
+              summary: Job j of ada (batch job 81234) runs out of communicators
+              description: >-
+                ocean on n2 uses 25% of the limit, and has about 9m 30s left.
+                The line to fix is halo.c:7, which makes windows with MPI_Win_create.
       - eval_time: 6m
         alertname: TypewatchJobRunsOut
         exp_alerts:
-          - exp_labels: {job_id: j, user: ada, resource: communicators, severity: critical}
+          - exp_labels: {job_id: j, user: ada, scheduler_id: "81234", resource: communicators, severity: critical}
             exp_annotations:
-              summary: Job j of ada runs out of MPI communicators
-              description: A rank has reached its limit. The most come from MPI_Win_create at halo.c:7.
+              summary: Job j of ada (batch job 81234) runs out of communicators
+              description: >-
+                ocean on n1 has reached the limit.
+                The line to fix is solve.py:9, which makes communicators with MPI_Comm_dup via dolfinx.
+
+  - name: a limit that is nearly full pages without a forecast or a line, until the daemon says otherwise
+    interval: 1m
+    input_series:
+      - {series: 'typewatch_job_info{instance="n1", job_id="j", user="ada", job_name="ocean"}', values: 1x9}
+      - {series: 'typewatch_job_info{instance="n2.example.org:24897", job_id="j", user="ada", job_name="ocean", node="n2"}', values: 1x9}
+      - {series: 'typewatch_job_limit{instance="n1", job_id="j", resource="files"}', values: 100x9}
+      - {series: 'typewatch_job_limit_used{instance="n1", job_id="j", resource="files"}', values: 91x9}
+      - {series: 'typewatch_job_limit_level{instance="n1", job_id="j", resource="files"}', values: 2x3 0x5}
+      - {series: 'typewatch_job_limit{instance="n2.example.org:24897", job_id="j", resource="files", node="n2"}', values: 100x9}
+      - {series: 'typewatch_job_limit_used{instance="n2.example.org:24897", job_id="j", resource="files", node="n2"}', values: 95x9}
+      - {series: 'typewatch_job_limit_level{instance="n2.example.org:24897", job_id="j", resource="files", node="n2"}', values: 2x3 0x5}
+      # Another user's job of the same id.
+      - {series: 'typewatch_job_info{instance="n3", job_id="j", user="bob", job_name="ice"}', values: 1x9}
+      - {series: 'typewatch_job_limit{instance="n3", job_id="j", resource="files"}', values: 100x9}
+      - {series: 'typewatch_job_limit_used{instance="n3", job_id="j", resource="files"}', values: 99x9}
+      - {series: 'typewatch_job_limit_level{instance="n3", job_id="j", resource="files"}', values: 2x3 0x5}
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: TypewatchJobRunsOut
+        exp_alerts:
+          - exp_labels: {job_id: j, user: ada, resource: files, severity: critical}
+            exp_annotations:
+              summary: Job j of ada runs out of files
+              description: >-
+                ocean on n2 uses 95% of the limit.
+          - exp_labels: {job_id: j, user: bob, resource: files, severity: critical}
+            exp_annotations:
+              summary: Job j of bob runs out of files
+              description: ice on n3 uses 99% of the limit.
+      - {alertname: TypewatchJobRunsOut, eval_time: 4m}
+
+  - name: nothing pages unless a daemon calls it critical, however little time or room is left
+    interval: 1m
+    input_series:
+      # A set-up burst.
+      - {series: 'typewatch_job_info{instance="n1", job_id="burst", user="ada"}', values: 1x9}
+      - {series: 'typewatch_job_limit_level{instance="n1", job_id="burst", resource="communicators"}', values: 1x9}
+      - {series: 'typewatch_job_seconds_left{instance="n1", job_id="burst", resource="communicators"}', values: 400x9}
+      # A leak whose job the scheduler will end first.
+      - {series: 'typewatch_job_info{instance="n1", job_id="short", user="ada"}', values: 1x9}
+      - {series: 'typewatch_job_limit_level{instance="n1", job_id="short", resource="communicators"}', values: 1x9}
+      - {series: 'typewatch_job_seconds_left{instance="n1", job_id="short", resource="communicators"}', values: 900-60x9}
+      - {series: 'typewatch_handles_live{instance="n1", job_id="short", handle="communicator"}', values: 1000+60x9}
+      - {series: 'typewatch_handles_alert_firing{instance="n1", job_id="short", handle="communicator", rule="communicator leak"}', values: 1x9}
+      # Memory that handles do not explain.
+      - {series: 'typewatch_job_info{instance="n1", job_id="fat", user="ada"}', values: 1x9}
+      - {series: 'typewatch_job_running{instance="n1", job_id="fat"}', values: 1x9}
+      - {series: 'typewatch_job_limit_level{instance="n1", job_id="fat", resource="memory"}', values: 0x9}
+      - {series: 'typewatch_job_seconds_left{instance="n1", job_id="fat", resource="memory"}', values: 60x9}
+      - {series: 'typewatch_job_limit{instance="n1", job_id="fat", resource="memory"}', values: 1000x9}
+      - {series: 'typewatch_job_limit_used{instance="n1", job_id="fat", resource="memory"}', values: 980x9}
+    promql_expr_test:
+      - expr: count by (job_id, severity) (ALERTS)
+        eval_time: 9m
+        exp_samples: [{labels: '{job_id="short", severity="warning"}', value: 1}]
 
   - name: each trouble of a daemon names its node, and old troubles are forgotten
     interval: 1m

@@ -73,7 +73,8 @@ class Monitoring:
                              ("/shared/prometheus/typewatch", TARGETS),
                              ("/etc/prometheus/typewatch.token", "/mnt/etc/token"))
         alertmanager = install(rig, "prometheus/alertmanager.yml", ("30s", "1s"),
-                               ("https://chat.example.org", "http://127.0.0.1:9999"))
+                               ("https://chat.example.org", "http://127.0.0.1:9999"),
+                               ("https://pager.example.org", "http://127.0.0.1:9999"))
         rig.service("login", f"python3 -c {shlex.quote(RECEIVER)}")
         rig.service("login", f"prometheus-alertmanager --config.file={alertmanager} "
                     "--storage.path=/tmp/alerts --web.listen-address=127.0.0.1:9093 "
@@ -95,8 +96,8 @@ class Monitoring:
         return [float(row["value"][1])
                 for row in self.ask("query", query=query, **parameters)["result"]]
 
-    def delivered(self):
-        """Every alert that Alertmanager has posted."""
+    def delivered(self, receiver="operators"):
+        """Every alert that Alertmanager has posted to this receiver."""
         lines = self.rig.path("/mnt/log/login-python3").read_text().splitlines(keepends=True)
-        return [alert for line in lines if line.startswith("{") and line.endswith("\n")
-                for alert in json.loads(line)["alerts"]]
+        posts = [json.loads(line) for line in lines if line.startswith("{") and line.endswith("\n")]
+        return [alert for post in posts if post["receiver"] == receiver for alert in post["alerts"]]

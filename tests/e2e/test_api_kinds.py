@@ -64,6 +64,7 @@ def test_lists_are_of_one_kind(node, job, query, kind, call, live):
     assert [(site["handle"], site["call"], site["counts"]["live"]) for site in ask("sites")] == [
         (kind, call, parts * live)]
     assert [rank["counts"]["live"] for rank in ask("ranks")] == parts * [live]
+    assert sum(rank["bytes"] for rank in ask("ranks")) == ask("sites")[0]["bytes"]
     wait_for(lambda: ask("series")[-1]["counts"]["live"] == parts * live, "the last sample")
     profile = ask("profile")
     assert [(row["name"], row["calls"]) for row in profile["routines"]] == [(call, parts * live)]
@@ -74,6 +75,23 @@ def test_lists_are_of_one_kind(node, job, query, kind, call, live):
     assert (changed["handle"], changed["change"]["live"]) == (kind, live)
     page = node.api(f"jobs/{job}/ranks?offset=1&{query}")
     assert (page["total"], len(page["ranks"])) == (parts, parts - 1)
+
+
+def test_the_list_of_jobs_has_their_bytes_and_time_left(node):
+    rows = {job["id"]: job for job in node.api("jobs")["jobs"]}
+    for job in JOBS:
+        row = rows[job]
+        assert row["bytes"] == row["datatype_bytes"] + sum(
+            block["bytes"] for block in row["handles"].values()) > 0
+        assert row["headline"]["seconds_left"] is None and row["limits"]
+    assert rows["merged"]["bytes"] == 2 * rows["running"]["bytes"]
+
+
+def test_a_released_job_has_null_bytes(node):
+    rows = [job for job in node.api("jobs")["jobs"] if job["id"] == RELEASED]
+    for name in ("sites", "ranks"):
+        rows += node.api(f"jobs/{RELEASED}/{name}")[name]
+    assert len(rows) >= 3 and {row["bytes"] for row in rows} == {None}
 
 
 def test_findings_are_of_one_kind(node):

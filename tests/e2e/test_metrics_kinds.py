@@ -1,8 +1,9 @@
-"""/metrics for every kind of handle, and what the first release's queries make of it."""
+"""/metrics for every kind of handle and limit, and what the first release's queries make of it."""
 import json
 import re
 import struct
 
+import jsonschema
 import pytest
 
 import wire
@@ -44,6 +45,11 @@ def fired_alerts(box, rules, series):
     return sorted(found)
 
 
+def assert_is_described(box, route, schema):
+    jsonschema.validate(box.api(route), {"$ref": f"#/components/schemas/{schema}",
+                                         "components": box.api("openapi.json")["components"]})
+
+
 def test_nine_kinds_at_many_sites_give_the_stated_number_of_series(box):
     box.serve()
     with wire.Rank(box.socket) as rank:
@@ -56,12 +62,17 @@ def test_nine_kinds_at_many_sites_give_the_stated_number_of_series(box):
                 rank.say(wire.site(site, [('a "b"', "c.py", live)], call=call)
                          + wire.total(site, live + number, number))
         rank.say(wire.process())
-        box.wait_for_job(lambda job: job["handles"].get("keyval", {}).get("counts", {}).get("live")
-                         and job["handles"]["keyval"]["site_count"] == 40)
+        job = box.wait_for_job(
+            lambda job: job["handles"].get("keyval", {}).get("counts", {}).get("live")
+            and job["handles"]["keyval"]["site_count"] == 40)
         series = scrape(box)
-    count = sum("job_id" in name for name in series)
-    assert count == 27 + 9 * 17 + 5 * 3
-    assert f"at most {count} series" in " ".join((ROOT / "docs/api.md").read_text().split())
+    count = sum("job_id" in name and "resource" not in name for name in series)
+    assert count == 27 + 9 * 25
+    for_limits = sum('resource="communicators"' in name for name in series)
+    assert for_limits == 4
+    # Each kind may have a limit, and memory; a critical one adds its time left and its site.
+    most = count + 10 * (for_limits + 2)
+    assert f"at most {most} series" in " ".join((ROOT / "docs/api.md").read_text().split())
     assert select(series, "handles_live", "handle") == dict.fromkeys(CONSTRUCTORS, 820)
     for number, kind in enumerate(CONSTRUCTORS):
         assert select(series, "handles_freed_total", "handle")[kind] == 40 * number
@@ -69,6 +80,12 @@ def test_nine_kinds_at_many_sites_give_the_stated_number_of_series(box):
         assert select(series, "handles_complete", "handle")[kind] == (kind != "keyval")
         assert list(select(series, "site_handles_live", "site_id", handle=kind).values()) == [
             40, 39, 38, 37, 36, 630]
+        block = job["handles"].get(kind, {**job, "bytes": job["datatype_bytes"]})
+        assert select(series, "handles_estimated_bytes", "handle")[kind] == block["bytes"]
+        assert select(series, "site_handles_estimated_bytes", "site_id", handle=kind) == {
+            **{site["id"]: site["bytes"] for site in block["sites"][:5]},
+            "other": sum(site["bytes"] for site in block["sites"][5:])}
+    assert sum(select(series, "handles_estimated_bytes", "handle").values()) == job["bytes"] > 0
     assert select(series, "job_complete", "job_id") == {"all": 1}
     assert select(series, "job_limit_used", "resource")["communicators"] == 3 * 820
 
@@ -109,23 +126,19 @@ def test_other_kinds_alert_by_the_shipped_rules_and_not_by_the_released_ones(box
              for number in range(64)]
     box.wait_for_job(lambda job: job["rank_count"], "quiet63")
     launch("types", "leak:datatype:20")
-    launch("others", "keep:datatype:3", "leak:communicator:5", "leak:group:20", "keep:info:7",
+    launch("others", "keep:datatype:3", "leak:communicator:2", "leak:group:20", "keep:info:7",
            flags=["--alert", "info live > 6"])
     wait_for(lambda: len(box.api("alerts")["alerts"]) == 4, "the alerts")
-    crowded = scrape(box)
-    assert {"types", "others"} <= select(crowded, "job_info", "job_id").keys()
-    assert crowded["typewatch_jobs_omitted"] == 3
-
-    for rank in quiet[:3]:
-        rank.close()
-    wait_for(lambda: box.api("status")["jobs_running"] == 63, "room for one job that has ended")
     series = {name: value for name, value in scrape(box).items() if "quiet" not in name}
+    assert select(series, "job_info", "job_id").keys() == {"dead", "types", "others"}
+    assert series["typewatch_jobs_omitted"] == len(quiet) + 3 - 64
     assert select(series, "handles_alert_firing", "rule", job_id="others") == {
         "leak": 0, "communicator leak": 1, "group leak": 1, "info leak": 0, "info live > 6": 1}
     assert select(series, "handles_growing", "handle", job_id="others") == {
         "datatype": 0, "communicator": 1, "group": 1, "info": 0}
-    assert select(series, "job_limit_reached", "resource", job_id="dead") == {"communicators": 1}
-    assert select(series, "job_limit", "resource", job_id="dead") == {"communicators": 2046}
+    assert select(series, "job_limit_reached", "resource", job_id="dead")["communicators"] == 1
+    assert select(series, "job_limit", "resource", job_id="dead")["communicators"] == 2046
+    assert select(series, "job_seconds_left", "resource", job_id="dead") == {}
     assert f"make (handles.c:{marked_line('handles.c', 'MPI_Comm_dup')})" in select(
         series, "site_handles_live", "location", job_id="others", handle="communicator")
 
@@ -138,3 +151,56 @@ def test_other_kinds_alert_by_the_shipped_rules_and_not_by_the_released_ones(box
     assert fired_alerts(box, ROOT / "deploy/prometheus", series) == [
         ("TypewatchHandleRuleFires", "others"), *released,
         *2 * [("TypewatchJobLeaksHandles", "others")], ("TypewatchJobRunsOut", "dead")]
+
+
+def test_a_limit_that_is_not_known_has_no_series(box):
+    box.serve()
+    with wire.Rank(box.socket) as rank:
+        rank.say(wire.hello("unknown", version=2), kind_record("communicator"),
+                 wire.site(0, [("f", "f.py", 1)], call=CONSTRUCTORS["communicator"]),
+                 wire.total(0, 9), wire.process())
+        box.wait_for_job(lambda job: ("communicators", 9, None) in [
+            (row["resource"], row["used"], row["limit"]) for row in job["limits"]])
+        assert [name for name in scrape(box) if 'resource="communicators"' in name] == []
+
+
+def test_of_jobs_with_a_forecast_only_the_one_that_will_die_pages(box):
+    def launch(job, order, **env):
+        box.spawn([TYPEWATCH, "run", "--", *MPICH.launch(1, program, 600, order)],
+                  env={"TYPEWATCH_JOB": job, **env})
+
+    def all_are_judged():
+        series = scrape(box)
+        levels = select(series, "handles_alert_level", "job_id", rule="communicator leak")
+        return levels == {"doomed": 2, "slow": 1} and series
+
+    program = box.build("handles.c")
+    box.serve()
+    launch("slow", "leak:communicator:2")
+    launch("doomed", "leak:communicator:20")
+    series = wait_for(all_are_judged, "a warning and a critical alert")
+    left, level, used = (select(series, f"job_{name}", "job_id", resource="communicators")
+                         for name in ("seconds_left", "limit_level", "limit_used"))
+    assert level == {"doomed": 2, "slow": 1}
+    assert select(series, "handles_alert_firing", "job_id", rule="communicator leak") == {
+        "doomed": 1, "slow": 1}
+    # A busy machine slows a leak, so only the bound is certain.
+    assert left["slow"] > left["doomed"] > (2046 - used["doomed"]) / 20 / 2
+    line = marked_line("handles.c", "MPI_Comm_dup")
+    assert select(series, "job_limit_site_info", "location", resource="communicators",
+                  job_id="doomed", call="MPI_Comm_dup") == {f"make (handles.c:{line})": 1}
+    assert fired_alerts(box, ROOT / "deploy/prometheus", series) == [
+        ("TypewatchJobLeaksHandles", "doomed"), ("TypewatchJobLeaksHandles", "slow"),
+        ("TypewatchJobRunsOut", "doomed")]
+
+    rows = {job["id"]: job for job in box.api("jobs")["jobs"]}
+    assert {name: (job["condition"], job["headline"]["level"]) for name, job in rows.items()} == {
+        "doomed": ("running-out", "critical"), "slow": ("leaking", "warning")}
+    assert all(job["bytes"] > 0 and job["headline"]["seconds_left"] > 0 for job in rows.values())
+    for route, schema in {"jobs": "JobPage", "jobs/doomed": "Job", "alerts": "Alerts"}.items():
+        assert_is_described(box, route, schema)
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.S)
+    (recipe,) = [block for block in blocks if "seconds_left" in block]
+    done = box.execute(["bash", "-euo", "pipefail", "-c", blocks[0] + recipe])
+    assert re.findall(r"^(\w+)\t(\w+)\tcommunicators\t\d+ min$", done.stdout, re.M) == [
+        ("doomed", "critical"), ("slow", "warning")], done

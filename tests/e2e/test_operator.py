@@ -48,6 +48,7 @@ def leaks(rig, monitoring):
     """Four jobs at once, since the leak rule takes a while. Each has had its alert delivered.
 
     ada's three share daemons of her own, which Prometheus finds too. bob's is the prolog's.
+    Only the job that leaks communicators would die of it, after three minutes.
     """
     first, second, third = Session(rig), Session(rig), Session(rig)
     first.configure(f"listen = 0.0.0.0:0\ntoken_file = /mnt/etc/token\nannounce = {TARGETS}\n")
@@ -57,7 +58,7 @@ def leaks(rig, monitoring):
         "srun": start_leaking(second, f"TYPEWATCH_JOB=srun {SRUN} {RUN} lopsided-mpich"),
         "prolog": start_leaking(Session(rig, "bob"), f"{SRUN} lopsided-mpich"),
         "handles": start_leaking(
-            third, f"TYPEWATCH_JOB=handles {RUN} {MPIEXEC} handles 600 leak:communicator:4"),
+            third, f"TYPEWATCH_JOB=handles {RUN} {MPIEXEC} handles 600 leak:communicator:12"),
     }
     try:
         wait_for(lambda: len({alert["fingerprint"] for alert in monitoring.delivered()})
@@ -65,6 +66,8 @@ def leaks(rig, monitoring):
         # Prometheus evaluates its groups of rules at different moments.
         wait_for(lambda: len(monitoring.values("job_id_handle:typewatch_handles_alert_firing:sum"
                                                " > 0")) == len(jobs), "the recorded alerts")
+        wait_for(lambda: monitoring.delivered("pager") and monitoring.values(
+            "job_id_resource:typewatch_job_limit_level:max == 2"), "the page")
         yield SimpleNamespace(jobs=jobs, firing_at=time.time())
     finally:
         for job in jobs.values():
@@ -81,6 +84,18 @@ def assert_monitoring_agrees(monitoring, leaked, **labels):
     assert (alert["labels"]["alertname"], alert["status"]) == ("TypewatchJobLeaks", "firing")
     assert f"lopsided.c:{LEAK_LINE}" in alert["annotations"]["description"]
     return alert["labels"]
+
+
+def test_of_four_leaks_only_the_fatal_one_pages_and_once_for_its_two_nodes(leaks, monitoring):
+    wait_for(lambda: len(monitoring.values("typewatch_job_limit_level == 2")) == 2, "both nodes")
+    (page,) = monitoring.delivered("pager")
+    assert (page["labels"]["alertname"], page["status"]) == ("TypewatchJobRunsOut", "firing")
+    assert page["annotations"]["summary"] == "Job handles of ada runs out of communicators"
+    line = marked_line("handles.c", "MPI_Comm_dup")
+    assert re.fullmatch(
+        r"handles on n[12] uses \d+% of the limit, and has about [\dms ]+ left\. The line to fix is "
+        rf"make \(handles\.c:{line}\), which makes communicators with MPI_Comm_dup\.",
+        page["annotations"]["description"])
 
 
 def test_communicators_that_leak_on_two_nodes_are_one_alert_of_their_own(leaks, monitoring):
@@ -132,8 +147,8 @@ def expand(query, user=".*", handle=".*"):
 
 @pytest.mark.parametrize("panel", DASHBOARD["panels"], ids=lambda panel: panel["title"])
 def test_every_dashboard_query_finds_data(leaks, monitoring, panel):
-    figures = {"Running jobs": 4, "Leaking jobs": 4, "Misuses": 0, "Daemons down": 0,
-               "Jobs with incomplete counts": 0, "Jobs that reached a limit": 0,
+    figures = {"Running jobs": 4, "Leaking jobs": 4, "Critical jobs": 1, "Misuses": 0,
+               "Daemons down": 0, "Jobs with incomplete counts": 0, "Jobs that reached a limit": 0,
                "Jobs with a kind not counted exactly": 0}
     for target in panel["targets"]:
         query = expand(target["expr"]).removesuffix(" or vector(0)")
