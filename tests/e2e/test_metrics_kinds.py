@@ -128,7 +128,8 @@ def test_other_kinds_alert_by_the_shipped_rules_and_not_by_the_released_ones(box
     launch("types", "leak:datatype:20")
     launch("others", "keep:datatype:3", "leak:communicator:2", "leak:group:20", "keep:info:7",
            flags=["--alert", "info live > 6"])
-    wait_for(lambda: len(box.api("alerts")["alerts"]) == 4, "the alerts")
+    wait_for(lambda: sum(alert["job_id"] != "dead" for alert in box.api("alerts")["alerts"]) == 4,
+             "the alerts")
     series = {name: value for name, value in scrape(box).items() if "quiet" not in name}
     assert select(series, "job_info", "job_id").keys() == {"dead", "types", "others"}
     assert series["typewatch_jobs_omitted"] == len(quiet) + 3 - 64

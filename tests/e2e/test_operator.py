@@ -93,8 +93,8 @@ def test_of_four_leaks_only_the_fatal_one_pages_and_once_for_its_two_nodes(leaks
     assert page["annotations"]["summary"] == "Job handles of ada runs out of communicators"
     line = marked_line("handles.c", "MPI_Comm_dup")
     assert re.fullmatch(
-        r"handles on n[12] uses \d+% of the limit, and has about [\dms ]+ left\. The line to fix is "
-        rf"make \(handles\.c:{line}\), which makes communicators with MPI_Comm_dup\.",
+        r"handles on n[12] uses \d+% of the limit, and has about [\dms ]+ left\. The line to fix "
+        rf"is make \(handles\.c:{line}\), which makes communicators with MPI_Comm_dup\.",
         page["annotations"]["description"])
 
 
