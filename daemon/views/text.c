@@ -48,12 +48,16 @@ static struct tw_phrase identity_of(const json_object *job)
 static void write_other_kinds(FILE *out, const json_object *kinds, size_t first)
 {
     json_object *live = tw_json_object(), *freed = tw_json_object(), *kind;
+    double bytes = 0;
     for (size_t i = first; (kind = tw_json_at(kinds, i)); i++) {
         bool is_live = tw_json_count(kind, "live") > 0;
         tw_json_set_int(is_live ? live : freed, tw_json_text(kind, "handle"),
                         tw_json_count(kind, is_live ? "live" : "created"));
+        bytes += (double)tw_figures_of(kind).bytes;
     }
-    write_fact(out, "also live", tw_text_amounts(live).text);
+    struct tw_phrase words = tw_text_amounts(live);
+    tw_text_append(&words, *words.text && bytes > 0 ? tw_text_about_bytes(bytes).text : "");
+    write_fact(out, "also live", words.text);
     write_fact(out, "all freed", tw_text_amounts(freed).text);
     json_object_put(live);
     json_object_put(freed);
@@ -61,7 +65,8 @@ static void write_other_kinds(FILE *out, const json_object *kinds, size_t first)
 
 static void write_kinds(FILE *out, const json_object *job, bool in_full)
 {
-    json_object *kinds = tw_text_kinds(job, NULL), *limits = tw_text_limits(job, false), *kind;
+    json_object *kinds = tw_text_kinds(job, NULL), *kind;
+    json_object *limits = tw_text_limits(job, TW_CONCERN_TELLING);
     size_t shown = 0;
     if (tw_json_length(kinds) == 0)
         write_fact(out, "handles", "none created");

@@ -1,10 +1,6 @@
-/* What a reader must know beside the counts: limits, reasons for doubt, and notes. */
-#include "document/limit_rows.h"
+/* What a reader must know beside the counts: reasons for doubt, and notes. */
 #include "model/kind_words.h"
 #include "views/text_parts.h"
-
-/* Less of a limit than this is not worth a word, in a short view and in any other. */
-static const double pressing_share = 0.1, telling_share = 0.01;
 
 static void add_sentences(json_object *list, const json_object *sentences)
 {
@@ -70,51 +66,4 @@ void tw_text_write_why_unseen(FILE *out, const json_object *job)
               "  state directory.\n",
               out);
     fputs("  find out: typewatch doctor PROGRAM\n", out);
-}
-
-/* The kinds that the job holds and that draw on the limit of `limited`. */
-static uint32_t users_of(const json_object *job, enum tw_kind limited)
-{
-    uint32_t users = 0;
-    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
-        if (tw_kind_counts_toward(kind, limited) && tw_json_count(tw_block_of(job, kind), "live"))
-            users |= TW_KIND_BIT(kind);
-    return users;
-}
-
-static struct tw_phrase limit_words(const json_object *job, const json_object *limit,
-                                    enum tw_kind limited)
-{
-    uint32_t users = users_of(job, limited);
-    struct tw_formatted used = tw_format_count(tw_json_int(limit, "used")),
-                        most = tw_format_count(tw_json_int(limit, "limit"));
-    struct tw_phrase words = tw_text_phrase(
-        limited == TW_KIND_FILE ? "%s of the %s %s that ulimit -n allows" : "%s of %s %s",
-        used.text, most.text, tw_kinds[limited].plural);
-    if (tw_json_get(limit, "rank"))
-        words = tw_text_phrase("%s on rank %d", words.text, tw_rank_number_of(limit));
-    if (users & ~TW_KIND_BIT(limited))
-        words = tw_text_phrase("%s, counting %s", words.text,
-                               tw_kinds_plurals(users & ~TW_KIND_BIT(limited)).text);
-    tw_text_append(&words, tw_json_bool(limit, "reached") ? "reached" : "");
-    return words;
-}
-
-json_object *tw_text_limits(const json_object *job, bool only_pressing)
-{
-    json_object *sentences = tw_json_array();
-    struct tw_list limits = tw_text_sort_rows(tw_json_get(job, "limits"), tw_limit_nearness);
-    int culprit = tw_kind_named(tw_json_string(tw_json_get(job, "headline"), "handle"));
-    double least = only_pressing ? pressing_share : telling_share;
-    for (size_t i = 0; i < limits.count; i++) {
-        int limited = tw_kind_named(tw_json_string(limits.items[i], "resource"));
-        /* Communicators are so few that any leak of them will get there. */
-        bool leaks_toward = limited == TW_KIND_COMMUNICATOR && culprit >= 0 &&
-                            tw_kind_counts_toward(culprit, limited) &&
-                            tw_json_is(job, "condition", "leaking");
-        if (limited >= 0 && (leaks_toward || tw_limit_nearness(limits.items[i]) >= least))
-            tw_sentences_add(sentences, limit_words(job, limits.items[i], limited).text);
-    }
-    tw_list_clear(&limits, NULL);
-    return sentences;
 }

@@ -10,6 +10,7 @@ enum {
     LINE_WIDTH = 100,
     CLOSING_LINES = 15,
     LEAST_SITE_LINES = 5,
+    LIMIT_LINES = 2,
     GENERATED_ID_LENGTH = 12,
     SHORT_ID_LENGTH = 6,
 };
@@ -31,9 +32,10 @@ void tw_text_write_entry(FILE *out, int width, int64_t count, const char *what, 
 void tw_text_write_site(FILE *out, int width, const json_object *site, const char *count)
 {
     int64_t number = tw_json_count(site, count);
-    struct tw_phrase what =
-        tw_text_phrase("%s   %s", tw_text_noun(site, number).text,
-                       tw_text_clip(tw_text_site_calls(site).text, LINE_WIDTH).text);
+    struct tw_phrase what = tw_text_noun(site, number);
+    tw_text_append(&what, tw_text_size(site).text);
+    what = tw_text_phrase("%s   %s", what.text,
+                          tw_text_clip(tw_text_site_calls(site).text, LINE_WIDTH).text);
     tw_text_write_entry(out, width, number, what.text, tw_text_site_facts(site).text);
 }
 
@@ -81,18 +83,20 @@ bool tw_text_has_worse(const json_object *job, const json_object *sites)
 struct tally {
     json_object *amounts;
     int64_t live, sites;
+    double bytes;
 };
 
-static void add_live(struct tally *tally, const json_object *row, int64_t live)
+static void add_live(struct tally *tally, const json_object *row, int64_t live, double bytes)
 {
     const char *handle = tw_json_text(row, "handle");
     tw_json_set_int(tally->amounts, handle, tw_json_int(tally->amounts, handle) + live);
     tally->live += live;
+    tally->bytes += bytes;
 }
 
 static void add_entry(struct tally *tally, const json_object *entry)
 {
-    add_live(tally, entry, tw_json_count(entry, "live"));
+    add_live(tally, entry, tw_json_count(entry, "live"), tw_json_double(entry, "bytes"));
     tally->sites += tw_json_get(entry, "rows") ? tw_json_int(entry, "rows") : 1;
 }
 
@@ -109,10 +113,11 @@ static struct unnamed unnamed_of(const json_object *job)
                               .ignored.amounts = tw_json_object()};
     json_object *kinds = tw_text_kinds(job, NULL), *kind;
     for (size_t i = 0; (kind = tw_json_at(kinds, i)); i++) {
-        int64_t ignored = tw_json_int(kind, "ignored_live");
-        add_live(&unnamed.rest, kind, tw_json_count(kind, "live") - ignored);
-        add_live(&unnamed.kept, kind, 0);
-        add_live(&unnamed.ignored, kind, ignored);
+        struct tw_figures all = tw_figures_of(kind);
+        add_live(&unnamed.rest, kind, tw_json_count(kind, "live") - all.ignored_live,
+                 (double)all.bytes - (double)all.ignored_bytes);
+        add_live(&unnamed.kept, kind, 0, 0);
+        add_live(&unnamed.ignored, kind, all.ignored_live, (double)all.ignored_bytes);
     }
     json_object_put(kinds);
     return unnamed;
@@ -121,9 +126,11 @@ static struct unnamed unnamed_of(const json_object *job)
 /* Takes over the tally's amounts. `follows` says whether a line stands above this one. */
 static bool write_tally(FILE *out, bool follows, struct tally tally, const char *origin)
 {
+    struct tw_phrase words = tw_text_phrase("%s %s", tw_text_amounts(tally.amounts).text, origin);
+    tw_text_append(&words,
+                   tally.bytes >= TW_MANY_BYTES ? tw_text_about_bytes(tally.bytes).text : "");
     if (tally.live > 0)
-        tw_text_line(out, "  %s%s %s", follows ? "and " : "", tw_text_amounts(tally.amounts).text,
-                     origin);
+        tw_text_line(out, "  %s%s", follows ? "and " : "", words.text);
     json_object_put(tally.amounts);
     return follows || tally.live > 0;
 }
@@ -165,7 +172,8 @@ void tw_text_write_top_sites(FILE *out, const json_object *job, size_t lines)
             add_entry(&unnamed.listed, entry);
             continue;
         }
-        add_live(&unnamed.rest, entry, -tw_json_count(entry, "live"));
+        add_live(&unnamed.rest, entry, -tw_json_count(entry, "live"),
+                 -tw_json_double(entry, "bytes"));
     }
     json_object_put(entries);
     write_unnamed(out, shown > 0, unnamed);
@@ -235,6 +243,9 @@ static void write_clean(FILE *out, const json_object *job)
         facts =
             tw_text_phrase("%s; %s on the way", facts.text, tw_text_plural(alerts, "alert").text);
     tw_text_line(out, "typewatch: %s (%s)", tw_text_headline(job), facts.text);
+    json_object *limits = tw_text_limits(job, TW_CONCERN_URGENT);
+    tw_text_write_sentences(out, "limit", limits, LIMIT_LINES);
+    json_object_put(limits);
 }
 
 static void write_pointer(FILE *out, const char *id)
@@ -249,11 +260,12 @@ static void write_trouble(FILE *out, const json_object *job)
 {
     /* The headline names a limit that was reached. */
     json_object *limits =
-        tw_json_is(job, "condition", "exhausted") ? NULL : tw_text_limits(job, true);
+        tw_json_is(job, "condition", "exhausted") ? NULL : tw_text_limits(job, TW_CONCERN_PRESSING);
     size_t left = CLOSING_LINES - 2 - tw_text_write_top_findings(NULL, job, 2);
     size_t notes = left - tw_text_write_caveats(NULL, job, 2, 2) >= LEAST_SITE_LINES ? 2 : 1;
     left -= tw_text_write_caveats(NULL, job, 2, notes);
-    size_t limit_lines = tw_text_write_sentences(NULL, "limit", limits, left > LEAST_SITE_LINES);
+    size_t limit_lines =
+        tw_text_write_sentences(NULL, "limit", limits, MIN(LIMIT_LINES, left - LEAST_SITE_LINES));
     bool misuse_leads = tw_text_misuse_leads(job);
     tw_text_line(out, "typewatch: %s", tw_text_headline(job));
     if (misuse_leads)

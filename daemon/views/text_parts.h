@@ -42,11 +42,26 @@ size_t tw_text_write_top_findings(FILE *out, const json_object *job, size_t limi
 size_t tw_text_write_sentences(FILE *out, const char *label, const json_object *list, size_t limit);
 size_t tw_text_write_caveats(FILE *out, const json_object *job, size_t reasons, size_t notes);
 
-/* New arrays of sentences: why the job or any kind may be undercounted; the job's notes, led by
- * what was not watched; and the limits whose use is worth telling, the nearest first. */
+/* New arrays of sentences: why the job or any kind may be undercounted; and the job's notes, led by
+ * what was not watched. */
 json_object *tw_text_reasons(const json_object *job);
 json_object *tw_text_notes(const json_object *job);
-json_object *tw_text_limits(const json_object *job, bool only_pressing);
+
+/* Where a limit is worth a line. */
+enum tw_concern {
+    TW_CONCERN_NONE,
+    TW_CONCERN_TELLING,  /* in `status` and the report */
+    TW_CONCERN_PRESSING, /* also in `top` and the summary */
+    TW_CONCERN_URGENT,   /* even in the summary of a clean job */
+};
+
+/* A new array, with a sentence for each limit of at least this concern, the nearest first. */
+json_object *tw_text_limits(const json_object *job, enum tw_concern least);
+
+/* The limit that the headline is about, if at the present rate that will end the job; or NULL. */
+const json_object *tw_text_deadline(const json_object *job);
+
+struct tw_phrase tw_text_time_left(const json_object *limit); /* "about 3 h left", or "" */
 
 void tw_text_write_why_unseen(FILE *out, const json_object *job);
 
@@ -57,8 +72,8 @@ void tw_text_write_ranks(FILE *out, const json_object *job, size_t limit);
 void tw_text_write_regions(FILE *out, const json_object *job, size_t limit);
 
 /* The job's alerts, with those that would read the same as one, whose `nodes`
- * and `rank_ranges` cover them all. A new array, firing ones first, and of those the headline's
- * kind. */
+ * and `rank_ranges` cover them all. A new array, firing ones first, and of those the critical
+ * ones and then the headline's kind. */
 json_object *tw_text_group_alerts(const json_object *job);
 struct tw_phrase tw_text_alert(const json_object *group);
 

@@ -229,6 +229,9 @@ json_object *tw_text_job_rows(const json_object *jobs)
         for (size_t k = 0; (kind = tw_json_at(kinds, k)) && !tw_json_count(kind, "live");)
             k++;
         json_object *row = copy_holding(job, kind, tw_json_count(kind, "live"));
+        tw_json_set(row, "handles", NULL);
+        if (tw_json_get(kind, "bytes"))
+            tw_json_set_int(row, "bytes", tw_figures_of(kind).bytes);
         tw_json_set_int(tw_json_append(rows, row), "misuse_count",
                         tw_text_total(job, "misuse_count"));
         json_object_put(kinds);

@@ -25,7 +25,7 @@ json_object *tw_text_rank_rows(const json_object *job, const char *only);
 /* A row for each node, whose `counts.live` is of the job's worst kind that the node holds. */
 json_object *tw_text_node_rows(const json_object *job, const char *only);
 
-/* The same for each job of a listing's array. */
+/* The same for each job of a listing's array, with that kind's `bytes`. */
 json_object *tw_text_job_rows(const json_object *jobs);
 
 /* A score for node rows: those that died or are lost, then what holds most. */

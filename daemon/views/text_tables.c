@@ -23,6 +23,8 @@ static void join_alert(json_object *group, const json_object *alert)
     if (!tw_json_is(group, "host", tw_json_text(alert, "host")))
         tw_json_set_int(group, "nodes", tw_json_int(group, "nodes") + 1);
     tw_json_set_string(group, "host", tw_json_text(alert, "host"));
+    if (tw_json_is(alert, "level", "critical") && tw_json_is(alert, "state", "firing"))
+        tw_json_set_bool(group, "critical", true);
     static const char *const shared[] = {"rule",  "handle", "state",      "started",
                                          "frame", "stack",  "resolution", NULL};
     for (const char *const *key = shared; *key; key++)
@@ -43,7 +45,8 @@ static void group_alert(json_object *groups, const json_object *alert)
 static double urgency_of(const json_object *group)
 {
     static const char *const states[] = {"resolved", "pending", "firing", NULL};
-    return 2 * tw_word_index(tw_json_text(group, "state"), states) + tw_json_bool(group, "leads");
+    return 4 * tw_word_index(tw_json_text(group, "state"), states) +
+           2 * tw_json_bool(group, "critical") + tw_json_bool(group, "leads");
 }
 
 json_object *tw_text_group_alerts(const json_object *job)
@@ -74,8 +77,9 @@ struct tw_phrase tw_text_alert(const json_object *group)
     json_object *lead = tw_json_get(group, "frame");
     int64_t nodes = tw_json_int(group, "nodes");
     struct tw_phrase via = tw_text_via(tw_json_get(group, "stack"));
-    struct tw_phrase words = tw_text_phrase("%s%s%s", rule_of(group).text, lead ? " in " : "",
-                                            lead ? tw_text_frame_via(lead, via.text).text : "");
+    struct tw_phrase words = tw_text_phrase(
+        "%s%s%s%s", tw_json_bool(group, "critical") ? "CRITICAL: " : "", rule_of(group).text,
+        lead ? " in " : "", lead ? tw_text_frame_via(lead, via.text).text : "");
     tw_text_append(&words, tw_text_ranks(tw_json_string(group, "rank_ranges")).text);
     words = tw_text_phrase("%s on %s", words.text,
                            nodes > 1 ? tw_text_plural(nodes, "node").text
@@ -143,13 +147,14 @@ void tw_text_write_nodes(FILE *out, const json_object *job, size_t limit)
 
 static void write_rank(FILE *out, const json_object *rank, int width, int noun)
 {
-    tw_text_line(
-        out, "  %6s  %-*s  %7lld  %-8s  %11s %-*s  %11s  %13s  %10s  %s",
-        tw_text_rank_label(rank).text, width, tw_json_text(rank, "host"),
-        (long long)tw_json_int(rank, "pid"), tw_json_text(rank, "state"),
-        tw_text_count(rank, "live").text, noun, tw_text_live_noun(rank).text,
-        tw_format_count(tw_json_int(rank, "peak")).text, tw_text_count(rank, "created").text,
-        tw_format_bytes(tw_json_int(rank, "rss_bytes")).text, tw_text_growth_of(rank).text);
+    tw_text_line(out, "  %6s  %-*s  %7lld  %-8s  %11s %-*s  %7s  %11s  %13s  %10s  %s",
+                 tw_text_rank_label(rank).text, width, tw_json_text(rank, "host"),
+                 (long long)tw_json_int(rank, "pid"), tw_json_text(rank, "state"),
+                 tw_text_count(rank, "live").text, noun, tw_text_live_noun(rank).text,
+                 tw_text_bare_size(rank).text, tw_format_count(tw_json_int(rank, "peak")).text,
+                 tw_text_count(rank, "created").text,
+                 tw_format_bytes(tw_json_int(rank, "rss_bytes")).text,
+                 tw_text_growth_of(rank).text);
 }
 
 void tw_text_write_ranks(FILE *out, const json_object *job, size_t limit)
@@ -161,8 +166,9 @@ void tw_text_write_ranks(FILE *out, const json_object *job, size_t limit)
     if (total > 0) {
         fprintf(out, "\nRanks, each with its worst kind%s\n",
                 total > limit ? ", the worst first" : "");
-        tw_text_line(out, "  %6s  %-*s  %7s  %-8s  %11s %*s  %11s  %13s  %10s", "RANK", width,
-                     "NODE", "PID", "STATE", "LIVE", noun, "", "PEAK", "CREATED", "MEMORY");
+        tw_text_line(out, "  %6s  %-*s  %7s  %-8s  %11s %*s  %7s  %11s  %13s  %10s", "RANK", width,
+                     "NODE", "PID", "STATE", "LIVE", noun, "", "ABOUT", "PEAK", "CREATED",
+                     "MEMORY");
         for (size_t i = 0; i < total && i < limit; i++)
             write_rank(out, tw_json_at(rows, i), width, noun);
         write_rest(out, tw_json_int(job, "rank_count"), total < limit ? total : limit, "rank");
@@ -200,8 +206,13 @@ static struct tw_phrase remarks_on(const json_object *job)
 {
     const json_object *limits = tw_json_get(job, "limits"), *limit;
     struct tw_phrase remarks = {""};
+    if ((limit = tw_text_deadline(job)))
+        remarks = tw_text_phrase("%s of %s left",
+                                 tw_text_about_span(tw_json_double(limit, "seconds_left")).text,
+                                 tw_json_text(limit, "resource"));
     if (*tw_json_text(job, "scheduler_id"))
-        remarks = tw_text_phrase("batch job %s", tw_json_text(job, "scheduler_id"));
+        tw_text_append(&remarks,
+                       tw_text_phrase("batch job %s", tw_json_text(job, "scheduler_id")).text);
     for (size_t i = 0; (limit = tw_json_at(limits, i)); i++)
         if (tw_json_bool(limit, "reached"))
             tw_text_append(&remarks,
@@ -217,17 +228,18 @@ void tw_text_write_jobs(FILE *out, json_object *jobs)
 {
     json_object *rows = tw_text_job_rows(jobs);
     int width = widest(rows, "id", "JOB"), noun = noun_width(rows);
-    tw_text_line(out, "%-*s  %-16s  %6s  %5s  %-8s  %-10s  %9s %*s  %s", width, "JOB", "STARTED",
-                 "TIME", "RANKS", "STATE", "VERDICT", "LIVE", noun, "", "NAME");
+    tw_text_line(out, "%-*s  %-16s  %6s  %5s  %-8s  %-11s  %9s %*s  %7s  %s", width, "JOB",
+                 "STARTED", "TIME", "RANKS", "STATE", "VERDICT", "LIVE", noun, "", "ABOUT", "NAME");
     for (size_t i = 0; i < tw_json_length(rows); i++) {
         json_object *job = tw_json_at(rows, i);
         struct tw_phrase remarks = remarks_on(job);
-        tw_text_line(out, "%-*s  %-16.16s  %6s  %5lld  %-8s  %-10s  %9s %-*s  %s %s", width,
+        tw_text_line(out, "%-*s  %-16.16s  %6s  %5lld  %-8s  %-11s  %9s %-*s  %7s  %s %s", width,
                      tw_json_text(job, "id"), tw_text_local_time(job, "started").text,
                      tw_text_span(tw_job_seconds(job)).text,
                      (long long)tw_json_int(job, "rank_count"), tw_json_text(job, "state"),
-                     tw_json_text(job, "condition"), tw_text_count(job, "live").text, noun,
-                     tw_text_live_noun(job).text, tw_text_clip(tw_json_text(job, "name"), 60).text,
+                     tw_text_condition(job).text, tw_text_count(job, "live").text, noun,
+                     tw_text_live_noun(job).text, tw_text_bare_size(job).text,
+                     tw_text_clip(tw_json_text(job, "name"), 60).text,
                      *remarks.text ? tw_text_phrase("(%s)", remarks.text).text : "");
     }
     json_object_put(rows);

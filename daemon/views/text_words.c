@@ -1,6 +1,7 @@
 /* Phrases for jobs, sites and findings. */
 #include "views/text_words.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <time.h>
 
@@ -14,6 +15,37 @@ enum {
 const char *tw_text_headline(const json_object *job)
 {
     return tw_json_text(tw_json_get(job, "headline"), "text");
+}
+
+bool tw_text_is_critical(const json_object *job)
+{
+    return tw_json_is(tw_json_get(job, "headline"), "level", "critical");
+}
+
+struct tw_phrase tw_text_condition(const json_object *job)
+{
+    struct tw_phrase word = tw_text_phrase("%s", tw_json_text(job, "condition"));
+    for (char *at = word.text; *at && tw_text_is_critical(job); at++)
+        *at = (char)toupper((unsigned char)*at);
+    return word;
+}
+
+struct tw_phrase tw_text_size(const json_object *row)
+{
+    if (!tw_json_get(row, "bytes") || tw_json_count(row, "live") <= 0)
+        return (struct tw_phrase){""};
+    return tw_text_about_bytes((double)tw_figures_of(row).bytes);
+}
+
+struct tw_phrase tw_text_bare(struct tw_phrase estimate)
+{
+    const char *space = strchr(estimate.text, ' ');
+    return tw_text_phrase("%s", space ? space + 1 : "");
+}
+
+struct tw_phrase tw_text_bare_size(const json_object *row)
+{
+    return tw_text_bare(tw_text_size(row));
 }
 
 struct tw_formatted tw_text_count(const json_object *object, const char *field)
@@ -85,6 +117,7 @@ struct tw_phrase tw_text_totals(const json_object *row)
 {
     struct tw_phrase live =
         tw_text_phrase("%s live %s", tw_text_count(row, "live").text, tw_text_live_noun(row).text);
+    tw_text_append(&live, tw_text_size(row).text);
     tw_text_append(&live, tw_text_growth_of(row).text);
     return tw_text_phrase("%s (%s created, %s freed)", live.text,
                           tw_text_count(row, "created").text, tw_text_count(row, "freed").text);

@@ -13,9 +13,18 @@ struct tw_formatted tw_text_age(const json_object *object); /* "12s ago", from `
 
 const char *tw_text_headline(const json_object *job);
 
+bool tw_text_is_critical(const json_object *job);
+struct tw_phrase tw_text_condition(const json_object *job); /* in capitals if it is critical */
+
+/* What a row's live handles hold: "about 9 MiB". It is "" if there are none, or if the document
+ * does not say. The bare form, "9 MiB", is for a column that is headed ABOUT. */
+struct tw_phrase tw_text_size(const json_object *row);
+struct tw_phrase tw_text_bare_size(const json_object *row);
+struct tw_phrase tw_text_bare(struct tw_phrase estimate); /* without its "about " */
+
 /* "4 ranks on n1", "512 ranks on 4 nodes" */
 struct tw_phrase tw_text_placement(const json_object *job);
-/* "178,572 live datatypes, +1,440/min (357,120 created, 178,548 freed)", for a row with a kind. */
+/* "572 live datatypes, about 9 MiB, +40/min (720 created, 148 freed)", for a row with a kind. */
 struct tw_phrase tw_text_totals(const json_object *row);
 
 /* A row's kind, in the number that suits `count`: "group" or "groups". "" if it has none. */

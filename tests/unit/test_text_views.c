@@ -133,9 +133,11 @@ static json_object *troubled_job(unsigned seed)
         tw_json_append(tw_json_get(job, "notes"), json_object_new_string((char[]){'A' + notes, 0}));
     return with(job,
                 "'complete': %s, 'misuse_count': %d,"
-                "'limits': [{'resource': 'communicators', 'limit': 100, 'used': %d}]",
+                "'limits': [{'resource': 'communicators', 'limit': 100, 'used': %d},"
+                "{'resource': 'files', 'limit': 100, 'used': %d}]",
                 rows(job, "incomplete_reasons") ? "false" : "true",
-                (int)tw_json_int(job, "finding_count"), rand_r(&seed) % 20);
+                (int)tw_json_int(job, "finding_count"), rand_r(&seed) % 20,
+                (int)rows(job, "sites") * 4);
 }
 
 /* The count that begins a line, or all those of a line that folds sites. */
@@ -210,6 +212,155 @@ static void write_listing(FILE *out, json_object *job)
     tw_json_append(jobs, tw_summary(job, TW_EXTENT_HEAD));
     tw_text_write_jobs(out, jobs);
     json_object_put(jobs);
+}
+
+static void weigh(json_object *job, enum tw_kind kind, json_object *site, int64_t bytes)
+{
+    tw_json_set_int(site, "bytes", bytes);
+    json_object *block = block_of(job, kind);
+    const char *key = kind == TW_KIND_DATATYPE ? "datatype_bytes" : "bytes";
+    tw_json_set_int(block, key, tw_json_int(block, key) + bytes);
+    tw_json_set_int(job, "bytes", tw_json_int(job, "bytes") + bytes);
+}
+
+static json_object *job_of_all_sizes(void)
+{
+    json_object *job = with(job_of(1), "'misuse_count': 0");
+    weigh(job, TW_KIND_GROUP, add_site_of(job, TW_KIND_GROUP, "refer", 1000000, 0), 0);
+    weigh(job, TW_KIND_DATATYPE, add_site_of(job, TW_KIND_DATATYPE, "small", 2000, 0), 1200000);
+    weigh(job, TW_KIND_DATATYPE, add_site_of(job, TW_KIND_DATATYPE, "huge", 12, 0), 400 << 20);
+    weigh(job, TW_KIND_INFO, add_site_of(job, TW_KIND_INFO, "hints", 70, 70), 0);
+    return job;
+}
+
+static void sites_and_kinds_are_ordered_by_their_size_and_say_it(void **state)
+{
+    (void)state;
+    void (*const views[])(FILE *, json_object *) = {write_closing, tw_text_write_status,
+                                                    tw_text_write_report};
+    for (size_t i = 0; i < 3; i++) {
+        const char *at = render(views[i], job_of_all_sizes());
+        assert_non_null(at = strstr(at, " 12 datatypes, about 400 MiB   MPI_Make"));
+        assert_non_null(at = strstr(at, " 2,000 datatypes, about 1.1 MiB   MPI_Make"));
+        assert_contains(at, " 1,000,000 groups, about 0 B   MPI_Make");
+    }
+    assert_contains(text, "2,012 live datatypes, about 400 MiB (2,012 created");
+    assert_contains(text, "  70 infos   MPI_Make");
+    assert_contains(render(write_listing, job_of_all_sizes()), " ABOUT  NAME\n");
+    assert_contains(text, " 2,012 datatypes  400 MiB  ocean\n");
+}
+
+static void sites_that_are_folded_keep_a_large_size(void **state)
+{
+    (void)state;
+    json_object *job = job_of_all_sizes();
+    weigh(job, TW_KIND_WINDOW,
+          with(add_site_of(job, TW_KIND_WINDOW, "vendor", 3, 0), "'ignored': true"), 90 << 20);
+    with(block_of(job, TW_KIND_WINDOW), "'ignored_live': 3, 'ignored_bytes': %d", 90 << 20);
+    weigh(job, TW_KIND_OP, add_site_of(job, TW_KIND_OP, "set_up", 1, 0), 100);
+    assert_contains(render(write_closing, job),
+                    "  and 1 op that was made once and kept\n"
+                    "  and 3 windows from ignored sites, about 90 MiB\n");
+}
+
+static void a_released_document_shows_no_size(void **state)
+{
+    (void)state;
+    assert_null(strstr(render(tw_text_write_report, leaking_job()), "about"));
+    assert_null(strstr(render(write_listing, leaking_job()), "0 B"));
+}
+
+static json_object *running(json_object *job)
+{
+    return with(job, "'state': 'running', 'ended': null, 'misuse_count': 0");
+}
+
+/* A running job that leaks communicators toward a limit with these further fields. */
+static json_object *heading_for(const char *fields)
+{
+    json_object *job = running(job_of(1));
+    leak(job, TW_KIND_COMMUNICATOR, "split", 412, 9);
+    with(job, "'limits': [{'resource': 'communicators', 'limit': 2046, 'used': 412, 'rank': 5,"
+              "'level': 'warning', 'growth_per_minute': 9, 'seconds_left': 10900,"
+              "'handle': 'communicator', 'site_id': 'split'}]");
+    with(row(job, "limits", 0), "%s", fields);
+    return job;
+}
+
+static void a_limit_says_how_long_is_left_or_why_not(void **state)
+{
+    (void)state;
+    assert_contains(render(tw_text_write_status, heading_for("")),
+                    "  limit      412 of 2,046 communicators on rank 5, +9/min, about 3 h left\n");
+    assert_contains(render(tw_text_write_report, heading_for("'level': 'critical'")),
+                    "+9/min, about 3 h left (CRITICAL)\n");
+    assert_contains(render(tw_text_write_status, with(heading_for("'after_time_limit': true"),
+                                                      "'time_limit': '2026-01-05T12:44:00Z'")),
+                    "about 3 h left, but the scheduler ends the job first, in about 40 min\n");
+    assert_contains(render(write_closing, heading_for("'limit': null, 'seconds_left': null")),
+                    "  limit: 412 communicators on rank 5, +9/min; this MPI's limit is not known "
+                    "(set TYPEWATCH_LIMITS)\n");
+    assert_contains(
+        render(write_closing, with(heading_for("'level': 'critical'"), "'state': 'finished'")),
+        "  limit: 412 of 2,046 communicators on rank 5, +9/min\n");
+}
+
+static void a_list_of_jobs_tells_critical_from_warning(void **state)
+{
+    (void)state;
+    assert_contains(render(write_listing, heading_for("'level': 'critical'")), " RUNNING-OUT ");
+    assert_contains(text, "ocean (about 3 h of communicators left)\n");
+    assert_contains(render(write_listing, heading_for("")), " leaking ");
+    assert_contains(text, "ocean (about 3 h of communicators left)\n");
+    assert_contains(render(write_listing, heading_for("'after_time_limit': true")), " ocean\n");
+}
+
+/* A clean job with 3 of 4 GiB in use, which has run for 124 minutes. */
+static json_object *using_memory(const char *fields)
+{
+    json_object *job =
+        with(job_of(1), "'limits': [{'resource': 'memory', 'limit': 4294967296,"
+                        "'used': 3221225472, 'source': 'cgroup', 'host': 'n1', 'level': 'ok'},"
+                        "{'resource': 'communicators', 'used': 3, 'rank': 0, 'level': 'ok'}]");
+    with(row(job, "limits", 0), "%s", fields);
+    return job;
+}
+
+static void memory_gets_a_line_only_if_it_grows(void **state)
+{
+    (void)state;
+    assert_null(strstr(render(tw_text_write_status, using_memory("")), "limit"));
+    const char *slow = "'growth_per_minute': 200000, 'explained': false",
+               *fast = "'growth_per_minute': 20971520, 'explained': false";
+    render(write_closing, using_memory(slow));
+    assert_int_equal(occurrences("\n"), 1);
+    assert_contains(render(tw_text_write_report, using_memory(slow)), "about 200 KiB a minute");
+    assert_contains(
+        render(write_closing, using_memory(fast)),
+        ")\n  limit: 3.0 GiB of 4.0 GiB of cgroup memory on n1, growing by about 20 MiB "
+        "a minute; leaking handles do not explain the growth\n");
+    assert_contains(render(tw_text_write_status,
+                           running(using_memory("'growth_per_minute': 20971520, 'explained': true, "
+                                                "'level': 'warning', 'seconds_left': 3072"))),
+                    "about 20 MiB a minute, about 51 min left\n");
+    assert_contains(
+        render(write_closing,
+               using_memory("'growth_per_minute': 20971520, 'limit': null, 'source': null")),
+        "3.0 GiB of memory on n1, growing by about 20 MiB a minute; the limit is not known\n");
+}
+
+static void an_alert_that_is_critical_on_any_node_comes_first(void **state)
+{
+    (void)state;
+    json_object *job = running(leaking_job());
+    static const char *const places[] = {"pack", "split", "split"};
+    for (int i = 0; i < 3; i++)
+        with(with_stack(add_row(job, "alerts"), places[i]),
+             "'rule': 'leak', 'state': 'firing', 'host': 'n%d', 'level': '%s'", i,
+             i == 2 ? "critical" : "warning");
+    assert_contains(render(tw_text_write_status, job),
+                    "CRITICAL: leak in split (halo.c:9) on 2 nodes\n  firing");
+    assert_int_equal(occurrences("CRITICAL"), 1);
 }
 
 static void a_kind_that_was_never_used_takes_no_room(void **state)
@@ -467,6 +618,13 @@ int main(void)
         cmocka_unit_test(a_leak_closes_with_its_line_and_harmless_sites_are_folded),
         cmocka_unit_test(any_closing_fits_15_lines_and_its_counts_add_up),
         cmocka_unit_test(all_kinds_make_one_answer_with_the_worst_first),
+        cmocka_unit_test(sites_and_kinds_are_ordered_by_their_size_and_say_it),
+        cmocka_unit_test(sites_that_are_folded_keep_a_large_size),
+        cmocka_unit_test(a_released_document_shows_no_size),
+        cmocka_unit_test(a_limit_says_how_long_is_left_or_why_not),
+        cmocka_unit_test(a_list_of_jobs_tells_critical_from_warning),
+        cmocka_unit_test(memory_gets_a_line_only_if_it_grows),
+        cmocka_unit_test(an_alert_that_is_critical_on_any_node_comes_first),
         cmocka_unit_test(a_kind_that_was_never_used_takes_no_room),
         cmocka_unit_test(what_used_up_a_limit_leads_though_it_has_freed_everything),
         cmocka_unit_test(a_librarys_sites_for_one_line_are_one_entry),

@@ -3,6 +3,7 @@
 #include <curses.h>
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "cli/top/screen.h"
@@ -28,24 +29,39 @@ static struct tw_phrase freshness_of(const struct tw_poll_result *shown)
     return words;
 }
 
+/* The bar has this on every page and at any size, and in words for a terminal without colour. */
+static struct tw_phrase urgency_of(const json_object *job)
+{
+    struct tw_phrase words = tw_text_phrase("%s", tw_text_is_critical(job) ? "CRITICAL" : "");
+    tw_text_append(&words, tw_text_time_left(tw_text_deadline(job)).text);
+    return words;
+}
+
+/* Writes `text` so that it ends before column `end`, and returns where it begins. */
+static int put_in_bar(int end, enum tw_style style, const char *text)
+{
+    int width = *text ? MIN(end, (int)strlen(text) + 2) : 0;
+    tw_screen_put(0, end - width, width, style, tw_text_phrase(" %s", text).text);
+    return end - width;
+}
+
 void tw_heading_draw_bar(const struct tw_poll_result *shown)
 {
     const json_object *job = shown->job;
-    struct tw_phrase title = tw_text_phrase("typewatch"), freshness = freshness_of(shown);
+    struct tw_phrase title = tw_text_phrase("typewatch");
     if (job)
         title = tw_text_phrase("typewatch  %s  %s %s  %s", tw_json_text(job, "id"),
                                tw_json_text(job, "state"), tw_text_span(tw_job_seconds(job)).text,
                                tw_text_placement(job).text);
-    int width = (int)fmin(COLS, *freshness.text ? (double)strlen(freshness.text) + 2 : 0);
-    tw_screen_put(0, 0, COLS - width, TW_STYLE_INVERSE, title.text);
-    tw_screen_put(0, COLS - width, width, TW_STYLE_INVERSE,
-                  tw_text_phrase("  %s", freshness.text).text);
+    int end = put_in_bar(COLS, tw_text_is_critical(job) ? TW_STYLE_BAD : TW_STYLE_INVERSE,
+                         urgency_of(job).text);
+    end = put_in_bar(end, TW_STYLE_INVERSE, freshness_of(shown).text);
+    tw_screen_put(0, 0, end, TW_STYLE_INVERSE, title.text);
 }
 
 static enum tw_style verdict_style(const json_object *job)
 {
-    if (tw_json_is(job, "condition", "leaking") || tw_json_is(job, "condition", "died") ||
-        tw_json_is(tw_json_get(job, "headline"), "level", "critical"))
+    if (tw_text_is_critical(job))
         return TW_STYLE_BAD;
     if (tw_json_is(tw_json_get(job, "headline"), "level", "warning"))
         return TW_STYLE_WARNING;
@@ -103,7 +119,8 @@ static int draw_alerts(const json_object *job, int y, int end)
     for (size_t i = 0; i < firing && y < end; i++, y++) {
         bool last_of_more = y + 1 == end && i + 1 < firing;
         tw_screen_put(
-            y, 0, COLS, TW_STYLE_BAD,
+            y, 0, COLS,
+            tw_json_bool(tw_json_at(groups, i), "critical") ? TW_STYLE_BAD : TW_STYLE_WARNING,
             tw_text_phrase("ALERT%s %s",
                            last_of_more ? tw_text_phrase(" (1 of %zu)", firing - i).text : "",
                            tw_text_alert(tw_json_at(groups, i)).text)
@@ -176,10 +193,11 @@ int tw_heading_draw(const struct tw_top_state *state)
         y += tw_screen_wrap(y, 3, TW_STYLE_WARNING, state->shown.problem.text);
     if (!job)
         return y;
-    y += tw_screen_wrap(y, 2, verdict_style(job), tw_text_headline(job));
+    y += tw_screen_wrap(y, LINES >= 22 ? 3 : 2, verdict_style(job), tw_text_headline(job));
     if (!tw_json_is(job, "verdict", "unseen"))
         y = draw_counts(job, state->kind.text, y);
-    y = draw_sentences("limit", tw_text_limits(job, true), y, y + (LINES >= 14));
+    y = draw_sentences("limit", tw_text_limits(job, TW_CONCERN_PRESSING), y,
+                       y + (LINES >= 14 ? LINES / 8 : 0));
     int end = y + LINES / 8;
     y = draw_sentences("incomplete", tw_text_reasons(job), y, end - (end > y + 1));
     y = draw_alerts(job, y, end);

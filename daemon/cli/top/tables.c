@@ -5,10 +5,11 @@
 
 #include "cli/top/screen.h"
 #include "document/fields.h"
+#include "document/limit_rows.h"
 #include "views/text_parts.h"
 
 enum {
-    TREND_COLUMNS = 12
+    TREND_COLUMNS = 10
 };
 
 static json_object *site_rows(const json_object *job, const char *only)
@@ -47,6 +48,14 @@ static struct tw_phrase growth_cell(const json_object *row)
     return tw_json_bool(row, "ignored") ? tw_text_phrase("ignored") : tw_text_growth_of(row);
 }
 
+/* Only a job that runs has time left, so one column serves for both. */
+static struct tw_phrase state_cell(const json_object *job)
+{
+    const json_object *deadline = tw_text_deadline(job);
+    return deadline ? tw_text_phrase("~%s", tw_text_bare(tw_text_time_left(deadline)).text)
+                    : tw_text_phrase("%s", tw_json_text(job, "state"));
+}
+
 static struct tw_phrase place_cell(const json_object *row)
 {
     return tw_text_site_place(row, SIZE_MAX);
@@ -81,6 +90,16 @@ static double live_score(const json_object *row)
 static double created_score(const json_object *row)
 {
     return (double)tw_json_count(row, "created");
+}
+
+static double size_score(const json_object *row)
+{
+    return tw_json_double(row, "bytes");
+}
+
+static double urgency_score(const json_object *job)
+{
+    return tw_limit_nearness(tw_text_deadline(job));
 }
 
 static double growth_score(const json_object *row)
@@ -139,9 +158,11 @@ static void write_frames(FILE *out, const json_object *stack, bool in_full)
 static void describe_site(FILE *out, const json_object *site, bool in_full)
 {
     tw_text_line(out, "%s", tw_text_site_calls(site).text);
+    struct tw_phrase facts = in_full ? (struct tw_phrase){""} : tw_text_size(site);
+    tw_text_append(&facts, tw_text_site_facts(site).text);
     if (in_full)
         tw_text_line(out, "%s", tw_text_totals(site).text);
-    tw_text_line(out, "%s", tw_text_site_facts(site).text);
+    tw_text_line(out, "%s", facts.text);
     if (in_full)
         fputc('\n', out);
     write_frames(out, tw_json_get(site, "stack"), in_full);
@@ -168,14 +189,15 @@ static void describe_finding(FILE *out, const json_object *finding, bool in_full
 }
 
 /* It says what the count before it is of. */
-#define KIND_COLUMN                                                                                \
+#define KIND_COLUMN(least)                                                                         \
     {                                                                                              \
-        "", -TW_KIND_COLUMNS, .cell = tw_text_live_noun, .least_screen = 36, .is_kind = true       \
+        "", -TW_KIND_COLUMNS, .cell = tw_text_live_noun, .least_screen = (least), .is_kind = true  \
     }
 
 static const struct tw_column site_columns[] = {
     {"LIVE", 11, .count = "live"},
-    KIND_COLUMN,
+    KIND_COLUMN(36),
+    {"ABOUT", 7, .cell = tw_text_bare_size, .least_screen = 64},
     {"GROWTH", 12, .cell = growth_cell, .least_screen = 60},
     {"TREND", -TREND_COLUMNS, .cell = trend_cell, .least_screen = 76},
     {"CREATED", 13, .count = "created", .least_screen = 100},
@@ -188,7 +210,8 @@ static const struct tw_column site_columns[] = {
 static const struct tw_column rank_columns[] = {
     {"RANK", 6, .cell = tw_text_rank_label},
     {"LIVE", 11, .count = "live"},
-    KIND_COLUMN,
+    KIND_COLUMN(36),
+    {"ABOUT", 7, .cell = tw_text_bare_size, .least_screen = 90},
     {"GROWTH", 12, .cell = growth_cell, .least_screen = 60},
     {"PEAK", 11, .count = "peak", .least_screen = 100},
     {"CREATED", 13, .count = "created", .least_screen = 120},
@@ -208,7 +231,7 @@ static const struct tw_column finding_columns[] = {
 
 static const struct tw_column node_columns[] = {
     {"LIVE", 11, .count = "live"},
-    KIND_COLUMN,
+    KIND_COLUMN(36),
     {"STATE", -8, .field = "state"},
     {"UPDATED", -10, .cell = age_cell},
     {"RANKS", -16, .field = "rank_ranges", .least_screen = 70},
@@ -218,21 +241,20 @@ static const struct tw_column node_columns[] = {
 
 static const struct tw_column job_columns[] = {
     {"JOB", -12, .field = "id"},
-    {"STARTED", -16, .cell = started_cell, .least_screen = 80},
-    {"STATE", -8, .field = "state"},
-    {"VERDICT", -10, .field = "condition", .least_screen = 60},
-    {"LIVE", 11, .count = "live", .least_screen = 36},
-    KIND_COLUMN,
+    {"STARTED", -16, .cell = started_cell, .least_screen = 86},
+    {"STATE", -12, .cell = state_cell, .least_screen = 36},
+    {"VERDICT", -11, .cell = tw_text_condition},
+    {"LIVE", 9, .count = "live", .least_screen = 64},
+    KIND_COLUMN(64),
+    {"ABOUT", 7, .cell = tw_text_bare_size, .least_screen = 100},
     {"NAME", 0, .field = "name"},
     {0},
 };
 
 static const struct tw_order site_orders[] = {
-    {"worst", NULL},
-    {"live", live_score},
-    {"growth", growth_score},
-    {"created", created_score},
-    {0},
+    {"worst", NULL},          {"live", live_score},
+    {"growth", growth_score}, {"created", created_score},
+    {"size", size_score},     {0},
 };
 static const struct tw_order rank_orders[] = {
     {"worst", tw_site_harm},
@@ -244,8 +266,11 @@ static const struct tw_order rank_orders[] = {
 static const struct tw_order finding_orders[] = {{"count", NULL}, {0}};
 static const struct tw_order node_orders[] = {
     {"worst", tw_text_node_concern}, {"name", NULL}, {"age", staleness_score}, {0}};
-static const struct tw_order job_orders[] = {
-    {"newest", NULL}, {"live", live_score}, {"growth", leak_score}, {0}};
+static const struct tw_order job_orders[] = {{"newest", NULL},
+                                             {"live", live_score},
+                                             {"growth", leak_score},
+                                             {"time left", urgency_score},
+                                             {0}};
 
 const struct tw_table tw_tables[TW_TABLES] = {
     [TW_TABLE_SITES] = {"Sites", "sites", site_rows, "No handle has been made.", site_columns,
