@@ -41,6 +41,7 @@ static struct tw_phrase identity_of(const json_object *job)
         tw_text_append(&words, tw_text_age(job).text);
     else if (tw_clock_now() - tw_json_time(job, "updated") > FRESH_SECONDS)
         tw_text_append(&words, tw_text_phrase("as of %s", tw_text_age(job).text).text);
+    tw_text_append(&words, tw_text_is_critical(job) ? "CRITICAL" : "");
     return words;
 }
 

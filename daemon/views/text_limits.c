@@ -92,10 +92,7 @@ static struct tw_phrase limit_words(const json_object *job, const json_object *l
     bool is_memory = resource == TW_RESOURCE_MEMORY;
     struct tw_phrase words = is_memory ? memory_use(limit) : handle_use(job, limit, resource);
     tw_text_append(&words, tw_text_time_left(limit).text);
-    if (tw_json_bool(limit, "reached"))
-        tw_text_append(&words, "reached");
-    else if (tw_json_is(limit, "level", "critical"))
-        words = tw_text_phrase("%s (CRITICAL)", words.text);
+    tw_text_append(&words, tw_json_bool(limit, "reached") ? "reached" : "");
     double allowed = tw_json_time(job, "time_limit") - tw_json_time(job, "updated");
     if (tw_json_bool(limit, "after_time_limit"))
         words = tw_text_phrase("%s, but the scheduler ends the job first, in %s", words.text,

@@ -7,6 +7,7 @@ from documents import node, store
 from harness import MPICH, OPENMPI, marked_line, wait_for
 
 LEAK = f"leak_one (puppet.c:{marked_line('puppet.c', 'LEAK')})"
+SIZE = r"[\d.]+ [KM]?i?B"
 
 
 def closing(done):
@@ -24,15 +25,16 @@ def test_a_clean_job_gets_one_line(box):
 def test_a_leak_is_told_alike_while_it_runs_as_it_dies_and_with_no_daemon(box):
     job = box.puppet()
     job.tell("leak 700")
-    live = wait_for(lambda: "1,400 datatypes   MPI_Type_vector"
-                    in (text := box.typewatch("status").stdout) and text)
+    live = wait_for(lambda: re.search("1,400 datatypes, about .*B   MPI_Type_vector",
+                                      text := box.typewatch("status").stdout) and text)
     assert LEAK in live and "running for" in live
-    assert re.search(r" 2 +running .* 1,400 datatypes +puppet", box.typewatch("jobs").stdout)
+    assert re.search(rf" 2 +running .* 1,400 datatypes +{SIZE} +puppet",
+                     box.typewatch("jobs").stdout)
 
     lines = closing(job.finish("abort")[0])
     assert re.match("typewatch: puppet died after .* with 1,400 live datatypes", lines[0])
-    assert lines[1].startswith(
-        "  1,400 datatypes   MPI_Type_vector(64, 1, 64, MPI_DOUBLE)   ranks 0-1")
+    assert re.match(rf"  1,400 datatypes, about {SIZE}   MPI_Type_vector\(64, 1, 64, MPI_DOUBLE\)"
+                    "   ranks 0-1", lines[1])
     assert lines[2].strip().startswith(f"{LEAK} <- obey")
 
     command = lines[-1].partition("full report: ")[2].split()
@@ -70,14 +72,15 @@ def test_every_kind_is_told_in_one_short_answer(box):
                                          "keep:communicator:700:1", *(f"keep:{k}:1" for k in kept)))
     lines = closing(done)
     assert "with 700 live communicators" in lines[0] and len(lines) == 5
-    assert lines[1] == "  700 communicators   MPI_Comm_dup   rank 1, none freed"
+    assert re.fullmatch(f"  700 communicators, about {SIZE}   MPI_Comm_dup   rank 1, none freed",
+                        lines[1])
     assert lines[3] == ("  and 2 files, 2 windows, 2 datatypes and 10 other handles that were made "
                         "once and kept")
-    assert " 700 communicators  handles" in box.typewatch("jobs").stdout
+    assert re.search(f" 700 communicators +{SIZE}  handles", box.typewatch("jobs").stdout)
     assert re.search(r"limit +702 of [\d,]+ communicators on rank 1, counting windows and files",
                      box.typewatch("status").stdout)
     report = box.typewatch("report").stdout
-    assert all(f"\n  2 {kind}s   MPI_" in report for kind in kept)
+    assert all(re.search(f"\n  2 {kind}s, about {SIZE}   MPI_", report) for kind in kept)
     assert re.search(r"^ +0 .* finished +1 file .*\n +1 .* finished +700 communicators ", report,
                      re.MULTILINE)
     assert job["counts"]["live"] == 2

@@ -75,6 +75,32 @@ def test_the_first_screen_says_whether_and_where(box, terminal):
     assert terminal.has_colour()
 
 
+def store_heading_for(box, level, **fields):
+    """A leak of 400 MiB so far, at which memory lasts for three hours."""
+    leak = site("make_column", 12, growth=0.5, bytes=400 << 20, growing_ranks="0")
+    memory = {"resource": "memory", "limit": 4 << 30, "used": 1 << 30, "source": "cgroup",
+              "host": "n1", "level": level, "growth_per_minute": 17 << 20, "seconds_left": 10800,
+              "explained": True, "handle": "datatype", "site_id": leak["id"]}
+    store(box.state, node([leak], state="running", misuse_count=0, handles={}, bytes=400 << 20,
+                          datatype_bytes=400 << 20, limits=[memory], **fields))
+
+
+def test_critical_and_the_time_left_show_at_any_width_and_without_colour(box, terminal):
+    store_heading_for(box, "warning", id="slow", seconds=900)
+    terminal.start(NO_COLOR="1")
+    screen = terminal.shows(r"\Atypewatch  slow .* about 3 h left$", "LIVE +ABOUT +GROWTH",
+                            r"^> +12  400 MiB .* make_column \(halo.f90:9\)",
+                            "^limit: 1.0 GiB of 4.0 GiB of cgroup memory on n1, growing by")
+    assert "CRITICAL" not in screen
+    store_heading_for(box, "critical", id="fatal")
+    terminal.press("5")
+    terminal.shows("^> fatal +~3 h left +RUNNING-OUT .*\n  slow +~3 h left +leaking ")
+    terminal.press("Enter")
+    terminal.shows(r"\Atypewatch  fatal .* CRITICAL, about 3 h left$")
+    terminal.resize(30, 6)
+    terminal.shows(r"\A.{,5} CRITICAL, about 3 h left$")
+
+
 def test_keys_sort_move_and_open_a_stack(box, terminal):
     store_ocean(box)
     terminal.start()

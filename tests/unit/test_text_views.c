@@ -293,7 +293,7 @@ static void a_limit_says_how_long_is_left_or_why_not(void **state)
     assert_contains(render(tw_text_write_status, heading_for("")),
                     "  limit      412 of 2,046 communicators on rank 5, +9/min, about 3 h left\n");
     assert_contains(render(tw_text_write_report, heading_for("'level': 'critical'")),
-                    "+9/min, about 3 h left (CRITICAL)\n");
+                    " ago, CRITICAL\n");
     assert_contains(render(tw_text_write_status, with(heading_for("'after_time_limit': true"),
                                                       "'time_limit': '2026-01-05T12:44:00Z'")),
                     "about 3 h left, but the scheduler ends the job first, in about 40 min\n");
@@ -319,7 +319,7 @@ static void a_list_of_jobs_tells_critical_from_warning(void **state)
 static json_object *using_memory(const char *fields)
 {
     json_object *job =
-        with(job_of(1), "'limits': [{'resource': 'memory', 'limit': 4294967296,"
+        with(job_of(1), "'misuse_count': 0, 'limits': [{'resource': 'memory', 'limit': 4294967296,"
                         "'used': 3221225472, 'source': 'cgroup', 'host': 'n1', 'level': 'ok'},"
                         "{'resource': 'communicators', 'used': 3, 'rank': 0, 'level': 'ok'}]");
     with(row(job, "limits", 0), "%s", fields);
@@ -356,10 +356,11 @@ static void an_alert_that_is_critical_on_any_node_comes_first(void **state)
     static const char *const places[] = {"pack", "split", "split"};
     for (int i = 0; i < 3; i++)
         with(with_stack(add_row(job, "alerts"), places[i]),
-             "'rule': 'leak', 'state': 'firing', 'host': 'n%d', 'level': '%s'", i,
-             i == 2 ? "critical" : "warning");
+             "'rule': 'leak', 'state': 'firing', 'host': 'n%d', 'level': '%s',"
+             "'frame': {'function': '%s'}",
+             i, i == 2 ? "critical" : "warning", places[i]);
     assert_contains(render(tw_text_write_status, job),
-                    "CRITICAL: leak in split (halo.c:9) on 2 nodes\n  firing");
+                    "CRITICAL: leak in split on 2 nodes\n  firing");
     assert_int_equal(occurrences("CRITICAL"), 1);
 }
 
@@ -385,7 +386,7 @@ static void what_used_up_a_limit_leads_though_it_has_freed_everything(void **sta
     json_object *holder = add_site_of(job, TW_KIND_WINDOW, "hoard", 2040, 2040);
     with(job, "'misuse_count': 0, 'limits': [{'resource': 'communicators', 'limit': 2046, 'used': "
               "2046, 'rank': 0,"
-              "'reached': true, 'handle': 'window', 'site_id': 'hoard'}]");
+              "'level': 'critical', 'reached': true, 'handle': 'window', 'site_id': 'hoard'}]");
     tw_json_set(row(job, "limits", 0), "frame", json_object_get(row(holder, "stack", 0)));
     void (*const views[])(FILE *, json_object *) = {write_closing, tw_text_write_status,
                                                     tw_text_write_report};

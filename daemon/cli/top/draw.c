@@ -10,6 +10,7 @@
 
 enum {
     GAP = 2,
+    MOST_COLUMNS = 16,
     LEAST_LINES_WITH_PREVIEW = 9,
 };
 
@@ -115,28 +116,55 @@ static bool mixes_kinds(const struct tw_top_state *state)
     return state->table == TW_TABLE_JOBS || (has_several && state->table != TW_TABLE_FINDINGS);
 }
 
-/* A NULL `row` stands for the titles. */
-static void draw_row(const struct tw_top_state *state, const json_object *row, int y, bool selected)
+/* The columns that this screen has room for, up to one without a title. */
+struct layout {
+    struct tw_column columns[MOST_COLUMNS + 1];
+};
+
+/* Numbers take no more room than they need, which leaves more for the user's line. */
+static int fitted_width(const struct tw_column *column, const struct tw_list *rows)
 {
-    const struct tw_table *table = &tw_tables[state->table];
+    int width = (int)strlen(column->title);
+    for (size_t i = 0; i < rows->count; i++)
+        width = MAX(width, tw_screen_columns_of(cell_of(column, rows->items[i]).text));
+    return width;
+}
+
+static struct layout layout_of(const struct tw_top_state *state, const struct tw_list *rows)
+{
+    struct layout layout = {0};
     bool is_mixed = mixes_kinds(state);
-    int screen = COLS - (is_mixed ? TW_KIND_COLUMNS + 1 : 0);
+    int screen = COLS - (is_mixed ? TW_KIND_COLUMNS + 1 : 0), count = 0;
+    for (const struct tw_column *column = tw_tables[state->table].columns;
+         column->title && count < MOST_COLUMNS; column++) {
+        if (screen < column->least_screen || (column->is_kind && !is_mixed))
+            continue;
+        layout.columns[count] = *column;
+        if (column->is_number)
+            layout.columns[count].width = fitted_width(column, rows);
+        count++;
+    }
+    return layout;
+}
+
+/* A NULL `row` stands for the titles. */
+static void draw_row(const struct layout *layout, const json_object *row, int y, bool selected)
+{
     enum tw_style style = !row ? TW_STYLE_STRONG : selected ? TW_STYLE_INVERSE : TW_STYLE_PLAIN;
     tw_screen_put(y, 0, COLS, style, selected ? ">" : "");
     int x = GAP;
-    for (const struct tw_column *column = table->columns; column->title; column++) {
-        if (screen < column->least_screen || (column->is_kind && !is_mixed))
-            continue;
+    for (const struct tw_column *column = layout->columns; column->title; column++) {
         x -= column->is_kind ? GAP - 1 : 0;
         struct tw_phrase cell = cell_of(column, row);
-        int width = column->width ? abs(column->width) : COLS - x;
-        int indent = MAX(0, column->width - tw_screen_columns_of(cell.text));
+        int width = column->width ? column->width : COLS - x;
+        int indent = column->is_number ? width - tw_screen_columns_of(cell.text) : 0;
         tw_screen_put(y, x + indent, width - indent, style, cell.text);
         x += width + GAP;
     }
 }
 
-static void draw_rows(struct tw_top_state *state, const struct tw_list *rows, int y, int end)
+static void draw_rows(struct tw_top_state *state, const struct layout *layout,
+                      const struct tw_list *rows, int y, int end)
 {
     struct tw_cursor *cursor = &state->cursors[state->table];
     size_t room = state->page_rows = end > y ? (size_t)(end - y) : 0;
@@ -147,7 +175,7 @@ static void draw_rows(struct tw_top_state *state, const struct tw_list *rows, in
     if (cursor->index >= cursor->first_shown + room)
         cursor->first_shown = cursor->index + 1 - room;
     for (size_t i = cursor->first_shown; i < rows->count && y < end; i++)
-        draw_row(state, rows->items[i], y++, i == cursor->index);
+        draw_row(layout, rows->items[i], y++, i == cursor->index);
 }
 
 static void draw_table(struct tw_top_state *state, const struct tw_list *rows, int y)
@@ -161,12 +189,13 @@ static void draw_table(struct tw_top_state *state, const struct tw_list *rows, i
         tw_screen_put(y + 1, GAP, COLS, TW_STYLE_PLAIN, known ? table->if_empty : "");
         return;
     }
-    draw_row(state, NULL, y++, false);
+    struct layout layout = layout_of(state, rows);
+    draw_row(&layout, NULL, y++, false);
     char *preview = end - y >= LEAST_LINES_WITH_PREVIEW
                         ? describe(table, rows->items[state->cursors[state->table].index], false)
                         : NULL;
     int rule = preview ? y + MIN((end - y) / 2, (int)rows->count) : end;
-    draw_rows(state, rows, y, rule);
+    draw_rows(state, &layout, rows, y, rule);
     if (preview) {
         attrset(A_NORMAL);
         mvhline(rule, 0, '-', COLS);

@@ -9,7 +9,7 @@
 #include "views/text_parts.h"
 
 enum {
-    TREND_COLUMNS = 10
+    TREND_COLUMNS = 12
 };
 
 static json_object *site_rows(const json_object *job, const char *only)
@@ -191,62 +191,62 @@ static void describe_finding(FILE *out, const json_object *finding, bool in_full
 /* It says what the count before it is of. */
 #define KIND_COLUMN(least)                                                                         \
     {                                                                                              \
-        "", -TW_KIND_COLUMNS, .cell = tw_text_live_noun, .least_screen = (least), .is_kind = true  \
+        "", TW_KIND_COLUMNS, .cell = tw_text_live_noun, .least_screen = (least), .is_kind = true   \
     }
 
 static const struct tw_column site_columns[] = {
-    {"LIVE", 11, .count = "live"},
+    {"LIVE", .is_number = true, .count = "live"},
     KIND_COLUMN(36),
-    {"ABOUT", 7, .cell = tw_text_bare_size, .least_screen = 64},
-    {"GROWTH", 12, .cell = growth_cell, .least_screen = 60},
-    {"TREND", -TREND_COLUMNS, .cell = trend_cell, .least_screen = 76},
-    {"CREATED", 13, .count = "created", .least_screen = 100},
-    {"RANKS", -12, .field = "rank_ranges", .least_screen = 120},
-    {"CALL", -24, .field = "call", .least_screen = 150},
+    {"ABOUT", .is_number = true, .cell = tw_text_bare_size, .least_screen = 64},
+    {"GROWTH", .is_number = true, .cell = growth_cell, .least_screen = 60},
+    {"TREND", TREND_COLUMNS, .cell = trend_cell, .least_screen = 76},
+    {"CREATED", .is_number = true, .count = "created", .least_screen = 100},
+    {"RANKS", 12, .field = "rank_ranges", .least_screen = 120},
+    {"CALL", 24, .field = "call", .least_screen = 150},
     {"MADE IN", 0, .cell = place_cell},
     {0},
 };
 
 static const struct tw_column rank_columns[] = {
-    {"RANK", 6, .cell = tw_text_rank_label},
-    {"LIVE", 11, .count = "live"},
+    {"RANK", .is_number = true, .cell = tw_text_rank_label},
+    {"LIVE", .is_number = true, .count = "live"},
     KIND_COLUMN(36),
-    {"ABOUT", 7, .cell = tw_text_bare_size, .least_screen = 90},
-    {"GROWTH", 12, .cell = growth_cell, .least_screen = 60},
-    {"PEAK", 11, .count = "peak", .least_screen = 100},
-    {"CREATED", 13, .count = "created", .least_screen = 120},
-    {"MEMORY", 10, .cell = memory_cell, .least_screen = 72},
-    {"STATE", -8, .field = "state"},
-    {"PID", 7, .cell = pid_cell, .least_screen = 80},
+    {"ABOUT", .is_number = true, .cell = tw_text_bare_size, .least_screen = 90},
+    {"GROWTH", .is_number = true, .cell = growth_cell, .least_screen = 60},
+    {"PEAK", .is_number = true, .count = "peak", .least_screen = 100},
+    {"CREATED", .is_number = true, .count = "created", .least_screen = 120},
+    {"MEMORY", .is_number = true, .cell = memory_cell, .least_screen = 72},
+    {"STATE", 8, .field = "state"},
+    {"PID", .is_number = true, .cell = pid_cell, .least_screen = 80},
     {"NODE", 0, .field = "host"},
     {0},
 };
 
 static const struct tw_column finding_columns[] = {
-    {"COUNT", 7, .count = "count"},
-    {"MISUSE", -34, .cell = finding_cell, .least_screen = 70},
+    {"COUNT", .is_number = true, .count = "count"},
+    {"MISUSE", 34, .cell = finding_cell, .least_screen = 70},
     {"CALLED IN", 0, .cell = place_cell},
     {0},
 };
 
 static const struct tw_column node_columns[] = {
-    {"LIVE", 11, .count = "live"},
+    {"LIVE", .is_number = true, .count = "live"},
     KIND_COLUMN(36),
-    {"STATE", -8, .field = "state"},
-    {"UPDATED", -10, .cell = age_cell},
-    {"RANKS", -16, .field = "rank_ranges", .least_screen = 70},
+    {"STATE", 8, .field = "state"},
+    {"UPDATED", 10, .cell = age_cell},
+    {"RANKS", 16, .field = "rank_ranges", .least_screen = 70},
     {"NODE", 0, .field = "host"},
     {0},
 };
 
 static const struct tw_column job_columns[] = {
-    {"JOB", -12, .field = "id"},
-    {"STARTED", -16, .cell = started_cell, .least_screen = 86},
-    {"STATE", -12, .cell = state_cell, .least_screen = 36},
-    {"VERDICT", -11, .cell = tw_text_condition},
-    {"LIVE", 9, .count = "live", .least_screen = 64},
+    {"JOB", 12, .field = "id"},
+    {"STARTED", 16, .cell = started_cell, .least_screen = 86},
+    {"STATE", 12, .cell = state_cell, .least_screen = 36},
+    {"VERDICT", 11, .cell = tw_text_condition},
+    {"LIVE", .is_number = true, .count = "live", .least_screen = 64},
     KIND_COLUMN(64),
-    {"ABOUT", 7, .cell = tw_text_bare_size, .least_screen = 100},
+    {"ABOUT", .is_number = true, .cell = tw_text_bare_size, .least_screen = 100},
     {"NAME", 0, .field = "name"},
     {0},
 };
