@@ -86,7 +86,7 @@ def test_the_one_node_that_leaks_another_kind_leads_those_that_hold_more(box):
     assert re.search(r"RANKS\n  n11 +finished +40 communicators .*\n  n0 .* 50,000 datatypes", text)
     assert re.search(r" 10 +n10 .* 50,000 datatypes .*\n +11 +n11 .* 40 communicators ",
                      output(box, "report"))
-    assert re.search(r"leaking +40 communicators  ocean", output(box, "jobs"))
+    assert re.search(r"leaking +40 communicators +ocean", output(box, "jobs"))
     folded = output(box, "report", "--format", "folded")
     assert folded == "caller_1;cache;MPI_Type_vector 600000\n"
 
