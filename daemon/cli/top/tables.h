@@ -22,13 +22,13 @@ enum {
 
 struct tw_column {
     const char *title;
-    int width;        /* 0 for what is left of the line */
-    bool is_number;   /* it is set to the right, and as wide as its widest cell */
-    int least_screen; /* a narrower screen does without it */
+    int width;                                        /* 0 for what is left of the line */
+    int least_screen;                                 /* a narrower screen does without it */
     struct tw_phrase (*cell)(const json_object *row); /* or one of these two */
     const char *field;                                /* holds text */
     const char *count;                                /* a field of the row, or of its "counts" */
-    bool is_kind; /* a table does without it while its job has only one kind in view */
+    bool is_number; /* it is set to the right, and as wide as its widest cell */
+    bool is_kind;   /* a table does without it while its job has only one kind in view */
 };
 
 struct tw_order {
