@@ -6,6 +6,7 @@
 #include "shim/common/hash.h"
 #include "shim/host/work_stack.h"
 #include "shim/loader/scope.h"
+#include "shim/mpi/estimate.h"
 #include "shim/mpi/example.h"
 #include "shim/stack/modules.h"
 #include "shim/trace/trace.h"
@@ -106,13 +107,15 @@ static struct tw_site *add_site(uint64_t key, const struct request *request,
     char example[TW_WIRE_MAX_NAME];
     bool is_too_deep = stack->backtrace.end == TW_STACK_TOO_DEEP;
     tw_example_write(request->call, request->arguments, example);
-    return tw_site_add(
-        key, &(struct tw_site_description){.call = request->call,
-                                           .truncated = !script && is_too_deep,
-                                           .example = example,
-                                           .frames = stack->frames,
-                                           .depth = script ? stack->interpreter_at : stack->depth,
-                                           .script = script});
+    return tw_site_add(key, &(struct tw_site_description){
+                                .call = request->call,
+                                .bytes_each = tw_estimate_each(request->call),
+                                .elements_each = tw_estimate_elements_each(request->call),
+                                .truncated = !script && is_too_deep,
+                                .example = example,
+                                .frames = stack->frames,
+                                .depth = script ? stack->interpreter_at : stack->depth,
+                                .script = script});
 }
 
 static struct tw_site *site_of(const struct request *request, struct native_stack *stack)

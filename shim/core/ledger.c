@@ -26,7 +26,10 @@ struct tw_ledger_entry {
     union {
         struct { /* while held */
             uint32_t older;
-            uint32_t variable; /* the low bits of the address that the handle was put at, or 0 */
+            union {
+                uint32_t variable; /* the low bits of the address that it was put at, or 0 */
+                uint32_t size;
+            };
         };
         struct tw_site *freed_at; /* afterwards */
     };
@@ -35,6 +38,8 @@ struct tw_ledger_entry {
     uint8_t state;    /* enum state */
     bool committed;
 };
+
+_Static_assert(sizeof(struct tw_ledger_entry) == 32, "millions of handles may be live");
 
 /* Neighbouring handles get neighbouring buckets, which spares the cache when millions are live. */
 static TW_INLINE uint32_t *bucket_of(const struct tw_ledger *ledger, uintptr_t handle)
@@ -139,6 +144,7 @@ static __attribute__((noinline)) void pop(struct tw_ledger *ledger, struct tw_le
     entry->variable = older->variable;
     older->next = ledger->spare;
     ledger->spare = index;
+    ledger->repeats--;
 }
 
 static __attribute__((noinline)) struct tw_ledger_entry *add(struct tw_ledger *ledger,
@@ -209,6 +215,7 @@ bool tw_ledger_retain(struct tw_ledger *ledger, uintptr_t handle, struct tw_site
         entry = find(ledger, handle);
         ledger->entries[older] = *entry;
         ledger->entries[older].state = UNCHAINED;
+        ledger->repeats++;
     }
     entry->site = site;
     entry->older = older;
@@ -253,6 +260,15 @@ TW_INLINE void tw_ledger_prefer_variable(struct tw_ledger *ledger, uintptr_t han
         bring_up(ledger, entry, (uint32_t)address);
 }
 
+uint32_t *tw_ledger_size(struct tw_ledger *ledger, uintptr_t handle, struct tw_site **site)
+{
+    struct tw_ledger_entry *entry = find(ledger, handle);
+    if (!entry || entry->state != HELD)
+        return NULL;
+    *site = entry->site;
+    return &entry->size;
+}
+
 void tw_ledger_disown(struct tw_ledger *ledger, uintptr_t handle)
 {
     struct tw_ledger_entry *entry = find(ledger, handle);
@@ -283,7 +299,7 @@ TW_INLINE bool tw_ledger_release_held(struct tw_ledger *ledger, uintptr_t handle
     struct tw_ledger_entry *entry = find(ledger, handle);
     if (TW_UNLIKELY(!entry || entry->state != HELD || (!at && entry->library)))
         return false;
-    *release = (struct tw_release){TW_RELEASED, entry->committed, entry->site, NULL};
+    *release = (struct tw_release){TW_RELEASED, entry->committed, entry->site, .size = entry->size};
     if (TW_UNLIKELY(entry->older)) {
         pop(ledger, entry);
     } else {
@@ -300,7 +316,7 @@ struct tw_release tw_ledger_recall(struct tw_ledger *ledger, uintptr_t handle)
     if (entry && entry->state == PERMANENT)
         return (struct tw_release){.outcome = TW_RELEASE_PERMANENT};
     if (entry && is_dead(entry) && entry->site)
-        return (struct tw_release){TW_RELEASE_REPEATED, false, entry->site, entry->freed_at};
+        return (struct tw_release){TW_RELEASE_REPEATED, false, entry->site, {entry->freed_at}};
     return (struct tw_release){.outcome = TW_RELEASE_UNKNOWN};
 }
 
@@ -325,5 +341,7 @@ bool tw_ledger_restore(struct tw_ledger *ledger, uintptr_t handle, struct tw_rel
         return false;
     if (release.committed)
         tw_ledger_commit(ledger, handle);
+    if (release.outcome == TW_RELEASED)
+        find(ledger, handle)->size = release.size;
     return true;
 }

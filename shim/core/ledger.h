@@ -15,6 +15,7 @@ struct tw_ledger {
     uint32_t *buckets;
     uint32_t capacity; /* of both arrays: a power of two */
     uint32_t used, spare, dead, sweep;
+    uint32_t repeats; /* the program's references to handles that it holds already */
 };
 
 enum tw_release_outcome {
@@ -28,8 +29,11 @@ enum tw_release_outcome {
 struct tw_release {
     enum tw_release_outcome outcome;
     bool committed;
-    struct tw_site *site;     /* that obtained it, if RELEASED or REPEATED */
-    struct tw_site *freed_at; /* if REPEATED; may be NULL */
+    struct tw_site *site; /* that obtained it, if RELEASED or REPEATED */
+    union {
+        struct tw_site *freed_at; /* if REPEATED; may be NULL */
+        uint32_t size;            /* if RELEASED */
+    };
 };
 
 /* A NULL site means the library. The three return false without memory, and keep errno.
@@ -43,6 +47,10 @@ bool tw_ledger_make_permanent(struct tw_ledger *ledger, uintptr_t handle);
  * free takes it. They are for kinds that have no commit. */
 void tw_ledger_note_variable(struct tw_ledger *ledger, uintptr_t handle, uintptr_t address);
 void tw_ledger_prefer_variable(struct tw_ledger *ledger, uintptr_t handle, uintptr_t address);
+
+/* Kinds that note no variables keep a word for core/sizes.h in its place, which is 0 at first. This
+ * gives that of the program's newest reference, until the ledger next changes, or NULL. */
+uint32_t *tw_ledger_size(struct tw_ledger *ledger, uintptr_t handle, struct tw_site **site);
 
 /* Drops one of the library's references, if it has any. */
 void tw_ledger_disown(struct tw_ledger *ledger, uintptr_t handle);

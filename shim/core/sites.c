@@ -85,7 +85,6 @@ static void fill(struct tw_wire_site *record, const struct tw_site_description *
 {
     const struct tw_script *script = description->script;
     struct tw_wire_frame *frames = (struct tw_wire_frame *)(record + 1);
-    record->call = description->call;
     record->frame_count = description->depth + script_depth;
     if (description->truncated || (script && (script->truncated || script_depth < script->depth)))
         record->flags = TW_SITE_TRUNCATED;
@@ -100,8 +99,13 @@ static void fill(struct tw_wire_site *record, const struct tw_site_description *
 }
 
 /* The room reserved for `record` must hold its total as well. */
-static void publish(struct tw_site *site, struct tw_wire_site *record, size_t size)
+static void publish(struct tw_site *site, const struct tw_site_description *description,
+                    struct tw_wire_site *record, size_t size)
 {
+    record->call = description->call;
+    record->flags |= TW_SITE_SIZED;
+    site->bytes_each = record->bytes_each = description->bytes_each;
+    site->elements_each = description->elements_each;
     site->id = record->id = published_count++;
     site->kind = tw_calls[record->call].kind;
     tw_journal_publish(&record->header, TW_WIRE_SITE, site->kind, size);
@@ -111,20 +115,19 @@ static void publish(struct tw_site *site, struct tw_wire_site *record, size_t si
     tw_journal_publish(&site->total->header, TW_WIRE_TOTAL, site->kind, sizeof *site->total);
 }
 
-static struct tw_site *overflow_site(enum tw_call call)
+static struct tw_site *overflow_site(const struct tw_site_description *description)
 {
     _Static_assert(sizeof(struct tw_wire_site) + sizeof(struct tw_wire_total) +
                            4 * sizeof(struct tw_wire_header) <=
                        TW_JOURNAL_ESSENTIAL,
                    "the overflow sites always fit");
-    struct tw_site *site = &overflow_sites[call];
+    struct tw_site *site = &overflow_sites[description->call];
     tw_journal_note_gap(TW_GAP_SITE_LIMIT);
     if (!site->total) {
         size_t size = sizeof(struct tw_wire_site) + 1;
         struct tw_wire_site *record = tw_journal_reserve_essential(size + sizeof *site->total);
-        record->call = call;
         record->flags = TW_SITE_OVERFLOW;
-        publish(site, record, size);
+        publish(site, description, record, size);
     }
     return site;
 }
@@ -139,10 +142,10 @@ struct tw_site *tw_site_add(uint64_t key, const struct tw_site_description *desc
                                       : NULL;
     if (record) {
         fill(record, description, script_depth);
-        publish(fresh, record, size);
+        publish(fresh, description, record, size);
         site = insert(fresh, key);
     } else if (!site) {
-        site = overflow_site(description->call);
+        site = overflow_site(description);
     }
     tw_unlock();
     return site;

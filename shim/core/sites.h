@@ -11,9 +11,13 @@ struct tw_site {
     struct tw_wire_total *total; /* NULL if this only stands for the native part of Python stacks */
     struct tw_changing changing;
     uint32_t id;
-    uint8_t kind;             /* enum tw_kind, of its call */
-    atomic_bool fast_path;    /* it has had so many calls that only a sample is still timed */
-    bool is_mpi4py;           /* for the native part of Python stacks: mpi4py makes the call */
+    uint8_t kind;                /* enum tw_kind, of its call */
+    atomic_bool fast_path;       /* it has had so many calls that only a sample is still timed */
+    bool is_mpi4py;              /* for the native part of Python stacks: mpi4py makes the call */
+    uint8_t elements_each;       /* the fewest in the description of a datatype from here */
+    _Atomic uint32_t plain_type; /* the low bits of a predefined type that it has built on */
+    uint32_t bytes_each;
+    uint64_t extra_units;
     uint64_t key, script_key; /* the second: what its Python frames are hashed onto */
     struct tw_changing name;
     struct tw_site *next;
@@ -21,6 +25,8 @@ struct tw_site {
 
 struct tw_site_description {
     enum tw_call call;
+    uint32_t bytes_each;
+    uint8_t elements_each;
     bool truncated;
     const char *example;
     const struct tw_wire_frame *frames;

@@ -4,32 +4,81 @@
 #include <limits.h>
 #include <string.h>
 
+#include "shim/common/environment.h"
+#include "shim/common/limit_list.h"
+#include "shim/core/counters.h"
 #include "shim/core/lock.h"
 #include "shim/mpi/library.h"
 
 enum {
     MPICH_POOL = 8192 * 1024,
+    MANY_HANDLES = MPICH_POOL / 128,
     LAST_DESCRIPTORS = 16,
 };
 
-/* By the start of the library's version. Libraries derived from MPICH have limits of their own.
- * Open MPI's is that of its ob1 layer; over UCX it is higher, as the daemon learns once it is
- * passed. */
-static const struct {
-    const char *version;
-    uint64_t limits[TW_KIND_COUNT];
-} libraries[] = {
-    {"MPICH Version",
-     {[TW_KIND_COMMUNICATOR] = 2046,
-      [TW_KIND_DATATYPE] = MPICH_POOL,
-      [TW_KIND_INFO] = MPICH_POOL,
-      [TW_KIND_OP] = MPICH_POOL}},
-    {"Open MPI", {[TW_KIND_COMMUNICATOR] = 65532}},
+/* The start of Open MPI's mca_base_component_t, which has had this layout since version 2. */
+struct component {
+    int version[3];
+    char project[16];
+    int project_version[3];
+    char framework[32];
+    int framework_version[3];
+    char name[64];
 };
+
+/* Each layer has its own number of bits for a communicator, less three predefined ones. That of
+ * the "cm" layer depends on the network. */
+static const struct {
+    const char *name;
+    uint64_t communicators;
+} open_mpi_layers[] = {{"ob1", (1 << 16) - 1 - 3}, {"ucx", (1 << 20) - 1 - 3}};
+
+/* The user's. Under tw_lock. */
+static struct tw_limit_list chosen;
+
+static int64_t live_of(enum tw_kind kind)
+{
+    return (int64_t)(tw_journal.kinds[kind].created - tw_journal.kinds[kind].freed);
+}
+
+static uint64_t open_mpi_communicators(void)
+{
+    const struct component *pml = tw_mpi.pml;
+    if (!pml || strncmp(pml->framework, "pml", sizeof pml->framework) != 0)
+        return 0;
+    for (size_t i = 0; i < sizeof open_mpi_layers / sizeof *open_mpi_layers; i++)
+        if (strncmp(pml->name, open_mpi_layers[i].name, sizeof pml->name) == 0)
+            return open_mpi_layers[i].communicators;
+    return 0;
+}
+
+/* A further reference to a live handle counts as live, and takes nothing from the pool. So the pool
+ * is a limit only while those are few; and where getters are common, only once that is clear. */
+static uint64_t mpich_pool(enum tw_kind kind)
+{
+    int64_t live = live_of(kind), repeats = tw_ledgers[kind].repeats;
+    if (tw_kinds[kind].traits & TW_TRAIT_SHARED && live < MANY_HANDLES)
+        return 0;
+    return repeats > MANY_HANDLES / 64 && repeats > live / 10 ? 0 : MPICH_POOL;
+}
+
+/* 0 if it is not known. Libraries derived from MPICH have limits of their own. */
+static uint64_t library_limit(enum tw_kind kind)
+{
+    if (kind == TW_KIND_COMMUNICATOR && tw_mpi.is_open_mpi)
+        return open_mpi_communicators();
+    if (!tw_mpi.mpich_release)
+        return 0;
+    if (kind == TW_KIND_COMMUNICATOR)
+        return (tw_mpi.has_wide_context ? 1 << 15 : 1 << 11) - 2;
+    return tw_kinds[kind].traits & TW_TRAIT_CONTEXT ? 0 : mpich_pool(kind);
+}
 
 static void set_limit(enum tw_kind kind, uint64_t limit)
 {
     struct tw_journal_kind *own = &tw_journal.kinds[kind];
+    if (chosen.given & TW_KIND_BIT(kind))
+        limit = chosen.limits[kind];
     if (own->record && own->record->limit != limit) {
         own->record->limit = limit;
         tw_journal_touch(&own->changing);
@@ -46,14 +95,23 @@ static int descriptor_limit(void)
 void tw_ceilings_publish(void)
 {
     int descriptors = descriptor_limit();
+    struct tw_limit_list list = tw_limit_list_parse(tw_getenv(TW_ENV_LIMITS));
     tw_lock();
-    for (size_t i = 0; i < sizeof libraries / sizeof *libraries; i++) {
-        if (strncmp(tw_mpi.version, libraries[i].version, strlen(libraries[i].version)) != 0)
-            continue;
-        for (int kind = 0; kind < TW_KIND_COUNT; kind++)
-            set_limit(kind, libraries[i].limits[kind]);
-    }
-    set_limit(TW_KIND_FILE, descriptors);
+    chosen = list;
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        set_limit(kind, kind == TW_KIND_FILE ? (uint64_t)descriptors : library_limit(kind));
+    tw_unlock();
+}
+
+void tw_ceilings_review(enum tw_kind kind)
+{
+    /* A program may raise its limit on descriptors, and so may MPI_Init. */
+    int descriptors = kind == TW_KIND_FILE ? descriptor_limit() : 0;
+    enum tw_kind limited = tw_kinds[kind].traits & TW_TRAIT_CONTEXT ? TW_KIND_COMMUNICATOR : kind;
+    tw_lock();
+    set_limit(limited, library_limit(limited));
+    if (kind == TW_KIND_FILE)
+        set_limit(kind, descriptors);
     tw_unlock();
 }
 
@@ -65,11 +123,6 @@ static bool has_run_out_of_descriptors(int limit)
         taken += fcntl(fd, F_GETFD) >= 0;
     errno = saved_errno;
     return taken >= LAST_DESCRIPTORS * 3 / 4;
-}
-
-static int64_t live_of(enum tw_kind kind)
-{
-    return (int64_t)(tw_journal.kinds[kind].created - tw_journal.kinds[kind].freed);
 }
 
 static bool explains(enum tw_kind limited, bool lacks_descriptors)

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "shim/host/work_stack.h"
@@ -35,26 +36,42 @@ static void *find_variable(const char *name)
     return variable ? variable : find_own(name);
 }
 
-/* No library may write more than 8,192 bytes. */
-static void read_version(char *version, size_t size)
+/* MPICH's version text has the arguments of its `configure`, of which the last one counts. */
+static bool has_wide_context(const char *text)
 {
+    static const char option[] = "able-extended-context-bits";
+    const char *last = NULL;
+    for (const char *at = text; (at = strstr(at + 1, option));)
+        last = at;
+    return last && last[-1] == 'n' && strncmp(last + strlen(option), "=no", 3) != 0;
+}
+
+/* No library may write more than 8,192 bytes. */
+static void read_version(struct tw_mpi *mpi)
+{
+    static const char mpich[] = "MPICH Version:";
     int (*get_version)(char *, int *) = find_own("PMPI_Get_library_version");
     char *text = get_version ? tw_work_stack_borrow() : NULL;
     int length;
     if (!text)
         return;
-    memset(text, 0, size);
-    if (get_version(text, &length) == TW_MPI_SUCCESS)
-        snprintf(version, size, "%.*s", (int)strcspn(text, "\n"), text);
+    memset(text, 0, 8192 + 1);
+    if (get_version(text, &length) == TW_MPI_SUCCESS) {
+        snprintf(mpi->version, sizeof mpi->version, "%.*s", (int)strcspn(text, "\n"), text);
+        mpi->is_open_mpi = strncmp(text, "Open MPI", strlen("Open MPI")) == 0;
+        if (strncmp(text, mpich, strlen(mpich)) == 0)
+            mpi->mpich_release = (int)strtol(text + strlen(mpich), NULL, 10);
+        mpi->has_wide_context = has_wide_context(text);
+    }
     tw_work_stack_return(text);
-    for (char *tab; (tab = strchr(version, '\t'));)
+    for (char *tab; (tab = strchr(mpi->version, '\t'));)
         *tab = ' ';
 }
 
 struct tw_mpi tw_mpi_describe(uintptr_t library)
 {
     struct tw_mpi mpi = {.code = searched = library};
-    read_version(mpi.version, sizeof mpi.version);
+    read_version(&mpi);
     if ((mpi.abi = tw_abi_identify(find_own, mpi.version)) == TW_ABI_UNKNOWN)
         return mpi;
     for (int kind = 0; kind < TW_KIND_COUNT; kind++)
@@ -66,6 +83,9 @@ struct tw_mpi tw_mpi_describe(uintptr_t library)
     mpi.get_envelope_c = find_own("PMPI_Type_get_envelope_c");
     mpi.get_contents = find_own("PMPI_Type_get_contents");
     mpi.get_name = find_own("PMPI_Type_get_name");
+    mpi.get_extent = find_own("PMPI_Type_get_extent");
+    mpi.is_open_mpi |= mpi.abi == TW_ABI_OPEN_MPI;
+    mpi.pml = find_own("mca_pml_base_selected_component");
     return mpi;
 }
 

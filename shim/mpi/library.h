@@ -27,11 +27,16 @@ struct tw_mpi {
     int order_c, order_fortran;
     uintptr_t code; /* an address inside the library */
     char version[128];
+    bool is_open_mpi;      /* by either ABI */
+    int mpich_release;     /* its major version; 0 for other libraries, those derived from it too */
+    bool has_wide_context; /* MPICH was configured with --enable-extended-context-bits */
+    const void *pml;       /* Open MPI's record of the layer that it chose at its start, or NULL */
     int (*get_envelope)(uintptr_t, int *, int *, int *, int *);
     /* These may be NULL. */
     int (*get_envelope_c)(uintptr_t, int64_t *, int64_t *, int64_t *, int64_t *, int *);
     int (*get_contents)(uintptr_t, int, int, int, int *, intptr_t *, void *);
     int (*get_name)(uintptr_t, char *, int *);
+    int (*get_extent)(uintptr_t, intptr_t *, intptr_t *);
 };
 
 extern struct tw_mpi tw_mpi;

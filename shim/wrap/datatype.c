@@ -2,6 +2,8 @@
 #include "shim/wrap/datatype.h"
 
 #include "shim/mpi/arguments.h"
+#include "shim/mpi/ceilings.h"
+#include "shim/mpi/estimate.h"
 #include "shim/mpi/predefined.h"
 #include "shim/wrap/call.h"
 
@@ -66,11 +68,13 @@ const char *tw_datatype_fault(enum tw_call call, const uintptr_t *arguments)
 }
 
 /* Of the datatypes that a call hands out, only the derived ones need a free. */
-static void count_result(const struct tw_wrapped_call *wrapped, uintptr_t handle)
+static void count_result(const struct tw_wrapped_call *wrapped, struct tw_result result)
 {
-    if (tw_mpi_envelope(handle).origin != TW_TYPE_DERIVED)
+    const uintptr_t handle = result.handle;
+    if ((result.envelope = tw_mpi_envelope(handle)).origin != TW_TYPE_DERIVED)
         return;
     tw_lock();
+    result.was_held = tw_ledger_site(&tw_ledgers[KIND], handle) != NULL;
     /* A library may make a view's types by calls that we saw, and then hand them over. */
     if (wrapped->call == TW_CALL_File_get_view)
         tw_ledger_disown(&tw_ledgers[KIND], handle);
@@ -78,6 +82,9 @@ static void count_result(const struct tw_wrapped_call *wrapped, uintptr_t handle
     tw_count_created(KIND, wrapped->site,
                      tw_ledger_retain(&tw_ledgers[KIND], handle, wrapped->site));
     tw_unlock();
+    if (wrapped->site)
+        tw_estimate_result(wrapped->site, &result);
+    tw_ceilings_review(KIND);
 }
 
 static void before_get_contents(struct tw_wrapped_call *wrapped)
@@ -95,8 +102,14 @@ static void after_get_contents(struct tw_wrapped_call *wrapped)
     size_t room = is_large ? arguments[4] : (uint32_t)arguments[3];
     size_t count =
         wrapped->result == TW_MPI_SUCCESS ? tw_mpi_envelope(wrapped->handle).datatypes : 0;
-    for (size_t i = 0; datatypes && i < count && i < room; i++)
-        count_result(wrapped, tw_mpi_handle_at(KIND, datatypes, i));
+    struct tw_result result = {.outer = wrapped->handle};
+    count = !datatypes ? 0 : count < room ? count : room;
+    for (size_t i = 0; i < count; i++)
+        result.count += !tw_predefined_name(KIND, tw_mpi_handle_at(KIND, datatypes, i));
+    for (size_t i = 0; i < count; i++) {
+        result.handle = tw_mpi_handle_at(KIND, datatypes, i);
+        count_result(wrapped, result);
+    }
     tw_wrapped_call_count(wrapped);
 }
 
@@ -104,8 +117,9 @@ static void after_get_view(struct tw_wrapped_call *wrapped)
 {
     if (wrapped->result == TW_MPI_SUCCESS) {
         uintptr_t etype = wrapped->arguments[2], filetype = wrapped->arguments[3];
-        count_result(wrapped, tw_mpi_handle_at(KIND, etype, 0));
-        count_result(wrapped, wrapped->handle = tw_mpi_handle_at(KIND, filetype, 0));
+        wrapped->handle = tw_mpi_handle_at(KIND, filetype, 0);
+        count_result(wrapped, (struct tw_result){.handle = tw_mpi_handle_at(KIND, etype, 0)});
+        count_result(wrapped, (struct tw_result){.handle = wrapped->handle});
     }
     tw_wrapped_call_count(wrapped);
 }

@@ -3,8 +3,10 @@
  * that it has often used, with nothing to time, trace or report. */
 #include <string.h>
 
+#include "shim/core/sizes.h"
 #include "shim/mpi/arguments.h"
 #include "shim/mpi/ceilings.h"
+#include "shim/mpi/estimate.h"
 #include "shim/mpi/predefined.h"
 #include "shim/trace/trace.h"
 #include "shim/wrap/call.h"
@@ -82,7 +84,8 @@ static TW_INLINE uintptr_t count_create(enum tw_call call, struct tw_site *site,
     if (kinds[row->kind].traits & TW_TRAIT_CONTEXT)
         tw_ceilings_count_pending(row->kind, -1);
     /* A tool may have made the handle by another constructor, which has then counted it. */
-    if (TW_LIKELY(handle && handle != tw_thread.last_created[row->kind])) {
+    bool is_new = handle && handle != tw_thread.last_created[row->kind];
+    if (TW_LIKELY(is_new)) {
         /* ROMIO gets this group by a call that we saw, and then hands it over. */
         if (call == TW_CALL_File_get_group)
             tw_ledger_disown(ledger, handle);
@@ -94,6 +97,8 @@ static TW_INLINE uintptr_t count_create(enum tw_call call, struct tw_site *site,
     }
     tw_count_call(site);
     tw_unlock();
+    if (is_new && site && TW_UNLIKELY(tw_estimate_is_needed(call, row, site, arguments)))
+        tw_estimate_created(call, site, handle, COPY_OF_ARGUMENTS);
     return handle;
 }
 
@@ -120,6 +125,8 @@ static void after_create(struct tw_wrapped_call *wrapped)
         count_create(wrapped->call, wrapped->site, wrapped->result, wrapped->arguments);
     tw_thread.last_created[wrapped->kind] =
         wrapped->site ? wrapped->handle : wrapped->created_earlier;
+    if (wrapped->handle)
+        tw_ceilings_review(wrapped->kind);
 }
 
 const struct tw_steps tw_constructor_steps = {before_create, after_create};
@@ -249,17 +256,28 @@ static bool is_gone(enum tw_kind kind, int result, uintptr_t pointer)
     return result == TW_MPI_SUCCESS || tw_argument_handle(kind, 'p', pointer) == tw_mpi.null[kind];
 }
 
+/* Bytes are taken off only after the call, so that a failed one has none to put back. */
+static TW_INLINE void drop_size(enum tw_kind kind, const struct tw_release *release)
+{
+    if (tw_size_is_kept_for(kind) && release->outcome == TW_RELEASED && TW_UNLIKELY(release->size))
+        tw_size_drop(release->site, release->size);
+}
+
 static void after_free(struct tw_wrapped_call *wrapped)
 {
     bool is_freed = is_gone(wrapped->kind, wrapped->result, wrapped->arguments[0]);
-    if (is_freed && wrapped->release.outcome != TW_RELEASE_UNKNOWN)
+    if (is_freed && wrapped->release.outcome != TW_RELEASE_UNKNOWN) {
+        drop_size(wrapped->kind, &wrapped->release);
         return;
+    }
     tw_lock();
     if (!is_freed)
         tw_count_free_undone(wrapped->kind, wrapped->handle, wrapped->release);
     else if (wrapped->late)
-        tw_count_free(wrapped->kind, wrapped->handle, wrapped->site);
+        wrapped->release = tw_count_free(wrapped->kind, wrapped->handle, wrapped->site);
     tw_unlock();
+    if (is_freed)
+        drop_size(wrapped->kind, &wrapped->release);
     if (is_freed && !wrapped->late && wrapped->site && wrapped->handle &&
         !tw_predefined_name(wrapped->kind, wrapped->handle))
         tw_journal_note_kind_gaps(TW_KIND_BIT(wrapped->kind), TW_KIND_GAP_UNSEEN);
@@ -268,12 +286,12 @@ static void after_free(struct tw_wrapped_call *wrapped)
 /* `made_at` is NULL if there is nothing to undo. */
 static __attribute__((noinline)) void undo_fast_free(enum tw_call call, struct tw_site *site,
                                                      uintptr_t handle, struct tw_site *made_at,
-                                                     bool committed)
+                                                     bool committed, uint32_t size)
 {
     tw_lock();
     if (made_at)
         tw_count_free_undone(site->kind, handle,
-                             (struct tw_release){TW_RELEASED, committed, made_at, NULL});
+                             (struct tw_release){TW_RELEASED, committed, made_at, .size = size});
     tw_unlock();
     tw_wrapped_call_note_failure(call, site);
 }
@@ -301,11 +319,14 @@ static TW_INLINE int release(enum tw_call call, struct tw_target *target,
     tw_count_call(site);
     tw_unlock();
     int result;
-    if (fast_path_call(call, routine, arguments, tw_wrapped_call_digest(&rows[call], handle),
-                       &result) &&
-        TW_UNLIKELY(result != TW_MPI_SUCCESS))
-        undo_fast_free(call, site, handle, is_gone(kind, result, arguments[0]) ? NULL : held.site,
-                       held.committed);
+    if (!fast_path_call(call, routine, arguments, tw_wrapped_call_digest(&rows[call], handle),
+                        &result))
+        return result;
+    bool is_freed = is_gone(kind, result, arguments[0]);
+    if (TW_UNLIKELY(result != TW_MPI_SUCCESS))
+        undo_fast_free(call, site, handle, is_freed ? NULL : held.site, held.committed, held.size);
+    if (is_freed)
+        drop_size(kind, &held);
     return result;
 }
 

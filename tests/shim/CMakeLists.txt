@@ -22,7 +22,9 @@ endfunction()
 add_shim_parts(shim_parts)
 add_shim_test(test_calls test_calls.c shim_parts unit)
 add_shim_test(test_ledger test_ledger.c shim_parts unit)
+add_shim_test(test_limit_list test_limit_list.c shim_parts unit)
 add_shim_test(test_sites test_sites.c shim_parts unit)
+add_shim_test(test_sizes test_sizes.c shim_parts unit)
 
 # Libraries with their call at one offset: twins, and one with a larger frame.
 foreach(name small twin large)

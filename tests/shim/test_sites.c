@@ -22,7 +22,7 @@ static unsigned count_sites(uint16_t flags)
     unsigned count = 0;
     for (size_t at = 0; at < tw_journal.used;) {
         const struct tw_wire_site *site = (const struct tw_wire_site *)(tw_journal.bytes + at);
-        count += site->header.type == TW_WIRE_SITE && site->flags == flags;
+        count += site->header.type == TW_WIRE_SITE && site->flags == (flags | TW_SITE_SIZED);
         at += site->header.length;
     }
     return count;
