@@ -7,6 +7,7 @@
 #include "document/limit_rows.h"
 #include "document/lists.h"
 #include "document/profile.h"
+#include "document/signal_rows.h"
 #include "document/stack_json.h"
 #include "document/vocabulary.h"
 
@@ -211,6 +212,7 @@ json_object *tw_document_build(const struct tw_job *job, enum tw_extent extent, 
     add_coverage(document, job);
     tw_json_set(document, "watched", tw_kinds_to_json(job->watched));
     tw_json_set(document, "limits", tw_limits_to_json(job, extent));
+    tw_json_set(document, "signals", tw_signals_to_json(job));
     add_block(document, job, page, extent);
     tw_json_set(document, "alerts", alerts ? alerts : tw_json_array());
     add_list(document, "regions", tw_list_regions, job, page, extent);

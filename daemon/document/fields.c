@@ -86,6 +86,11 @@ static int by_resource(const void *a, const void *b)
            tw_resource_named(tw_json_string(ROW(b), "resource"));
 }
 
+static int by_id(const void *a, const void *b)
+{
+    return strverscmp(tw_json_text(ROW(a), "id"), tw_json_text(ROW(b), "id"));
+}
+
 static int by_counts(const void *a, const void *b)
 {
     return tw_site_order(tw_counts_of(ROW(a)), tw_json_text(ROW(a), "id"), tw_counts_of(ROW(b)),
@@ -205,6 +210,18 @@ static const struct tw_field limit_fields[] = {
     {0},
 };
 
+static const struct tw_field signal_fields[] = {
+    {"id", .merge = TW_MERGE_KEY},
+    {"signal", .merge = TW_MERGE_FIRST},
+    {"time", .merge = TW_MERGE_FIRST},
+    {"resource", .merge = TW_MERGE_FIRST},
+    {"seconds_left", .merge = TW_MERGE_FIRST},
+    {"world_size", .merge = TW_MERGE_MOST},
+    {"rank_count", .merge = TW_MERGE_SUM},
+    {"rank_ranges", .merge = TW_MERGE_RANKS},
+    {0},
+};
+
 #define BLOCK_FIELDS \
     {"complete", .merge = TW_MERGE_LEAST}, \
     {"incomplete_reasons", .merge = TW_MERGE_WORDS}, \
@@ -257,6 +274,7 @@ const struct tw_field tw_job_fields[] = {
     {"hosts", TW_MERGE_ROWS, LIST, host_fields, .order = by_host},
     {"watched", .merge = TW_MERGE_WORDS},
     {"limits", TW_MERGE_ROWS, LIST, limit_fields, .order = by_resource},
+    {"signals", TW_MERGE_ROWS, LIST, signal_fields, .order = by_id},
     BLOCK_FIELDS,
     {"alerts", TW_MERGE_JOIN, LIST, KEPT(INT32_MAX, INT32_MAX, 100, 16)},
     {"regions", TW_MERGE_ROWS, LIST, region_fields, by_path, KEPT(NONE, 100, 100, 8)},

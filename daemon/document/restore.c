@@ -7,6 +7,7 @@
 #include "base/words.h"
 #include "document/limit_rows.h"
 #include "document/resume.h"
+#include "document/signal_rows.h"
 #include "document/stack_json.h"
 #include "document/vocabulary.h"
 #include "model/rank.h"
@@ -172,6 +173,7 @@ void tw_job_restore(struct tw_job *job, const json_object *document)
 {
     restore_head(job, document);
     restore_each(job, document, "ranks", restore_rank);
+    tw_signals_restore(job, tw_json_get(document, "signals"));
     for (int kind = 0; kind < TW_KIND_COUNT; kind++)
         if (tw_block_of(document, kind))
             restore_block(job, kind, tw_block_of(document, kind));

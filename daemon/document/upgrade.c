@@ -50,6 +50,7 @@ void tw_document_upgrade(json_object *document)
     tw_json_set(document, "handles", tw_json_copy(tw_json_get(document, "handles")));
     tw_json_set(document, "watched", tw_kinds_to_json(tw_watched_of(document)));
     tw_json_set(document, "limits", tw_json_array());
+    tw_json_set(document, "signals", tw_json_array());
     set_null(document,
              (const char *[]){"bytes", "datatype_bytes", "ignored_bytes", "time_limit", NULL});
     for (size_t i = 0; i < tw_json_length(tw_json_get(document, "ranks")); i++)

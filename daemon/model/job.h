@@ -13,6 +13,7 @@
 #include "model/history.h"
 #include "model/ranges.h"
 #include "model/resource.h"
+#include "model/signals.h"
 #include "model/stack.h"
 #include "shim/common/calls.h"
 #include "shim/common/paths.h"
@@ -105,6 +106,7 @@ struct tw_rank {
     double started, ended;
     int64_t rss_bytes;
     struct tw_memory memory;
+    struct tw_rank_signal signal;
     struct tw_rise rises[TW_RESOURCE_COUNT];  /* judged; that of memory is of `rss_bytes` */
     double leaked_bytes_per_minute;           /* judged */
     double longest_pause;                     /* judged: in any of its leaks */
