@@ -10,8 +10,8 @@ enum {
     SAME_EPISODE_SECONDS = 60
 };
 
-/* All of one rule's alerts for one kind. The user hears when the first fires and when the last
- * resolves. */
+/* All of one rule's alerts for one kind. The user hears when the first fires, when the first
+ * turns critical, and when the last resolves. */
 struct episode {
     struct tw_phrase key;
     size_t open;               /* alerts that fire */
@@ -58,12 +58,20 @@ static void announce(struct tw_alert_dedup *dedup, struct tw_alert *alert)
 
 static void tell_firing(struct tw_alert_dedup *dedup, struct episode *episode)
 {
-    if (!episode->untold)
+    struct tw_alert *alert = episode->untold, *earlier = episode->told;
+    if (!alert)
         return;
-    episode->told = episode->untold;
+    /* Receivers know it as the same alert, whichever node has turned critical. */
+    if (earlier) {
+        alert->id = earlier->id;
+        alert->started = earlier->started;
+    }
+    tw_alert_destroy(earlier);
+    episode->told = alert;
     episode->untold = NULL;
-    tw_alert_reopen(episode->told);
-    announce(dedup, episode->told);
+    if (alert->state != TW_ALERT_FIRING)
+        tw_alert_reopen(alert);
+    announce(dedup, alert);
 }
 
 static bool is_same_node(const struct tw_alert *a, const struct tw_alert *b)
@@ -99,6 +107,29 @@ static void tell(struct tw_alert_dedup *dedup, struct episode *episode)
                         episode->resolved->ended);
 }
 
+static bool is_worse(const struct tw_alert *one, const struct tw_alert *other)
+{
+    return one->level != other->level
+               ? one->level > other->level
+               : one->level == TW_LEVEL_CRITICAL && one->seconds_left < other->seconds_left;
+}
+
+/* The nodes of one poll share an alert. It is the first one's, unless another's is worse. */
+static void join_untold(struct episode *episode, const struct tw_alert *alert,
+                        const json_object *json)
+{
+    struct tw_alert *untold = episode->untold;
+    struct tw_alert *worse = is_worse(alert, untold) ? tw_alert_from_json(json) : NULL;
+    tw_ranges_add_all(&untold->ranks, &alert->ranks);
+    untold->other_nodes += !is_same_node(untold, alert);
+    if (!worse)
+        return;
+    tw_ranges_add_all(&worse->ranks, &untold->ranks);
+    worse->other_nodes = untold->other_nodes;
+    tw_alert_destroy(untold);
+    episode->untold = worse;
+}
+
 static void take_new(struct tw_alert_dedup *dedup, struct episode *episode,
                      const struct tw_alert *alert, const json_object *json)
 {
@@ -107,13 +138,22 @@ static void take_new(struct tw_alert_dedup *dedup, struct episode *episode,
         tell(dedup, episode);
     bool old_news = last && !is_same_node(last, alert) && alert->state == TW_ALERT_RESOLVED &&
                     alert->started <= last->ended + SAME_EPISODE_SECONDS;
-    if (episode->untold) {
-        tw_ranges_add_all(&episode->untold->ranks, &alert->ranks);
-        episode->untold->other_nodes += !is_same_node(episode->untold, alert);
-    } else if (!episode->told && !old_news) {
+    if (!episode->told && episode->untold)
+        join_untold(episode, alert, json);
+    else if (!episode->told && !old_news)
         episode->untold = tw_alert_from_json(json);
-    }
     episode->open++;
+}
+
+static void take_critical(struct episode *episode, const struct tw_alert *alert,
+                          const json_object *json)
+{
+    if (!episode->told || episode->told->level == TW_LEVEL_CRITICAL)
+        return;
+    if (episode->untold)
+        join_untold(episode, alert, json);
+    else
+        episode->untold = tw_alert_from_json(json);
 }
 
 static void take(struct tw_alert_dedup *dedup, const json_object *json)
@@ -129,10 +169,14 @@ static void take(struct tw_alert_dedup *dedup, const json_object *json)
     bool is_new = !tw_json_get(dedup->seen, key.text);
     bool has_ended =
         alert->state == TW_ALERT_RESOLVED && (is_new || tw_json_bool(dedup->seen, key.text));
-    struct episode *episode = has_ended || (is_new && fires) ? obtain_episode(dedup, alert) : NULL;
+    bool is_critical = alert->level == TW_LEVEL_CRITICAL && (fires || has_ended);
+    struct episode *episode =
+        has_ended || (is_new && fires) || is_critical ? obtain_episode(dedup, alert) : NULL;
     if (episode) {
         if (is_new)
             take_new(dedup, episode, alert, json);
+        if (is_critical)
+            take_critical(episode, alert, json);
         tw_json_set_bool(dedup->seen, key.text, fires);
         episode->open -= !fires && episode->open > 0;
     }

@@ -1,5 +1,6 @@
 /* alert_dedup.h: turns polls of a job's alerts, from all of its nodes, into one firing and one
- * resolution for each thing that went wrong. One thread. */
+ * resolution for each thing that went wrong, and one more firing if it turns critical. One thread.
+ */
 #ifndef TW_NOTIFY_ALERT_DEDUP_H
 #define TW_NOTIFY_ALERT_DEDUP_H
 

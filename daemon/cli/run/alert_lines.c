@@ -27,6 +27,21 @@ static bool have_same(const json_object *a, const json_object *b, const char *ke
     return strcmp(tw_json_text(a, key), tw_json_text(b, key)) == 0;
 }
 
+static bool is_critical(const json_object *alert)
+{
+    return tw_json_is(alert, "level", "critical") && tw_json_is(alert, "state", "firing");
+}
+
+/* Whether an alert before it in the array is of the same rule and kind. */
+static bool has_forerunner(const json_object *alerts, size_t index)
+{
+    for (size_t i = 0; i < index; i++)
+        if (have_same(tw_json_at(alerts, i), tw_json_at(alerts, index), "rule") &&
+            have_same(tw_json_at(alerts, i), tw_json_at(alerts, index), "handle"))
+            return true;
+    return false;
+}
+
 /* Only each kind's next alert may join, so that its firings and resolutions stay in order. */
 static struct group take_group(const json_object *alerts, size_t from, bool is_taken[])
 {
@@ -40,7 +55,7 @@ static struct group take_group(const json_object *alerts, size_t from, bool is_t
             !(is_leak(first) ? is_leak(alert) : have_same(first, alert, "rule")))
             continue;
         passed |= TW_KIND_BIT(kind);
-        if (have_same(first, alert, "resolution")) {
+        if (have_same(first, alert, "resolution") && !is_critical(alert)) {
             is_taken[i] = true;
             group.kinds |= TW_KIND_BIT(kind);
             group.alerts[kind] = alert;
@@ -57,6 +72,7 @@ static int worst_kind(const struct group *group)
         const json_object *alert = group->alerts[kind];
         struct tw_figures figures = {
             .counts.created = tw_json_int(alert, "live"),
+            .bytes = tw_json_int(alert, "bytes"),
             .trend = {tw_json_double(alert, "growth_per_minute"), is_leak(alert)}};
         double harm = tw_figures_harm_among_kinds(&figures, kind);
         if (group->kinds & TW_KIND_BIT(kind) && harm > most) {
@@ -115,11 +131,16 @@ void tw_alert_lines_print(const json_object *alerts)
 {
     size_t count = tw_json_length(alerts);
     bool *is_taken = calloc(count + 1, sizeof *is_taken);
+    for (size_t i = 0; is_taken && i < count; i++)
+        if ((is_taken[i] = is_critical(tw_json_at(alerts, i)) && !has_forerunner(alerts, i)))
+            tw_log("%s", tw_json_text(tw_json_at(alerts, i), "text"));
     for (size_t i = 0; i < count; i++) {
         const json_object *alert = tw_json_at(alerts, i);
-        if (!is_taken || tw_kind_named(tw_json_string(alert, "handle")) < 0)
+        if (is_taken && is_taken[i])
+            continue;
+        if (!is_taken || is_critical(alert) || tw_kind_named(tw_json_string(alert, "handle")) < 0)
             tw_log("%s", tw_json_text(alert, "text"));
-        else if (!is_taken[i])
+        else
             print_group(take_group(alerts, i, is_taken));
     }
     free(is_taken);

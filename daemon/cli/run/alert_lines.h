@@ -4,8 +4,9 @@
 
 #include "base/json.h"
 
-/* Prints an array of alerts, in order. Where one rule fires or resolves for many kinds, the worst
- * gets its line, and the others share one more. */
+/* Prints an array of alerts, in order but for critical ones, which come first and in full. Where
+ * one rule fires or resolves for many kinds, the worst gets its line, and the others share one
+ * more. */
 void tw_alert_lines_print(const json_object *alerts);
 
 #endif
