@@ -9,6 +9,7 @@
 #include "shim/common/proc.h"
 #include "shim/core/journal.h"
 #include "shim/guest.h"
+#include "shim/send/signal_order.h"
 
 enum {
     MAX_COMMAND = 4096 /* bytes of the command line */
@@ -99,5 +100,6 @@ void tw_hello_publish(const char *mpi)
         text = stpcpy(text, strings[i]) + 1;
     memcpy(text, words, words_size);
     tw_journal_publish(&hello->header, TW_WIRE_HELLO, 0, size);
+    tw_signal_order_publish(launch.time_limit);
     publish_process(&launch, fields.started_ns);
 }

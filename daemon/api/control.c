@@ -1,8 +1,8 @@
 /* What `run` and `stop` ask of their daemon, by POST on the Unix socket. Not a public API.
  *
- * - hold {id, pid, info, command, scheduler_id, new, follow}: keeps the job open while the caller
- *   lives. It may be repeated, and answers {url, daemon_pid, alerts}, with the headline of a job on
- *   several nodes.
+ * - hold {id, pid, info, command, scheduler_id, time_limit, new, follow}: keeps the job open while
+ *   the caller lives. It may be repeated, and answers {url, daemon_pid, alerts, signals}, with the
+ *   headline of a job on several nodes.
  * - end {the same, exit_status}: lets go, waits until the job is read and stored, and answers
  *   {daemon_pid, store_error}.
  * - stop {}: ends the daemon. */
@@ -12,6 +12,7 @@
 #include "api/job_lookup.h"
 #include "api/routes.h"
 #include "base/clock.h"
+#include "document/signal_rows.h"
 
 enum {
     READY_SECONDS = 8,
@@ -20,7 +21,7 @@ enum {
     STORE_SECONDS = 10,
 };
 
-static void introduce(struct tw_tracked_job *tracked, const json_object *body)
+static void introduce(struct tw_tracked_job *tracked, const json_object *body, bool is_first)
 {
     const json_object *command = tw_json_get(body, "command");
     const char *words[TW_COMMAND_MAX_WORDS];
@@ -30,6 +31,9 @@ static void introduce(struct tw_tracked_job *tracked, const json_object *body)
     tw_tracked_take_info(tracked, tw_json_text(body, "info"));
     tw_identity_take_command(tracked->job, &tracked->naming, TW_NAMED_BY_LAUNCH, words, count);
     tw_identity_fill(&tracked->job->scheduler_id, tw_json_text(body, "scheduler_id"));
+    if (is_first || *tw_json_text(body, "scheduler_id"))
+        tw_time_limit_note_scheduler(tracked, tw_json_text(body, "scheduler_id"));
+    tw_time_limit_take_from_run(tracked, (double)tw_json_int(body, "time_limit"));
 }
 
 /* Under the lock. Returns the job, ready and held, or answers the error itself. */
@@ -45,6 +49,7 @@ static struct tw_tracked_job *hold(const struct tw_api_call *call, const json_ob
         tw_fail(&error, "'%.80s' is not a job id", id);
     else if (account && !node->stopping)
         tracked = tw_tracked_obtain(node, account, id, tw_json_bool(body, "new"), &error);
+    bool is_first = tracked && tracked->holders.count == 0;
     if (tracked &&
         tw_tracked_hold(tracked, caller->pid, tw_json_int(body, "pid"), tw_clock_now()) == 0) {
         tracked->pins++;
@@ -53,7 +58,7 @@ static struct tw_tracked_job *hold(const struct tw_api_call *call, const json_ob
                 break;
         tracked->pins--;
         if (tracked->stage == TW_TRACKED_READY) {
-            introduce(tracked, body);
+            introduce(tracked, body, is_first);
             return tracked;
         }
     }
@@ -80,16 +85,19 @@ static void answer_hold(const struct tw_api_call *call, const json_object *body)
     struct tw_tracked_job *tracked = hold(call, body);
     struct tw_job_ref ref = {node, tracked ? tracked->account : NULL, ""};
     json_object *alerts = tracked ? tw_judge_alerts(tracked->judge) : NULL;
+    json_object *signals = tracked ? tw_signals_to_json(tracked->job) : NULL;
     pthread_mutex_unlock(&node->lock);
     if (!tracked)
         return;
     snprintf(ref.id, sizeof ref.id, "%s", tw_json_text(body, "id"));
     json_object *reply = new_reply(node);
     tw_json_set(reply, "alerts", alerts);
+    tw_json_set(reply, "signals", signals);
     if (tw_json_bool(body, "follow") && tw_lookup_other_parts(&ref) > 0) {
         json_object *job = tw_lookup_load(&ref, TW_DETAIL_LIVE, TW_EXTENT_CUT, NULL);
-        tw_json_set(reply, "alerts", json_object_get(tw_json_get(job, "alerts")));
-        tw_json_set(reply, "headline", json_object_get(tw_json_get(job, "headline")));
+        for (const char *const *key = (const char *[]){"alerts", "signals", "headline", NULL}; *key;
+             key++)
+            tw_json_set(reply, *key, json_object_get(tw_json_get(job, *key)));
         json_object_put(job);
     }
     tw_http_reply_json(call->response, MHD_HTTP_OK, reply);

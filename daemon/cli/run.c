@@ -21,8 +21,10 @@ static const struct tw_option options[] = {
      .values = &flags.ignores},
     {"webhook", "URL", "POST each alert there as JSON", .value = &flags.webhook},
     {"exec", "COMMAND", "run it for each alert, with JSON on stdin", .value = &flags.exec},
+    {"signal", "NAME@DURATION", "signal each rank that long before a limit, as in USR1@10m",
+     .values = &plan.signal_flags},
     {"trace", "DIR", "record every datatype call there, one file a rank", .value = &plan.trace},
-    {"quiet", NULL, "print only alerts, warnings and failed rules", .given = &plan.quiet},
+    {"quiet", NULL, "print only alerts, signals, warnings and failed rules", .given = &plan.quiet},
     {0},
 };
 
@@ -82,10 +84,12 @@ const struct tw_command tw_run_command = {
                "COMMAND may be a launcher, a script with several launches, or one rank.\n\n"
                "The kinds are datatype, communicator, window, file, group, info, op, errhandler\n"
                "and keyval. LIST may also hold default and all, and overrides TYPEWATCH_WATCH.\n"
-               "A RULE is about datatypes, unless it names another kind or any.\n\n"
+               "A RULE is about datatypes, unless it names another kind or any.\n"
+               "Most signals end a rank that has no handler for them.\n\n"
                "Examples:\n"
                "  typewatch run -- mpiexec -n 4 ./ocean\n"
                "  srun typewatch run ./ocean\n"
+               "  typewatch run --signal USR1@10m -- srun ./ocean\n"
                "  typewatch run --fail-if 'any live > 0' --report leaks.json -- ctest\n"
                "  typewatch run --watch communicator,window -- mpiexec -n 4 ./ocean\n",
     .min_operands = 1,

@@ -3,10 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/text.h"
+#include "base/wall_clock.h"
 #include "ingest/record.h"
 #include "model/rank.h"
 #include "model/site.h"
@@ -229,17 +230,37 @@ static void apply_kind(struct tw_feed *feed, const struct tw_wire_kind *sent)
     tw_rank_set_kind(feed->rank, sent->header.handle - TW_WIRE_HANDLE(0), &kind);
 }
 
+static int apply_deadline(struct tw_feed *feed, const struct tw_wire_deadline *sent,
+                          struct tw_error *error)
+{
+    struct tw_rank_signal *signal = &feed->rank->signal;
+    if (sent->time_limit > UINT32_MAX)
+        return tw_fail(error, "malformed record: a time limit past the year 2106");
+    if (sent->time_limit)
+        feed->rank->job->time_limit = (double)sent->time_limit - tw_wall_clock_lead();
+    if (sent->signal > INT32_MAX || !tw_signal_is_usable((int)sent->signal))
+        return 0;
+    signal->number = (int)sent->signal;
+    signal->seconds = (double)sent->signal_seconds;
+    feed->has_raised |= sent->is_raised && !signal->is_raised;
+    signal->is_raised |= sent->is_raised != 0;
+    return 0;
+}
+
 static int apply(struct tw_feed *feed, const struct tw_record *record, int *fd,
                  struct tw_error *error)
 {
     switch (record->header.type) {
     case TW_WIRE_PROCESS:
         tw_rank_set_process(feed->rank, &record->process);
+        feed->rank->signal.world_size = MAX(0, record->process.world_size);
         tw_rank_close_batch(feed->rank);
         return 0;
     case TW_WIRE_KIND:
         apply_kind(feed, &record->kind);
         return 0;
+    case TW_WIRE_DEADLINE:
+        return apply_deadline(feed, &record->deadline, error);
     case TW_WIRE_MODULE:
         return apply_module(feed, record, fd, error);
     case TW_WIRE_SITE:

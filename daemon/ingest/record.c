@@ -15,6 +15,7 @@ static const struct {
     [TW_WIRE_EVENT] = {sizeof(struct tw_wire_event), 0},
     [TW_WIRE_REGION] = {sizeof(struct tw_wire_region), 1},
     [TW_WIRE_KIND] = {sizeof(struct tw_wire_kind), 0},
+    [TW_WIRE_DEADLINE] = {sizeof(struct tw_wire_deadline), 0},
 };
 
 struct tw_wire_frame tw_record_frame(const struct tw_record *record, size_t index)

@@ -13,6 +13,7 @@ struct tw_record {
         struct tw_wire_hello hello;
         struct tw_wire_process process;
         struct tw_wire_kind kind;
+        struct tw_wire_deadline deadline;
         struct tw_wire_module module;
         struct tw_wire_site site;
         struct tw_wire_total total;

@@ -124,9 +124,11 @@ static void save(struct tw_node *node, struct tw_tracked_job *tracked)
     int result = document ? tw_store_write(tracked->account->store, &part, document, &error) : -1;
     json_object_put(document);
     pthread_mutex_lock(&node->lock);
+    tracked->part = part;
+    if (running)
+        tw_time_limit_exchange(tracked);
     tracked->pins--;
     tracked->saving = false;
-    tracked->part = part;
     note_outcome(tracked, result, &error);
     if (!running && has_first_rank(tracked->job))
         tw_pruner_ask(node, tracked->account);
@@ -158,7 +160,7 @@ static bool has_work(const struct tw_node *node)
     for (size_t i = 0; i < node->jobs.count; i++)
         if (((const struct tw_tracked_job *)node->jobs.items[i])->has_news)
             return true;
-    return node->checkpointer.is_busy || node->pruner.is_busy;
+    return node->checkpointer.is_busy || node->pruner.is_busy || node->signaller.is_busy;
 }
 
 bool tw_checkpointer_flush(struct tw_node *node, double deadline)

@@ -38,6 +38,7 @@ static void init_threading(struct tw_node *node)
     tw_condition_init(&node->progress);
     tw_condition_init(&node->checkpointer.work_waits);
     tw_condition_init(&node->pruner.work_waits);
+    tw_condition_init(&node->signaller.work_waits);
     pthread_mutex_init(&node->lock, NULL);
 }
 
@@ -172,6 +173,7 @@ void tw_node_destroy(struct tw_node *node)
     tw_http_server_destroy(node->http);
     stop_worker(node, &node->checkpointer);
     stop_worker(node, &node->pruner);
+    stop_worker(node, &node->signaller);
     tw_list_clear(&node->loose, NULL);
     tw_list_clear(&node->connections, tw_connection_destroy);
     tw_list_clear(&node->jobs, tw_tracked_destroy);

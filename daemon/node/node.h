@@ -1,4 +1,4 @@
-/* node.h: the daemon. One thread takes in the ranks' records and ticks once a second, two work on
+/* node.h: the daemon. One thread takes in the ranks' records and ticks once a second, three work on
  * the state directory, and HTTP has its own. They share everything below under one lock, which
  * nobody holds while waiting for a file, a symbol or a client, or building a long document. */
 #ifndef TW_NODE_NODE_H
@@ -72,6 +72,7 @@ struct tw_node {
     bool is_replaced; /* another daemon has its socket */
 
     struct tw_worker checkpointer, pruner;
+    struct tw_worker signaller; /* starts with the first rank that asks for a signal */
 };
 
 /* Takes over `settings` and `lock_fd` (see tw_rank_socket_lock) either way. `flags` must outlive

@@ -30,6 +30,7 @@ enum {
 #define FIRST_CHECK_SECONDS 0.002
 #define LAST_CHECK_SECONDS 1.0
 #define DEATH_SAVE_SECONDS 0.1
+#define SIGNAL_SAVE_SECONDS 0.2 /* in which the other ranks confirm theirs too */
 /* A restored rank that has ended may have left a connection, with its journal, in the backlog. */
 #define RESTORED_CHECK_SECONDS 0.5
 
@@ -102,7 +103,9 @@ static void follow_phase(struct tw_rank_connection *connection)
 {
     struct tw_rank *rank = connection->feed.rank;
     bool has_called = connection->feed.has_called;
-    connection->feed.has_called = false;
+    if (connection->feed.has_raised)
+        tw_tracked_save_within(connection->tracked, SIGNAL_SAVE_SECONDS);
+    connection->feed.has_called = connection->feed.has_raised = false;
     enum tw_state state = rank->finalized ? TW_FINISHED : TW_RUNNING;
     if (rank->state != state) {
         tw_rank_set_state(rank, state, tw_clock_now());
@@ -185,6 +188,8 @@ static void introduce(struct tw_rank_connection *connection, const struct tw_rec
     tw_tracked_take_info(tracked, strings[TW_HELLO_JOB_INFO]);
     tw_identity_take_command(tracked->job, &tracked->naming, TW_NAMED_BY_RANK, words, count);
     tw_identity_fill(&tracked->job->scheduler_id, strings[TW_HELLO_SCHEDULER_ID]);
+    if (tracked->holders.count == 0 || *strings[TW_HELLO_SCHEDULER_ID])
+        tw_time_limit_note_scheduler(tracked, strings[TW_HELLO_SCHEDULER_ID]);
     tw_identity_fill(&tracked->job->mpi, strings[TW_HELLO_MPI]);
 }
 
@@ -273,6 +278,9 @@ static void read_packets(struct tw_rank_connection *connection, int most)
                                              MSG_DONTWAIT | MSG_TRUNC, &fd);
         if (size < 0 && errno == EAGAIN)
             return;
+        /* The rank has left an order unread. This error comes once, ahead of its last packets. */
+        if (size < 0 && errno == ECONNRESET)
+            continue;
         connection->node->health.received_bytes += MAX(size, 0);
         if (size <= 0 || size > TW_WIRE_MAX_PACKET)
             tw_descriptor_discard(fd);

@@ -20,6 +20,7 @@ struct tw_rank_connection {
 
     double check_at, check_interval; /* of a loose connection, whether its process is still there */
     bool is_extra;                   /* it came past its user's limit */
+    bool has_order;                  /* to raise its signal */
     bool is_faulty;                  /* nothing more is read from it */
     bool is_over;                    /* only waits for symbols, to be retired */
 };

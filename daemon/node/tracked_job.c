@@ -142,6 +142,7 @@ bool tw_tracked_prepare(struct tw_tracked_job *tracked, double now)
     if (tracked->stage != TW_TRACKED_READ)
         tracked->job->gaps |= TW_GAP_EARLIER;
     if (tracked->earlier) {
+        tw_time_limit_note_scheduler(tracked, tw_json_text(tracked->earlier, "scheduler_id"));
         tw_job_restore(tracked->job, tracked->earlier);
         tw_judge_restore(tracked->judge, tracked->earlier, now);
         tracked->naming = tracked->job->ranks.count ? TW_NAMED_BY_RANK : TW_NAMED_BY_LAUNCH;
@@ -209,6 +210,7 @@ void tw_tracked_tick(struct tw_tracked_job *tracked, double now)
     tw_job_tick(tracked->job, now);
     if (tw_judge_tick(tracked->judge, now))
         tw_tracked_save_within(tracked, 0);
+    tw_signaller_tick(tracked, now);
 }
 
 void tw_tracked_settle(struct tw_tracked_job *tracked, double now)

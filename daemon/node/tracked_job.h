@@ -9,6 +9,8 @@
 #include "model/identity.h"
 #include "node/account.h"
 #include "node/leavers.h"
+#include "node/signaller.h"
+#include "node/time_limit.h"
 
 /* This node may have stored a job under the same id before: in an earlier launch, or before a
  * restart. The job goes on from that document, so the checkpointer reads it before ranks join. */
@@ -46,6 +48,8 @@ struct tw_tracked_job {
 
     struct tw_list holders; /* struct tw_holder */
     struct tw_leavers leavers;
+    struct tw_signalling signalling;
+    struct tw_time_limit time_limit;
     size_t connection_count;
     size_t pins;      /* threads that will come back to it after releasing the lock */
     bool wants_drain; /* `run` waits to hear that all that was sent has been read */

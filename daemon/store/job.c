@@ -13,6 +13,7 @@
 #include "base/process.h"
 #include "merge/merge.h"
 #include "store/file.h"
+#include "store/marker.h"
 
 enum {
     MISSED_CHECKPOINTS = 4,
@@ -164,7 +165,8 @@ int tw_stored_job_remove(const char *directory)
         return -1;
     for (struct dirent *entry; (entry = readdir(listing));)
         if (ends_with(entry->d_name, TW_DOCUMENT_SUFFIX) ||
-            ends_with(entry->d_name, TW_SUMMARY_SUFFIX) || ends_with(entry->d_name, ".tmp"))
+            ends_with(entry->d_name, TW_SUMMARY_SUFFIX) ||
+            ends_with(entry->d_name, TW_MARKER_SUFFIX) || ends_with(entry->d_name, ".tmp"))
             unlinkat(dirfd(listing), entry->d_name, 0);
     closedir(listing);
     return rmdir(directory);

@@ -46,7 +46,7 @@ struct tw_store {
     struct cache *_Atomic caches[CACHES];
 };
 
-static struct tw_path job_directory(const struct tw_store *store, const char *id)
+struct tw_path tw_store_job_directory(const struct tw_store *store, const char *id)
 {
     return tw_path("%s/jobs/%s", store->root, id);
 }
@@ -123,7 +123,7 @@ int tw_store_write(struct tw_store *store, struct tw_part *part, json_object *do
     if (check_id(id, error) != 0)
         return -1;
     tw_json_set_double(tw_part_host(document), "checkpoint_seconds", store->checkpoint_seconds);
-    if (tw_part_write(part, job_directory(store, id).text, document, error) != 0)
+    if (tw_part_write(part, tw_store_job_directory(store, id).text, document, error) != 0)
         return -1;
     tw_index_mark(store->root, document);
     store->writes++;
@@ -135,14 +135,14 @@ json_object *tw_store_take_up(struct tw_store *store, struct tw_part *part, cons
 {
     if (check_id(id, error) != 0)
         return NULL;
-    return tw_part_take_up(part, job_directory(store, id).text, host, error);
+    return tw_part_take_up(part, tw_store_job_directory(store, id).text, host, error);
 }
 
 json_object *tw_store_load(struct tw_store *store, const char *id, enum tw_detail detail,
                            const struct tw_fresh_part *fresh, struct tw_error *error)
 {
     if (check_id(id, error) == 0)
-        return tw_stored_job_load(job_directory(store, id).text, detail, fresh, error);
+        return tw_stored_job_load(tw_store_job_directory(store, id).text, detail, fresh, error);
     json_object_put(fresh ? fresh->document : NULL);
     return NULL;
 }
@@ -151,7 +151,7 @@ size_t tw_store_count_nodes(struct tw_store *store, const char *id, const char *
 {
     if (!tw_job_id_is_valid(id))
         return 0;
-    return tw_stored_job_count_nodes(job_directory(store, id).text, except);
+    return tw_stored_job_count_nodes(tw_store_job_directory(store, id).text, except);
 }
 
 static struct listed *remember(struct tw_list *all, const char *id)
@@ -172,7 +172,7 @@ static struct listed *remember(struct tw_list *all, const char *id)
 
 static void update(struct tw_store *store, struct listed *listed)
 {
-    struct tw_path directory = job_directory(store, listed->id);
+    struct tw_path directory = tw_store_job_directory(store, listed->id);
     double now = tw_clock_now(), age = now - listed->checked;
     if (listed->text && listed->stamp.settled && listed->writes == store->writes &&
         age < (listed->running ? RUNNING_RECHECK_SECONDS : ENDED_RECHECK_SECONDS))
@@ -311,7 +311,7 @@ int tw_store_prune(struct tw_store *store, size_t keep_jobs, double keep_days,
         if (!surplus && (double)index.entries[i].started >= oldest)
             continue;
         const struct tw_index_entry *entry = tw_index_at(&index, i);
-        struct tw_path directory = job_directory(store, entry->id);
+        struct tw_path directory = tw_store_job_directory(store, entry->id);
         if (may_remove(directory.text, surplus ? INFINITY : oldest) &&
             tw_stored_job_remove(directory.text) == 0) {
             tw_index_unmark(store->root, entry);

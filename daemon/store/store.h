@@ -5,6 +5,7 @@
 #ifndef TW_STORE_STORE_H
 #define TW_STORE_STORE_H
 
+#include "base/file.h"
 #include "shim/common/paths.h"
 #include "store/part.h"
 
@@ -19,6 +20,9 @@ struct tw_store;
  * is stored with them, so that readers know when to call one lost. NULL without memory. */
 struct tw_store *tw_store_create(const char *root, double checkpoint_seconds);
 void tw_store_destroy(struct tw_store *store); /* takes NULL */
+
+/* `id` must be valid. */
+struct tw_path tw_store_job_directory(const struct tw_store *store, const char *id);
 
 /* Stores one node's own uncut document, under its `id` and the `host` of its one `hosts` entry.
  * No other thread may use `document` meanwhile. */

@@ -37,14 +37,22 @@ static const char *const launch_names[][5] = {
 static const char *const scheduler_ids[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID",
                                             "FLUX_JOB_ID"};
 
-static int number_in(const char *variable)
+/* Slurm sets its own from 23.02 on. PBS, LSF and Flux give no such time. */
+static const char *const end_times[] = {"SLURM_JOB_END_TIME", "COBALT_ENDTIME"};
+
+static long long number_up_to(const char *variable, long long most)
 {
     const char *text = getenv(variable);
     if (!text || *text < '0' || *text > '9')
         return -1;
     char *end;
-    long number = strtol(text, &end, 10);
-    return *end == '\0' && number <= INT_MAX ? (int)number : -1;
+    long long number = strtoll(text, &end, 10);
+    return *end == '\0' && number <= most ? number : -1;
+}
+
+static int number_in(const char *variable)
+{
+    return (int)number_up_to(variable, INT_MAX);
 }
 
 static void find_rank(struct tw_launch *launch)
@@ -100,6 +108,10 @@ void tw_launch_detect(struct tw_launch *launch)
     for (size_t i = 0; i < LENGTH(scheduler_ids) && !launch->scheduler_id[0]; i++) {
         const char *id = getenv(scheduler_ids[i]);
         snprintf(launch->scheduler_id, sizeof launch->scheduler_id, "%s", id ? id : "");
+    }
+    for (size_t i = 0; i < LENGTH(end_times) && !launch->time_limit; i++) {
+        long long end = number_up_to(end_times[i], UINT32_MAX);
+        launch->time_limit = end > 0 ? end : 0;
     }
     find_rank(launch);
     uint64_t hash = tw_hash_string(TW_HASH_START, launch->scheduler_id);

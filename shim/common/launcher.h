@@ -10,6 +10,7 @@ struct tw_launch {
     int world_size;          /* -1 if unknown */
     char job_id[TW_ID_SIZE]; /* the same on every rank of one launch; "" if there is no telling */
     char scheduler_id[64];   /* "" outside a batch job */
+    uint64_t time_limit;     /* when the scheduler ends it, in seconds since 1970; or 0 */
 };
 
 /* A batch script's own shell is no rank, although Slurm gives it SLURM_PROCID=0. */

@@ -8,8 +8,9 @@
  * by a PROCESS record. A record comes after those that it refers to. All numbers are running
  * totals, so any record may come twice, and every new connection is sent everything.
  *
- * The daemon writes only to a rank that has shut down its own side, to say that it is about to end:
- * one byte, once the rank need not wait any longer for its counts to be stored.
+ * The daemon sends two things. A rank that has asked for a signal may get an order to raise it. A
+ * rank that has shut down its own side, to say that it is about to end, gets one byte once it need
+ * not wait any longer for its counts to be stored.
  *
  * The journal is a memfd, sealed against shrinking, that travels with HELLO. It holds the same
  * records but for EVENT, one after another from offset 0 and starting with HELLO, up to the first
@@ -53,6 +54,7 @@ enum tw_wire_type {
     TW_WIRE_EVENT,
     TW_WIRE_REGION,
     TW_WIRE_KIND,
+    TW_WIRE_DEADLINE,
 };
 
 /* A header's `handle`. HELLO and MODULE are about no handle, and have 0. */
@@ -130,6 +132,22 @@ struct tw_wire_kind {
     uint64_t refused_at; /* how many counted toward it when a call failed for it; 0 if none has */
     uint32_t pending;    /* constructors that have not returned; only for TW_TRAIT_CONTEXT */
     uint32_t gaps;       /* enum tw_wire_kind_gap bits */
+};
+
+/* At most one, from a rank that knows its time limit or runs under `run --signal`. */
+struct tw_wire_deadline {
+    struct tw_wire_header header;
+    uint64_t time_limit;     /* when the scheduler ends the job, in seconds since 1970; or 0 */
+    uint64_t signal_seconds; /* how long before a limit the rank wants its signal */
+    uint32_t signal;         /* or 0 */
+    uint32_t is_raised;
+};
+
+/* From the daemon, alone in its packet. */
+struct tw_wire_order {
+    uint32_t signal;
+    uint32_t reserved;
+    uint64_t time_ns; /* CLOCK_MONOTONIC: when to raise it */
 };
 
 enum tw_wire_module_flag {
@@ -241,6 +259,8 @@ _Static_assert(sizeof(struct tw_wire_header) == 8, "wire layout");
 _Static_assert(sizeof(struct tw_wire_hello) == 40, "wire layout");
 _Static_assert(sizeof(struct tw_wire_process) == 56, "wire layout");
 _Static_assert(sizeof(struct tw_wire_kind) == 48, "wire layout");
+_Static_assert(sizeof(struct tw_wire_deadline) == 32, "wire layout");
+_Static_assert(sizeof(struct tw_wire_order) == 16, "wire layout");
 _Static_assert(sizeof(struct tw_wire_module) == 64, "wire layout");
 _Static_assert(sizeof(struct tw_wire_frame) == 16, "wire layout");
 _Static_assert(sizeof(struct tw_wire_site) == 24, "wire layout");

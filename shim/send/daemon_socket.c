@@ -159,12 +159,16 @@ bool tw_daemon_await_release(struct tw_descriptor *socket, uint64_t deadline)
     int saved_errno = errno, cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     struct pollfd answer = {.fd = tw_descriptor_get(socket), .events = POLLIN};
-    for (uint64_t now; (now = tw_nanoseconds(CLOCK_MONOTONIC)) < deadline;)
-        if (poll(&answer, 1, (int)((deadline - now) / TW_MILLISECOND) + 1) >= 0)
-            break;
-    bool answered = recv(tw_descriptor_get(socket), &(char){0}, 1, MSG_DONTWAIT) == 1;
+    ssize_t size;
+    /* An order to raise a signal may still be ahead of the answer. */
+    do {
+        for (uint64_t now; (now = tw_nanoseconds(CLOCK_MONOTONIC)) < deadline;)
+            if (poll(&answer, 1, (int)((deadline - now) / TW_MILLISECOND) + 1) >= 0)
+                break;
+        size = recv(tw_descriptor_get(socket), &(char){0}, 1, MSG_DONTWAIT | MSG_TRUNC);
+    } while (size > 1 && tw_nanoseconds(CLOCK_MONOTONIC) < deadline);
     tw_descriptor_close(socket);
     pthread_setcancelstate(cancel_state, NULL);
     errno = saved_errno;
-    return answered;
+    return size == 1;
 }

@@ -2,6 +2,7 @@
 
 #include <linux/futex.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include "shim/host/race_checker.h"
 #include "shim/host/work_stack.h"
 #include "shim/send/daemon_socket.h"
+#include "shim/send/signal_order.h"
 #include "shim/send/spawn.h"
 #include "shim/send/thread.h"
 
@@ -151,6 +153,20 @@ static uint64_t do_round(void)
     return BATCH_PERIOD;
 }
 
+/* The daemon is told first, since the signal may end the process. This thread blocks it, so one of
+ * the program's own gets it. Returns how long to rest at most. */
+static uint64_t obey_order(void)
+{
+    if (tw_signal_order_is_awaited())
+        tw_signal_order_receive(tw_descriptor_get(&sender.daemon.socket));
+    int number = tw_signal_order_take();
+    if (number && tw_daemon_is_up(&sender.daemon))
+        send_batch();
+    if (number)
+        kill(getpid(), number);
+    return tw_signal_order_wait();
+}
+
 static void *run(void *unused)
 {
     (void)unused;
@@ -158,11 +174,11 @@ static void *run(void *unused)
         unsigned seen = sender.wakes;
         pthread_mutex_lock(&sender.turn);
         tw_race_checker_pause();
-        uint64_t rest = do_round();
+        uint64_t rest = do_round(), until_signal = obey_order();
         tw_race_checker_resume();
         pthread_mutex_unlock(&sender.turn);
         if (!sender.is_dismissed)
-            wait_for_wake(seen, rest);
+            wait_for_wake(seen, rest < until_signal ? rest : until_signal);
         if (sender.is_dismissed || tw_thread_is_last())
             break;
     }

@@ -30,8 +30,8 @@ echo >> "$ended"
 
 
 @contextlib.contextmanager
-def installed_rig(lend="", mpis=(MPICH, OPENMPI)):
-    """typewatch is in /mnt/prefix, and lopsided.c in /mnt/bin as lopsided-MPI. /mnt/bin/task is
+def installed_rig(lend="", mpis=(MPICH, OPENMPI), program="lopsided"):
+    """typewatch is in /mnt/prefix, and PROGRAM.c in /mnt/bin as PROGRAM-MPI. /mnt/bin/task is
     task.c, on the hollow MPI."""
     if reason := why_impossible():
         pytest.skip(f"not run: {reason}")
@@ -39,8 +39,8 @@ def installed_rig(lend="", mpis=(MPICH, OPENMPI)):
         subprocess.run(["cmake", "--install", BUILD, "--prefix", rig.path("/mnt/prefix")],
                        check=True, stdout=subprocess.DEVNULL)
         for mpi in mpis:
-            subprocess.run([*mpi.cc, "-g", PROGRAMS / "lopsided.c", "-o",
-                            rig.path(f"/mnt/bin/lopsided-{mpi.name}")], check=True)
+            subprocess.run([*mpi.cc, "-g", PROGRAMS / f"{program}.c", "-o",
+                            rig.path(f"/mnt/bin/{program}-{mpi.name}")], check=True)
         build_on_hollow_mpi(rig.path("/mnt/bin"), "task.c")
         yield rig
 
@@ -102,6 +102,9 @@ class Session:
 
     def release(self, job):
         (self.dir / "hold").unlink()
+        return self.finish(job)
+
+    def finish(self, job):
         out, err = job.communicate(timeout=PATIENCE)
         return subprocess.CompletedProcess(job.args, job.returncode, out, err)
 

@@ -11,7 +11,7 @@ import time
 
 from harness import PATIENCE, ROOT
 
-HELLO, PROCESS, MODULE, SITE, TOTAL, NAME, FINDING, EVENT, REGION, KIND = range(1, 11)
+HELLO, PROCESS, MODULE, SITE, TOTAL, NAME, FINDING, EVENT, REGION, KIND, DEADLINE = range(1, 12)
 MAGIC, NONE, SCRIPT = 0x48435754, 0xFFFFFFFF, 0xFFFFFFFE
 _starts = itertools.count(1)
 
@@ -67,6 +67,16 @@ def total(number, created, freed=0):
 def leak(count, function="make"):
     """A whole batch that leaves `count` types live at one site."""
     return site(0, [(function, "by_hand.py", 1)]) + total(0, count) + process()
+
+
+def type_of(packet):
+    """Of its first record."""
+    return struct.unpack_from("=IH", packet)[1]
+
+
+def order(signal):
+    """What a daemon sends a rank to have it raise a signal at once."""
+    return struct.pack("=IIQ", signal, 0, 0)
 
 
 def journal(content):

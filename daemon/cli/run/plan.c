@@ -15,6 +15,7 @@
 #include "model/kind_words.h"
 #include "rules/rule.h"
 #include "shim/common/environment.h"
+#include "shim/common/signal_request.h"
 #include "shim/common/wire.h"
 #include "shim/trace/limit.h"
 
@@ -122,6 +123,8 @@ int tw_plan_settle(struct tw_plan *plan, const struct tw_settings_flags *flags,
                        trace_limit);
     if (plan->report && !plan->report[0])
         return tw_fail(error, "--report is empty; give it a file's name");
+    if (tw_signal_flag_parse(&plan->signal_flags, &plan->signal, error) != 0)
+        return -1;
     /* The file's alerts are for all jobs, so those of other kinds just stay silent. */
     if (choose_kinds(plan, error) != 0 || refuse_unwatched(plan, &flags->rules, error) != 0 ||
         refuse_unwatched(plan, &plan->settings.fail_if, error) != 0)
@@ -194,13 +197,10 @@ static void export_daemon(const struct tw_settings *settings)
 
 void tw_plan_export(struct tw_plan *plan, bool may_spawn)
 {
-    static const char *const carried[] = {"LD_PRELOAD",     "ASAN_OPTIONS",
-                                          TW_ENV_JOB,       TW_ENV_JOB_INFO,
-                                          TW_ENV_SPAWN,     TW_ENV_TRACE,
-                                          TW_ENV_SOCKET,    TW_ENV_LISTEN,
-                                          TW_ENV_CONFIG,    TW_ENV_DISABLE,
-                                          TW_ENV_STATE_DIR, TW_ENV_TRACE_LIMIT,
-                                          TW_ENV_WATCH,     NULL};
+    static const char *const carried[] = {
+        "LD_PRELOAD",   "ASAN_OPTIONS",   TW_ENV_JOB,         TW_ENV_JOB_INFO, TW_ENV_JOB_SIGNAL,
+        TW_ENV_SPAWN,   TW_ENV_TRACE,     TW_ENV_SOCKET,      TW_ENV_LISTEN,   TW_ENV_CONFIG,
+        TW_ENV_DISABLE, TW_ENV_STATE_DIR, TW_ENV_TRACE_LIMIT, TW_ENV_WATCH,    NULL};
     struct tw_error error;
     if (export_shim(&error) != 0 && plan->leads)
         tw_log("warning: the job runs unwatched: %s", error.text);
@@ -210,6 +210,7 @@ void tw_plan_export(struct tw_plan *plan, bool may_spawn)
         export_daemon(&plan->settings);
     setenv(TW_ENV_JOB, plan->id, 1);
     setenv(TW_ENV_JOB_INFO, plan->info, 1);
+    tw_signal_flag_export(&plan->signal);
     /* Without blanks, which not every launcher carries. */
     if (plan->watch || tw_getenv(TW_ENV_WATCH))
         setenv(TW_ENV_WATCH, tw_kinds_words(plan->watched, ",").text, 1);
@@ -222,5 +223,6 @@ void tw_plan_export(struct tw_plan *plan, bool may_spawn)
 void tw_plan_clear(struct tw_plan *plan)
 {
     tw_settings_clear(&plan->settings);
+    tw_list_clear(&plan->signal_flags, NULL);
     free(plan->info);
 }

@@ -2,6 +2,7 @@
 #ifndef TW_CLI_RUN_PLAN_H
 #define TW_CLI_RUN_PLAN_H
 
+#include "cli/run/signal_flag.h"
 #include "config/settings.h"
 #include "shim/common/launcher.h"
 #include "shim/common/paths.h"
@@ -9,11 +10,13 @@
 struct tw_plan {
     /* From the flags. */
     const char *name, *report, *trace, *watch; /* may be NULL */
+    struct tw_list signal_flags;
     bool quiet;
     char **command;
     struct tw_settings settings;
 
     uint32_t watched; /* a set of kinds */
+    struct tw_signal_flag signal;
     char id[TW_JOB_ID_MAX + 1];
     bool id_is_new;
     char *info; /* TYPEWATCH_JOB_INFO */

@@ -34,6 +34,8 @@ enum {
 #define TICKET_PAUSE_SECONDS 0.02
 #define BRISK_POLL_SECONDS 0.5
 #define SLOWEST_POLL_SECONDS 30.0
+/* A test suite of many short jobs must not burden the scheduler. */
+#define SQUEUE_AFTER_SECONDS 1.0
 
 static int spawn_daemon(const struct tw_session *session, int output, pid_t *pid)
 {
@@ -85,14 +87,16 @@ static int obtain_daemon(const struct tw_session *session, struct tw_error *erro
     return result;
 }
 
-static json_object *describe_job(const struct tw_plan *plan)
+static json_object *describe_job(const struct tw_session *session)
 {
+    const struct tw_plan *plan = session->plan;
     json_object *body = tw_json_object();
     tw_json_set_string(body, "id", plan->id);
     tw_json_set_int(body, "pid", getpid());
     tw_json_set_string(body, "info", plan->info);
     tw_json_set(body, "scheduler_id",
                 tw_json_new_clean(plan->launch.scheduler_id, TW_JOB_NAME_MAX));
+    tw_json_set_int(body, "time_limit", (int64_t)session->squeue.time_limit);
     json_object *command = tw_json_set(body, "command", tw_json_array());
     for (size_t i = 0; plan->command[i] && i < TW_COMMAND_MAX_WORDS; i++)
         tw_json_append(command, tw_json_new_clean(plan->command[i], TW_COMMAND_WORD_MAX / 2));
@@ -129,7 +133,7 @@ static json_object *ask(struct tw_session *session, const char *route, json_obje
 
 static json_object *hold(struct tw_session *session, bool is_first, struct tw_error *error)
 {
-    json_object *body = describe_job(session->plan);
+    json_object *body = describe_job(session);
     tw_json_set_bool(body, "new", is_first && session->plan->id_is_new);
     tw_json_set_bool(body, "follow", !is_first);
     return ask(session, "/control/hold", body, ANSWER_SECONDS, error);
@@ -182,6 +186,7 @@ int tw_session_open(struct tw_session *session, const struct tw_plan *plan)
                                    .daemon_environment = copy_environment(),
                                    .started = tw_clock_now(),
                                    .dismissal_fd = -1};
+    session->signal_lines.since = session->started;
     if (plan->leads) {
         session->dedup = (struct tw_alert_dedup){pass_on_alert, .context = session};
         session->notifier = tw_notifier_create(plan->settings.webhook, plan->settings.exec);
@@ -206,16 +211,20 @@ static void *follow(void *context)
     struct tw_error error;
     for (double pause = BRISK_POLL_SECONDS; poll(&dismissal, 1, (int)(pause * 1000)) <= 0;) {
         double began = tw_clock_now();
+        if (!session->plan->launch.time_limit && began - session->started > SQUEUE_AFTER_SECONDS)
+            tw_squeue_poll(&session->squeue, session->daemon_environment);
         int64_t known_pid = session->daemon_pid;
         json_object *reply = hold(session, false, &error);
         bool is_same = reply && session->daemon_pid == known_pid;
         if (reply)
             tw_alert_dedup_feed(&session->dedup, reply);
         print_alerts(session);
+        tw_signal_lines_print(&session->signal_lines, reply, false);
         pause = is_same ? POLL_REST * (tw_clock_now() - began) : reply ? 0 : 2 * pause;
         pause = fmin(fmax(pause, BRISK_POLL_SECONDS), SLOWEST_POLL_SECONDS);
         json_object_put(reply);
     }
+    tw_squeue_abandon(&session->squeue);
     return NULL;
 }
 
@@ -241,11 +250,11 @@ json_object *tw_session_end(struct tw_session *session, int exit_status, struct 
     }
     /* The end may take long, so first make sure that somebody is working on it. */
     json_object *sign_of_life =
-        ask(session, "/control/hold", describe_job(session->plan), ANSWER_SECONDS, error);
+        ask(session, "/control/hold", describe_job(session), ANSWER_SECONDS, error);
     if (!sign_of_life)
         return NULL;
     json_object_put(sign_of_life);
-    json_object *body = describe_job(session->plan);
+    json_object *body = describe_job(session);
     tw_json_set_int(body, "exit_status", exit_status);
     return ask(session, "/control/end", body, END_SECONDS, error);
 }
@@ -254,6 +263,8 @@ void tw_session_conclude(struct tw_session *session, const json_object *job)
 {
     if (session->dedup.notify) {
         tw_alert_dedup_feed(&session->dedup, job);
+        print_alerts(session);
+        tw_signal_lines_print(&session->signal_lines, job, true);
         tw_alert_dedup_end(&session->dedup, tw_clock_now());
         print_alerts(session);
     }
@@ -264,5 +275,6 @@ void tw_session_conclude(struct tw_session *session, const json_object *job)
 void tw_session_close(struct tw_session *session)
 {
     tw_notifier_destroy(session->notifier);
+    tw_signal_lines_clear(&session->signal_lines);
     free(session->daemon_environment);
 }

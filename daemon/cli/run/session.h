@@ -5,6 +5,8 @@
 #include <pthread.h>
 
 #include "cli/run/plan.h"
+#include "cli/run/signal_lines.h"
+#include "cli/run/squeue.h"
 #include "notify/alert_dedup.h"
 #include "notify/notifier.h"
 
@@ -18,6 +20,8 @@ struct tw_session {
     struct tw_alert_dedup dedup; /* without `notify`, no alerts are passed on */
     struct tw_notifier *notifier;
     json_object *unprinted; /* the alerts of the present poll, or NULL */
+    struct tw_signal_lines signal_lines;
+    struct tw_squeue squeue;
 
     pthread_t thread;
     int dismissal_fd; /* an eventfd, or -1 if there is no thread */
@@ -27,7 +31,8 @@ struct tw_session {
  * warns; the session still works, and tries again. Returns -1 if no daemon can be started. */
 int tw_session_open(struct tw_session *session, const struct tw_plan *plan);
 
-/* Passes on the job's alerts, and replaces a daemon that dies, on a thread of its own. */
+/* Passes on the job's alerts and signals, and replaces a daemon that dies, on a thread of its own.
+ */
 void tw_session_follow(struct tw_session *session);
 
 /* Tells the daemon that COMMAND has ended. Returns its answer, or NULL. */
