@@ -1,6 +1,7 @@
 #include "alerts/judge.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "alerts/forecasts.h"
 #include "alerts/ignored_sites.h"
@@ -17,7 +18,7 @@ struct rule_state {
     struct tw_rule rule;
     bool from_daemon, from_job;
     size_t count;
-    struct tw_threshold_alert thresholds[]; /* one for each of its kinds */
+    struct tw_threshold_alert thresholds[]; /* one for each of its parts */
 };
 
 struct tw_judge {
@@ -72,14 +73,13 @@ static struct rule_state *obtain_state(struct tw_judge *judge, const struct tw_r
     for (size_t i = 0; i < judge->rules.count; i++)
         if (tw_rule_equal(&(state = judge->rules.items[i])->rule, rule))
             return state;
-    uint32_t kinds = rule->type == TW_RULE_THRESHOLD ? tw_rule_kinds(rule) : 0;
-    size_t size = sizeof *state + __builtin_popcount(kinds) * sizeof *state->thresholds;
-    if (!(state = tw_list_add(&judge->rules, size)))
+    struct tw_rule parts[TW_RULE_PARTS_MAX];
+    size_t count = rule->type == TW_RULE_THRESHOLD ? tw_rule_split(rule, parts) : 0;
+    if (!(state = tw_list_add(&judge->rules, sizeof *state + count * sizeof *state->thresholds)))
         return NULL;
     state->rule = *rule;
-    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
-        if (kinds & TW_KIND_BIT(kind))
-            state->thresholds[state->count++].slot.rule = tw_rule_for_kind(rule, kind);
+    for (; state->count < count; state->count++)
+        state->thresholds[state->count].slot.rule = parts[state->count];
     return state;
 }
 
@@ -246,11 +246,10 @@ static struct tw_alert_slot *slot_for(struct tw_judge *judge, const json_object 
             leak->first_site = tw_site_find(judge->job, tw_json_text(stored, "site_id"));
         return &leak->slot;
     }
-    int kind = rule.named == TW_ALL_KINDS ? tw_kind_named(tw_json_string(stored, "handle"))
-                                          : (int)rule.kind;
     struct rule_state *state = obtain_state(judge, &rule);
     for (size_t i = 0; state && i < state->count; i++)
-        if ((int)state->thresholds[i].slot.rule.kind == kind)
+        if (state->count == 1 || strcmp(tw_rule_handle(&state->thresholds[i].slot.rule),
+                                        tw_json_text(stored, "handle")) == 0)
             return &state->thresholds[i].slot;
     return NULL;
 }

@@ -8,7 +8,9 @@
 
 struct tw_judgement {
     bool holds;
-    double value; /* of the worst rank or site, in those scopes; for `leak`, the job's growth */
+    /* Of the worst rank or site, in those scopes. For `leak` it is the job's growth, and for `left`
+     * INFINITY without a forecast. */
+    double value;
     struct tw_phrase words; /* "rank 3 has 6,000 live datatypes, most from fill (halo.f90:9)" */
     struct tw_phrase doubt; /* why its not holding proves nothing for its kind; else "" */
 };

@@ -3,22 +3,27 @@
 #include <math.h>
 #include <string.h>
 
+#include "alerts/time_left.h"
 #include "document/frame_words.h"
 #include "document/stack_json.h"
+#include "model/limit.h"
 #include "model/rank.h"
 
 enum {
     STACK_WIDTH = 120
 };
 
-double tw_measure(enum tw_metric metric, const struct tw_figures *figures, int64_t alerts)
+double tw_measure(enum tw_metric metric, const struct tw_readings *readings)
 {
+    const struct tw_figures *figures = &readings->figures;
     const double values[TW_METRIC_COUNT] = {
         [TW_METRIC_LIVE] = (double)(tw_counts_live(figures->counts) - figures->ignored_live),
         [TW_METRIC_PEAK] = (double)figures->peak_not_ignored,
         [TW_METRIC_GROWTH] = figures->trend.growth_per_minute,
         [TW_METRIC_FINDINGS] = (double)figures->misuses,
-        [TW_METRIC_ALERTS] = (double)alerts,
+        [TW_METRIC_ALERTS] = (double)readings->alerts,
+        [TW_METRIC_BYTES] = fmax(0, (double)figures->bytes - (double)figures->ignored_bytes),
+        [TW_METRIC_RSS] = (double)readings->rss_bytes,
     };
     return values[metric];
 }
@@ -26,25 +31,26 @@ double tw_measure(enum tw_metric metric, const struct tw_figures *figures, int64
 double tw_measure_blame(enum tw_metric metric, const struct tw_figures *figures)
 {
     const double above_any_count = 0x1p100;
-    double held = tw_measure(TW_METRIC_LIVE, figures, 0), rate = figures->trend.growth_per_minute;
-    if (metric == TW_METRIC_PEAK || metric == TW_METRIC_FINDINGS)
-        return tw_measure(metric, figures, 0);
+    const struct tw_readings readings = {.figures = *figures};
+    double held = tw_measure(TW_METRIC_LIVE, &readings), rate = figures->trend.growth_per_minute;
+    if (metric == TW_METRIC_PEAK || metric == TW_METRIC_FINDINGS || metric == TW_METRIC_BYTES)
+        return tw_measure(metric, &readings);
     if (metric != TW_METRIC_GROWTH || held <= 0)
         return held;
     return rate > 0 && !figures->trend.growing ? above_any_count * (1 + rate)
                                                : tw_figures_harm(figures);
 }
 
-int64_t tw_measure_count_alerts(const struct tw_list *alerts, enum tw_kind kind,
+int64_t tw_measure_count_alerts(const struct tw_list *alerts, const struct tw_rule *rule,
                                 const char *site_id, int32_t rank)
 {
     int64_t count = 0;
     for (size_t i = 0; i < alerts->count; i++) {
         const struct tw_alert *alert = alerts->items[i];
         if (alert->state != TW_ALERT_PENDING &&
-            strcmp(alert->handle.text, tw_kinds[kind].name) == 0)
+            strcmp(alert->handle.text, tw_rule_handle(rule)) == 0)
             count += site_id ? strcmp(alert->site_id.text, site_id) == 0
-                             : tw_ranges_have(&alert->ranks, rank);
+                             : rule->scope == TW_SCOPE_JOB || tw_ranges_have(&alert->ranks, rank);
     }
     return count;
 }
@@ -61,11 +67,16 @@ static struct tw_phrase value_words(const struct tw_rule *rule, double value)
         return tw_text_phrase("a peak of %s", live.text);
     case TW_METRIC_GROWTH:
         return tw_alert_growth_words(tw_kinds[rule->kind].name, value);
+    case TW_METRIC_BYTES:
+        return tw_text_phrase("%s in live %s", tw_text_about_bytes(value).text,
+                              tw_kinds[rule->kind].plural);
+    case TW_METRIC_RSS:
+        return tw_text_phrase("%s of resident memory", tw_format_bytes(count).text);
     default:
         return tw_text_phrase(
             "%s about %s",
             tw_text_plural(count, rule->metric == TW_METRIC_FINDINGS ? "finding" : "alert").text,
-            tw_kinds[rule->kind].plural);
+            rule->is_of_memory ? "memory" : tw_kinds[rule->kind].plural);
     }
 }
 
@@ -88,10 +99,17 @@ static bool is_about_findings(const struct tw_rule *rule)
     return rule->scope == TW_SCOPE_SITE && rule->metric == TW_METRIC_FINDINGS;
 }
 
+/* Windows use up communicators even if those are not watched. */
+static bool needs_no_watching(const struct tw_rule *rule)
+{
+    return rule->is_of_memory ||
+           (tw_metrics[rule->metric].about == TW_ABOUT_ALL && tw_rule_kinds(rule) == TW_ALL_KINDS);
+}
+
 size_t tw_measure_subject_count(const struct tw_job *job, const struct tw_rule *rule)
 {
     /* A kind that is not watched has no count, not even 0. */
-    if (!(job->watched & TW_KIND_BIT(rule->kind)))
+    if (!(job->watched & TW_KIND_BIT(rule->kind)) && !needs_no_watching(rule))
         return 0;
     if (rule->scope == TW_SCOPE_JOB)
         return job->ranks.count > 0;
@@ -103,15 +121,30 @@ size_t tw_measure_subject_count(const struct tw_job *job, const struct tw_rule *
 }
 
 /* Handles whose symbols are still unknown may yet be ignored, so no rule counts them. */
-static struct tw_figures figures_of(const struct tw_job *job, enum tw_kind kind,
+static void leave_out_undecided(struct tw_figures *figures, const struct tw_rank *rank,
+                                enum tw_kind kind)
+{
+    figures->ignored_live += rank->undecided_live[kind];
+    for (size_t i = 0; rank->undecided_live[kind] > 0 && i < rank->tallies.count; i++) {
+        const struct tw_tally *tally = rank->tallies.items[i];
+        if (!tally->site && tw_calls[tally->call].kind == kind)
+            figures->ignored_bytes += tally->usage.bytes;
+    }
+}
+
+static struct tw_figures figures_of(const struct tw_job *job, const struct tw_rule *rule,
                                     const struct tw_rank *rank, const struct tw_site *site)
 {
+    const enum tw_kind kind = rule->kind;
+    if (rule->is_of_memory)
+        return (struct tw_figures){0};
     if (site)
         return tw_site_figures(site);
     struct tw_figures figures = rank ? rank->figures[kind] : tw_job_figures(job, kind);
     for (size_t i = 0; !rank && i < job->ranks.count; i++)
-        figures.ignored_live += ((const struct tw_rank *)job->ranks.items[i])->undecided_live[kind];
-    figures.ignored_live += rank ? rank->undecided_live[kind] : 0;
+        leave_out_undecided(&figures, job->ranks.items[i], kind);
+    if (rank)
+        leave_out_undecided(&figures, rank, kind);
     return figures;
 }
 
@@ -119,6 +152,12 @@ bool tw_measure_subject(const struct tw_measure_inputs *inputs, const struct tw_
                         size_t subject, struct tw_measurement *measured)
 {
     const struct tw_job *job = inputs->job;
+    if (rule->metric == TW_METRIC_LEFT) {
+        measured->limit = tw_time_left_in_job(job, inputs->alerts, rule);
+        measured->site = tw_limit_site(job, &measured->limit);
+        measured->value = tw_time_left(&measured->limit);
+        return measured->limit.is_used;
+    }
     if (is_about_findings(rule)) {
         const struct tw_finding *finding = job->findings.items[subject];
         measured->site = finding->site;
@@ -133,19 +172,22 @@ bool tw_measure_subject(const struct tw_measure_inputs *inputs, const struct tw_
     if ((rank && rank->retired && rank->ended < inputs->last_tick - 5) ||
         (site && (site->ignored || tw_site_kind(site) != rule->kind)))
         return false;
-    int64_t alerts = job->kinds[rule->kind].alert_count;
-    if (rule->metric == TW_METRIC_ALERTS && (rank || site))
-        alerts = tw_measure_count_alerts(inputs->alerts, rule->kind, site ? site->id : NULL,
-                                         rank ? rank->number : -1);
-    struct tw_figures figures = figures_of(job, rule->kind, rank, site);
-    measured->value = tw_measure(rule->metric, &figures, alerts);
-    return true;
+    struct tw_readings readings = {figures_of(job, rule, rank, site),
+                                   job->kinds[rule->kind].alert_count,
+                                   rank ? rank->rss_bytes : job->rss_bytes};
+    if (rule->metric == TW_METRIC_ALERTS && (rank || site || rule->is_of_memory))
+        readings.alerts = tw_measure_count_alerts(inputs->alerts, rule, site ? site->id : NULL,
+                                                  rank ? rank->number : -1);
+    measured->value = tw_measure(rule->metric, &readings);
+    return rule->metric != TW_METRIC_RSS || readings.rss_bytes > 0;
 }
 
 void tw_measure_add_ranks(const struct tw_job *job, const struct tw_rule *rule, size_t subject,
-                          struct tw_ranges *ranks)
+                          const struct tw_measurement *measured, struct tw_ranges *ranks)
 {
-    if (rule->scope == TW_SCOPE_RANK) {
+    if (measured->limit.is_used && measured->limit.rank >= 0) {
+        tw_ranges_add(ranks, measured->limit.rank, measured->limit.rank);
+    } else if (rule->scope == TW_SCOPE_RANK) {
         const struct tw_rank *rank = job->ranks.items[subject];
         tw_ranges_add(ranks, rank->number, rank->number);
     } else if (is_about_findings(rule)) {
@@ -181,6 +223,8 @@ static void enter_finding(struct contest *contest, const struct tw_finding *find
 const struct tw_site *tw_measure_top_site(const struct tw_job *job, const struct tw_rank *rank,
                                           const struct tw_rule *rule)
 {
+    if (rule->is_of_memory || rule->metric == TW_METRIC_LEFT)
+        return NULL;
     struct contest contest = {.rule = rule};
     bool own = rank && !rank->retired;
     for (size_t i = 0; own && i < rank->findings.count; i++) {
@@ -222,9 +266,10 @@ void tw_measure_describe(struct tw_alert *alert, const struct tw_job *job,
     const struct tw_rank *rank = measured->rank;
     const struct tw_site *site = measured->site;
     struct tw_figures figures =
-        figures_of(job, rule->kind, rank, rule->scope == TW_SCOPE_SITE ? site : NULL);
+        figures_of(job, rule, rank, rule->scope == TW_SCOPE_SITE ? site : NULL);
+    alert->handle = tw_text_phrase("%s", tw_rule_handle(rule));
     alert->value = measured->value;
-    alert->value_is_rate = rule->metric == TW_METRIC_GROWTH;
+    alert->value_is_rate = tw_metrics[rule->metric].unit == TW_UNIT_PER_MINUTE;
     alert->live = tw_counts_live(figures.counts);
     alert->bytes = figures.bytes;
     alert->level =
@@ -241,8 +286,11 @@ void tw_measure_describe(struct tw_alert *alert, const struct tw_job *job,
     bool is_site_rate = rule->type == TW_RULE_LEAK && site && site->trend.growing;
     json_object *stack = tw_stack_to_json(&alert->stack);
     alert->summary =
-        tw_measure_words(rule, is_site_rate ? site->trend.growth_per_minute : alert->value,
-                         rank ? rank->number : -1, stack, alert->frame);
+        rule->metric == TW_METRIC_LEFT
+            ? tw_time_left_words(&measured->limit,
+                                 tw_text_stack(stack, alert->frame, STACK_WIDTH).text)
+            : tw_measure_words(rule, is_site_rate ? site->trend.growth_per_minute : alert->value,
+                               rank ? rank->number : -1, stack, alert->frame);
     json_object_put(stack);
     if (measured->others && rule->scope != TW_SCOPE_RANK)
         alert->summary =

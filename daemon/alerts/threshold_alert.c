@@ -51,7 +51,7 @@ static double examine(const struct tw_measure_inputs *inputs, struct tw_threshol
             continue;
         }
         state->since[i] = state->since[i] ? state->since[i] : now;
-        tw_measure_add_ranks(inputs->job, rule, i, &ranks);
+        tw_measure_add_ranks(inputs->job, rule, i, &own, &ranks);
         double own_overdue = now - state->since[i] - rule->for_seconds;
         if (holding++ == 0 ||
             ((own_overdue >= 0) == (overdue >= 0) ? tw_rule_is_worse(rule, own.value, worst->value)
@@ -65,14 +65,17 @@ static double examine(const struct tw_measure_inputs *inputs, struct tw_threshol
     return overdue;
 }
 
-static bool awaits_symbols(const struct tw_job *job, enum tw_kind kind)
+static bool awaits_symbols(const struct tw_job *job, const struct tw_rule *rule)
 {
-    int64_t placed = 0, live = tw_counts_live(job->kinds[kind].counts);
+    const struct tw_job_kind *all = &job->kinds[rule->kind];
+    bool by_bytes = rule->metric == TW_METRIC_BYTES;
+    int64_t placed = 0, held = by_bytes ? all->bytes : tw_counts_live(all->counts);
     for (size_t i = 0; i < job->sites.count; i++) {
         const struct tw_site *site = job->sites.items[i];
-        placed += tw_site_kind(site) == kind ? tw_counts_live(site->usage.counts) : 0;
+        if (tw_site_kind(site) == rule->kind)
+            placed += by_bytes ? site->usage.bytes : tw_counts_live(site->usage.counts);
     }
-    return placed < live / 2 + (live > 0);
+    return !rule->is_of_memory && placed < held / 2 + (held > 0);
 }
 
 static bool has_calmed(const struct tw_threshold_alert *state, double now)
@@ -91,16 +94,20 @@ void tw_threshold_alert_judge(struct tw_threshold_alert *state, struct tw_job_al
     struct tw_measurement worst = {0};
     double overdue = examine(&inputs, state, &worst, now);
     if (isfinite(overdue)) {
-        tw_slot_reopen(slot, alerts);
+        if (!slot->rule.is_of_memory)
+            tw_slot_reopen(slot, alerts);
         if (!worst.site)
             worst.site = tw_measure_top_site(alerts->job, worst.rank, &slot->rule);
         bool due = overdue >= 0 && (last || overdue >= SYMBOL_SECONDS || tw_slot_is_firing(slot) ||
-                                    !awaits_symbols(alerts->job, slot->rule.kind));
+                                    !awaits_symbols(alerts->job, &slot->rule));
         /* An alert that comes back soon was resolved too early; the next one waits longer. */
         double gap = now - slot->last_held;
         if (due && !tw_slot_is_firing(slot) && slot->last_held && gap < MOST_CALM_SECONDS)
             state->longest_gap = fmax(state->longest_gap, gap);
+        int64_t *fired = &alerts->job->kinds[slot->rule.kind].alert_count, before = *fired;
         tw_slot_raise(slot, alerts, &worst, due, now);
+        /* An alert about memory is no kind's. */
+        *fired = slot->rule.is_of_memory ? before : *fired;
         if (tw_slot_is_firing(slot))
             slot->last_held = now;
     } else if (!tw_slot_is_firing(slot) || has_calmed(state, now)) {

@@ -1,4 +1,4 @@
-/* threshold_alert.h: the alert of one threshold rule for one kind of handle. */
+/* threshold_alert.h: the alert of one threshold rule for one kind of handle, or for memory. */
 #ifndef TW_ALERTS_THRESHOLD_ALERT_H
 #define TW_ALERTS_THRESHOLD_ALERT_H
 

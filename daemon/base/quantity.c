@@ -126,40 +126,85 @@ int tw_number_parse(const char *text, double *number, struct tw_error *error)
     return *text ? tw_fail(error, "unexpected '%.40s' after the number", text) : 0;
 }
 
+static bool number_follows(const char *text)
+{
+    return strspn(tw_skip_blanks(text), DIGITS ".") > 0;
+}
+
+struct unit {
+    const char *names;
+    double size;
+};
+
+/* `units` end with one that has no names. Returns 0 if none comes next. */
+static double take_unit(const char **cursor, const struct unit *units)
+{
+    while (units->names && !tw_take_word(cursor, units->names))
+        units++;
+    return units->size;
+}
+
+int tw_size_scan(const char **cursor, double *bytes, bool *has_unit, struct tw_error *error)
+{
+    static const struct unit units[] = {{"b|byte|bytes", 1},  {"k|ki|kib", 0x1p10},
+                                        {"m|mi|mib", 0x1p20}, {"g|gi|gib", 0x1p30},
+                                        {"t|ti|tib", 0x1p40}, {"kb", 1e3},
+                                        {"mb", 1e6},          {"gb", 1e9},
+                                        {"tb", 1e12},         {0}};
+    const char *start = tw_skip_blanks(*cursor), *at = start;
+    struct decimal decimal;
+    if (!number_follows(at))
+        return tw_fail(error, "expected a size such as 500M or 1.5 GiB");
+    if (scan_decimal(&at, &decimal, error) != 0)
+        return -1;
+    double unit = take_unit(&at, units), value = value_of(&decimal) * fmax(1, unit);
+    if (unit > 1 ? decimal.grouped_by_commas : decimal.point_may_group)
+        return refuse_ambiguous(start, error);
+    if (value > LARGEST_NUMBER)
+        return tw_fail(error, "the size is above the limit of 1,000 TB");
+    if (unit <= 1 && value != floor(value))
+        return tw_fail(error, "'%.*s' is no whole number of bytes; give a unit such as M or G",
+                       (int)(at - start), start);
+    *bytes = round(value);
+    *has_unit = unit > 0;
+    *cursor = at;
+    return 0;
+}
+
 double tw_time_unit_scan(const char **cursor)
 {
-    static const struct {
-        const char *names;
-        double seconds;
-    } units[] = {
+    static const struct unit units[] = {
         {"ms|msec|millisecond|milliseconds", 0.001},
         {"s|sec|secs|second|seconds", 1},
         {"m|min|mins|minute|minutes", 60},
         {"h|hr|hrs|hour|hours", 3600},
         {"d|day|days", 86400},
         {"w|week|weeks", 7 * 86400},
+        {0},
     };
-    for (size_t i = 0; i < sizeof units / sizeof *units; i++)
-        if (tw_take_word(cursor, units[i].names))
-            return units[i].seconds;
-    return 0;
+    return take_unit(cursor, units);
 }
 
-int tw_duration_parse(const char *text, double *seconds, struct tw_error *error)
+static int refuse_duration(const char *text, struct tw_error *error)
+{
+    return tw_fail(error, "'%.40s' is not a duration such as 30s, 5 min or 1h30m", text);
+}
+
+int tw_duration_scan(const char **cursor, double *seconds, struct tw_error *error)
 {
     double total = 0, previous_unit = INFINITY;
-    const char *at = tw_skip_blanks(text);
-    do {
-        const char *start = at;
+    const char *text = *cursor, *at = text;
+    if (!number_follows(at))
+        return refuse_duration(text, error);
+    while (number_follows(at)) {
+        const char *start = at = tw_skip_blanks(at);
         struct decimal decimal;
-        if (strspn(at, DIGITS ".") == 0)
-            return tw_fail(error, "'%.40s' is not a duration such as 30s, 5 min or 1h30m", text);
         if (scan_decimal(&at, &decimal, error) != 0)
             return -1;
         if (decimal.point_may_group)
             return refuse_ambiguous(start, error);
         double value = value_of(&decimal), unit = tw_time_unit_scan(&at);
-        if (unit == 0 && (value != 0 || *tw_skip_blanks(at)))
+        if (unit == 0 && (value != 0 || number_follows(at)))
             return tw_fail(error, "'%.40s' needs a unit of s, min, h or d, as in 30s or 5 min",
                            text);
         if (unit >= previous_unit)
@@ -167,10 +212,22 @@ int tw_duration_parse(const char *text, double *seconds, struct tw_error *error)
                            text);
         total += value * unit;
         previous_unit = unit;
-        at = tw_skip_blanks(at);
-    } while (*at);
+    }
     if (total > LONGEST_SECONDS)
         return tw_fail(error, "'%.40s' is above the limit of 3650 days", text);
+    *seconds = total;
+    *cursor = at;
+    return 0;
+}
+
+int tw_duration_parse(const char *text, double *seconds, struct tw_error *error)
+{
+    const char *at = text;
+    double total = 0;
+    if (tw_duration_scan(&at, &total, error) != 0)
+        return -1;
+    if (*tw_skip_blanks(at))
+        return refuse_duration(text, error);
     *seconds = total;
     return 0;
 }

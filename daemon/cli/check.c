@@ -1,3 +1,4 @@
+#include <math.h>
 #include <string.h>
 
 #include "alerts/judge_document.h"
@@ -128,15 +129,30 @@ static struct tw_phrase critical_range(const struct tw_rule *rule)
     }
 }
 
+/* U is a plugin's word for a value that cannot be given, such as endless time. */
+static struct tw_phrase performance_value(const struct survey *survey)
+{
+    static const struct {
+        int places;
+        const char *sign;
+    } units[] = {[TW_UNIT_COUNT] = {0, ""},
+                 [TW_UNIT_PER_MINUTE] = {2, ""},
+                 [TW_UNIT_BYTES] = {0, "B"},
+                 [TW_UNIT_SECONDS] = {0, "s"}};
+    enum tw_unit unit = tw_metrics[survey->rule.metric].unit;
+    if (!isfinite(survey->worst.value) || (unit == TW_UNIT_SECONDS && !survey->worst_job.text[0]))
+        return tw_text_phrase("U");
+    return tw_text_phrase("%.*f%s", units[unit].places, survey->worst.value, units[unit].sign);
+}
+
 static int conclude(const struct survey *survey)
 {
     const struct tw_rule *rule = &survey->rule;
     struct tw_phrase jobs = tw_text_plural(survey->running, "running job");
-    struct tw_phrase performance =
-        tw_text_phrase("%s_%s=%.*f;;%s jobs=%lld;;;0 live=%lld;;;0", tw_scope_names[rule->scope],
-                       tw_metric_names[rule->metric], rule->metric == TW_METRIC_GROWTH ? 2 : 0,
-                       survey->worst.value, critical_range(rule).text, (long long)survey->running,
-                       (long long)survey->live);
+    struct tw_phrase performance = tw_text_phrase(
+        "%s_%s=%s;;%s jobs=%lld;;;0 live=%lld;;;0", tw_scope_names[rule->scope],
+        tw_metrics[rule->metric].name, performance_value(survey).text, critical_range(rule).text,
+        (long long)survey->running, (long long)survey->live);
     if (survey->holding > 0)
         return answer(CRITICAL,
                       tw_text_phrase("'%s' holds for %lld of %s; %s: %s", rule->text,
@@ -174,13 +190,16 @@ const struct tw_command tw_check_command = {
     .name = "check",
     .operands = "RULE",
     .summary = "Judge the running jobs by a rule, as a Nagios plugin",
-    .details = "RULE is [KIND] leak, or [KIND] [job|rank|site] METRIC OP NUMBER. METRIC is live,\n"
-               "peak, growth, findings or alerts. KIND is a kind of handle, such as communicator,\n"
-               "or any; without it, the rule is about datatypes. The exit status is 0 if the rule\n"
-               "holds for no running job, 2 if it holds for one, and 3 if that cannot be told.\n\n"
-               "Examples:\n"
-               "  typewatch check 'any leak'\n"
-               "  typewatch check 'rank communicator live > 1500'\n",
+    .details =
+        "RULE is [KIND] leak, or [KIND] [job|rank|site] METRIC OP AMOUNT. METRIC is live,\n"
+        "peak, growth, findings, alerts, bytes, rss or left. KIND is a kind of handle, such\n"
+        "as communicator, or any. Without it the rule is about datatypes, but rss is about\n"
+        "whole processes, and left about every limit. The exit status is 0 if the rule\n"
+        "holds for no running job, 2 if it holds for one, and 3 if that cannot be told.\n\n"
+        "Examples:\n"
+        "  typewatch check 'any leak'\n"
+        "  typewatch check 'left < 1h'\n"
+        "  typewatch check 'rank communicator live > 1500'\n",
     .min_operands = 1,
     .max_operands = 1,
     .usage_status = UNKNOWN,

@@ -1,8 +1,9 @@
-/* Stored reports: whatever is accepted must survive merging and every text view, and nothing that a
- * terminal obeys may come out. A NUL byte separates the documents of several nodes. */
+/* Stored reports: whatever is accepted must survive merging, rules and every text view, and nothing
+ * that a terminal obeys may come out. A NUL byte separates the documents of several nodes. */
 #include <stdlib.h>
 #include <string.h>
 
+#include "alerts/judge_document.h"
 #include "document/document.h"
 #include "merge/merge.h"
 #include "merge/summary.h"
@@ -29,6 +30,20 @@ static void write_views(json_object *job)
     json_object_put(jobs);
 }
 
+static void judge(const json_object *job)
+{
+    static const char *const texts[] = {"rank any bytes > 1k", "rank rss > 1k", "left < 1h",
+                                        "any alerts > 0"};
+    struct tw_rule rule;
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
+        if (tw_rule_parse(texts[i], &rule, NULL) != 0)
+            abort();
+        struct tw_judgement judgement = tw_rule_judge(&rule, job);
+        if (judgement.holds && *judgement.doubt.text)
+            abort();
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct tw_merge *merge = &(struct tw_merge){0};
@@ -46,6 +61,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!job)
         return 0;
     write_views(job);
+    judge(job);
     json_object_put(tw_summary_of_node(job));
     json_object_put(tw_summary(job, TW_EXTENT_CUT));
     json_object_put(job);

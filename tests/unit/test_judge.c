@@ -1,9 +1,12 @@
 /* The life of an alert: rules, ignores, endings, restarts, and what `run` passes on. */
+#include <math.h>
+
 #include "alerts/judge_document.h"
 #include "document/restore.h"
 #include "document/resume.h"
 #include "notify/alert_dedup.h"
 #include "rules/rule.h"
+#include "store/file.h"
 #include "views/text_words.h"
 #include "virtual_job.h"
 
@@ -314,6 +317,196 @@ static void any_has_an_alert_for_each_kind_across_a_restart(void **state)
     expect_field("handle", "info");
 }
 
+static struct tw_rank *rank_at(int number)
+{
+    return run->job->ranks.items[number];
+}
+
+static void set_size(int rank, int site, uint32_t bytes)
+{
+    ((struct tw_tally *)rank_at(rank)->tallies.items[site])->bytes_each = bytes;
+}
+
+static void bytes_go_by_size_and_leave_ignored_sites_out(void **state)
+{
+    (void)state;
+    set_size(0, 0, 100);
+    set_size(1, 1, 30 << 20);
+    set_live(run, 0, 0, 2000);
+    set_live(run, 1, 1, 3);
+    set_rules("rank any bytes > 50M", "site_1");
+    tick(run, 1);
+    expect_alerts(0, 0);
+    assert_false(judge_document("bytes > 1M").holds || judge_document("site bytes > 1M").holds);
+    set_rules("rank any bytes > 50M", NULL);
+    tick(run, 1);
+    expect_alerts(1, 0);
+    expect_field("summary",
+                 "rank 1 has about 90 MiB in live datatypes, most from site_1 (app.c:101)");
+    assert_int_equal(tw_json_int(run->last, "value"), 90 << 20);
+    assert_string_equal(judge_document("site bytes >= 90 MiB").words.text,
+                        "about 90 MiB in live datatypes from site_1 (app.c:101)");
+    assert_false(judge_document("info bytes > 0").holds);
+}
+
+static void a_released_document_leaves_bytes_and_left_in_doubt(void **state)
+{
+    (void)state;
+    json_object *document =
+        tw_report_read(NULL, TW_TESTS_DIR "/fixtures/schema-1-nodes/report-1.json", NULL);
+    const char *texts[] = {"bytes < 1G", "any bytes > 0", "left < 1h", "rss > 1k"};
+    for (size_t i = 0; i < 4; i++) {
+        struct tw_rule rule;
+        assert_int_equal(tw_rule_parse(texts[i], &rule, NULL), 0);
+        struct tw_judgement judgement = tw_rule_judge(&rule, document);
+        assert_int_equal(judgement.holds, rule.metric == TW_METRIC_RSS);
+        assert_int_equal(strstr(judgement.doubt.text, "older typewatch") != NULL, !judgement.holds);
+    }
+    json_object_put(document);
+}
+
+static void an_alert_on_resident_memory_is_no_kinds(void **state)
+{
+    (void)state;
+    run->job->watched = TW_KIND_BIT(TW_KIND_INFO) | TW_KIND_BIT(TW_KIND_DATATYPE);
+    set_live(run, 1, 0, 5);
+    set_rules("rank rss < 1M", NULL);
+    tick(run, 1);
+    assert_string_equal(judge_document("rss < 1M").doubt.text, "its resident memory is not known");
+    rank_at(0)->rss_bytes = 300 << 20;
+    rank_at(1)->rss_bytes = 800 << 20;
+    set_rules("rank rss > 500M", NULL);
+    tick(run, 1);
+    expect_alerts(1, 0);
+    expect_field("summary", "rank 1 has 800.0 MiB of resident memory");
+    assert_null(tw_json_get(run->last, "handle"));
+    assert_true(judge_document("rss > 1G").holds && !judge_document("rank rss > 1G").holds);
+    assert_false(judge_document("alerts > 0").holds || judge_document("rank alerts > 0").holds);
+    assert_string_equal(judge_document("any alerts > 0").words.text, "1 alert about memory");
+    restart("rank rss > 500M");
+    pass_seconds(run, 100);
+    expect_alerts(0, 0);
+    end_rank(run, 1);
+    pass_seconds(run, 30);
+    expect_alerts(0, 1);
+    assert_false(judge_document("rank rss > 500M").holds);
+}
+
+/* Rank 1 leaks 5 a second there, of the 2,046 communicators that it may have. */
+static void use_up_communicators(int site, int seconds)
+{
+    const struct tw_tally *tally = rank_at(1)->tallies.items[site];
+    run->job->kinds[TW_KIND_COMMUNICATOR].limit = 2046;
+    while (seconds-- > 0) {
+        set_live(run, 1, site, tw_counts_live(tally->usage.counts) + 5);
+        tick(run, 1);
+    }
+}
+
+static void silence_leaks(const char *rule)
+{
+    tw_judge_set_daemon_rules(run->judge,
+                              &(struct tw_list){(void *[]){"leak off", (void *)rule}, 2, 2}, NULL);
+}
+
+static void left_has_one_alert_for_a_limit_and_names_its_site(void **state)
+{
+    (void)state;
+    int windows = add_site(run, TW_CALL_Win_create);
+    silence_leaks("left < 5m");
+    use_up_communicators(windows, 90);
+    expect_alerts(0, 0);
+    use_up_communicators(windows, 40);
+    expect_alerts(1, 0);
+    expect_field("handle", "window");
+    expect_field("resource", "communicators");
+    expect_field("level", "critical");
+    expect_field("rank_ranges", "1");
+    assert_in_range(tw_json_int(run->last, "value"), 290, 300);
+    assert_in_range(tw_json_double(run->last, "seconds_left"), 290, 300);
+    assert_string_equal(judge_document("left < 5m").words.text,
+                        "about 4.7 min left, with 650 of 2,046 communicators in use and rising, "
+                        "from site_2 (app.c:102)");
+    assert_true(judge_document("file left < 5m").holds);
+    assert_false(judge_document("datatype left < 5m").holds || judge_document("left < 4m").holds ||
+                 judge_document("alerts > 0").holds);
+}
+
+static void left_is_endless_if_the_time_limit_comes_first_and_none_at_the_limit(void **state)
+{
+    (void)state;
+    int site = add_site(run, TW_CALL_Comm_dup);
+    silence_leaks("communicator left < 1h");
+    run->job->time_limit = EPOCH + 200;
+    use_up_communicators(site, 90);
+    expect_alerts(0, 0);
+    assert_true(isinf(judge_document("left < 1h").value));
+    set_live(run, 1, site, rank_at(1)->refused_at[TW_KIND_COMMUNICATOR] = 2046);
+    end_rank(run, 0);
+    end_rank(run, 1);
+    end_job(run);
+    expect_alerts(1, 1);
+    assert_string_equal(judge_document("left <= 0").words.text,
+                        "the limit was reached with 2,046 of 2,046 communicators in use, most from "
+                        "site_2 (app.c:102)");
+}
+
+static void left_is_in_doubt_when_what_grows_has_no_known_limit(void **state)
+{
+    (void)state;
+    int site = add_site(run, TW_CALL_Comm_dup);
+    set_live(run, 0, site, 1);
+    tick(run, 1);
+    assert_string_equal(judge_document("left < 1h").doubt.text, "");
+    leak(0, site, 60);
+    assert_string_equal(judge_document("left < 1h").doubt.text,
+                        "its use of communicators grows, and the limit is not known");
+}
+
+/* Rank 0 takes 1 MiB a second of 1 GiB: for a datatype at site 0, or for none of ours. */
+static void use_up_memory(bool by_datatypes, int seconds)
+{
+    struct tw_rank *rank = rank_at(0);
+    set_size(0, 0, 1 << 20);
+    while (seconds-- > 0) {
+        rank->rss_bytes += 1 << 20;
+        rank->memory = rank_at(1)->memory = (struct tw_memory){1 << 30, rank->rss_bytes, 7, true};
+        if (by_datatypes)
+            set_live(run, 0, 0, tw_counts_live(rank->figures[TW_KIND_DATATYPE].counts) + 1);
+        tick(run, 1);
+    }
+}
+
+static void left_covers_memory_whoever_is_to_blame(void **state)
+{
+    (void)state;
+    silence_leaks("left < 1h");
+    use_up_memory(false, 60);
+    expect_alerts(1, 0);
+    assert_null(tw_json_get(run->last, "handle"));
+    expect_field("resource", "memory");
+    expect_field("level", "warning");
+    assert_non_null(strstr(tw_json_text(run->last, "summary"), "handles do not explain"));
+    assert_false(judge_document("datatype left < 1h").holds || judge_document("alerts > 0").holds);
+    use_up_memory(true, 120);
+    expect_alerts(2, 0);
+    expect_field("id", "a1");
+    expect_field("level", "critical");
+    expect_field("site_id", site_at(run, 0)->id);
+    assert_true(judge_document("datatype left < 1h").holds);
+}
+
+static void left_does_not_fire_again_after_a_restart(void **state)
+{
+    (void)state;
+    set_rules("left < 1h", NULL);
+    use_up_memory(false, 60);
+    expect_alerts(1, 0);
+    restart("left < 1h");
+    use_up_memory(false, 120);
+    expect_alerts(0, 0);
+}
+
 static void a_kind_that_is_not_watched_is_not_zero(void **state)
 {
     (void)state;
@@ -450,6 +643,14 @@ int main(void)
         TEST(a_job_that_reopens_does_not_fire_again),
         TEST(a_restart_does_not_fire_again),
         TEST(any_has_an_alert_for_each_kind_across_a_restart),
+        TEST(bytes_go_by_size_and_leave_ignored_sites_out),
+        TEST(a_released_document_leaves_bytes_and_left_in_doubt),
+        TEST(an_alert_on_resident_memory_is_no_kinds),
+        TEST(left_has_one_alert_for_a_limit_and_names_its_site),
+        TEST(left_is_endless_if_the_time_limit_comes_first_and_none_at_the_limit),
+        TEST(left_is_in_doubt_when_what_grows_has_no_known_limit),
+        TEST(left_covers_memory_whoever_is_to_blame),
+        TEST(left_does_not_fire_again_after_a_restart),
         TEST(a_kind_that_is_not_watched_is_not_zero),
         TEST(only_a_named_kind_is_in_doubt_when_it_is_undercounted),
         TEST(the_nearest_word_on_a_leak_decides),
