@@ -15,6 +15,7 @@ static struct {
     size_t sent;                 /* bytes of the journal */
     bool open;                   /* a batch is under way */
     struct tw_changing *changed; /* what it has still to send */
+    uint64_t most_bytes;         /* of resident memory that has been sent */
 } batch;
 
 void tw_batch_rewind(void)
@@ -28,16 +29,21 @@ static uint64_t resident_bytes(void)
     return tw_proc_stat_at("/proc/thread-self/stat").resident_pages * (uint64_t)getpagesize();
 }
 
-/* Memory changes without any MPI call. It is looked at only after a rest, so that it makes at most
- * one batch a second; and not in a finalized rank, which would have to connect again. */
+/* Memory changes without any MPI call. A new high is news at once, which keeps a rise even for the
+ * forecast. Ups and downs wait for a rest, and so make at most one batch a second. A finalized rank
+ * has no such news, since it would have to connect again. */
 static void notice_memory(void)
 {
     tw_lock();
-    bool is_due = tw_journal.reader_asleep && tw_journal.process->phase == TW_PHASE_ACTIVE;
+    bool is_active = tw_journal.process->phase == TW_PHASE_ACTIVE;
+    bool has_rested = tw_journal.reader_asleep, has_news = tw_journal.changed;
     uint64_t sent = tw_journal.process->rss_bytes;
     tw_unlock();
-    uint64_t bytes = is_due ? resident_bytes() : 0;
-    if (!bytes || (bytes < sent + NOTICEABLE_BYTES && sent < bytes + NOTICEABLE_BYTES))
+    batch.most_bytes = sent > batch.most_bytes ? sent : batch.most_bytes;
+    uint64_t bytes = is_active && !has_news ? resident_bytes() : 0;
+    bool has_moved =
+        bytes >= sent + NOTICEABLE_BYTES || (bytes && sent >= bytes + NOTICEABLE_BYTES);
+    if (!has_moved || (!has_rested && bytes < batch.most_bytes + NOTICEABLE_BYTES))
         return;
     tw_lock();
     tw_journal.process_changed = true;
