@@ -2,6 +2,7 @@
 import json
 import re
 import struct
+import time
 
 import jsonschema
 import pytest
@@ -165,7 +166,7 @@ def test_a_limit_that_is_not_known_has_no_series(box):
         assert [name for name in scrape(box) if 'resource="communicators"' in name] == []
 
 
-def test_of_jobs_with_a_forecast_only_the_one_that_will_die_pages(box):
+def test_a_job_that_will_die_pages_and_one_whose_time_limit_comes_first_does_not(box):
     def launch(job, order, **env):
         box.spawn([TYPEWATCH, "run", "--", *MPICH.launch(1, program, 600, order)],
                   env={"TYPEWATCH_JOB": job, **env})
@@ -173,30 +174,33 @@ def test_of_jobs_with_a_forecast_only_the_one_that_will_die_pages(box):
     def all_are_judged():
         series = scrape(box)
         levels = select(series, "handles_alert_level", "job_id", rule="communicator leak")
-        return levels == {"doomed": 2, "slow": 1} and series
+        used = select(series, "job_limit_used", "job_id", resource="communicators")
+        return levels == {"doomed": 2, "short": 1} and used["short"] > 2046 / 8 and series
 
     program = box.build("handles.c")
     box.serve()
-    launch("slow", "leak:communicator:2")
-    launch("doomed", "leak:communicator:20")
+    # It would run out after 102 s.
+    launch("short", "leak:communicator:20", SLURM_JOB_ID=7,
+           SLURM_JOB_END_TIME=int(time.time()) + 90)
+    launch("doomed", "leak:communicator:30")
     series = wait_for(all_are_judged, "a warning and a critical alert")
     left, level, used = (select(series, f"job_{name}", "job_id", resource="communicators")
                          for name in ("seconds_left", "limit_level", "limit_used"))
-    assert level == {"doomed": 2, "slow": 1}
+    assert level == {"doomed": 2, "short": 1}
     assert select(series, "handles_alert_firing", "job_id", rule="communicator leak") == {
-        "doomed": 1, "slow": 1}
+        "doomed": 1, "short": 1}
     # A busy machine slows a leak, so only the bound is certain.
-    assert left["slow"] > left["doomed"] > (2046 - used["doomed"]) / 20 / 2
+    assert left["short"] > left["doomed"] > (2046 - used["doomed"]) / 30 / 2
     line = marked_line("handles.c", "MPI_Comm_dup")
     assert select(series, "job_limit_site_info", "location", resource="communicators",
                   job_id="doomed", call="MPI_Comm_dup") == {f"make (handles.c:{line})": 1}
     assert fired_alerts(box, ROOT / "deploy/prometheus", series) == [
-        ("TypewatchJobLeaksHandles", "doomed"), ("TypewatchJobLeaksHandles", "slow"),
+        ("TypewatchJobLeaksHandles", "doomed"), ("TypewatchJobLeaksHandles", "short"),
         ("TypewatchJobRunsOut", "doomed")]
 
     rows = {job["id"]: job for job in box.api("jobs")["jobs"]}
     assert {name: (job["condition"], job["headline"]["level"]) for name, job in rows.items()} == {
-        "doomed": ("running-out", "critical"), "slow": ("leaking", "warning")}
+        "doomed": ("running-out", "critical"), "short": ("leaking", "warning")}
     assert all(job["bytes"] > 0 and job["headline"]["seconds_left"] > 0 for job in rows.values())
     for route, schema in {"jobs": "JobPage", "jobs/doomed": "Job", "alerts": "Alerts"}.items():
         assert_is_described(box, route, schema)
@@ -204,4 +208,4 @@ def test_of_jobs_with_a_forecast_only_the_one_that_will_die_pages(box):
     (recipe,) = [block for block in blocks if "seconds_left" in block]
     done = box.execute(["bash", "-euo", "pipefail", "-c", blocks[0] + recipe])
     assert re.findall(r"^(\w+)\t(\w+)\tcommunicators\t\d+ min$", done.stdout, re.M) == [
-        ("doomed", "critical"), ("slow", "warning")], done
+        ("doomed", "critical"), ("short", "warning")], done
