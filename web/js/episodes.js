@@ -2,11 +2,18 @@
 /** @import { Alert } from './types.js' */
 import { toSeconds } from './format.js';
 
-/** @typedef {Alert & {otherNodes: number}} Episode as it was on the first node to fire */
+/** @typedef {Alert & {otherNodes: number}} Episode as it is on the node that is worst off, or
+ *   else fired first */
 
 /** An alert from before there were kinds names none. @param {Alert} alert */
 export function alertKind(alert) {
   return alert.handle ?? 'datatype';
+}
+
+/** @param {Alert} one @param {Alert} other */
+function isWorseOff(one, other) {
+  if (one.level !== other.level) return one.level === 'critical';
+  return (one.seconds_left ?? Infinity) < (other.seconds_left ?? Infinity);
 }
 
 /** Oldest first. @param {Alert[]} alerts @returns {Episode[]} */
@@ -20,8 +27,8 @@ export function alertEpisodes(alerts) {
     const repeat = (repeats.get(trouble + alert.host) ?? 0) + 1;
     repeats.set(trouble + alert.host, repeat);
     const known = episodes.get(trouble + repeat);
-    if (known) known.otherNodes++;
-    else episodes.set(trouble + repeat, { ...alert, otherNodes: 0 });
+    episodes.set(trouble + repeat, { ...(known && !isWorseOff(alert, known) ? known : alert),
+      started: (known ?? alert).started, otherNodes: known ? known.otherNodes + 1 : 0 });
   }
   return [...episodes.values()];
 }

@@ -62,6 +62,37 @@ export function formatSpan(seconds) {
   return parts.slice(first).slice(0, 2).filter((part, i) => i === 0 || part[0] !== '0').join(' ');
 }
 
+/**
+ * An estimate to two digits, as in daemon/base/phrase.c.
+ * @param {number} amount
+ * @param {[string, number, number][]} units each with its size, and how many of it are too many
+ */
+function aboutAmount(amount, units) {
+  const [name, size] = units.find(([, one, most]) => amount < most * one) ?? units[0];
+  const count = Math.max(0, amount) / size;
+  const digits = Math.floor(Math.log10(Math.max(count, 1)));
+  const step = count < 10 && size === 1 ? 1 : 10 ** (digits - 1);
+  return `about ${Number((Math.round(count / step) * step).toPrecision(15))} ${name}`;
+}
+
+/** Like "about 3.5 h". @param {number} seconds */
+export function aboutSpan(seconds) {
+  return aboutAmount(seconds, [['s', 1, 99.5], ['min', 60, 99.5], ['h', 3600, 48],
+    ['days', 86400, 730], ['years', 31557600, Infinity]]);
+}
+
+/** Like "about 410 MiB". @param {number} bytes */
+export function aboutBytes(bytes) {
+  return aboutAmount(bytes, [['B', 1, 995], ['KiB', 2 ** 10, 995], ['MiB', 2 ** 20, 995],
+    ['GiB', 2 ** 30, 995], ['TiB', 2 ** 40, Infinity]]);
+}
+
+/** What handles hold; null if that is nothing, or was not estimated.
+ * @param {number | null | undefined} bytes */
+export function sizeWords(bytes) {
+  return bytes ? aboutBytes(bytes) : null;
+}
+
 /** A time on a processor's scale, like "312 ns". @param {number} seconds */
 export function formatCost(seconds) {
   if (!(seconds > 0)) return '–';
@@ -97,6 +128,19 @@ export function formatDay(seconds) {
 /** @param {number} seconds */
 export function formatMoment(seconds) {
   return `${formatDay(seconds)}, ${formatClock(seconds)}`;
+}
+
+/**
+ * Like "around 14:20": the further ahead, the coarser. Null where a date would need its year.
+ * @param {number} now @param {number} ahead in seconds
+ */
+export function aboutMoment(now, ahead) {
+  if (ahead > 300 * 86400) return null;
+  const step = ahead < 300 ? 5 : ahead < 7200 ? 60 : 600;
+  const time = Math.round((now + ahead) / step) * step;
+  if (ahead > 2 * 86400) return `around ${formatDay(time)}`;
+  const day = formatDay(time) === formatDay(now) ? '' : `${formatDay(time)}, `;
+  return `around ${day}${formatClock(time).slice(0, step < 60 ? 8 : 5)}`;
 }
 
 /** Like "rank 3" or "ranks 0-3, 8". @param {string} ranges */

@@ -1,12 +1,13 @@
 // The kinds of handle in a job: which it used, the worst first, and which one an address means.
 /** @import { Route } from './route.js' */
 /** @import { Block, Job, JobSummary, Kind, Limit, Site } from './types.js' */
+import { harmOf, isKeptOnce } from './harm.js';
 
-/** Of kinds in the same condition, those that run out soonest come first. */
+/** Of kinds that are equally bad, those that run out soonest come first. */
 export const KIND_NAMES = ['communicator', 'window', 'file', 'datatype', 'group', 'info', 'op',
   'errhandler', 'keyval'];
-const SHARE_COMMUNICATORS = ['communicator', 'window', 'file'];
-const WORST_FIRST = ['exhausted', 'leaking', 'misuse', 'holding', 'incomplete', 'other'];
+const WORST_FIRST = ['exhausted', 'running-out', 'leaking', 'misuse', 'holding', 'incomplete',
+  'other'];
 
 /** The top level of a job is its datatypes' block.
  * @param {JobSummary} job @returns {[string, Block][]} */
@@ -14,37 +15,19 @@ export function jobBlocks(job) {
   return [['datatype', job], ...Object.entries(job.handles ?? {})];
 }
 
-/** As `tw_figures_are_kept_once` in the daemon. @param {Site} site */
-export function isKeptOnce(site) {
-  return site.peak === 1 && site.counts.freed === 0 && !site.growing && !site.ignored;
-}
-
 /** @param {Site[]} sites */
 export function liveAt(sites) {
   return sites.reduce((sum, site) => sum + site.counts.live, 0);
-}
-
-/** @param {Limit} limit */
-export function isMuchUsed(limit) {
-  return limit.reached || limit.used >= limit.limit / 100;
-}
-
-/** The limits that a kind counts toward and that are worth knowing, nearest first.
- * @param {Job} job @param {string} name */
-function notableLimits(job, name) {
-  const share = (/** @type {Limit} */ limit) => Number(limit.reached) + limit.used / limit.limit;
-  return job.limits.filter((limit) => (limit.resource === 'communicators'
-    ? SHARE_COMMUNICATORS.includes(name) && (job.state === 'running' || share(limit) > 0)
-    : limit.resource === `${name}s` && isMuchUsed(limit)))
-    .sort((a, b) => share(b) - share(a));
 }
 
 /** In the words of a job's `condition`. @param {Job} job @param {Omit<Kind, 'condition'>} kind */
 function kindCondition(job, kind) {
   const holds = (/** @type {Limit} */ limit) =>
     (limit.handle ? limit.handle === kind.name : limit.resource === `${kind.name}s`);
-  if (job.limits.some((limit) => limit.reached && holds(limit))) return 'exhausted';
-  if (kind.verdict === 'growing') return 'leaking';
+  const own = job.limits.filter(holds);
+  if (own.some((limit) => limit.reached)) return 'exhausted';
+  if (own.some((limit) => limit.level === 'critical')) return 'running-out';
+  if (kind.growing) return 'leaking';
   if (kind.misuse_count > 0) return 'misuse';
   if (kind.verdict === 'unseen') return 'unseen';
   if (kind.gaps.length > 0) return 'incomplete';
@@ -55,7 +38,8 @@ function kindCondition(job, kind) {
 /** @param {Job} job @param {string} name @param {Block} block @returns {Kind} */
 function describeKind(job, name, block) {
   const kind = { .../** @type {Kind} */ (block), name, noun: name,
-    limits: notableLimits(job, name), gaps: block === job ? [] : block.incomplete_reasons };
+    growing: block.verdict === 'growing', bytes: block === job ? job.datatype_bytes : block.bytes,
+    gaps: block === job ? [] : block.incomplete_reasons };
   return { ...kind, condition: kindCondition(job, kind) };
 }
 
@@ -77,6 +61,11 @@ function kindPlace(job, kind) {
     && (job.state !== 'running' || counts.freed <= counts.live)) ? 'holding' : 'other');
 }
 
+/** @param {Job} job @param {Kind} kind */
+function kindHarm(job, kind) {
+  return WORST_FIRST[kindPlace(job, kind)] === 'other' ? 0 : harmOf(kind, kind.name);
+}
+
 /** @param {Block} block */
 export function wasUsed(block) {
   return block.counts.created > 0 || block.finding_count > 0;
@@ -86,7 +75,7 @@ export function wasUsed(block) {
 export function jobKinds(job) {
   return jobBlocks(job).map(([name, block]) => describeKind(job, name, block))
     .filter((kind) => wasUsed(kind) || kind.gaps.length > 0)
-    .sort((a, b) => kindPlace(job, a) - kindPlace(job, b)
+    .sort((a, b) => kindPlace(job, a) - kindPlace(job, b) || kindHarm(job, b) - kindHarm(job, a)
       || KIND_NAMES.indexOf(a.name) - KIND_NAMES.indexOf(b.name));
 }
 

@@ -3,9 +3,41 @@
 import { toSeconds } from './format.js';
 
 /** @typedef {{time: number, live: number, low: number, high: number, bytes: number}} Point */
+/**
+ * `x` runs from 0 at a chart's left to 1 at its right, and `timeAt` is its inverse.
+ * @typedef {{x: (time: number) => number, timeAt: (x: number) => number, isSplit: boolean}}
+ *   TimeScale
+ */
 
 const TIME_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600,
   43200, 86400];
+// The least shares of a chart's width, which leave room for their labels on a phone.
+const PAST_ROOM = 0.3;
+const FUTURE_ROOM = 0.4;
+
+/** @param {number} start @param {number} end @returns {TimeScale} */
+export function evenScale(start, end) {
+  return { x: (time) => (time - start) / (end - start),
+    timeAt: (x) => start + x * (end - start), isSplit: false };
+}
+
+/**
+ * Two minutes beside three days would be too narrow to see, so each side of the present then gets
+ * a scale of its own.
+ * @param {number} start @param {number} now @param {number | null} ahead in seconds, if at all
+ * @returns {TimeScale}
+ */
+export function forecastScale(start, now, ahead) {
+  if (ahead === null) return evenScale(start, now);
+  const [past, future] = [evenScale(start, now), evenScale(now, now + Math.max(1, ahead))];
+  const even = (now - start) / (now - start + ahead);
+  const split = Math.max(PAST_ROOM, Math.min(1 - FUTURE_ROOM, even));
+  return {
+    x: (time) => (time <= now ? past.x(time) * split : split + future.x(time) * (1 - split)),
+    timeAt: (x) => (x <= split ? past.timeAt(x / split) : future.timeAt((x - split) / (1 - split))),
+    isSplit: split !== even,
+  };
+}
 
 /**
  * On a steady rise or fall the extremes are only the two ends, and say nothing more than the line.

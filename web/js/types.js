@@ -4,25 +4,31 @@
 
 /**
  * @typedef {{created: number, committed: number, freed: number, live: number}} Counts
+ * @typedef {{counts: Counts, peak: number, growth_per_minute: number, growing: boolean,
+ *   ignored?: boolean, ignored_live?: number, bytes?: number | null,
+ *   ignored_bytes?: number | null}} Figures of a site, a rank or a kind
  * @typedef {{function: string | null, file: string | null, line: number | null,
  *   object: string | null, offset: string | null, user: boolean}} Frame
- * @typedef {{id: string, call: string, example: string | null, type_name: string | null,
- *   counts: Counts, peak: number, calls: number, seconds: number, growth_per_minute: number,
- *   growing: boolean, ignored: boolean, overflow: boolean, truncated: boolean,
+ * @typedef {Figures & {id: string, call: string, example: string | null, type_name: string | null,
+ *   calls: number, seconds: number, ignored: boolean, overflow: boolean, truncated: boolean,
  *   rank_ranges: string, trend?: number[], stack: Frame[], via: string | null}} Site
- * @typedef {{rank: number | null, host: string, pid: number, state: string, counts: Counts,
- *   peak: number, rss_bytes: number, growth_per_minute: number, growing: boolean}} Rank
+ * @typedef {Figures & {rank: number | null, host: string, pid: number, state: string,
+ *   rss_bytes: number}} Rank
  * @typedef {{host: string, state: string, updated: string, live: Record<string, number>,
  *   rank_ranges: string}} Host
  * @typedef {{kind: string, call: string, detail: string | null, count: number, rank_ranges: string,
  *   site_id: string | null, stack: Frame[], created_site_id: string | null,
  *   created_stack: Frame[] | null, freed_site_id: string | null,
  *   freed_stack: Frame[] | null}} Finding
- * @typedef {{resource: string, limit: number, used: number, rank: number | null, host: string,
- *   reached: boolean, handle: string | null}} Limit
+ * @typedef {{resource: string, limit: number | null, source: string | null, used: number,
+ *   rank: number | null, host: string, level: string, growth_per_minute: number | null,
+ *   seconds_left: number | null, after_time_limit: boolean, explained: boolean | null,
+ *   reached: boolean, handle: string | null,
+ *   series: {time: string, used: number}[] | null}} Limit
  * @typedef {{id: string, rule: string, state: string, host: string, started: string,
  *   ended: string | null, site_id: string | null, rank_ranges: string, live: number,
  *   growth_per_minute: number, rss_bytes: number, stack: Frame[] | null,
+ *   level?: string, bytes?: number | null, seconds_left?: number | null,
  *   handle?: string, text?: string, via?: string | null}} Alert
  * @typedef {{name: string, path: string[], entries: number, created: number, freed: number,
  *   net_live: number, seconds: number, unmatched_ends: number}} Region
@@ -43,6 +49,7 @@
  * @property {Counts} counts
  * @property {number} peak
  * @property {number} ignored_live
+ * @property {number | null} bytes at the top level, of all kinds
  * @property {number} growth_per_minute
  * @property {number} site_count
  * @property {number} finding_count
@@ -56,7 +63,7 @@
  * @property {string} noun what to call one of its handles
  * @property {string} condition
  * @property {string[]} gaps why this kind alone may be undercounted
- * @property {Limit[]} limits
+ * @property {boolean} growing
  *
  * @typedef {Block & Lists & KindFacts} Kind
  */
@@ -72,14 +79,17 @@
  * @property {string} state
  * @property {string} condition
  * @property {{level: string, text: string, handle: string | null, site_id: string | null,
- *   frame: Frame | null, via: string | null}} headline
+ *   frame: Frame | null, via: string | null, resource: string | null,
+ *   seconds_left: number | null}} headline
  * @property {number | null} exit_status
  * @property {boolean} complete
  * @property {string[]} notes
  * @property {string} started
  * @property {string} updated
  * @property {string | null} ended
+ * @property {string | null} time_limit
  * @property {number} rss_bytes
+ * @property {number | null} datatype_bytes
  * @property {string} missing_ranks
  * @property {number} rank_count
  * @property {Host[]} hosts

@@ -3,6 +3,7 @@
 /** @type {Record<string, {label: string, tone: string, icon: string}>} */
 const CONDITION_LOOKS = {
   exhausted: { label: 'Exhausted', tone: 'critical', icon: 'stop' },
+  'running-out': { label: 'Running out', tone: 'critical', icon: 'stop' },
   leaking: { label: 'Leaking', tone: 'bad', icon: 'rising' },
   died: { label: 'Died', tone: 'bad', icon: 'warning' },
   misuse: { label: 'Misuse', tone: 'warn', icon: 'warning' },

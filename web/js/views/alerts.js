@@ -1,13 +1,16 @@
-// The job's alerts, of every kind: those firing first, then the newest.
+// The job's alerts, of every kind: the critical ones, the rest of those firing, then the newest.
 /** @import { Episode } from '../episodes.js' */
 /** @import { Alert, Job, Page } from '../types.js' */
 import { h } from '../dom.js';
 import { alertEpisodes, alertKind } from '../episodes.js';
 import {
-  formatBytes, formatCount, formatMoment, formatRate, plural, spacedRanges, toSeconds,
+  aboutSpan, formatBytes, formatCount, formatMoment, formatRate, plural, sizeWords, spacedRanges,
+  toSeconds,
 } from '../format.js';
 import { routeLink } from '../route.js';
-import { badge, card, emptyNote, facts, moreRowsFooter, rowLimit, stackBlock } from './parts.js';
+import {
+  badge, card, emptyNote, facts, levelBadge, moreRowsFooter, rowLimit, stackBlock,
+} from './parts.js';
 
 /** @type {Record<string, {order: number, tone: string, icon: string, label: string}>} */
 const ALERT_LOOKS = {
@@ -21,20 +24,30 @@ function alertLook(alert) {
   return ALERT_LOOKS[alert.state] ?? ALERT_LOOKS.pending;
 }
 
+/** @param {Alert} alert */
+function alertPlace(alert) {
+  return alert.state === 'firing' && alert.level === 'critical' ? -1 : alertLook(alert).order;
+}
+
 /** @param {Job} job @param {Episode} alert */
 function alertEntry(job, alert) {
   const look = alertLook(alert);
   const handle = alertKind(alert);
+  const fires = alert.state === 'firing';
   return h('article.entry', { key: `${alert.host} ${alert.id}` },
     h('h3', null, badge(look.tone, look.icon, look.label), ' ', h('code', null, alert.rule), ' ',
+      fires && levelBadge(alert.level), ' ',
       alert.site_id && h('a', { href: routeLink({ job: job.id, handle, site: alert.site_id }) },
         'Open the site')),
     alert.text && h('p.sentence', null,
       alert.text.replace(/^[A-Z]+ [^:]*: /, '').replaceAll(' <- ', ' ← ')),
     facts([
+      ['Time left', fires && job.state === 'running' && alert.seconds_left != null
+        && aboutSpan(alert.seconds_left)],
       ['Started', formatMoment(toSeconds(alert.started))],
       ['Ended', alert.ended && formatMoment(toSeconds(alert.ended))],
       [`Live ${handle}s`, formatCount(alert.live)],
+      ['Size', sizeWords(alert.bytes)],
       ['Growth', formatRate(alert.growth_per_minute)],
       ['Memory', formatBytes(alert.rss_bytes)],
       ['Ranks', spacedRanges(alert.rank_ranges ?? '')],
@@ -48,8 +61,7 @@ function alertEntry(job, alert) {
 export function alertsView(page, job) {
   const episodes = alertEpisodes(job.alerts);
   const shown = episodes
-    .sort((a, b) => alertLook(a).order - alertLook(b).order
-      || toSeconds(b.started) - toSeconds(a.started))
+    .sort((a, b) => alertPlace(a) - alertPlace(b) || toSeconds(b.started) - toSeconds(a.started))
     .slice(0, rowLimit(page, 20));
   return card('Alerts', null,
     shown.length ? shown.map((alert) => alertEntry(job, alert))

@@ -3,16 +3,16 @@
 /** @import { Job, Page, Site } from '../types.js' */
 import { h } from '../dom.js';
 import {
-  formatCount, formatMoment, formatSpan, frameName, framePlace, fromLeadingFrame,
+  aboutSpan, formatCount, formatMoment, formatSpan, frameName, framePlace, fromLeadingFrame,
   plural, shorten, toSeconds,
 } from '../format.js';
 import { jobKinds } from '../kinds.js';
 import { routeLink } from '../route.js';
 import { verdictLook } from '../verdict.js';
-import { jobSeconds } from './jobs.js';
+import { jobSeconds, timeLeftWords } from './jobs.js';
 import { watchedWords } from './kinds.js';
 import { nodeAge } from './nodes.js';
-import { badge, icon, notice, stateBadge, viaLabel } from './parts.js';
+import { icon, levelBadge, notice, stateBadge, viaLabel } from './parts.js';
 
 const FRAMES_SHOWN = 3;
 
@@ -52,8 +52,11 @@ function culpritLine(site) {
 function jobLine(page, job) {
   const seconds = jobSeconds(page, job);
   const span = seconds < 1 ? 'less than a second' : formatSpan(seconds);
+  const allowed = job.state === 'running' ? toSeconds(job.time_limit) - page.feed.now() : 0;
+  const left = timeLeftWords(job);
   const items = [
     job.state === 'running' ? `for ${span}` : `after ${span}`,
+    allowed > 0 && `time limit in ${aboutSpan(allowed)}`,
     job.exit_status != null && `exit status ${job.exit_status}`,
     plural(job.rank_count, 'rank')
       + (job.hosts.length > 1 ? ` on ${plural(job.hosts.length, 'node')}` : ''),
@@ -64,7 +67,8 @@ function jobLine(page, job) {
     job.mpi && shorten(job.mpi.replace(/ Version:\s*/, ' '), 40),
   ];
   return h('ul.job-line', null,
-    job.headline.level === 'critical' && h('li', null, badge('critical', null, 'Critical')),
+    (job.headline.level === 'critical' || job.condition === 'leaking')
+      && h('li', null, levelBadge(job.headline.level, left ? `: ${left}` : '')),
     h('li', null, stateBadge(job.state), ' ', items[0]),
     items.slice(1).map((item) => item && h('li', null, item)),
     job.command.length > 0 && h('li', { title: job.command.join(' ') },

@@ -1,7 +1,9 @@
 // Running and past jobs, and what to do when there is none.
 /** @import { JobSummary, Page } from '../types.js' */
 import { h } from '../dom.js';
-import { formatCount, formatMoment, formatRate, formatSpan, plural, toSeconds } from '../format.js';
+import {
+  aboutSpan, formatCount, formatMoment, formatRate, formatSpan, plural, toSeconds,
+} from '../format.js';
 import { jobFigures } from '../kinds.js';
 import { routeLink } from '../route.js';
 import {
@@ -13,6 +15,16 @@ export function jobSeconds({ feed }, job) {
   const current = job.state === 'running' && !feed.trouble();
   const end = Math.max(current ? feed.now() : 0, toSeconds(job.ended ?? job.updated));
   return end - toSeconds(job.started);
+}
+
+/** The headline's forecast in short, if it has one. @param {JobSummary} job */
+export function timeLeftWords({ headline, limits }) {
+  if (headline.seconds_left == null) return null;
+  if (limits?.find((limit) => limit.resource === headline.resource)?.after_time_limit) {
+    return 'the time limit comes first';
+  }
+  const doubt = headline.level === 'critical' ? '' : ' at this rate';
+  return `${aboutSpan(headline.seconds_left)} left${doubt}`;
 }
 
 /** @param {Page} page */
@@ -35,6 +47,13 @@ function jobCell(job) {
 }
 
 /** @param {JobSummary} job */
+function verdictCell(job) {
+  const left = timeLeftWords(job);
+  return [verdictBadge(job), ' ',
+    left && h('div.subline', { class: job.headline.level === 'critical' && 'hot' }, left)];
+}
+
+/** @param {JobSummary} job */
 function liveCell(job) {
   const { live, noun, otherLive } = jobFigures(job);
   return [h('span.lead', null, formatCount(live)), ' ', live > 0
@@ -52,7 +71,7 @@ function growthCell(job) {
 function jobTable(page, jobs) {
   return table([
     { head: 'Job', class: 'grow', cell: jobCell },
-    { head: 'Verdict', class: 'status', cell: verdictBadge },
+    { head: 'Verdict', class: 'status', cell: verdictCell },
     { head: 'State', class: 'status wide', cell: (job) => stateBadge(job.state) },
     { head: 'Live', class: 'number held', cell: liveCell },
     { head: 'Growth', class: 'number wide', cell: growthCell },
@@ -71,7 +90,9 @@ let lastJobList;
 export function jobsView(page) {
   const list = lastJobList = page.feed.jobs(rowLimit(page, 50)) ?? lastJobList;
   if (list?.jobs.length === 0) return welcomeView(page);
-  const running = list?.jobs.filter((job) => job.state === 'running') ?? [];
+  const isCritical = (/** @type {JobSummary} */ job) => Number(job.headline.level === 'critical');
+  const running = (list?.jobs ?? []).filter((job) => job.state === 'running')
+    .sort((a, b) => isCritical(b) - isCritical(a));
   const past = list?.jobs.filter((job) => job.state !== 'running') ?? [];
   return [
     h('h1.page-title', null, 'Jobs'),

@@ -1,12 +1,13 @@
 // The kinds that a job used, side by side, as the way from the headline to one of them.
 /** @import { Content } from '../dom.js' */
-/** @import { Job, Kind, Limit, Page } from '../types.js' */
+/** @import { Job, Kind, Page } from '../types.js' */
 import { h } from '../dom.js';
-import { capitalized, formatCount, formatRate, listInWords, plural } from '../format.js';
-import { KIND_NAMES, isAllKeptOnce, isMuchUsed, wasUsed } from '../kinds.js';
+import { capitalized, formatCount, formatRate, listInWords, plural, sizeWords } from '../format.js';
+import { KIND_NAMES, isAllKeptOnce, wasUsed } from '../kinds.js';
+import { countsToward, isMuchUsed, limitShare, limitUse } from '../limits.js';
 import { routeLink } from '../route.js';
 import { verdictLook } from '../verdict.js';
-import { card, emptyNote, meter, notice, verdictBadge } from './parts.js';
+import { card, emptyNote, notice, verdictBadge } from './parts.js';
 
 /**
  * It keeps the view and how that is set, but nothing that was picked from the other kind's lists.
@@ -18,22 +19,19 @@ function kindLinkProps({ route }, job, kind, current) {
     href: routeLink({ job: job.id, handle: kind.name, view, range, measure, weight }) };
 }
 
-/** @param {Limit} limit */
-function limitUse(limit) {
-  return `${formatCount(limit.used)} of ${formatCount(limit.limit)}`;
-}
-
 /** A limit that kinds share is shown once, unless another of them is using it up.
- * @param {Kind} kind */
-function tileContent(kind) {
-  const rises = kind.verdict === 'growing';
-  const limit = kind.limits.filter(isMuchUsed).find((one) =>
-    one.resource === `${kind.name}s` || rises || kind.condition === 'exhausted');
+ * @param {Job} job @param {Kind} kind */
+function tileContent(job, kind) {
+  const rises = kind.growing;
+  const [limit] = job.limits.filter((one) => countsToward(one, kind.name) && isMuchUsed(one)
+    && (one.resource === `${kind.name}s` || rises || one.handle === kind.name))
+    .sort((a, b) => Number(b.reached) - Number(a.reached) || limitShare(b) - limitShare(a));
+  const size = sizeWords(kind.bytes);
   return [
     h('span.kind-head', null, h('b', null, capitalized(`${kind.name}s`)), ' ', verdictBadge(kind)),
     ' ',
     h('span.kind-figures', null, h('span', null, h('b', null, formatCount(kind.counts.live)),
-      ' live'), ' ',
+      ' live'), ' ', size && h('span', null, size), ' ',
     (rises || formatRate(kind.growth_per_minute) !== formatRate(0))
       && h('span', { class: rises && 'hot' }, formatRate(kind.growth_per_minute)), ' ',
     kind.misuse_count > 0 && h('span.hot', null, plural(kind.misuse_count, 'misuse')), ' ',
@@ -57,7 +55,7 @@ export function kindsView(page, job, kinds, current) {
   return h('nav.kinds', { key: 'kinds', 'aria-label': 'Kinds of handle' },
     tiles.length > 0 && h('div.tiles', null, tiles.map((kind) =>
       h(`a.kind.${verdictLook(kind).tone}`, kindLinkProps(page, job, kind, current),
-        ...tileContent(kind)))),
+        ...tileContent(job, kind)))),
     line('Made once and kept', kept, (kind) => plural(kind.counts.live, kind.noun)),
     line('Could not be counted', uncounted, (kind) => `${kind.name}s`));
 }
@@ -91,18 +89,4 @@ export function absentKindView(job, name) {
       h('code', null, 'typewatch run --watch'), ' chooses the kinds.'];
   }
   return card(capitalized(`${name}s`), null, emptyNote(words));
-}
-
-/** How near the nearest rank is to each limit of this kind. @param {Kind} kind */
-export function limitLines(kind) {
-  /** @type {Record<string, string>} */
-  const remarks = { communicators: 'Windows and files count toward this limit.',
-    files: 'The limit is ulimit -n, which other open files count toward too.' };
-  return kind.limits.map((limit) => h('p.limit',
-    { key: limit.resource, class: limit.reached ? 'bad' : verdictLook(kind).tone },
-    meter(Math.min(1, limit.used / limit.limit)),
-    h('span', null, limit.reached && h('b.hot', null, 'Limit reached: '),
-      h('b', null, `${limitUse(limit)} ${limit.resource}`),
-      ` in use on ${limit.rank === null ? 'a process' : `rank ${limit.rank}`} (${limit.host}). `,
-      h('span.muted', null, remarks[limit.resource]))));
 }

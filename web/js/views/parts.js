@@ -50,6 +50,13 @@ export function verdictBadge(subject) {
   return badge(look.tone, look.icon, look.label);
 }
 
+/** Nothing for a level that is no cause for concern. @param {string | undefined} level
+ * @param {string} [more] to follow its name */
+export function levelBadge(level, more = '') {
+  if (level === 'critical') return badge('critical', 'stop', `Critical${more}`);
+  return level === 'warning' && badge('warn', 'warning', `Warning${more}`);
+}
+
 /** @param {string} state of a job, a node or a rank */
 export function stateBadge(state) {
   const [tone, iconName, text] = STATE_LOOKS[state] ?? ['quiet', 'unknown', state];

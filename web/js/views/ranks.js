@@ -4,13 +4,14 @@
 import { moveByArrows } from '../arrows.js';
 import { h } from '../dom.js';
 import { rankKey } from '../feed.js';
-import { formatBytes, formatCount, formatRate, plural } from '../format.js';
+import { aboutBytes, formatBytes, formatCount, formatRate, plural, sizeWords } from '../format.js';
 import { noKind } from '../kinds.js';
 import { findOutliers } from '../outliers.js';
 import { chosen } from '../route.js';
 import {
   card, emptyNote, facts, moreRowsFooter, rowLimit, stateBadge, switcher, table, toPercent,
 } from './parts.js';
+import { sizeColumn, tableSorting } from './sorting.js';
 
 const MOST_CELLS = 1024;
 const HEAT_STEPS = 5;
@@ -27,6 +28,8 @@ const RANK_MEASURES = [
     format: (value) => `${formatCount(value)} live`, least: 5 },
   { id: 'growth', label: 'Growth', value: (rank) => rank.growth_per_minute, format: formatRate,
     least: 0.5 },
+  { id: 'size', label: 'Size', value: (rank) => rank.bytes ?? 0, format: aboutBytes,
+    least: 1 << 20 },
   { id: 'peak', label: 'Peak', value: (rank) => rank.peak,
     format: (value) => `${formatCount(value)} at peak`, least: 5 },
   { id: 'memory', label: 'Memory', value: (rank) => rank.rss_bytes, format: formatBytes,
@@ -123,23 +126,32 @@ function heatLegend(job, measure, top, groupSize) {
 function rankDetail(rank) {
   return h('div.pointed', null, h('h3', null, rankName(rank), ' ', stateBadge(rank.state)), facts([
     ['Live', formatCount(rank.counts.live)], ['Growth', formatRate(rank.growth_per_minute)],
+    ['Size', sizeWords(rank.bytes)],
     ['Created', formatCount(rank.counts.created)], ['Freed', formatCount(rank.counts.freed)],
     ['Peak', formatCount(rank.peak)], ['Memory', formatBytes(rank.rss_bytes)],
     ['Node', rank.host], ['Pid', String(rank.pid)],
   ]));
 }
 
-/** @type {Column<Rank>[]} */
-const RANK_COLUMNS = [
-  { head: 'Rank', cell: (rank) => String(rank.rank ?? '–'), class: 'lead' },
-  { head: 'Node', cell: (rank) => rank.host, class: 'grow' },
-  { head: 'State', cell: (rank) => stateBadge(rank.state), class: 'wide' },
-  { head: 'Live', cell: (rank) => formatCount(rank.counts.live), class: 'number lead' },
-  { head: 'Growth', class: 'number', cell: (rank) =>
-    h('span', { class: rank.growing ? 'hot' : 'muted' }, formatRate(rank.growth_per_minute)) },
-  { head: 'Peak', cell: (rank) => formatCount(rank.peak), class: 'number wider' },
-  { head: 'Memory', cell: (rank) => formatBytes(rank.rss_bytes), class: 'number wide' },
-];
+/** @param {Page} page @param {Kind} kind @param {Rank[]} ranks */
+function rankTable(page, kind, ranks) {
+  const { sorted, head, harmButton } = tableSorting(page, RANK_MEASURES);
+  const listed = sorted(ranks).slice(0, rowLimit(page, 8));
+  /** @type {Column<Rank>[]} */
+  const columns = [
+    { head: 'Rank', cell: (rank) => String(rank.rank ?? '–'), class: 'lead' },
+    { head: 'Node', cell: (rank) => rank.host, class: 'grow' },
+    { head: 'State', cell: (rank) => stateBadge(rank.state), class: 'wide' },
+    { ...head('live'), cell: (rank) => formatCount(rank.counts.live), class: 'number lead' },
+    { ...head('growth'), class: 'number', cell: (rank) =>
+      h('span', { class: rank.growing ? 'hot' : 'muted' }, formatRate(rank.growth_per_minute)) },
+    ...sizeColumn(kind, head('size')),
+    { ...head('peak'), cell: (rank) => formatCount(rank.peak), class: 'number wider' },
+    { ...head('memory'), cell: (rank) => formatBytes(rank.rss_bytes), class: 'number wide' },
+  ];
+  return card('Rank by rank', harmButton, table(columns, listed, rankKey),
+    moreRowsFooter(page, listed.length, ranks.length));
+}
 
 /**
  * A node that never used a kind lists no ranks under it. They hold none, unless the kind's counts
@@ -151,9 +163,9 @@ function ranksOfKind({ feed }, job, kind) {
   if (!listed || listed.length >= job.rank_count || kind.gaps.length > 0) return listed;
   const known = new Set(listed.map(rankKey));
   const none = { counts: { created: 0, committed: 0, freed: 0, live: 0 }, peak: 0,
-    growth_per_minute: 0, growing: false };
-  return feed.allRanks(job, noKind(job))?.filter((rank) => !known.has(rankKey(rank)))
-    .map((rank) => ({ ...rank, ...none })).concat(listed);
+    growth_per_minute: 0, growing: false, bytes: 0, ignored_live: 0, ignored_bytes: 0 };
+  const others = feed.allRanks(job, noKind(job))?.filter((rank) => !known.has(rankKey(rank)));
+  return others && [...others.map((rank) => ({ ...rank, ...none })), ...listed];
 }
 
 /** @param {Page} page @param {Job} job @param {Kind} kind */
@@ -162,7 +174,8 @@ export function ranksView(page, job, kind) {
   if (!ranks?.length) {
     return card('Ranks', null, emptyNote(ranks ? 'No MPI process has been seen.' : 'Loading…'));
   }
-  const measure = chosen(RANK_MEASURES, page.route.measure);
+  const measures = RANK_MEASURES.filter(({ id }) => id !== 'size' || kind.bytes != null);
+  const measure = chosen(measures, page.route.measure);
   const { median, isOdd } = findOutliers(ranks.map(measure.value), measure.least);
   const oddness = (/** @type {Rank} */ rank) => Math.abs(measure.value(rank) - median);
   const odd = ranks.filter((rank) => isOdd(measure.value(rank)))
@@ -172,15 +185,13 @@ export function ranksView(page, job, kind) {
   const { cells, size } = groupSlots(rankSlots(ranks, job.missing_ranks), oddness);
   const currentKey = page.passing.pointedKey ?? page.route.rank;
   const current = ranks.find((rank) => rankKey(rank) === currentKey) ?? odd[0] ?? highest[0];
-  const listed = highest.slice(0, rowLimit(page, 8));
   return [
-    card('Ranks', switcher(page, 'measure', 'Measure', RANK_MEASURES, measure),
+    card('Ranks', switcher(page, 'measure', 'Measure', measures, measure),
       h('div.card-body', null,
         h('p.finding-line', null, oddSentence(measure, odd, median, ranks.length)),
         heatMap(page, cells, measure, top, new Set(odd), current),
         heatLegend(job, measure, top, size)),
       rankDetail(current)),
-    card('Highest first', null, table(RANK_COLUMNS, listed, rankKey),
-      moreRowsFooter(page, listed.length, ranks.length)),
+    rankTable(page, kind, ranks),
   ];
 }

@@ -16,6 +16,7 @@ import { flameView } from './flame.js';
 import { headlineView } from './headline.js';
 import { jobsView, welcomeView } from './jobs.js';
 import { absentKindView, kindNotice, kindsView } from './kinds.js';
+import { limitsView } from './limits.js';
 import { nodesView } from './nodes.js';
 import { emptyNote, icon, notice } from './parts.js';
 import { profileView } from './profile.js';
@@ -39,7 +40,8 @@ function jobTabs(page, job, kind) {
   const alerts = alertEpisodes(job.alerts);
   const firing = alerts.filter((alert) => alert.state === 'firing').length;
   return [
-    { id: '', label: 'Overview', views: [chartsView, sitesView] },
+    { id: '', label: 'Overview', views: job.headline.level === 'critical'
+      ? [limitsView, chartsView, sitesView] : [chartsView, limitsView, sitesView] },
     { id: 'ranks', label: 'Ranks', count: job.rank_count, views: [ranksView] },
     ...(job.hosts.length > 1
       ? [{ id: 'nodes', label: 'Nodes', count: job.hosts.length, views: [nodesView] }] : []),
@@ -108,7 +110,7 @@ function pickScreen(page) {
     if (!jobs) return loading;
     if (!jobs.length) return { content: [welcomeView(page)] };
     const running = jobs.filter((job) => job.state === 'running');
-    const inTrouble = ['exhausted', 'leaking']
+    const inTrouble = ['exhausted', 'running-out', 'leaking']
       .flatMap((condition) => running.filter((job) => job.condition === condition));
     name = (inTrouble[0] ?? running[0] ?? jobs[0]).id;
   }

@@ -1,25 +1,28 @@
 // The sites that make handles: a table to sort and filter, whose rows open to their stacks.
 /** @import { Job, Kind, Page, Site } from '../types.js' */
 /** @import { Column } from './parts.js' */
+/** @import { Order } from './sorting.js' */
 import { h } from '../dom.js';
 import {
   formatCost, formatCount, formatRate, frameName, framePlace, fromLeadingFrame, plural, shorten,
-  spacedRanges, stacklessName,
+  sizeWords, spacedRanges, stacklessName,
 } from '../format.js';
-import { isKeptOnce, liveAt } from '../kinds.js';
-import { chosen } from '../route.js';
+import { MANY_BYTES, isKeptOnce } from '../harm.js';
+import { liveAt } from '../kinds.js';
 import {
-  badge, card, disclosure, emptyNote, facts, frameLabel, icon, moreRowsFooter, openableTable,
-  rowLimit, stackBlock, viaLabel,
+  badge, card, disclosure, emptyNote, facts, frameLabel, moreRowsFooter, openableTable, rowLimit,
+  stackBlock, viaLabel,
 } from './parts.js';
+import { sizeColumn, tableSorting } from './sorting.js';
 
 // A sparkline's least height, so that one short-lived handle does not draw a storm.
 const CALM_SCALE = 10;
 
-/** @type {{id: string, label: string, value: (site: Site) => number | string}[]} */
+/** @type {Order<Site>[]} */
 const SITE_ORDERS = [
   { id: 'live', label: 'Live', value: (site) => site.counts.live },
   { id: 'growth', label: 'Growth', value: (site) => site.growth_per_minute },
+  { id: 'size', label: 'Size', value: (site) => site.bytes ?? 0 },
   { id: 'created', label: 'Created', value: (site) => site.counts.created },
   { id: 'freed', label: 'Freed', value: (site) => site.counts.freed },
   { id: 'name', label: 'Site', value: (site) => siteText(site).name },
@@ -44,33 +47,10 @@ function siteText(site) {
   return text;
 }
 
-/** Numbers start from the largest and names from "a". @param {Page} page */
-function siteOrder({ route }) {
-  const order = chosen(SITE_ORDERS, route.sort);
-  return { ...order, ascending: (order.id === 'name') !== Boolean(route.reverse) };
-}
-
 /** @param {Page} page @param {Site[]} sites */
-function filterAndSort(page, sites) {
+function filteredSites(page, sites) {
   const words = (page.route.filter ?? '').toLowerCase().split(/\s+/).filter(Boolean);
-  const { value, ascending } = siteOrder(page);
-  return sites.filter((site) => words.every((word) => siteText(site).all.includes(word)))
-    .sort((a, b) => {
-      const [first, second] = ascending ? [value(a), value(b)] : [value(b), value(a)];
-      return first < second ? -1 : first > second ? 1 : 0;
-    });
-}
-
-/** @param {Page} page @param {string} id */
-function sortableHead(page, id) {
-  const order = siteOrder(page);
-  const active = order.id === id;
-  const reverse = active && !page.route.reverse ? '1' : '';
-  const onclick = () => page.amend({ sort: id === 'live' ? '' : id, reverse });
-  return {
-    head: h('button.sort', { onclick }, chosen(SITE_ORDERS, id).label, icon('down')),
-    headProps: { 'aria-sort': active && (order.ascending ? 'ascending' : 'descending') },
-  };
+  return sites.filter((site) => words.every((word) => siteText(site).all.includes(word)));
 }
 
 /** @param {Site} site */
@@ -101,19 +81,21 @@ function siteCell(page, site) {
   ];
 }
 
-/** @param {Page} page @returns {Column<Site>[]} */
-function siteColumns(page) {
+/** @param {Page} page @param {Kind} kind @returns {Column<Site>[]} */
+function siteColumns(page, kind) {
+  const { head } = tableSorting(page, SITE_ORDERS);
   return [
-    { ...sortableHead(page, 'name'), class: 'grow', cell: (site) => siteCell(page, site) },
+    { ...head('name'), class: 'grow', cell: (site) => siteCell(page, site) },
     { head: 'Trend', class: 'wide', cell: sparkline },
-    { ...sortableHead(page, 'live'), class: 'number lead',
+    { ...head('live'), class: 'number lead',
       cell: (site) => formatCount(site.counts.live) },
-    { ...sortableHead(page, 'growth'), class: 'number',
+    { ...head('growth'), class: 'number',
       cell: (site) => h('span', { class: site.growing && !site.ignored ? 'hot' : 'muted' },
         formatRate(site.growth_per_minute)) },
-    { ...sortableHead(page, 'created'), class: 'number wider',
+    ...sizeColumn(kind, head('size')),
+    { ...head('created'), class: 'number wider',
       cell: (site) => formatCount(site.counts.created) },
-    { ...sortableHead(page, 'freed'), class: 'number wider',
+    { ...head('freed'), class: 'number wider',
       cell: (site) => formatCount(site.counts.freed) },
     { head: 'Ranks', class: 'wider ranges',
       cell: (site) => shorten(spacedRanges(site.rank_ranges), 16) },
@@ -132,6 +114,7 @@ function siteDetail(kind, site) {
       stackBlock('Stack, innermost first', site.stack, site.via, site.truncated)),
     facts([
       ['Type name', site.type_name],
+      ['Size', sizeWords(site.bytes)],
       ['Created', formatCount(counts.created)],
       ['Committed', kind.name === 'datatype' && formatCount(counts.committed)],
       ['Freed', formatCount(counts.freed)],
@@ -144,11 +127,13 @@ function siteDetail(kind, site) {
 
 /**
  * The sites that come with the job will do, until the reader asks for what may lie beyond them.
+ * They are those with the most handles, so the rest are also needed if they hold many bytes.
  * @param {Page} page @param {Job} job @param {Kind} kind
  */
 function sitesInReach(page, job, kind) {
-  const { filter, sort, reverse, site } = page.route;
-  const needsAll = filter || sort || reverse || page.passing.moreRows > 0
+  const { filter, sort, site } = page.route;
+  const unlisted = kind.sites.reduce((rest, one) => rest - (one.bytes ?? 0), kind.bytes ?? 0);
+  const needsAll = filter || sort || page.passing.moreRows > 0 || unlisted >= MANY_BYTES
     || (site && !kind.sites.some((one) => one.id === site));
   const all = needsAll ? page.feed.allSites(job, kind) : undefined;
   return { sites: all ?? kind.sites, waiting: Boolean(needsAll && !all) };
@@ -160,7 +145,7 @@ function sitesInReach(page, job, kind) {
  * @param {Page} page @param {Job} job @param {Site[]} sites
  */
 function foldableSites({ route }, job, sites) {
-  const kept = route.filter || route.sort || route.reverse ? []
+  const kept = route.filter || route.sort ? []
     : sites.filter((site) => isKeptOnce(site) && site.id !== job.headline.site_id);
   return kept.length > 1 && kept.length < sites.length ? kept : [];
 }
@@ -182,12 +167,14 @@ export function sitesView(page, job, kind) {
   const { sites, waiting } = sitesInReach(page, job, kind);
   const kept = foldableSites(page, job, sites);
   const folded = new Set(page.route.kept ? [] : kept.filter((site) => site.id !== openId));
-  const matching = filterAndSort(page, sites).filter((site) => !folded.has(site));
+  const { sorted, harmButton } = tableSorting(page, SITE_ORDERS);
+  const matching = sorted(filteredSites(page, sites)).filter((site) => !folded.has(site));
   const shown = matching.filter((site, index) => index < limit || site.id === openId);
   const total = filter ? matching.length : Math.max(kind.site_count, sites.length);
   const tools = [
     h('span.muted', { role: 'status' }, waiting ? `Reading all ${formatCount(kind.site_count)}…`
       : filter ? `${formatCount(total)} of ${formatCount(sites.length)}` : formatCount(total)),
+    harmButton,
     h('input', { type: 'search', value: filter, placeholder: 'Filter by function, file or call',
       'aria-label': 'Filter sites', spellcheck: 'false',
       oninput: (/** @type {Event} */ event) =>
@@ -197,7 +184,7 @@ export function sitesView(page, job, kind) {
   const nothing = filter ? `No site matches “${filter}”.` : `No ${kind.noun} has been created.`;
   return card('Sites', tools,
     shown.length === 0 ? emptyNote(waiting ? 'Searching…' : nothing)
-      : openableTable(siteColumns(page), shown, (site) => site.id, openId,
+      : openableTable(siteColumns(page, kind), shown, (site) => site.id, openId,
         (site) => siteDetail(kind, site)),
     moreRowsFooter(page, shown.length, isPartial ? total : total - folded.size),
     keptFooter(page, kind, kept, isPartial));
