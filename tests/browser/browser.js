@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { pathToFileURL } from 'node:url';
 import axe from 'axe-core';
 import { chromium } from 'playwright-core';
 import { PATIENCE_MS, defer } from './sandbox.js';
@@ -46,6 +47,12 @@ export async function openPage(t, browser, url, { expectedError, ...options } = 
   });
   await page.goto(url);
   return page;
+}
+
+export function openReport(t, browser, box, id) {
+  const file = `${box.dir}/report.html`;
+  fs.writeFileSync(file, box.typewatch('report', id, '--format', 'html'));
+  return openPage(t, browser, pathToFileURL(file).href, { offline: true });
 }
 
 export function seeHeadline(page, name) {

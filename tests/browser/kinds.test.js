@@ -4,13 +4,12 @@ import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { after, describe, test } from 'node:test';
-import { pathToFileURL } from 'node:url';
 import { KIND_NAMES } from '../../web/js/kinds.js';
 import {
-  NARROW, WIDE, assertAccessible, kindLinks, launchChromium, openKind, openPage, openTab, region,
-  rowsOf, seeHeadline,
+  NARROW, WIDE, assertAccessible, kindLinks, launchChromium, openKind, openPage, openReport,
+  openTab, region, rowsOf, seeHeadline,
 } from './browser.js';
-import { ROOT, servedSandbox } from './sandbox.js';
+import { ROOT, runHandles, servedSandbox } from './sandbox.js';
 
 const browser = await launchChromium();
 
@@ -18,17 +17,6 @@ const seeChart = (page, noun) => page.getByRole('slider', { name: `Live ${noun} 
 const textOf = (page, selector) => page.locator(selector).textContent();
 const kindTexts = async (page) =>
   (await kindLinks(page).allTextContents()).map((text) => text.replace(/\s+/g, ' ').trim());
-
-/** Starts tests/programs/handles.c, which runs until it is stopped. */
-function runHandles(box, id, ranks, orders, flags = []) {
-  return box.run(id, ['-n', ranks, box.build('handles.c'), 600, ...orders.split(' ')], flags);
-}
-
-function openReport(t, box, id, route = '') {
-  const file = `${box.dir}/report.html`;
-  fs.writeFileSync(file, box.typewatch('report', id, '--format', 'html'));
-  return openPage(t, browser, pathToFileURL(file) + route, { offline: true });
-}
 
 describe('kinds of handle', { concurrency: 2 }, () => {
   after(() => browser.close());
@@ -56,7 +44,8 @@ describe('kinds of handle', { concurrency: 2 }, () => {
     }
     await openTab(page, 'Ranks');
     await page.getByRole('button', { name: 'Rank 1, 5 live' }).waitFor();
-    await kindLinks(page).filter({ hasText: 'Files' }).focus();
+    await kindLinks(page).filter({ hasText: 'Datatypes' }).focus();
+    await page.keyboard.press('Shift+Tab');
     await page.keyboard.press('Tab');
     await page.keyboard.press('Enter');
     await page.getByRole('button', { name: 'Rank 1, 7 live' }).waitFor();
@@ -71,14 +60,19 @@ describe('kinds of handle', { concurrency: 2 }, () => {
     await page.getByText(/of the run went to ops/).waitFor();
 
     const fresh = await openPage(t, browser, box.url);
-    await seeHeadline(fresh, /^handles is leaking [\d,]+ infos a minute in .* on rank 1$/);
+    await seeHeadline(fresh, /^handles is leaking [\d,]+ infos a minute in .* on rank 1($|; )/);
     await seeChart(fresh, 'infos');
     await fresh.getByText('Alert: info leak').waitFor();
     const kinds = await kindTexts(fresh);
-    assert.match(kinds[0], /^Infos Leaking [\d,]+ live \+[\d,]+\/min$/);
-    assert.deepEqual(kinds.map((text) => text.split(/ [A-Z]/)[0]), ['Infos', 'Communicators',
-      'Files', 'Datatypes', 'Errhandlers', 'Windows', 'Ops', '2 groups', '2 keyvals']);
-    assert.equal(await textOf(fresh, '.folded'), 'Made once and kept: 2 groups, 2 keyvals');
+    assert.match(kinds[0], /^Infos Leaking [\d,]+ live about [\d.]+ KiB \+[\d,]+\/min$/);
+    const { handles, datatype_bytes: datatypeBytes } = await box.api('jobs/nine');
+    const bytesOf = (name) => handles[name.toLowerCase().slice(0, -1)]?.bytes ?? datatypeBytes;
+    const holding = ['Communicators', 'Files', 'Datatypes', 'Errhandlers']
+      .sort((a, b) => bytesOf(b) - bytesOf(a));
+    assert.deepEqual(kinds.slice(0, 7).map((text) => text.split(' ')[0]),
+      ['Infos', ...holding, 'Windows', 'Ops']);
+    assert.deepEqual(kinds.slice(7).sort(), ['2 groups', '2 keyvals']);
+    assert.match(await textOf(fresh, '.folded'), /^Made once and kept: 2 \w+, 2 \w+$/);
     await assertAccessible(fresh, 'nine kinds, one of them leaking');
 
     await openKind(fresh, 'Files');
@@ -93,7 +87,7 @@ describe('kinds of handle', { concurrency: 2 }, () => {
       /^Leaking\|Running\|[\d,]+ infos and \d+ others\|\+[\d,]+\/min$/);
 
     await box.stopJobs(child);
-    const report = await openReport(t, box, 'nine');
+    const report = await openReport(t, browser, box, 'nine');
     await seeChart(report, 'infos');
     assert.ok(await report.getByRole('slider').first().getAttribute('aria-valuemax') > 5);
     await openTab(report, 'Calls');
@@ -177,7 +171,8 @@ describe('kinds of handle', { concurrency: 2 }, () => {
 
     const page = await openPage(t, browser, box.url);
     await page.getByText('only files, infos and ops watched').waitFor();
-    assert.deepEqual(await kindTexts(page), ['Infos Unfreed 6 live', 'Ops Incomplete 2 live']);
+    assert.match((await kindTexts(page)).join('|'),
+      /^Infos Unfreed 6 live about [^|]+\|Ops Incomplete 2 live about [^|]+$/);
     assert.doesNotMatch(await textOf(page, 'main'), /datatypes|Only some/i);
     await openKind(page, 'Ops');
     await page.getByText('Only some of the ranks watched ops.').waitFor();
@@ -192,12 +187,16 @@ describe('kinds of handle', { concurrency: 2 }, () => {
 
   test('a released document says that only datatypes were watched', async (t) => {
     const box = await servedSandbox(t);
-    const page = await openReport(t, box, `${ROOT}/tests/fixtures/schema-1-nodes/report-2.json`);
+    const page = await openReport(t, browser, box,
+      `${ROOT}/tests/fixtures/schema-1-nodes/report-2.json`);
     await seeChart(page, 'datatypes');
     await page.getByText('only datatypes watched').waitFor();
     assert.deepEqual(await kindTexts(page), []);
     await openTab(page, 'Nodes');
     assert.equal((await rowsOf(region(page, 'Nodes'))).length, 2);
-    assert.doesNotMatch(await textOf(page, 'main'), /NaN|undefined/);
+    for (const tab of ['Nodes', 'Overview', 'Ranks', 'Alerts']) {
+      await openTab(page, tab);
+      assert.doesNotMatch(await textOf(page, 'main'), /NaN|undefined|Size|about|Limits/, tab);
+    }
   });
 });

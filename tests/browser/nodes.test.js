@@ -56,7 +56,7 @@ test('a merged job shows each node, the age of its data, and the missing ranks',
   await page.getByText(/Merged from 2 nodes; the oldest data is \d+ s old/).waitFor();
   assert.match(await page.locator('.notice.warn').textContent(), /incomplete.*rank 4/);
   const sites = await rowsOf(region(page, 'Sites'));
-  assert.deepEqual(sites.map((row) => [row[2], row[6]]), [['40', '0-3']]);
+  assert.deepEqual(sites.map((row) => [row[2], row[7]]), [['40', '0-3']]);
 
   await openTab(page, 'Alerts');
   await region(page, 'Alerts').getByText('1 other node').waitFor();

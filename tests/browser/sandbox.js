@@ -170,3 +170,8 @@ export async function servedSandbox(t) {
   await box.serve();
   return box;
 }
+
+/** Starts tests/programs/handles.c, which runs until it is stopped. */
+export function runHandles(box, id, ranks, orders) {
+  return box.run(id, ['-n', ranks, box.build('handles.c'), 600, ...orders.split(' ')]);
+}

@@ -45,8 +45,8 @@ describe('a leaking job', () => {
     await page.getByRole('button', { name: 'Created' }).click();
     assert.match(await firstSite(page), /^descend/);
     await page.getByRole('searchbox').fill('type_DUP needle');
-    assert.deepEqual((await rowsOf(region(page, 'Sites'))).map((row) => row.slice(2, 6)),
-      [['0', '0/min', '77,777', '77,777']]);
+    assert.deepEqual((await rowsOf(region(page, 'Sites'))).map((row) => row.slice(2, 7)),
+      [['0', '0/min', '–', '77,777', '77,777']]);
     await page.getByRole('searchbox').fill('nowhere');
     await page.getByText('No site matches “nowhere”.').waitFor();
     await page.getByRole('searchbox').fill('');
@@ -121,9 +121,9 @@ describe('a leaking job', () => {
     await region(page, 'Sites').getByRole('img', { name: /^From \d+ to [\d,]+ live/ }).first()
       .waitFor();
 
-    await page.getByRole('slider', { name: 'Memory' }).hover();
+    await page.getByRole('slider', { name: 'Memory over time' }).hover();
     await page.locator('.read-out').first().waitFor();
-    const [live, memory] = await page.locator('.read-out').allTextContents();
+    const [live, memory] = await page.locator('.charts .read-out').allTextContents();
     assert.match(live, /^[\d,]+.*\d\d:\d\d:\d\d$/);
     assert.match(memory, /^[\d.]+ MiB/);
   });

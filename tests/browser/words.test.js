@@ -4,10 +4,11 @@ import { test } from 'node:test';
 import { alertEpisodes } from '../../web/js/episodes.js';
 import { growFlameTree, layOutFlame } from '../../web/js/flametree.js';
 import {
-  formatBytes, formatCost, formatRate, formatShare, formatSpan, framePlace,
+  aboutBytes, aboutSpan, formatBytes, formatCost, formatRate, formatShare, formatSpan, framePlace,
 } from '../../web/js/format.js';
+import { harmOf, isKeptOnce } from '../../web/js/harm.js';
 import { findOutliers } from '../../web/js/outliers.js';
-import { timeTicks, timelinePoints, valueTicks } from '../../web/js/timeline.js';
+import { forecastScale, timeTicks, timelinePoints, valueTicks } from '../../web/js/timeline.js';
 
 const site = (live, growth, more) =>
   ({ counts: { live }, growth_per_minute: growth, growing: growth > 0, ...more });
@@ -19,6 +20,43 @@ test('an alert of many nodes is one episode, and each return of it another', () 
     alert('n2', 'leak', 1), alert('n3', 'leak', 3), alert('n3', 'live > 5', 4)]);
   assert.deepEqual(episodes.map(({ host, rule, otherNodes }) => [host, rule, otherNodes]),
     [['n2', 'leak', 2], ['n3', 'live > 5', 0], ['n1', 'leak', 0]]);
+});
+
+test('an episode is as bad as its worst node, and as old as its first', () => {
+  const alert = (host, second, level, left) => ({ host, rule: 'leak', state: 'firing', level,
+    seconds_left: left, started: new Date(second * 1000).toISOString() });
+  assert.deepEqual(alertEpisodes([alert('n1', 1, 'warning', 5), alert('n2', 2, 'critical', 90),
+    alert('n3', 3, 'critical', 40), alert('n4', 4, 'critical', null)]),
+  [{ ...alert('n3', 1, 'critical', 40), otherNodes: 3 }]);
+});
+
+test('estimates have two digits, in the daemon\'s units', () => {
+  assert.deepEqual([0, 7.6, 99, 100, 5969, 10900, 172800, 1e9].map(aboutSpan),
+    ['0 s', '8 s', '99 s', '1.7 min', '99 min', '3 h', '2 days', '32 years']
+      .map((span) => `about ${span}`));
+  assert.deepEqual([7, 994, 995, 1.9e6, 4.3e8, 2 ** 50].map(aboutBytes),
+    ['7 B', '990 B', '1 KiB', '1.8 MiB', '410 MiB', '1000 TiB'].map((size) => `about ${size}`));
+});
+
+test('harm goes by bytes, and what is large is never merely kept once', () => {
+  const held = (live, bytes, more) =>
+    ({ counts: { created: live, freed: 0, live }, peak: live, bytes, ...more });
+  const worstFirst = [held(20, 2e4, { growing: true, growth_per_minute: 1 }), held(12, 4e8),
+    held(1, 10 * 2 ** 20), held(2000, 2e6), held(1e6, 0), held(5, null), held(1, 9e6),
+    held(99, 1e9, { ignored: true }), held(0, 0)];
+  assert.deepEqual([...worstFirst].reverse().sort((a, b) => harmOf(b) - harmOf(a)), worstFirst);
+  assert.deepEqual([null, 10 * 2 ** 20 - 1, 10 * 2 ** 20].map((size) => isKeptOnce(held(1, size))),
+    [true, true, false]);
+  assert.ok(harmOf(worstFirst[0], 'window') > harmOf(worstFirst[0], 'info'));
+});
+
+test('a forecast has one time scale, unless that leaves one side no room', () => {
+  for (const [ahead, present, isSplit] of [[120, 0.5, false], [3e5, 0.3, true], [0, 0.6, true]]) {
+    const scale = forecastScale(0, 120, ahead);
+    assert.deepEqual([scale.x(0), scale.x(120), scale.x(120 + (ahead || 1)), scale.isSplit],
+      [0, present, 1, isSplit]);
+    assert.equal(scale.timeAt(scale.x(60)), 60);
+  }
 });
 
 test('figures read well at their edges', () => {

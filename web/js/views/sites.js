@@ -184,8 +184,8 @@ export function sitesView(page, job, kind) {
   const nothing = filter ? `No site matches “${filter}”.` : `No ${kind.noun} has been created.`;
   return card('Sites', tools,
     shown.length === 0 ? emptyNote(waiting ? 'Searching…' : nothing)
-      : openableTable(siteColumns(page, kind), shown, (site) => site.id, openId,
-        (site) => siteDetail(kind, site)),
+      : h('div.sites', null, openableTable(siteColumns(page, kind), shown, (site) => site.id,
+        openId, (site) => siteDetail(kind, site))),
     moreRowsFooter(page, shown.length, isPartial ? total : total - folded.size),
     keptFooter(page, kind, kept, isPartial));
 }
