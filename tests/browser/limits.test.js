@@ -80,6 +80,8 @@ describe('limits and sizes', { concurrency: 2 }, () => {
     await region(page, 'Running').getByText('doomed').waitFor();
     assert.match((await rowsOf(region(page, 'Running'))).map((row) => row[1]).join('|'),
       /^Running out about [\d.]+ (s|min) left\|Steady$/);
+    await page.setViewportSize({ width: 1000, height: 800 });
+    assert.ok((await page.locator('td.grow').first().boundingBox()).width > 100, 'room for names');
     await page.goto(`${box.url}#job=calm`);
     await page.getByText('3 of 2,046 communicators').waitFor();
     assert.equal(await page.locator('.forecast, .critical, .bad, .warn').count(), 0);

@@ -93,8 +93,8 @@ export function switcher(page, parameter, label, choices, current) {
 }
 
 /**
- * A class on a column goes to all of its cells: `number` aligns it, and `wide` and `wider` hide it
- * on narrower screens.
+ * A class on a column goes to all of its cells: `number` aligns it, and `wide`, `wider` and
+ * `widest` hide it on narrower screens.
  * @template T
  * @typedef {{head: Content, class?: string, headProps?: Props, cell: (row: T) => Content}} Column
  */

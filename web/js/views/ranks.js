@@ -141,7 +141,7 @@ function rankTable(page, kind, ranks) {
   const columns = [
     { head: 'Rank', cell: (rank) => String(rank.rank ?? '–'), class: 'lead' },
     { head: 'Node', cell: (rank) => rank.host, class: 'grow' },
-    { head: 'State', cell: (rank) => stateBadge(rank.state), class: 'wide' },
+    { head: 'State', cell: (rank) => stateBadge(rank.state), class: 'wider' },
     { ...head('live'), cell: (rank) => formatCount(rank.counts.live), class: 'number lead' },
     { ...head('growth'), class: 'number', cell: (rank) =>
       h('span', { class: rank.growing ? 'hot' : 'muted' }, formatRate(rank.growth_per_minute)) },

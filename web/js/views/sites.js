@@ -86,7 +86,7 @@ function siteColumns(page, kind) {
   const { head } = tableSorting(page, SITE_ORDERS);
   return [
     { ...head('name'), class: 'grow', cell: (site) => siteCell(page, site) },
-    { head: 'Trend', class: 'wide', cell: sparkline },
+    { head: 'Trend', class: 'wider', cell: sparkline },
     { ...head('live'), class: 'number lead',
       cell: (site) => formatCount(site.counts.live) },
     { ...head('growth'), class: 'number',
@@ -95,9 +95,9 @@ function siteColumns(page, kind) {
     ...sizeColumn(kind, head('size')),
     { ...head('created'), class: 'number wider',
       cell: (site) => formatCount(site.counts.created) },
-    { ...head('freed'), class: 'number wider',
+    { ...head('freed'), class: 'number widest',
       cell: (site) => formatCount(site.counts.freed) },
-    { head: 'Ranks', class: 'wider ranges',
+    { head: 'Ranks', class: 'widest ranges',
       cell: (site) => shorten(spacedRanges(site.rank_ranges), 16) },
   ];
 }
