@@ -140,7 +140,7 @@ function rankTable(page, kind, ranks) {
   /** @type {Column<Rank>[]} */
   const columns = [
     { head: 'Rank', cell: (rank) => String(rank.rank ?? '–'), class: 'lead' },
-    { head: 'Node', cell: (rank) => rank.host, class: 'grow' },
+    { head: 'Node', cell: (rank) => rank.host, class: 'grow wide' },
     { head: 'State', cell: (rank) => stateBadge(rank.state), class: 'wider' },
     { ...head('live'), cell: (rank) => formatCount(rank.counts.live), class: 'number lead' },
     { ...head('growth'), class: 'number', cell: (rank) =>
