@@ -41,7 +41,7 @@ for (const [name, [route, selector]] of Object.entries(VIEWS)) {
     figures[name].push((await changeTimes(chromium, address + route, selector, 1))[0]);
   }
 }
-const updates = await changeTimes(chromium, address, '.figure b', UPDATES + 1);
+const updates = await changeTimes(chromium, address, '.charts .figure b', UPDATES + 1);
 figures.update = updates.slice(1).map((time, i) => time - updates[i]);
 await chromium.close();
 console.log(JSON.stringify(figures));

@@ -84,7 +84,7 @@ describe('kinds of handle', { concurrency: 2 }, () => {
     await fresh.getByRole('link', { name: 'Jobs', exact: true }).click();
     await region(fresh, 'Running').getByText('nine').waitFor();
     assert.match((await rowsOf(region(fresh, 'Running')))[0].slice(1, 5).join('|'),
-      /^Leaking\|Running\|[\d,]+ infos and \d+ others\|\+[\d,]+\/min$/);
+      /^Leaking about .* left at this rate\|Running\|[\d,]+ infos and \d+ others\|\+[\d,]+\/min$/);
 
     await box.stopJobs(child);
     const report = await openReport(t, browser, box, 'nine');
