@@ -15,6 +15,7 @@ enum {
     RATE_SCALE = 2,       /* gives the rate while nothing grows */
     FIRST_LONG_SCALE = 5, /* from here on, a floor may be found rising below an earlier peak */
     DECISIVE_RISES = 3,
+    LEAST_STEPS = 4,
     LEAST_PATIENCE = 15, /* seconds without a new high, before growth has ended */
     MOST_EARNED_PATIENCE = 600,
     MOST_PAUSE = 3600,
@@ -25,6 +26,8 @@ enum {
     AWAY_SECONDS = 3,     /* between two ticks */
     CATCH_UP_SECONDS = 4, /* after that, for the ranks to reconnect and be read */
 };
+
+#define LEAST_STEPS_SECONDS 17.5 /* a burst of 15 s can seem nearly so long */
 
 unsigned tw_leak_closing(double before, double now)
 {
@@ -88,9 +91,8 @@ static bool has_fallen(const struct tw_leak *leak, int64_t low)
 static double patience(const struct tw_leak *leak)
 {
     double earned = fmin((leak->rose_at - leak->start.time) / 4, MOST_EARNED_PATIENCE);
-    double beat = leak->step_seconds ? leak->step_seconds : scales[leak->scale].seconds;
-    return fmax(fmax(LEAST_PATIENCE, 3 * beat),
-                fmax(earned, 2 * leak->longest_pause));
+    double interval = leak->step_seconds ? leak->step_seconds : scales[leak->scale].seconds;
+    return fmax(fmax(LEAST_PATIENCE, 3 * interval), fmax(earned, 2 * leak->longest_pause));
 }
 
 static void note_pause(struct tw_leak *leak, double end)
@@ -115,22 +117,21 @@ static void measure_rate(struct tw_leak *leak, struct tw_leak_mark high)
     }
     double seconds = high.time - leak->older.time;
     leak->holds_rate &= seconds < span;
-    if (high.time - leak->last_step > 2 * leak->step_seconds)
-        leak->step_seconds = 0;
     if (!leak->holds_rate && !leak->step_seconds)
         leak->trend.growth_per_minute =
             (double)(high.floor - leak->older.floor) * 60 / fmax(seconds, 1);
 }
 
-/* `first` is a point of the rise, which began `lead` seconds before it. */
+/* `first` is where a window or step of `lead` seconds and `first_size` handles ended. That one may
+ * have held the program's set-up too, so it counts for no more than the others. */
 static void start_growing(struct tw_leak *leak, int index, struct tw_leak_mark first,
-                          struct tw_leak_mark high, double lead)
+                          struct tw_leak_mark high, double lead, double first_size)
 {
     double per_second = (double)(high.floor - first.floor) / fmax(high.time - first.time, 1);
     if (leak->episodes++ > 0)
         note_pause(leak, first.time);
-    leak->start =
-        (struct tw_leak_mark){first.time - lead, first.floor - llround(per_second * lead)};
+    leak->start = (struct tw_leak_mark){first.time - lead,
+                                        first.floor - llround(fmin(per_second * lead, first_size))};
     leak->older = first;
     leak->newer = high;
     leak->peak = leak->reach = leak->high = high.floor;
@@ -140,37 +141,52 @@ static void start_growing(struct tw_leak *leak, int index, struct tw_leak_mark f
     leak->trend = (struct tw_trend){per_second * 60, true};
 }
 
+/* A step whose news came late is taken to have been on time. */
+static void note_step(struct tw_leak *leak, enum tw_leak_step step, double at, double now)
+{
+    double periods = (now - leak->last_step) / leak->step_seconds;
+    if (step == TW_STEP_BEGINS)
+        leak->last_step =
+            isnan(at) ? leak->last_step + leak->step_seconds * fmax(1, floor(periods)) : at;
+    else if (step == TW_STEP_IS_ODD || periods > 2)
+        leak->step_seconds = 0;
+    leak->rose_at = now;
+}
+
+static void start_by_steps(struct tw_leak *leak, double period)
+{
+    const struct tw_leak_steps *steps = &leak->steps;
+    int index = 0;
+    while (index + 1 < TW_LEAK_SCALES && scales[index].seconds < period)
+        index++;
+    start_growing(leak, index, (struct tw_leak_mark){steps->second_began - period, steps->second},
+                  (struct tw_leak_mark){steps->began - period, steps->before}, period,
+                  (double)steps->first_size);
+}
+
 static void follow_steps(struct tw_leak *leak, int64_t low, double at, double now)
 {
     const struct tw_leak_steps *steps = &leak->steps;
-    int64_t before = steps->before;
-    if (tw_leak_steps_observe(&leak->steps, low, at, now))
-        leak->step_seconds = 0;
-    if (steps->before != before && leak->step_seconds)
-        leak->rose_at = now;
-    if (steps->before != before && leak->step_seconds)
-        leak->last_step =
-            isnan(at)
-                ? leak->last_step + leak->step_seconds *
-                                        fmax(1, floor((now - leak->last_step) / leak->step_seconds))
-                : at;
-    if (steps->last_rose != now || !tw_leak_steps_are_regular(steps))
+    enum tw_leak_step step = tw_leak_steps_observe(&leak->steps, low, at, now);
+    if (step != TW_STEP_NONE && leak->step_seconds)
+        note_step(leak, step, at, now);
+    if (step == TW_STEP_NONE || !tw_leak_steps_are_regular(steps))
         return;
     double period = tw_leak_steps_period(steps), size = tw_leak_steps_size(steps);
-    if (!leak->trend.growing) {
-        if (size * steps->count < (double)leak->least_rise || steps->before <= leak->ceiling)
-            return;
-        int index = 0;
-        while (index + 1 < TW_LEAK_SCALES && scales[index].seconds < period)
-            index++;
-        start_growing(leak, index,
-                      (struct tw_leak_mark){steps->second_began - period, steps->second},
-                      (struct tw_leak_mark){steps->began - period, steps->before}, period);
-    }
+    double rise = size * steps->count;
+    bool is_long =
+        steps->count >= LEAST_STEPS && steps->began - steps->first_began >= LEAST_STEPS_SECONDS;
+    if (!is_long && !(leak->decisive_rise > 0 && rise >= (double)leak->decisive_rise))
+        return;
+    if (!leak->trend.growing && rise >= (double)leak->least_rise && steps->before > leak->ceiling)
+        start_by_steps(leak, period);
+    /* A leak that comes at random takes a few even steps now and then, which tell little. */
+    if (!leak->trend.growing ||
+        (!leak->step_seconds && rise < 0.7 * (double)(steps->before - leak->older.floor)))
+        return;
     leak->trend.growth_per_minute = size * 60 / period;
     leak->longest_pause = fmax(leak->longest_pause, period);
-    leak->high = steps->before > leak->high ? steps->before : leak->high;
-    leak->reach = steps->before + llround(size);
+    leak->reach = steps->before + llround(fmin(size, (double)(steps->level - steps->before)));
     leak->rose_at = now;
     leak->step_seconds = period;
     leak->last_step = steps->began;
@@ -226,6 +242,8 @@ static int64_t bar(const struct tw_leak *leak, int index)
 static void extend_streak(struct tw_leak_scale *scale, int64_t floor, bool rose)
 {
     bool level = floor == scale->floor;
+    if (rose && scale->rises == 0)
+        scale->first_size = (float)(floor - scale->floor);
     if (rose && (scale->rises == 0 || isnan(scale->first_rise_at))) {
         scale->first_rise = floor;
         scale->first_rise_at = scale->lowest_at;
@@ -271,7 +289,8 @@ static bool may_be_chance(const struct tw_leak *leak, int index)
 /* A job that is using up a limit may be dead before the usual evidence is in. */
 static bool is_decisive(const struct tw_leak *leak, const struct tw_leak_scale *scale)
 {
-    double rise = (double)(scale->floor - scale->first_rise) + scale->last_rises[0];
+    double rise =
+        (double)(scale->floor - scale->first_rise) + fminf(scale->first_size, scale->last_rises[0]);
     return leak->decisive_rise > 0 && rise >= (double)leak->decisive_rise &&
            scale->rises >= DECISIVE_RISES && is_even(scale, scale->rises, 0.7);
 }
@@ -289,7 +308,7 @@ static void judge_streak(struct tw_leak *leak, int index, struct tw_leak_mark su
     /* So short a streak has too few points to spare its newest. */
     if (!is_long && !isnan(scale->floor_at))
         sure = (struct tw_leak_mark){leak->born + scale->floor_at, scale->floor};
-    start_growing(leak, index, first, sure, scales[index].seconds);
+    start_growing(leak, index, first, sure, scales[index].seconds, scale->first_size);
     leak->reach = scale->floor;
 }
 
@@ -320,10 +339,13 @@ void tw_leak_close(struct tw_leak *leak, int index, int64_t floor, double now)
         if (rose)
             judge_streak(leak, index, sure);
     } else if (index == leak->scale && sure.floor > leak->high) {
-        note_pause(leak, leak->step_seconds ? leak->rose_at : now);
+        /* Steps tell when it rose more exactly than windows do. */
+        if (!leak->step_seconds) {
+            note_pause(leak, now);
+            leak->rose_at = now;
+        }
         leak->high = sure.floor;
         leak->reach = floor > leak->reach ? floor : leak->reach;
-        leak->rose_at = leak->step_seconds ? leak->rose_at : now;
         measure_rate(leak, sure);
     }
 }

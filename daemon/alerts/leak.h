@@ -28,8 +28,9 @@ struct tw_leak_scale {
     int64_t first_rise;                       /* the floor with which the streak began */
     int64_t record;                           /* the highest floor ever */
     float lowest_at, floor_at, first_rise_at; /* their times, after `born` */
+    float first_size;                         /* of that first rise */
     float last_rises[TW_LEAK_RISES];          /* the newest first */
-    uint16_t falls; /* a bit for each recent window whose floor fell, the newest lowest */
+    uint32_t falls; /* a bit for each recent window whose floor fell, the newest lowest */
     uint8_t rises;  /* the streak's rising windows */
     bool was_level;
 };

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#define TICK_SLACK 1.5     /* seconds by which ticks blur a step's time */
-#define LEAST_SECONDS 17.5 /* a burst of 15 s can seem so long */
+#define TICK_SLACK 1.5 /* seconds by which ticks blur a step's time */
+#define FIRST_GAP 4.5
 
 double tw_leak_steps_period(const struct tw_leak_steps *steps)
 {
@@ -33,7 +33,14 @@ static bool fits(const struct tw_leak_steps *steps, double size, double seconds)
     return size <= 2 * tw_leak_steps_size(steps) && size >= tw_leak_steps_size(steps) / 2;
 }
 
-static bool begin_step(struct tw_leak_steps *steps, double at)
+/* Within one step: an output may make its handles in several goes. The first wait says little about
+ * the period, since it may be that from the program's set-up to its first output. */
+static double longest_gap(const struct tw_leak_steps *steps)
+{
+    return fmax(TICK_SLACK, fmin(usual_period(steps) / 4, steps->count < 3 ? FIRST_GAP : INFINITY));
+}
+
+static enum tw_leak_step begin_step(struct tw_leak_steps *steps, double at)
 {
     int64_t size = steps->level - steps->before;
     bool is_timed = steps->count > 0 && !isnan(at);
@@ -54,27 +61,28 @@ static bool begin_step(struct tw_leak_steps *steps, double at)
     steps->count += !isnan(at);
     steps->before = steps->level;
     steps->began = at;
-    return is_odd;
+    return is_odd ? TW_STEP_IS_ODD : TW_STEP_BEGINS;
 }
 
-bool tw_leak_steps_observe(struct tw_leak_steps *steps, int64_t low, double at, double now)
+enum tw_leak_step tw_leak_steps_observe(struct tw_leak_steps *steps, int64_t low, double at,
+                                        double now)
 {
-    bool rose = low > steps->last_low, is_odd = false;
+    bool rose = low > steps->last_low;
     steps->last_low = low;
     if (!rose) {
         steps->level = low < steps->level ? low : steps->level;
-        return false;
+        steps->count = low < steps->before ? 0 : steps->count;
+        return TW_STEP_NONE;
     }
-    /* One output may make its handles in several goes. */
-    if (now - steps->last_rose > fmax(TICK_SLACK, usual_period(steps) / 4))
-        is_odd = begin_step(steps, at);
+    bool begins = now - steps->last_rose > longest_gap(steps);
+    enum tw_leak_step step = begins ? begin_step(steps, at) : TW_STEP_GOES_ON;
     steps->level = low;
     steps->last_rose = now;
-    return is_odd;
+    return step;
 }
 
 bool tw_leak_steps_are_regular(const struct tw_leak_steps *steps)
 {
-    return steps->count >= 4 && steps->began - steps->first_began >= LEAST_SECONDS &&
+    return steps->count >= 3 &&
            (double)(steps->level - steps->before) >= tw_leak_steps_size(steps) / 2;
 }

@@ -1,5 +1,5 @@
 /* leak_steps.h: finds a rise that comes in regular steps, as at each output or restart, on one
- * curve. A step is a run of ticks at which the count is above the level where it last settled. */
+ * curve. A step is a run of ticks at which the count rises. */
 #ifndef TW_ALERTS_LEAK_STEPS_H
 #define TW_ALERTS_LEAK_STEPS_H
 
@@ -18,11 +18,18 @@ struct tw_leak_steps {
     unsigned count; /* of regular steps in a row, with the present one */
 };
 
-/* `low` was reached at time `at`, which is NAN if the news came late. Returns true if a step has
- * begun that does not fit those before it. */
-bool tw_leak_steps_observe(struct tw_leak_steps *steps, int64_t low, double at, double now);
+enum tw_leak_step {
+    TW_STEP_NONE,
+    TW_STEP_BEGINS,
+    TW_STEP_IS_ODD, /* one begins that does not fit those before it */
+    TW_STEP_GOES_ON,
+};
 
-/* Whether the present step is at least the fourth, and they span more than a burst can. */
+/* `low` was reached at time `at`, which is NAN if the news came late. */
+enum tw_leak_step tw_leak_steps_observe(struct tw_leak_steps *steps, int64_t low, double at,
+                                        double now);
+
+/* Whether the present step is at least the third, and is well under way. */
 bool tw_leak_steps_are_regular(const struct tw_leak_steps *steps);
 
 /* These two are means, and need three steps. */

@@ -1,93 +1,6 @@
 /* The built-in rule over seeded families of curves. It prints the figures in docs/alerts.md; an
  * argument sets the number of curves in a family. */
-#include <math.h>
-#include <stdlib.h>
-
-#include "virtual_job.h"
-
-enum {
-    MINUTE = 60,
-    HOUR = 3600
-};
-
-static int seeds = 20;
-static unsigned short generator[3];
-
-/* The sum of its parts, each of which may be absent. */
-struct curve {
-    int ranks, sites; /* only the last rank leaks; the leak is dealt out over the sites */
-    double level;
-    double leak_start, leak_per_second, leak_step_seconds;
-    double tooth_seconds, tooth_height, tooth_duty; /* the share of a period that it rises for */
-    double burst_start, burst_seconds, burst_height, burst_held_seconds;
-    double wander_seconds, wander_height; /* a level that is drawn afresh that often */
-    double drift;                         /* each rank's teeth are longer by this share */
-};
-
-static double between(double least, double most)
-{
-    return least + (most - least) * erand48(generator);
-}
-
-static double magnitude(double least, double most)
-{
-    return exp(between(log(least), log(most)));
-}
-
-static int64_t leaked(const struct curve *curve, int site, double time)
-{
-    double seconds = fmax(0, time - curve->leak_start), step = curve->leak_step_seconds;
-    seconds = step ? floor(seconds / step) * step : seconds;
-    return ((int64_t)(seconds * curve->leak_per_second) + site) / curve->sites;
-}
-
-static double burst(const struct curve *curve, double time)
-{
-    double age = time - curve->burst_start;
-    if (!curve->burst_height || age < 0 || age > curve->burst_seconds + curve->burst_held_seconds)
-        return 0;
-    return curve->burst_height * fmin(1, age / curve->burst_seconds);
-}
-
-static void feed(struct virtual_job *run, const struct curve *curve, double level, double time)
-{
-    for (int rank = 0; rank < curve->ranks; rank++) {
-        double period = curve->tooth_seconds * (1 + curve->drift * rank), tooth = 0;
-        bool dropped = period && floor(time / period) != floor(run->time / period);
-        if (period)
-            tooth = curve->tooth_height * fmin(1, fmod(time / period, 1) / curve->tooth_duty);
-        for (int site = 0; site < curve->sites; site++) {
-            int64_t base = (int64_t)(level + burst(curve, time));
-            int64_t before = rank == curve->ranks - 1 ? leaked(curve, site, run->time) : 0;
-            int64_t after = rank == curve->ranks - 1 ? leaked(curve, site, time) : 0;
-            int64_t live = base + after + (int64_t)tooth;
-            report(run, rank, site, dropped ? base + before : live, live);
-        }
-    }
-}
-
-/* Ticks come a little unevenly, as in the daemon. */
-static void play(struct virtual_job *run, const struct curve *curve, double until)
-{
-    double wander = 0;
-    while (run->time < until) {
-        double step = between(0.95, 1.1), every = curve->wander_seconds;
-        if (every && floor((run->time + step) / every) != floor(run->time / every))
-            wander = between(0, curve->wander_height);
-        feed(run, curve, curve->level + wander, run->time + step);
-        tick(run, step);
-    }
-}
-
-static struct curve draw(void (*family)(struct curve *), int seed, struct virtual_job *run)
-{
-    memcpy(generator, (unsigned short[]){0x7479, (unsigned short)seed, seed * 7919U}, 6);
-    erand48(generator);
-    struct curve curve = {.ranks = 2, .sites = 1, .level = floor(between(0, 500)), .tooth_duty = 1};
-    family(&curve);
-    start_job(run, curve.ranks, curve.sites);
-    return curve;
-}
+#include "curves.h"
 
 static void fast_leak(struct curve *curve)
 {
@@ -174,6 +87,14 @@ static void slow_leak_under_long_teeth(struct curve *curve)
     long_teeth(curve);
 }
 
+static void stepped_leak(struct curve *curve)
+{
+    curve->leak_start = between(0, 1) < 0.3 ? 0 : between(0, 10 * MINUTE);
+    curve->leak_step_seconds = magnitude(7, 30 * MINUTE);
+    curve->leak_per_second = magnitude(5, 1e4) / curve->leak_step_seconds;
+    curve->step_jitter = between(0, 1) < 0.5 ? 0 : 0.1;
+}
+
 static void short_burst(struct curve *curve)
 {
     curve->burst_start = between(0, 1) < 0.3 ? 0 : between(0, 20 * MINUTE);
@@ -199,11 +120,6 @@ static void wandering_level(struct curve *curve)
 {
     curve->wander_seconds = magnitude(1, 10 * MINUTE);
     curve->wander_height = magnitude(10, 1e4);
-}
-
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
 /* The time until an alert fires that then stays firing, for at least an hour. */
@@ -273,6 +189,30 @@ static void slow_leaks_are_found(void **state)
     expect_detection("1/min under a sawtooth of up to 10 min", slow_leak_under_long_teeth, HOUR, 2);
 }
 
+static void regular_steps_are_found_by_the_fourth(void **state)
+{
+    (void)state;
+    double worst = 0;
+    for (int seed = 0; seed < seeds; seed++) {
+        struct virtual_job run;
+        struct curve curve = draw(stepped_leak, seed, &run);
+        double period = curve.leak_step_seconds;
+        play(&run, &curve, curve.leak_start + 4 * period * (1 + curve.step_jitter) + 3);
+        if (run.fired != 1)
+            fail_msg("seed %d: %d alerts after four steps of %.0f s", seed, run.fired, period);
+        for (int step = 0; step < 8; step++) {
+            double rate = run.job->kinds[TW_KIND_DATATYPE].trend.growth_per_minute / MINUTE;
+            worst = fmax(worst, fabs(rate / curve.leak_per_second - 1));
+            play(&run, &curve, run.time + 0.7 * period);
+        }
+        assert_true(run.fired == 1 && run.resolved == 0);
+        clear_job(&run);
+    }
+    print_message("%-44s all by the fourth step, rate within %.0f%%\n", "steps 7 s to 30 min apart",
+                  100 * worst);
+    assert_true(worst < 0.25);
+}
+
 static void healthy_curves_are_quiet(void **state)
 {
     (void)state;
@@ -295,6 +235,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fast_leaks_are_found),
         cmocka_unit_test(slow_leaks_are_found),
+        cmocka_unit_test(regular_steps_are_found_by_the_fourth),
         cmocka_unit_test(healthy_curves_are_quiet),
         cmocka_unit_test(a_long_rise_fires_at_most_once),
     };

@@ -11,6 +11,8 @@
 
 #include "alerts/judge.h"
 #include "document/document.h"
+#include "document/restore.h"
+#include "document/resume.h"
 #include "model/rank.h"
 #include "model/site.h"
 
@@ -142,6 +144,20 @@ static inline json_object *document_of(const struct virtual_job *run)
 {
     return tw_document_build(run->job, TW_EXTENT_WHOLE, tw_judge_alerts(run->judge),
                              EPOCH + run->time);
+}
+
+/* Another daemon takes up a checkpoint, `seconds` after it was written. */
+static inline void restart_after(struct virtual_job *run, double seconds)
+{
+    json_object *document = document_of(run);
+    tw_resume_write(run->job, document);
+    double time = run->time;
+    clear_job(run);
+    start_job(run, 0, 0);
+    run->time = time + seconds;
+    tw_job_restore(run->job, document);
+    tw_judge_restore(run->judge, document, EPOCH + run->time);
+    json_object_put(document);
 }
 
 #endif
