@@ -19,6 +19,7 @@ static void add_rise(struct tw_rise *sum, struct tw_rise part)
         sum->last_step = part.last_step;
     }
     sum->per_minute += part.per_minute;
+    sum->unsettled += part.unsettled;
     sum->amount += part.amount;
     sum->seconds = fmax(sum->seconds, part.seconds);
 }

@@ -20,7 +20,6 @@ enum {
     MOST_EARNED_PATIENCE = 600,
     MOST_PAUSE = 3600,
     LEAST_RATE_SECONDS = 30,
-    /* A rate from fewer handles is unsure where they come at random, so it waits for more. */
     LEAST_RATE_RISE = 200,
     MOST_RATE_SECONDS = 6 * 3600,
     AWAY_SECONDS = 3,     /* between two ticks */
@@ -100,6 +99,17 @@ static void note_pause(struct tw_leak *leak, double end)
     leak->longest_pause = fmax(leak->longest_pause, fmin(end - leak->rose_at, MOST_PAUSE));
 }
 
+/* Whether the part of the curve since `newer` is enough for a rate of its own. Where handles come
+ * at random, that takes many of them, unless the rate has plainly changed. */
+static bool has_new_rate(const struct tw_leak *leak, struct tw_leak_mark high)
+{
+    double seconds = high.time - leak->newer.time, rise = (double)(high.floor - leak->newer.floor);
+    double expected = seconds * (double)(leak->newer.floor - leak->older.floor) /
+                      fmax(leak->newer.time - leak->older.time, 1);
+    return rise >= LEAST_RATE_RISE || seconds >= MOST_RATE_SECONDS ||
+           fmax(rise, expected) > 2 * fmin(rise, expected) + TW_LEAK_LEAST_RISE;
+}
+
 /* The rate is between two points of the curve, so neither a pause nor late news changes it. */
 static void measure_rate(struct tw_leak *leak, struct tw_leak_mark high)
 {
@@ -110,8 +120,7 @@ static void measure_rate(struct tw_leak *leak, struct tw_leak_mark high)
         return;
     if (isnan(age)) {
         leak->older = leak->newer = high;
-    } else if (age >= span &&
-               (high.floor - leak->newer.floor >= LEAST_RATE_RISE || age >= MOST_RATE_SECONDS)) {
+    } else if (age >= span && has_new_rate(leak, high)) {
         leak->older = leak->newer;
         leak->newer = high;
     }
@@ -355,9 +364,12 @@ struct tw_rise tw_leak_rise(const struct tw_leak *leak)
     if (!leak->trend.growing)
         return (struct tw_rise){0};
     double lag = leak->step_seconds ? 0 : 2 * scales[leak->scale].seconds;
-    return (struct tw_rise){
-        leak->trend.growth_per_minute, (double)(leak->reach - leak->start.floor),
-        fmax(0, leak->rose_at - lag - leak->start.time), leak->step_seconds, leak->last_step};
+    return (struct tw_rise){leak->trend.growth_per_minute,
+                            (double)(leak->reach - leak->start.floor),
+                            fmax(0, leak->rose_at - lag - leak->start.time),
+                            leak->step_seconds,
+                            leak->last_step,
+                            fmax(0, (double)(leak->live.floor - leak->steps.level))};
 }
 
 void tw_leak_end(struct tw_leak *leak, int64_t live)

@@ -13,13 +13,12 @@ enum {
 };
 
 /* The site's row may be cut from the lists, so this one has all that the headline needs. */
-static void set_site(json_object *row, const struct tw_job *job, const struct tw_site *site)
+static void set_site(json_object *row, const struct tw_site *site)
 {
     json_object *stack = site ? tw_stack_to_json(&site->stack) : NULL;
     tw_json_set_string(row, "handle", site ? tw_kinds[tw_site_kind(site)].name : NULL);
     tw_json_set_string(row, "site_id", site ? site->id : NULL);
-    tw_json_set(row, "frame",
-                site ? json_object_get(tw_json_at(stack, tw_site_frame_to_fix(job, site))) : NULL);
+    tw_json_set(row, "frame", json_object_get(tw_text_lead(stack)));
     tw_json_set_via(row, stack);
     json_object_put(stack);
 }
@@ -60,7 +59,7 @@ static void write_row(json_object *row, const struct tw_job *job, const struct t
     tw_json_set(row, "explained",
                 is_memory && rises ? json_object_new_boolean(limit->is_explained) : NULL);
     tw_json_set_bool(row, "reached", limit->is_reached);
-    set_site(row, job, tw_limit_site(job, limit));
+    set_site(row, tw_limit_site(job, limit));
     tw_json_set(row, "series",
                 extent != TW_EXTENT_HEAD && (rises || limit->level != TW_LEVEL_OK)
                     ? series_to_json(&job->use_histories[limit->resource])

@@ -187,7 +187,7 @@ static void read_rises(struct tw_rank *rank, const char *text)
     while (read_row(&text, row, RISE_COLUMNS) && row[0] >= 0 && row[0] < TW_RESOURCE_COUNT)
         rank->rises[row[0]] =
             (struct tw_rise){(double)row[1] / 1e3, (double)row[2] / 1e3, (double)row[3] / 1e3,
-                             (double)row[4] / 1e3, (double)row[5] / 1e3};
+                             (double)row[4] / 1e3, (double)row[5] / 1e3, 0};
 }
 
 static void read_share(struct tw_rank *rank, const json_object *share)

@@ -111,7 +111,6 @@ struct tw_rank {
     double leaked_bytes_per_minute;           /* judged */
     double longest_pause;                     /* judged: in any of its leaks */
     struct tw_figures figures[TW_KIND_COUNT]; /* judged, but for `counts`, `peak` and `bytes` */
-    int64_t low[TW_KIND_COUNT];               /* the fewest live during the last tick */
     int64_t undecided_live[TW_KIND_COUNT];    /* judged: may turn out to be ignored, once placed */
     int64_t refused_at[TW_KIND_COUNT];        /* as in struct tw_wire_kind */
     uint32_t watched, pending; /* sets of kinds: those that it counts, and is making just now */

@@ -7,17 +7,19 @@ enum {
 };
 
 struct use {
-    int64_t live, peak;
+    int64_t live, since_tick;
     bool is_seen, is_pending;
 };
 
 static struct use use_of(const struct tw_rank *rank, enum tw_kind limited)
 {
-    struct use use = {.peak = rank->figures[limited].peak};
+    struct use use = {0};
     for (int kind = 0; kind < TW_KIND_COUNT; kind++) {
         if (!tw_kind_counts_toward(kind, limited))
             continue;
-        use.live += tw_counts_live(rank->figures[kind].counts);
+        int64_t live = tw_counts_live(rank->figures[kind].counts);
+        use.live += live;
+        use.since_tick += live > rank->low_since[kind] ? live - rank->low_since[kind] : 0;
         use.is_seen |= rank->figures[kind].counts.created > 0;
         use.is_pending |= rank->pending & TW_KIND_BIT(kind);
     }
@@ -38,10 +40,11 @@ static double room_of(const struct tw_limit *limit)
  * only just fits is taken to be the last. */
 static double seconds_left(const struct tw_rise *rise, double room, double now)
 {
-    double seconds = room * 60 / rise->per_minute, period = rise->step_seconds;
+    double per_second = rise->per_minute / 60, period = rise->step_seconds;
     if (!period)
-        return seconds;
-    return fmax(1, ceil(seconds / period - 0.1)) * period - fmin(now - rise->last_step, period);
+        return room / per_second;
+    double steps = (room + rise->unsettled) / (per_second * period);
+    return fmax(1, ceil(steps - 0.1)) * period - fmin(now - rise->last_step, period);
 }
 
 struct tw_limit tw_limit_forecast(const struct tw_job *job, struct tw_limit limit)
@@ -77,6 +80,7 @@ static struct tw_limit limit_of(const struct tw_rank *rank, enum tw_kind kind, s
     struct tw_limit own = {
         kind, true, limit, use.live, rank->number, .rise = rank->rises[kind], .is_explained = true};
     int64_t files = tw_counts_live(rank->figures[TW_KIND_FILE].counts);
+    own.rise.unsettled += (double)use.since_tick;
     if (limit > 0 && rank->refused_at[kind] > 0) {
         own.used = rank->refused_at[kind];
         own.is_reached = true;

@@ -29,6 +29,7 @@ struct tw_rise {
     double per_minute;
     double amount, seconds;         /* since it began */
     double step_seconds, last_step; /* for a rise in regular steps: their period, and a time */
+    double unsettled;               /* what is in use beyond the level of that last step */
 };
 
 /* One resource, and the rank or node that is nearest to its limit. */

@@ -197,8 +197,8 @@ static void leaks_turn_critical_early_with_a_true_forecast(void **state)
     expect_forecast("under teeth of up to 15 s", under_teeth, 0);
     expect_forecast("at random under those teeth", noisy, 0.05);
     expect_forecast("under teeth of up to 10 min", under_long_teeth, 0.15);
-    /* These die too soon after their third step, so this only measures how badly they fare. */
-    expect_forecast("3 to 6 steps", few_steps, 1);
+    /* Most of these are more than half way to the limit at their third step. */
+    expect_forecast("3 to 6 steps", few_steps, 0.9);
 }
 
 static void healthy_curves_are_never_critical(void **state)

@@ -1,5 +1,6 @@
 /* The one verdict: its level, its words, and the line that it names. */
 #include "document/headline.h"
+#include "document/vocabulary.h"
 #include "merge/merge.h"
 #include "merge/summary.h"
 #include "tests/unit/documents.h"
@@ -138,8 +139,8 @@ static json_object *add_block(json_object *job, const char *kind, double live, d
 {
     json_object *block = node("n1", 0, 1);
     with(add_site(block, kind, (int)live, 0),
-         "'handle': '%s', 'growing': %s, 'growth_per_minute': %f", kind,
-         rate > 0 ? "true" : "false", rate);
+         "'handle': '%s', 'growing': %s, 'growth_per_minute': %f, 'bytes': %.0f", kind,
+         rate > 0 ? "true" : "false", rate, live * tw_kinds[tw_kind_named(kind)].usual_bytes);
     with(block, "'verdict': '%s', 'growth_per_minute': %f", rate > 0 ? "growing" : "unfreed", rate);
     if (!tw_json_get(job, "handles"))
         with(job, "'handles': {}");
@@ -174,7 +175,8 @@ static void a_limit_that_was_reached_comes_before_any_leak(void **state)
     add_block(job, "communicator", 50, 900);
     with(add_row(job, "limits"),
          "'resource': 'communicators', 'limit': 2046, 'used': 1020, 'rank': 5, 'reached': true, "
-         "'handle': 'file', 'frame': {'function': 'save', 'file': 'io.c', 'line': 7}");
+         "'level': 'critical', 'handle': 'file', 'frame': {'function': 'save', 'file': 'io.c', "
+         "'line': 7}");
     json_object *headline = headline_of(job);
     assert_string_equal(tw_json_text(headline, "level"), "critical");
     assert_string_equal(tw_json_text(headline, "text"),

@@ -46,6 +46,7 @@ static struct tw_rank *join(struct tw_job *job, int number, unsigned seed)
         enum tw_call call = calls[site];
         tw_tally_place(tw_rank_add_tally(rank, call), helper_site(job, call, site));
     }
+    rank->memory = (struct tw_memory){1000, 100 + number * 37 % 101, 1 + number, true};
     struct tw_tally *hoarder = tw_rank_add_tally(rank, TW_CALL_Comm_split);
     tw_tally_place(hoarder, helper_site(job, hoarder->call, 20));
     tw_tally_set(hoarder, (struct tw_usage){{hoard, 0, 0}, hoard, 0, 8000 * hoard}, hoard, hoard);

@@ -125,6 +125,17 @@ static void a_set_up_phase_is_not_critical(void **state)
     assert_true(isinf(budget().seconds_left));
 }
 
+static void the_rate_of_a_set_up_phase_is_soon_forgotten(void **state)
+{
+    (void)state;
+    start(TW_CALL_Comm_dup, 5);
+    play(80);
+    leak.per_second = 0.2;
+    leak.level = 384;
+    play(180);
+    expect_near(budget().rise.per_minute, 12, 0.2);
+}
+
 static void a_large_burst_does_not_disturb_the_job(void **state)
 {
     (void)state;
@@ -318,6 +329,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCENE(a_warning_turns_critical_and_is_sent_once_more),
         SCENE(a_set_up_phase_is_not_critical),
+        SCENE(the_rate_of_a_set_up_phase_is_soon_forgotten),
         SCENE(a_large_burst_does_not_disturb_the_job),
         SCENE(the_time_limit_comes_first),
         SCENE(nine_tenths_are_critical_without_a_leak),
