@@ -40,18 +40,34 @@ struct tw_phrase tw_signal_name(int number)
                                 : tw_text_phrase("signal %d", number);
 }
 
+/* -1 unless it is all digits, and small enough for a signal. */
+static int number_in(const char *text)
+{
+    size_t digits = strspn(text, "0123456789");
+    long number = digits > 0 && !text[digits] ? strtol(text, NULL, 10) : -1;
+    return number <= SIGRTMAX ? (int)number : -1;
+}
+
+/* "RTMIN" or "RTMIN+2", for the `start` "RTMIN+". Returns the 2, or -1. */
+static int offset_after(const char *name, const char *start)
+{
+    size_t length = strlen(start) - 1;
+    if (strncasecmp(name, start, length) != 0)
+        return -1;
+    return !name[length] ? 0 : name[length] == start[length] ? number_in(name + length + 1) : -1;
+}
+
 int tw_signal_named(const char *name)
 {
-    size_t digits = strspn(name, "0123456789");
-    long given = digits > 0 && !name[digits] ? strtol(name, NULL, 10) : 0;
-    for (int number = 1; number <= SIGRTMAX; number++) {
-        struct tw_phrase own = tw_signal_name(number);
-        if (number == given ||
-            (*own.text == 'S' &&
-             (strcasecmp(name, own.text) == 0 || strcasecmp(name, own.text + strlen("SIG")) == 0)))
-            return number;
-    }
-    return 0;
+    if (number_in(name) >= 0)
+        return number_in(name);
+    name += strncasecmp(name, "SIG", strlen("SIG")) == 0 ? strlen("SIG") : 0;
+    for (size_t i = 0; i < COUNT; i++)
+        if (strcasecmp(name, signals[i].name) == 0)
+            return signals[i].number;
+    int above = offset_after(name, "RTMIN+"), below = offset_after(name, "RTMAX-");
+    int number = above >= 0 ? SIGRTMIN + above : below >= 0 ? SIGRTMAX - below : 0;
+    return is_real_time(number) ? number : 0;
 }
 
 bool tw_signal_is_usable(int number)

@@ -180,7 +180,7 @@ def test_scene(scenes, scene):
     (["KILL@10m"], "SIGKILL cannot"), (["11@10m"], "SIGSEGV cannot"),
     (["32@10m"], "signal 32 cannot"), (["USR1"], "as in USR1@10m"), (["USR1@ "], "how long"),
     (["USR1@600"], "needs a unit"), (["USR1@soon"], "not a duration"), (["USR1@0"], "1s or more"),
-    (["USR1@10m", "USR1@1m"], "more than once")])
+    (["RTMIN+40@1m"], "is not a signal"), (["USR1@10m", "USR1@1m"], "more than once")])
 def test_a_wrong_flag_is_refused_before_the_job_starts(box, values, cause):
     done = box.typewatch("run", *(f"--signal={value}" for value in values), "touch", "started")
     assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
@@ -189,7 +189,7 @@ def test_a_wrong_flag_is_refused_before_the_job_starts(box, values, cause):
 
 @pytest.mark.parametrize("value, number", [
     ("sigusr2@10 min", signal.SIGUSR2), (" Term @ 600s ", signal.SIGTERM),
-    ("rtmin+2@0h10m", signal.SIGRTMIN + 2)])
+    ("rtmin+2@0h10m", signal.SIGRTMIN + 2), ("SIGRTMAX@10m", signal.SIGRTMAX)])
 def test_the_flag_may_be_spelled_in_many_ways(box, value, number):
     done = box.typewatch("run", "--signal", value, "printenv", "TYPEWATCH_JOB_SIGNAL")
     assert done.stdout == f"{number:d}@600\n"
