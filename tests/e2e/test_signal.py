@@ -145,6 +145,13 @@ def a_limit_after_the_time_limit_is_a_warning_and_sends_nothing(box):
         "%Y-%m-%dT%H:%M:%SZ", time.gmtime(end))
 
 
+def a_marker_that_never_opens_does_not_hold_the_signal_back(box):
+    (box.state / "jobs/hung").mkdir(parents=True)
+    os.mkfifo(box.state / "jobs/hung/signal-1.marker")
+    running = start(box, "hung", MPICH.launch(2, box.build("saver.c"), FAST))
+    assert_each_rank_got_one(*finish(box, "hung", running))
+
+
 def a_shared_daemon_signals_another_users_ranks(box):
     box.dir.chmod(0o755)
     saver, ann, service = box.build("saver.c"), User(box, 61001), User(box, 61003)
@@ -169,6 +176,7 @@ def scenes(request):
     a_rank_without_a_handler_dies_and_a_later_job_with_its_id_is_left_alone,
     a_daemon_restart_repeats_neither_the_critical_alert_nor_the_signal,
     a_limit_after_the_time_limit_is_a_warning_and_sends_nothing,
+    a_marker_that_never_opens_does_not_hold_the_signal_back,
     *[a_shared_daemon_signals_another_users_ranks] * (not needs_root.args[0])])
 def test_scene(scenes, scene):
     scenes[scene].result()
