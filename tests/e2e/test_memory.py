@@ -1,5 +1,6 @@
 """Memory: its limit, its forecast, and the rules about it."""
 import json
+import os
 import re
 import subprocess
 import time
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import MPICH, PATIENCE, TYPEWATCH, marked_line, wait_for
+from users import User, needs_root, runtime_directory
 
 MIB = 1 << 20
 CACHE = 500 * MIB
@@ -128,3 +130,22 @@ def test_rules_on_resident_memory_need_no_kind_to_be_watched(box):
     assert run.returncode == 3
     assert re.search(r"ALERT rank rss > 1M: rank 0 has [\d.]+ MiB of resident memory", said)
     assert [alert["handle"] for alert in job["alerts"]] == [None] and job["alert_count"] == 0
+
+
+@needs_root
+@pytest.mark.parametrize("hidepid, is_known", [(0, True), (2, False)])
+def test_a_shared_daemon_knows_the_limit_unless_proc_hides_the_rank(box, hidepid, is_known):
+    service, ann = User(box, 61003), User(box, 61001)
+    script = (f"mount -t proc -o hidepid={hidepid} proc /proc && exec setpriv --reuid {service.uid}"
+              f" --regid {service.uid} --clear-groups {service.program} serve --shared")
+    if tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < (5, 8):
+        pytest.skip("not run: before Linux 5.8, all mounts of /proc share their options")
+    with runtime_directory(service) as directory:
+        service.socket = ann.socket = directory / "socket"
+        box.spawn(["unshare", "--mount", "sh", "-c", script], env=service.options()["env"])
+        wait_for(lambda: ann.typewatch("url").stdout, "the daemon")
+        puppet = ann.puppet(job="hers")
+        puppet.tell("leak 1")
+        row = wait_for(lambda: memory_of(json.loads(ann.typewatch("status", "--json").stdout)))
+        assert bool(row["limit"]) == is_known and row["used"] > 0
+        puppet.finish()
