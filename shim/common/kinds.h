@@ -60,7 +60,7 @@ struct tw_kind_info {
     const char *name, *plural; /* as users read and type them */
     unsigned char mpich_width, other_width;
     struct tw_named_handle null;
-    unsigned usual_bytes; /* very rough: it only weighs one kind against another */
+    unsigned usual_bytes; /* very rough: for sites that come without an estimate */
     unsigned traits;      /* enum tw_kind_trait bits */
 };
 

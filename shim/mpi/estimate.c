@@ -8,8 +8,9 @@
 #include "shim/mpi/predefined.h"
 
 enum {
-    SAMPLES = 32,   /* pairs of neighbouring blocks */
-    REMEMBERED = 8, /* of a struct's member types */
+    SAMPLES = 32,    /* pairs of neighbouring blocks */
+    REMEMBERED = 8,  /* of a struct's member types */
+    FEW_BLOCKS = 16, /* MPICH's list of so many is too small to be worth a look */
     LOOP_ELEMENTS = 2,
 };
 
@@ -114,7 +115,7 @@ static bool are_evenly_spaced(const struct blocks *blocks)
             length_of(blocks, at) != length_of(blocks, 0))
             return false;
     }
-    return blocks->signature[3] != 'T';
+    return true;
 }
 
 /* The share of the blocks that do not continue the one before. */
@@ -179,7 +180,7 @@ static double add_blocks(struct tw_size *size, enum tw_call call, const uintptr_
     double elements = add_members(size, &blocks);
     if (tw_mpi.is_open_mpi)
         return elements * share_of_runs(&blocks);
-    if (!are_evenly_spaced(&blocks))
+    if (blocks.count <= FEW_BLOCKS || blocks.signature[3] == 'T' || !are_evenly_spaced(&blocks))
         size->bytes += blocks.count * costs_here()->block;
     return 0;
 }
