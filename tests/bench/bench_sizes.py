@@ -34,7 +34,7 @@ FAMILIES = {
                              "300*contiguous:3//block:3000/raw", "60*fields:500"],
     "windows with buffers": ["20*allocate:1000000", "20*allocate_shared:1000000"],
     "other kinds": ["2000*communicator", "1500*window", "900*file", "250000*group", "100000*info:1",
-                    "30000*hints", "500000*op", "500000*errhandler", "120000*keyval"],
+                    "32000*hints", "500000*op", "500000*errhandler", "120000*keyval"],
 }
 COLLECTIVE = ("communicator", "window", "file", "allocate")
 
@@ -43,7 +43,7 @@ def ratio(box, mpi, program, case):
     # Open MPI copies a shared type for each outer one, so there a few hundred hold enough.
     case = case.replace("SHARERS", "300" if "openmpi" in mpi.name else "30000")
     ranks = 2 if any(word in case for word in COLLECTIVE) else 1
-    command = mpi.launch(ranks, program, case, *(["abort"] if ranks > 1 else []))
+    command = mpi.launch(ranks, program, case, *(["abort"] if "mpich" in mpi.name else []))
     _, job = box.watch(command, ["--alert", "leak off"])
     # The shim's own memory is no part of what the handles hold.
     resident = figures_of(box.execute(command))["resident"]
@@ -53,6 +53,7 @@ def ratio(box, mpi, program, case):
 
 
 def measure(box, mpi):
+    box.env["OMPI_MCA_mpi_yield_when_idle"] = "1"  # or two ranks crawl on a busy machine
     program, met = box.build("shapes.c", "-O1", mpi=mpi), []
     for family, cases in FAMILIES.items():
         if "large-count" in family and "openmpi" in mpi.name:

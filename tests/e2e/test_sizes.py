@@ -83,8 +83,42 @@ def test_blocks_that_an_mpi_merges_hold_little(box):
 def test_a_window_holds_its_buffer_and_a_reference_nothing(box, mpi, communicator):
     program = box.build("shapes.c", "-O1", mpi=mpi)
     _, job = box.watch(mpi.launch(1, program, f"3*allocate:{20 * MIB}", f"1*allocate_shared:{MIB}",
-                                  "free:1", "100*reference", "10*communicator", "abort"))
+                                  "free:1", "100*reference", "10*communicator",
+                                  *(["abort"] if mpi is MPICH else [])))
     held = {kind: block["bytes"] for kind, block in job["handles"].items()}
     assert 41 * MIB < held["window"] < 41.1 * MIB and held["group"] == 0
     assert is_about(held["communicator"], 10 * communicator)
     assert job["bytes"] == sum(held.values())
+
+
+def test_a_free_that_fails_takes_nothing_off(box):
+    """MPICH keeps a window whose attribute refuses to be deleted."""
+    (box.dir / "refused.c").write_text("""#include <mpi.h>
+        #include <stdlib.h>
+        static int refuses;
+        static int on_delete(MPI_Win window, int key, void *value, void *state) {
+            return refuses ? MPI_ERR_OTHER : MPI_SUCCESS;
+        }
+        int main(int argc, char **argv) {
+            int key, failures = 0;
+            MPI_Init(0, 0);
+            MPI_Win_create_keyval(MPI_WIN_NULL_COPY_FN, on_delete, &key, 0);
+            for (int i = 0; i < 200; i++) {
+                MPI_Win window;
+                void *buffer;
+                MPI_Win_allocate(65536, 1, MPI_INFO_NULL, MPI_COMM_SELF, &buffer, &window);
+                MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN);
+                MPI_Win_set_attr(window, key, 0);
+                for (int attempt = 0; attempt < atoi(argv[1]); attempt++) {
+                    refuses = attempt == 0;
+                    failures += MPI_Win_free(&window) != MPI_SUCCESS;
+                }
+            }
+            return failures;
+        }""")
+    program, held = box.build(box.dir / "refused.c"), []
+    for attempts in range(3):
+        done, job = box.watch([program, attempts])
+        assert done.returncode == (200 if attempts else 0)
+        held.append(job["handles"]["window"]["bytes"])
+    assert held[0] == held[1] > 200 * 65536 and held[2] == 0
