@@ -36,12 +36,12 @@ async function assertForecastReadable(page, what) {
 }
 
 /** The report of a job whose limit on communicators, or on `resource`, is in another state. */
-function openVariant(t, box, job, changes, { seconds = 120, allowed } = {}) {
+function openVariant(t, box, job, changes, { seconds = 130, allowed, hosts = job.hosts } = {}) {
   const later = (span) => new Date(Date.parse(job.updated) + span * 1000).toISOString()
     .replace('.000', '');
   const row = { ...job.limits.find((limit) => limit.resource === 'communicators'), ...changes };
   row.series = [{ time: later(-seconds), used: 0 }];
-  fs.writeFileSync(`${box.dir}/variant.json`, JSON.stringify({ ...job, limits: [row],
+  fs.writeFileSync(`${box.dir}/variant.json`, JSON.stringify({ ...job, limits: [row], hosts,
     started: later(-seconds), time_limit: allowed ? later(allowed) : null }));
   return openReport(t, browser, box, './variant.json');
 }
@@ -117,6 +117,13 @@ describe('limits and sizes', { concurrency: 2 }, () => {
       /^32 GiB of 64 GiB of memory .* about 1 GiB a minute.* 32 min\. Leaking handles do not/);
     assert.equal(await report.locator('.time-limit, .critical').count(), 0);
     await assertForecastReadable(report, 'half an hour after three days');
+
+    const updated = `${new Date(Date.parse(job.updated) - 50e3).toISOString().slice(0, 19)}Z`;
+    report = await openVariant(t, box, job, { host: 'n2', seconds_left: 70 },
+      { hosts: [...job.hosts, { ...job.hosts[0], host: 'n2', updated }] });
+    assert.deepEqual(await report.locator('.forecast .time-tick').allTextContents(),
+      ['2 min ago', '50 s ago', 'about 70 s later']);
+    await assertForecastReadable(report, 'the checkpoint of another node');
 
     report = await openVariant(t, box, job, { limit: null, level: 'warning', seconds_left: null });
     assert.match(await textOf(report, '.limit'), /^\d+ communicators .* The limit is not known/);

@@ -12,6 +12,8 @@ import { jobSeconds } from './jobs.js';
 import { icon, toPercent } from './parts.js';
 import { byteUnit, figureHead, plot } from './plot.js';
 
+const FRESH_SECONDS = 3;
+
 /** Like "rank 5 (n1)". Memory that ranks share has only a node. @param {Limit} limit */
 export function limitPlace({ rank, host, resource }) {
   if (rank !== null) return `rank ${rank} (${host})`;
@@ -31,6 +33,11 @@ function usePoints(limit, now) {
     .map(({ time, used }) => ({ time, live: used, low: used, high: used, bytes: used }));
 }
 
+/** Like "2 min ago", in one unit to fit a phone. @param {number} seconds */
+function agoWords(seconds) {
+  return `${formatSpan(seconds).split(' ', 2).join(' ')} ago`;
+}
+
 /** @param {string} text @param {number} x @param {string} [side] */
 function timeLabel(text, x, side) {
   return h('span.time-tick', { class: side, style: { left: toPercent(x) } }, text);
@@ -48,9 +55,10 @@ function timeLimitMark(x, height) {
 
 /**
  * @param {Job} job @param {Limit} limit @param {TimeScale} scale @param {number} now
- * @param {number} left in seconds @param {number} top
+ * @param {number} age of the figures at `now` @param {number} top
  */
-function projection(job, limit, { x, isSplit }, now, left, top) {
+function projection(job, limit, { x, isSplit }, now, age, top) {
+  const left = Number(limit.seconds_left);
   const [from, to] = [limit.used / top, Number(limit.limit) / top];
   const timeLimit = toSeconds(job.time_limit);
   const moment = aboutMoment(now, left);
@@ -64,8 +72,8 @@ function projection(job, limit, { x, isSplit }, now, left, top) {
     moment && h('span.meeting', null,
       `${limit.level === 'critical' && !limit.after_time_limit ? 'Runs' : 'Would run'} out `,
       moment),
-    timeLabel('now', x(now)),
-    timeLabel(`in ${aboutSpan(left)}`, 1, 'last'),
+    timeLabel(age ? agoWords(age) : 'now', x(now)),
+    timeLabel(age ? `${aboutSpan(left)} later` : `in ${aboutSpan(left)}`, 1, 'last'),
   ];
 }
 
@@ -82,9 +90,19 @@ function forecastSentence(job, limit, first, now) {
       ? ` The time limit comes first, in ${aboutSpan(toSeconds(job.time_limit) - now)}.` : '');
 }
 
+/** Another node's figures, and so its time left, are those of its last checkpoint.
+ * @param {Job} job @param {Limit} limit @param {number} present */
+function figuresAge(job, limit, present) {
+  const host = job.hosts.length > 1 && job.hosts.find((one) => one.host === limit.host);
+  const age = host ? present - toSeconds(host.updated) : 0;
+  return age > FRESH_SECONDS ? age : 0;
+}
+
 /** For a limit that is known. @param {Page} page @param {Job} job @param {Limit} limit */
 export function forecastChart(page, job, limit) {
-  const now = toSeconds(job.started) + jobSeconds(page, job);
+  const present = toSeconds(job.started) + jobSeconds(page, job);
+  const age = figuresAge(job, limit, present);
+  const now = present - age;
   const points = usePoints(limit, now);
   const start = Math.min(points[0].time, now - 1);
   const left = limit.seconds_left;
@@ -100,12 +118,12 @@ export function forecastChart(page, job, limit) {
       h('span', null, `Limit: ${format(most)}`)),
     ...(left === null
       ? [timeLabel(formatMoment(start), 0, 'first'), timeLabel(formatMoment(now), 1, 'last')]
-      : [timeLabel(`${formatSpan(now - start)} ago`, 0, 'first'),
-        ...projection(job, limit, scale, now, left, top)]),
+      : [timeLabel(agoWords(present - start), 0, 'first'),
+        ...projection(job, limit, scale, now, age, top)]),
   ];
   return h('div.forecast', { key: limit.resource, class: isMemory && 'of-memory' },
     figureHead(name, limitUse(limit), scale.isSplit
-      && h('span.scale-note', null, 'The time scale changes at “now”')),
+      && h('span.scale-note', null, 'The time scale changes at the double line')),
     h('p.unseen', { id: 'forecast-words' }, forecastSentence(job, limit, points[0], now)),
     plot(page, {
       label: `${name} against the limit`, describedBy: 'forecast-words', tone: limitTone(limit),
