@@ -8,6 +8,11 @@ enum {
     MUCH_GROWTH = 100 << 20, /* bytes over a job's whole life */
 };
 
+static bool is_near(const json_object *limit)
+{
+    return tw_json_get(limit, "seconds_left") && tw_json_int(limit, "seconds_left") < NEAR_SECONDS;
+}
+
 /* A healthy job's memory also grows a little, and while the job sets itself up. */
 static bool has_grown_much(const json_object *job, const json_object *limit)
 {
@@ -28,11 +33,9 @@ static bool leaks_communicators(const json_object *job, const json_object *limit
 static enum tw_concern concern_of(const json_object *job, const json_object *limit)
 {
     int resource = tw_resource_named(tw_json_string(limit, "resource"));
-    bool is_near =
-        tw_json_get(limit, "seconds_left") && tw_json_int(limit, "seconds_left") < NEAR_SECONDS;
     if (resource < 0)
         return TW_CONCERN_NONE;
-    if (is_near || tw_json_is(limit, "level", "critical") ||
+    if (is_near(limit) || tw_json_is(limit, "level", "critical") ||
         (resource == TW_RESOURCE_MEMORY && has_grown_much(job, limit)) ||
         (resource == TW_KIND_COMMUNICATOR && leaks_communicators(job, limit)))
         return TW_CONCERN_URGENT;
@@ -127,11 +130,16 @@ struct tw_phrase tw_text_time_left(const json_object *limit)
 
 const json_object *tw_text_deadline(const json_object *job)
 {
-    const json_object *limits = tw_json_get(job, "limits"), *limit;
-    const char *resource = tw_json_text(tw_json_get(job, "headline"), "resource");
-    for (size_t i = 0; (limit = tw_json_at(limits, i)); i++)
-        if (tw_json_is(limit, "resource", resource) && tw_json_get(limit, "seconds_left") &&
-            !tw_json_bool(limit, "after_time_limit") && !tw_json_bool(limit, "reached"))
-            return limit;
-    return NULL;
+    const json_object *limits = tw_json_get(job, "limits"), *limit, *soonest = NULL;
+    const char *named = tw_json_text(tw_json_get(job, "headline"), "resource");
+    for (size_t i = 0; (limit = tw_json_at(limits, i)); i++) {
+        /* Beside the word CRITICAL, any other time than the headline's would mislead. */
+        bool counts =
+            tw_json_is(limit, "resource", named) || (is_near(limit) && !tw_text_is_critical(job));
+        if (counts && tw_json_get(limit, "seconds_left") && !tw_json_bool(limit, "reached") &&
+            !tw_json_bool(limit, "after_time_limit") &&
+            (!soonest || tw_json_int(limit, "seconds_left") < tw_json_int(soonest, "seconds_left")))
+            soonest = limit;
+    }
+    return soonest;
 }

@@ -58,7 +58,7 @@ enum tw_concern {
 /* A new array, with a sentence for each limit of at least this concern, the nearest first. */
 json_object *tw_text_limits(const json_object *job, enum tw_concern least);
 
-/* The limit that the headline is about, if at the present rate that will end the job; or NULL. */
+/* The limit that at the present rates ends the job, before its scheduler does; or NULL. */
 const json_object *tw_text_deadline(const json_object *job);
 
 struct tw_phrase tw_text_time_left(const json_object *limit); /* "about 3 h left", or "" */

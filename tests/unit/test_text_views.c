@@ -313,6 +313,10 @@ static void a_list_of_jobs_tells_critical_from_warning(void **state)
     assert_contains(render(write_listing, heading_for("")), " leaking ");
     assert_contains(text, "ocean (about 3 h of communicators left)\n");
     assert_contains(render(write_listing, heading_for("'after_time_limit': true")), " ocean\n");
+    json_object *job = heading_for("");
+    with(add_row(job, "limits"),
+         "'resource': 'memory', 'limit': 9, 'level': 'ok', 'seconds_left': 600");
+    assert_contains(render(write_listing, job), "ocean (about 10 min of memory left)\n");
 }
 
 /* A clean job with 3 of 4 GiB in use, which has run for 124 minutes. */
