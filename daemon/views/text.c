@@ -87,6 +87,21 @@ static void write_kinds(FILE *out, const json_object *job, bool in_full)
     json_object_put(limits);
 }
 
+/* The last one says why a job may have ended early. */
+static void write_signal(FILE *out, const json_object *job)
+{
+    const json_object *signals = tw_json_get(job, "signals");
+    if (tw_json_length(signals) == 0)
+        return;
+    const json_object *last = tw_json_at(signals, tw_json_length(signals) - 1);
+    write_fact(out, "signal",
+               tw_text_phrase("%s reached %s at %s, with %s", tw_json_text(last, "signal"),
+                              tw_text_plural(tw_json_int(last, "rank_count"), "rank").text,
+                              tw_text_local_time(last, "time").text,
+                              tw_text_resource_left(last).text)
+                   .text);
+}
+
 static void write_heading(FILE *out, const json_object *job, bool in_full)
 {
     tw_text_line(out, "%s", tw_text_headline(job));
@@ -100,6 +115,7 @@ static void write_heading(FILE *out, const json_object *job, bool in_full)
     write_fact(out, "processes", ranks.text);
     if (!tw_json_is(job, "verdict", "unseen"))
         write_kinds(out, job, in_full);
+    write_signal(out, job);
 }
 
 static void write_caveats(FILE *out, const json_object *job, size_t limit)

@@ -128,6 +128,13 @@ struct tw_phrase tw_text_time_left(const json_object *limit)
                           tw_text_about_span(tw_json_double(limit, "seconds_left")).text);
 }
 
+struct tw_phrase tw_text_resource_left(const json_object *row)
+{
+    return tw_text_phrase("%s of %s left",
+                          tw_text_about_span(tw_json_double(row, "seconds_left")).text,
+                          tw_json_text(row, "resource"));
+}
+
 const json_object *tw_text_deadline(const json_object *job)
 {
     const json_object *limits = tw_json_get(job, "limits"), *limit, *soonest = NULL;

@@ -61,7 +61,8 @@ json_object *tw_text_limits(const json_object *job, enum tw_concern least);
 /* The limit that at the present rates ends the job, before its scheduler does; or NULL. */
 const json_object *tw_text_deadline(const json_object *job);
 
-struct tw_phrase tw_text_time_left(const json_object *limit); /* "about 3 h left", or "" */
+struct tw_phrase tw_text_resource_left(const json_object *row); /* "about 3 h of memory left" */
+struct tw_phrase tw_text_time_left(const json_object *limit);   /* "about 3 h left", or "" */
 
 void tw_text_write_why_unseen(FILE *out, const json_object *job);
 

@@ -207,9 +207,7 @@ static struct tw_phrase remarks_on(const json_object *job)
     const json_object *limits = tw_json_get(job, "limits"), *limit;
     struct tw_phrase remarks = {""};
     if ((limit = tw_text_deadline(job)))
-        remarks = tw_text_phrase("%s of %s left",
-                                 tw_text_about_span(tw_json_double(limit, "seconds_left")).text,
-                                 tw_json_text(limit, "resource"));
+        remarks = tw_text_resource_left(limit);
     if (*tw_json_text(job, "scheduler_id"))
         tw_text_append(&remarks,
                        tw_text_phrase("batch job %s", tw_json_text(job, "scheduler_id")).text);

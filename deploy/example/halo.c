@@ -124,11 +124,14 @@ static void save_state(const struct strip *strip, long step)
         printf("halo: got SIGUSR1, and saved the state of step %ld\n", step);
 }
 
-static void wait_until(double time)
+/* Returns when the next step began. Time that was lost is not made up, to keep the pace even. */
+static double wait_for_next_step(double began)
 {
-    double seconds = time - MPI_Wtime();
-    if (seconds > 0)
-        nanosleep(&(struct timespec){.tv_nsec = (long)(seconds * 1e9)}, NULL);
+    double now = MPI_Wtime(), due = began + 1.0 / STEPS_PER_SECOND;
+    if (now >= due)
+        return now;
+    nanosleep(&(struct timespec){.tv_nsec = (long)((due - now) * 1e9)}, NULL);
+    return due;
 }
 
 int main(int argc, char **argv)
@@ -140,21 +143,22 @@ int main(int argc, char **argv)
         return 2;
     }
 
-    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
     MPI_Init(&argc, &argv);
+    /* After MPI_Init, in which MPICH installs a handler of its own. */
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
     struct strip strip = {0};
     set_up(&strip);
     double warm_mean = 0, *profile = calloc((size_t)strip.size * COLUMNS, sizeof *profile);
     if (!profile)
         return MPI_Abort(MPI_COMM_WORLD, 1);
 
-    double start = MPI_Wtime();
+    double began = MPI_Wtime();
     long step = 0;
     for (; step < steps && !must_stop(); step++) {
         exchange_halos(&strip);
         diffuse(&strip);
         warm_mean = write_diagnostics(&strip, profile, fixed);
-        wait_until(start + (double)(step + 1) / STEPS_PER_SECOND);
+        began = wait_for_next_step(began);
     }
     if (step < steps)
         save_state(&strip, step);

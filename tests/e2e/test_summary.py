@@ -74,7 +74,7 @@ def test_every_kind_is_told_in_one_short_answer(box):
     assert "with 700 live communicators" in lines[0] and len(lines) == 5
     assert re.fullmatch(f"  700 communicators, about {SIZE}   MPI_Comm_dup   rank 1, none freed",
                         lines[1])
-    assert lines[3] == ("  and 2 files, 2 windows, 2 datatypes and 10 other handles that were made "
+    assert lines[3] == ("  and 2 files, 2 windows, 2 ops and 10 other handles that were made "
                         "once and kept")
     assert re.search(f" 700 communicators +{SIZE}  handles", box.typewatch("jobs").stdout)
     assert re.search(r"limit +702 of [\d,]+ communicators on rank 1, counting windows and files",
