@@ -137,6 +137,6 @@ void tw_forecasts_conclude(struct tw_job *job, double now)
     for (int resource = 0; job->running_ranks > 0 && resource < TW_RESOURCE_COUNT; resource++) {
         struct tw_limit limit = tw_job_limit(job, resource);
         if (limit.is_used)
-            tw_job_add_use(job, resource, limit.used, now);
+            tw_job_add_use(job, &limit, now);
     }
 }

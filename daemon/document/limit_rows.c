@@ -86,9 +86,11 @@ static void restore_row(struct tw_job *job, int resource, const json_object *row
                              tw_json_int(row, "used"),
                              tw_rank_number_of(row),
                              .is_reached = tw_json_bool(row, "reached")};
-    for (size_t i = 0; i < tw_json_length(series); i++)
-        tw_job_add_use(job, resource, tw_json_int(tw_json_at(series, i), "used"),
-                       tw_json_time(tw_json_at(series, i), "time"));
+    for (size_t i = 0; i < tw_json_length(series); i++) {
+        struct tw_limit then = limit;
+        then.used = tw_json_int(tw_json_at(series, i), "used");
+        tw_job_add_use(job, &then, tw_json_time(tw_json_at(series, i), "time"));
+    }
     if (resource == TW_RESOURCE_MEMORY) {
         job->memory = limit;
         job->has_memory_cgroup = tw_json_is(row, "source", "cgroup");

@@ -128,10 +128,15 @@ void tw_job_tick(struct tw_job *job, double now)
         tw_site_tick(job->sites.items[i], now);
 }
 
-void tw_job_add_use(struct tw_job *job, int resource, int64_t used, double now)
+void tw_job_add_use(struct tw_job *job, const struct tw_limit *limit, double now)
 {
-    tw_history_add(&job->use_histories[resource],
-                   &(struct tw_sample){.time = now, .counts.created = used});
+    struct tw_history *history = &job->use_histories[limit->resource];
+    const struct tw_sample *last = tw_history_at(history, INFINITY);
+    if (last && job->use_ranks[limit->resource] != limit->rank &&
+        fabs((double)limit->used - (double)last->counts.created) > (double)limit->limit / 20)
+        tw_history_clear(history);
+    job->use_ranks[limit->resource] = limit->rank;
+    tw_history_add(history, &(struct tw_sample){.time = now, .counts.created = limit->used});
 }
 
 void tw_job_end(struct tw_job *job, double now)

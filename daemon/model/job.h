@@ -194,6 +194,7 @@ struct tw_job {
     struct tw_limit memory; /* judged; read it with tw_job_limit */
     bool has_memory_cgroup; /* judged: that limit is not the node's */
     struct tw_history use_histories[TW_RESOURCE_COUNT]; /* see tw_job_add_use */
+    int32_t use_ranks[TW_RESOURCE_COUNT];               /* whose their last samples are */
     size_t running_ranks;
     int64_t calls[TW_CALL_COUNT];
 
@@ -228,8 +229,9 @@ void tw_job_add_bypasser(struct tw_job *job, const char *name);
 /* Call once a second: settles every `low` and adds to the histories. */
 void tw_job_tick(struct tw_job *job, double now);
 
-/* Records what the nearest rank uses of a resource. It is a sample's `counts.created`. */
-void tw_job_add_use(struct tw_job *job, int resource, int64_t used, double now);
+/* Records what the nearest rank uses of a resource. It is a sample's `counts.created`. The record
+ * starts again for a rank that is unlike the last. */
+void tw_job_add_use(struct tw_job *job, const struct tw_limit *limit, double now);
 
 /* The job's state follows from its ranks'. A rank that joins later sets it running again. */
 void tw_job_end(struct tw_job *job, double now);

@@ -114,10 +114,12 @@ static json_object *play(unsigned seed, int node_count)
     return tw_merge_finish(merge);
 }
 
-/* Each node has its own alerts; a sparkline is rounded, and `high` is seen, on each node. */
-static bool is_per_node(const char *key)
+/* Each node has its own alerts; a sparkline is rounded, and `high` is seen, on each node. A limit's
+ * series follows the rank that was the nearest of its node. */
+static bool is_per_node(const char *path, const char *key)
 {
-    return strstr(" hosts host alerts alert_count trend high ", tw_text_phrase(" %s ", key).text);
+    return strstr(" hosts host alerts alert_count trend high ", tw_text_phrase(" %s ", key).text) ||
+           (strstr(path, "/limits/") && strcmp(key, "series") == 0);
 }
 
 static int by_text(const void *a, const void *b)
@@ -143,7 +145,7 @@ static void assert_same(json_object *one, json_object *merged, const char *path)
     for (struct tw_json_member at = {.object = one}; tw_json_next(&at);) {
         if (!json_object_object_get_ex(merged, at.key, NULL))
             fail_msg("%s/%s has no rule in document/fields.c", path, at.key);
-        if (!is_per_node(at.key))
+        if (!is_per_node(path, at.key))
             assert_same(at.value, tw_json_get(merged, at.key),
                         tw_text_phrase("%s/%s", path, at.key).text);
     }
