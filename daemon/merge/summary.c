@@ -80,7 +80,13 @@ static json_object *shorten(const json_object *whole, const struct tw_field *fie
 
 json_object *tw_summary(const json_object *document, enum tw_extent extent)
 {
-    return shorten(document, tw_job_fields, extent);
+    json_object *summary = shorten(document, tw_job_fields, extent);
+    const json_object *whole = tw_json_get(document, "limits");
+    json_object *limits =
+        extent == TW_EXTENT_HEAD ? tw_json_set(summary, "limits", tw_json_array()) : NULL;
+    for (size_t i = 0; limits && i < tw_json_length(whole); i++)
+        tw_json_set(tw_json_append(limits, tw_json_copy(tw_json_at(whole, i))), "series", NULL);
+    return summary;
 }
 
 json_object *tw_summary_of_node(const json_object *document)
