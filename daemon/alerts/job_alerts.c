@@ -34,7 +34,7 @@ static struct tw_alert *create_alert(struct tw_job_alerts *alerts, const struct 
         return NULL;
     *alert = (struct tw_alert){.id = tw_text_phrase("a%" PRId64, ++alerts->last_number),
                                .rule = tw_text_phrase("%s", rule->text),
-                               .handle = tw_text_phrase("%s", tw_kinds[rule->kind].name),
+                               .handle = tw_text_phrase("%s", tw_rule_handle(rule)),
                                .scope = tw_text_phrase("%s", tw_scope_names[rule->scope]),
                                .job_id = tw_text_phrase("%s", job->id),
                                .level = TW_LEVEL_WARNING,
@@ -75,7 +75,7 @@ void tw_slot_raise(struct tw_alert_slot *slot, struct tw_job_alerts *alerts,
     if (!tw_slot_is_firing(slot)) {
         slot->alert->state = TW_ALERT_FIRING;
         slot->alert->started = now;
-        alerts->job->kinds[slot->rule.kind].alert_count++;
+        alerts->job->kinds[slot->rule.kind].alert_count += !slot->rule.is_of_memory;
     }
     slot->was_critical = is_critical;
     announce(alerts, slot);
@@ -113,7 +113,7 @@ void tw_slot_reopen(struct tw_alert_slot *slot, struct tw_job_alerts *alerts)
     for (size_t i = alerts->list.count; alerts->may_have_ended && !slot->alert && i-- > 0;) {
         struct tw_alert *alert = alerts->list.items[i];
         if (strcmp(alert->rule.text, slot->rule.text) != 0 ||
-            strcmp(alert->handle.text, tw_kinds[slot->rule.kind].name) != 0)
+            strcmp(alert->handle.text, tw_rule_handle(&slot->rule)) != 0)
             continue;
         if (!tw_alert_is_interrupted(alert))
             return;

@@ -55,7 +55,8 @@ static bool raise_full(struct tw_leak_alert *leak, struct tw_job_alerts *alerts,
     struct tw_measurement measured = {.limit =
                                           tw_job_limit_for_kind(alerts->job, leak->slot.rule.kind)};
     const struct tw_limit *limit = &measured.limit;
-    if (limit->level != TW_LEVEL_CRITICAL || !tw_limit_is_nearly_full(limit) ||
+    if (limit->level != TW_LEVEL_CRITICAL ||
+        !(limit->is_reached || tw_limit_is_nearly_full(limit)) ||
         (measured.site = tw_limit_site(alerts->job, limit))->ignored)
         return false;
     tw_ranges_add(&measured.ranks, limit->rank, limit->rank);

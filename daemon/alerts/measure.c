@@ -267,7 +267,6 @@ void tw_measure_describe(struct tw_alert *alert, const struct tw_job *job,
     const struct tw_site *site = measured->site;
     struct tw_figures figures =
         figures_of(job, rule, rank, rule->scope == TW_SCOPE_SITE ? site : NULL);
-    alert->handle = tw_text_phrase("%s", tw_rule_handle(rule));
     alert->value = measured->value;
     alert->value_is_rate = tw_metrics[rule->metric].unit == TW_UNIT_PER_MINUTE;
     alert->live = tw_counts_live(figures.counts);

@@ -94,8 +94,7 @@ void tw_threshold_alert_judge(struct tw_threshold_alert *state, struct tw_job_al
     struct tw_measurement worst = {0};
     double overdue = examine(&inputs, state, &worst, now);
     if (isfinite(overdue)) {
-        if (!slot->rule.is_of_memory)
-            tw_slot_reopen(slot, alerts);
+        tw_slot_reopen(slot, alerts);
         if (!worst.site)
             worst.site = tw_measure_top_site(alerts->job, worst.rank, &slot->rule);
         bool due = overdue >= 0 && (last || overdue >= SYMBOL_SECONDS || tw_slot_is_firing(slot) ||
@@ -104,10 +103,7 @@ void tw_threshold_alert_judge(struct tw_threshold_alert *state, struct tw_job_al
         double gap = now - slot->last_held;
         if (due && !tw_slot_is_firing(slot) && slot->last_held && gap < MOST_CALM_SECONDS)
             state->longest_gap = fmax(state->longest_gap, gap);
-        int64_t *fired = &alerts->job->kinds[slot->rule.kind].alert_count, before = *fired;
         tw_slot_raise(slot, alerts, &worst, due, now);
-        /* An alert about memory is no kind's. */
-        *fired = slot->rule.is_of_memory ? before : *fired;
         if (tw_slot_is_firing(slot))
             slot->last_held = now;
     } else if (!tw_slot_is_firing(slot) || has_calmed(state, now)) {

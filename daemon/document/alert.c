@@ -74,12 +74,15 @@ struct tw_alert_line tw_alert_line(const struct tw_alert *alert)
     struct tw_phrase ranks = tw_text_ranks(numbers),
                      others = tw_text_plural(alert->other_nodes, "other node");
     bool is_critical = alert->level == TW_LEVEL_CRITICAL && alert->state == TW_ALERT_FIRING;
+    /* A rule on growth stops holding as the rate falls, so its last value says nothing. */
+    bool has_summary = alert->state != TW_ALERT_RESOLVED || !alert->value_is_rate ||
+                       tw_rule_text_is_leak(alert->rule.text);
     free(numbers);
     snprintf(line.text, sizeof line.text,
              "%s %.128s%s: %.100s%s%s; %.100s%s%.100s on %.100s%s%.100s%.100s",
              states[alert->state].label, alert->rule.text, is_critical ? " (critical)" : "",
-             alert->resolution.text, *alert->resolution.text ? "; it was " : "",
-             alert->summary.text, ranks.text, *ranks.text ? " of " : "",
+             alert->resolution.text, *alert->resolution.text && has_summary ? "; it was " : "",
+             has_summary ? alert->summary.text : "", ranks.text, *ranks.text ? " of " : "",
              tw_text_clip(alert->job_name.text, 80).text, alert->host.text,
              alert->other_nodes ? " and " : "", alert->other_nodes ? others.text : "",
              forecast_words(alert).text);

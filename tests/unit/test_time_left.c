@@ -263,6 +263,19 @@ static void a_resolved_alert_gives_the_true_rate(void **state)
                         "datatypes a minute from site_0 (app.c:100); ranks 0-1 of job1 on n1");
 }
 
+static void a_resolved_rule_on_growth_gives_no_rate(void **state)
+{
+    (void)state;
+    start(TW_CALL_Type_vector, 50);
+    tw_judge_set_daemon_rules(
+        run->judge, &(struct tw_list){(void *[]){"growth > 10/min", "leak off"}, 2, 2}, NULL);
+    leak.until = 70;
+    play(200);
+    assert_string_equal(
+        tw_json_text(run->last, "text"),
+        "RESOLVED growth > 10/min: the rule no longer holds; ranks 0-1 of job1 on n1");
+}
+
 static void a_dozen_huge_types_are_a_leak(void **state)
 {
     (void)state;
@@ -338,6 +351,7 @@ int main(void)
         SCENE(time_counts_down_between_steps),
         cmocka_unit_test(late_counts_are_no_burst),
         SCENE(a_resolved_alert_gives_the_true_rate),
+        SCENE(a_resolved_rule_on_growth_gives_no_rate),
         cmocka_unit_test(a_dozen_huge_types_are_a_leak),
         SCENE(large_types_run_out_of_memory),
         SCENE(other_memory_is_forecast_but_not_blamed_on_handles),
