@@ -41,6 +41,8 @@ static const struct {
      "A trace was cut short: its size limit was reached, or it could not be written."},
     {TW_GAP_BAD_WATCH, false,
      "TYPEWATCH_WATCH is not a list of kinds, so the default kinds were watched."},
+    {TW_GAP_BAD_LIMITS, false,
+     "TYPEWATCH_LIMITS is not a list like communicators=32766,files=none, so it was ignored."},
 };
 static const size_t gap_count = sizeof gap_words / sizeof *gap_words;
 

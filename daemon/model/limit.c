@@ -125,6 +125,9 @@ struct tw_limit tw_job_limit(const struct tw_job *job, int resource)
     for (size_t i = 0; (limit > 0 || resource == TW_KIND_COMMUNICATOR) && i < job->ranks.count;
          i++) {
         const struct tw_rank *rank = job->ranks.items[i];
+        /* A rank withdraws a pool's limit when it holds mostly references, which take nothing. */
+        if (resource != TW_KIND_COMMUNICATOR && rank->unlimited & TW_KIND_BIT(resource))
+            continue;
         struct use use = use_of(rank, resource);
         struct tw_limit own = limit_of(rank, resource, use, limit);
         bool is_past = job->running_ranks > 0 && rank->state != TW_RUNNING;

@@ -101,6 +101,7 @@ enum tw_wire_gap {
     TW_GAP_TRACE_CUT = 1 << 5,     /* the trace stopped early or never started; counts go on */
     TW_GAP_BYPASSED = 1 << 6,      /* some calls reach MPI without passing through the shim */
     TW_GAP_BAD_WATCH = 1 << 7,     /* TYPEWATCH_WATCH was not understood; the default kinds count */
+    TW_GAP_BAD_LIMITS = 1 << 8,    /* TYPEWATCH_LIMITS was not understood; the table's apply */
 };
 
 struct tw_wire_process {

@@ -98,6 +98,8 @@ void tw_ceilings_publish(void)
     struct tw_limit_list list = tw_limit_list_parse(tw_getenv(TW_ENV_LIMITS));
     tw_lock();
     chosen = list;
+    if (list.fault[0])
+        tw_journal_note_gap(TW_GAP_BAD_LIMITS);
     for (int kind = 0; kind < TW_KIND_COUNT; kind++)
         set_limit(kind, kind == TW_KIND_FILE ? (uint64_t)descriptors : library_limit(kind));
     tw_unlock();

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from harness import MPICH, OPENMPI, ROOT, mpich_headers
+from harness import MPICH, OPENMPI, ROOT, SHIM, mpich_headers
 
 POOL = 8192 * 1024
 
@@ -62,3 +62,35 @@ def test_references_take_nothing_from_mpichs_pool(box):
     assert limits_with(box, MPICH, "70000*group", "70000*errhandler") == {"groups": POOL,
                                                                           "errhandlers": POOL}
     assert limits_with(box, MPICH, "70000*reference", "70000*group") == {}
+
+
+def test_a_pool_is_withdrawn_once_references_prevail(box):
+    box.serve()
+    run = box.spawn(["typewatch", "run", "--", *MPICH.launch(
+        1, box.build("shapes.c", "-O1"), "1*vector:2", "wait", "2000*vector:2/dup//contents")])
+    box.wait_for_job(lambda job: limits(job) == {"datatypes": POOL})
+    run.communicate("\n")
+    assert limits(box.wait_for_job(lambda job: job["state"] == "finished")) == {}
+
+
+def test_run_refuses_a_wrong_list_before_the_job_starts(box):
+    setting = {"TYPEWATCH_LIMITS": "communicators=32,766"}
+    done = box.typewatch("run", "touch", "started", env=setting)
+    assert done.returncode != 0 and not (box.dir / "started").exists()
+    assert "TYPEWATCH_LIMITS: 'communicators=32,766' needs a whole number" in done.stderr
+
+
+def test_run_passes_the_list_through_a_launcher_that_holds_variables_back(box):
+    program = box.build("shapes.c", "-O1")
+    command = [*MPICH.launcher, "-genvnone", "-n", 1, program, "1*communicator"]
+    _, job = box.watch(command, env={"TYPEWATCH_LIMITS": "ops = 5, communicators = 99"})
+    assert limits(job) == {"communicators": 99}
+
+
+def test_without_run_a_wrong_list_is_ignored_with_a_note(box):
+    box.serve()
+    done = box.execute(MPICH.launch(1, "env", f"LD_PRELOAD={SHIM}", "TYPEWATCH_LIMITS=comms=9",
+                                    box.build("shapes.c", "-O1"), "1*communicator"))
+    job = box.wait_for_job(lambda job: job["state"] == "finished")
+    assert (done.returncode, job["complete"], limits(job)) == (0, True, {"communicators": 2046})
+    assert [note.split()[0] for note in job["notes"]] == ["TYPEWATCH_LIMITS"]

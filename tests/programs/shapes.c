@@ -6,6 +6,7 @@
  *                       kept and shared. The last type is committed, unless "raw" follows it.
  *                       "keep" and "commit" do that to the type of the step before.
  *   free:NUMBER         frees the oldest NUMBER of the handles that are kept
+ *   wait                reads a line
  *   abort               ends without MPI_Finalize, which MPICH would refuse with a live window */
 #include <mpi.h>
 #include <stdbool.h>
@@ -287,6 +288,8 @@ int main(int argc, char **argv)
             make(atoi(argv[i]), strchr(argv[i], '*') + 1);
         else if (is(argv[i], "free"))
             free_oldest(number_of(argv[i]));
+        else if (is(argv[i], "wait"))
+            getchar();
     if (rank == 0)
         printf("created %d resident %ld\n", kept_count, resident_bytes() - before);
     fflush(stdout);

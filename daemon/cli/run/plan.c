@@ -15,6 +15,7 @@
 #include "model/kind_words.h"
 #include "rules/rule.h"
 #include "shim/common/environment.h"
+#include "shim/common/limit_list.h"
 #include "shim/common/signal_request.h"
 #include "shim/common/wire.h"
 #include "shim/trace/limit.h"
@@ -121,6 +122,9 @@ int tw_plan_settle(struct tw_plan *plan, const struct tw_settings_flags *flags,
     if (plan->trace && tw_trace_limit_parse(trace_limit) == 0)
         return tw_fail(error, TW_ENV_TRACE_LIMIT "='%.80s' is not a size; write it like 500M or 2G",
                        trace_limit);
+    struct tw_limit_list limits = tw_limit_list_parse(tw_getenv(TW_ENV_LIMITS));
+    if (limits.fault[0])
+        return tw_fail(error, TW_ENV_LIMITS ": %s", limits.fault);
     if (plan->report && !plan->report[0])
         return tw_fail(error, "--report is empty; give it a file's name");
     if (tw_signal_flag_parse(&plan->signal_flags, &plan->signal, error) != 0)
@@ -198,9 +202,10 @@ static void export_daemon(const struct tw_settings *settings)
 void tw_plan_export(struct tw_plan *plan, bool may_spawn)
 {
     static const char *const carried[] = {
-        "LD_PRELOAD",   "ASAN_OPTIONS",   TW_ENV_JOB,         TW_ENV_JOB_INFO, TW_ENV_JOB_SIGNAL,
-        TW_ENV_SPAWN,   TW_ENV_TRACE,     TW_ENV_SOCKET,      TW_ENV_LISTEN,   TW_ENV_CONFIG,
-        TW_ENV_DISABLE, TW_ENV_STATE_DIR, TW_ENV_TRACE_LIMIT, TW_ENV_WATCH,    NULL};
+        "LD_PRELOAD",       "ASAN_OPTIONS", TW_ENV_JOB,     TW_ENV_JOB_INFO,
+        TW_ENV_JOB_SIGNAL,  TW_ENV_SPAWN,   TW_ENV_TRACE,   TW_ENV_SOCKET,
+        TW_ENV_LISTEN,      TW_ENV_CONFIG,  TW_ENV_DISABLE, TW_ENV_STATE_DIR,
+        TW_ENV_TRACE_LIMIT, TW_ENV_WATCH,   TW_ENV_LIMITS,  NULL};
     struct tw_error error;
     if (export_shim(&error) != 0 && plan->leads)
         tw_log("warning: the job runs unwatched: %s", error.text);
