@@ -371,7 +371,7 @@ bool *tw_cut_choose(const double *harms, size_t count, size_t limit, enum tw_ext
     if (kept && !is_summary)
         memset(kept, true, MIN(limit, count));
     for (size_t i = 0; kept && i < count && room > 0; i++) {
-        if (!is_summary && i > 0 && harms[worst[i]] < TW_HARM_URGENT)
+        if (!is_summary && i > 0 && harms[worst[i]] < TW_MANY_BYTES)
             break;
         room -= !kept[worst[i]];
         kept[worst[i]] = true;

@@ -67,7 +67,7 @@ int64_t tw_field_kept(const char *name, enum tw_extent extent);
 
 /* Which of a list's rows stay when it is cut to `limit`: a malloc'd flag for each, or NULL. A
  * summary keeps the worst rows. Any other extent keeps the first, and then the worst one and a few
- * that are urgent, since a leak starts small and may be on any rank. */
+ * that grow or hold many bytes, since those may have few handles and be on any rank. */
 bool *tw_cut_choose(const double *harms, size_t count, size_t limit, enum tw_extent extent);
 
 #endif

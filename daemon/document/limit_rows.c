@@ -110,6 +110,15 @@ void tw_limits_restore(struct tw_job *job, const json_object *rows)
     }
 }
 
+void tw_limits_age(json_object *rows, double seconds)
+{
+    for (size_t i = 0; seconds > 0 && i < tw_json_length(rows); i++) {
+        json_object *row = tw_json_at(rows, i);
+        if (tw_json_get(row, "seconds_left"))
+            tw_json_set_seconds_left(row, fmax(0, tw_json_double(row, "seconds_left") - seconds));
+    }
+}
+
 void tw_limits_end(json_object *rows)
 {
     for (size_t i = 0; i < tw_json_length(rows); i++) {

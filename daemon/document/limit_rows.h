@@ -8,6 +8,9 @@
 json_object *tw_limits_to_json(const struct tw_job *job, enum tw_extent extent);
 void tw_limits_restore(struct tw_job *job, const json_object *rows);
 
+/* Takes the age of a checkpoint off its forecasts. */
+void tw_limits_age(json_object *rows, double seconds);
+
 /* For a job that no longer runs, whatever its last checkpoint said: nothing is forecast. */
 void tw_limits_end(json_object *rows);
 

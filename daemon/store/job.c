@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/process.h"
+#include "document/limit_rows.h"
 #include "merge/merge.h"
 #include "store/file.h"
 #include "store/marker.h"
@@ -69,7 +70,10 @@ static json_object *read_node(struct tw_stack_cache *cache, const char *document
         tw_json_set_string(document, "state", "lost");
         mark_lost(tw_json_get(document, "hosts"));
         mark_lost(tw_json_get(document, "ranks"));
+        tw_limits_end(tw_json_get(document, "limits"));
     }
+    tw_limits_age(tw_json_get(document, "limits"),
+                  tw_clock_now() - tw_json_time(document, "updated"));
     return document;
 }
 

@@ -119,7 +119,7 @@ describe('limits and sizes', { concurrency: 2 }, () => {
     await assertForecastReadable(report, 'half an hour after three days');
 
     const updated = `${new Date(Date.parse(job.updated) - 50e3).toISOString().slice(0, 19)}Z`;
-    report = await openVariant(t, box, job, { host: 'n2', seconds_left: 70 },
+    report = await openVariant(t, box, job, { host: 'n2', seconds_left: 20 },
       { hosts: [...job.hosts, { ...job.hosts[0], host: 'n2', updated }] });
     assert.deepEqual(await report.locator('.forecast .time-tick').allTextContents(),
       ['2 min ago', '50 s ago', 'about 70 s later']);

@@ -97,5 +97,5 @@ def test_python_that_uses_only_sessions_is_told_what_was_missed(box):
 def test_the_limit_on_communicators(box, mpi, limit):
     program = box.build("handle_scenes.c", mpi=mpi)
     _, job = box.watch(mpi.launch(1, program, "to_any_limit"), env={"OMPI_MCA_pml": "ob1"})
-    (row,) = job["limits"]
+    (row,) = [row for row in job["limits"] if row["resource"] == "communicators"]
     assert (row["limit"], row["reached"]) == (limit, True) and 0 <= limit - row["used"] < 4

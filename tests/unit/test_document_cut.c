@@ -15,7 +15,7 @@ enum {
 };
 
 /* Each rank has a site of its own, with fewer live than the one before. */
-static struct tw_job *make_job(int first_growing)
+static struct tw_job *make_job(int first_growing, int first_large)
 {
     struct tw_job *job = tw_job_create("j", 0, "u", "h", 1);
     enum tw_call call = tw_call_find("MPI_Type_vector");
@@ -26,7 +26,10 @@ static struct tw_job *make_job(int first_growing)
         struct tw_rank *rank = tw_rank_add(job, i + 1, 1, 1, 1);
         struct tw_tally *tally = tw_rank_add_tally(rank, call);
         tw_tally_place(tally, site);
-        tw_tally_set(tally, (struct tw_usage){.counts.created = ROWS - i}, 0, 0);
+        tw_tally_set(tally,
+                     (struct tw_usage){.counts.created = ROWS - i,
+                                       .bytes = i >= first_large ? TW_MANY_BYTES + i : 0},
+                     0, 0);
         tw_rank_close_batch(rank);
         rank->number = i;
         rank->figures[TW_KIND_DATATYPE].trend.growing = site->trend.growing = i >= first_growing;
@@ -34,9 +37,9 @@ static struct tw_job *make_job(int first_growing)
     return job;
 }
 
-static void assert_cut(int first_growing, size_t sites, size_t ranks, int last)
+static void assert_cut(int first_growing, int first_large, size_t sites, size_t ranks, int last)
 {
-    struct tw_job *job = make_job(first_growing);
+    struct tw_job *job = make_job(first_growing, first_large);
     json_object *documents[] = {tw_document_build(job, TW_EXTENT_CUT, NULL, 2),
                                 tw_document_build(job, TW_EXTENT_WHOLE, NULL, 2)};
     json_object *whole = documents[1];
@@ -58,19 +61,26 @@ static void assert_cut(int first_growing, size_t sites, size_t ranks, int last)
 static void a_small_leak_on_a_high_rank_survives_the_cut(void **state)
 {
     (void)state;
-    assert_cut(ROWS - 1, 101, 257, ROWS - 1);
+    assert_cut(ROWS - 1, ROWS, 101, 257, ROWS - 1);
+}
+
+static void a_few_large_handles_survive_the_cut(void **state)
+{
+    (void)state;
+    assert_cut(ROWS, ROWS - 3, 103, 259, ROWS - 1);
 }
 
 static void the_cut_stays_bounded_however_much_grows(void **state)
 {
     (void)state;
-    assert_cut(260, 120, 276, 279);
+    assert_cut(260, ROWS, 120, 276, 279);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_small_leak_on_a_high_rank_survives_the_cut),
+        cmocka_unit_test(a_few_large_handles_survive_the_cut),
         cmocka_unit_test(the_cut_stays_bounded_however_much_grows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

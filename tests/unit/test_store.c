@@ -390,6 +390,18 @@ static void a_job_that_nobody_updates_is_lost(void **state)
     assert_state("orphan", "lost");
 }
 
+static void a_forecast_counts_down_from_its_checkpoint(void **state)
+{
+    (void)state;
+    json_object *job = with(running(aged("doomed", 1000, 100)), "'limits': [], 'misuse_count': 0");
+    with(add_row(job, "limits"), "'resource': 'communicators', 'limit': 2046, 'used': 900, "
+                                 "'level': 'critical', 'seconds_left': 3700");
+    put(job);
+    job = tw_store_load(store, "doomed", TW_DETAIL_LIVE, NULL, NULL);
+    assert_in_range(tw_json_int(tw_json_get(job, "headline"), "seconds_left"), 3000, 3601);
+    json_object_put(job);
+}
+
 static void pruning_spares_what_is_running_or_recent(void **state)
 {
     (void)state;
@@ -422,6 +434,7 @@ int main(void)
         STORE_TEST(jobs_of_one_second_keep_their_order),
         STORE_TEST(a_listing_follows_a_job_that_changes),
         STORE_TEST(a_job_that_nobody_updates_is_lost),
+        STORE_TEST(a_forecast_counts_down_from_its_checkpoint),
         STORE_TEST(pruning_spares_what_is_running_or_recent),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

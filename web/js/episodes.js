@@ -5,11 +5,6 @@ import { toSeconds } from './format.js';
 /** @typedef {Alert & {otherNodes: number}} Episode as it is on the node that is worst off, or
  *   else fired first */
 
-/** An alert from before there were kinds names none. @param {Alert} alert */
-export function alertKind(alert) {
-  return alert.handle ?? 'datatype';
-}
-
 /** @param {Alert} one @param {Alert} other */
 function isWorseOff(one, other) {
   if (one.level !== other.level) return one.level === 'critical';

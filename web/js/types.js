@@ -29,7 +29,7 @@
  *   ended: string | null, site_id: string | null, rank_ranges: string, live: number,
  *   growth_per_minute: number, rss_bytes: number, stack: Frame[] | null,
  *   level?: string, bytes?: number | null, seconds_left?: number | null,
- *   handle?: string, text?: string, via?: string | null}} Alert
+ *   handle: string | null, text?: string, via?: string | null}} Alert
  * @typedef {{name: string, path: string[], entries: number, created: number, freed: number,
  *   net_live: number, seconds: number, unmatched_ends: number}} Region
  * @typedef {{time: string, counts: Counts, low: number, high: number, rss_bytes: number}} Sample

@@ -2,7 +2,7 @@
 /** @import { Episode } from '../episodes.js' */
 /** @import { Alert, Job, Page } from '../types.js' */
 import { h } from '../dom.js';
-import { alertEpisodes, alertKind } from '../episodes.js';
+import { alertEpisodes } from '../episodes.js';
 import {
   aboutSpan, formatBytes, formatCount, formatMoment, formatRate, plural, sizeWords, spacedRanges,
   toSeconds,
@@ -32,7 +32,7 @@ function alertPlace(alert) {
 /** @param {Job} job @param {Episode} alert */
 function alertEntry(job, alert) {
   const look = alertLook(alert);
-  const handle = alertKind(alert);
+  const handle = alert.handle ?? undefined;
   const fires = alert.state === 'firing';
   return h('article.entry', { key: `${alert.host} ${alert.id}` },
     h('h3', null, badge(look.tone, look.icon, look.label), ' ', h('code', null, alert.rule), ' ',
@@ -46,9 +46,9 @@ function alertEntry(job, alert) {
         && aboutSpan(alert.seconds_left)],
       ['Started', formatMoment(toSeconds(alert.started))],
       ['Ended', alert.ended && formatMoment(toSeconds(alert.ended))],
-      [`Live ${handle}s`, formatCount(alert.live)],
+      [`Live ${handle}s`, handle && formatCount(alert.live)],
       ['Size', sizeWords(alert.bytes)],
-      ['Growth', formatRate(alert.growth_per_minute)],
+      ['Growth', handle && formatRate(alert.growth_per_minute)],
       ['Memory', formatBytes(alert.rss_bytes)],
       ['Ranks', spacedRanges(alert.rank_ranges ?? '')],
       ['Node', alert.host],

@@ -3,7 +3,7 @@
 /** @import { Job, Kind, Page } from '../types.js' */
 /** @import { Curve } from './plot.js' */
 import { h } from '../dom.js';
-import { alertEpisodes, alertKind } from '../episodes.js';
+import { alertEpisodes } from '../episodes.js';
 import {
   formatBytes, formatClock, formatCount, formatDay, formatRate, formatShort, shorten, sizeWords,
   toSeconds,
@@ -89,7 +89,7 @@ export function chartsView(page, job, kind) {
     label: `${name} over time`, tone: verdictLook(kind).tone, format: formatCount,
     formatTick: formatShort, read: (point) => [point.live, point.low, point.high],
   }, pointsOf(kind), { tickCount: 7, unit: () => 1,
-    alerts: job.alerts.filter((alert) => !kind.name || alertKind(alert) === kind.name) });
+    alerts: job.alerts.filter((alert) => !kind.name || alert.handle === kind.name) });
   const memory = plotOverTime(page, {
     label: 'Memory over time', tone: 'memory', format: formatBytes, formatTick: formatBytes,
     read: (point) => [point.bytes, point.bytes, point.bytes],

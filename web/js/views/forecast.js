@@ -58,7 +58,7 @@ function timeLimitMark(x, height) {
  * @param {number} age of the figures at `now` @param {number} top
  */
 function projection(job, limit, { x, isSplit }, now, age, top) {
-  const left = Number(limit.seconds_left);
+  const left = Number(limit.seconds_left) + age;
   const [from, to] = [limit.used / top, Number(limit.limit) / top];
   const timeLimit = toSeconds(job.time_limit);
   const moment = aboutMoment(now, left);
@@ -90,7 +90,7 @@ function forecastSentence(job, limit, first, now) {
       ? ` The time limit comes first, in ${aboutSpan(toSeconds(job.time_limit) - now)}.` : '');
 }
 
-/** Another node's figures, and so its time left, are those of its last checkpoint.
+/** Another node's use is that of its last checkpoint, but its time left counts from the present.
  * @param {Job} job @param {Limit} limit @param {number} present */
 function figuresAge(job, limit, present) {
   const host = job.hosts.length > 1 && job.hosts.find((one) => one.host === limit.host);
@@ -105,7 +105,7 @@ export function forecastChart(page, job, limit) {
   const now = present - age;
   const points = usePoints(limit, now);
   const start = Math.min(points[0].time, now - 1);
-  const left = limit.seconds_left;
+  const left = limit.seconds_left === null ? null : limit.seconds_left + age;
   const scale = forecastScale(start, now, left);
   const most = Number(limit.limit);
   const top = Math.max(most, ...points.map((point) => point.live));
