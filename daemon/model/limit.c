@@ -72,20 +72,40 @@ bool tw_limit_is_due(const struct tw_limit *limit, double seconds)
            limit->seconds_left < seconds && is_no_burst;
 }
 
+/* An MPI may have been built or set up to allow more than is usual. */
+static int64_t known_limit(const struct tw_job *job, enum tw_kind kind)
+{
+    int64_t limit = job->kinds[kind].limit;
+    return job->kinds[kind].peak - limit / 100 > limit ? 0 : limit;
+}
+
+/* Every MPI has a limit on communicators, so there it is news that we do not know it. */
+static bool is_limited(const struct tw_job *job, enum tw_kind kind)
+{
+    return kind == TW_KIND_COMMUNICATOR || known_limit(job, kind) > 0;
+}
+
 /* Some calls crash at the limit, so dying in a constructor is evidence too. Without that, the rank
  * must have all but reached it. */
-static struct tw_limit limit_of(const struct tw_rank *rank, enum tw_kind kind, struct use use,
-                                int64_t limit)
+struct tw_limit tw_rank_limit(const struct tw_rank *rank, int resource)
 {
-    struct tw_limit own = {
-        kind, true, limit, use.live, rank->number, .rise = rank->rises[kind], .is_explained = true};
-    int64_t files = tw_counts_live(rank->figures[TW_KIND_FILE].counts);
+    if (resource == TW_RESOURCE_MEMORY)
+        return tw_limit_forecast(rank->job, rank->job->memory);
+    struct use use = use_of(rank, resource);
+    /* A rank withdraws a pool's limit when it holds mostly references, which take nothing. */
+    bool is_withdrawn = resource != TW_KIND_COMMUNICATOR && rank->unlimited & TW_KIND_BIT(resource);
+    if (!use.is_seen || is_withdrawn || !is_limited(rank->job, resource))
+        return (struct tw_limit){.seconds_left = INFINITY};
+    int64_t limit = known_limit(rank->job, resource),
+            files = tw_counts_live(rank->figures[TW_KIND_FILE].counts);
+    struct tw_limit own = {resource, true, limit, use.live, rank->number,
+                           .rise = rank->rises[resource], .is_explained = true};
     own.rise.unsettled += (double)use.since_tick;
-    if (limit > 0 && rank->refused_at[kind] > 0) {
-        own.used = rank->refused_at[kind];
+    if (limit > 0 && rank->refused_at[resource] > 0) {
+        own.used = rank->refused_at[resource];
         own.is_reached = true;
     } else if (limit > 0 && rank->state == TW_DIED) {
-        own.is_reached = use.is_pending ? tw_kind_is_near_limit(kind, use.live, files, limit)
+        own.is_reached = use.is_pending ? tw_kind_is_near_limit(resource, use.live, files, limit)
                                         : use.live >= limit - limit / 1000;
     }
     return tw_limit_forecast(rank->job, own);
@@ -108,30 +128,19 @@ bool tw_limit_is_nearer(const struct tw_limit *one, const struct tw_limit *other
     return own == others || isfinite(one->seconds_left) ? one->rank < other->rank : own > others;
 }
 
-/* An MPI may have been built or set up to allow more than is usual. */
-static int64_t known_limit(const struct tw_job *job, enum tw_kind kind)
-{
-    int64_t limit = job->kinds[kind].limit;
-    return job->kinds[kind].peak - limit / 100 > limit ? 0 : limit;
-}
-
 struct tw_limit tw_job_limit(const struct tw_job *job, int resource)
 {
     if (resource == TW_RESOURCE_MEMORY)
         return tw_limit_forecast(job, job->memory);
     struct tw_limit nearest = tw_limit_forecast(job, job->kinds[resource].reached_earlier);
-    int64_t limit = known_limit(job, resource);
-    /* Every MPI has a limit on communicators, so there it is news that we do not know it. */
-    for (size_t i = 0; (limit > 0 || resource == TW_KIND_COMMUNICATOR) && i < job->ranks.count;
-         i++) {
+    for (size_t i = 0; i < job->ranks.count && is_limited(job, resource); i++) {
         const struct tw_rank *rank = job->ranks.items[i];
-        /* A rank withdraws a pool's limit when it holds mostly references, which take nothing. */
-        if (resource != TW_KIND_COMMUNICATOR && rank->unlimited & TW_KIND_BIT(resource))
-            continue;
-        struct use use = use_of(rank, resource);
-        struct tw_limit own = limit_of(rank, resource, use, limit);
         bool is_past = job->running_ranks > 0 && rank->state != TW_RUNNING;
-        if (use.is_seen && (!is_past || own.is_reached) && tw_limit_is_nearer(&own, &nearest))
+        /* A test suite may have left thousands of these. */
+        if (is_past && rank->state != TW_DIED && !rank->refused_at[resource])
+            continue;
+        struct tw_limit own = tw_rank_limit(rank, resource);
+        if ((!is_past || own.is_reached) && tw_limit_is_nearer(&own, &nearest))
             nearest = own;
     }
     return nearest;

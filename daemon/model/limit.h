@@ -4,6 +4,9 @@
 
 #include "model/job.h"
 
+/* One rank's own use of a resource; for memory, the job's on this node. It may be unused. */
+struct tw_limit tw_rank_limit(const struct tw_rank *rank, int resource);
+
 /* The rank that has reached the resource's limit, or else will reach it first, or is nearest. */
 struct tw_limit tw_job_limit(const struct tw_job *job, int resource);
 

@@ -30,19 +30,15 @@ static bool waits(const struct tw_rank *rank)
 
 /* Of one rank's own limits and the node's memory, so that no launch is signalled for another's
  * leak. The result is unused if none is due. */
-static struct tw_limit find_due(struct tw_job *job, double started_before)
+static struct tw_limit find_due(const struct tw_job *job, double started_before)
 {
     struct tw_limit first = {.seconds_left = INFINITY};
-    struct tw_job alone = *job;
-    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
-        alone.kinds[kind].reached_earlier = (struct tw_limit){0};
     for (size_t i = 0; i < job->ranks.count; i++) {
         const struct tw_rank *rank = job->ranks.items[i];
         if (!waits(rank) || rank->signal.is_raised || rank->started >= started_before)
             continue;
-        alone.ranks = (struct tw_list){&job->ranks.items[i], 1, 1};
         for (int resource = 0; resource < TW_RESOURCE_COUNT; resource++) {
-            struct tw_limit limit = tw_job_limit(&alone, resource);
+            struct tw_limit limit = tw_rank_limit(rank, resource);
             if (tw_limit_is_due(&limit, fmin(rank->signal.seconds, first.seconds_left)))
                 first = limit;
         }
