@@ -37,6 +37,9 @@ static void follow(struct curve *curve, unsigned closing, double now)
         rank->memory.limit > 0
             ? (int64_t)ceil(tw_rise_evidence(room) / (double)MAX(1, rank->job->running_ranks)) + 1
             : 0;
+    /* Handles that are known to leak are evidence enough. */
+    if (rank->leaked_bytes_per_minute >= TW_MANY_BYTES)
+        leak->decisive_rise = TW_MANY_BYTES;
     tw_leak_observe(leak, MIN(leak->live.floor, rank->rss_bytes), rank->rss_bytes, now);
     for (int scale = 0; scale < TW_LEAK_SCALES; scale++)
         if (closing >> scale & 1)

@@ -10,8 +10,7 @@
 #include "document/vocabulary.h"
 
 enum {
-    NAME_WIDTH = 80,
-    FAR_SECONDS = 7 * 86400, /* memory that lasts so long is no news */
+    NAME_WIDTH = 80
 };
 
 double tw_job_seconds(const json_object *job)
@@ -216,7 +215,7 @@ static struct tw_phrase unexplained_memory_words(const json_object *job)
         const json_object *limit = tw_json_at(limits, i);
         if (tw_json_get(limit, "explained") && !tw_json_bool(limit, "explained") &&
             tw_json_get(limit, "seconds_left") && !tw_json_bool(limit, "after_time_limit") &&
-            tw_json_int(limit, "seconds_left") < FAR_SECONDS)
+            tw_json_int(limit, "seconds_left") < TW_NEAR_SECONDS)
             return tw_text_phrase(
                 "; its memory grows by %s a minute and would last %s, but leaking handles do not "
                 "explain that",

@@ -5,6 +5,10 @@
 #include "document/fields.h"
 #include "model/job.h"
 
+enum {
+    TW_NEAR_SECONDS = 7 * 86400 /* a limit that is further off is no news */
+};
+
 json_object *tw_limits_to_json(const struct tw_job *job, enum tw_extent extent);
 void tw_limits_restore(struct tw_job *job, const json_object *rows);
 

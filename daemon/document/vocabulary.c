@@ -41,8 +41,6 @@ static const struct {
      "A trace was cut short: its size limit was reached, or it could not be written."},
     {TW_GAP_BAD_WATCH, false,
      "TYPEWATCH_WATCH is not a list of kinds, so the default kinds were watched."},
-    {TW_GAP_NO_SIZES, false,
-     "Some ranks run an older libtypewatch.so, so their datatypes are all taken to be small."},
     {TW_GAP_BAD_LIMITS, false,
      "TYPEWATCH_LIMITS is not a list like communicators=32766,files=none, so it was ignored."},
 };

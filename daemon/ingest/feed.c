@@ -106,8 +106,6 @@ static int apply_site(struct tw_feed *feed, const struct tw_record *record, stru
         return no_memory(feed, error);
     if (site->flags & TW_SITE_SIZED)
         tally->bytes_each = site->bytes_each;
-    else if (tw_calls[site->call].creates)
-        feed->rank->job->gaps |= TW_GAP_NO_SIZES;
     if (tally->sought)
         return 0;
 

@@ -30,28 +30,31 @@ bool tw_figures_are_tidy(const struct tw_figures *figures)
 }
 
 /* A reference to a shared handle holds no bytes, and still counts for a little. */
+#define LEAST_WEIGHT 0x1p-10
+
 static double weighed_harm(const struct tw_figures *figures, double least_leak_weight)
 {
     double live = fmax(0, (double)tw_counts_live(figures->counts));
     double held = live - (double)figures->ignored_live;
     if (held <= 0)
         return live / (live + 1) * TW_HARM_IGNORED;
-    double weight = fmax(1, ((double)figures->bytes - (double)figures->ignored_bytes) / held);
+    double weight =
+        fmax(LEAST_WEIGHT, ((double)figures->bytes - (double)figures->ignored_bytes) / held);
     if (figures->trend.growing)
         return TW_HARM_URGENT *
                (1 + fmax(weight, least_leak_weight) * fmax(0, figures->trend.growth_per_minute));
     held *= weight;
-    return TW_HARM_IGNORED + (tw_figures_are_kept_once(figures) ? held / (held + 1) : held);
+    return TW_HARM_IGNORED + (tw_figures_are_kept_once(figures) ? held / (held + 1) : 1 + held);
 }
 
 double tw_figures_harm(const struct tw_figures *figures)
 {
-    return weighed_harm(figures, 1);
+    return weighed_harm(figures, 0);
 }
 
 double tw_figures_harm_among_kinds(const struct tw_figures *figures, enum tw_kind kind)
 {
     /* One of MPICH's 2,046 communicators is as large a share of its limit as this is of 8 GiB. */
     const double scarce = 4 << 20;
-    return weighed_harm(figures, tw_kinds[kind].traits & TW_TRAIT_CONTEXT ? scarce : 1);
+    return weighed_harm(figures, tw_kinds[kind].traits & TW_TRAIT_CONTEXT ? scarce : 0);
 }

@@ -40,7 +40,6 @@ enum tw_job_gap {
     TW_GAP_BAD_RECORD = 1 << 17, /* a rank was dropped for a malformed record */
     TW_GAP_LAST_WORDS = 1 << 18, /* a rank ended, and its last counts never arrived */
     TW_GAP_EARLIER = 1 << 19,    /* what was stored before could not be taken up */
-    TW_GAP_NO_SIZES = 1 << 20,   /* a rank's shim does not estimate bytes */
 };
 
 /* The bit continues enum tw_wire_kind_gap. */

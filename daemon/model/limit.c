@@ -3,6 +3,7 @@
 #include <math.h>
 
 enum {
+    SIZE_ERROR = 3,    /* the factor to which bytes are estimated */
     BURST_SECONDS = 15 /* a healthy program may make handles for so long at a stretch */
 };
 
@@ -98,8 +99,13 @@ struct tw_limit tw_rank_limit(const struct tw_rank *rank, int resource)
         return (struct tw_limit){.seconds_left = INFINITY};
     int64_t limit = known_limit(rank->job, resource),
             files = tw_counts_live(rank->figures[TW_KIND_FILE].counts);
-    struct tw_limit own = {resource, true, limit, use.live, rank->number,
-                           .rise = rank->rises[resource], .is_explained = true};
+    struct tw_limit own = {resource,
+                           true,
+                           limit,
+                           use.live,
+                           rank->number,
+                           .rise = rank->rises[resource],
+                           .is_explained = true};
     own.rise.unsettled += (double)use.since_tick;
     if (limit > 0 && rank->refused_at[resource] > 0) {
         own.used = rank->refused_at[resource];
@@ -208,6 +214,16 @@ static const struct tw_site *find_grower(const struct tw_job *job, const struct 
     return worst;
 }
 
+/* Large handles fill the memory long before their pool, also while the memory has no forecast yet.
+ */
+static bool fills_memory_first(const struct tw_job *job, const struct tw_limit *limit,
+                               const struct tw_site *site)
+{
+    double each = (double)site->usage.bytes / fmax(1, (double)tw_counts_live(site->usage.counts));
+    return limit->resource != TW_RESOURCE_MEMORY && job->memory.limit > 0 &&
+           each * room_of(limit) > SIZE_ERROR * room_of(&job->memory);
+}
+
 const struct tw_site *tw_limit_site(const struct tw_job *job, const struct tw_limit *limit)
 {
     if (limit->level == TW_LEVEL_OK)
@@ -217,5 +233,7 @@ const struct tw_site *tw_limit_site(const struct tw_job *job, const struct tw_li
     const struct tw_site *site = find_grower(job, limit);
     for (int kind = 0; !site && kind < TW_KIND_COUNT; kind++)
         site = tw_kind_uses(kind, limit->resource) ? job->kinds[kind].suspect : NULL;
-    return site || limit->level != TW_LEVEL_CRITICAL ? site : find_holder(job, limit);
+    if (limit->level == TW_LEVEL_CRITICAL)
+        return site ? site : find_holder(job, limit);
+    return site && !fills_memory_first(job, limit, site) ? site : NULL;
 }

@@ -15,12 +15,12 @@
 const char *const tw_scope_names[TW_SCOPE_COUNT] = {"job", "rank", "site"};
 
 const struct tw_metric_facts tw_metrics[TW_METRIC_COUNT] = {
-    [TW_METRIC_LIVE] = {"live", TW_UNIT_COUNT, TW_SCOPE_SITE, TW_ABOUT_KIND, false},
-    [TW_METRIC_PEAK] = {"peak", TW_UNIT_COUNT, TW_SCOPE_SITE, TW_ABOUT_KIND, false},
-    [TW_METRIC_GROWTH] = {"growth", TW_UNIT_PER_MINUTE, TW_SCOPE_SITE, TW_ABOUT_KIND, false},
-    [TW_METRIC_FINDINGS] = {"findings", TW_UNIT_COUNT, TW_SCOPE_SITE, TW_ABOUT_KIND, false},
-    [TW_METRIC_ALERTS] = {"alerts", TW_UNIT_COUNT, TW_SCOPE_SITE, TW_ABOUT_KIND, true},
-    [TW_METRIC_BYTES] = {"bytes", TW_UNIT_BYTES, TW_SCOPE_SITE, TW_ABOUT_KIND, false},
+    [TW_METRIC_LIVE] = {"live", TW_UNIT_COUNT, TW_SCOPE_SITE, TW_ABOUT_DATATYPES, false},
+    [TW_METRIC_PEAK] = {"peak", TW_UNIT_COUNT, TW_SCOPE_SITE, TW_ABOUT_DATATYPES, false},
+    [TW_METRIC_GROWTH] = {"growth", TW_UNIT_PER_MINUTE, TW_SCOPE_SITE, TW_ABOUT_DATATYPES, false},
+    [TW_METRIC_FINDINGS] = {"findings", TW_UNIT_COUNT, TW_SCOPE_SITE, TW_ABOUT_DATATYPES, false},
+    [TW_METRIC_ALERTS] = {"alerts", TW_UNIT_COUNT, TW_SCOPE_SITE, TW_ABOUT_DATATYPES, true},
+    [TW_METRIC_BYTES] = {"bytes", TW_UNIT_BYTES, TW_SCOPE_SITE, TW_ABOUT_DATATYPES, false},
     [TW_METRIC_RSS] = {"rss", TW_UNIT_BYTES, TW_SCOPE_RANK, TW_ABOUT_MEMORY, true},
     [TW_METRIC_LEFT] = {"left", TW_UNIT_SECONDS, TW_SCOPE_JOB, TW_ABOUT_ALL, true},
 };

@@ -4,13 +4,13 @@
 #include "views/text_parts.h"
 
 enum {
-    NEAR_SECONDS = 7 * 86400,
     MUCH_GROWTH = 100 << 20, /* bytes over a job's whole life */
 };
 
 static bool is_near(const json_object *limit)
 {
-    return tw_json_get(limit, "seconds_left") && tw_json_int(limit, "seconds_left") < NEAR_SECONDS;
+    return tw_json_get(limit, "seconds_left") &&
+           tw_json_int(limit, "seconds_left") < TW_NEAR_SECONDS;
 }
 
 /* A healthy job's memory also grows a little, and while the job sets itself up. */
@@ -18,7 +18,7 @@ static bool has_grown_much(const json_object *job, const json_object *limit)
 {
     double rate = tw_json_double(limit, "growth_per_minute") / 60;
     double room = tw_json_double(limit, "limit") - tw_json_double(limit, "used");
-    return rate * tw_job_seconds(job) >= MUCH_GROWTH && room < rate * NEAR_SECONDS;
+    return rate * tw_job_seconds(job) >= MUCH_GROWTH && room < rate * TW_NEAR_SECONDS;
 }
 
 /* Communicators are so few that any leak of them will get to their limit. */

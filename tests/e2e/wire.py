@@ -13,7 +13,6 @@ from harness import PATIENCE, ROOT
 
 HELLO, PROCESS, MODULE, SITE, TOTAL, NAME, FINDING, EVENT, REGION, KIND, DEADLINE = range(1, 12)
 MAGIC, NONE, SCRIPT = 0x48435754, 0xFFFFFFFF, 0xFFFFFFFE
-SIZED = 1 << 2
 _starts = itertools.count(1)
 
 
@@ -56,7 +55,7 @@ def site(number, script=(), native=(), call=0):
     """`script` holds (function, file, line) frames, and `native` (module, offset) ones."""
     frames = [struct.pack("=IIQ", SCRIPT, line, 0) for _, _, line in script]
     frames += [struct.pack("=IIQ", owner, 0, offset) for owner, offset in native]
-    fields = struct.pack("=IHHII", number, call, SIZED, len(frames), 700) + b"".join(frames)
+    fields = struct.pack("=IHHII", number, call, 0, len(frames), 0) + b"".join(frames)
     return record(SITE, fields, ["", *(text for frame in script for text in frame[:2])])
 
 

@@ -135,12 +135,14 @@ static void the_sites_of_one_call_of_a_library_are_one_leak(void **state)
                     "leaking 60 datatypes a minute in c (f.c:99) via libgrid on rank 0");
 }
 
+/* So many as 1e8 are references, which hold no bytes. */
 static json_object *add_block(json_object *job, const char *kind, double live, double rate)
 {
     json_object *block = node("n1", 0, 1);
     with(add_site(block, kind, (int)live, 0),
          "'handle': '%s', 'growing': %s, 'growth_per_minute': %f, 'bytes': %.0f", kind,
-         rate > 0 ? "true" : "false", rate, live * tw_kinds[tw_kind_named(kind)].usual_bytes);
+         rate > 0 ? "true" : "false", rate,
+         live < 1e8 ? live * tw_kinds[tw_kind_named(kind)].usual_bytes : 0);
     with(block, "'verdict': '%s', 'growth_per_minute': %f", rate > 0 ? "growing" : "unfreed", rate);
     if (!tw_json_get(job, "handles"))
         with(job, "'handles': {}");
@@ -156,8 +158,11 @@ static void kinds_are_weighed_by_their_harm(void **state)
         const char *other;
         double other_live, other_rate;
     } cases[] = {
-        {"communicator", 50, 9, "group", 900000, 60000}, {"info", 50, 100, "group", 50, 110},
-        {"group", 50, 20, "communicator", 900, 0},       {"communicator", 40, 0, "group", 900, 0},
+        {"communicator", 50, 9, "group", 900000, 60000},
+        {"info", 50, 100, "group", 50, 110},
+        {"group", 50, 20, "communicator", 900, 0},
+        {"communicator", 40, 0, "group", 900, 0},
+        {"info", 2000, 0, "group", 1e8, 0},
         {"info", 3000, 0, "communicator", 4, 0},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {

@@ -52,7 +52,7 @@ static int send_site(int rank, uint32_t id, uint32_t line)
     struct {
         struct tw_wire_site site;
         struct tw_wire_frame frame;
-    } record = {{.id = id, .call = TW_CALL_Type_vector, .flags = TW_SITE_SIZED, .frame_count = 1, .bytes_each = 700},
+    } record = {{.id = id, .call = TW_CALL_Type_vector, .frame_count = 1},
                 {.module = TW_WIRE_SCRIPT, .line = line}};
     return SEND(rank, TW_WIRE_SITE, record, "an example\0make\0app.py\0");
 }

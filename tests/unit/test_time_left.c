@@ -307,6 +307,24 @@ static void large_types_run_out_of_memory(void **state)
     assert_true(tw_limit_is_due(&memory, 60));
 }
 
+static void large_types_are_not_said_to_run_out_of_their_pool(void **state)
+{
+    (void)state;
+    start(TW_CALL_Type_indexed, 1);
+    run->job->kinds[TW_KIND_DATATYPE].limit = 8 * MEBIBYTE;
+    leak.bytes_each = MEBIBYTE;
+    leak.memory_limit = 20000 * MEBIBYTE;
+    /* The resident size does not show them yet. */
+    leak.other_bytes_per_second = -MEBIBYTE;
+    play(30);
+    assert_int_equal(run->fired, 1);
+    assert_null(tw_json_get(run->last, "seconds_left"));
+    leak.other_bytes_per_second = 0;
+    play(18);
+    assert_int_equal(tw_job_limit_for_kind(run->job, TW_KIND_DATATYPE).resource,
+                     TW_RESOURCE_MEMORY);
+}
+
 static void other_memory_is_forecast_but_not_blamed_on_handles(void **state)
 {
     (void)state;
@@ -354,6 +372,7 @@ int main(void)
         SCENE(a_resolved_rule_on_growth_gives_no_rate),
         cmocka_unit_test(a_dozen_huge_types_are_a_leak),
         SCENE(large_types_run_out_of_memory),
+        SCENE(large_types_are_not_said_to_run_out_of_their_pool),
         SCENE(other_memory_is_forecast_but_not_blamed_on_handles),
         SCENE(a_small_leak_does_not_explain_other_memory),
     };

@@ -5,6 +5,7 @@
 export const MANY_BYTES = 10 * 2 ** 20;
 export const SHARE_COMMUNICATORS = ['communicator', 'window', 'file'];
 const HARM_URGENT = 2 ** 600;
+const LEAST_WEIGHT = 2 ** -10;
 const SCARCE_WEIGHT = 4 * 2 ** 20;
 
 /** @param {Figures} figures */
@@ -15,18 +16,19 @@ export function isKeptOnce({ counts, peak, growing, ignored, bytes }) {
 
 /**
  * What grows comes first, by the bytes that it gains; the rest by the bytes that they hold. A
- * handle without bytes counts as one byte.
+ * handle without bytes still counts for a little.
  * @param {Figures} figures @param {string} [kindName] to compare figures of different kinds
  */
 export function harmOf(figures, kindName = '') {
   const live = Math.max(0, figures.counts.live);
   const held = figures.ignored ? 0 : live - (figures.ignored_live ?? 0);
   if (held <= 0) return live / (live + 1);
-  const weight = Math.max(1, ((figures.bytes ?? 0) - (figures.ignored_bytes ?? 0)) / held);
+  const weight =
+    Math.max(LEAST_WEIGHT, ((figures.bytes ?? 0) - (figures.ignored_bytes ?? 0)) / held);
   if (figures.growing) {
-    const least = SHARE_COMMUNICATORS.includes(kindName) ? SCARCE_WEIGHT : 1;
+    const least = SHARE_COMMUNICATORS.includes(kindName) ? SCARCE_WEIGHT : 0;
     return HARM_URGENT * (1 + Math.max(weight, least) * Math.max(0, figures.growth_per_minute));
   }
   const bytes = held * weight;
-  return 1 + (isKeptOnce(figures) ? bytes / (bytes + 1) : bytes);
+  return 1 + (isKeptOnce(figures) ? bytes / (bytes + 1) : 1 + bytes);
 }
