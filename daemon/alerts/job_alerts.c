@@ -5,12 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "document/frame_words.h"
-#include "document/stack_json.h"
-
 enum {
-    RESOLVED_KEPT = 100,
-    STACK_WIDTH = 120,
+    RESOLVED_KEPT = 100
 };
 
 bool tw_slot_is_firing(const struct tw_alert_slot *slot)
@@ -47,28 +43,12 @@ static struct tw_alert *create_alert(struct tw_job_alerts *alerts, const struct 
     return tw_alert_append(&alerts->list, alert);
 }
 
-/* "1,900 of 2,046 communicators in use, most from split (mesh.c:9)" */
-static struct tw_phrase full_words(const struct tw_alert *alert, const struct tw_limit *limit)
-{
-    struct tw_formatted (*format)(int64_t) =
-        limit->resource == TW_RESOURCE_MEMORY ? tw_format_bytes : tw_format_count;
-    json_object *stack = tw_stack_to_json(&alert->stack);
-    struct tw_phrase words = tw_text_phrase(
-        "%s of %s %s in use%s%s", format(limit->used).text, format(limit->limit).text,
-        tw_resource_name(limit->resource), alert->stack.depth ? ", most from " : "",
-        tw_text_stack(stack, alert->frame, STACK_WIDTH).text);
-    json_object_put(stack);
-    return words;
-}
-
 void tw_slot_raise(struct tw_alert_slot *slot, struct tw_job_alerts *alerts,
                    const struct tw_measurement *measured, bool due, double now)
 {
     if (!slot->alert && !(slot->alert = create_alert(alerts, &slot->rule, now)))
         return;
     tw_measure_describe(slot->alert, alerts->job, &slot->rule, measured);
-    if (slot->rule.type == TW_RULE_LEAK && measured->value == 0 && measured->limit.is_used)
-        slot->alert->summary = full_words(slot->alert, &measured->limit);
     bool is_critical = slot->alert->level == TW_LEVEL_CRITICAL;
     if (!due || (tw_slot_is_firing(slot) && (!is_critical || slot->was_critical)))
         return;

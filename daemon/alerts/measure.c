@@ -284,8 +284,10 @@ void tw_measure_describe(struct tw_alert *alert, const struct tw_job *job,
     /* A leak's line stands with its own rate, as in the headline. */
     bool is_site_rate = rule->type == TW_RULE_LEAK && site && site->trend.growing;
     json_object *stack = tw_stack_to_json(&alert->stack);
+    bool is_of_limit = rule->metric == TW_METRIC_LEFT ||
+                       (rule->type == TW_RULE_LEAK && measured->limit.is_used && alert->value == 0);
     alert->summary =
-        rule->metric == TW_METRIC_LEFT
+        is_of_limit
             ? tw_time_left_words(&measured->limit,
                                  tw_text_stack(stack, alert->frame, STACK_WIDTH).text)
             : tw_measure_words(rule, is_site_rate ? site->trend.growth_per_minute : alert->value,

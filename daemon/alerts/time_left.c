@@ -87,6 +87,8 @@ struct tw_phrase tw_time_left_words(const struct tw_limit *limit, const char *pl
     if (limit->is_reached)
         return tw_text_phrase("the limit was reached with %s%s%s", use.text,
                               *place ? ", most from " : "", place);
+    if (limit->rise.per_minute <= 0)
+        return tw_text_phrase("%s%s%s", use.text, *place ? ", most from " : "", place);
     if (!limit->is_explained)
         return tw_text_phrase("%s and rising, which leaking handles do not explain", use.text);
     return tw_text_phrase("%s and rising%s%s", use.text, *place ? ", from " : "", place);

@@ -17,6 +17,8 @@
 
 /* Set by `run`. A JSON object with the job's name, command, rules and ignores. */
 #define TW_ENV_JOB_INFO "TYPEWATCH_JOB_INFO"
+/* Set by `run --signal`: "NUMBER@SECONDS", both in digits. Anything else asks for no signal. */
+#define TW_ENV_JOB_SIGNAL "TYPEWATCH_JOB_SIGNAL"
 /* Set by `run`. The typewatch program: a shim with no daemon runs `PROGRAM serve --detach`. */
 #define TW_ENV_SPAWN "TYPEWATCH_SPAWN"
 /* Set by `run --trace`. The absolute directory for trace files. */

@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <sys/socket.h>
 
-#include "shim/common/signal_request.h"
+#include "shim/common/environment.h"
 #include "shim/core/journal.h"
 #include "shim/core/lock.h"
 

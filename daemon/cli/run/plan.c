@@ -16,7 +16,6 @@
 #include "rules/rule.h"
 #include "shim/common/environment.h"
 #include "shim/common/limit_list.h"
-#include "shim/common/signal_request.h"
 #include "shim/common/wire.h"
 #include "shim/trace/limit.h"
 

@@ -5,7 +5,7 @@
 #include "base/quantity.h"
 #include "base/words.h"
 #include "model/signals.h"
-#include "shim/common/signal_request.h"
+#include "shim/common/environment.h"
 
 static struct tw_phrase trimmed(const char *start, const char *end)
 {
