@@ -26,7 +26,7 @@ def test_every_view_names_the_caller_that_does_not_free(box):
     assert live["cut"]["sites"] > 100, "the caller that frees must be among the sites that are cut"
     assert all(site["counts"]["freed"] == 0 for site in live["sites"])
     for headline in live["headline"], box.api("jobs")["jobs"][0]["headline"]:
-        assert headline["text"].endswith(f" a minute in {LINE} on rank 1")
+        assert f" a minute in {LINE} on rank 1; at that rate it would run out " in headline["text"]
     assert f"leak in {LINE}, rank 1" in box.typewatch("status").stdout
 
     (box.dir / "stop").touch()

@@ -32,7 +32,7 @@ function alertPlace(alert) {
 /** @param {Job} job @param {Episode} alert */
 function alertEntry(job, alert) {
   const look = alertLook(alert);
-  const handle = alert.handle ?? undefined;
+  const handle = alert.handle ?? '';
   const fires = alert.state === 'firing';
   return h('article.entry', { key: `${alert.host} ${alert.id}` },
     h('h3', null, badge(look.tone, look.icon, look.label), ' ', h('code', null, alert.rule), ' ',
@@ -46,9 +46,9 @@ function alertEntry(job, alert) {
         && aboutSpan(alert.seconds_left)],
       ['Started', formatMoment(toSeconds(alert.started))],
       ['Ended', alert.ended && formatMoment(toSeconds(alert.ended))],
-      [`Live ${handle}s`, handle && formatCount(alert.live)],
+      [`Live ${handle}s`, handle !== '' && formatCount(alert.live)],
       ['Size', sizeWords(alert.bytes)],
-      ['Growth', handle && formatRate(alert.growth_per_minute)],
+      ['Growth', handle !== '' && formatRate(alert.growth_per_minute)],
       ['Memory', formatBytes(alert.rss_bytes)],
       ['Ranks', spacedRanges(alert.rank_ranges ?? '')],
       ['Node', alert.host],
