@@ -293,6 +293,9 @@ void tw_measure_describe(struct tw_alert *alert, const struct tw_job *job,
             : tw_measure_words(rule, is_site_rate ? site->trend.growth_per_minute : alert->value,
                                rank ? rank->number : -1, stack, alert->frame);
     json_object_put(stack);
+    if (is_site_rate && site->usage.bytes >= TW_MANY_BYTES)
+        alert->summary = tw_text_phrase("%s, holding %s", alert->summary.text,
+                                        tw_text_about_bytes((double)site->usage.bytes).text);
     if (measured->others && rule->scope != TW_SCOPE_RANK)
         alert->summary =
             tw_text_phrase("%s, %s %s", alert->summary.text,

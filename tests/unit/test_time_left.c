@@ -300,6 +300,7 @@ static void large_types_run_out_of_memory(void **state)
     expect_headline("critical", "job1 will run out of memory in about 45 s: site_0 (app.c:100) "
                                 "leaks 120 datatypes a minute on ranks 0-1, holding about 600 MiB");
     assert_string_equal(tw_json_text(run->last, "resource"), "memory");
+    assert_non_null(strstr(tw_json_text(run->last, "text"), "(app.c:100), holding about "));
     restart_after(run, 5);
     play(10);
     struct tw_limit memory = tw_job_limit(run->job, TW_RESOURCE_MEMORY);
