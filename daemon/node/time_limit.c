@@ -34,7 +34,7 @@ void tw_time_limit_exchange(struct tw_tracked_job *tracked)
     struct tw_store *store = tracked->account->store;
     struct tw_job *job = tracked->job;
     double time = job->time_limit;
-    if (!own->scheduler_id[0] || own->is_shared)
+    if (!own->scheduler_id[0] || own->is_shared || (!own->is_from_run && time > job->ticked))
         return;
     pthread_mutex_unlock(&tracked->node->lock);
     /* A failure is the checkpoint's too, and is reported there. */
