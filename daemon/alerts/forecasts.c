@@ -56,9 +56,7 @@ static double room_for(const struct tw_rank *rank, enum tw_kind limited)
     double room = (double)rank->job->kinds[limited].limit;
     if (room <= 0)
         return INFINITY;
-    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
-        room -=
-            tw_kind_uses(kind, limited) ? (double)tw_counts_live(rank->figures[kind].counts) : 0;
+    room -= (double)tw_rank_use(rank, limited);
     return room < 0 ? INFINITY : room;
 }
 

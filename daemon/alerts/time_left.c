@@ -80,10 +80,10 @@ struct tw_limit tw_time_left_in_row(const json_object *row, const struct tw_rule
 struct tw_phrase tw_time_left_words(const struct tw_limit *limit, const char *place)
 {
     bool is_memory = limit->resource == TW_RESOURCE_MEMORY;
-    struct tw_formatted (*format)(int64_t) = is_memory ? tw_format_bytes : tw_format_count;
-    struct tw_phrase use =
-        tw_text_phrase("%s of %s %s%s in use", format(limit->used).text, format(limit->limit).text,
-                       is_memory ? "of " : "", tw_resource_name(limit->resource));
+    struct tw_phrase use = tw_text_phrase(
+        "%s of %s %s%s in use", tw_resource_amount(limit->resource, limit->used).text,
+        tw_resource_amount(limit->resource, limit->limit).text, is_memory ? "of " : "",
+        tw_resource_name(limit->resource));
     if (limit->is_reached)
         return tw_text_phrase("the limit was reached with %s%s%s", use.text,
                               *place ? ", most from " : "", place);

@@ -1,6 +1,5 @@
-/* trends.h: runs the leak detector over a job, and writes the `trend` of its sites, its ranks and
- * itself. Each rank's share of each site is a curve of its own, so that neither the other ranks nor
- * the other sites can hide it; each kind on a rank is one more, for a leak that is spread thin. */
+/* trends.h: follows the curves of a job's ranks over all of its launches, and adds them up to the
+ * `trend` of its sites and of itself. */
 #ifndef TW_ALERTS_TRENDS_H
 #define TW_ALERTS_TRENDS_H
 

@@ -149,10 +149,9 @@ double tw_limit_nearness(const json_object *row)
 
 struct tw_phrase tw_limit_use_words(const json_object *row)
 {
-    struct tw_formatted (*format)(int64_t) =
-        tw_json_is(row, "resource", "memory") ? tw_format_bytes : tw_format_count;
+    int resource = tw_resource_named(tw_json_string(row, "resource"));
     if (!tw_json_get(row, "limit"))
-        return tw_text_phrase("%s", format(tw_json_int(row, "used")).text);
-    return tw_text_phrase("%s of %s", format(tw_json_int(row, "used")).text,
-                          format(tw_json_int(row, "limit")).text);
+        return tw_text_phrase("%s", tw_resource_amount(resource, tw_json_int(row, "used")).text);
+    return tw_text_phrase("%s of %s", tw_resource_amount(resource, tw_json_int(row, "used")).text,
+                          tw_resource_amount(resource, tw_json_int(row, "limit")).text);
 }

@@ -44,6 +44,13 @@ static inline struct tw_counts tw_counts_minus(struct tw_counts a, struct tw_cou
     return (struct tw_counts){a.created - b.created, a.committed - b.committed, a.freed - b.freed};
 }
 
+/* The mean size of the live handles, which hold `bytes` together. */
+static inline double tw_bytes_each(int64_t bytes, struct tw_counts counts)
+{
+    int64_t live = tw_counts_live(counts);
+    return (double)bytes / (double)(live > 1 ? live : 1);
+}
+
 /* Once anything grows, the ups and downs of the rest are left out: they would blur its rate, or
  * cancel it. */
 void tw_trend_add(struct tw_trend *sum, struct tw_trend part);

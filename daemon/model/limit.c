@@ -27,6 +27,11 @@ static struct use use_of(const struct tw_rank *rank, enum tw_kind limited)
     return use;
 }
 
+int64_t tw_rank_use(const struct tw_rank *rank, enum tw_kind limited)
+{
+    return use_of(rank, limited).live;
+}
+
 bool tw_limit_is_nearly_full(const struct tw_limit *limit)
 {
     return limit->limit > 0 && tw_kind_is_near_limit(limit->resource, limit->used, 0, limit->limit);
@@ -219,7 +224,7 @@ static const struct tw_site *find_grower(const struct tw_job *job, const struct 
 static bool fills_memory_first(const struct tw_job *job, const struct tw_limit *limit,
                                const struct tw_site *site)
 {
-    double each = (double)site->usage.bytes / fmax(1, (double)tw_counts_live(site->usage.counts));
+    double each = tw_bytes_each(site->usage.bytes, site->usage.counts);
     return limit->resource != TW_RESOURCE_MEMORY && job->memory.limit > 0 &&
            each * room_of(limit) > SIZE_ERROR * room_of(&job->memory);
 }

@@ -4,6 +4,9 @@
 
 #include "model/job.h"
 
+/* How many of a rank's live handles count toward a kind's limit. */
+int64_t tw_rank_use(const struct tw_rank *rank, enum tw_kind limited);
+
 /* One rank's own use of a resource; for memory, the job's on this node. It may be unused. */
 struct tw_limit tw_rank_limit(const struct tw_rank *rank, int resource);
 

@@ -17,6 +17,11 @@ int tw_resource_named(const char *name)
     return -1;
 }
 
+struct tw_formatted tw_resource_amount(int resource, int64_t amount)
+{
+    return resource == TW_RESOURCE_MEMORY ? tw_format_bytes(amount) : tw_format_count(amount);
+}
+
 bool tw_kind_uses(enum tw_kind kind, int resource)
 {
     return resource == TW_RESOURCE_MEMORY || tw_kind_counts_toward(kind, resource);

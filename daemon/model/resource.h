@@ -3,6 +3,7 @@
 #ifndef TW_MODEL_RESOURCE_H
 #define TW_MODEL_RESOURCE_H
 
+#include "base/text.h"
 #include "shim/common/kinds.h"
 
 enum {
@@ -51,6 +52,9 @@ extern const char *const tw_level_names[];
 
 const char *tw_resource_name(int resource);
 int tw_resource_named(const char *name); /* -1 for any other name, and for NULL */
+
+/* "2,046", or for memory "4.0 GiB" */
+struct tw_formatted tw_resource_amount(int resource, int64_t amount);
 
 /* Whether a handle of this kind uses the resource. */
 bool tw_kind_uses(enum tw_kind kind, int resource);
