@@ -31,11 +31,18 @@ double tw_clock_from_monotonic(uint64_t nanoseconds)
     return origin + (double)nanoseconds / 1e9;
 }
 
-/* How far the wall clock has been stepped. Whole seconds, so that printed times hold still. */
-static double step(void)
+/* The delay between the two readings is rounded away. */
+double tw_clock_lead(void)
 {
     double steady = tw_clock_now();
-    double seconds = round(read_clock(CLOCK_REALTIME) - steady);
+    double lead = read_clock(CLOCK_REALTIME) - steady;
+    return fabs(lead) < 0.25 ? 0 : lead;
+}
+
+/* The lead in whole seconds, so that printed times hold still. */
+static double step(void)
+{
+    double seconds = round(tw_clock_lead());
     return fabs(seconds) < 2 ? 0 : seconds;
 }
 

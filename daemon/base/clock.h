@@ -12,6 +12,10 @@ double tw_clock_now(void);
 /* Places a CLOCK_MONOTONIC reading from this node. */
 double tw_clock_from_monotonic(uint64_t nanoseconds);
 
+/* How far the wall clock has been stepped ahead of tw_clock_now: for times that come from, or go
+ * to, another machine or program. */
+double tw_clock_lead(void);
+
 /* 2026-01-05T10:00:00Z */
 struct tw_formatted tw_clock_format(double time);
 

@@ -6,8 +6,8 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
-#include "base/wall_clock.h"
 #include "ingest/record.h"
 #include "model/rank.h"
 #include "model/site.h"
@@ -237,7 +237,7 @@ static int apply_deadline(struct tw_feed *feed, const struct tw_wire_deadline *s
     if (sent->time_limit > UINT32_MAX)
         return tw_fail(error, "malformed record: a time limit past the year 2106");
     if (sent->time_limit)
-        feed->rank->job->time_limit = (double)sent->time_limit - tw_wall_clock_lead();
+        feed->rank->job->time_limit = (double)sent->time_limit - tw_clock_lead();
     if (sent->signal > INT32_MAX || !tw_signal_is_usable((int)sent->signal))
         return 0;
     signal->number = (int)sent->signal;

@@ -1,6 +1,8 @@
 #include "node/time_limit.h"
 
-#include "base/wall_clock.h"
+#include <math.h>
+
+#include "base/clock.h"
 #include "node/tracked_job.h"
 #include "store/marker.h"
 
@@ -19,7 +21,7 @@ void tw_time_limit_note_scheduler(struct tw_tracked_job *tracked, const char *sc
 void tw_time_limit_take_from_run(struct tw_tracked_job *tracked, double time_limit)
 {
     struct tw_time_limit *own = &tracked->time_limit;
-    double time = time_limit - tw_wall_clock_lead();
+    double time = time_limit - tw_clock_lead();
     if (time_limit <= 0 || (own->is_from_run && fabs(time - tracked->job->time_limit) < 1))
         return;
     tracked->job->time_limit = time;

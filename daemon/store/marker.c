@@ -2,9 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdlib.h>
 
-#include "base/wall_clock.h"
+#include "base/clock.h"
 #include "model/resource.h"
 
 #define TIME_LIMIT_NAME "time-limit"
@@ -57,12 +58,12 @@ static int write_marker(struct tw_store *store, const char *id, const char *name
 /* In milliseconds since 1970: the document's times are whole seconds. */
 static void set_time(json_object *marker, const char *key, double time)
 {
-    tw_json_set_int(marker, key, llround((time + tw_wall_clock_lead()) * 1e3));
+    tw_json_set_int(marker, key, llround((time + tw_clock_lead()) * 1e3));
 }
 
 static double time_of(const json_object *marker, const char *key)
 {
-    return (double)tw_json_int(marker, key) / 1e3 - tw_wall_clock_lead();
+    return (double)tw_json_int(marker, key) / 1e3 - tw_clock_lead();
 }
 
 bool tw_marker_read_signal(struct tw_store *store, const char *id, int index,
