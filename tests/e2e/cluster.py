@@ -162,3 +162,11 @@ def assert_open_mpi_habit_works(session, mpirun, habit, program):
     for node in COMPUTE_NODES:
         (stored,) = session.dir.glob(f"**/jobs/*/{node}.json")
         assert json.loads(stored.read_text())["name"] == "it's $mine"
+
+
+@pytest.fixture
+def ada(rig):
+    """A user's session on the test file's `rig`."""
+    session = Session(rig)
+    yield session
+    session.close()

@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from cluster import ada  # noqa: F401
 from harness import TYPEWATCH, Sandbox
 
 

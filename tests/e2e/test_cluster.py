@@ -5,7 +5,7 @@ import re
 import pytest
 
 from cluster import (FULL_NODE, LEAK_LINE, MPIEXEC, MPIRUN, OPEN_MPI_HABITS, SHARE, SRUN, TASKS,
-                     Session, assert_exact, assert_open_mpi_habit_works, installed_rig, start_slurm)
+                     assert_exact, assert_open_mpi_habit_works, installed_rig, start_slurm)
 from harness import marked_line, wait_for
 from rig import ADDRESSES, COMPUTE_NODES
 
@@ -35,13 +35,6 @@ def rig():
     with installed_rig() as running:
         start_slurm(running)
         yield running
-
-
-@pytest.fixture
-def ada(rig):
-    session = Session(rig)
-    yield session
-    session.close()
 
 
 @pytest.mark.parametrize("launcher", LAUNCHES)

@@ -1,5 +1,6 @@
 import pytest
 
+from cluster import ada  # noqa: F401
 from harness import Sandbox
 
 

@@ -1,7 +1,7 @@
 """Open MPI 5's launcher and Apptainer, on the two-node rig."""
 import pytest
 
-from cluster import (OPEN_MPI_HABITS, SRUN, Session, assert_exact, assert_open_mpi_habit_works,
+from cluster import (OPEN_MPI_HABITS, SRUN, assert_exact, assert_open_mpi_habit_works,
                      installed_rig, start_slurm)
 from conda import OPENMPI_5, PREFIXES, tool
 from harness import MPICH
@@ -18,13 +18,6 @@ def rig():
     with installed_rig(lend=PREFIXES, mpis=[MPICH, OPENMPI_5]) as running:
         start_slurm(running)
         yield running
-
-
-@pytest.fixture
-def ada(rig):
-    session = Session(rig)
-    yield session
-    session.close()
 
 
 @pytest.mark.parametrize("habit", OPEN_MPI_HABITS)

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from cluster import MPIEXEC, MPIRUN, SRUN, Session, installed_rig, start_slurm
+from cluster import MPIEXEC, MPIRUN, SRUN, installed_rig, start_slurm
 from signalling import assert_each_rank_got_one
 
 RUN = "typewatch run --report report.json --signal USR1@10m"
@@ -24,13 +24,6 @@ def rig():
     with installed_rig(program="saver") as running:
         start_slurm(running)
         yield running
-
-
-@pytest.fixture
-def ada(rig):
-    session = Session(rig)
-    yield session
-    session.close()
 
 
 @pytest.mark.parametrize("form", FORMS)
