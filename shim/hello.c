@@ -7,7 +7,7 @@
 #include "shim/common/launcher.h"
 #include "shim/common/paths.h"
 #include "shim/common/proc.h"
-#include "shim/core/journal.h"
+#include "shim/core/life.h"
 #include "shim/guest.h"
 #include "shim/send/signal_order.h"
 
@@ -15,19 +15,33 @@ enum {
     MAX_COMMAND = 4096 /* bytes of the command line */
 };
 
+static void make_unique_id(char id[TW_ID_SIZE])
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    uint64_t hash = tw_hash_number(tw_hash_string(TW_HASH_START, host), getpid());
+    tw_hash_to_id(tw_hash_number(hash, tw_nanoseconds(CLOCK_REALTIME)), id);
+}
+
 static void name_job(const struct tw_launch *launch, char job[TW_JOB_ID_MAX + 1])
 {
     const char *given = tw_getenv(TW_ENV_JOB);
     if (!given || !tw_job_id_is_valid(given))
         given = launch->job_id;
-    if (given[0]) {
+    if (given[0])
         snprintf(job, TW_JOB_ID_MAX + 1, "%s", given);
-    } else {
-        char host[HOST_NAME_MAX + 1] = "";
-        gethostname(host, sizeof host - 1);
-        uint64_t hash = tw_hash_number(tw_hash_string(TW_HASH_START, host), getpid());
-        tw_hash_to_id(tw_hash_number(hash, tw_nanoseconds(CLOCK_REALTIME)), job);
-    }
+    else
+        make_unique_id(job);
+}
+
+/* A process that is alone is a launch of its own, whichever scheduler's step it runs in. */
+static void publish_launch(const struct tw_launch *launch, uint64_t started_ns)
+{
+    char own_id[TW_ID_SIZE];
+    const char *test = tw_getenv(TW_ENV_TEST);
+    make_unique_id(own_id);
+    tw_life_open(launch->rank < 0 || launch->world_size == 1 ? own_id : launch->job_id,
+                 test ? test : "", started_ns);
 }
 
 /* Returns the size of the words, each with its NUL. */
@@ -101,5 +115,6 @@ void tw_hello_publish(const char *mpi)
     memcpy(text, words, words_size);
     tw_journal_publish(&hello->header, TW_WIRE_HELLO, 0, size);
     tw_signal_order_publish(launch.time_limit);
+    publish_launch(&launch, fields.started_ns);
     publish_process(&launch, fields.started_ns);
 }

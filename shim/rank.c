@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 #include "shim/common/environment.h"
-#include "shim/core/journal.h"
+#include "shim/core/life.h"
 #include "shim/hello.h"
 #include "shim/host/work_stack.h"
 #include "shim/loader/bypass.h"
@@ -11,6 +11,7 @@
 #include "shim/loader/optional.h"
 #include "shim/mpi/ceilings.h"
 #include "shim/mpi/library.h"
+#include "shim/send/batch.h"
 #include "shim/send/sender.h"
 #include "shim/stopwatch/stopwatch.h"
 #include "shim/trace/trace.h"
@@ -40,6 +41,7 @@ static void settle(void)
 {
     if (tw_rank_mode != TW_RANK_COUNTING)
         return;
+    tw_batch_sample();
     tw_stopwatch_settle();
     tw_bypass_check(NULL);
     if (tw_trace_is_cut()) {
@@ -135,6 +137,8 @@ static void set_phase(enum tw_wire_phase phase)
     tw_rank_is_finalized = phase == TW_PHASE_FINALIZED;
     tw_journal.fast_path = false;
     tw_journal.process->phase = phase;
+    if (phase == TW_PHASE_ACTIVE)
+        tw_life_resume();
     tw_journal_touch_process();
     tw_unlock();
 }
@@ -150,6 +154,7 @@ static void open_world(void *unused)
         tw_journal.process->rank = rank;
     if (tw_journal.process->world_size < 0)
         tw_journal.process->world_size = size;
+    tw_life_begin(tw_nanoseconds(CLOCK_MONOTONIC));
     tw_unlock();
     tw_trace_start();
 }
@@ -168,10 +173,22 @@ void tw_rank_meet_late(uintptr_t met)
         set_phase(TW_PHASE_FINALIZED);
 }
 
+static void end_life(void *unused)
+{
+    (void)unused;
+    tw_batch_sample();
+    tw_lock();
+    tw_life_end(tw_nanoseconds(CLOCK_MONOTONIC));
+    tw_unlock();
+}
+
 void tw_rank_finalizing(void)
 {
-    if (has_journal())
-        tw_sender_hurry();
+    if (!has_journal())
+        return;
+    if (!tw_lock_is_mine())
+        tw_work_stack_run(end_life, NULL);
+    tw_sender_hurry();
 }
 
 void tw_rank_finalized(void)
@@ -183,8 +200,8 @@ void tw_rank_finalized(void)
 void tw_rank_session_closed(void)
 {
     if (!world_is_open) {
-        set_phase(TW_PHASE_FINALIZED);
         tw_rank_finalizing();
+        set_phase(TW_PHASE_FINALIZED);
         tw_rank_leaving();
     }
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "model/launch.h"
 #include "model/rank.h"
 #include "rules/ignores.h"
 
@@ -50,14 +51,17 @@ static bool matches(const struct tw_ignored_sites *ignored, const struct tw_site
 
 static void mark_new(struct tw_ignored_sites *ignored, struct tw_job *job)
 {
+    bool is_anew = ignored->sites_marked == 0 && ignored->findings_marked == 0;
     while (ignored->sites_marked < job->sites.count) {
         struct tw_site *site = job->sites.items[ignored->sites_marked++];
         site->ignored = matches(ignored, site);
     }
     while (ignored->findings_marked < job->findings.count) {
         struct tw_finding *finding = job->findings.items[ignored->findings_marked++];
-        finding->ignored = matches(ignored, finding->site);
+        finding->site->ignored = finding->ignored = matches(ignored, finding->site);
     }
+    if (is_anew)
+        tw_launches_follow_ignores(job);
 }
 
 /* A rank's own peak includes its ignored sites. Without them, the peak is the most that a tick has

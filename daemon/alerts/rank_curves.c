@@ -3,7 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "alerts/final_judgement.h"
 #include "alerts/forecasts.h"
+#include "model/launch.h"
 
 static void free_detectors(struct tw_rank_curves *own)
 {
@@ -87,10 +89,16 @@ static void set_rank_trends(const struct tw_rank_curves *own)
     tw_forecasts_set_rises(rank, rises);
 }
 
+static int64_t least_rise(const struct tw_tally *tally)
+{
+    double each = tw_bytes_each(tally->usage.bytes, tally->usage.counts);
+    return (int64_t)fmin(TW_LEAK_LEAST_RISE, fmax(2, ceil(TW_MANY_BYTES / each)));
+}
+
 static void set_bars(struct tw_leak *leak, const struct tw_tally *tally)
 {
     double each = tw_bytes_each(tally->usage.bytes, tally->usage.counts);
-    leak->least_rise = (int64_t)fmin(TW_LEAK_LEAST_RISE, fmax(2, ceil(TW_MANY_BYTES / each)));
+    leak->least_rise = least_rise(tally);
     leak->decisive_rise = tw_forecasts_decisive_rise(tally->rank, tw_calls[tally->call].kind, each);
 }
 
@@ -121,11 +129,21 @@ static void follow_curve(struct tw_curve *curve, const struct tw_tally *tally, u
         curve->trend = curve->leak->trend;
 }
 
+/* A program that uses sessions may go on after it has closed one. */
+static void start_again(struct tw_rank_curves *own)
+{
+    free_detectors(own);
+    for (size_t i = 0; i < own->count; i++)
+        own->curves[i].trend = (struct tw_trend){0};
+}
+
 void tw_rank_curves_follow(struct tw_rank_curves *own, unsigned closing, double now)
 {
     struct {
         int64_t floors[TW_LEAK_SCALES], low, live;
     } sums[TW_KIND_COUNT] = {0};
+    if (own->ended)
+        start_again(own);
     add_new_curves(own);
     for (size_t i = 0; i < own->count; i++) {
         const struct tw_tally *tally = own->rank->tallies.items[i];
@@ -152,13 +170,10 @@ void tw_rank_curves_follow(struct tw_rank_curves *own, unsigned closing, double 
     own->last_ran = now;
 }
 
-void tw_rank_curves_end(struct tw_rank_curves *own)
+static void end_detectors(struct tw_rank_curves *own)
 {
     int64_t live[TW_KIND_COUNT] = {0};
-    if (own->ended)
-        return;
-    own->ended = true;
-    for (size_t i = 0; i < own->count && i < own->rank->tallies.count; i++) {
+    for (size_t i = 0; i < own->count; i++) {
         const struct tw_tally *tally = own->rank->tallies.items[i];
         struct tw_curve *curve = &own->curves[i];
         live[curve->kind] += counts(curve) ? tw_counts_live(tally->usage.counts) : 0;
@@ -170,8 +185,40 @@ void tw_rank_curves_end(struct tw_rank_curves *own)
     for (int kind = 0; kind < TW_KIND_COUNT; kind++)
         if (own->whole[kind])
             tw_leak_end(own->whole[kind], live[kind]);
+}
+
+/* A leak that began too late to show in the whole curve stands if it lasted to the end. */
+static void conclude_curve(struct tw_curve *curve, struct tw_tally *tally)
+{
+    const struct tw_rank *rank = tally->rank;
+    struct tw_final_judgement final = {TW_JUDGED_NO_LEAK, 0};
+    if (curve->leak && curve->leak->trend.growing)
+        final = (struct tw_final_judgement){TW_JUDGED_LEAK, curve->leak->trend.growth_per_minute};
+    else if (rank->life_began && (rank->life_ended || rank->ended))
+        final = tw_final_judge(
+            tally->curve, (rank->life_ended ? rank->life_ended : rank->ended) - rank->life_began,
+            tw_counts_live(tally->usage.counts), least_rise(tally));
+    curve->site = tally->site;
+    if (final.judged >= TW_JUDGED_HOARD)
+        curve->trend = (struct tw_trend){final.per_minute, true};
+    tw_launch_book_tally(tally, final.judged, curve->trend);
+}
+
+void tw_rank_curves_end(struct tw_rank_curves *own)
+{
+    if (own->rank->retired) {
+        free_detectors(own);
+        own->ended = true;
+        return;
+    }
+    add_new_curves(own);
+    if (!own->ended)
+        end_detectors(own);
+    own->ended = true;
+    for (size_t i = 0; i < own->count; i++)
+        conclude_curve(&own->curves[i], own->rank->tallies.items[i]);
+    tw_launch_book_findings(own->rank);
     set_rank_trends(own);
-    free_detectors(own);
 }
 
 const struct tw_site *tw_rank_curves_suspect(const struct tw_rank_curves *own, enum tw_kind kind)

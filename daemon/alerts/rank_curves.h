@@ -37,7 +37,8 @@ void tw_rank_curves_destroy(void *item);
 /* Once a tick while the rank runs. `closing` is from tw_leak_closing. */
 void tw_rank_curves_follow(struct tw_rank_curves *own, unsigned closing, double now);
 
-/* While the rank still has its tallies. A second call does nothing. */
+/* Once a tick after the rank has ended, since its sites' symbols may still be on their way, and
+ * just before it retires. Judges each curve as a whole, and books it in the rank's launch. */
 void tw_rank_curves_end(struct tw_rank_curves *own);
 
 /* Goes on from the trends in a checkpoint, whose counts are of time `checked`. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "alerts/rank_curves.h"
+#include "model/launch.h"
 
 enum {
     /* The ranks of one launch end within this time of each other, and of their job. */
@@ -57,6 +58,7 @@ static void add_new_ranks(struct tw_trends *trends)
 
 void tw_trends_end_rank(struct tw_trends *trends, struct tw_rank *rank)
 {
+    add_new_ranks(trends);
     for (size_t i = 0; i < trends->ranks.count; i++) {
         struct tw_rank_curves *own = trends->ranks.items[i];
         if (own->rank == rank)
@@ -116,6 +118,27 @@ static void add_to_site(const struct tw_curve *curve, int32_t rank)
     tw_trend_add(&site->trend, trend);
 }
 
+/* Short launches that ran one after another did not leak together, so their rates do not add up.
+ * Once none that leaks is running, each site has the rate of its worst. */
+static void take_worst_launches(struct tw_trends *trends)
+{
+    struct tw_job *job = trends->job;
+    double sums[TW_KIND_COUNT] = {0};
+    for (size_t i = 0; i < job->sites.count; i++) {
+        struct tw_site *site = job->sites.items[i];
+        if (!site->trend.growing || trends->growing[tw_site_kind(site)] || !site->worst ||
+            !site->worst->trend.growing)
+            continue;
+        site->trend = site->worst->trend;
+        site->growing_ranks.count = 0;
+        tw_ranges_add_all(&site->growing_ranks, &site->worst->ranks);
+        sums[tw_site_kind(site)] += site->trend.growth_per_minute;
+    }
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        if (sums[kind] > 0)
+            job->kinds[kind].trend = (struct tw_trend){sums[kind], true};
+}
+
 static void add_up(struct tw_trends *trends)
 {
     struct tw_job *job = trends->job;
@@ -133,7 +156,7 @@ static void add_up(struct tw_trends *trends)
                 job->kinds[kind].suspect = tw_rank_curves_suspect(own, kind);
         }
         for (const struct tw_curve *at = own->curves; at && at < own->curves + own->count; at++)
-            if (at->site && at->moves >= TW_MOVES_BEFORE_DETECTOR)
+            if (at->site && (at->moves >= TW_MOVES_BEFORE_DETECTOR || at->trend.growing))
                 add_to_site(at, own->rank->number);
     }
     for (size_t i = 0; i < trends->past.count; i++) {
@@ -145,6 +168,8 @@ static void add_up(struct tw_trends *trends)
         struct tw_site *site = job->sites.items[i];
         site->trend.growing &= !site->ignored;
     }
+    if (job->launches.count > 1)
+        take_worst_launches(trends);
 }
 
 static void visit_detectors(struct tw_trends *trends, enum tw_kind kind,

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "document/headline.h"
+#include "document/launch_rows.h"
 #include "document/limit_rows.h"
 #include "document/lists.h"
 #include "document/profile.h"
@@ -82,9 +83,7 @@ static void add_identity(json_object *document, const struct tw_job *job)
     tw_json_set_string(document, "id", job->id);
     tw_json_set_string(document, "name", job->name ? job->name : job->id);
     tw_json_set_string(document, "user", job->user);
-    json_object *command = tw_json_set(document, "command", tw_json_array());
-    for (size_t i = 0; i < job->command.count; i++)
-        tw_json_append(command, tw_json_new_string(job->command.items[i]));
+    tw_json_set(document, "command", tw_words_to_json(&job->command));
     tw_json_set_string(document, "scheduler_id", job->scheduler_id);
     tw_json_set_string(document, "mpi", job->mpi);
 }
@@ -108,7 +107,7 @@ static void add_state(json_object *document, const struct tw_job *job, double no
 static void add_list(json_object *owner, const char *name, tw_list_f *build,
                      const struct tw_job *job, struct tw_page page, enum tw_extent extent)
 {
-    int64_t kept = tw_field_kept(name, extent);
+    int64_t kept = tw_field_kept(tw_job_fields, name, extent);
     if (kept == TW_NO_LIST)
         return;
     page.limit = (size_t)kept;
@@ -215,11 +214,13 @@ json_object *tw_document_build(const struct tw_job *job, enum tw_extent extent, 
     tw_json_set(document, "signals", tw_signals_to_json(job));
     add_block(document, job, page, extent);
     tw_json_set(document, "alerts", alerts ? alerts : tw_json_array());
+    tw_launches_to_document(job, document, extent);
     add_list(document, "regions", tw_list_regions, job, page, extent);
-    if (tw_field_kept("profile", extent) != TW_NO_LIST)
+    if (tw_field_kept(tw_job_fields, "profile", extent) != TW_NO_LIST)
         tw_json_set(document, "profile",
                     tw_document_profile(job, TW_KIND_DATATYPE,
-                                        (size_t)tw_field_kept("profile", extent), now));
+                                        (size_t)tw_field_kept(tw_job_fields, "profile", extent),
+                                        now));
     json_object *handles = tw_json_set(document, "handles", tw_json_object());
     for (page.kind = TW_KIND_DATATYPE + 1; page.kind < TW_KIND_COUNT; page.kind++)
         if (job->kinds[page.kind].is_seen)

@@ -6,6 +6,7 @@
 
 #include "base/list.h"
 #include "base/words.h"
+#include "document/launch_rows.h"
 #include "document/limit_rows.h"
 #include "document/stack_json.h"
 #include "document/vocabulary.h"
@@ -54,6 +55,22 @@ static double holds_handles(const json_object *site)
     return tw_json_count(site, "live") > 0;
 }
 
+static double is_growing(const json_object *row)
+{
+    return tw_json_bool(row, "growing");
+}
+
+static double worst_judged(const json_object *row)
+{
+    return tw_judged_of(row);
+}
+
+static double left_worst(const json_object *site)
+{
+    return (double)tw_json_int(site, "most_left") +
+           (tw_judged_of(site) >= TW_JUDGED_HOARD) * 0x1p50;
+}
+
 static double leaks_fastest(const json_object *job)
 {
     return tw_json_double(tw_json_get(job, "headline"), "growth_per_minute");
@@ -95,6 +112,18 @@ static int by_counts(const void *a, const void *b)
 {
     return tw_site_order(tw_counts_of(ROW(a)), tw_json_text(ROW(a), "id"), tw_counts_of(ROW(b)),
                          tw_json_text(ROW(b), "id"));
+}
+
+static int by_start(const void *a, const void *b)
+{
+    int order = tw_descending(tw_json_time(ROW(b), "started"), tw_json_time(ROW(a), "started"));
+    return order ? order : by_id(a, b);
+}
+
+static int by_leftover_harm(const void *a, const void *b)
+{
+    int order = tw_descending(tw_leftover_row_harm(ROW(a)), tw_leftover_row_harm(ROW(b)));
+    return order ? order : strcmp(tw_json_text(ROW(a), "id"), tw_json_text(ROW(b), "id"));
 }
 
 static int by_seconds(const void *a, const void *b)
@@ -145,9 +174,12 @@ const struct tw_field tw_site_fields[] = {
     {"type_name", .merge = TW_MERGE_FIRST},
     {"counts", TW_MERGE_SUM, .check = TW_CHECK_COUNTS},
     {"peak", .merge = TW_MERGE_MOST},
+    {"most_left", .merge = TW_MERGE_MOST},
     {"bytes", .merge = TW_MERGE_SUM},
     {"growth_per_minute", .merge = TW_MERGE_TREND},
     {"growing", .merge = TW_MERGE_MOST},
+    {"judged", TW_MERGE_FIRST, .precedence = worst_judged},
+    {"launch", TW_MERGE_FIRST, .precedence = left_worst},
     {"ignored", .merge = TW_MERGE_LEAST},
     {"rank_ranges", TW_MERGE_RANKS, .precedence = holds_handles},
     {"growing_ranks", .merge = TW_MERGE_RANKS},
@@ -164,6 +196,7 @@ const struct tw_field tw_finding_fields[] = {
     {"count", .merge = TW_MERGE_SUM},
     {"ignored", .merge = TW_MERGE_LEAST},
     {"rank_ranges", .merge = TW_MERGE_RANKS},
+    {"launch", .merge = TW_MERGE_FIRST},
     {"site_id", .merge = TW_MERGE_KEY},
     {"stack", .merge = TW_MERGE_KEY},
     {"created_site_id", .merge = TW_MERGE_KEY},
@@ -222,6 +255,36 @@ static const struct tw_field signal_fields[] = {
     {0},
 };
 
+static const struct tw_field leftover_fields[] = {
+    {"id", .merge = TW_MERGE_KEY},
+    {"handle", .merge = TW_MERGE_FIRST},
+    {"live", .merge = TW_MERGE_SUM},
+    {"most_left", .merge = TW_MERGE_MOST},
+    {"misuses", .merge = TW_MERGE_SUM},
+    {"growth_per_minute", .merge = TW_MERGE_TREND},
+    {"growing", .merge = TW_MERGE_MOST},
+    {"judged", TW_MERGE_FIRST, .precedence = worst_judged},
+    {"ignored", .merge = TW_MERGE_LEAST},
+    {"rank_ranges", TW_MERGE_RANKS, .precedence = is_growing},
+    {0},
+};
+
+const struct tw_field tw_launch_fields[] = {
+    {"id", .merge = TW_MERGE_KEY},
+    {"name", .merge = TW_MERGE_FIRST},
+    {"command", .merge = TW_MERGE_FIRST},
+    {"rank_count", .merge = TW_MERGE_SUM},
+    {"state", TW_MERGE_FIRST, .precedence = worst_state},
+    {"started", .merge = TW_MERGE_LEAST},
+    {"ended", TW_MERGE_MOST, .precedence = runs},
+    {"seconds", TW_MERGE_MOST, .precedence = runs},
+    {"live", .merge = TW_MERGE_SUM},
+    {"cut", .merge = TW_MERGE_ANEW},
+    {"sites", TW_MERGE_ROWS, LIST, leftover_fields, by_leftover_harm, KEPT(0, 3, 3, 1),
+     .harm = tw_leftover_row_harm},
+    {0},
+};
+
 #define BLOCK_FIELDS \
     {"complete", .merge = TW_MERGE_LEAST}, \
     {"incomplete_reasons", .merge = TW_MERGE_WORDS}, \
@@ -277,6 +340,10 @@ const struct tw_field tw_job_fields[] = {
     {"signals", TW_MERGE_ROWS, LIST, signal_fields, .order = by_id},
     BLOCK_FIELDS,
     {"alerts", TW_MERGE_JOIN, LIST, KEPT(INT32_MAX, INT32_MAX, 100, 16)},
+    {"launch_count", .merge = TW_MERGE_MOST},
+    {"program_count", .merge = TW_MERGE_MOST},
+    {"launches", TW_MERGE_ROWS, LIST, tw_launch_fields, by_start, KEPT(NONE, 100, 100, 4),
+     .harm = tw_launch_row_harm},
     {"regions", TW_MERGE_ROWS, LIST, region_fields, by_path, KEPT(NONE, 100, 100, 8)},
     {"profile", TW_MERGE_PROFILE, KEPT(NONE, 50, 100, 0)},
     {"handles", TW_MERGE_BLOCKS, .members = tw_block_fields},
@@ -355,9 +422,9 @@ const char *tw_fields_find_damage(const struct tw_field *fields, const json_obje
     return fields->name;
 }
 
-int64_t tw_field_kept(const char *name, enum tw_extent extent)
+int64_t tw_field_kept(const struct tw_field *fields, const char *name, enum tw_extent extent)
 {
-    const struct tw_field *field = tw_job_fields;
+    const struct tw_field *field = fields;
     while (field->name && strcmp(field->name, name) != 0)
         field++;
     return field->kept && extent != TW_EXTENT_WHOLE ? field->kept[extent] : INT64_MAX;

@@ -51,10 +51,11 @@ struct tw_field {
     const int *kept; /* its length at each extent short of whole, or TW_NO_LIST; NULL: never cut */
     /* If set, only those nodes take part for whose object this is highest. */
     double (*precedence)(const json_object *owner);
+    double (*harm)(const json_object *row); /* by which its rows are cut; NULL: tw_row_harm */
 };
 
 extern const struct tw_field tw_job_fields[], tw_block_fields[], tw_site_fields[],
-    tw_finding_fields[];
+    tw_finding_fields[], tw_launch_fields[];
 
 /* The same for rows that mean the same, on any node. */
 uint64_t tw_row_key(const struct tw_field *fields, const json_object *row);
@@ -62,8 +63,8 @@ uint64_t tw_row_key(const struct tw_field *fields, const json_object *row);
 /* The name of the first field that fails its check, or NULL. */
 const char *tw_fields_find_damage(const struct tw_field *fields, const json_object *object);
 
-/* How many rows the job's field `name` keeps, or TW_NO_LIST. */
-int64_t tw_field_kept(const char *name, enum tw_extent extent);
+/* How many rows the field `name` keeps, or TW_NO_LIST. */
+int64_t tw_field_kept(const struct tw_field *fields, const char *name, enum tw_extent extent);
 
 /* Which of a list's rows stay when it is cut to `limit`: a malloc'd flag for each, or NULL. A
  * summary keeps the worst rows. Any other extent keeps the first, and then the worst one and a few

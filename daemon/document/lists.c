@@ -6,8 +6,10 @@
 
 #include "document/fields.h"
 #include "document/frame_words.h"
+#include "document/launch_rows.h"
 #include "document/stack_json.h"
 #include "document/vocabulary.h"
+#include "model/launch.h"
 #include "model/rank.h"
 
 enum {
@@ -132,8 +134,11 @@ json_object *tw_list_sites(const struct tw_job *job, struct tw_page *page)
         if (page->since)
             tw_json_set(entry, "change", tw_counts_to_json(change_since(site, page->since)));
         tw_json_set_int(entry, "peak", site->peak);
+        tw_json_set_int(entry, "most_left", site->most_left);
         tw_json_set_int(entry, "bytes", site->usage.bytes);
         set_trend(entry, site->trend);
+        tw_json_set_judged(entry, site->judged);
+        tw_json_set_launch(entry, tw_site_worst_launch(site));
         tw_json_set_bool(entry, "ignored", site->ignored);
         tw_json_set(entry, "rank_ranges", tw_ranges_json(&ranks));
         tw_json_set(
@@ -187,6 +192,7 @@ json_object *tw_list_ranks(const struct tw_job *job, struct tw_page *page)
         const struct tw_figures *own = &rank->figures[page->kind];
         json_object *entry = add_entry(list);
         set_rank_and_host(entry, rank);
+        tw_json_set_string(entry, "launch_id", rank->launch ? rank->launch->id : NULL);
         tw_json_set_int(entry, "pid", rank->pid);
         tw_json_set_int(entry, "start_ticks", (int64_t)rank->start_ticks);
         tw_json_set_string(entry, "state", tw_state_names[rank->state]);
@@ -236,6 +242,7 @@ json_object *tw_list_findings(const struct tw_job *job, struct tw_page *page)
         tw_json_set_int(entry, "count", finding->count);
         tw_json_set_bool(entry, "ignored", finding->ignored);
         tw_json_set(entry, "rank_ranges", tw_ranges_json(&finding->ranks));
+        tw_json_set_launch(entry, finding->launch);
         set_place(entry, "site_id", "stack", finding->site);
         set_place(entry, "created_site_id", "created_stack", finding->created_at);
         set_place(entry, "freed_site_id", "freed_stack", finding->first_freed);

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/words.h"
+#include "document/launch_rows.h"
 #include "document/limit_rows.h"
 #include "document/resume.h"
 #include "document/signal_rows.h"
@@ -52,6 +53,7 @@ static void restore_site(struct tw_job *job, const json_object *entry)
     site->usage.nanoseconds += nanoseconds_of(entry);
     site->usage.bytes += figures.bytes;
     site->peak = MAX(site->peak, figures.peak);
+    site->most_left = MAX(site->most_left, tw_json_int(entry, "most_left"));
     tw_trend_add(&site->trend, figures.trend);
     tw_ranges_add_text(&site->growing_ranks, tw_json_string(entry, "growing_ranks"));
     site->truncated = tw_json_bool(entry, "truncated");
@@ -77,6 +79,9 @@ static void restore_site_ranks(struct tw_job *job, const json_object *entry)
     if (retired.created > 0)
         tw_site_retire_ranks(site, &ranks, tw_counts_live(retired) > 0);
     tw_ranges_clear(&ranks);
+    /* An older typewatch did not record it, and this is the most that it can have been. */
+    if (!tw_json_get(entry, "most_left"))
+        site->most_left = MIN(site->peak, tw_counts_live(retired));
 }
 
 static void restore_finding(struct tw_job *job, const json_object *entry)
@@ -125,10 +130,8 @@ static void restore_head(struct tw_job *job, const json_object *document)
     tw_text_replace(&job->name, tw_json_string(document, "name"), SIZE_MAX);
     tw_text_replace(&job->scheduler_id, tw_json_string(document, "scheduler_id"), SIZE_MAX);
     tw_text_replace(&job->mpi, tw_json_string(document, "mpi"), SIZE_MAX);
-    const json_object *command = tw_json_get(document, "command");
     tw_list_clear(&job->command, free);
-    for (size_t i = 0; tw_json_string_at(command, i); i++)
-        tw_list_add_text(&job->command, tw_json_string_at(command, i));
+    job->command = tw_words_of(tw_json_get(document, "command"));
     double started = tw_json_time(document, "started");
     job->started = started > 0 && started < job->started ? started : job->started;
     tw_gaps_from_document(job, document);
@@ -178,6 +181,7 @@ void tw_job_restore(struct tw_job *job, const json_object *document)
         if (tw_block_of(document, kind))
             restore_block(job, kind, tw_block_of(document, kind));
     restore_each(job, document, "regions", restore_region);
+    tw_launches_restore(job, document);
     tw_resume_read(job, document);
     for (int kind = 0; kind < TW_KIND_COUNT; kind++)
         restore_each(job, tw_block_of(document, kind), "sites", restore_site_ranks);

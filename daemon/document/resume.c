@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/text.h"
 #include "model/rank.h"
@@ -98,6 +99,18 @@ static void write_bytes(FILE *out, const struct tw_rank *rank)
         write_row(out, &((const struct tw_tally *)rank->tallies.items[i])->usage.bytes, 1);
 }
 
+/* What the rank's launch already has of each tally, and then of each finding. */
+static void write_bookings(FILE *out, const struct tw_rank *rank)
+{
+    for (size_t i = 0; i < rank->tallies.count; i++) {
+        const struct tw_tally *tally = rank->tallies.items[i];
+        write_row(out, (int64_t[]){tally->booked_live, tally->booked_as}, 2);
+    }
+    for (size_t i = 0; i < rank->findings.count; i++)
+        write_row(out, &((const struct tw_rank_finding *)rank->findings.items[i])->booked_in_launch,
+                  1);
+}
+
 static int64_t thousandths(double number)
 {
     return llround(fmax(0, fmin(number * 1e3, 0x1p62)));
@@ -150,6 +163,8 @@ void tw_resume_write(const struct tw_job *job, json_object *document)
         set_rows(share, "rises", rank, write_rises);
         tw_json_set_double(share, "longest_pause", rank->longest_pause);
         set_rows(share, "findings", rank, write_findings);
+        if (rank->was_booked)
+            set_rows(share, "bookings", rank, write_bookings);
         set_rows(share, "regions", rank, write_regions);
     }
 }
@@ -190,6 +205,19 @@ static void read_rises(struct tw_rank *rank, const char *text)
                              (double)row[4] / 1e3, (double)row[5] / 1e3, 0};
 }
 
+static void read_bookings(struct tw_rank *rank, const char *text)
+{
+    int64_t row[2];
+    rank->was_booked = *text != '\0';
+    for (size_t i = 0; i < rank->tallies.count && read_row(&text, row, 2); i++) {
+        struct tw_tally *tally = rank->tallies.items[i];
+        tally->booked_live = row[0];
+        tally->booked_as = (enum tw_judged)MAX(0, MIN(row[1], TW_JUDGED_LEAK));
+    }
+    for (size_t i = 0; i < rank->findings.count && read_row(&text, row, 1); i++)
+        ((struct tw_rank_finding *)rank->findings.items[i])->booked_in_launch = row[0];
+}
+
 static void read_share(struct tw_rank *rank, const json_object *share)
 {
     int64_t row[REGION_COLUMNS];
@@ -206,6 +234,7 @@ static void read_share(struct tw_rank *rank, const json_object *share)
         finding->finding = item_at(&rank->job->findings, row[0]);
         finding->count = finding->booked = finding->finding ? row[1] : 0;
     }
+    read_bookings(rank, tw_json_text(share, "bookings"));
     struct tw_rank_region *region;
     for (const char *text = tw_json_text(share, "regions");
          read_row(&text, row, REGION_COLUMNS) &&

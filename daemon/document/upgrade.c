@@ -51,17 +51,22 @@ void tw_document_upgrade(json_object *document)
     tw_json_set(document, "watched", tw_kinds_to_json(tw_watched_of(document)));
     tw_json_set(document, "limits", tw_json_array());
     tw_json_set(document, "signals", tw_json_array());
+    tw_json_set(document, "launches", tw_json_array());
+    tw_json_set_int(document, "launch_count", 0);
+    tw_json_set_int(document, "program_count", 0);
     set_null(document,
              (const char *[]){"bytes", "datatype_bytes", "ignored_bytes", "time_limit", NULL});
     for (size_t i = 0; i < tw_json_length(tw_json_get(document, "ranks")); i++)
         set_null(tw_json_at(tw_json_get(document, "ranks"), i),
-                 (const char *[]){"bytes", "ignored_bytes", NULL});
+                 (const char *[]){"bytes", "ignored_bytes", "launch_id", NULL});
     for (size_t i = 0; i < tw_json_length(sites); i++) {
         json_object *site = tw_json_at(sites, i);
         add_growing_ranks(site, tw_json_get(document, "ranks"));
-        tw_json_set(site, "bytes", NULL);
+        set_null(site, (const char *[]){"bytes", "most_left", "judged", "launch", NULL});
         tw_json_set_via(site, tw_json_get(site, "stack"));
     }
+    for (size_t i = 0; i < tw_json_length(findings); i++)
+        tw_json_set(tw_json_at(findings, i), "launch", NULL);
     for (size_t i = 0; i < tw_json_length(alerts); i++) {
         json_object *alert = tw_json_at(alerts, i);
         tw_json_set_via(alert, tw_json_get(alert, "stack"));

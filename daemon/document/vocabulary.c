@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/phrase.h"
+#include "base/words.h"
 #include "document/fields.h"
 
 enum {
@@ -199,6 +200,35 @@ uint32_t tw_watched_of(const json_object *document)
         kinds |= kind < 0 ? 0 : TW_KIND_BIT(kind);
     }
     return kinds;
+}
+
+json_object *tw_words_to_json(const struct tw_list *words)
+{
+    json_object *array = tw_json_array();
+    for (size_t i = 0; i < words->count; i++)
+        tw_json_append(array, tw_json_new_string(words->items[i]));
+    return array;
+}
+
+struct tw_list tw_words_of(const json_object *array)
+{
+    struct tw_list words = {0};
+    for (size_t i = 0; tw_json_string_at(array, i); i++)
+        tw_list_add_text(&words, tw_json_string_at(array, i));
+    return words;
+}
+
+static const char *const judged_names[] = {"", "too_short", "hoard", "leak", NULL};
+
+void tw_json_set_judged(json_object *row, enum tw_judged judged)
+{
+    tw_json_set_string(row, "judged", judged ? judged_names[judged] : NULL);
+}
+
+enum tw_judged tw_judged_of(const json_object *row)
+{
+    int judged = tw_word_index(tw_json_text(row, "judged"), judged_names);
+    return judged < 0 ? TW_JUDGED_NO_LEAK : (enum tw_judged)judged;
 }
 
 json_object *tw_counts_to_json(struct tw_counts counts)

@@ -29,6 +29,14 @@ void tw_sentences_add(json_object *list, const char *sentence);
 void tw_document_add_reason(json_object *document, const char *reason);
 void tw_document_add_note(json_object *document, const char *note);
 
+/* Between a list of char * and an array. The caller clears the list, and frees its items. */
+json_object *tw_words_to_json(const struct tw_list *words);
+struct tw_list tw_words_of(const json_object *array);
+
+/* A row's `judged`. */
+void tw_json_set_judged(json_object *row, enum tw_judged judged);
+enum tw_judged tw_judged_of(const json_object *row);
+
 json_object *tw_counts_to_json(struct tw_counts counts);
 struct tw_counts tw_counts_of(const json_object *owner);
 

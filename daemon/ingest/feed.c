@@ -9,6 +9,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "ingest/record.h"
+#include "model/identity.h"
+#include "model/launch.h"
 #include "model/rank.h"
 #include "model/site.h"
 
@@ -247,11 +249,59 @@ static int apply_deadline(struct tw_feed *feed, const struct tw_wire_deadline *s
     return 0;
 }
 
+static void keep_command(struct tw_feed *feed, const struct tw_record *hello)
+{
+    const char *strings[TW_HELLO_STRINGS], *words[TW_COMMAND_MAX_WORDS];
+    if (feed->rank->launch || feed->command.count > 0)
+        return;
+    size_t count = tw_record_hello(hello, strings, words, TW_COMMAND_MAX_WORDS);
+    feed->command = tw_identity_clean_command(words, count);
+}
+
+/* Where no launcher tells launches apart, the ranks that run one command are taken for one. */
+static void join_launch(struct tw_feed *feed, const char *launcher_id, const char *name)
+{
+    if (feed->rank->launch)
+        return;
+    char id[TW_ID_SIZE];
+    uint64_t hash = tw_hash_string(tw_hash_string(TW_HASH_START, launcher_id), name);
+    for (size_t i = 0; !*launcher_id && i < feed->command.count; i++)
+        hash = tw_hash_string(hash, feed->command.items[i]);
+    tw_hash_to_id(hash, id);
+    if ((feed->rank->launch = tw_launch_obtain(feed->rank->job, id, name, &feed->command)))
+        tw_list_clear(&feed->command, free);
+}
+
+static void apply_launch(struct tw_feed *feed, const struct tw_record *record)
+{
+    const struct tw_wire_launch *sent = &record->launch;
+    const char *strings = record->strings, *id = tw_record_string(&strings);
+    join_launch(feed, id, strings);
+    feed->rank->life_began = tw_clock_from_monotonic(sent->began_ns);
+    feed->rank->life_ended = sent->ended_ns ? tw_clock_from_monotonic(sent->ended_ns) : 0;
+}
+
+static int apply_curve(struct tw_feed *feed, const struct tw_wire_curve *curve,
+                       struct tw_error *error)
+{
+    struct tw_tally *tally = find_tally(feed, curve->site, error);
+    if (!tally)
+        return -1;
+    if (curve->windows > TW_WIRE_CURVE_WINDOWS || curve->doublings > TW_WIRE_MAX_DOUBLINGS)
+        return tw_fail(error, "malformed record: a curve of %u windows, doubled %u times",
+                       curve->windows, curve->doublings);
+    /* The journal shows a curve for a moment before its first sample. */
+    if (curve->windows > 0)
+        tw_tally_set_curve(tally, curve);
+    return 0;
+}
+
 static int apply(struct tw_feed *feed, const struct tw_record *record, int *fd,
                  struct tw_error *error)
 {
     switch (record->header.type) {
     case TW_WIRE_PROCESS:
+        join_launch(feed, "", "");
         tw_rank_set_process(feed->rank, &record->process);
         feed->rank->signal.world_size = MAX(0, record->process.world_size);
         tw_rank_close_batch(feed->rank);
@@ -261,6 +311,11 @@ static int apply(struct tw_feed *feed, const struct tw_record *record, int *fd,
         return 0;
     case TW_WIRE_DEADLINE:
         return apply_deadline(feed, &record->deadline, error);
+    case TW_WIRE_LAUNCH:
+        apply_launch(feed, record);
+        return 0;
+    case TW_WIRE_CURVE:
+        return apply_curve(feed, &record->curve, error);
     case TW_WIRE_MODULE:
         return apply_module(feed, record, fd, error);
     case TW_WIRE_SITE:
@@ -280,6 +335,7 @@ static int apply(struct tw_feed *feed, const struct tw_record *record, int *fd,
                           tw_clock_from_monotonic(record->event.time_ns));
         return 0;
     default: /* the hello, which has already chosen this feed's rank */
+        keep_command(feed, record);
         return 0;
     }
 }
@@ -351,4 +407,5 @@ int tw_feed_journal(struct tw_feed *feed, int fd, struct tw_error *error)
 void tw_feed_clear(struct tw_feed *feed)
 {
     tw_list_clear(&feed->modules, NULL);
+    tw_list_clear(&feed->command, free);
 }

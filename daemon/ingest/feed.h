@@ -11,6 +11,7 @@ struct tw_feed {
     struct tw_rank *rank;
     struct tw_places *places;
     struct tw_list modules; /* struct tw_object, by the rank's ids; an item may be NULL */
+    struct tw_list command; /* char *, from the hello until the rank has its launch */
     bool has_called;        /* set when a total moves; the owner clears it */
     bool has_raised;        /* set when the rank has had its signal; likewise */
     bool is_out_of_room;    /* it failed for want of room, and not for a bad record */

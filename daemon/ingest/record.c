@@ -16,6 +16,8 @@ static const struct {
     [TW_WIRE_REGION] = {sizeof(struct tw_wire_region), 1},
     [TW_WIRE_KIND] = {sizeof(struct tw_wire_kind), 0},
     [TW_WIRE_DEADLINE] = {sizeof(struct tw_wire_deadline), 0},
+    [TW_WIRE_LAUNCH] = {sizeof(struct tw_wire_launch), 2},
+    [TW_WIRE_CURVE] = {sizeof(struct tw_wire_curve), 0},
 };
 
 struct tw_wire_frame tw_record_frame(const struct tw_record *record, size_t index)
@@ -30,6 +32,18 @@ const char *tw_record_string(const char **cursor)
     const char *text = *cursor;
     *cursor += strlen(text) + 1;
     return text;
+}
+
+size_t tw_record_hello(const struct tw_record *hello, const char *strings[TW_HELLO_STRINGS],
+                       const char *words[], size_t most)
+{
+    const char *cursor = hello->strings;
+    size_t count = 0;
+    for (size_t i = 0; i < TW_HELLO_STRINGS; i++)
+        strings[i] = tw_record_string(&cursor);
+    while (count < hello->hello.argument_count && count < most)
+        words[count++] = tw_record_string(&cursor);
+    return count;
 }
 
 /* Looked at before anything else, since another version may lay out all the rest differently. */

@@ -14,6 +14,8 @@ struct tw_record {
         struct tw_wire_process process;
         struct tw_wire_kind kind;
         struct tw_wire_deadline deadline;
+        struct tw_wire_launch launch;
+        struct tw_wire_curve curve;
         struct tw_wire_module module;
         struct tw_wire_site site;
         struct tw_wire_total total;
@@ -35,5 +37,9 @@ struct tw_wire_frame tw_record_frame(const struct tw_record *record, size_t inde
 
 /* Returns the string at *cursor, and moves the cursor to the next. */
 const char *tw_record_string(const char **cursor);
+
+/* Finds a hello's strings and the first `most` words of its command, and returns how many. */
+size_t tw_record_hello(const struct tw_record *hello, const char *strings[TW_HELLO_STRINGS],
+                       const char *words[], size_t most);
 
 #endif

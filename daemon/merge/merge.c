@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "document/document.h"
 #include "document/headline.h"
@@ -99,6 +100,9 @@ static void finish_sum(json_object *job)
         if (tw_json_length(tw_json_get(tw_json_at(hosts, i), "parts")) > 1)
             tell_alerts_apart(tw_json_get(job, "alerts"),
                               tw_json_text(tw_json_at(hosts, i), "host"));
+    tw_json_set_int(job, "launch_count",
+                    MAX(tw_json_int(job, "launch_count"),
+                        (int64_t)tw_json_length(tw_json_get(job, "launches"))));
     json_object *block;
     for (size_t i = 0; (block = tw_block_at(job, i).json); i++) {
         int64_t whole = tw_json_int(tw_json_get(block, "cut"), "sites");

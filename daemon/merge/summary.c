@@ -5,10 +5,11 @@
 #include "document/vocabulary.h"
 #include "merge/series.h"
 
-static json_object *cut_rows(const json_object *rows, size_t limit, enum tw_extent extent)
+static json_object *cut_rows(const json_object *rows, const struct tw_field *field, size_t limit,
+                             enum tw_extent extent)
 {
     size_t length = tw_json_length(rows);
-    double *harms = tw_json_scores(rows, tw_row_harm);
+    double *harms = tw_json_scores(rows, field->harm ? field->harm : tw_row_harm);
     bool *kept = tw_cut_choose(harms, length, limit, extent);
     json_object *shorter = tw_json_array();
     for (size_t i = 0; i < length; i++)
@@ -54,7 +55,7 @@ static void cut_field(json_object *owner, const struct tw_field *field, size_t l
     tw_json_set(owner, field->name,
                 is_profile                        ? cut_profile(value, limit)
                 : field->merge == TW_MERGE_SERIES ? thin_series(value, limit)
-                                                  : cut_rows(value, limit, extent));
+                                                  : cut_rows(value, field, limit, extent));
 }
 
 static json_object *shorten(const json_object *whole, const struct tw_field *fields,
@@ -81,6 +82,11 @@ static json_object *shorten(const json_object *whole, const struct tw_field *fie
 json_object *tw_summary(const json_object *document, enum tw_extent extent)
 {
     json_object *summary = shorten(document, tw_job_fields, extent);
+    json_object *launches = json_object_get(tw_json_get(summary, "launches"));
+    json_object *shorter = launches ? tw_json_set(summary, "launches", tw_json_array()) : NULL;
+    for (size_t i = 0; i < tw_json_length(launches); i++)
+        tw_json_append(shorter, shorten(tw_json_at(launches, i), tw_launch_fields, extent));
+    json_object_put(launches);
     const json_object *whole = tw_json_get(document, "limits");
     json_object *limits =
         extent == TW_EXTENT_HEAD ? tw_json_set(summary, "limits", tw_json_array()) : NULL;

@@ -25,6 +25,13 @@ void tw_identity_take_name(struct tw_job *job, enum tw_naming *naming, const cha
 void tw_identity_take_command(struct tw_job *job, enum tw_naming *naming, enum tw_naming source,
                               const char *const words[], size_t count);
 
+/* At most TW_COMMAND_MAX_WORDS of the words, as malloc'd clean text. */
+struct tw_list tw_identity_clean_command(const char *const words[], size_t count);
+
+/* The base name of a command's program, or of Python's script; and that with its arguments. */
+const char *tw_identity_program(const struct tw_list *command);
+struct tw_phrase tw_identity_launch_name(const struct tw_list *command);
+
 /* Sets a string of the job's that is still NULL, unless `text` is "". */
 void tw_identity_fill(char **field, const char *text);
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "model/launch.h"
 #include "model/rank.h"
 #include "model/site.h"
 
@@ -43,6 +44,7 @@ void tw_job_destroy(struct tw_job *job)
     tw_job_charge(job, -job->cost);
     tdestroy(job->sites_by_id, tw_keep_item);
     tw_list_clear(&job->ranks, tw_rank_destroy);
+    tw_list_clear(&job->launches, tw_launch_destroy);
     tw_list_clear(&job->sites, tw_site_destroy);
     tw_list_clear(&job->call_paths, tw_site_destroy);
     tw_list_clear(&job->findings, tw_finding_destroy);

@@ -47,6 +47,25 @@ enum {
     TW_KIND_GAP_SOME_RANKS = 1 << 16 /* only some of the ranks watched the kind */
 };
 
+/* The final judgement of a site's curve, from the best to the worst. The last two are leaks. */
+enum tw_judged {
+    TW_JUDGED_NO_LEAK,
+    TW_JUDGED_TOO_SHORT, /* to tell */
+    TW_JUDGED_HOARD,     /* it grew to the end, and was freed only in the teardown */
+    TW_JUDGED_LEAK,
+};
+
+/* The ranks that one mpiexec or srun started, or a process that ran alone. See launch.h. */
+struct tw_job_launch {
+    char id[TW_ID_SIZE];
+    size_t index; /* in the job's list */
+    char *name;
+    struct tw_list command;   /* char * */
+    struct tw_list leftovers; /* struct tw_leftover */
+    void *leftovers_by_site;  /* a tsearch tree */
+    bool is_snapshot;         /* only its leftovers are its own */
+};
+
 struct tw_usage {
     struct tw_counts counts;
     int64_t calls, nanoseconds;
@@ -69,6 +88,11 @@ struct tw_site {
     struct tw_ranges growing_ranks; /* judged */
     bool ignored;                   /* judged */
 
+    /* Over the ranks that have ended. */
+    int64_t most_left; /* on one of them */
+    enum tw_judged judged;
+    const struct tw_leftover *worst; /* NULL if no launch left or misused anything here */
+
     struct tw_list tallies;         /* struct tw_tally, of ranks that are not retired */
     struct tw_ranges retired_ranks; /* as tw_site_ranks chooses them */
     bool retired_ranks_hold;        /* whether those left any live */
@@ -82,11 +106,14 @@ struct tw_tally {
     enum tw_call call;
     struct tw_usage usage;
     int64_t peak;
-    int64_t low;         /* the fewest live during the last tick */
-    int64_t low_since;   /* and since that tick */
-    char *type_name;     /* waits here for the site */
-    uint32_t bytes_each; /* see struct tw_wire_site */
-    bool sought;         /* its symbols have been asked for */
+    int64_t low;                 /* the fewest live during the last tick */
+    int64_t low_since;           /* and since that tick */
+    char *type_name;             /* waits here for the site */
+    uint32_t bytes_each;         /* see struct tw_wire_site */
+    bool sought;                 /* its symbols have been asked for */
+    struct tw_wire_curve *curve; /* NULL if the rank has sent none */
+    int64_t booked_live;         /* these two as the rank's launch has them */
+    enum tw_judged booked_as;
 };
 
 static inline void tw_tally_prefetch(const struct tw_tally *tally)
@@ -104,6 +131,8 @@ struct tw_rank {
     int32_t number; /* -1 if unknown */
     enum tw_state state;
     double started, ended;
+    struct tw_job_launch *launch;  /* NULL until its first batch */
+    double life_began, life_ended; /* as in struct tw_wire_launch; 0 if the rank has not said */
     int64_t rss_bytes;
     struct tw_memory memory;
     struct tw_rank_signal signal;
@@ -124,6 +153,7 @@ struct tw_rank {
     int64_t tallied_bytes[TW_KIND_COUNT];    /* and this `bytes` */
     int64_t low_since[TW_KIND_COUNT];        /* the fewest live since the last tick */
     bool finalized, retired;
+    bool was_booked; /* its launch has something of what it left */
 };
 
 struct tw_finding {
@@ -133,8 +163,9 @@ struct tw_finding {
     struct tw_site *created_at, *first_freed; /* NULL if unknown */
     int64_t count;
     struct tw_ranges ranks;
-    bool ignored;      /* judged */
-    int64_t listed_at; /* scratch for tw_resume_write */
+    const struct tw_job_launch *launch; /* the first in which it was seen */
+    bool ignored;                       /* judged */
+    int64_t listed_at;                  /* scratch for tw_resume_write */
 };
 
 struct tw_region_totals {
@@ -200,6 +231,7 @@ struct tw_job {
     int64_t calls[TW_CALL_COUNT];
 
     struct tw_list ranks;      /* struct tw_rank */
+    struct tw_list launches;   /* struct tw_job_launch */
     struct tw_list sites;      /* struct tw_site that create handles */
     struct tw_list call_paths; /* struct tw_site that do not */
     struct tw_list findings;   /* struct tw_finding */

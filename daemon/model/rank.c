@@ -49,6 +49,7 @@ static void destroy_tally(void *item)
 {
     struct tw_tally *tally = item;
     free(tally->type_name);
+    free(tally->curve);
     free(tally);
 }
 
@@ -156,15 +157,16 @@ void tw_rank_retire(struct tw_rank *rank)
         if (job->events[i].rank == rank)
             job->events[i].site = tw_event_site(&job->events[i]);
     struct tw_ranges itself = {&(struct tw_range){rank->number, rank->number}, 1};
+    size_t shares = rank->tallies.count + rank->findings.count + rank->regions.count;
     for (size_t i = 0; i < rank->tallies.count; i++) {
         const struct tw_tally *tally = rank->tallies.items[i];
+        shares += tally->curve != NULL;
         if (!tally->site)
             continue;
         if (tally->usage.counts.created > 0)
             tw_site_retire_ranks(tally->site, &itself, tw_counts_live(tally->usage.counts) > 0);
         tw_list_remove(&tally->site->tallies, tally);
     }
-    size_t shares = rank->tallies.count + rank->findings.count + rank->regions.count;
     tw_job_charge(job, -(int64_t)shares * TW_COST_SHARE);
     clear_shares(rank);
     rank->retired = true;
@@ -208,6 +210,17 @@ void tw_tally_set(struct tw_tally *tally, struct tw_usage usage, int64_t peak, i
     rank->job->calls[tally->call] += change.calls;
     if (tally->site)
         add_to_site(tally, change);
+}
+
+void tw_tally_set_curve(struct tw_tally *tally, const struct tw_wire_curve *curve)
+{
+    struct tw_job *job = tally->rank->job;
+    if (!tally->curve && (tally->curve = malloc(sizeof *curve)))
+        tw_job_charge(job, TW_COST_SHARE);
+    if (tally->curve)
+        *tally->curve = *curve;
+    else
+        job->gaps |= TW_GAP_NO_MEMORY;
 }
 
 void tw_tally_set_name(struct tw_tally *tally, const char *type_name)
@@ -258,6 +271,8 @@ void tw_rank_book_finding(struct tw_rank *rank, struct tw_rank_finding *own)
         return;
     own->finding->count += own->count - own->booked;
     own->booked = own->count;
+    if (!own->finding->launch)
+        own->finding->launch = rank->launch;
     tw_ranges_add(&own->finding->ranks, rank->number, rank->number);
 }
 

@@ -13,6 +13,7 @@ struct tw_rank_finding {
     int64_t count;
     struct tw_finding *finding; /* NULL until then */
     int64_t booked;             /* how much of `count` is in it */
+    int64_t booked_in_launch;
 };
 
 struct tw_rank_region {
@@ -39,6 +40,7 @@ void tw_rank_retire(struct tw_rank *rank);
 
 struct tw_tally *tw_rank_add_tally(struct tw_rank *rank, enum tw_call call);
 void tw_tally_set(struct tw_tally *tally, struct tw_usage usage, int64_t peak, int64_t low);
+void tw_tally_set_curve(struct tw_tally *tally, const struct tw_wire_curve *curve);
 void tw_tally_set_name(struct tw_tally *tally, const char *type_name);
 /* A NULL site, for want of memory, leaves the tally in the totals alone. */
 void tw_tally_place(struct tw_tally *tally, struct tw_site *site);

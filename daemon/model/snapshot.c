@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "model/launch.h"
 
 static void *copy_bytes(const void *bytes, size_t size)
 {
@@ -76,6 +77,24 @@ static struct tw_list copy_list(struct tw_list list, void *(*copy_item)(const vo
     return copy;
 }
 
+static void *copy_leftover(const void *leftover)
+{
+    struct tw_leftover *copy = copy_bytes(leftover, sizeof *copy);
+    if (copy)
+        copy->ranks = copy_ranges(copy->ranks);
+    return copy;
+}
+
+static void *copy_launch(const void *launch)
+{
+    struct tw_job_launch *copy = copy_bytes(launch, sizeof *copy);
+    if (!copy)
+        return NULL;
+    copy->is_snapshot = true;
+    copy->leftovers = copy_list(copy->leftovers, copy_leftover);
+    return copy;
+}
+
 struct tw_job *tw_snapshot_take(const struct tw_job *job)
 {
     struct tw_job *copy = copy_bytes(job, sizeof *job);
@@ -94,6 +113,7 @@ struct tw_job *tw_snapshot_take(const struct tw_job *job)
     copy->ranks = copy_list(job->ranks, copy_rank);
     for (size_t i = 0; i < copy->ranks.count; i++)
         ((struct tw_rank *)copy->ranks.items[i])->job = copy;
+    copy->launches = copy_list(job->launches, copy_launch);
     copy->sites = copy_list(job->sites, copy_site);
     copy->call_paths = copy_list(job->call_paths, copy_site);
     copy->findings = copy_list(job->findings, copy_finding);

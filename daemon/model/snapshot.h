@@ -5,9 +5,9 @@
 
 #include "model/job.h"
 
-/* It shares what never changes, such as stacks, so `job` must outlive it. Of a finding's sites and
- * a region's parents, read only the names and stacks. tw_job_destroy ends it. NULL once this thread
- * has noted a lack of memory. */
+/* It shares what never changes, such as stacks, so `job` must outlive it. Of the sites, launches
+ * and regions that its parts point to, read only ids, names and stacks. tw_job_destroy ends it.
+ * NULL once this thread has noted a lack of memory. */
 struct tw_job *tw_snapshot_take(const struct tw_job *job);
 
 #endif

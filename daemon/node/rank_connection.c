@@ -179,12 +179,8 @@ static void succeed(const struct tw_rank_connection *connection)
 static void introduce(struct tw_rank_connection *connection, const struct tw_record *hello)
 {
     struct tw_tracked_job *tracked = connection->tracked;
-    const char *cursor = hello->strings, *strings[TW_HELLO_STRINGS], *words[TW_COMMAND_MAX_WORDS];
-    size_t count = 0;
-    for (size_t i = 0; i < TW_HELLO_STRINGS; i++)
-        strings[i] = tw_record_string(&cursor);
-    while (count < hello->hello.argument_count && count < TW_COMMAND_MAX_WORDS)
-        words[count++] = tw_record_string(&cursor);
+    const char *strings[TW_HELLO_STRINGS], *words[TW_COMMAND_MAX_WORDS];
+    size_t count = tw_record_hello(hello, strings, words, TW_COMMAND_MAX_WORDS);
     tw_tracked_take_info(tracked, strings[TW_HELLO_JOB_INFO]);
     tw_identity_take_command(tracked->job, &tracked->naming, TW_NAMED_BY_RANK, words, count);
     tw_identity_fill(&tracked->job->scheduler_id, strings[TW_HELLO_SCHEDULER_ID]);

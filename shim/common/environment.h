@@ -13,6 +13,7 @@
 #define TW_ENV_JOB "TYPEWATCH_JOB"
 #define TW_ENV_WATCH "TYPEWATCH_WATCH"
 #define TW_ENV_LIMITS "TYPEWATCH_LIMITS"
+#define TW_ENV_TEST "TYPEWATCH_TEST"
 #define TW_ENV_DISABLE "TYPEWATCH_DISABLE"
 
 /* Set by `run`. A JSON object with the job's name, command, rules and ignores. */

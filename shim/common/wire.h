@@ -29,7 +29,7 @@
 
 enum {
     TW_WIRE_VERSION = 2,
-    TW_WIRE_OLDEST_VERSION = 1,     /* it has only datatypes, and no KIND record */
+    TW_WIRE_OLDEST_VERSION = 1,     /* it has only datatypes, and no record after REGION */
     TW_WIRE_MAX_PACKET = 64 * 1024, /* and so the largest record */
     TW_WIRE_MAX_JOURNAL = 128 * 1024 * 1024,
     TW_WIRE_MAX_MODULES = 4096,
@@ -37,7 +37,9 @@ enum {
     TW_WIRE_MAX_FRAMES = 128,
     TW_WIRE_MAX_FINDINGS = 1024,
     TW_WIRE_MAX_REGIONS = 1024,
-    TW_WIRE_SIZE_UNIT = 256, /* bytes */
+    TW_WIRE_CURVE_WINDOWS = 64,
+    TW_WIRE_MAX_DOUBLINGS = 32, /* of a curve's windows: they then cover 17 years */
+    TW_WIRE_SIZE_UNIT = 256,    /* bytes */
     TW_WIRE_MAX_BUILD_ID = 32,
     TW_WIRE_MAX_NAME = 256,           /* bytes in an example, a type's or a region's name */
     TW_WIRE_MAX_JOB_INFO = 32 * 1024, /* bytes in TYPEWATCH_JOB_INFO */
@@ -55,6 +57,8 @@ enum tw_wire_type {
     TW_WIRE_REGION,
     TW_WIRE_KIND,
     TW_WIRE_DEADLINE,
+    TW_WIRE_LAUNCH,
+    TW_WIRE_CURVE,
 };
 
 /* A header's `handle`. HELLO and MODULE are about no handle, and have 0. */
@@ -144,6 +148,14 @@ struct tw_wire_deadline {
     uint32_t is_raised;
 };
 
+/* One, before the first PROCESS. Strings: an id that all ranks of one launch share, or "" if the
+ * launcher gives none, and TYPEWATCH_TEST or "". Times are CLOCK_MONOTONIC. */
+struct tw_wire_launch {
+    struct tw_wire_header header;
+    uint64_t began_ns; /* when MPI_Init returned, or else the first watched call */
+    uint64_t ended_ns; /* when MPI_Finalize was called; 0 until then */
+};
+
 /* From the daemon, alone in its packet. */
 struct tw_wire_order {
     uint32_t signal;
@@ -209,6 +221,19 @@ struct tw_wire_total {
     uint64_t nanoseconds; /* inside MPI for all of `calls`, estimated from a sample */
 };
 
+/* For a site that has held several handles at once; see curve.h. On the socket it comes only once
+ * the rank's life has ended. */
+struct tw_wire_curve {
+    struct tw_wire_header header;
+    uint32_t site;
+    uint32_t live; /* these two at the last sample */
+    uint64_t created;
+    uint16_t windows; /* how many floors there are so far */
+    uint16_t doublings;
+    uint32_t last_made; /* the last window in which the site made a handle */
+    uint32_t floors[TW_WIRE_CURVE_WINDOWS];
+};
+
 /* Strings: the name that MPI_Type_set_name gave a handle from this site. The last one counts. */
 struct tw_wire_name {
     struct tw_wire_header header;
@@ -261,6 +286,8 @@ _Static_assert(sizeof(struct tw_wire_hello) == 40, "wire layout");
 _Static_assert(sizeof(struct tw_wire_process) == 56, "wire layout");
 _Static_assert(sizeof(struct tw_wire_kind) == 48, "wire layout");
 _Static_assert(sizeof(struct tw_wire_deadline) == 32, "wire layout");
+_Static_assert(sizeof(struct tw_wire_launch) == 24, "wire layout");
+_Static_assert(sizeof(struct tw_wire_curve) == 288, "wire layout");
 _Static_assert(sizeof(struct tw_wire_order) == 16, "wire layout");
 _Static_assert(sizeof(struct tw_wire_module) == 64, "wire layout");
 _Static_assert(sizeof(struct tw_wire_frame) == 16, "wire layout");

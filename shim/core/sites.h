@@ -21,6 +21,9 @@ struct tw_site {
     uint64_t key, script_key; /* the second: what its Python frames are hashed onto */
     struct tw_changing name;
     struct tw_site *next;
+    struct tw_changing curve; /* these three are life.c's */
+    struct tw_site *next_with_curve;
+    uint64_t unsent_low;
 };
 
 struct tw_site_description {

@@ -4,10 +4,12 @@
 #include <unistd.h>
 
 #include "shim/common/proc.h"
+#include "shim/core/life.h"
 #include "shim/core/lock.h"
 
 enum {
     USUAL_PACKET = 16 * 1024, /* keeps the lock's turns short, and the rest of the buffer unused */
+    SAMPLE_REST = 50, /* sampling rests this many times as long as it took, however many sites */
     NOTICEABLE_BYTES = 256 * 1024, /* a change in resident memory that is news by itself */
 };
 
@@ -74,18 +76,31 @@ bool tw_batch_has_unsent_modules(void)
     return at < end;
 }
 
+uint64_t tw_batch_sample(void)
+{
+    uint64_t now = tw_nanoseconds(CLOCK_MONOTONIC);
+    tw_lock();
+    tw_life_sample(batch.changed, now);
+    tw_life_sample(tw_journal.changed, now);
+    uint64_t wait = tw_journal.reader_asleep ? UINT64_MAX : tw_life_wait(now);
+    tw_unlock();
+    uint64_t rest = SAMPLE_REST * (tw_nanoseconds(CLOCK_MONOTONIC) - now);
+    return wait > rest ? wait : rest;
+}
+
+static bool has_room(const struct tw_packet *packet, const struct tw_wire_header *record)
+{
+    return packet->size == 0 || packet->size + record->length <= USUAL_PACKET;
+}
+
 static bool add(struct tw_packet *packet, struct tw_wire_header *record)
 {
-    if (packet->size > 0 && packet->size + record->length > USUAL_PACKET)
+    if (!has_room(packet, record))
         return false;
     memcpy(packet->bytes + packet->size, record, record->length);
     packet->size += record->length;
-    if (record->type == TW_WIRE_TOTAL) {
-        struct tw_wire_total *total = (struct tw_wire_total *)record;
-        total->low = total->created - total->freed;
-    } else if (record->type == (record->handle == TW_WIRE_HANDLE(TW_KIND_DATATYPE)
-                                    ? TW_WIRE_PROCESS
-                                    : TW_WIRE_KIND)) {
+    if (record->type ==
+        (record->handle == TW_WIRE_HANDLE(TW_KIND_DATATYPE) ? TW_WIRE_PROCESS : TW_WIRE_KIND)) {
         struct tw_journal_kind *kind = &tw_journal.kinds[record->handle - TW_WIRE_HANDLE(0)];
         *kind->low = kind->created - kind->freed;
     }
@@ -98,7 +113,8 @@ static bool add_new_records(struct tw_packet *packet)
     while (batch.sent < tw_journal.used) {
         struct tw_wire_header *record = tw_journal_at(batch.sent);
         bool alone = record->type == TW_WIRE_MODULE;
-        bool wanted = record->type != TW_WIRE_HELLO && record->type != TW_WIRE_PROCESS;
+        bool wanted = record->type != TW_WIRE_HELLO && record->type != TW_WIRE_PROCESS &&
+                      (record->type != TW_WIRE_CURVE || tw_life_has_ended());
         if ((alone && packet->size > 0) || (wanted && !add(packet, record)))
             return false;
         batch.sent += record->length;
@@ -108,11 +124,14 @@ static bool add_new_records(struct tw_packet *packet)
     return true;
 }
 
-static bool add_changed_records(struct tw_packet *packet)
+static bool add_changed_records(struct tw_packet *packet, uint64_t now)
 {
     for (; batch.changed; batch.changed = batch.changed->next) {
-        if (!add(packet, batch.changed->record))
+        if (!has_room(packet, batch.changed->record))
             return false;
+        tw_life_before_sending(batch.changed, now);
+        add(packet, batch.changed->record);
+        tw_life_after_sending(batch.changed);
         batch.changed->queued = false;
     }
     return true;
@@ -138,7 +157,7 @@ static bool add_ending(struct tw_packet *packet)
 
 void tw_batch_next(struct tw_packet *packet)
 {
-    uint64_t bytes = batch.open ? 0 : resident_bytes();
+    uint64_t bytes = batch.open ? 0 : resident_bytes(), now = tw_nanoseconds(CLOCK_MONOTONIC);
     packet->size = 0;
     tw_lock();
     if (!batch.open) {
@@ -148,7 +167,7 @@ void tw_batch_next(struct tw_packet *packet)
     if (bytes)
         tw_journal.process->rss_bytes = bytes;
     packet->closes_batch =
-        add_new_records(packet) && add_changed_records(packet) && add_ending(packet);
+        add_new_records(packet) && add_changed_records(packet, now) && add_ending(packet);
     batch.open = !packet->closes_batch;
     tw_unlock();
 }

@@ -19,6 +19,10 @@ bool tw_batch_has_news(bool sleep);
 
 bool tw_batch_has_unsent_modules(void);
 
+/* Adds all that has changed to the sites' curves. Returns how long until it should be called again,
+ * in nanoseconds. Any thread may call it. */
+uint64_t tw_batch_sample(void);
+
 /* The next packet of the batch under way, or the first of a new one. A module comes alone. */
 void tw_batch_next(struct tw_packet *packet);
 

@@ -67,6 +67,16 @@ static void wait_for_wake(unsigned seen, uint64_t nanoseconds)
     syscall(SYS_futex, &sender.wakes, FUTEX_WAIT_PRIVATE, seen, &timeout, NULL, 0);
 }
 
+/* Early in a rank's life, the curves' windows are shorter than the rest between two batches. */
+static void rest_and_sample(unsigned seen, uint64_t nanoseconds)
+{
+    uint64_t until = now() + nanoseconds;
+    for (uint64_t at; sender.wakes == seen && (at = now()) < until;) {
+        uint64_t wait = tw_batch_sample();
+        wait_for_wake(seen, wait < until - at ? wait : until - at);
+    }
+}
+
 static void back_off(struct backoff *backoff, uint64_t first_pause)
 {
     backoff->pause = backoff->pause ? 2 * backoff->pause : first_pause;
@@ -178,7 +188,7 @@ static void *run(void *unused)
         tw_race_checker_resume();
         pthread_mutex_unlock(&sender.turn);
         if (!sender.is_dismissed)
-            wait_for_wake(seen, rest < until_signal ? rest : until_signal);
+            rest_and_sample(seen, rest < until_signal ? rest : until_signal);
         if (sender.is_dismissed || tw_thread_is_last())
             break;
     }
