@@ -2,17 +2,43 @@
 
 #include <math.h>
 
+#include "alerts/leak.h"
 #include "alerts/measure.h"
+#include "alerts/rank_bounds.h"
 #include "alerts/time_left.h"
+#include "document/culprit.h"
 #include "document/frame_words.h"
 #include "document/headline.h"
 #include "document/vocabulary.h"
+
+enum {
+    LAUNCH_WIDTH = 80
+};
 #include "model/kind_words.h"
 
 struct subject {
     const json_object *row; /* NULL if there is none */
     double value;
+    bool is_bound; /* the true value may be another */
 };
+
+/* Where sites were ignored after the job, a figure may be known only within bounds. A rule holds if
+ * it does for the mildest value that is possible, and is in doubt if only for the harshest. */
+enum reading {
+    MILDEST,
+    HARSHEST,
+};
+
+static struct subject read_bounds(const json_object *row, struct tw_bounds bounds,
+                                  const struct tw_rule *rule, enum reading reading)
+{
+    const double others[] = {bounds.most, fmax(bounds.least, fmin(bounds.most, rule->threshold))};
+    double value = bounds.least;
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        if (tw_rule_is_worse(rule, others[i], value) == (reading == HARSHEST))
+            value = others[i];
+    return (struct subject){row, value, bounds.least < bounds.most};
+}
 
 static const json_object *block_of(const json_object *document, const struct tw_rule *rule)
 {
@@ -27,14 +53,33 @@ static const json_object *rows_of(const json_object *block, enum tw_scope scope,
                                                              : "sites");
 }
 
-/* Those that the rule counts, as struct tw_alert. */
-static struct tw_list alerts_of(const json_object *document, const struct tw_rule *rule)
+const json_object *tw_rule_rows(const struct tw_rule *rule, const json_object *block)
+{
+    return rows_of(block, rule->scope, rule->metric);
+}
+
+/* The alerts that a rule counts. */
+struct alerts {
+    struct tw_list sure; /* struct tw_alert */
+    double unsure;       /* how many others may not have fired without the ignored sites */
+    double most_more;    /* 0, or INFINITY if any number more may have */
+};
+
+static struct alerts alerts_of(const json_object *document, const struct tw_rule *rule)
 {
     const json_object *listed =
         rule->metric == TW_METRIC_ALERTS ? tw_json_get(document, "alerts") : NULL;
-    struct tw_list alerts = {0};
-    for (size_t i = 0; i < tw_json_length(listed); i++)
-        tw_alert_append(&alerts, tw_alert_from_json(tw_json_at(listed, i)));
+    struct alerts alerts = {0};
+    for (size_t i = 0; i < tw_json_length(listed); i++) {
+        const json_object *row = tw_json_at(listed, i);
+        bool is_own = tw_json_is(row, "handle", tw_rule_handle(rule));
+        if (is_own && tw_json_get(row, "unsure"))
+            alerts.most_more = INFINITY;
+        if (tw_json_is(row, "unsure", "whether"))
+            alerts.unsure += is_own && !tw_json_is(row, "state", "pending");
+        else
+            tw_alert_append(&alerts.sure, tw_alert_from_json(row));
+    }
     return alerts;
 }
 
@@ -47,25 +92,46 @@ static bool counts(const json_object *document, const struct tw_rule *rule, cons
            (tw_json_is(row, "state", "running") || !tw_json_is(document, "state", "running"));
 }
 
-static struct subject find_worst(const json_object *document, const struct tw_rule *rule)
+static struct subject find_worst(const json_object *document, const struct tw_rule *rule,
+                                 enum reading reading)
 {
-    const json_object *rows = rows_of(block_of(document, rule), rule->scope, rule->metric);
-    struct tw_list alerts = alerts_of(document, rule);
+    const json_object *rows = tw_rule_rows(rule, block_of(document, rule));
+    struct alerts alerts = alerts_of(document, rule);
     struct subject worst = {0};
     for (size_t i = 0; i < tw_json_length(rows); i++) {
         const json_object *row = tw_json_at(rows, i);
-        struct tw_readings readings = {tw_figures_of(row),
-                                       tw_measure_count_alerts(&alerts, rule,
-                                                               tw_json_string(row, "id"),
-                                                               tw_rank_number_of(row)),
-                                       tw_json_int(row, "rss_bytes")};
-        double value = tw_measure(rule->metric, &readings);
+        struct tw_bounds bounds = tw_bounds_of(row, rule->metric);
+        if (rule->metric == TW_METRIC_ALERTS) {
+            bounds.least = (double)tw_measure_count_alerts(
+                &alerts.sure, rule, tw_json_string(row, "id"), tw_rank_number_of(row));
+            bounds.most = bounds.least + alerts.most_more;
+        }
+        struct subject own = read_bounds(row, bounds, rule, reading);
         if (counts(document, rule, row) &&
-            (!worst.row || tw_rule_is_worse(rule, value, worst.value)))
-            worst = (struct subject){row, value};
+            (!worst.row || tw_rule_is_worse(rule, own.value, worst.value)))
+            worst = own;
     }
-    tw_list_clear(&alerts, tw_alert_destroy);
+    tw_list_clear(&alerts.sure, tw_alert_destroy);
     return worst;
+}
+
+/* Of the highest figure that any rank has. Some rank has what a site has on one rank, even if it is
+ * not known which. */
+static struct tw_bounds highest_of_ranks(const json_object *block, enum tw_metric metric)
+{
+    const json_object *ranks = tw_json_get(block, "ranks"), *sites = tw_json_get(block, "sites");
+    struct tw_bounds highest = {0};
+    for (size_t i = 0; i < tw_json_length(ranks); i++) {
+        struct tw_bounds own = tw_bounds_of(tw_json_at(ranks, i), metric);
+        highest = (struct tw_bounds){fmax(highest.least, own.least), fmax(highest.most, own.most)};
+    }
+    double least = metric == TW_METRIC_PEAK
+                       ? 0
+                       : ceil(tw_bounds_of(block, metric).least / (double)tw_json_length(ranks));
+    for (size_t i = 0; metric == TW_METRIC_PEAK && i < tw_json_length(sites); i++)
+        least = fmax(least, tw_bounds_of(tw_json_at(sites, i), metric).least);
+    highest.least = fmax(highest.least, fmin(least, highest.most));
+    return highest;
 }
 
 /* A document has no counts by rank and site, so a rank is blamed on the job's top site only if it
@@ -77,60 +143,95 @@ static const json_object *top_site(const json_object *block, const struct tw_rul
     struct subject top = {0};
     for (size_t i = 0; !rule->is_of_memory && i < tw_json_length(rows); i++) {
         struct tw_figures figures = tw_figures_of(tw_json_at(rows, i));
-        double blame = tw_measure_blame(rule->metric, &figures);
+        /* A hoard holds nothing by now. */
+        double blame = rule->metric == TW_METRIC_GROWTH && figures.trend.growing
+                           ? tw_figures_harm(&figures)
+                           : tw_measure_blame(rule->metric, &figures);
         if (blame > top.value)
-            top = (struct subject){tw_json_at(rows, i), blame};
+            top = (struct subject){.row = tw_json_at(rows, i), .value = blame};
     }
     return rule->scope == TW_SCOPE_JOB || tw_row_has_rank(top.row, rank) ? top.row : NULL;
 }
 
-static struct tw_readings job_readings(const json_object *document, const struct tw_rule *rule)
+static struct tw_bounds job_bounds(const json_object *document, const struct tw_rule *rule)
 {
     const json_object *block = block_of(document, rule);
-    struct tw_readings readings = {tw_figures_of(block), tw_json_int(block, "alert_count"),
-                                   tw_json_int(document, "rss_bytes")};
-    if (rule->is_of_memory) {
-        struct tw_list alerts = alerts_of(document, rule);
-        readings.alerts = tw_measure_count_alerts(&alerts, rule, NULL, -1);
-        tw_list_clear(&alerts, tw_alert_destroy);
-    }
-    return readings;
+    /* Only the ranks' rows have a peak without the ignored sites. */
+    if (rule->metric == TW_METRIC_PEAK && tw_json_length(tw_json_get(block, "ranks")) > 0)
+        return highest_of_ranks(block, rule->metric);
+    if (rule->metric != TW_METRIC_ALERTS)
+        return tw_bounds_of(block, rule->metric);
+    struct alerts alerts = alerts_of(document, rule);
+    double count = rule->is_of_memory
+                       ? (double)tw_measure_count_alerts(&alerts.sure, rule, NULL, -1)
+                       : tw_json_double(block, "alert_count") - alerts.unsure;
+    tw_list_clear(&alerts.sure, tw_alert_destroy);
+    return (struct tw_bounds){count, count + alerts.most_more};
+}
+
+static struct subject find_subject(const json_object *document, const struct tw_rule *rule,
+                                   enum reading reading)
+{
+    const json_object *block = block_of(document, rule);
+    /* A kind that was never used has no block, and every rank has 0 of it. */
+    if (rule->scope == TW_SCOPE_JOB || (rule->scope == TW_SCOPE_RANK && !block))
+        return read_bounds(document, job_bounds(document, rule), rule, reading);
+    struct subject worst = find_worst(document, rule, reading);
+    bool is_summed = rule->metric != TW_METRIC_GROWTH && rule->metric != TW_METRIC_ALERTS &&
+                     rule->metric != TW_METRIC_RSS;
+    if (rule->scope != TW_SCOPE_RANK || !is_summed || !worst.row ||
+        (rule->comparison != TW_ABOVE && rule->comparison != TW_AT_LEAST))
+        return worst;
+    struct subject some =
+        read_bounds(document, highest_of_ranks(block, rule->metric), rule, reading);
+    return some.value > worst.value ? some : worst;
+}
+
+/* Whether ignoring has left it open if what made the block grow still counts. */
+static bool is_leak_unsure(const json_object *block)
+{
+    return tw_json_bool(tw_json_at(tw_json_get(block, "ranks"), 0), "unsure");
+}
+
+static struct tw_phrase describe(const struct tw_rule *rule, const json_object *document,
+                                 struct subject subject, const json_object *site)
+{
+    const json_object *stack = tw_json_get(site, "stack"),
+                      *sites = tw_json_get(block_of(document, rule), "sites");
+    bool is_leak = rule->type == TW_RULE_LEAK && tw_json_bool(site, "growing");
+    struct tw_phrase words =
+        tw_measure_words(rule, is_leak ? tw_json_double(site, "growth_per_minute") : subject.value,
+                         tw_rank_number_of(subject.row), stack,
+                         tw_json_get(site, "counts") ? tw_sites_frame_to_fix(sites, stack) : 0);
+    if (is_leak && tw_json_int(document, "launch_count") > 1 && tw_json_string(site, "launch"))
+        words = tw_text_phrase("%s, in %s", words.text,
+                               tw_text_clip(tw_json_text(site, "launch"), LAUNCH_WIDTH).text);
+    if (is_leak && tw_judged_of(site) == TW_JUDGED_HOARD)
+        words = tw_text_phrase("%s; it held %s on one rank, and freed them only at exit",
+                               words.text, tw_format_count(tw_json_int(site, "peak")).text);
+    return words;
 }
 
 static struct tw_judgement judge_part(const struct tw_rule *rule, const json_object *document)
 {
     const json_object *block = block_of(document, rule);
-    struct tw_readings readings = job_readings(document, rule);
-    struct subject subject = {document, tw_measure(rule->metric, &readings)};
-    /* A kind that was never used has no block, and every rank has 0 of it. */
-    if (rule->scope == TW_SCOPE_SITE || (rule->scope == TW_SCOPE_RANK && block)) {
-        subject = find_worst(document, rule);
-    } else if (rule->metric == TW_METRIC_PEAK) {
-        /* Only the ranks' rows have a peak without the ignored sites. */
-        struct subject highest = find_worst(document, &(struct tw_rule){.kind = rule->kind,
-                                                                        .scope = TW_SCOPE_RANK,
-                                                                        .metric = rule->metric,
-                                                                        .comparison = TW_ABOVE});
-        subject.value = highest.row ? highest.value : subject.value;
-    }
-    bool is_leak = rule->type == TW_RULE_LEAK;
-    struct tw_judgement judgement = {.holds = is_leak ? readings.figures.trend.growing
+    struct subject subject = find_subject(document, rule, MILDEST),
+                   harshest = find_subject(document, rule, HARSHEST);
+    bool is_leak = rule->type == TW_RULE_LEAK, grows = tw_trend_of(block).growing;
+    bool may_hold = is_leak ? grows : harshest.row && tw_rule_holds(rule, harshest.value);
+    struct tw_judgement judgement = {.holds = is_leak ? grows && !is_leak_unsure(block)
                                                       : subject.row &&
                                                             tw_rule_holds(rule, subject.value),
                                      .value = subject.value,
                                      .words = {"nothing is growing"}};
-    int32_t rank = tw_rank_number_of(subject.row);
-    const json_object *site =
-        rule->scope == TW_SCOPE_SITE ? subject.row : top_site(block, rule, rank);
-    const json_object *stack = tw_json_get(site, "stack");
-    double value = is_leak && tw_json_bool(site, "growing")
-                       ? tw_json_double(site, "growth_per_minute")
-                       : subject.value;
+    judgement.is_unknown = may_hold && !judgement.holds;
+    judgement.site = rule->scope == TW_SCOPE_SITE
+                         ? subject.row
+                         : top_site(block, rule, tw_rank_number_of(subject.row));
     if (judgement.holds || !is_leak)
-        judgement.words = tw_measure_words(
-            rule, value, rank, stack,
-            tw_json_get(site, "counts") ? tw_sites_frame_to_fix(tw_json_get(block, "sites"), stack)
-                                        : 0);
+        judgement.words = describe(rule, document, subject, judgement.site);
+    if (subject.is_bound && judgement.holds && !is_leak)
+        judgement.words = tw_text_phrase("%s (at best)", judgement.words.text);
     return judgement;
 }
 
@@ -138,6 +239,19 @@ static double leak_harm(const json_object *document, enum tw_kind kind)
 {
     struct tw_figures figures = tw_figures_of(tw_block_of(document, kind));
     return tw_figures_harm_among_kinds(&figures, kind);
+}
+
+/* An older typewatch found only the leaks that were long and lasted to the end. */
+static bool may_hide_a_leak(const json_object *document)
+{
+    const json_object *sites = tw_json_get(document, "sites");
+    for (size_t i = 0; !tw_job_is_running(document) && i < tw_json_length(sites); i++) {
+        const json_object *site = tw_json_at(sites, i);
+        if (!tw_json_get(site, "most_left") && !tw_json_bool(site, "ignored") &&
+            tw_json_int(site, "peak") >= TW_LEAK_LEAST_RISE)
+            return true;
+    }
+    return false;
 }
 
 /* `any` is about what could be counted, so only a kind that the rule names can be in doubt. */
@@ -149,6 +263,10 @@ static struct tw_phrase find_doubt(const struct tw_rule *rule, const json_object
         return tw_text_phrase("%s were not watched", tw_rule_kinds(rule) == TW_ALL_KINDS
                                                          ? "handles"
                                                          : tw_kinds[rule->kind].plural);
+    if (rule->type == TW_RULE_LEAK && tw_rule_kinds(rule) & TW_KIND_BIT(TW_KIND_DATATYPE) &&
+        may_hide_a_leak(document))
+        return tw_text_phrase("an older typewatch watched it, and did not judge the whole run of "
+                              "the sites that held many datatypes");
     return tw_text_phrase("%s", reason && block != document ? reason : "");
 }
 
@@ -206,12 +324,14 @@ static struct tw_judgement judge_parts(const struct tw_rule *rule, const json_ob
     struct tw_rule parts[TW_RULE_PARTS_MAX];
     const struct tw_rule *chosen = NULL;
     uint32_t holding = 0;
+    bool is_unknown = false;
     for (size_t i = 0, count = tw_rule_split(rule, parts); i < count; i++) {
         const struct tw_rule *part = &parts[i];
         if (!part->is_of_memory && !(tw_watched_of(document) & TW_KIND_BIT(part->kind)))
             continue;
         struct tw_judgement own = judge_part(part, document);
         holding |= own.holds && !part->is_of_memory ? TW_KIND_BIT(part->kind) : 0;
+        is_unknown |= own.is_unknown;
         if (!chosen || (own.holds != worst.holds ? own.holds
                         : rule->type == TW_RULE_LEAK
                             ? leak_harm(document, part->kind) > leak_harm(document, chosen->kind)
@@ -220,6 +340,11 @@ static struct tw_judgement judge_parts(const struct tw_rule *rule, const json_ob
             chosen = part;
         }
     }
+    worst.is_unknown = is_unknown && !worst.holds;
+    if (worst.is_unknown)
+        worst.doubt = tw_text_phrase("the report cannot tell whether '%s' holds without the sites "
+                                     "that were left out afterwards; 'run --ignore' can",
+                                     rule->text);
     if (chosen && !chosen->is_of_memory)
         holding &= ~TW_KIND_BIT(chosen->kind);
     if (holding)
