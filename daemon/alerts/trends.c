@@ -106,7 +106,7 @@ static void drop_earlier_launches(struct tw_trends *trends)
 }
 
 /* A site that does not grow now keeps its ranks, in case it grew in an earlier launch. */
-static void add_to_site(const struct tw_curve *curve, int32_t rank)
+static void add_to_site(const struct tw_curve *curve, const struct tw_rank_curves *own)
 {
     struct tw_site *site = curve->site;
     struct tw_trend trend = {curve->trend.growth_per_minute,
@@ -114,20 +114,21 @@ static void add_to_site(const struct tw_curve *curve, int32_t rank)
     if (trend.growing && !site->trend.growing)
         site->growing_ranks.count = 0;
     if (trend.growing)
-        tw_ranges_add(&site->growing_ranks, rank, rank);
+        tw_ranges_add(&site->growing_ranks, own->rank->number, own->rank->number);
+    if (trend.growing && !own->ended)
+        site->growing_launch = own->rank->launch;
     tw_trend_add(&site->trend, trend);
 }
 
-/* Short launches that ran one after another did not leak together, so their rates do not add up.
- * Once none that leaks is running, each site has the rate of its worst. */
+/* Launches that ran one after another did not leak together, so their rates do not add up. Where
+ * none that leaks is running, a site has the rate of its worst. */
 static void take_worst_launches(struct tw_trends *trends)
 {
     struct tw_job *job = trends->job;
     double sums[TW_KIND_COUNT] = {0};
     for (size_t i = 0; i < job->sites.count; i++) {
         struct tw_site *site = job->sites.items[i];
-        if (!site->trend.growing || trends->growing[tw_site_kind(site)] || !site->worst ||
-            !site->worst->trend.growing)
+        if (site->ignored || site->growing_launch || !site->worst || !site->worst->trend.growing)
             continue;
         site->trend = site->worst->trend;
         site->growing_ranks.count = 0;
@@ -135,7 +136,8 @@ static void take_worst_launches(struct tw_trends *trends)
         sums[tw_site_kind(site)] += site->trend.growth_per_minute;
     }
     for (int kind = 0; kind < TW_KIND_COUNT; kind++)
-        if (sums[kind] > 0)
+        if (sums[kind] > 0 && !trends->growing[kind] &&
+            (job->launches.count > 1 || !job->kinds[kind].trend.growing))
             job->kinds[kind].trend = (struct tw_trend){sums[kind], true};
 }
 
@@ -146,8 +148,11 @@ static void add_up(struct tw_trends *trends)
         job->kinds[kind].trend = (struct tw_trend){0};
         job->kinds[kind].suspect = NULL;
     }
-    for (size_t i = 0; i < job->sites.count; i++)
-        ((struct tw_site *)job->sites.items[i])->trend = (struct tw_trend){0};
+    for (size_t i = 0; i < job->sites.count; i++) {
+        struct tw_site *site = job->sites.items[i];
+        site->trend = (struct tw_trend){0};
+        site->growing_launch = NULL;
+    }
     for (size_t i = 0; i < trends->ranks.count; i++) {
         const struct tw_rank_curves *own = trends->ranks.items[i];
         for (int kind = 0; kind < TW_KIND_COUNT; kind++) {
@@ -157,7 +162,7 @@ static void add_up(struct tw_trends *trends)
         }
         for (const struct tw_curve *at = own->curves; at && at < own->curves + own->count; at++)
             if (at->site && (at->moves >= TW_MOVES_BEFORE_DETECTOR || at->trend.growing))
-                add_to_site(at, own->rank->number);
+                add_to_site(at, own);
     }
     for (size_t i = 0; i < trends->past.count; i++) {
         const struct past_growth *past = trends->past.items[i];
@@ -168,8 +173,7 @@ static void add_up(struct tw_trends *trends)
         struct tw_site *site = job->sites.items[i];
         site->trend.growing &= !site->ignored;
     }
-    if (job->launches.count > 1)
-        take_worst_launches(trends);
+    take_worst_launches(trends);
 }
 
 static void visit_detectors(struct tw_trends *trends, enum tw_kind kind,

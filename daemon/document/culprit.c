@@ -93,3 +93,18 @@ struct tw_culprit tw_culprit_find(const json_object *job)
         worst.limit = nearest_limit(job, worst.block.handle);
     return worst;
 }
+
+const json_object *tw_too_short_site(const json_object *job)
+{
+    const json_object *worst = NULL, *block;
+    for (size_t i = 0; !tw_job_is_running(job) && (block = tw_block_at(job, i).json); i++) {
+        const json_object *sites = tw_json_get(block, "sites");
+        for (size_t j = 0; j < tw_json_length(sites); j++) {
+            const json_object *site = tw_json_at(sites, j);
+            if (tw_judged_of(site) == TW_JUDGED_TOO_SHORT && !tw_json_bool(site, "ignored") &&
+                (!worst || tw_site_harm(site) > tw_site_harm(worst)))
+                worst = site;
+        }
+    }
+    return worst;
+}

@@ -23,6 +23,10 @@ struct tw_culprit {
 
 struct tw_culprit tw_culprit_find(const json_object *job);
 
+/* The worst site that is not ignored and was too short to judge, in a job that has ended; or NULL.
+ */
+const json_object *tw_too_short_site(const json_object *job);
+
 /* False once the command is over, although nodes may still be storing their last counts. */
 bool tw_job_is_running(const json_object *job);
 

@@ -66,7 +66,8 @@ static bool needs_debug_data(const struct tw_job *job)
 {
     for (size_t i = 0; i < job->sites.count; i++) {
         const struct tw_site *site = job->sites.items[i];
-        if (tw_counts_live(site->usage.counts) > 0 && !site->ignored && lacks_line(site))
+        if ((tw_counts_live(site->usage.counts) > 0 || site->trend.growing) && !site->ignored &&
+            lacks_line(site))
             return true;
     }
     for (size_t i = 0; i < job->findings.count; i++) {

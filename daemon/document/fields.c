@@ -68,7 +68,7 @@ static double worst_judged(const json_object *row)
 static double left_worst(const json_object *site)
 {
     return (double)tw_json_int(site, "most_left") +
-           (tw_judged_of(site) >= TW_JUDGED_HOARD) * 0x1p50;
+           (is_growing(site) || tw_judged_of(site) >= TW_JUDGED_HOARD) * 0x1p50;
 }
 
 static double leaks_fastest(const json_object *job)

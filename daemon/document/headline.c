@@ -1,6 +1,7 @@
 #include "document/headline.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "document/culprit.h"
@@ -8,6 +9,7 @@
 #include "document/limit_rows.h"
 #include "document/stack_json.h"
 #include "document/vocabulary.h"
+#include "model/identity.h"
 
 enum {
     NAME_WIDTH = 80
@@ -144,14 +146,30 @@ static struct tw_phrase all_live_words(const json_object *job)
     return count_as(handle, live, ignored);
 }
 
-/* " in read_forcing (forcing.f90:41) on rank 5", as far as that is known. */
+static struct tw_phrase launch_words(const char *name)
+{
+    return tw_text_phrase("'%s'", tw_text_clip(name, NAME_WIDTH).text);
+}
+
+/* " on rank 5 of 'test_halo'", as far as that is known. */
+static struct tw_phrase rank_words(const json_object *headline)
+{
+    struct tw_phrase ranks = tw_text_ranks(tw_json_string(headline, "rank_ranges"));
+    const char *launch = tw_json_string(headline, "launch");
+    return tw_text_phrase("%s%s%s%s", *ranks.text ? " on " : "", ranks.text,
+                          !launch       ? ""
+                          : *ranks.text ? " of "
+                                        : " in ",
+                          launch ? launch_words(launch).text : "");
+}
+
+/* " in read_forcing (forcing.f90:41) on rank 5" */
 static struct tw_phrase place_words(const json_object *headline, const char *preposition)
 {
     const json_object *frame = tw_json_get(headline, "frame");
-    struct tw_phrase ranks = tw_text_ranks(tw_json_string(headline, "rank_ranges"));
-    return tw_text_phrase("%s%s%s%s", frame ? preposition : "",
+    return tw_text_phrase("%s%s%s", frame ? preposition : "",
                           frame ? tw_text_frame_via(frame, tw_json_text(headline, "via")).text : "",
-                          *ranks.text ? " on " : "", ranks.text);
+                          rank_words(headline).text);
 }
 
 /* ", holding about 400 MiB", where that is much. */
@@ -187,20 +205,21 @@ static struct tw_phrase leak_words(const json_object *job, const struct tw_culpr
     const json_object *limit = culprit->limit, *frame = tw_json_get(headline, "frame");
     double rate = tw_json_double(headline, "growth_per_minute"),
            whole = tw_json_double(culprit->block.json, "growth_per_minute");
-    struct tw_phrase leak = rate_words(culprit->block.handle, rate), more = size_words(culprit),
-                     ranks = tw_text_ranks(tw_json_string(headline, "rank_ranges"));
+    struct tw_phrase leak = rate_words(culprit->block.handle, rate), more = size_words(culprit);
     if (whole > a_good_part * rate)
         more = tw_text_phrase(" (%s a minute in all)%s", tw_text_rate(whole).text, more.text);
     if (tw_json_is(limit, "level", "critical"))
-        return tw_text_phrase("will %s: %s leaks %s%s%s%s", forecast_words(limit).text,
+        return tw_text_phrase("will %s: %s leaks %s%s%s", forecast_words(limit).text,
                               frame ? tw_text_frame_via(frame, tw_json_text(headline, "via")).text
                                     : "it",
-                              leak.text, *ranks.text ? " on " : "", ranks.text, more.text);
+                              leak.text, rank_words(headline).text, more.text);
     leak =
         tw_text_phrase("leaking %s%s%s", leak.text, place_words(headline, " in ").text, more.text);
     if (!tw_job_is_running(job))
-        return tw_text_phrase("%s with %s, %s", ending_of(job).text,
-                              live_words(culprit->block).text, leak.text);
+        return tw_text_phrase(tw_judged_of(culprit->row) == TW_JUDGED_HOARD
+                                  ? "%s with %s, but was %s until it freed them at exit"
+                                  : "%s with %s, %s",
+                              ending_of(job).text, live_words(culprit->block).text, leak.text);
     if (!limit)
         return tw_text_phrase("is %s", leak.text);
     return tw_text_phrase("is %s; at that rate it would %s%s", leak.text,
@@ -229,7 +248,6 @@ static struct tw_phrase limit_words(const json_object *job, const json_object *l
                                     const json_object *headline)
 {
     const char *resource = tw_json_text(limit, "resource"), *handle = tw_json_text(limit, "handle");
-    struct tw_phrase ranks = tw_text_ranks(tw_json_string(headline, "rank_ranges"));
     bool is_reached = tw_json_bool(limit, "reached");
     struct tw_phrase use =
         tw_kind_named(resource) == TW_KIND_FILE
@@ -245,8 +263,7 @@ static struct tw_phrase limit_words(const json_object *job, const json_object *l
         words = tw_text_phrase("%s, having run out of %s", ending_of(job).text, resource);
     else if (!is_reached && tw_json_get(limit, "seconds_left"))
         words = tw_text_phrase("will %s", forecast_words(limit).text);
-    words = tw_text_phrase("%s, with %s%s%s", words.text, use.text, *ranks.text ? " on " : "",
-                           ranks.text);
+    words = tw_text_phrase("%s, with %s%s", words.text, use.text, rank_words(headline).text);
     if (!tw_json_get(headline, "frame"))
         return words;
     return tw_text_phrase(
@@ -292,6 +309,35 @@ static struct tw_phrase misuse_words(const struct tw_culprit *culprit, const jso
         place_words(headline, " in ").text);
 }
 
+static bool has_several_launches(const json_object *job)
+{
+    return tw_json_int(job, "launch_count") > 1;
+}
+
+/* A job is named after its first program, which would take the blame for the others. */
+static struct tw_phrase subject_words(const json_object *job)
+{
+    const char *name = tw_json_text(job, "name");
+    struct tw_list command = tw_words_of(tw_json_get(job, "command"));
+    bool is_misnamed =
+        tw_json_int(job, "program_count") > 1 && strcmp(name, tw_identity_program(&command)) == 0;
+    tw_list_clear(&command, free);
+    if (is_misnamed)
+        return tw_text_phrase("a job of %s launches",
+                              tw_format_count(tw_json_int(job, "launch_count")).text);
+    return tw_text_clip(*name ? name : "the job", NAME_WIDTH);
+}
+
+static struct tw_phrase too_short_words(const json_object *job, const struct tw_culprit *culprit)
+{
+    const json_object *site = culprit->trouble < TW_TROUBLE_LEAK ? tw_too_short_site(job) : NULL;
+    const char *launch = has_several_launches(job) ? tw_json_string(site, "launch") : NULL;
+    if (!site)
+        return (struct tw_phrase){""};
+    return tw_text_phrase("; %s was too short to tell whether it leaks",
+                          launch ? launch_words(launch).text : "it");
+}
+
 /* One word for lists of jobs, with its level. The first that holds is the job's. */
 static void set_condition(json_object *job, json_object *headline, const struct tw_culprit *culprit,
                           bool holds_any)
@@ -322,9 +368,9 @@ static void set_condition(json_object *job, json_object *headline, const struct 
 }
 
 static void set_culprit(json_object *headline, const struct tw_culprit *culprit,
-                        const json_object *before)
+                        const json_object *job)
 {
-    const json_object *row = culprit->row;
+    const json_object *row = culprit->row, *before = tw_json_get(job, "headline");
     bool is_limit = culprit->trouble == TW_TROUBLE_LIMIT;
     tw_json_set_string(headline, "handle",
                        culprit->trouble != TW_TROUBLE_NONE ? culprit->block.handle : NULL);
@@ -338,6 +384,11 @@ static void set_culprit(json_object *headline, const struct tw_culprit *culprit,
                        is_limit && tw_json_get(row, "rank")
                            ? tw_text_phrase("%d", tw_rank_number_of(row)).text
                            : tw_row_blamed_ranks(row));
+    bool blames_launch =
+        culprit->trouble == TW_TROUBLE_LEAK || culprit->trouble == TW_TROUBLE_MISUSE;
+    tw_json_set_string(headline, "launch",
+                       blames_launch && has_several_launches(job) ? tw_json_string(row, "launch")
+                                                                  : NULL);
     struct tw_trend trend = tw_json_bool(row, "growing") ? figures_of_line(culprit).trend
                                                          : tw_trend_of(culprit->block.json);
     tw_json_set_double(headline, "growth_per_minute",
@@ -361,21 +412,19 @@ void tw_headline_set(json_object *job)
     }
     json_object *headline = tw_json_object();
     set_condition(job, headline, &culprit, holds_any);
-    set_culprit(headline, &culprit, tw_json_get(job, "headline"));
+    set_culprit(headline, &culprit, job);
     bool is_unseen = culprit.trouble == TW_TROUBLE_NONE && tw_json_is(job, "verdict", "unseen");
     struct tw_phrase words =
         is_unseen                             ? unseen_words(job)
         : culprit.trouble == TW_TROUBLE_LIMIT ? limit_words(job, culprit.row, headline)
         : culprit.trouble == TW_TROUBLE_LEAK  ? leak_words(job, &culprit, headline)
                                               : count_words(job, &culprit, headline, holds_any);
-    const char *name = tw_json_text(job, "name");
     tw_json_set_string(
         headline, "text",
-        tw_text_phrase("%s %s%s%s%s", tw_text_clip(*name ? name : "the job", NAME_WIDTH).text,
-                       words.text,
+        tw_text_phrase("%s %s%s%s%s%s", subject_words(job).text, words.text,
                        misuses > 0 ? misuse_words(&culprit, headline, misuses).text : "",
                        is_unseen || tw_json_bool(job, "complete") ? "" : " (incomplete)",
-                       unexplained_memory_words(job).text)
+                       too_short_words(job, &culprit).text, unexplained_memory_words(job).text)
             .text);
     tw_json_set(job, "headline", headline);
 }

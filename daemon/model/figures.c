@@ -37,7 +37,7 @@ static double weighed_harm(const struct tw_figures *figures, double least_leak_w
     double live = fmax(0, (double)tw_counts_live(figures->counts));
     double held = live - (double)figures->ignored_live;
     /* A hoard that was freed at exit grew, and holds nothing. */
-    if (held <= 0 && !figures->trend.growing)
+    if (held <= 0 && (live > 0 || !figures->trend.growing))
         return live / (live + 1) * TW_HARM_IGNORED;
     double weight = fmax(LEAST_WEIGHT,
                          ((double)figures->bytes - (double)figures->ignored_bytes) / fmax(1, held));

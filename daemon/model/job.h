@@ -84,9 +84,10 @@ struct tw_site {
     int64_t peak;   /* on one rank */
     double changed; /* the tick at which the counts last moved */
     struct tw_history history;
-    struct tw_trend trend;          /* judged */
-    struct tw_ranges growing_ranks; /* judged */
-    bool ignored;                   /* judged */
+    struct tw_trend trend;                      /* judged */
+    struct tw_ranges growing_ranks;             /* judged */
+    bool ignored;                               /* judged */
+    const struct tw_job_launch *growing_launch; /* judged: one that leaks here and still runs */
 
     /* Over the ranks that have ended. */
     int64_t most_left; /* on one of them */

@@ -33,7 +33,7 @@ void tw_leftover_tell_site(const struct tw_leftover *leftover, struct tw_site *s
 
 static inline const struct tw_job_launch *tw_site_worst_launch(const struct tw_site *site)
 {
-    return site->worst ? site->worst->launch : NULL;
+    return site->growing_launch ? site->growing_launch : site->worst ? site->worst->launch : NULL;
 }
 
 /* The order in which leftovers are worse than each other, for the model and for documents. */
