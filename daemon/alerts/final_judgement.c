@@ -21,21 +21,17 @@ enum {
 struct kept {
     double levels[TW_WIRE_CURVE_WINDOWS + 1];
     size_t last;
+    double tooth, trough; /* a sawtooth's height, and the level to which it last fell */
 };
 
-/* What has risen since a sawtooth last fell is only its last tooth, unless that is far larger. */
-static void cut_last_tooth(struct kept *kept, const uint32_t *floors)
-{
-    size_t first = (size_t)ceil(START_UP * (double)kept->last);
-    double tooth = 0, trough = 0;
-    for (size_t i = first; i < kept->last; i++)
-        tooth = fmax(tooth, floors[i] - kept->levels[i]);
-    for (size_t i = first; i < kept->last; i++)
-        if (floors[i] - kept->levels[i] >= tooth / 2)
-            trough = kept->levels[i];
-    for (size_t i = 0; kept->levels[kept->last] - trough <= 2 * tooth && i <= kept->last; i++)
-        kept->levels[i] = fmin(kept->levels[i], trough);
-}
+/* The windows from `first` to `last`, over which the level must rise. */
+struct stretch {
+    size_t first, last;
+};
+
+struct rise {
+    double amount, per_window;
+};
 
 static struct kept find_kept(const uint32_t *floors, size_t windows, double at_end)
 {
@@ -43,19 +39,32 @@ static struct kept find_kept(const uint32_t *floors, size_t windows, double at_e
     kept.levels[windows] = at_end;
     for (size_t i = windows; i-- > 0;)
         kept.levels[i] = fmin(floors[i], kept.levels[i + 1]);
-    cut_last_tooth(&kept, floors);
+    size_t first = (size_t)ceil(START_UP * (double)windows);
+    for (size_t i = first; i < windows; i++)
+        kept.tooth = fmax(kept.tooth, floors[i] - kept.levels[i]);
+    for (size_t i = first; i < windows; i++)
+        if (floors[i] - kept.levels[i] >= kept.tooth / 2)
+            kept.trough = kept.levels[i];
     return kept;
 }
 
-/* When, in windows, this share of the rise from window `first` on was done. There must be one. */
-static double time_of_share(const struct kept *kept, size_t first, double share)
+/* When, in windows, this share of a stretch's rise was done. */
+static double time_of_share(const struct kept *kept, struct stretch stretch, double share)
 {
     const double *levels = kept->levels;
-    double level = levels[first] + share * (levels[kept->last] - levels[first]);
-    size_t i = first + 1;
-    while (i < kept->last && levels[i] < level)
+    double level = levels[stretch.first] + share * (levels[stretch.last] - levels[stretch.first]);
+    size_t i = stretch.first + 1;
+    while (i < stretch.last && levels[i] < level)
         i++;
     return (double)i - (levels[i] - level) / (levels[i] - levels[i - 1]);
+}
+
+/* A program may end on the way up a tooth. A far larger or smaller rise is something else. */
+static bool is_last_tooth(const struct kept *kept, struct stretch stretch)
+{
+    const double *levels = kept->levels;
+    return levels[stretch.last] - kept->trough >= kept->tooth / 8 &&
+           levels[kept->last] - kept->trough <= 2 * kept->tooth;
 }
 
 /* A cache that is full goes on making handles, and frees one for each. A leak in steps may do that
@@ -63,34 +72,51 @@ static double time_of_share(const struct kept *kept, size_t first, double share)
 static bool has_levelled_off(const struct kept *kept, const struct tw_wire_curve *curve,
                              size_t first)
 {
+    double full_at = ceil(time_of_share(kept, (struct stretch){first, kept->last}, 0.98));
     size_t rose_at = first, longest_pause = 0;
-    for (size_t i = first + 1; i <= kept->last; i++)
+    for (size_t i = first + 1; (double)i <= full_at; i++)
         if (kept->levels[i] > kept->levels[i - 1]) {
             longest_pause = rose_at > first ? MAX(longest_pause, i - rose_at) : 0;
             rose_at = i;
         }
-    double level_span = (double)curve->last_made - (double)rose_at;
+    double level_span = (double)curve->last_made - full_at;
     return level_span >= LEVEL_SPAN * curve->windows && level_span > 2 * (double)longest_pause;
 }
 
-struct rise {
-    double amount, per_window;
-};
+/* A leak's middle lies well between its ends. That of two bursts does not, and neither does that
+ * of a cache, which fills ever more slowly. */
+static struct rise measure_rise(const struct kept *kept, struct stretch stretch, double least_span)
+{
+    double amount = kept->levels[stretch.last] - kept->levels[stretch.first];
+    double from = time_of_share(kept, stretch, 0.1),
+           span = time_of_share(kept, stretch, 0.9) - from;
+    double middle = (time_of_share(kept, stretch, 0.5) - from) / span;
+    if (span < least_span || middle < 0.4 || middle > 0.8 || is_last_tooth(kept, stretch))
+        return (struct rise){0};
+    return (struct rise){amount, 0.8 * amount / span};
+}
 
-/* The largest rise that is spread over `span` of the life. It may start anywhere, so that a burst
- * before it does not hide it. Two bursts are no such rise: its middle must lie between its ends. */
+/* The largest rise that is spread over `span` of the life. It may start and end anywhere, so that
+ * no burst before or after it hides it. */
 static struct rise find_rise(const struct kept *kept, const struct tw_wire_curve *curve,
                              double span)
 {
-    for (size_t first = 0; kept->levels[first] < kept->levels[kept->last]; first++) {
-        double amount = kept->levels[kept->last] - kept->levels[first];
-        double from = time_of_share(kept, first, 0.1), to = time_of_share(kept, first, 0.9);
-        double middle = (time_of_share(kept, first, 0.5) - from) / (to - from);
-        if (to - from >= span * curve->windows && middle >= 0.2 && middle <= 0.8 &&
-            !has_levelled_off(kept, curve, first))
-            return (struct rise){amount, 0.8 * amount / (to - from)};
+    const double *levels = kept->levels;
+    struct rise largest = {0};
+    span *= curve->windows;
+    for (size_t first = 0; levels[kept->last] - levels[first] > largest.amount; first++) {
+        if (levels[first] == levels[first + 1] || has_levelled_off(kept, curve, first))
+            continue;
+        for (size_t last = kept->last;
+             (double)(last - first) >= span && levels[last] - levels[first] > largest.amount;
+             last--) {
+            if (levels[last] == levels[last - 1])
+                continue;
+            struct rise rise = measure_rise(kept, (struct stretch){first, last}, span);
+            largest = rise.amount > 0 ? rise : largest;
+        }
     }
-    return (struct rise){0};
+    return largest;
 }
 
 struct tw_final_judgement tw_final_judge(const struct tw_wire_curve *curve, double life_seconds,

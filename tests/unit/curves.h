@@ -31,6 +31,12 @@ struct curve {
     enum tw_call call;
 };
 
+static inline void seed_generator(int seed)
+{
+    memcpy(generator, (unsigned short[]){0x7479, (unsigned short)seed, seed * 7919U}, 6);
+    erand48(generator);
+}
+
 static inline double between(double least, double most)
 {
     return least + (most - least) * erand48(generator);
@@ -109,8 +115,7 @@ static inline void play(struct virtual_job *run, const struct curve *curve, doub
 
 static inline struct curve draw(void (*family)(struct curve *), int seed, struct virtual_job *run)
 {
-    memcpy(generator, (unsigned short[]){0x7479, (unsigned short)seed, seed * 7919U}, 6);
-    erand48(generator);
+    seed_generator(seed);
     struct curve curve = {.ranks = 2,
                           .sites = 1,
                           .level = floor(between(0, 500)),
