@@ -204,11 +204,14 @@ static struct tw_phrase describe(const struct tw_rule *rule, const json_object *
                          tw_rank_number_of(subject.row), stack,
                          tw_json_get(site, "counts") ? tw_sites_frame_to_fix(sites, stack) : 0);
     if (is_leak && tw_json_int(document, "launch_count") > 1 && tw_json_string(site, "launch"))
-        words = tw_text_phrase("%s, in %s", words.text,
+        words = tw_text_phrase("%s, in '%s'", words.text,
                                tw_text_clip(tw_json_text(site, "launch"), LAUNCH_WIDTH).text);
     if (is_leak && tw_judged_of(site) == TW_JUDGED_HOARD)
         words = tw_text_phrase("%s; it held %s on one rank, and freed them only at exit",
                                words.text, tw_format_count(tw_json_int(site, "peak")).text);
+    else if (is_leak && tw_json_int(site, "most_left") > 0)
+        words = tw_text_phrase("%s; it left %s on one rank", words.text,
+                               tw_format_count(tw_json_int(site, "most_left")).text);
     return words;
 }
 
