@@ -21,4 +21,18 @@ if(NOT CMAKE_CROSSCOMPILING)
   install(DIRECTORY ${pages} DESTINATION ${CMAKE_INSTALL_MANDIR})
 endif()
 
+# The build tree has the CMake package too, so that find_package finds either by way of PATH.
+include(CMakePackageConfigHelpers)
+set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/typewatch)
+set(built_package ${PROJECT_BINARY_DIR}/${package_dir})
+file(RELATIVE_PATH package_to_bin
+  ${CMAKE_INSTALL_FULL_DATADIR}/cmake/typewatch ${CMAKE_INSTALL_FULL_BINDIR})
+configure_file(cmake/typewatch-config.cmake.in ${built_package}/typewatch-config.cmake @ONLY)
+configure_file(cmake/run-test ${built_package}/run-test COPYONLY)
+write_basic_package_version_file(${built_package}/typewatch-config-version.cmake
+  COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+install(FILES ${built_package}/typewatch-config.cmake ${built_package}/typewatch-config-version.cmake
+  DESTINATION ${package_dir})
+install(PROGRAMS cmake/run-test DESTINATION ${package_dir})
+
 include(package/package.cmake)

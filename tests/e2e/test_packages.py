@@ -54,6 +54,17 @@ def assert_example_leaked(output):
     assert re.search(rf"write_diagnostics \(halo\.c:{LEAK_LINE}\) <- main", output), output
 
 
+def assert_cmake_finds(home, prefix):
+    """By way of PATH; and a test of its own runs under that installation's typewatch."""
+    (home.dir / "CMakeLists.txt").write_text("""cmake_minimum_required(VERSION 3.16)
+        project(user NONE)
+        enable_testing()
+        find_package(typewatch REQUIRED)
+        typewatch_add_test(NAME preload COMMAND printenv LD_PRELOAD)""")
+    output = home.shell(f"PATH=$PWD/{prefix}/bin:$PATH cmake -S . -B b; cd b; ctest -V || true")
+    assert re.search(rf"^1: {home.dir}/{prefix}/.*libtypewatch.so$", output, re.M), output
+
+
 def test_the_deb(home, packages):
     deb = shutil.copy(packages["deb"], home.dir)
     depends = home.shell(f"dpkg-deb --field {deb} Depends")
@@ -66,6 +77,7 @@ def test_the_deb(home, packages):
         assert f"./usr/{name}" in listing
     assert_example_leaked(
         home.shell(f"dpkg-deb --extract {deb} root; root/usr/share/typewatch/example/run 20"))
+    assert_cmake_finds(home, "root/usr")
 
 
 def test_the_tarball_works_wherever_it_is_moved(home, packages):
@@ -74,6 +86,7 @@ def test_the_tarball_works_wherever_it_is_moved(home, packages):
     assert_example_leaked(home.shell("opt/moved/share/typewatch/example/run 20"))
     assert "clean" in home.shell(
         "opt/moved/share/typewatch/example/run 20 fixed; opt/moved/bin/typewatch jobs")
+    assert_cmake_finds(home, "opt/moved")
 
     libraries = home.shell("ldd opt/moved/bin/typewatch")
     for name in ("microhttpd", "json-c", "inih", "dw", "elf"):
