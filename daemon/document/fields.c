@@ -55,9 +55,10 @@ static double holds_handles(const json_object *site)
     return tw_json_count(site, "live") > 0;
 }
 
-static double is_growing(const json_object *row)
+/* An ignored row is never `growing`. */
+static double leaks(const json_object *row)
 {
-    return tw_json_bool(row, "growing");
+    return tw_json_bool(row, "growing") || tw_judged_of(row) >= TW_JUDGED_HOARD;
 }
 
 static double worst_judged(const json_object *row)
@@ -67,8 +68,7 @@ static double worst_judged(const json_object *row)
 
 static double left_worst(const json_object *site)
 {
-    return (double)tw_json_int(site, "most_left") +
-           (is_growing(site) || tw_judged_of(site) >= TW_JUDGED_HOARD) * 0x1p50;
+    return (double)tw_json_int(site, "most_left") + leaks(site) * 0x1p50;
 }
 
 static double leaks_fastest(const json_object *job)
@@ -265,7 +265,7 @@ static const struct tw_field leftover_fields[] = {
     {"growing", .merge = TW_MERGE_MOST},
     {"judged", TW_MERGE_FIRST, .precedence = worst_judged},
     {"ignored", .merge = TW_MERGE_LEAST},
-    {"rank_ranges", TW_MERGE_RANKS, .precedence = is_growing},
+    {"rank_ranges", TW_MERGE_RANKS, .precedence = leaks},
     {0},
 };
 

@@ -11,7 +11,8 @@ import time
 
 from harness import PATIENCE, ROOT
 
-HELLO, PROCESS, MODULE, SITE, TOTAL, NAME, FINDING, EVENT, REGION, KIND, DEADLINE = range(1, 12)
+(HELLO, PROCESS, MODULE, SITE, TOTAL, NAME, FINDING, EVENT, REGION, KIND, DEADLINE, LAUNCH,
+ CURVE) = range(1, 14)
 MAGIC, NONE, SCRIPT = 0x48435754, 0xFFFFFFFF, 0xFFFFFFFE
 _starts = itertools.count(1)
 
@@ -62,6 +63,10 @@ def site(number, script=(), native=(), call=0):
 def total(number, created, freed=0):
     live = created - freed
     return record(TOTAL, struct.pack("=II7Q", number, 0, created, created, 0, freed, live, live, 0))
+
+
+def curve(number, windows, doublings=0):
+    return record(CURVE, struct.pack("=IIQHHI", number, 0, 0, windows, doublings, 0) + bytes(256))
 
 
 def leak(count, function="make"):

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "merge/merge.h"
+#include "model/launch.h"
 #include "tests/unit/virtual_job.h"
 
 enum {
@@ -30,6 +31,7 @@ static struct tw_site *helper_site(struct tw_job *job, enum tw_call call, int nu
 static struct tw_rank *join(struct tw_job *job, int number, unsigned seed)
 {
     struct tw_rank *rank = tw_rank_add(job, 1000 + number, 1, 1, EPOCH);
+    rank->launch = tw_launch_obtain(job, "launch1", "ocean", &(struct tw_list){0});
     int64_t hoard = rand_r(&seed) % 40 ? 0 : 99000;
     for (int kind = 0; kind < TW_KIND_COUNT; kind++)
         tw_rank_set_kind(
