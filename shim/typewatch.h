@@ -57,7 +57,8 @@ static inline void typewatch_end(const char *name)
     typewatch_perform(TYPEWATCH_END, name);
 }
 
-/* This process's "live", "created" or "freed" datatypes so far. -1 for any other word. */
+/* This process's "live", "created" or "freed" datatypes so far. For another kind of handle, name it
+ * first: "communicator live". -1 for any other text, and for a kind that is not watched. */
 static inline long long typewatch_count(const char *what)
 {
     return typewatch_perform(TYPEWATCH_COUNT, what);

@@ -137,20 +137,32 @@ static void end(struct name name)
     }
 }
 
+/* "live", or with a kind before it, "communicator live". */
 static long long count(struct name name)
 {
+    int kind = TW_KIND_DATATYPE;
+    const char *blank = memchr(name.text, ' ', name.length);
+    if (blank) {
+        size_t length = (size_t)(blank - name.text);
+        kind = tw_kind_find(name.text, length);
+        name = (struct name){blank + 1, name.length - length - 1};
+    }
+    if (kind < 0 || !tw_journal_watches(kind))
+        return -1;
+    const struct tw_journal_kind *all = &tw_journal.kinds[kind];
     if (is_named(name, "live"))
-        return (long long)(datatypes->created - datatypes->freed);
+        return (long long)(all->created - all->freed);
     if (is_named(name, "created"))
-        return (long long)datatypes->created;
-    return is_named(name, "freed") ? (long long)datatypes->freed : -1;
+        return (long long)all->created;
+    return is_named(name, "freed") ? (long long)all->freed : -1;
 }
 
-/* What typewatch.h and the Fortran module look for. */
+/* What typewatch.h and the Fortran and Python modules look for. */
 TW_EXPORT long long typewatch_stopwatch_v1(int operation, const char *text, size_t length)
 {
     tw_rank_start();
-    if (!text || !tw_rank_is_counting() || !tw_journal_watches(TW_KIND_DATATYPE))
+    if (!text || !tw_rank_is_counting() ||
+        (operation != TYPEWATCH_COUNT && !tw_journal_watches(TW_KIND_DATATYPE)))
         return -1;
     struct name name = {text,
                         strnlen(text, length < TW_WIRE_MAX_NAME ? length : TW_WIRE_MAX_NAME - 1)};

@@ -79,7 +79,8 @@ contains
     ignored = perform(operation_end, name)
   end subroutine typewatch_end
 
-  ! This process's "live", "created" or "freed" datatypes so far. -1 for any other word.
+  ! This process's "live", "created" or "freed" datatypes so far. For another kind of handle, name
+  ! it first: "communicator live". -1 for any other text, and for a kind that is not watched.
   recursive function typewatch_count(what) result(answer)
     character(len=*), intent(in) :: what
     integer(c_long_long) :: answer

@@ -80,3 +80,29 @@ def test_an_open_region_shows_its_counts(box, program):
     run = box.spawn([TYPEWATCH, "run", program, "linger"])
     box.wait_for_job(lambda job: regions(job).get("long") == (1, 7, 2, 5, 0))
     assert run.communicate("")[0] == "7 2 5 -1\n"
+
+
+def test_a_count_may_name_any_watched_kind(box):
+    (box.dir / "kinds.c").write_text("""
+        #include <mpi.h>
+        #include <stdio.h>
+        #include <typewatch.h>
+        int main(int argc, char **argv)
+        {
+            MPI_Comm comm;
+            MPI_Init(&argc, &argv);
+            for (int i = 0; i < 3; i++)
+                MPI_Comm_dup(MPI_COMM_SELF, &comm);
+            MPI_Comm_free(&comm);
+            for (int i = 1; i < argc; i++)
+                printf("%lld ", typewatch_count(argv[i]));
+            return MPI_Finalize();
+        }
+    """)
+    answers = {"communicator live": 2, "communicators created": 3, "communicator freed": 1,
+               "live": 0, "datatype live": 0, "communicator": -1, "communicator ": -1, " live": -1,
+               "comm live": -1, "communicator live ": -1}
+    command = [box.build(box.dir / "kinds.c", *STRICT), *answers]
+    assert box.watch(command)[0].stdout.split() == [str(count) for count in answers.values()]
+    done, _ = box.watch(command, flags=["--watch", "communicator"])
+    assert done.stdout.split()[:5] == ["2", "3", "1", "-1", "-1"]
