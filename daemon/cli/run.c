@@ -17,6 +17,8 @@ static const struct tw_option options[] = {
      .values = &flags.rules},
     {"fail-if", "RULE", "exit 3 if it holds at the end, 4 if that is unknown",
      .values = &flags.fail_if},
+    {"baseline", "FILE", "exit 3 if the job leaves more than this file accepts",
+     .value = &flags.baseline},
     {"ignore", "GLOB", "leave out the sites under this function, file or object",
      .values = &flags.ignores},
     {"webhook", "URL", "POST each alert there as JSON", .value = &flags.webhook},
@@ -92,6 +94,7 @@ const struct tw_command tw_run_command = {
                "  srun typewatch run ./ocean\n"
                "  typewatch run --signal USR1@10m -- srun ./ocean\n"
                "  typewatch run --fail-if 'any live > 0' --report leaks.json -- ctest\n"
+               "  typewatch run --baseline leaks.baseline -- ctest\n"
                "  typewatch run --watch communicator,window -- mpiexec -n 4 ./ocean\n",
     .min_operands = 1,
     .max_operands = -1,

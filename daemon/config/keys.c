@@ -45,6 +45,7 @@ static const struct key keys[] = {
     {"alert", RULES, FIELD(rules), NULL},
     {"leak", LEAK_SWITCH, FIELD(rules), "off"},
     {"fail_if", INSTANT_RULES, FIELD(fail_if), NULL},
+    {"baseline", PATH, FIELD(baseline), "leaks.baseline"},
     {"ignore", GLOBS, FIELD(ignores), "libhdf5*"},
     {"webhook", WEBHOOK, FIELD(webhook), "https://chat.example.org/hooks/abc"},
     {"exec", COMMAND, FIELD(exec), NULL},

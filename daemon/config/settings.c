@@ -69,6 +69,7 @@ static int read_flags_and_variables(struct tw_settings *out, const struct tw_set
         {"listen", "--listen", flags->listen, TW_ENV_LISTEN},
         {"webhook", "--webhook", flags->webhook, NULL},
         {"exec", "--exec", flags->exec, NULL},
+        {"baseline", "--baseline", flags->baseline, NULL},
         {"token_file", "--token-file", flags->token_file, NULL},
         {"tls_cert", "--tls-cert", flags->tls_cert, NULL},
         {"tls_key", "--tls-key", flags->tls_key, NULL},
@@ -153,9 +154,10 @@ int tw_settings_load(struct tw_settings *out, const struct tw_settings_flags *fl
 
 void tw_settings_clear(struct tw_settings *settings)
 {
-    char *texts[] = {settings->config,  settings->socket,  settings->state_dir,  settings->listen,
-                     settings->webhook, settings->exec,    settings->token_file, settings->tls_cert,
-                     settings->tls_key, settings->announce};
+    char *texts[] = {settings->config,     settings->socket,   settings->state_dir,
+                     settings->listen,     settings->webhook,  settings->exec,
+                     settings->token_file, settings->tls_cert, settings->tls_key,
+                     settings->announce,   settings->baseline};
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
         free(texts[i]);
     tw_list_clear(&settings->rules, free);

@@ -23,7 +23,7 @@ enum tw_settings_reader {
 struct tw_settings_flags {
     enum tw_settings_reader reader;
     const char *config, *socket, *state_dir, *listen;
-    const char *webhook, *exec;
+    const char *webhook, *exec, *baseline;
     const char *token_file, *tls_cert, *tls_key, *announce;
     struct tw_list rules, fail_if, ignores, allow_hosts;
     bool shared;
@@ -37,6 +37,7 @@ struct tw_settings {
     struct tw_list rules;   /* tw_rule_parse takes each */
     struct tw_list fail_if; /* tw_rule_parse_instant takes each */
     struct tw_list ignores;
+    char *baseline;
     char *webhook, *exec;
     char *token_file, *tls_cert, *tls_key, *announce;
     struct tw_list allow_hosts;

@@ -81,7 +81,7 @@ def test_every_setting_is_in_its_page_and_the_annotated_file(box):
     documented = " ".join(re.findall(r"^\.TP\n\.BR? (.*)", source, re.M))
     assert set(re.findall(r"\w+", documented)) == keys
     annotated = (ROOT / "deploy/systemd/typewatch.ini").read_text()
-    for_run_alone = {"fail_if", "idle_seconds"}
+    for_run_alone = {"fail_if", "baseline", "idle_seconds"}
     assert set(re.findall(r"^#?(\w+) =", annotated, re.M)) == keys - for_run_alone
 
 
@@ -108,7 +108,8 @@ def test_completion_offers_every_command_and_flag(box):
 def test_completion_offers_values(box):
     (box.dir / "odd $(name).json").touch()
     (box.dir / "odd-directory").mkdir()
-    assert complete(box, "report --format ") == {"text", "json", "html", "profile", "folded"}
+    assert complete(box, "report --format ") == {"text", "json", "html", "profile", "folded",
+                                                 "baseline", "junit"}
     assert complete(box, "report --format = h") == {"html"}
     assert complete(box, "trace --format ") == {"text", "jsonl", "c"}
     assert complete(box, "run --watch ") == {*KINDS, "default", "all"}

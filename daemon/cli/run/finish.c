@@ -10,7 +10,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "alerts/judge_document.h"
 #include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
@@ -94,35 +93,6 @@ static void point_to_traces(const struct tw_plan *plan)
         closedir(listing);
 }
 
-static int judge(const struct tw_list *rules, const json_object *job)
-{
-    bool is_unseen = !job || tw_json_is(job, "verdict", "unseen");
-    if (is_unseen || !tw_json_bool(job, "complete")) {
-        tw_log("--fail-if cannot be judged: %s", tw_json_bool(job, "complete")
-                                                     ? "no MPI process was seen"
-                                                     : "the counts are incomplete");
-        return TW_EXIT_CANNOT_JUDGE;
-    }
-    int status = 0;
-    struct tw_phrase doubt = {""};
-    for (size_t i = 0; i < rules->count; i++) {
-        struct tw_rule rule;
-        if (tw_rule_parse_instant(rules->items[i], &rule, NULL) != 0)
-            return TW_EXIT_CANNOT_JUDGE;
-        struct tw_judgement judgement = tw_rule_judge(&rule, job);
-        if (judgement.holds) {
-            tw_log("FAILED '%s': %s", rule.text, judgement.words.text);
-            status = TW_EXIT_RULE_HOLDS;
-        }
-        doubt = *doubt.text ? doubt : judgement.doubt;
-    }
-    if (status == 0 && *doubt.text) {
-        tw_log("--fail-if cannot be judged: %s", doubt.text);
-        return TW_EXIT_CANNOT_JUDGE;
-    }
-    return status;
-}
-
 int tw_finish(struct tw_session *session, int exit_status)
 {
     const struct tw_plan *plan = session->plan;
@@ -145,13 +115,17 @@ int tw_finish(struct tw_session *session, int exit_status)
         tw_log(is_stored ? "warning: %s; 'typewatch report %s --format json' gives it"
                          : "warning: %s",
                error.text, plan->id);
+    /* After the report, which is then fit to make the next baseline from. */
+    struct tw_verdict verdict = tw_gate_judge(tw_plan_gate(plan), job);
     tw_session_conclude(session, job);
     if (job && !plan->quiet)
         print_summary(job, is_stored);
     if (plan->trace && !plan->quiet && getenv(TW_ENV_TRACE))
         point_to_traces(plan);
-    if (exit_status == 0 && plan->settings.fail_if.count > 0)
-        exit_status = judge(&plan->settings.fail_if, job);
+    tw_gate_warn_unmatched(plan->typed_ignores, job);
+    if (exit_status == 0)
+        exit_status = tw_gate_conclude(tw_plan_gate(plan), &verdict, plan->quiet);
+    tw_verdict_clear(&verdict);
     json_object_put(job);
     return exit_status;
 }

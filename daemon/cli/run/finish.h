@@ -4,11 +4,6 @@
 
 #include "cli/run/session.h"
 
-enum {
-    TW_EXIT_RULE_HOLDS = 3,
-    TW_EXIT_CANNOT_JUDGE = 4,
-};
-
 /* Warns before the job, while there is time to start it again, if --report cannot be written. */
 void tw_finish_check_report(const struct tw_plan *plan);
 

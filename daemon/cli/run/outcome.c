@@ -73,8 +73,13 @@ static double patience(const struct tw_session *session, const json_object *job,
 /* A clean job's one line needs no list, and a long one takes a while to fetch. */
 static bool needs_whole_lists(const struct tw_plan *plan, const json_object *job)
 {
-    return plan->report || plan->settings.fail_if.count > 0 || tw_json_count(job, "live") > 0 ||
-           tw_json_int(job, "finding_count") > 0 || tw_json_int(job, "alert_count") > 0;
+    const json_object *block;
+    for (size_t i = 0; (block = tw_block_at(job, i).json); i++)
+        if (tw_json_count(block, "live") > 0 || tw_json_is(block, "verdict", "growing") ||
+            tw_json_int(block, "finding_count") > 0 || tw_json_int(block, "alert_count") > 0)
+            return true;
+    return plan->report || tw_gate_is_set(tw_plan_gate(plan)) || plan->typed_ignores->count > 0 ||
+           tw_json_int(job, "launch_count") > 1;
 }
 
 static json_object *wait_for_nodes(const struct tw_session *session, int exit_status,

@@ -126,6 +126,9 @@ int tw_plan_settle(struct tw_plan *plan, const struct tw_settings_flags *flags,
         return tw_fail(error, TW_ENV_LIMITS ": %s", limits.fault);
     if (plan->report && !plan->report[0])
         return tw_fail(error, "--report is empty; give it a file's name");
+    /* In a script, it is a variable that was not set, and must not turn the gate off. */
+    if (flags->baseline && !flags->baseline[0])
+        return tw_fail(error, "--baseline is empty; give it a file's name");
     if (tw_signal_flag_parse(&plan->signal_flags, &plan->signal, error) != 0)
         return -1;
     /* The file's alerts are for all jobs, so those of other kinds just stay silent. */
@@ -135,6 +138,12 @@ int tw_plan_settle(struct tw_plan *plan, const struct tw_settings_flags *flags,
     if (plan->trace && !(plan->watched & TW_KIND_BIT(TW_KIND_DATATYPE)))
         return tw_fail(error, "--trace records datatype calls, so add datatype to %s",
                        plan->watch ? "--watch" : TW_ENV_WATCH);
+    /* Messages name the file as it was typed. */
+    const char *baseline =
+        flags->baseline && flags->baseline[0] != '~' ? flags->baseline : plan->settings.baseline;
+    if (baseline && !(plan->baseline = tw_baseline_read(baseline, error)))
+        return -1;
+    plan->typed_ignores = &flags->ignores;
     tw_launch_detect(&plan->launch);
     /* A shell from `srun --pty` counts as a rank, and what is run in it does not. */
     plan->inside =
@@ -228,5 +237,6 @@ void tw_plan_clear(struct tw_plan *plan)
 {
     tw_settings_clear(&plan->settings);
     tw_list_clear(&plan->signal_flags, NULL);
+    tw_baseline_destroy(plan->baseline);
     free(plan->info);
 }

@@ -4,6 +4,7 @@
 
 #include "cli/run/signal_flag.h"
 #include "config/settings.h"
+#include "gate/gate.h"
 #include "shim/common/launcher.h"
 #include "shim/common/paths.h"
 
@@ -15,7 +16,9 @@ struct tw_plan {
     char **command;
     struct tw_settings settings;
 
-    uint32_t watched; /* a set of kinds */
+    struct tw_baseline *baseline;        /* may be NULL */
+    const struct tw_list *typed_ignores; /* those from flags; a file's are for all jobs */
+    uint32_t watched;                    /* a set of kinds */
     struct tw_signal_flag signal;
     char id[TW_JOB_ID_MAX + 1];
     bool id_is_new;
@@ -32,6 +35,11 @@ int tw_plan_settle(struct tw_plan *plan, const struct tw_settings_flags *flags,
 /* Sets the variables that make COMMAND's processes report to this job, and may amend the command.
  * What cannot be had costs a warning. `may_spawn` lets the ranks start daemons. */
 void tw_plan_export(struct tw_plan *plan, bool may_spawn);
+
+static inline struct tw_gate tw_plan_gate(const struct tw_plan *plan)
+{
+    return (struct tw_gate){&plan->settings.fail_if, plan->baseline};
+}
 
 void tw_plan_clear(struct tw_plan *plan);
 
