@@ -1,5 +1,6 @@
 """Stored jobs, judged and compared with sites ignored afterwards."""
 import json
+import re
 
 import pytest
 
@@ -37,6 +38,62 @@ def test_a_failed_leak_rule_names_a_hoard_and_its_test(jobs):
     (line,) = [line for line in done.stderr.splitlines() if "FAILED 'leak'" in line]
     assert done.returncode == 3 and place("hoard", "HOARD") in line
     assert line.endswith(", in 'second'; it held 60 on one rank, and freed them only at exit")
+
+
+def verdicts(job):
+    """What the job, its ranks and its launches say, without rates and times."""
+    blocks = {"datatype": job, **job["handles"]}
+    tests = {launch["id"]: launch["name"] for launch in job["launches"]}
+    return {
+        "condition": job["condition"],
+        "blocks": {kind: [block[key] for key in ("verdict", "ignored_live", "misuse_count")]
+                   for kind, block in blocks.items()},
+        "ranks": {(kind, tests[rank["launch_id"]], rank["rank"]): rank["growing"]
+                  for kind, block in blocks.items() for rank in block["ranks"]},
+        "launches": {(launch["name"], site["id"]): (site["ignored"], site["growing"])
+                     for launch in job["launches"] for site in launch["sites"]}}
+
+
+@pytest.fixture(scope="module")
+def untidy(jobs):
+    command = suite(jobs, first="keep leak misuse", second="hoard leak leak_infos")
+    assert jobs.typewatch("run", "--report=untidy.json", "--", *command).returncode == 0
+    return command
+
+
+@pytest.mark.parametrize("ignores, failed", [
+    ("leak misuse", {"leak", "any leak", "live > 0", "rank live > 1", "site peak > 50"}),
+    ("hoard keep", {"leak", "any leak", "live > 0", "rank live > 1", "site peak > 50",
+                    "findings > 0"}),
+    ("leak hoard keep", {"any leak", "findings > 0"}),
+    ("main", set())])
+def test_ignoring_afterwards_gives_the_same_verdicts(jobs, untidy, ignores, failed):
+    rules = ["leak", "any leak", "live > 0", "rank live > 1", "site peak > 50", "findings > 0"]
+    flags = [*(f"--ignore={glob}" for glob in ignores.split()),
+             *(f"--fail-if={rule}" for rule in rules)]
+    during, job = jobs.watch(untidy, flags)
+    after = jobs.typewatch("report", "untidy.json", "--format=json", *flags)
+    assert verdicts(json.loads(after.stdout)) == verdicts(job)
+    for done in (during, after):
+        assert set(re.findall("FAILED '(.*?)'", done.stderr)) == failed, done.stderr
+        assert done.returncode == (3 if failed else 0)
+
+
+def test_a_report_of_the_released_version_is_judged_as_far_as_it_can_be(jobs):
+    def status(report, *flags):
+        return jobs.typewatch("report", report, *flags).returncode
+    rules = ["--fail-if=leak", "--fail-if=alerts > 0", "--fail-if=rank live > 0"]
+    assert [status(RELEASED, rule) for rule in rules] == [3, 3, 3]
+    assert status(RELEASED, *rules, "--ignore=ocean.c:22") == 0
+    # That version did not notice a leak in a short job.
+    job = json.loads(RELEASED.read_text())
+    job.update(verdict="unfreed", alerts=[], alert_count=0)
+    for row in job["sites"] + job["ranks"]:
+        row["growing"] = False
+    (jobs.dir / "short.json").write_text(json.dumps(job))
+    done = jobs.typewatch("report", "short.json", "--fail-if=leak")
+    assert done.returncode == 4 and "an older typewatch" in done.stderr
+    assert status("short.json", "--fail-if=leak", "--ignore=ocean.c:22") == 0
 
 
 def test_diff_leaves_out_what_is_ignored(jobs):
