@@ -2,6 +2,9 @@ set(data_dir ${CMAKE_INSTALL_DATADIR}/typewatch)
 
 install(DIRECTORY example grafana prometheus slurm systemd
   DESTINATION ${data_dir} USE_SOURCE_PERMISSIONS)
+install(FILES ${PROJECT_SOURCE_DIR}/python/pyproject.toml DESTINATION ${data_dir}/python)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/python/typewatch DESTINATION ${data_dir}/python
+  PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES shell/completion.bash RENAME typewatch

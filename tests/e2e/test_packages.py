@@ -73,7 +73,9 @@ def test_the_deb(home, packages):
     assert all(" root/root " in line and "./usr/" in line for line in listing.splitlines())
     assert "libmicrohttpd" not in listing
     for name in ("bin/typewatch", "include/typewatch.h", "share/man/man1/typewatch-run.1",
-                 "share/bash-completion/completions/typewatch"):
+                 "share/bash-completion/completions/typewatch",
+                 "share/typewatch/python/pyproject.toml",
+                 "share/typewatch/python/typewatch/py.typed"):
         assert f"./usr/{name}" in listing
     assert_example_leaked(
         home.shell(f"dpkg-deb --extract {deb} root; root/usr/share/typewatch/example/run 20"))
