@@ -13,6 +13,8 @@ enum {
     STATUS_FINDINGS = 3,
     REPORT_ROWS = 64,
     REPORT_FREED_SITES = 10,
+    REPORT_LAUNCHES = 20,
+    REPORT_NAMES_WIDTH = 300,
     FUNCTION_COLUMN = 40,
     FRESH_SECONDS = 5,
 };
@@ -72,7 +74,7 @@ static void write_kinds(FILE *out, const json_object *job, bool in_full)
     if (tw_json_length(kinds) == 0)
         write_fact(out, "handles", "none created");
     for (; (kind = tw_json_at(kinds, shown)); shown++) {
-        if (!in_full && shown > 0 && (shown == STATUS_KINDS || !tw_json_count(kind, "live")))
+        if (!in_full && shown > 0 && (shown == STATUS_KINDS || !tw_text_holds_or_grew(kind)))
             break;
         struct tw_phrase words = tw_text_totals(kind);
         if (in_full && tw_json_int(kind, "peak") > 0)
@@ -113,6 +115,7 @@ static void write_heading(FILE *out, const json_object *job, bool in_full)
         ranks = tw_text_phrase("%s, %s resident", ranks.text,
                                tw_format_bytes(tw_json_int(job, "rss_bytes")).text);
     write_fact(out, "processes", ranks.text);
+    write_fact(out, "launches", tw_text_launch_tally(job).text);
     if (!tw_json_is(job, "verdict", "unseen"))
         write_kinds(out, job, in_full);
     write_signal(out, job);
@@ -142,7 +145,7 @@ void tw_text_write_status(FILE *out, json_object *job)
     write_caveats(out, job, STATUS_ROWS);
     if (tw_text_misuse_leads(job))
         write_top_findings(out, job);
-    if (tw_text_total(job, "live") > 0 || tw_json_is(job, "condition", "exhausted")) {
+    if (tw_text_has_sites(job)) {
         fputs("\nLive handles\n", out);
         tw_text_write_top_sites(out, job, STATUS_SITE_LINES);
     }
@@ -192,7 +195,14 @@ void tw_text_write_frames(FILE *out, int indent, const json_object *stack)
 
 static bool is_live(const json_object *site)
 {
-    return tw_json_count(site, "live") > 0 || tw_json_bool(site, "leads");
+    return tw_text_holds_or_grew(site) || tw_json_bool(site, "leads");
+}
+
+static void write_blamed(FILE *out, int width, const json_object *row)
+{
+    struct tw_phrase words = tw_text_blamed(row, REPORT_NAMES_WIDTH);
+    if (*words.text)
+        tw_text_line(out, "  %*s %s", width, "", words.text);
 }
 
 /* Returns whether it has left out the harmless sites, which it does if there are worse. */
@@ -206,6 +216,7 @@ static bool write_live_sites(FILE *out, const json_object *job)
             continue;
         fputs(shown++ == 0 ? "\nLive handles, by where they were made\n" : "\n", out);
         tw_text_write_site(out, width, site, "live");
+        write_blamed(out, width, site);
         tw_text_write_frames(out, width + 1, tw_json_get(site, "stack"));
         if (tw_json_bool(site, "truncated"))
             tw_text_line(out, "  %*s (and outer frames that were not recorded)", width, "");
@@ -268,6 +279,7 @@ static void write_findings(FILE *out, const json_object *job)
         fputs(i == 0 ? "\nFindings\n" : "\n", out);
         tw_text_write_entry(out, width, tw_json_int(finding, "count"),
                             tw_text_finding(finding).text, facts.text);
+        write_blamed(out, width, finding);
         tw_text_write_frames(out, width + 1, tw_json_get(finding, "stack"));
         write_related_stack(out, width, tw_text_made_in(finding).text,
                             tw_json_get(finding, "created_stack"));
@@ -314,12 +326,15 @@ void tw_text_write_report(FILE *out, json_object *job)
                                    freed = {"Made and all freed again", created_if_all_freed,
                                             REPORT_FREED_SITES};
     write_heading(out, job, true);
-    write_command(out, tw_json_get(job, "command"));
+    /* It is only that of the first launch. */
+    if (!tw_text_has_launches(job))
+        write_command(out, tw_json_get(job, "command"));
     write_fact(out, "started", tw_text_local_time(job, "started").text);
     write_fact(out, "user", tw_json_text(job, "user"));
     write_fact(out, "MPI", tw_json_text(job, "mpi"));
     write_caveats(out, job, SIZE_MAX);
     write_cuts(out, job);
+    tw_text_write_launches(out, job, REPORT_LAUNCHES);
     if (tw_text_misuse_leads(job))
         write_findings(out, job);
     bool has_folded = write_live_sites(out, job);

@@ -3,7 +3,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "merge/sum.h"
 #include "views/text_parts.h"
 
 enum {
@@ -11,6 +10,7 @@ enum {
     CLOSING_LINES = 15,
     LEAST_SITE_LINES = 5,
     LIMIT_LINES = 2,
+    NAMES_WIDTH = 60,
     GENERATED_ID_LENGTH = 12,
     SHORT_ID_LENGTH = 6,
 };
@@ -41,13 +41,14 @@ void tw_text_write_site(FILE *out, int width, const json_object *site, const cha
 
 void tw_text_write_place(FILE *out, int width, const json_object *row)
 {
-    tw_text_line(out, "  %*s %s", width, "", tw_text_site_place(row, TW_TEXT_PLACE_WIDTH).text);
+    tw_text_line(out, "  %*s %s   %s", width, "", tw_text_site_place(row, TW_TEXT_PLACE_WIDTH).text,
+                 tw_text_blamed(row, NAMES_WIDTH).text);
 }
 
 static bool is_kept_once(const json_object *site)
 {
     struct tw_figures figures = tw_figures_of(site);
-    return tw_figures_are_kept_once(&figures);
+    return tw_figures_are_kept_once(&figures) && !tw_judged_of(site);
 }
 
 bool tw_text_is_harmless(const json_object *site)
@@ -58,12 +59,17 @@ bool tw_text_is_harmless(const json_object *site)
 static bool is_to_blame(const json_object *site)
 {
     return tw_json_bool(site, "leads") ||
-           (tw_json_count(site, "live") > 0 && !tw_json_bool(site, "ignored"));
+           (tw_text_holds_or_grew(site) && !tw_json_bool(site, "ignored"));
 }
 
 static bool leaks_or_ran_out(const json_object *job)
 {
     return tw_json_is(job, "condition", "leaking") || tw_json_is(job, "condition", "exhausted");
+}
+
+bool tw_text_has_sites(const json_object *job)
+{
+    return tw_text_total(job, "live") > 0 || leaks_or_ran_out(job);
 }
 
 bool tw_text_misuse_leads(const json_object *job)
@@ -82,7 +88,7 @@ bool tw_text_has_worse(const json_object *job, const json_object *sites)
 /* Live handles by their kind, as tw_text_amounts takes them. */
 struct tally {
     json_object *amounts;
-    int64_t live, sites;
+    int64_t live, sites, hoards; /* the last: sites that grew, and hold nothing now */
     double bytes;
 };
 
@@ -97,7 +103,8 @@ static void add_live(struct tally *tally, const json_object *row, int64_t live, 
 static void add_entry(struct tally *tally, const json_object *entry)
 {
     add_live(tally, entry, tw_json_count(entry, "live"), tw_json_double(entry, "bytes"));
-    tally->sites += tw_json_get(entry, "rows") ? tw_json_int(entry, "rows") : 1;
+    *(tw_json_count(entry, "live") > 0 ? &tally->sites : &tally->hoards) +=
+        tw_json_get(entry, "rows") ? tw_json_int(entry, "rows") : 1;
 }
 
 /* What a list of sites leaves unnamed. `rest` includes the sites that the document has cut. */
@@ -129,16 +136,23 @@ static bool write_tally(FILE *out, bool follows, struct tally tally, const char 
     struct tw_phrase words = tw_text_phrase("%s %s", tw_text_amounts(tally.amounts).text, origin);
     tw_text_append(&words,
                    tally.bytes >= TW_MANY_BYTES ? tw_text_about_bytes(tally.bytes).text : "");
-    if (tally.live > 0)
+    if (tally.live <= 0)
+        words = (struct tw_phrase){""};
+    if (tally.hoards > 0)
+        words = tw_text_phrase("%s%s%s whose handles were freed only at exit", words.text,
+                               *words.text ? ", and " : "",
+                               tw_text_plural(tally.hoards, "other site").text);
+    if (*words.text)
         tw_text_line(out, "  %s%s", follows ? "and " : "", words.text);
     json_object_put(tally.amounts);
-    return follows || tally.live > 0;
+    return follows || *words.text;
 }
 
 static void write_unnamed(FILE *out, bool follows, struct unnamed unnamed)
 {
     struct tw_phrase others =
         tw_text_phrase("from %s", tw_text_plural(unnamed.listed.sites, "other site").text);
+    unnamed.rest.hoards = unnamed.listed.hoards;
     follows = write_tally(out, follows, unnamed.rest,
                           unnamed.rest.live == unnamed.listed.live
                               ? others.text
@@ -204,7 +218,7 @@ static uint64_t look_of_finding(const json_object *finding)
 size_t tw_text_write_top_findings(FILE *out, const json_object *job, size_t limit)
 {
     json_object *all = tw_text_findings(job, NULL);
-    json_object *distinct = tw_sum_rows(all, tw_finding_fields, look_of_finding);
+    json_object *distinct = tw_text_sum_rows(all, tw_finding_fields, look_of_finding, NULL);
     json_object_put(all);
     struct tw_list findings = tw_text_sort_rows(distinct, tw_row_harm);
     int64_t rest = tw_text_total(job, "misuse_count");
@@ -267,12 +281,15 @@ static void write_trouble(FILE *out, const json_object *job)
     size_t limit_lines =
         tw_text_write_sentences(NULL, "limit", limits, MIN(LIMIT_LINES, left - LEAST_SITE_LINES));
     bool misuse_leads = tw_text_misuse_leads(job);
+    bool tallies = tw_text_has_launches(job) && left - limit_lines > LEAST_SITE_LINES;
     tw_text_line(out, "typewatch: %s", tw_text_headline(job));
     if (misuse_leads)
         tw_text_write_top_findings(out, job, 2);
-    tw_text_write_top_sites(out, job, left - limit_lines);
+    tw_text_write_top_sites(out, job, left - limit_lines - tallies);
     if (!misuse_leads)
         tw_text_write_top_findings(out, job, 2);
+    if (tallies)
+        tw_text_line(out, "  launches: %s", tw_text_launch_tally(job).text);
     tw_text_write_sentences(out, "limit", limits, limit_lines);
     tw_text_write_caveats(out, job, 2, notes);
     json_object_put(limits);

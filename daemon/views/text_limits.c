@@ -21,13 +21,14 @@ static bool has_grown_much(const json_object *job, const json_object *limit)
     return rate * tw_job_seconds(job) >= MUCH_GROWTH && room < rate * TW_NEAR_SECONDS;
 }
 
-/* Communicators are so few that any leak of them will get to their limit. */
+/* Communicators are so few that any leak of them will get to their limit. A hoard has given
+ * them back by the end. */
 static bool leaks_communicators(const json_object *job, const json_object *limit)
 {
     int culprit = tw_kind_named(tw_json_string(tw_json_get(job, "headline"), "handle"));
     return tw_json_get(limit, "growth_per_minute") ||
            (culprit >= 0 && tw_kind_counts_toward(culprit, TW_KIND_COMMUNICATOR) &&
-            tw_json_is(job, "condition", "leaking"));
+            tw_json_is(job, "condition", "leaking") && tw_json_int(limit, "used") > 0);
 }
 
 static enum tw_concern concern_of(const json_object *job, const json_object *limit)

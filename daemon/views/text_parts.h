@@ -2,6 +2,7 @@
 #ifndef TW_VIEWS_TEXT_PARTS_H
 #define TW_VIEWS_TEXT_PARTS_H
 
+#include "views/text_launches.h"
 #include "views/text_rows.h"
 #include "views/text_words.h"
 
@@ -18,7 +19,7 @@ void tw_text_write_entry(FILE *out, int width, int64_t count, const char *what, 
 /* That line for a site or an entry, which begins with its `count`: "live" or "created". */
 void tw_text_write_site(FILE *out, int width, const json_object *site, const char *count);
 
-/* The line that follows it in a short view, with the user's stack. */
+/* The line that follows it in a short view, with the user's stack and the launches to blame. */
 void tw_text_write_place(FILE *out, int width, const json_object *row);
 
 /* A whole stack, a frame a line. An arrow marks the user's own, if others come before it. */
@@ -26,6 +27,9 @@ void tw_text_write_frames(FILE *out, int indent, const json_object *stack);
 
 /* Whether a site was made once and kept, and is not what the headline names. */
 bool tw_text_is_harmless(const json_object *site);
+
+/* Whether the job has a site to show: one that is live or grew, or that used up a limit. */
+bool tw_text_has_sites(const json_object *job);
 
 /* Whether the headline is about misuse, so that findings come before sites. */
 bool tw_text_misuse_leads(const json_object *job);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "merge/sum.h"
+#include "views/text_launches.h"
 #include "views/text_words.h"
 
 struct tw_list tw_text_sort_rows(const json_object *rows, double (*score)(const json_object *))
@@ -90,15 +91,34 @@ json_object *tw_text_sites(const json_object *job, const char *only)
         json_object *site = tw_json_at(sites, i);
         /* What used up a limit is to blame even if it has freed everything since. */
         if (tw_json_is(site, "id", culprit) &&
-            (tw_json_count(site, "live") > 0 || tw_json_is(job, "condition", "exhausted")))
+            (tw_text_holds_or_grew(site) || tw_json_is(job, "condition", "exhausted")))
             tw_json_set_bool(site, "leads", true);
     }
+    tw_text_blame_sites(job, sites);
     return tw_text_sorted(sites, harm_of);
 }
 
 static struct tw_phrase hex(uint64_t hash)
 {
     return tw_text_phrase("%" PRIx64, hash);
+}
+
+json_object *tw_text_sum_rows(const json_object *rows, const struct tw_field *fields,
+                              uint64_t (*key)(const json_object *row),
+                              void (*add)(json_object *sum, const json_object *row))
+{
+    json_object *sums = tw_sum_rows(rows, fields, key), *by_key = tw_json_object();
+    for (size_t i = 0; i < tw_json_length(sums); i++)
+        tw_json_set(by_key, hex(key(tw_json_at(sums, i))).text,
+                    json_object_get(tw_json_at(sums, i)));
+    for (size_t i = 0; i < tw_json_length(rows); i++) {
+        json_object *row = tw_json_at(rows, i), *sum = tw_json_get(by_key, hex(key(row)).text);
+        tw_text_add_blamed(sum, row);
+        if (add)
+            add(sum, row);
+    }
+    json_object_put(by_key);
+    return sums;
 }
 
 /* Which calls a library chose is not the user's to fix, so those tell no sites apart. */
@@ -113,13 +133,15 @@ static struct tw_phrase look_of(const json_object *site, size_t width)
 static uint64_t entry_key(const json_object *site)
 {
     uint64_t hash = tw_hash_string(TW_HASH_START, tw_json_text(site, "id"));
-    hash = tw_hash_number(hash, tw_json_bool(site, "growing"));
+    hash = tw_hash_number(tw_hash_number(hash, tw_json_bool(site, "growing")), tw_judged_of(site));
     return tw_hash_number(tw_hash_number(hash, tw_json_count(site, "live") > 0),
                           tw_json_bool(site, "ignored"));
 }
 
 static void add_to_entry(json_object *entry, const json_object *site)
 {
+    if (!tw_json_get(entry, "call_names"))
+        tw_json_set(entry, "call_names", tw_json_array());
     tw_sentences_add(tw_json_get(entry, "call_names"), tw_json_text(site, "call"));
     tw_json_set_int(entry, "peaks", tw_json_int(entry, "peaks") + tw_json_int(site, "peak"));
     if (tw_json_bool(site, "leads"))
@@ -132,32 +154,30 @@ static void add_to_entry(json_object *entry, const json_object *site)
 
 json_object *tw_text_entries(const json_object *job, const char *only, size_t width)
 {
-    json_object *sites = tw_text_sites(job, only), *by_key = tw_json_object();
+    json_object *sites = tw_text_sites(job, only);
     for (size_t i = 0; i < tw_json_length(sites); i++)
         tw_json_set_string(tw_json_at(sites, i), "id", look_of(tw_json_at(sites, i), width).text);
-    json_object *entries = tw_sum_rows(sites, tw_site_fields, entry_key);
-    for (size_t i = 0; i < tw_json_length(entries); i++) {
-        json_object *entry = tw_json_at(entries, i);
-        tw_json_set(entry, "call_names", tw_json_array());
-        tw_json_set(by_key, hex(entry_key(entry)).text, json_object_get(entry));
-    }
-    for (size_t i = 0; i < tw_json_length(sites); i++)
-        add_to_entry(tw_json_get(by_key, hex(entry_key(tw_json_at(sites, i))).text),
-                     tw_json_at(sites, i));
-    json_object_put(by_key);
+    json_object *entries = tw_text_sum_rows(sites, tw_site_fields, entry_key, add_to_entry);
     json_object_put(sites);
     return tw_text_sorted(entries, harm_of);
 }
 
 json_object *tw_text_findings(const json_object *job, const char *only)
 {
-    return tw_text_sorted(gather(job, only, "findings"), tw_row_harm);
+    json_object *findings = gather(job, only, "findings");
+    tw_text_blame_findings(job, findings);
+    return tw_text_sorted(findings, tw_row_harm);
 }
 
 /* As unsigned, the ranks without a number come last. */
 static double lowest_number(const json_object *rank)
 {
     return -(double)(uint32_t)tw_rank_number_of(rank);
+}
+
+static double earliest_launch(const json_object *rank)
+{
+    return tw_json_double(rank, "launch_order");
 }
 
 static struct tw_phrase process_of(const json_object *rank)
@@ -184,7 +204,8 @@ json_object *tw_text_rank_rows(const json_object *job, const char *only)
     }
     json_object_put(seen);
     json_object_put(all);
-    return tw_text_sorted(rows, lowest_number);
+    tw_text_name_ranks(job, rows);
+    return tw_text_sorted(tw_text_sorted(rows, lowest_number), earliest_launch);
 }
 
 /* A copy of `row` that holds `live` of `kind`, which may be NULL for none. */
@@ -226,7 +247,7 @@ json_object *tw_text_job_rows(const json_object *jobs)
     for (size_t i = 0; i < tw_json_length(jobs); i++) {
         const json_object *job = tw_json_at(jobs, i), *kind;
         json_object *kinds = tw_text_kinds(job, NULL);
-        for (size_t k = 0; (kind = tw_json_at(kinds, k)) && !tw_json_count(kind, "live");)
+        for (size_t k = 0; (kind = tw_json_at(kinds, k)) && !tw_text_holds_or_grew(kind);)
             k++;
         json_object *row = copy_holding(job, kind, tw_json_count(kind, "live"));
         tw_json_set(row, "handles", NULL);

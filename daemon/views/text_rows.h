@@ -5,11 +5,13 @@
 
 #include "base/json.h"
 #include "base/list.h"
+#include "document/fields.h"
 
 /* The blocks of the kinds that the job used, the headline's first. */
 json_object *tw_text_kinds(const json_object *job, const char *only);
 
-/* The headline's site comes first, and is marked "leads". */
+/* The headline's site comes first, and is marked "leads". Sites and findings have their "blamed",
+ * as in text_launches.h. */
 json_object *tw_text_sites(const json_object *job, const char *only);
 
 /* The same, with the sites added up that `width` columns of their stacks do not tell apart, such
@@ -19,7 +21,13 @@ json_object *tw_text_entries(const json_object *job, const char *only, size_t wi
 
 json_object *tw_text_findings(const json_object *job, const char *only);
 
-/* A row for each rank, by their numbers, with the figures of the kind that is worst on it. */
+/* tw_sum_rows for sites or findings, which also joins their "blamed". It calls `add`, unless that
+ * is NULL, with each row and its sum. A sum must have the same `key` as its rows. */
+json_object *tw_text_sum_rows(const json_object *rows, const struct tw_field *fields,
+                              uint64_t (*key)(const json_object *row),
+                              void (*add)(json_object *sum, const json_object *row));
+
+/* A row for each rank, by launch and number, with the figures of the kind that is worst on it. */
 json_object *tw_text_rank_rows(const json_object *job, const char *only);
 
 /* A row for each node, whose `counts.live` is of the job's worst kind that the node holds. */

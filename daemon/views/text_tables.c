@@ -1,9 +1,14 @@
 /* Tables of alerts, nodes, ranks, regions and jobs. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/words.h"
 #include "views/text_parts.h"
+
+enum {
+    LAUNCH_COLUMN = 32
+};
 
 static void write_rest(FILE *out, int64_t total, size_t shown, const char *noun)
 {
@@ -145,16 +150,32 @@ void tw_text_write_nodes(FILE *out, const json_object *job, size_t limit)
     json_object_put(rows);
 }
 
-static void write_rank(FILE *out, const json_object *rank, int width, int noun)
+/* The first column of ranks, with its gap. A job of one launch has none, and gives 0 for `width`.
+ */
+static struct tw_phrase launch_cell(const char *name, int width)
 {
-    tw_text_line(out, "  %6s  %-*s  %7lld  %-8s  %11s %-*s  %7s  %11s  %13s  %10s  %s",
-                 tw_text_rank_label(rank).text, width, tw_json_text(rank, "host"),
-                 (long long)tw_json_int(rank, "pid"), tw_json_text(rank, "state"),
-                 tw_text_count(rank, "live").text, noun, tw_text_live_noun(rank).text,
-                 tw_text_bare_size(rank).text, tw_format_count(tw_json_int(rank, "peak")).text,
-                 tw_text_count(rank, "created").text,
-                 tw_format_bytes(tw_json_int(rank, "rss_bytes")).text,
-                 tw_text_growth_of(rank).text);
+    return tw_text_phrase("%-*s", width ? width + 2 : 0,
+                          width ? tw_text_short_name(name, (size_t)width).text : "");
+}
+
+static int launch_width(const json_object *job, const json_object *ranks)
+{
+    size_t width = strlen("LAUNCH");
+    for (size_t i = 0; i < tw_json_length(ranks); i++)
+        width = MAX(width, strlen(tw_json_text(tw_json_at(ranks, i), "launch")));
+    return tw_text_has_launches(job) ? (int)MIN(width, LAUNCH_COLUMN) : 0;
+}
+
+static void write_rank(FILE *out, const json_object *rank, int launch, int width, int noun)
+{
+    tw_text_line(
+        out, "  %s%6s  %-*s  %7lld  %-8s  %11s %-*s  %7s  %11s  %13s  %10s  %s",
+        launch_cell(tw_json_text(rank, "launch"), launch).text, tw_text_rank_label(rank).text,
+        width, tw_json_text(rank, "host"), (long long)tw_json_int(rank, "pid"),
+        tw_json_text(rank, "state"), tw_text_count(rank, "live").text, noun,
+        tw_text_live_noun(rank).text, tw_text_bare_size(rank).text,
+        tw_format_count(tw_json_int(rank, "peak")).text, tw_text_count(rank, "created").text,
+        tw_format_bytes(tw_json_int(rank, "rss_bytes")).text, tw_text_growth_of(rank).text);
 }
 
 void tw_text_write_ranks(FILE *out, const json_object *job, size_t limit)
@@ -163,14 +184,15 @@ void tw_text_write_ranks(FILE *out, const json_object *job, size_t limit)
     size_t total = tw_json_length(rows);
     rows = tw_text_sorted(rows, total > limit ? tw_site_harm : NULL);
     int width = widest(rows, "host", "NODE"), noun = noun_width(rows);
+    int launch = launch_width(job, rows);
     if (total > 0) {
         fprintf(out, "\nRanks, each with its worst kind%s\n",
                 total > limit ? ", the worst first" : "");
-        tw_text_line(out, "  %6s  %-*s  %7s  %-8s  %11s %*s  %7s  %11s  %13s  %10s", "RANK", width,
-                     "NODE", "PID", "STATE", "LIVE", noun, "", "ABOUT", "PEAK", "CREATED",
-                     "MEMORY");
+        tw_text_line(out, "  %s%6s  %-*s  %7s  %-8s  %11s %*s  %7s  %11s  %13s  %10s",
+                     launch_cell("LAUNCH", launch).text, "RANK", width, "NODE", "PID", "STATE",
+                     "LIVE", noun, "", "ABOUT", "PEAK", "CREATED", "MEMORY");
         for (size_t i = 0; i < total && i < limit; i++)
-            write_rank(out, tw_json_at(rows, i), width, noun);
+            write_rank(out, tw_json_at(rows, i), launch, width, noun);
         write_rest(out, tw_json_int(job, "rank_count"), total < limit ? total : limit, "rank");
     }
     json_object_put(rows);

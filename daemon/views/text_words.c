@@ -154,6 +154,16 @@ struct tw_phrase tw_text_amounts(const json_object *amounts)
     return tw_text_series(items);
 }
 
+bool tw_text_holds_or_grew(const json_object *row)
+{
+    return tw_json_count(row, "live") > 0 || tw_trend_of(row).growing;
+}
+
+bool tw_text_is_in_doubt(const json_object *site)
+{
+    return tw_judged_of(site) == TW_JUDGED_TOO_SHORT && !tw_json_bool(site, "growing");
+}
+
 const char *tw_text_site_call(const json_object *site)
 {
     if (tw_json_bool(site, "overflow"))
@@ -176,6 +186,7 @@ struct tw_phrase tw_text_site_calls(const json_object *site)
 
 struct tw_phrase tw_text_site_facts(const json_object *site)
 {
+    bool is_hoard = tw_judged_of(site) == TW_JUDGED_HOARD;
     struct tw_phrase facts = tw_text_ranks(tw_row_blamed_ranks(site));
     tw_text_append(&facts, tw_text_growth_of(site).text);
     if (tw_json_count(site, "freed") == 0)
@@ -184,16 +195,20 @@ struct tw_phrase tw_text_site_facts(const json_object *site)
         tw_text_append(&facts, tw_text_phrase("%s of %s freed", tw_text_count(site, "freed").text,
                                               tw_text_count(site, "created").text)
                                    .text);
-    else if (tw_json_bool(site, "leads"))
+    else if (tw_json_bool(site, "leads") && !is_hoard)
         tw_text_append(&facts, "all freed since");
     if (*tw_json_text(site, "type_name"))
         tw_text_append(&facts,
                        tw_text_phrase("named \"%s\"", tw_json_text(site, "type_name")).text);
     /* The site that used up a limit may hold little or nothing by now. */
     int64_t peak = tw_json_int(site, tw_json_get(site, "peaks") ? "peaks" : "peak");
-    if (tw_json_bool(site, "leads") && peak > tw_json_count(site, "live"))
+    if (is_hoard || (tw_json_bool(site, "leads") && peak > tw_json_count(site, "live")))
         tw_text_append(
             &facts, tw_text_phrase("held up to %s on one rank", tw_format_count(peak).text).text);
+    if (is_hoard)
+        tw_text_append(&facts, "freed only at exit");
+    else if (tw_text_is_in_doubt(site))
+        tw_text_append(&facts, "too short to tell if it leaks");
     if (tw_json_get(site, "rows"))
         tw_text_append(&facts, tw_text_plural(tw_json_int(site, "rows"), "call path").text);
     if (tw_json_bool(site, "ignored"))

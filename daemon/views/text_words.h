@@ -42,6 +42,12 @@ struct tw_phrase tw_text_amounts(const json_object *amounts);
 struct tw_phrase tw_text_growth_of(const json_object *object);
 struct tw_phrase tw_text_rank_label(const json_object *rank); /* "?" if it has none */
 
+/* Whether a site or a kind has live handles, or leaked: a hoard holds none once it is freed. */
+bool tw_text_holds_or_grew(const json_object *row);
+
+/* Whether a site's launch was too short to tell, and no other leaks there. */
+bool tw_text_is_in_doubt(const json_object *site);
+
 const char *tw_text_site_call(const json_object *site);       /* with its arguments, if known */
 struct tw_phrase tw_text_site_calls(const json_object *site); /* the same, or an entry's several */
 struct tw_phrase tw_text_site_facts(const json_object *site); /* "ranks 0-3, +9/min, none freed" */

@@ -3,6 +3,7 @@ import json
 import re
 import time
 
+import suites
 from documents import node, store
 from harness import MPICH, OPENMPI, marked_line, wait_for
 
@@ -84,6 +85,44 @@ def test_every_kind_is_told_in_one_short_answer(box):
     assert re.search(r"^ +0 .* finished +1 file .*\n +1 .* finished +700 communicators ", report,
                      re.MULTILINE)
     assert job["counts"]["live"] == 2
+
+
+def test_a_hoard_is_shown_with_its_line_though_nothing_is_live(box):
+    done, job = box.watch(MPICH.launch(2, box.build("suite.c"), "hoard"))
+    assert job["handles"]["communicator"]["counts"]["live"] == 0
+    for text in (done.stderr, box.typewatch("status").stdout, box.typewatch("report").stdout):
+        assert re.search(r"  0 communicators   MPI_Comm_dup   ranks 0-1, \S+/min, held up to 200 "
+                         r"on one rank, freed only at exit\n +split_level .*suite.c:", text)
+        assert "all freed" not in text and "launch" not in text.lower() and "limit" not in text
+    assert re.search("leaking +0 communicators", box.typewatch("jobs").stdout)
+
+
+def test_a_parallel_ctest_suite_has_each_trouble_named_by_its_tests(box):
+    done, _ = box.watch(suites.ctest(box))
+    assert done.returncode == 0 and len(closing(done)) <= 15
+    status, report = box.typewatch("status").stdout, box.typewatch("report").stdout
+    odd = suites.ODD_NAME.replace("\x1b", "?")
+    for text in (done.stderr, status):
+        blamed = dict(re.findall(r"^ +(\S+ \(\S+\)) <- main \S+   (.*)$", text, re.MULTILINE))
+        assert blamed.pop(suites.place("make_halo", "HALO")) in (
+            f"leaked in 'halo_3d' and '{odd}'", f"leaked in '{odd}' and 'halo_3d'")
+        assert blamed == {suites.place("split_level", "LEVEL"): "hoarded in 'multigrid'",
+                          suites.place("read_hints", "HINTS"): "left by 'hints'",
+                          suites.place("free_predefined", "MISUSE"): "in 'clean_up'"}
+    for text in (done.stderr, status, report):
+        assert "7 in all, 2 leaked, 1 hoarded, 1 with misuse, 1 too short to tell\n" in text
+        assert "MPI_Info_create   ranks 0-1, none freed, too short to tell if it leaks\n" in text
+        assert "\x1b" not in text and "'set_up'" not in text
+
+    table = re.search(r"\nLaunches, the worst first\n.*?\n(.*?)\n\n", report, re.DOTALL)[1]
+    rows = [re.split("  +", line.strip()) for line in table.splitlines()]
+    rows = [(verdict, left, name) for verdict, _, _, left, name in rows]
+    assert {*rows[:2]} == {("leaked", "400 datatypes", name) for name in ("halo_3d", odd)}
+    assert rows[2:] == [("hoarded", "-", "multigrid"), ("misuse", "4 datatypes", "clean_up"),
+                        ("too short", "16 infos", "hints"), ("unfreed", "4 datatypes", "set_up"),
+                        ("clean", "-", "tidy")]
+    assert re.search(r"hoarded in 'multigrid'\n +split_level ", report)
+    assert re.search(r"^  hints +0 .* 8 infos .*\n  hints +1 ", report, re.MULTILINE)
 
 
 def test_a_job_without_mpi_is_explained(box):

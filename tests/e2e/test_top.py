@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+import suites
 from documents import finding, node, site, store
 from harness import MPICH, PATIENCE, marked_line, wait_for
 
@@ -229,6 +230,21 @@ def test_all_kinds_share_the_tables_and_a_key_narrows_them(box, terminal):
     terminal.shows(r"running +steady +300 communicators +handles")
     (box.dir / "stop").touch()
     assert run.wait(PATIENCE) == 0
+
+
+def test_the_rows_of_a_suite_say_which_test_they_are_of(box, terminal):
+    box.watch(suites.ctest(box))
+    terminal.start()
+    terminal.shows(r"^> +0 communicators +multigrid +split_level", r"^hoarded in 'multigrid'$",
+                   r"^ +808 datatypes +halo.* \+1 +make_halo", "freed only at exit$")
+    terminal.resize(120, 30)
+    terminal.shows(r" hoarded .* multigrid +split_level", r" too short .* hints +read_hints")
+    terminal.press("Down", "Enter")
+    assert "set_up" not in terminal.shows(r"^leaked in .*'halo <b>&\?\[2J'", "Esc back")
+    terminal.press("2")
+    terminal.shows("^  LAUNCH +RANK", r"^  halo_3d +0 +200 datatypes", r"^  halo_3d +1 +200 ")
+    terminal.press("3")
+    terminal.shows(r" clean_up +free_predefined", "^in 'clean_up'$")
 
 
 def test_a_real_job_through_a_restart_and_a_stop_of_its_daemon(box, terminal):

@@ -29,6 +29,9 @@ static const char help[] =
     "  site      a call that creates handles, with its whole stack\n"
     "  about     an estimate of the memory that the live handles hold\n"
     "  growth    shown where the live count keeps rising: a leak\n"
+    "  hoarded   it grew all through the run, and was freed only at exit: a leak too\n"
+    "  too short the run ended before typewatch could tell whether it leaks\n"
+    "  launch    one mpiexec or srun of several, such as a test; +2 means two more\n"
     "  worst     what grows comes first, then what holds most\n"
     "  critical  the job will run out of something, or has; the top line says when\n"
     "  finding   misuse, such as freeing a handle twice\n"
@@ -129,18 +132,29 @@ static int fitted_width(const struct tw_column *column, const struct tw_list *ro
     return width;
 }
 
+/* What the names of launches take from the other columns. */
+static int launch_width(const struct tw_top_state *state, const struct tw_list *rows)
+{
+    for (const struct tw_column *column = tw_tables[state->table].columns; column->title; column++)
+        if (column->is_launch && tw_text_has_launches(state->shown.job))
+            return fitted_width(column, rows);
+    return 0;
+}
+
 static struct layout layout_of(const struct tw_top_state *state, const struct tw_list *rows)
 {
     struct layout layout = {0};
     bool is_mixed = mixes_kinds(state);
-    int screen = COLS - (is_mixed ? TW_KIND_COLUMNS + 1 : 0), count = 0;
+    int launch = launch_width(state, rows), count = 0;
+    int screen = COLS - (is_mixed ? TW_KIND_COLUMNS + 1 : 0) - launch;
     for (const struct tw_column *column = tw_tables[state->table].columns;
          column->title && count < MOST_COLUMNS; column++) {
-        if (screen < column->least_screen || (column->is_kind && !is_mixed))
+        if (screen < column->least_screen || (column->is_kind && !is_mixed) ||
+            (column->is_launch && !launch))
             continue;
         layout.columns[count] = *column;
-        if (column->is_number)
-            layout.columns[count].width = fitted_width(column, rows);
+        if (column->is_number || column->is_launch)
+            layout.columns[count].width = column->is_launch ? launch : fitted_width(column, rows);
         count++;
     }
     return layout;

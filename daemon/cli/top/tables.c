@@ -9,7 +9,9 @@
 #include "views/text_parts.h"
 
 enum {
-    TREND_COLUMNS = 12
+    TREND_COLUMNS = 12,
+    BRIEF_NAMES_WIDTH = 50,
+    FULL_NAMES_WIDTH = 400,
 };
 
 static json_object *site_rows(const json_object *job, const char *only)
@@ -45,7 +47,21 @@ static struct tw_phrase started_cell(const json_object *row)
 
 static struct tw_phrase growth_cell(const json_object *row)
 {
-    return tw_json_bool(row, "ignored") ? tw_text_phrase("ignored") : tw_text_growth_of(row);
+    if (tw_json_bool(row, "ignored"))
+        return tw_text_phrase("ignored");
+    if (tw_judged_of(row) == TW_JUDGED_HOARD)
+        return tw_text_phrase("hoarded");
+    return tw_text_is_in_doubt(row) ? tw_text_phrase("too short") : tw_text_growth_of(row);
+}
+
+static struct tw_phrase blamed_cell(const json_object *row)
+{
+    return tw_text_blamed_briefly(row, TW_LAUNCH_COLUMNS);
+}
+
+static struct tw_phrase launch_cell(const json_object *rank)
+{
+    return tw_text_short_name(tw_json_text(rank, "launch"), TW_LAUNCH_COLUMNS);
 }
 
 /* Only a job that runs has time left, so one column serves for both. */
@@ -155,6 +171,13 @@ static void write_frames(FILE *out, const json_object *stack, bool in_full)
     }
 }
 
+static void write_blamed(FILE *out, const json_object *row, bool in_full)
+{
+    struct tw_phrase words = tw_text_blamed(row, in_full ? FULL_NAMES_WIDTH : BRIEF_NAMES_WIDTH);
+    if (*words.text)
+        tw_text_line(out, "%s", words.text);
+}
+
 static void describe_site(FILE *out, const json_object *site, bool in_full)
 {
     tw_text_line(out, "%s", tw_text_site_calls(site).text);
@@ -163,6 +186,7 @@ static void describe_site(FILE *out, const json_object *site, bool in_full)
     if (in_full)
         tw_text_line(out, "%s", tw_text_totals(site).text);
     tw_text_line(out, "%s", facts.text);
+    write_blamed(out, site, in_full);
     if (in_full)
         fputc('\n', out);
     write_frames(out, tw_json_get(site, "stack"), in_full);
@@ -182,6 +206,7 @@ static void describe_finding(FILE *out, const json_object *finding, bool in_full
     struct tw_phrase title = finding_cell(finding);
     tw_text_append(&title, tw_text_ranks(tw_json_string(finding, "rank_ranges")).text);
     tw_text_line(out, "%s", title.text);
+    write_blamed(out, finding, in_full);
     write_frames(out, tw_json_get(finding, "stack"), in_full);
     write_related(out, tw_text_made_in(finding).text, tw_json_get(finding, "created_stack"),
                   in_full);
@@ -203,11 +228,13 @@ static const struct tw_column site_columns[] = {
     {"CREATED", .is_number = true, .count = "created", .least_screen = 100},
     {"RANKS", 12, .field = "rank_ranges", .least_screen = 120},
     {"CALL", 24, .field = "call", .least_screen = 150},
+    {"LAUNCH", .cell = blamed_cell, .least_screen = 40, .is_launch = true},
     {"MADE IN", 0, .cell = place_cell},
     {0},
 };
 
 static const struct tw_column rank_columns[] = {
+    {"LAUNCH", .cell = launch_cell, .is_launch = true},
     {"RANK", .is_number = true, .cell = tw_text_rank_label},
     {"LIVE", .is_number = true, .count = "live"},
     KIND_COLUMN(36),
@@ -225,6 +252,7 @@ static const struct tw_column rank_columns[] = {
 static const struct tw_column finding_columns[] = {
     {"COUNT", .is_number = true, .count = "count"},
     {"MISUSE", 34, .cell = finding_cell, .least_screen = 70},
+    {"LAUNCH", .cell = blamed_cell, .least_screen = 40, .is_launch = true},
     {"CALLED IN", 0, .cell = place_cell},
     {0},
 };

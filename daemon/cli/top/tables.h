@@ -17,7 +17,8 @@ enum tw_table_name {
 };
 
 enum {
-    TW_KIND_COLUMNS = 13 /* "communicators" */
+    TW_KIND_COLUMNS = 13,   /* "communicators" */
+    TW_LAUNCH_COLUMNS = 20, /* at most */
 };
 
 struct tw_column {
@@ -29,6 +30,7 @@ struct tw_column {
     const char *count;                                /* a field of the row, or of its "counts" */
     bool is_number; /* it is set to the right, and as wide as its widest cell */
     bool is_kind;   /* a table does without it while its job has only one kind in view */
+    bool is_launch; /* only a job of several has it; it is as wide as its widest cell */
 };
 
 struct tw_order {
