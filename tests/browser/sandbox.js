@@ -112,10 +112,23 @@ export class Sandbox {
     return end(this.daemon, signal);
   }
 
-  /** Starts a job with this id. `launch` follows mpiexec. */
+  /** Starts a command as a job with this id. */
+  watch(id, command, flags = []) {
+    return this.spawn(TYPEWATCH, ['run', ...flags, '--', ...command], { TYPEWATCH_JOB: id });
+  }
+
+  /** The same, where `launch` follows mpiexec. */
   run(id, launch, flags = []) {
-    return this.spawn(TYPEWATCH, ['run', ...flags, '--', 'mpiexec.mpich', ...launch],
-      { TYPEWATCH_JOB: id });
+    return this.watch(id, ['mpiexec.mpich', ...launch], flags);
+  }
+
+  /** Runs a CTest suite as one job. `tests` has the words of each test's command, by its name. */
+  ctest(id, tests) {
+    fs.writeFileSync(path.join(this.dir, 'CTestTestfile.cmake'),
+      Object.entries(tests).map(([name, words], n) => `add_test(t${n} ${words})\n`
+        + `set_tests_properties(t${n} PROPERTIES ENVIRONMENT [=[TYPEWATCH_TEST=${name}]=])\n`)
+        .join(''));
+    return this.watch(id, ['ctest', '-j', 2, '--quiet']);
   }
 
   puppet(id, flags = []) {
@@ -137,7 +150,7 @@ export class Sandbox {
     return { tell, finish };
   }
 
-  /** Ends every menagerie.c and handles.c in the sandbox, and waits for this one. */
+  /** Ends every menagerie.c, handles.c and suite.c in the sandbox, and waits for this one. */
   async stopJobs(child) {
     fs.writeFileSync(path.join(this.dir, 'stop'), '');
     await waitFor(() => hasEnded(child), 'the job to end');

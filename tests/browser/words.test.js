@@ -7,6 +7,7 @@ import {
   aboutBytes, aboutSpan, formatBytes, formatCost, formatRate, formatShare, formatSpan, framePlace,
 } from '../../web/js/format.js';
 import { harmOf, isKeptOnce } from '../../web/js/harm.js';
+import { siteBlame } from '../../web/js/launches.js';
 import { findOutliers } from '../../web/js/outliers.js';
 import { forecastScale, timeTicks, timelinePoints, valueTicks } from '../../web/js/timeline.js';
 
@@ -48,6 +49,29 @@ test('harm goes by bytes, and what is large is never merely kept once', () => {
   assert.deepEqual([null, 10 * 2 ** 20 - 1, 10 * 2 ** 20].map((size) => isKeptOnce(held(1, size))),
     [true, true, false]);
   assert.ok(harmOf(worstFirst[0], 'window') > harmOf(worstFirst[0], 'info'));
+});
+
+test('a hoard that holds nothing is a leak, unless what grew is ignored', () => {
+  const hoard = site(0, 60, { judged: 'hoard' });
+  assert.ok(harmOf(hoard) > harmOf(site(1e6, 0, { bytes: 1e12 })));
+  assert.ok(harmOf(site(9, 60, { ignored: true })) < 1);
+});
+
+test('a site is blamed on the launches that did the worst there', () => {
+  const launch = (name, live, judged = null) =>
+    ({ id: name, name, sites: [{ id: 's', live, misuses: 0, judged }] });
+  const job = { launch_count: 4, launches: [launch('few', 2), launch('burst', 900),
+    launch('brief', 8, 'too_short'), launch('slow', 20, 'leak')] };
+  const blamed = (more) => {
+    const { verb, launches } = siteBlame(job, site(930, 0, { id: 's', ...more }));
+    return `${verb} ${launches.map(({ name }) => name)}`;
+  };
+  assert.equal(blamed({ judged: 'leak', launch: 'cut' }), 'leaked in cut,slow');
+  job.launches = job.launches.slice(0, 3);
+  assert.equal(blamed({ judged: 'too_short', launch: 'burst' }), 'left by brief');
+  assert.equal(blamed({ growing: true, launch: 'running' }), 'leaking in running');
+  assert.equal(blamed({ launch: 'burst' }), 'left by burst,brief,few');
+  assert.equal(siteBlame({ ...job, launch_count: 1 }, site(2, 0, { launch: 'few' })), null);
 });
 
 test('a forecast has one time scale, unless that leaves one side no room', () => {

@@ -19,6 +19,7 @@ const WHOLE_LIST_SHARE = 0.1;
  * @property {() => {status: number, message: string} | undefined} trouble with the daemon itself
  * @property {(limit: number) => {jobs: JobSummary[], total: number} | undefined} jobs
  * @property {(name: string) => {value?: Job, failure?: {status: number, message: string}}} job
+ * @property {(job: Job) => Job | undefined} wholeJob with none of its lists cut
  * @property {(job: Job, kind: Kind) => Sample[] | undefined} series
  * @property {(job: Job, kind: Kind) => Site[] | undefined} allSites
  * @property {(job: Job, kind: Kind) => Rank[] | undefined} allRanks
@@ -31,7 +32,7 @@ function fillGaps(job) {
   /** @param {object} owner @param {string[]} lists */
   const fill = (owner, lists) =>
     lists.forEach((name) => Reflect.set(owner, name, Reflect.get(owner, name) ?? []));
-  fill(job, ['command', 'notes', 'hosts', 'limits', 'alerts', 'regions']);
+  fill(job, ['command', 'notes', 'hosts', 'limits', 'alerts', 'regions', 'launches']);
   for (const [, block] of /** @type {[string, Kind][]} */ (jobBlocks(job))) {
     fill(block, ['incomplete_reasons', 'ranks', 'sites', 'findings']);
     block.site_count ??= block.sites.length;
@@ -52,6 +53,7 @@ export function documentFeed(job) {
     trouble: () => undefined,
     jobs: () => ({ jobs: [job], total: 1 }),
     job: () => ({ value: job }),
+    wholeJob: () => job,
     series: (_, kind) => kind.series ?? [],
     allSites: (_, kind) => kind.sites,
     allRanks: (_, kind) => kind.ranks,
@@ -64,6 +66,12 @@ export function documentFeed(job) {
 export function daemonFeed(poller) {
   const status = () => poller.want('status', { every: 1000, rest: 1, patience: 5000 });
 
+  /** @param {Job} job @param {string} tail of the job's route @param {number} [rest] */
+  function about(job, tail, rest) {
+    return poller.want(`jobs/${job.id}${tail}`,
+      { every: job.state === 'running' ? BRISK_MS : IDLE_MS, stamp: job.state, rest }).value;
+  }
+
   /**
    * @param {Job} job @param {Kind} kind @param {string} route
    * @param {Record<string, number>} [query] @param {number} [rest]
@@ -72,8 +80,7 @@ export function daemonFeed(poller) {
     const handle = kind.name === 'datatype' ? '' : kind.name;
     const words = Object.entries({ handle, ...query }).filter(([, value]) => value)
       .map(([name, value]) => `${name}=${encodeURIComponent(value)}`);
-    return poller.want(`jobs/${job.id}/${route}?${words.join('&')}`,
-      { every: job.state === 'running' ? BRISK_MS : IDLE_MS, stamp: job.state, rest }).value;
+    return about(job, `/${route}?${words.join('&')}`, rest);
   }
 
   /**
@@ -102,6 +109,11 @@ export function daemonFeed(poller) {
       const answer = poller.want(`jobs/${encodeURIComponent(name)}`, { every: BRISK_MS });
       if (answer.value) fillGaps(answer.value);
       return answer;
+    },
+    wholeJob(job) {
+      const whole = about(job, '?full=1', 1 / WHOLE_LIST_SHARE);
+      if (whole) fillGaps(whole);
+      return whole;
     },
     series: (job, kind) => part(job, kind, 'series')?.series,
     allSites: (job, kind) => wholeList(job, kind, 'sites', kind.sites, (site) => site.id),

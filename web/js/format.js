@@ -158,6 +158,14 @@ export function shorten(text, most) {
   return text.length <= most ? text : `${[...text].slice(0, most - 1).join('')}…`;
 }
 
+/** The names of tests often differ only at their ends, so a long one loses its middle.
+ * @param {string} name @param {number} most */
+export function shortName(name, most) {
+  const letters = [...name];
+  if (letters.length > most) letters.splice((most - 1) >> 1, letters.length - most + 1, '…');
+  return letters.join('');
+}
+
 /** @param {string} path */
 export function baseName(path) {
   return path.slice(path.lastIndexOf('/') + 1);
@@ -180,6 +188,12 @@ export function framePlace(frame, showPath = baseName) {
 /** The stack from the frame that short displays lead with. @param {Frame[]} stack */
 export function fromLeadingFrame(stack) {
   return stack.slice(Math.max(0, stack.findIndex((frame) => frame.user)));
+}
+
+/** What a site's final judgement adds to its counts, if anything. @param {Site} site */
+export function judgedWords({ judged, growing, peak }) {
+  if (judged === 'hoard') return `held up to ${formatCount(peak)} on one rank, freed only at exit`;
+  return judged === 'too_short' && !growing ? 'too short to tell if it leaks' : null;
 }
 
 /** What stands in for the frames of a site that has none. @param {Site} site */

@@ -9,8 +9,8 @@ const LEAST_WEIGHT = 2 ** -10;
 const SCARCE_WEIGHT = 4 * 2 ** 20;
 
 /** @param {Figures} figures */
-export function isKeptOnce({ counts, peak, growing, ignored, bytes }) {
-  return peak === 1 && counts.freed === 0 && !growing && !ignored
+export function isKeptOnce({ counts, peak, growing, ignored, judged, bytes }) {
+  return peak === 1 && counts.freed === 0 && !growing && !ignored && !judged
     && (bytes ?? 0) < MANY_BYTES * counts.created;
 }
 
@@ -22,9 +22,10 @@ export function isKeptOnce({ counts, peak, growing, ignored, bytes }) {
 export function harmOf(figures, kindName = '') {
   const live = Math.max(0, figures.counts.live);
   const held = figures.ignored ? 0 : live - (figures.ignored_live ?? 0);
-  if (held <= 0) return live / (live + 1);
-  const weight =
-    Math.max(LEAST_WEIGHT, ((figures.bytes ?? 0) - (figures.ignored_bytes ?? 0)) / held);
+  // A hoard that was freed at exit grew, and holds nothing.
+  if (held <= 0 && (live > 0 || !figures.growing)) return live / (live + 1);
+  const weight = Math.max(LEAST_WEIGHT,
+    ((figures.bytes ?? 0) - (figures.ignored_bytes ?? 0)) / Math.max(1, held));
   if (figures.growing) {
     const least = SHARE_COMMUNICATORS.includes(kindName) ? SCARCE_WEIGHT : 0;
     return HARM_URGENT * (1 + Math.max(weight, least) * Math.max(0, figures.growth_per_minute));

@@ -103,7 +103,7 @@ export function chosenKind(job, kinds, route) {
  * @param {JobSummary} job */
 export function jobFigures(job) {
   const all = jobBlocks(job);
-  const holding = all.filter(([, block]) => block.counts.live > 0);
+  const holding = all.filter(([, block]) => block.counts.live > 0 || block.verdict === 'growing');
   const blamed = holding.filter(([name]) => name === job.headline.handle);
   const shown = blamed.length ? blamed : holding;
   /** @param {[string, Block][]} blocks @param {(block: Block) => number} figure */

@@ -6,20 +6,28 @@
  * @typedef {{created: number, committed: number, freed: number, live: number}} Counts
  * @typedef {{counts: Counts, peak: number, growth_per_minute: number, growing: boolean,
  *   ignored?: boolean, ignored_live?: number, bytes?: number | null,
- *   ignored_bytes?: number | null}} Figures of a site, a rank or a kind
+ *   ignored_bytes?: number | null, judged?: string | null}} Figures of a site, a rank or a kind
  * @typedef {{function: string | null, file: string | null, line: number | null,
  *   object: string | null, offset: string | null, user: boolean}} Frame
  * @typedef {Figures & {id: string, call: string, example: string | null, type_name: string | null,
  *   calls: number, seconds: number, ignored: boolean, overflow: boolean, truncated: boolean,
- *   rank_ranges: string, trend?: number[], stack: Frame[], via: string | null}} Site
+ *   rank_ranges: string, trend?: number[], stack: Frame[], via: string | null,
+ *   launch?: string | null}} Site
  * @typedef {Figures & {rank: number | null, host: string, pid: number, state: string,
- *   rss_bytes: number}} Rank
+ *   rss_bytes: number, launch_id?: string | null, launch?: string | null,
+ *   launchPlace?: number}} Rank the page adds the last two
+ * @typedef {{id: string, handle: string, live: number, misuses: number, growth_per_minute: number,
+ *   growing: boolean, judged: string | null, ignored: boolean,
+ *   rank_ranges: string}} Leftover what one launch left or misused at a site
+ * @typedef {{id: string, name: string, command: string[], rank_count: number, state: string,
+ *   started: string, seconds: number | null, live: Record<string, number>, sites: Leftover[],
+ *   cut?: Record<string, number>}} Launch
  * @typedef {{host: string, state: string, updated: string, live: Record<string, number>,
  *   rank_ranges: string}} Host
  * @typedef {{kind: string, call: string, detail: string | null, count: number, rank_ranges: string,
  *   site_id: string | null, stack: Frame[], created_site_id: string | null,
  *   created_stack: Frame[] | null, freed_site_id: string | null,
- *   freed_stack: Frame[] | null}} Finding
+ *   freed_stack: Frame[] | null, launch?: string | null}} Finding
  * @typedef {{resource: string, limit: number | null, source: string | null, used: number,
  *   rank: number | null, host: string, level: string, growth_per_minute: number | null,
  *   seconds_left: number | null, after_time_limit: boolean, explained: boolean | null,
@@ -92,13 +100,14 @@
  * @property {number | null} datatype_bytes
  * @property {string} missing_ranks
  * @property {number} rank_count
+ * @property {number} [launch_count]
  * @property {Host[]} hosts
  * @property {string[]} watched
  * @property {Limit[]} limits
  * @property {Record<string, Block>} [handles]
  *
  * @typedef {JobFacts & Block} JobSummary as /api/v1/jobs lists it
- * @typedef {JobSummary & Lists & {alerts: Alert[], regions: Region[]}} Job
+ * @typedef {JobSummary & Lists & {alerts: Alert[], regions: Region[], launches: Launch[]}} Job
  */
 
 /**

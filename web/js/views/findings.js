@@ -3,7 +3,9 @@
 import { h } from '../dom.js';
 import { formatRanks, plural } from '../format.js';
 import { jobBlocks, viaOfSite } from '../kinds.js';
+import { findingBlame } from '../launches.js';
 import { routeLink } from '../route.js';
+import { blameLine } from './launches.js';
 import { badge, card, cutFooter, emptyNote, stackBlock } from './parts.js';
 
 /** @type {Record<string, string>} */
@@ -13,8 +15,8 @@ const FINDING_TITLES = {
   failed_call: 'Failed call',
 };
 
-/** @param {Job} job @param {Finding} finding */
-function findingEntry(job, finding) {
+/** @param {Page} page @param {Job} job @param {Kind} kind @param {Finding} finding */
+function findingEntry(page, job, kind, finding) {
   const key = JSON.stringify([finding.kind, finding.call, finding.detail, finding.stack,
     finding.created_stack, finding.freed_stack]);
   return h('article.entry', { key },
@@ -22,6 +24,7 @@ function findingEntry(job, finding) {
       h('code', null, finding.call), ' ', h('span.muted', null,
         finding.count === 1 ? 'once' : plural(finding.count, 'time'),
         finding.rank_ranges && ` on ${formatRanks(finding.rank_ranges)}`)),
+    blameLine(page, job, findingBlame(job, kind, finding), 10),
     finding.detail && h('p.sentence', null, finding.detail),
     h('div.stacks', null,
       stackBlock('Called at', finding.stack, viaOfSite(job, finding.site_id)),
@@ -43,7 +46,7 @@ function otherFindings(job, kind) {
 /** @param {Page} page @param {Job} job @param {Kind} kind */
 export function findingsView(page, job, kind) {
   return card('Findings', null,
-    kind.findings.length ? kind.findings.map((finding) => findingEntry(job, finding))
+    kind.findings.length ? kind.findings.map((finding) => findingEntry(page, job, kind, finding))
       : emptyNote(`No misuse of ${kind.noun}s was seen: `
         + 'no invalid free, failed call or call after MPI_Finalize.'),
     cutFooter(job, kind.findings.length, kind.cut?.findings), otherFindings(job, kind));

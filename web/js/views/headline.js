@@ -4,9 +4,10 @@
 import { h } from '../dom.js';
 import {
   aboutSpan, formatCount, formatMoment, formatSpan, frameName, framePlace, fromLeadingFrame,
-  plural, shorten, toSeconds,
+  judgedWords, plural, shorten, toSeconds,
 } from '../format.js';
 import { jobKinds } from '../kinds.js';
+import { hasLaunches } from '../launches.js';
 import { routeLink } from '../route.js';
 import { verdictLook } from '../verdict.js';
 import { jobSeconds, timeLeftWords } from './jobs.js';
@@ -43,9 +44,10 @@ function culpritLine(site) {
     i ? ' ← ' : ', made in ',
     h('span.unbroken', null, h('code', null, shorten(frameName(frame), 60)),
       ` (${framePlace(frame)})`), !i && viaLabel(site.via)]);
+  const judgement = judgedWords(site);
   return h('p.culprit', null,
     `${formatCount(site.counts.live)} live from `, h('code', null, site.example || site.call),
-    chain);
+    chain, judgement && `; ${judgement}`);
 }
 
 /** @param {Page} page @param {Job} job */
@@ -59,6 +61,7 @@ function jobLine(page, job) {
     allowed > 0 && `time limit in ${aboutSpan(allowed)}`,
     job.exit_status != null && `exit status ${job.exit_status}`,
     plural(job.rank_count, 'rank')
+      + (hasLaunches(job) ? ` in ${formatCount(job.launch_count ?? 0)} launches` : '')
       + (job.hosts.length > 1 ? ` on ${plural(job.hosts.length, 'node')}` : ''),
     `started ${formatMoment(toSeconds(job.started))} by ${job.user}`,
     `job ${job.id}`,
@@ -71,7 +74,8 @@ function jobLine(page, job) {
       && h('li', null, levelBadge(job.headline.level, left ? `: ${left}` : '')),
     h('li', null, stateBadge(job.state), ' ', items[0]),
     items.slice(1).map((item) => item && h('li', null, item)),
-    job.command.length > 0 && h('li', { title: job.command.join(' ') },
+    // Of several launches, it is only that of the first.
+    job.command.length > 0 && !hasLaunches(job) && h('li', { title: job.command.join(' ') },
       h('code', null, shorten(job.command.join(' '), 80))));
 }
 

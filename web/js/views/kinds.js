@@ -32,6 +32,7 @@ function tileContent(job, kind) {
     ' ',
     h('span.kind-figures', null, h('span', null, h('b', null, formatCount(kind.counts.live)),
       ' live'), ' ', size && h('span', null, size), ' ',
+    rises && kind.counts.live === 0 && h('span', null, `held up to ${formatCount(kind.peak)}`), ' ',
     (rises || formatRate(kind.growth_per_minute) !== formatRate(0))
       && h('span', { class: rises && 'hot' }, formatRate(kind.growth_per_minute)), ' ',
     kind.misuse_count > 0 && h('span.hot', null, plural(kind.misuse_count, 'misuse')), ' ',

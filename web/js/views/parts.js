@@ -92,6 +92,19 @@ export function switcher(page, parameter, label, choices, current) {
     }, choice.label)));
 }
 
+/** @param {Page} page @param {string} label @param {string} placeholder */
+export function filterBox(page, label, placeholder) {
+  return h('input', { type: 'search', value: page.route.filter ?? '', placeholder,
+    'aria-label': label, spellcheck: 'false',
+    oninput: (/** @type {Event} */ event) =>
+      page.amend({ filter: /** @type {HTMLInputElement} */ (event.target).value }) });
+}
+
+/** What was typed into it, in lower case. @param {Page} page */
+export function filterWords({ route }) {
+  return (route.filter ?? '').toLowerCase().split(/\s+/).filter(Boolean);
+}
+
 /**
  * A class on a column goes to all of its cells: `number` aligns it, and `wide`, `wider` and
  * `widest` hide it on narrower screens.

@@ -4,8 +4,11 @@
 import { moveByArrows } from '../arrows.js';
 import { h } from '../dom.js';
 import { rankKey } from '../feed.js';
-import { aboutBytes, formatBytes, formatCount, formatRate, plural, sizeWords } from '../format.js';
+import {
+  aboutBytes, formatBytes, formatCount, formatRate, plural, shortName, sizeWords,
+} from '../format.js';
 import { noKind } from '../kinds.js';
+import { withLaunchNames } from '../launches.js';
 import { findOutliers } from '../outliers.js';
 import { chosen } from '../route.js';
 import {
@@ -37,11 +40,21 @@ const RANK_MEASURES = [
 ];
 
 /** @param {Rank} rank */
-function rankName(rank) {
+function numberWords(rank) {
   return rank.rank === null ? `Process ${rank.pid}` : `Rank ${rank.rank}`;
 }
 
-/** In the order of their numbers. @param {Rank[]} ranks @param {string} missing like "0-3,8" */
+/** Empty in a job of one launch. @param {Rank} rank */
+function launchName(rank) {
+  return shortName(rank.launch ?? '', 60);
+}
+
+/** @param {Rank} rank */
+function rankName(rank) {
+  return [numberWords(rank), launchName(rank)].filter(Boolean).join(' of ');
+}
+
+/** By launch, and then by number. @param {Rank[]} ranks @param {string} missing like "0-3,8" */
 function rankSlots(ranks, missing) {
   /** @type {Slot[]} */
   const slots = ranks.map((rank) => ({ number: rank.rank ?? Number.MAX_SAFE_INTEGER, rank }));
@@ -51,7 +64,8 @@ function rankSlots(ranks, missing) {
       slots.push({ number });
     }
   }
-  return slots.sort((a, b) => a.number - b.number);
+  const launchPlace = (/** @type {Slot} */ slot) => slot.rank?.launchPlace ?? 0;
+  return slots.sort((a, b) => launchPlace(a) - launchPlace(b) || a.number - b.number);
 }
 
 /**
@@ -102,11 +116,13 @@ function heatMap(page, cells, measure, top, odd, current) {
       key, tabindex: rank === tabStop ? 0 : -1, 'aria-pressed': String(page.route.rank === key),
       class: [`heat-${Math.ceil(heat * HEAT_STEPS)}`, odd.has(rank) && 'odd',
         rank.state === 'died' && 'died'].filter(Boolean).join(' '),
-      'aria-label': [rankName(rank), measure.format(value), ...remarks].filter(Boolean).join(', '),
+      'aria-label': [numberWords(rank), measure.format(value), launchName(rank), ...remarks]
+        .filter(Boolean).join(', '),
       style: { '--heat': toPercent(heat) }, onfocus: point, onpointerenter: point,
       onclick: () => page.amend({ rank: page.route.rank === key ? '' : key }),
     }, h('span.label', null, String(rank.rank ?? '?')),
-    size === 'roomy' && [' ', h('span.value', null, measure.format(value))]);
+    size === 'roomy' && [' ', h('span.value', null, measure.format(value)),
+      ' ', rank.launch && h('span.value.launch-name', null, launchName(rank))]);
   }));
 }
 
@@ -140,7 +156,8 @@ function rankTable(page, kind, ranks) {
   /** @type {Column<Rank>[]} */
   const columns = [
     { head: 'Rank', cell: (rank) => String(rank.rank ?? '–'), class: 'lead' },
-    { head: 'Node', cell: (rank) => rank.host, class: 'grow wide' },
+    ...(ranks[0].launch ? [{ head: 'Launch', class: 'grow', cell: launchName }] : []),
+    { head: 'Node', cell: (rank) => rank.host, class: ranks[0].launch ? 'wider' : 'grow wide' },
     { head: 'State', cell: (rank) => stateBadge(rank.state), class: 'wider' },
     { ...head('live'), cell: (rank) => formatCount(rank.counts.live), class: 'number lead' },
     { ...head('growth'), class: 'number', cell: (rank) =>
@@ -170,10 +187,11 @@ function ranksOfKind({ feed }, job, kind) {
 
 /** @param {Page} page @param {Job} job @param {Kind} kind */
 export function ranksView(page, job, kind) {
-  const ranks = ranksOfKind(page, job, kind);
-  if (!ranks?.length) {
-    return card('Ranks', null, emptyNote(ranks ? 'No MPI process has been seen.' : 'Loading…'));
+  const listed = ranksOfKind(page, job, kind);
+  if (!listed?.length) {
+    return card('Ranks', null, emptyNote(listed ? 'No MPI process has been seen.' : 'Loading…'));
   }
+  const ranks = withLaunchNames((job.cut?.launches && page.feed.wholeJob(job)) || job, listed);
   const measures = RANK_MEASURES.filter(({ id }) => id !== 'size' || kind.bytes != null);
   const measure = chosen(measures, page.route.measure);
   const { median, isOdd } = findOutliers(ranks.map(measure.value), measure.least);

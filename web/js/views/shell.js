@@ -5,6 +5,7 @@ import { h } from '../dom.js';
 import { alertEpisodes } from '../episodes.js';
 import { formatCount, formatMoment } from '../format.js';
 import { chosenKind, jobKinds, wasUsed } from '../kinds.js';
+import { hasLaunches } from '../launches.js';
 import { chosen, routeLink } from '../route.js';
 import { otherTheme, switchTheme } from '../theme.js';
 import { verdictLook } from '../verdict.js';
@@ -16,6 +17,7 @@ import { flameView } from './flame.js';
 import { headlineView } from './headline.js';
 import { jobsView, welcomeView } from './jobs.js';
 import { absentKindView, kindNotice, kindsView } from './kinds.js';
+import { launchesView } from './launches.js';
 import { limitsView } from './limits.js';
 import { nodesView } from './nodes.js';
 import { emptyNote, icon, notice } from './parts.js';
@@ -42,6 +44,8 @@ function jobTabs(page, job, kind) {
   return [
     { id: '', label: 'Overview', views: job.headline.level === 'critical'
       ? [limitsView, chartsView, sitesView] : [chartsView, limitsView, sitesView] },
+    ...(hasLaunches(job) ? [{ id: 'launches', label: 'Launches', count: job.launch_count,
+      jobView: launchesView }] : []),
     { id: 'ranks', label: 'Ranks', count: job.rank_count, views: [ranksView] },
     ...(job.hosts.length > 1
       ? [{ id: 'nodes', label: 'Nodes', count: job.hosts.length, views: [nodesView] }] : []),

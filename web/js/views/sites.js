@@ -4,19 +4,23 @@
 /** @import { Order } from './sorting.js' */
 import { h } from '../dom.js';
 import {
-  formatCost, formatCount, formatRate, frameName, framePlace, fromLeadingFrame, plural, shorten,
-  sizeWords, spacedRanges, stacklessName,
+  formatCost, formatCount, formatRate, frameName, framePlace, fromLeadingFrame, judgedWords, plural,
+  shorten, sizeWords, spacedRanges, stacklessName,
 } from '../format.js';
 import { MANY_BYTES, isKeptOnce } from '../harm.js';
 import { liveAt } from '../kinds.js';
+import { siteBlame } from '../launches.js';
+import { blameLine } from './launches.js';
 import {
-  badge, card, disclosure, emptyNote, facts, frameLabel, moreRowsFooter, openableTable, rowLimit,
-  stackBlock, viaLabel,
+  badge, card, disclosure, emptyNote, facts, filterBox, filterWords, frameLabel, moreRowsFooter,
+  openableTable, rowLimit, stackBlock, viaLabel,
 } from './parts.js';
 import { sizeColumn, tableSorting } from './sorting.js';
 
 // A sparkline's least height, so that one short-lived handle does not draw a storm.
 const CALM_SCALE = 10;
+const NAMES_IN_ROW = 3;
+const NAMES_WHEN_OPEN = 30;
 
 /** @type {Order<Site>[]} */
 const SITE_ORDERS = [
@@ -38,7 +42,7 @@ function siteText(site) {
     const describe = (/** @type {Site['stack']} */ stack) => stack.map((frame) =>
       `${frameName(frame)} ${framePlace(frame, (path) => path)} ${frame.object ?? ''}`).join(' ');
     const all = [site.id, site.call, site.example, site.type_name, describe(site.stack),
-      site.via && `via ${site.via}`,
+      site.via && `via ${site.via}`, site.judged === 'hoard' && 'hoarded', judgedWords(site),
       site.growing && 'growing', site.ignored && 'ignored', site.overflow && 'overflow'];
     text = { name: describe(fromLeadingFrame(site.stack)).toLowerCase(),
       all: all.filter(Boolean).join(' ').toLowerCase() };
@@ -47,10 +51,11 @@ function siteText(site) {
   return text;
 }
 
-/** @param {Page} page @param {Site[]} sites */
-function filteredSites(page, sites) {
-  const words = (page.route.filter ?? '').toLowerCase().split(/\s+/).filter(Boolean);
-  return sites.filter((site) => words.every((word) => siteText(site).all.includes(word)));
+/** @param {Page} page @param {Job} job @param {Site[]} sites */
+function filteredSites(page, job, sites) {
+  const words = filterWords(page);
+  return sites.filter((site) => words.every((word) => siteText(site).all.includes(word)
+    || siteBlame(job, site)?.launches.some(({ name }) => name.toLowerCase().includes(word))));
 }
 
 /** @param {Site} site */
@@ -66,26 +71,31 @@ function sparkline({ trend = [], growing, ignored }) {
   }, h('path.area', { d: `M0 22L${line}V22z` }), h('path.line', { d: `M${line}` }));
 }
 
-/** @param {Page} page @param {Site} site */
-function siteCell(page, site) {
+/** @param {Page} page @param {Job} job @param {Site} site */
+function siteCell(page, job, site) {
+  const judgement = judgedWords(site);
   const [frame, ...callers] = fromLeadingFrame(site.stack);
   return [
     disclosure(page, 'site', site.id, frame ? frameLabel(frame) : stacklessName(site),
       viaLabel(site.via), ' ',
-      site.growing && !site.ignored && badge('bad', 'rising', 'growing'),
+      site.growing && !site.ignored
+        && badge('bad', 'rising', site.judged === 'hoard' ? 'hoarded' : 'growing'),
       site.ignored && badge('quiet', null, 'ignored'),
       site.overflow && badge('warn', null, 'overflow')),
     h('div.subline', null, !site.overflow && site.call, callers.slice(0, 3).map((caller) =>
       ` ← ${caller.function ? shorten(caller.function, 60) : framePlace(caller)}`
       + (caller.line ? `:${caller.line}` : '')).join('')),
+    judgement && h('p.judgement', null, judgement),
+    blameLine(page, job, siteBlame(job, site),
+      page.route.site === site.id ? NAMES_WHEN_OPEN : NAMES_IN_ROW),
   ];
 }
 
-/** @param {Page} page @param {Kind} kind @returns {Column<Site>[]} */
-function siteColumns(page, kind) {
+/** @param {Page} page @param {Job} job @param {Kind} kind @returns {Column<Site>[]} */
+function siteColumns(page, job, kind) {
   const { head } = tableSorting(page, SITE_ORDERS);
   return [
-    { ...head('name'), class: 'grow', cell: (site) => siteCell(page, site) },
+    { ...head('name'), class: 'grow', cell: (site) => siteCell(page, job, site) },
     { head: 'Trend', class: 'wider', cell: sparkline },
     { ...head('live'), class: 'number lead',
       cell: (site) => formatCount(site.counts.live) },
@@ -168,23 +178,20 @@ export function sitesView(page, job, kind) {
   const kept = foldableSites(page, job, sites);
   const folded = new Set(page.route.kept ? [] : kept.filter((site) => site.id !== openId));
   const { sorted, harmButton } = tableSorting(page, SITE_ORDERS);
-  const matching = sorted(filteredSites(page, sites)).filter((site) => !folded.has(site));
+  const matching = sorted(filteredSites(page, job, sites)).filter((site) => !folded.has(site));
   const shown = matching.filter((site, index) => index < limit || site.id === openId);
   const total = filter ? matching.length : Math.max(kind.site_count, sites.length);
   const tools = [
     h('span.muted', { role: 'status' }, waiting ? `Reading all ${formatCount(kind.site_count)}…`
       : filter ? `${formatCount(total)} of ${formatCount(sites.length)}` : formatCount(total)),
     harmButton,
-    h('input', { type: 'search', value: filter, placeholder: 'Filter by function, file or call',
-      'aria-label': 'Filter sites', spellcheck: 'false',
-      oninput: (/** @type {Event} */ event) =>
-        page.amend({ filter: /** @type {HTMLInputElement} */ (event.target).value }) }),
+    filterBox(page, 'Filter sites', 'Filter by function, file or call'),
   ];
   const isPartial = sites.length < total;
   const nothing = filter ? `No site matches “${filter}”.` : `No ${kind.noun} has been created.`;
   return card('Sites', tools,
     shown.length === 0 ? emptyNote(waiting ? 'Searching…' : nothing)
-      : h('div.sites', null, openableTable(siteColumns(page, kind), shown, (site) => site.id,
+      : h('div.sites', null, openableTable(siteColumns(page, job, kind), shown, (site) => site.id,
         openId, (site) => siteDetail(kind, site))),
     moreRowsFooter(page, shown.length, isPartial ? total : total - folded.size),
     keptFooter(page, kind, kept, isPartial));
