@@ -98,6 +98,7 @@ def check(*, allow: int | Mapping[str, int] = 0, ignore: Iterable[str] = ()) -> 
 
     `allow` accepts so many handles, in all or for each kind. `ignore` accepts those whose stack
     matches a pattern. Where it cannot tell, it warns with UncheckedWarning."""
+    __tracebackhide__ = True  # pytest then shows the user's block
     block = Check(allow, ignore)
     yield
     error = block.finish()

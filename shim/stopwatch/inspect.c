@@ -33,6 +33,22 @@ struct inquiry {
     size_t room, length; /* `length` goes on counting past the room */
 };
 
+struct totals {
+    uint64_t created, freed;
+};
+
+enum {
+    MAX_HOLDERS = 2048
+};
+
+/* The TOTAL records of the sites that held handles at the last search. Each test adds sites, so a
+ * search after every one would take a time that grows with the square of their number. */
+static struct {
+    struct tw_spin_lock lock; /* nobody waits for it */
+    uint32_t offsets[MAX_HOLDERS];
+    size_t count;
+} holders;
+
 static void put(struct inquiry *inquiry, const void *bytes, size_t size)
 {
     if (inquiry->length + size <= inquiry->room)
@@ -100,16 +116,60 @@ static void tell_state(struct inquiry *inquiry)
     }
 }
 
-static void tell_live(struct inquiry *inquiry)
+/* Returns how many handles the site holds. */
+static uint64_t put_site(struct inquiry *inquiry, const struct tw_wire_total *total)
+{
+    tw_lock();
+    uint64_t row[] = {total->site, total->created - total->freed};
+    tw_unlock();
+    if (row[1])
+        put(inquiry, row, sizeof row);
+    return row[1];
+}
+
+static struct totals sum_kinds(void)
+{
+    struct totals sum = {0};
+    tw_lock();
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++) {
+        sum.created += tw_journal.kinds[kind].created;
+        sum.freed += tw_journal.kinds[kind].freed;
+    }
+    tw_unlock();
+    return sum;
+}
+
+/* Returns whether those sites hold all live handles, and no other thread has interfered. */
+static bool put_last_holders(struct inquiry *inquiry)
+{
+    struct totals before = sum_kinds();
+    uint64_t live = 0;
+    for (size_t i = 0; i < holders.count; i++)
+        live += put_site(inquiry, (const void *)tw_journal_at(holders.offsets[i]));
+    struct totals after = sum_kinds();
+    return after.created == before.created && after.freed == before.freed &&
+           live == after.created - after.freed;
+}
+
+static void put_all_holders(struct inquiry *inquiry, bool remember)
 {
     const struct tw_wire_total *total;
-    for (size_t offset = 0; (total = next_record(&offset, TW_WIRE_TOTAL));) {
-        tw_lock();
-        uint64_t row[] = {total->site, total->created - total->freed};
-        tw_unlock();
-        if (row[1])
-            put(inquiry, row, sizeof row);
+    for (size_t offset = 0; (total = next_record(&offset, TW_WIRE_TOTAL));)
+        if (put_site(inquiry, total) && remember && holders.count < MAX_HOLDERS)
+            holders.offsets[holders.count++] = (uint32_t)(offset - total->header.length);
+}
+
+static void tell_live(struct inquiry *inquiry)
+{
+    if (!tw_spin_lock_try(&holders.lock)) {
+        put_all_holders(inquiry, false);
+        return;
     }
+    if (!put_last_holders(inquiry)) {
+        inquiry->length = holders.count = 0;
+        put_all_holders(inquiry, true);
+    }
+    tw_spin_lock_release(&holders.lock);
 }
 
 static const char *module_path(uint32_t id)

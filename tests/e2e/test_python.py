@@ -209,6 +209,7 @@ def test_what_is_not_a_tests_own_leak(project):
         import gc, unittest
         from mpi4py.util import pkl5
         gc.disable()
+        EVERYONE = WORLD.group
 
         class Owner:
             def __init__(self):
@@ -246,6 +247,7 @@ def test_what_is_not_a_tests_own_leak(project):
         def test_leaks_beside_mpi4pys_own():
             WORLD.allreduce(1)
             WORLD.Clone()
+            WORLD.Create(EVERYONE)
             MPI.Comm.Create_keyval(lambda *_: None, lambda *_: None)
 
         def test_mpi4pys_own(shared):
@@ -293,7 +295,7 @@ def test_what_is_not_a_tests_own_leak(project):
     leaked = {name: sorted(re.findall(r"^leaked (\d+ \w+)", message, re.M))
               for name, message in session.messages.items() if message}
     assert leaked == {
-        "test_leaks_beside_mpi4pys_own": ["1 communicator", "1 keyval"],
+        "test_leaks_beside_mpi4pys_own": ["1 communicator", "1 communicator", "1 keyval"],
         "test_leaks_in_its_fixture": ["1 info"], "test_leaks": ["1 communicator"],
         "test_leaks_as_the_wide_fixtures_end[1]": ["1 communicator"],
         "test_leaks_as_the_wide_fixtures_end[2]": ["1 communicator"]}
@@ -404,8 +406,12 @@ def test_one_rank_leaks_and_both_reach_the_end_despite_x(project):
             if WORLD.rank == 1:
                 MPI.INT.Dup()
 
-        def test_second():
-            assert WORLD.allreduce(1) == 2
+        @pytest.fixture(scope="module")
+        def bridge():
+            return MPI.COMM_SELF.Create_intercomm(0, WORLD, 1 - WORLD.rank)
+
+        def test_second(bridge):
+            assert (WORLD.allreduce(1), bridge.allreduce(1)) == (2, 1)
     """)
     command = f"{project.python} -m pytest -x --typewatch-all --junitxml=$OMPI_COMM_WORLD_RANK.xml"
     done, _ = project.box.watch(OPENMPI.launch(2, "sh", "-c", command))
@@ -521,8 +527,8 @@ def test_the_module_by_itself(project):
     project.write("""
         with typewatch.region("step"), pytest.raises(typewatch.LeakError) as caught:
             with typewatch.check():
-                with typewatch.check(allow=2000):
-                    for index in range(1200):  # more sites than the first buffer has room for
+                with typewatch.check(allow=2100):
+                    for index in range(2100):  # more sites than the shim remembers
                         eval(compile("MPI.INT.Dup()", f"made-{index}", "eval"))
                 for _ in range(2):
                     WORLD.Dup()
@@ -538,12 +544,41 @@ def test_the_module_by_itself(project):
     """, "it.py")
     done = project.execute("-W", "error::UserWarning", "it.py")
     first, rest, counts = done.stdout.splitlines()
-    assert first == f"communicator 2 MPI_Comm_dup {project.line('WORLD.Dup', 'it.py')[6:]} 1201"
-    assert (done.returncode, rest) == (0, "and more in 1,191 other places"), done.stderr
+    assert first == f"communicator 2 MPI_Comm_dup {project.line('WORLD.Dup', 'it.py')[6:]} 2101"
+    assert (done.returncode, rest) == (0, "and more in 2,091 other places"), done.stderr
     live, created, freed = map(int, counts.split())
     assert live == created - freed == 2
     (region,) = project.box.api("jobs/latest")["regions"]
-    assert (region["path"], region["net_live"]) == (["step"], 1200)
+    assert (region["path"], region["net_live"]) == (["step"], 2100)
+
+
+def test_a_busy_thread_hides_no_leak(project):
+    project.write("""
+        import threading
+        done = threading.Event()
+
+        def churn():
+            while not done.is_set():
+                with typewatch.check(ignore=["*"]):
+                    MPI.COMM_SELF.Dup().Free()
+
+        thread = threading.Thread(target=churn, daemon=True)
+        thread.start()
+        found = 0
+        for _ in range(20):
+            try:
+                with typewatch.check(ignore=["churn"]):
+                    leaked = MPI.INT.Dup()
+            except typewatch.LeakError as error:
+                found += [leak.count for leak in error.leaks] == [1]
+            with typewatch.check(ignore=["churn"]):
+                leaked.Free()
+        done.set()
+        thread.join()
+        print(found)
+    """, "it.py")
+    done = project.execute("it.py")
+    assert (done.returncode, done.stdout) == (0, "20\n"), done.stderr
 
 
 def test_the_module_says_when_it_cannot_check(project):
