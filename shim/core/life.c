@@ -91,11 +91,11 @@ static void sample(struct tw_site *site, uint64_t now)
     total->low = live;
 }
 
-void tw_life_sample(struct tw_changing *changed, uint64_t now)
+void tw_life_sample(struct tw_changing *changing, uint64_t now)
 {
-    for (; changed; changed = changed->next)
-        if (site_of(changed))
-            sample(site_of(changed), now);
+    struct tw_site *site = site_of(changing);
+    if (site)
+        sample(site, now);
 }
 
 uint64_t tw_life_wait(uint64_t now)

@@ -17,8 +17,8 @@ void tw_life_resume(void);
 
 bool tw_life_has_ended(void);
 
-/* Adds the totals on a list of changed records to their sites' curves. */
-void tw_life_sample(struct tw_changing *changed, uint64_t now);
+/* Adds a changed record to its site's curve, if it is a total. */
+void tw_life_sample(struct tw_changing *changing, uint64_t now);
 
 /* How long until the curves' next window opens, and they need a sample; UINT64_MAX for never. */
 uint64_t tw_life_wait(uint64_t now);

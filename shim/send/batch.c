@@ -9,6 +9,7 @@
 
 enum {
     USUAL_PACKET = 16 * 1024, /* keeps the lock's turns short, and the rest of the buffer unused */
+    SAMPLES_IN_A_TURN = 256,
     SAMPLE_REST = 50, /* sampling rests this many times as long as it took, however many sites */
     NOTICEABLE_BYTES = 256 * 1024, /* a change in resident memory that is news by itself */
 };
@@ -76,12 +77,25 @@ bool tw_batch_has_unsent_modules(void)
     return at < end;
 }
 
+/* Lets go of the lock now and then. Records never go away, and one that has been queued anew
+ * meanwhile only leads into the other list. */
+static void sample_list(struct tw_changing *changed, uint64_t now)
+{
+    for (unsigned done = 1; changed; changed = changed->next, done++) {
+        tw_life_sample(changed, now);
+        if (done % SAMPLES_IN_A_TURN == 0) {
+            tw_unlock();
+            tw_lock();
+        }
+    }
+}
+
 uint64_t tw_batch_sample(void)
 {
     uint64_t now = tw_nanoseconds(CLOCK_MONOTONIC);
     tw_lock();
-    tw_life_sample(batch.changed, now);
-    tw_life_sample(tw_journal.changed, now);
+    sample_list(batch.changed, now);
+    sample_list(tw_journal.changed, now);
     uint64_t wait = tw_journal.reader_asleep ? UINT64_MAX : tw_life_wait(now);
     tw_unlock();
     uint64_t rest = SAMPLE_REST * (tw_nanoseconds(CLOCK_MONOTONIC) - now);

@@ -65,6 +65,8 @@ def test_a_leak_is_told_once_and_healthy_jobs_never(box, hook):
     assert metric(box, 'typewatch_alert_firing{job_id="leak",rule="leak"}') == 1
     assert box.typewatch("check", "leak").returncode == 2
     box.wait_for_job(lambda job: all(rank["growing"] for rank in job["ranks"]), "leak")
+    assert {job["id"]: job["verdict"] == "growing" for job in box.api("jobs")["jobs"]} == {
+        "leak": True, "sawtooth": False, "plateau": False}
     stop.touch()
     said = {shape: job.communicate(timeout=60)[1] for shape, job in jobs.items()}
 
@@ -79,8 +81,9 @@ def test_a_leak_is_told_once_and_healthy_jobs_never(box, hook):
     assert {kind for _, kind, _ in hook.posts} == {"application/json"}
     assert said["leak"].count("ALERT leak") == said["leak"].count("RESOLVED leak") == 1
     assert "ALERT" not in said["sawtooth"] + said["plateau"]
-    assert {job["id"]: job["verdict"] == "growing" for job in box.api("jobs")["jobs"]} == {
-        "leak": True, "sawtooth": False, "plateau": False}
+    # The plateau is stopped so early that its rise fills over a third of its life.
+    assert [box.api(f"jobs/{shape}")["verdict"] == "growing" for shape in ("leak", "sawtooth")] == \
+        [True, False]
     assert box.api("jobs/leak")["growth_per_minute"] == pytest.approx(12000, rel=0.3)
 
 
