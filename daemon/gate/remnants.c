@@ -63,6 +63,12 @@ static void add_figures(struct tw_list *all, struct tw_remnant remnant, const js
         add(all, remnant, TW_ENTRY_HOARD);
 }
 
+/* A line that the compiler has copied has a peak for each copy, so a site's may be too low. */
+static int64_t at_least_average(int64_t most, int64_t total, const json_object *owner)
+{
+    return MAX(most, (total - 1) / MAX(1, tw_json_int(owner, "rank_count")) + 1);
+}
+
 static void add_row(struct tw_list *all, const json_object *job, struct tw_remnant remnant,
                     const json_object *shares)
 {
@@ -76,10 +82,10 @@ static void add_row(struct tw_list *all, const json_object *job, struct tw_remna
     if (!shares || shared < whole) {
         remnant.launch_index = tw_json_length(launches);
         remnant.total = whole;
-        remnant.is_estimate = !tw_json_get(row, "most_left") || tw_job_is_running(job) ||
-                              tw_json_int(row, "most_left") <= 0;
-        remnant.most = remnant.is_estimate ? MIN(whole, MAX(1, tw_json_int(row, "peak")))
+        remnant.is_estimate = tw_json_int(row, "most_left") <= 0 || tw_job_is_running(job);
+        remnant.most = remnant.is_estimate ? MIN(whole, tw_json_int(row, "peak"))
                                            : tw_json_int(row, "most_left");
+        remnant.most = at_least_average(remnant.most, whole, job);
         add_figures(all, remnant, row);
         return;
     }
@@ -89,7 +95,8 @@ static void add_row(struct tw_list *all, const json_object *job, struct tw_remna
         remnant.launch = tw_json_at(launches, remnant.launch_index);
         /* A launch's row adds up the findings of one site. */
         remnant.total = MIN(whole, tw_json_int(share, figure));
-        remnant.most = MAX(1, tw_json_int(share, "most_left"));
+        remnant.most =
+            at_least_average(tw_json_int(share, "most_left"), remnant.total, remnant.launch);
         add_figures(all, remnant, share);
     }
 }

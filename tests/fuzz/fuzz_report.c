@@ -5,6 +5,8 @@
 
 #include "alerts/judge_document.h"
 #include "document/document.h"
+#include "gate/baseline_write.h"
+#include "gate/junit.h"
 #include "merge/merge.h"
 #include "merge/summary.h"
 #include "store/file.h"
@@ -44,6 +46,26 @@ static void judge(const json_object *job)
     }
 }
 
+/* A job's own baseline must be readable, and accept it. */
+static void pass_gate(json_object *job)
+{
+    struct tw_buffer text, xml;
+    struct tw_gate gate = {&(struct tw_list){0}, NULL};
+    tw_junit_write(tw_buffer_open(&xml), job, gate, NULL);
+    tw_baseline_write(tw_buffer_open(&text), job);
+    tw_buffer_close(&text);
+    struct tw_baseline *baseline = tw_baseline_parse("b", text.text, text.size, NULL);
+    gate.baseline = baseline;
+    struct tw_verdict verdict = tw_gate_judge(gate, job);
+    if (!baseline || verdict.failures.count > 0)
+        abort();
+    tw_junit_write(xml.out, job, gate, &verdict);
+    tw_verdict_clear(&verdict);
+    tw_baseline_destroy(baseline);
+    free(tw_buffer_close(&xml));
+    free(text.text);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct tw_merge *merge = &(struct tw_merge){0};
@@ -64,6 +86,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     judge(job);
     json_object_put(tw_summary_of_node(job));
     json_object_put(tw_summary(job, TW_EXTENT_CUT));
+    pass_gate(job);
     json_object_put(job);
     return 0;
 }
