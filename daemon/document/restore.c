@@ -54,6 +54,7 @@ static void restore_site(struct tw_job *job, const json_object *entry)
     site->usage.bytes += figures.bytes;
     site->peak = MAX(site->peak, figures.peak);
     site->most_left = MAX(site->most_left, tw_json_int(entry, "most_left"));
+    site->judged = MAX(site->judged, tw_judged_of(entry));
     tw_trend_add(&site->trend, figures.trend);
     tw_ranges_add_text(&site->growing_ranks, tw_json_string(entry, "growing_ranks"));
     site->truncated = tw_json_bool(entry, "truncated");

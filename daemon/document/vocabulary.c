@@ -38,6 +38,7 @@ static const struct {
      "The limit on sites was reached. Totals are exact; later sites are shown as overflow."},
     {TW_GAP_FINDING_LIMIT, false, "The limit on findings was reached; later ones are not listed."},
     {TW_GAP_REGION_LIMIT, false, "The limit on regions was reached; later ones are not listed."},
+    {TW_GAP_LEFTOVER_LIMIT, false, "The limit on launches' sites was reached; later ones list only what leaks or is new."},
     {TW_GAP_TRACE_CUT, false,
      "A trace was cut short: its size limit was reached, or it could not be written."},
     {TW_GAP_BAD_WATCH, false,

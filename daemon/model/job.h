@@ -24,6 +24,7 @@ enum {
     TW_JOB_MAX_SITES = 65536,
     TW_JOB_MAX_FINDINGS = 4096,
     TW_JOB_MAX_REGIONS = 4096,
+    TW_JOB_MAX_LEFTOVERS = 65536, /* past it, only leaks, misuse and new sites get one */
     TW_JOB_EVENTS = 512, /* the most recent are kept */
 };
 
@@ -40,6 +41,7 @@ enum tw_job_gap {
     TW_GAP_BAD_RECORD = 1 << 17, /* a rank was dropped for a malformed record */
     TW_GAP_LAST_WORDS = 1 << 18, /* a rank ended, and its last counts never arrived */
     TW_GAP_EARLIER = 1 << 19,    /* what was stored before could not be taken up */
+    TW_GAP_LEFTOVER_LIMIT = 1 << 20,
 };
 
 /* The bit continues enum tw_wire_kind_gap. */
@@ -231,6 +233,7 @@ struct tw_job {
     size_t running_ranks;
     int64_t calls[TW_CALL_COUNT];
 
+    size_t leftover_count; /* of all launches */
     struct tw_list ranks;      /* struct tw_rank */
     struct tw_list launches;   /* struct tw_job_launch */
     struct tw_list sites;      /* struct tw_site that create handles */

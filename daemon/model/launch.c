@@ -64,18 +64,24 @@ void tw_launch_destroy(void *item)
     free(launch);
 }
 
-struct tw_leftover *tw_leftover_obtain(struct tw_job *job, struct tw_job_launch *launch,
-                                       const struct tw_site *site)
+static struct tw_leftover *find_leftover(const struct tw_job_launch *launch,
+                                         const struct tw_site *site)
 {
     uint64_t key = (uintptr_t)site;
     struct tw_leftover **found = tfind(&key, &launch->leftovers_by_site, tw_compare_keys);
-    struct tw_leftover *leftover =
-        found ? *found : add_entry(job, &launch->leftovers, sizeof *leftover);
-    if (leftover && !found) {
-        *leftover = (struct tw_leftover){
-            .key = key, .launch = launch, .site = site, .ignored = site->ignored};
-        tw_allocated(tsearch(leftover, &launch->leftovers_by_site, tw_compare_keys));
-    }
+    return found ? *found : NULL;
+}
+
+struct tw_leftover *tw_leftover_obtain(struct tw_job *job, struct tw_job_launch *launch,
+                                       const struct tw_site *site)
+{
+    struct tw_leftover *leftover = find_leftover(launch, site);
+    if (leftover || !(leftover = add_entry(job, &launch->leftovers, sizeof *leftover)))
+        return leftover;
+    *leftover = (struct tw_leftover){
+        .key = (uintptr_t)site, .launch = launch, .site = site, .ignored = site->ignored};
+    tw_allocated(tsearch(leftover, &launch->leftovers_by_site, tw_compare_keys));
+    job->leftover_count++;
     return leftover;
 }
 
@@ -113,6 +119,13 @@ void tw_leftover_tell_site(const struct tw_leftover *leftover, struct tw_site *s
         site->worst = leftover;
 }
 
+/* Thousands of launches may each keep the same few handles at hundreds of sites. */
+static bool is_one_too_many(const struct tw_tally *tally, enum tw_judged judged)
+{
+    return tally->rank->job->leftover_count >= TW_JOB_MAX_LEFTOVERS && judged < TW_JUDGED_HOARD &&
+           tally->site->worst && !find_leftover(tally->rank->launch, tally->site);
+}
+
 void tw_launch_book_tally(struct tw_tally *tally, enum tw_judged judged, struct tw_trend trend)
 {
     struct tw_rank *rank = tally->rank;
@@ -120,6 +133,12 @@ void tw_launch_book_tally(struct tw_tally *tally, enum tw_judged judged, struct 
     bool is_worse = judged > tally->booked_as;
     if (!tally->site || !rank->launch || (live == tally->booked_live && !is_worse))
         return;
+    if (is_one_too_many(tally, judged)) {
+        tally->site->most_left = MAX(tally->site->most_left, live);
+        tally->site->judged = MAX(tally->site->judged, judged);
+        rank->job->gaps |= TW_GAP_LEFTOVER_LIMIT;
+        return;
+    }
     struct tw_leftover *leftover = tw_leftover_obtain(rank->job, rank->launch, tally->site);
     if (!leftover)
         return;
