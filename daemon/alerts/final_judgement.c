@@ -33,7 +33,7 @@ struct rise {
     double amount, per_window;
 };
 
-static struct kept find_kept(const uint32_t *floors, size_t windows, double at_end)
+static struct kept find_kept(const double *floors, size_t windows, double at_end)
 {
     struct kept kept = {.last = windows};
     kept.levels[windows] = at_end;
@@ -69,7 +69,7 @@ static bool is_last_tooth(const struct kept *kept, struct stretch stretch)
 
 /* A cache that is full goes on making handles, and frees one for each. A leak in steps may do that
  * too, but only for as long as between two steps. */
-static bool has_levelled_off(const struct kept *kept, const struct tw_wire_curve *curve,
+static bool has_levelled_off(const struct kept *kept, const struct tw_whole_curve *curve,
                              size_t first)
 {
     double full_at = ceil(time_of_share(kept, (struct stretch){first, kept->last}, 0.98));
@@ -80,7 +80,8 @@ static bool has_levelled_off(const struct kept *kept, const struct tw_wire_curve
             rose_at = i;
         }
     double level_span = (double)curve->last_made - full_at;
-    return level_span >= LEVEL_SPAN * curve->windows && level_span > 2 * (double)longest_pause;
+    return level_span >= LEVEL_SPAN * (double)curve->windows &&
+           level_span > 2 * (double)longest_pause;
 }
 
 /* A leak's middle lies well between its ends. That of two bursts does not, and neither does that
@@ -98,12 +99,12 @@ static struct rise measure_rise(const struct kept *kept, struct stretch stretch,
 
 /* The largest rise that is spread over `span` of the life. It may start and end anywhere, so that
  * no burst before or after it hides it. */
-static struct rise find_rise(const struct kept *kept, const struct tw_wire_curve *curve,
+static struct rise find_rise(const struct kept *kept, const struct tw_whole_curve *curve,
                              double span)
 {
     const double *levels = kept->levels;
     struct rise largest = {0};
-    span *= curve->windows;
+    span *= (double)curve->windows;
     for (size_t first = 0; levels[kept->last] - levels[first] > largest.amount; first++) {
         if (levels[first] == levels[first + 1] || has_levelled_off(kept, curve, first))
             continue;
@@ -119,27 +120,43 @@ static struct rise find_rise(const struct kept *kept, const struct tw_wire_curve
     return largest;
 }
 
-struct tw_final_judgement tw_final_judge(const struct tw_wire_curve *curve, double life_seconds,
-                                         int64_t live, int64_t least_rise)
+static uint64_t life_of(const struct tw_whole_curve *whole)
 {
-    if (life_seconds < TW_SHORTEST_JUDGED_SECONDS)
-        return (struct tw_final_judgement){live > 1 ? TW_JUDGED_TOO_SHORT : TW_JUDGED_NO_LEAK, 0};
-    if (!curve)
-        return (struct tw_final_judgement){TW_JUDGED_NO_LEAK, 0};
-    struct tw_wire_curve whole = *curve;
-    uint64_t life = (uint64_t)(fmin(life_seconds, 1e9) * 1e9);
-    tw_curve_extend(&whole, life);
-    double windows_a_minute = 60e9 / (double)tw_curve_window_at(life);
+    return (uint64_t)(fmax(0, fmin(whole->seconds, 1e9)) * 1e9);
+}
 
-    struct kept kept = find_kept(whole.floors, whole.windows, (double)live);
-    struct rise leak = find_rise(&kept, &whole, LEAK_SPAN);
+void tw_whole_curve_add(struct tw_whole_curve *whole, const struct tw_wire_curve *curve,
+                        int64_t live)
+{
+    whole->live += live;
+    if (!curve)
+        return;
+    struct tw_wire_curve own = *curve;
+    tw_curve_extend(&own, life_of(whole));
+    whole->windows = whole->windows ? MIN(whole->windows, own.windows) : own.windows;
+    whole->last_made = MAX(whole->last_made, own.last_made);
+    for (size_t i = 0; i < own.windows; i++)
+        whole->floors[i] += own.floors[i];
+}
+
+struct tw_final_judgement tw_final_judge(const struct tw_whole_curve *whole, int64_t least_rise)
+{
+    double live = (double)whole->live;
+    if (whole->seconds < TW_SHORTEST_JUDGED_SECONDS)
+        return (struct tw_final_judgement){live > 1 ? TW_JUDGED_TOO_SHORT : TW_JUDGED_NO_LEAK, 0};
+    if (whole->windows == 0)
+        return (struct tw_final_judgement){TW_JUDGED_NO_LEAK, 0};
+    double windows_a_minute = 60e9 / (double)tw_curve_window_at(life_of(whole));
+
+    struct kept kept = find_kept(whole->floors, whole->windows, live);
+    struct rise leak = find_rise(&kept, whole, LEAK_SPAN);
     if (leak.amount >= (double)least_rise)
         return (struct tw_final_judgement){TW_JUDGED_LEAK, leak.per_window * windows_a_minute};
 
-    size_t teardown = (size_t)((1 - TEARDOWN) * whole.windows);
-    kept = find_kept(whole.floors, teardown, whole.floors[teardown]);
-    struct rise hoard = find_rise(&kept, &whole, HOARD_SPAN);
-    if (hoard.amount >= (1 - TEARDOWN) * (double)least_rise && live < whole.floors[teardown])
+    size_t teardown = (size_t)((1 - TEARDOWN) * (double)whole->windows);
+    kept = find_kept(whole->floors, teardown, whole->floors[teardown]);
+    struct rise hoard = find_rise(&kept, whole, HOARD_SPAN);
+    if (hoard.amount >= (1 - TEARDOWN) * (double)least_rise && live < whole->floors[teardown])
         return (struct tw_final_judgement){TW_JUDGED_HOARD, hoard.per_window * windows_a_minute};
     return (struct tw_final_judgement){
         leak.amount >= LEAST_DOUBTFUL_RISE ? TW_JUDGED_TOO_SHORT : TW_JUDGED_NO_LEAK, 0};

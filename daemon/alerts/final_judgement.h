@@ -14,9 +14,19 @@ struct tw_final_judgement {
     double per_minute; /* while it rose */
 };
 
-/* `curve` is NULL for a site that has none. `live` is what the site left, and a rise of less than
- * `least_rise` is no leak. */
-struct tw_final_judgement tw_final_judge(const struct tw_wire_curve *curve, double life_seconds,
-                                         int64_t live, int64_t least_rise);
+/* A site on one rank, over a life of `seconds`. It starts with all else zero. */
+struct tw_whole_curve {
+    double seconds;
+    int64_t live; /* what it left */
+    size_t windows, last_made;
+    double floors[TW_WIRE_CURVE_WINDOWS];
+};
+
+/* Adds one of the rank's stacks that belong to the site. `curve` is NULL if it has none. */
+void tw_whole_curve_add(struct tw_whole_curve *whole, const struct tw_wire_curve *curve,
+                        int64_t live);
+
+/* A rise of less than `least_rise` is no leak. */
+struct tw_final_judgement tw_final_judge(const struct tw_whole_curve *whole, int64_t least_rise);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "alerts/final_judgement.h"
 #include "alerts/forecasts.h"
@@ -187,21 +188,63 @@ static void end_detectors(struct tw_rank_curves *own)
             tw_leak_end(own->whole[kind], live[kind]);
 }
 
-/* A leak that began too late to show in the whole curve stands if it lasted to the end. */
-static void conclude_curve(struct tw_curve *curve, struct tw_tally *tally)
+static struct tw_tally *tally_of(const struct tw_rank_curves *own, const struct tw_curve *curve)
 {
-    const struct tw_rank *rank = tally->rank;
+    return own->rank->tallies.items[curve - own->curves];
+}
+
+/* A leak that began too late to show in the whole curve stands if it lasted to the end. */
+static bool grew_to_the_end(const struct tw_curve *curve)
+{
+    return curve->leak && curve->leak->trend.growing;
+}
+
+/* One site may have several tallies on a rank, as in an unrolled loop. The first gets the rate. */
+static void conclude_site(const struct tw_rank_curves *own, struct tw_curve *const curves[],
+                          size_t count)
+{
+    const struct tw_rank *rank = own->rank;
+    double end = rank->life_ended ? rank->life_ended : rank->ended;
+    struct tw_whole_curve whole = {.seconds = end - rank->life_began};
+    int64_t least = TW_LEAK_LEAST_RISE;
+    bool goes_by_shape = rank->life_began && end;
+    for (size_t i = 0; i < count; i++) {
+        const struct tw_tally *tally = tally_of(own, curves[i]);
+        tw_whole_curve_add(&whole, tally->curve, tw_counts_live(tally->usage.counts));
+        least = MIN(least, least_rise(tally));
+        goes_by_shape &= !grew_to_the_end(curves[i]);
+    }
     struct tw_final_judgement final = {TW_JUDGED_NO_LEAK, 0};
-    if (curve->leak && curve->leak->trend.growing)
-        final = (struct tw_final_judgement){TW_JUDGED_LEAK, curve->leak->trend.growth_per_minute};
-    else if (rank->life_began && (rank->life_ended || rank->ended))
-        final = tw_final_judge(
-            tally->curve, (rank->life_ended ? rank->life_ended : rank->ended) - rank->life_began,
-            tw_counts_live(tally->usage.counts), least_rise(tally));
-    curve->site = tally->site;
+    if (goes_by_shape)
+        final = tw_final_judge(&whole, least);
     if (final.judged >= TW_JUDGED_HOARD)
-        curve->trend = (struct tw_trend){final.per_minute, true};
-    tw_launch_book_tally(tally, final.judged, curve->trend);
+        curves[0]->trend = (struct tw_trend){final.per_minute, true};
+    for (size_t i = 0; i < count; i++)
+        tw_launch_book_tally(tally_of(own, curves[i]), whole.live,
+                             grew_to_the_end(curves[i]) ? TW_JUDGED_LEAK : final.judged,
+                             curves[i]->trend);
+}
+
+static int by_site(const void *left, const void *right)
+{
+    const struct tw_curve *a = *(void *const *)left, *b = *(void *const *)right;
+    return a->site != b->site ? ((uintptr_t)a->site > (uintptr_t)b->site ? 1 : -1) : a > b ? 1 : -1;
+}
+
+static void conclude_sites(struct tw_rank_curves *own)
+{
+    struct tw_list placed = {0};
+    for (struct tw_curve *curve = own->curves; curve && curve < own->curves + own->count; curve++)
+        if ((curve->site = tally_of(own, curve)->site) && tw_list_append(&placed, curve) != 0)
+            own->rank->job->gaps |= TW_GAP_NO_MEMORY;
+    tw_list_sort(&placed, by_site);
+    struct tw_curve *const *curves = (struct tw_curve *const *)placed.items;
+    for (size_t first = 0, next = 0; first < placed.count; first = next) {
+        while (next < placed.count && curves[next]->site == curves[first]->site)
+            next++;
+        conclude_site(own, curves + first, next - first);
+    }
+    tw_list_clear(&placed, NULL);
 }
 
 void tw_rank_curves_end(struct tw_rank_curves *own)
@@ -215,8 +258,7 @@ void tw_rank_curves_end(struct tw_rank_curves *own)
     if (!own->ended)
         end_detectors(own);
     own->ended = true;
-    for (size_t i = 0; i < own->count; i++)
-        conclude_curve(&own->curves[i], own->rank->tallies.items[i]);
+    conclude_sites(own);
     tw_launch_book_findings(own->rank);
     set_rank_trends(own);
 }

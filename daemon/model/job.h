@@ -25,7 +25,7 @@ enum {
     TW_JOB_MAX_FINDINGS = 4096,
     TW_JOB_MAX_REGIONS = 4096,
     TW_JOB_MAX_LEFTOVERS = 65536, /* past it, only leaks, misuse and new sites get one */
-    TW_JOB_EVENTS = 512, /* the most recent are kept */
+    TW_JOB_EVENTS = 512,          /* the most recent are kept */
 };
 
 enum tw_state {
@@ -233,7 +233,7 @@ struct tw_job {
     size_t running_ranks;
     int64_t calls[TW_CALL_COUNT];
 
-    size_t leftover_count; /* of all launches */
+    size_t leftover_count;     /* of all launches */
     struct tw_list ranks;      /* struct tw_rank */
     struct tw_list launches;   /* struct tw_job_launch */
     struct tw_list sites;      /* struct tw_site that create handles */

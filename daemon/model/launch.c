@@ -126,15 +126,17 @@ static bool is_one_too_many(const struct tw_tally *tally, enum tw_judged judged)
            tally->site->worst && !find_leftover(tally->rank->launch, tally->site);
 }
 
-void tw_launch_book_tally(struct tw_tally *tally, enum tw_judged judged, struct tw_trend trend)
+void tw_launch_book_tally(struct tw_tally *tally, int64_t left, enum tw_judged judged,
+                          struct tw_trend trend)
 {
     struct tw_rank *rank = tally->rank;
     int64_t live = tw_counts_live(tally->usage.counts);
     bool is_worse = judged > tally->booked_as;
-    if (!tally->site || !rank->launch || (live == tally->booked_live && !is_worse))
+    tally->site->peak = MAX(tally->site->peak, left);
+    if (!rank->launch || (live == tally->booked_live && !is_worse))
         return;
     if (is_one_too_many(tally, judged)) {
-        tally->site->most_left = MAX(tally->site->most_left, live);
+        tally->site->most_left = MAX(tally->site->most_left, left);
         tally->site->judged = MAX(tally->site->judged, judged);
         rank->job->gaps |= TW_GAP_LEFTOVER_LIMIT;
         return;
@@ -143,7 +145,7 @@ void tw_launch_book_tally(struct tw_tally *tally, enum tw_judged judged, struct 
     if (!leftover)
         return;
     leftover->live += live - tally->booked_live;
-    leftover->most_left = MAX(leftover->most_left, live);
+    leftover->most_left = MAX(leftover->most_left, left);
     leftover->judged = MAX(leftover->judged, judged);
     if (trend.growing && !leftover->trend.growing)
         leftover->ranks.count = 0;

@@ -43,8 +43,9 @@ double tw_leftover_harm(const struct tw_leftover *leftover);
 void tw_launches_follow_ignores(struct tw_job *job);
 
 /* For a rank that has ended: enters what a tally or a finding of its has left. Each may be called
- * again, and then enters only the change. */
-void tw_launch_book_tally(struct tw_tally *tally, enum tw_judged judged, struct tw_trend trend);
+ * again, and then enters only the change. `left` is over all the rank's tallies at that site. */
+void tw_launch_book_tally(struct tw_tally *tally, int64_t left, enum tw_judged judged,
+                          struct tw_trend trend);
 void tw_launch_book_findings(struct tw_rank *rank);
 
 #endif

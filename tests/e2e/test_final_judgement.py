@@ -48,6 +48,13 @@ def test_ten_steps_are_too_short_unless_their_handles_are_huge(box):
     assert (done.returncode, job["sites"][0]["judged"]) == (3, "leak")
 
 
+def test_the_calls_of_one_line_are_judged_together(box):
+    done, job = run_shape(box, "unrolled", 40, 10000, 1)
+    (site,) = job["sites"]
+    assert (done.returncode, site["judged"], site["most_left"], site["peak"]) == (3, "leak", 40, 40)
+    assert job["launches"][0]["sites"][0]["growth_per_minute"] == site["growth_per_minute"]
+
+
 def test_only_the_rank_and_the_kind_that_leak_are_blamed(box):
     done, job = run_shape(box, "comms", *STEPS, 1, rule="any leak")
     assert (done.returncode, job["verdict"]) == (3, "clean")

@@ -53,9 +53,17 @@ static int count_after(int step, int steps)
     return is("tidy") || is("comms") ? 0 : step;
 }
 
+#define FOUR_WAYS(way, call)                                                                       \
+    ((way) == 0 ? call(1) : (way) == 1 ? call(2) : (way) == 2 ? call(3) : call(4))
+#define LEAK(count) MPI_Type_contiguous(count, MPI_INT, &types[0])
+
 static void take_step(int step, int steps)
 {
     MPI_Comm comm;
+    if (is("unrolled")) {
+        FOUR_WAYS(step % 4, LEAK);
+        return;
+    }
     int count = count_after(step, steps);
     free_down_to(is("cache") && count == live ? count - 1 : count);
     while (live < count + is("tidy"))

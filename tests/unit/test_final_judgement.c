@@ -96,8 +96,10 @@ static struct tw_final_judgement judge(const struct program *program, double sec
     }
     run.next_sample = run.time;
     sample(&run);
-    return tw_final_judge(run.has_curve ? &run.curve : NULL, run.time,
-                          (int64_t)(run.total.created - run.total.freed), TW_LEAK_LEAST_RISE);
+    struct tw_whole_curve whole = {.seconds = run.time};
+    tw_whole_curve_add(&whole, run.has_curve ? &run.curve : NULL,
+                       (int64_t)(run.total.created - run.total.freed));
+    return tw_final_judge(&whole, TW_LEAK_LEAST_RISE);
 }
 
 static void steady_leak(struct program *program)

@@ -7,7 +7,8 @@
 #include "shim/common/curve.h"
 #include "virtual_job.h"
 
-/* Adds a rank that has lived for a second, and returns its index. It keeps one handle at each site. */
+/* Adds a rank that has lived for a second, and returns its index. It keeps one handle at each site.
+ */
 static int start_launch(struct virtual_job *run, const char *name, int32_t number, int sites)
 {
     int index = (int)run->job->ranks.count;
@@ -69,11 +70,13 @@ static void the_launch_that_leaked_survives_every_cut(void **state)
     run_suite(&run, 0, 300, 5, 250);
     json_object *whole = document_of(&run);
     json_object *cuts[] = {tw_document_build(run.job, TW_EXTENT_CUT, NULL, EPOCH + run.time),
-                           tw_summary(whole, TW_EXTENT_CUT), tw_summary(whole, TW_EXTENT_MANY_NODES)};
+                           tw_summary(whole, TW_EXTENT_CUT),
+                           tw_summary(whole, TW_EXTENT_MANY_NODES)};
     for (size_t i = 0; i < sizeof cuts / sizeof(json_object *); i++) {
         assert_blamed(cuts[i], "t250", "0");
         assert_int_equal(tw_json_int(tw_json_get(cuts[i], "cut"), "launches"), 300);
-        assert_int_equal(tw_json_int(tw_json_get(launch_named(cuts[i], "t250"), "cut"), "sites"), 5);
+        assert_int_equal(tw_json_int(tw_json_get(launch_named(cuts[i], "t250"), "cut"), "sites"),
+                         5);
         json_object_put(cuts[i]);
     }
     json_object_put(whole);
