@@ -14,7 +14,6 @@ enum {
     REPORT_ROWS = 64,
     REPORT_FREED_SITES = 10,
     REPORT_LAUNCHES = 20,
-    REPORT_NAMES_WIDTH = 300,
     FUNCTION_COLUMN = 40,
     FRESH_SECONDS = 5,
 };
@@ -198,13 +197,6 @@ static bool is_live(const json_object *site)
     return tw_text_holds_or_grew(site) || tw_json_bool(site, "leads");
 }
 
-static void write_blamed(FILE *out, int width, const json_object *row)
-{
-    struct tw_phrase words = tw_text_blamed(row, REPORT_NAMES_WIDTH);
-    if (*words.text)
-        tw_text_line(out, "  %*s %s", width, "", words.text);
-}
-
 /* Returns whether it has left out the harmless sites, which it does if there are worse. */
 static bool write_live_sites(FILE *out, const json_object *job)
 {
@@ -216,7 +208,7 @@ static bool write_live_sites(FILE *out, const json_object *job)
             continue;
         fputs(shown++ == 0 ? "\nLive handles, by where they were made\n" : "\n", out);
         tw_text_write_site(out, width, site, "live");
-        write_blamed(out, width, site);
+        tw_text_write_blamed(out, width + 3, site);
         tw_text_write_frames(out, width + 1, tw_json_get(site, "stack"));
         if (tw_json_bool(site, "truncated"))
             tw_text_line(out, "  %*s (and outer frames that were not recorded)", width, "");
@@ -279,7 +271,7 @@ static void write_findings(FILE *out, const json_object *job)
         fputs(i == 0 ? "\nFindings\n" : "\n", out);
         tw_text_write_entry(out, width, tw_json_int(finding, "count"),
                             tw_text_finding(finding).text, facts.text);
-        write_blamed(out, width, finding);
+        tw_text_write_blamed(out, width + 3, finding);
         tw_text_write_frames(out, width + 1, tw_json_get(finding, "stack"));
         write_related_stack(out, width, tw_text_made_in(finding).text,
                             tw_json_get(finding, "created_stack"));

@@ -10,6 +10,10 @@
 enum {
     LEAST_NAME_WIDTH = 8,
     MARKS_WIDTH = 4, /* of a name's quotes and comma */
+    NAMES_WIDTH = 60,
+    LINE_WIDTH = 80,
+    MOST_NAMES = 100,
+    FEW_NAMES = 3, /* of launches that only left handles */
 };
 
 /* A new object with an array for each site's id: what launches left there, each with its "name". */
@@ -56,9 +60,12 @@ static void blame_site(json_object *site, const json_object *job, const json_obj
     enum tw_judged judged = tw_judged_of(site);
     bool leaks = tw_json_bool(site, "growing") || judged >= TW_JUDGED_HOARD;
     enum tw_judged least = leaks ? TW_JUDGED_HOARD : judged;
-    /* The launch that left most need not be one that was too short. */
+    /* The launch that left most need not be one that was too short, unless those have been cut. */
+    bool has_doubts = false;
+    for (size_t i = 0; i < tw_json_length(leftovers); i++)
+        has_doubts |= tw_judged_of(tw_json_at(leftovers, i)) == TW_JUDGED_TOO_SHORT;
     json_object *launches = begin_blame(site, job, leaks ? leak_verbs[judged] : "left by",
-                                        leaks || (!judged && tw_json_count(site, "live") > 0));
+                                        leaks || (!has_doubts && tw_json_count(site, "live") > 0));
     for (size_t i = 0; i < tw_json_length(leftovers); i++) {
         json_object *leftover = tw_json_at(leftovers, i);
         if (least ? tw_judged_of(leftover) >= least : tw_json_int(leftover, "live") > 0)
@@ -166,29 +173,59 @@ static json_object *names_of(const json_object *blamed)
     return names;
 }
 
-struct tw_phrase tw_text_blamed(const json_object *row, size_t width)
+/* Takes over `names`. Returns the first `most` in quotes, and then how many more there are. */
+static json_object *quote_names(const json_object *blamed, json_object *names, size_t most,
+                                size_t width)
+{
+    json_object *items = tw_json_array();
+    for (size_t i = 0; i < most && i < tw_json_length(names); i++) {
+        struct tw_phrase name = tw_text_short_name(tw_json_string_at(names, i), width);
+        tw_json_append(items, tw_json_new_string(tw_text_phrase("'%s'", name.text).text));
+    }
+    if (tw_json_length(names) > most) {
+        struct tw_phrase more =
+            tw_text_phrase("%s%s more", tw_json_bool(blamed, "is_whole") ? "" : "at least ",
+                           tw_format_count((int64_t)(tw_json_length(names) - most)).text);
+        tw_json_append(items, tw_json_new_string(more.text));
+    }
+    json_object_put(names);
+    return items;
+}
+
+struct tw_phrase tw_text_blamed(const json_object *row)
 {
     const json_object *blamed = tw_json_get(row, "blamed");
-    json_object *names = names_of(blamed), *items = tw_json_array();
-    size_t shown = 0, used = 0;
-    for (const char *name; (name = tw_json_string_at(names, shown)); shown++) {
-        if ((used += strlen(name) + MARKS_WIDTH) > width && shown > 0)
+    json_object *names = names_of(blamed);
+    size_t fit = 0, used = 0;
+    for (const char *name; (name = tw_json_string_at(names, fit)); fit++)
+        if ((used += strlen(name) + MARKS_WIDTH) > NAMES_WIDTH)
             break;
-        tw_json_append(
-            items,
-            tw_json_new_string(tw_text_phrase("'%s'", tw_text_short_name(name, width).text).text));
+    struct tw_phrase list = tw_text_series(quote_names(blamed, names, MAX(1, fit), NAMES_WIDTH));
+    return *list.text ? tw_text_phrase("%s %s", tw_json_text(blamed, "verb"), list.text) : list;
+}
+
+void tw_text_write_blamed(FILE *out, int indent, const json_object *row)
+{
+    const json_object *blamed = tw_json_get(row, "blamed");
+    bool is_trouble =
+        tw_json_bool(row, "growing") || tw_judged_of(row) || tw_json_get(row, "count");
+    json_object *items =
+        quote_names(blamed, names_of(blamed), is_trouble ? MOST_NAMES : FEW_NAMES, SIZE_MAX);
+    size_t count = tw_json_length(items);
+    struct tw_phrase line = tw_text_phrase("%s", tw_json_text(blamed, "verb"));
+    for (size_t i = 0; i < count; i++) {
+        struct tw_phrase item =
+            tw_text_phrase("%s%s%s", i > 0 && i + 1 == count ? "and " : "",
+                           tw_json_string_at(items, i), i + 2 < count ? "," : "");
+        if (i > 0 && strlen(line.text) + strlen(item.text) >= LINE_WIDTH) {
+            tw_text_line(out, "%*s%s", indent, "", line.text);
+            line = tw_text_phrase(" ");
+        }
+        line = tw_text_phrase("%s %s", line.text, item.text);
     }
-    int64_t rest = (int64_t)(tw_json_length(names) - shown);
-    json_object_put(names);
-    if (rest > 0)
-        tw_json_append(
-            items,
-            tw_json_new_string(tw_text_phrase("%s%s more",
-                                              tw_json_bool(blamed, "is_whole") ? "" : "at least ",
-                                              tw_format_count(rest).text)
-                                   .text));
-    struct tw_phrase list = tw_text_series(items);
-    return shown > 0 ? tw_text_phrase("%s %s", tw_json_text(blamed, "verb"), list.text) : list;
+    if (count > 0)
+        tw_text_line(out, "%*s%s", indent, "", line.text);
+    json_object_put(items);
 }
 
 struct tw_phrase tw_text_blamed_briefly(const json_object *row, size_t width)

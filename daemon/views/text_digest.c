@@ -10,7 +10,6 @@ enum {
     CLOSING_LINES = 15,
     LEAST_SITE_LINES = 5,
     LIMIT_LINES = 2,
-    NAMES_WIDTH = 60,
     GENERATED_ID_LENGTH = 12,
     SHORT_ID_LENGTH = 6,
 };
@@ -42,7 +41,7 @@ void tw_text_write_site(FILE *out, int width, const json_object *site, const cha
 void tw_text_write_place(FILE *out, int width, const json_object *row)
 {
     tw_text_line(out, "  %*s %s   %s", width, "", tw_text_site_place(row, TW_TEXT_PLACE_WIDTH).text,
-                 tw_text_blamed(row, NAMES_WIDTH).text);
+                 tw_text_blamed(row).text);
 }
 
 static bool is_kept_once(const json_object *site)

@@ -22,9 +22,12 @@ void tw_text_blame_sites(const json_object *job, json_object *sites);
 void tw_text_blame_findings(const json_object *job, json_object *findings);
 void tw_text_add_blamed(json_object *sum, const json_object *row); /* to a row of several */
 
-/* "leaked in 'halo', 'io' and 3 more", with as many names as fit in `width` bytes. */
-struct tw_phrase tw_text_blamed(const json_object *row, size_t width);
-struct tw_phrase tw_text_blamed_briefly(const json_object *row, size_t width); /* "halo +4" */
+/* "leaked in 'halo', 'io' and 3 more", for the end of a line; and "halo +4" in `width` bytes. */
+struct tw_phrase tw_text_blamed(const json_object *row);
+struct tw_phrase tw_text_blamed_briefly(const json_object *row, size_t width);
+
+/* The same on lines of its own, with whole names and far more of them. */
+void tw_text_write_blamed(FILE *out, int indent, const json_object *row);
 
 /* Gives each rank the name of its "launch", and a "launch_order" that is highest for the first. */
 void tw_text_name_ranks(const json_object *job, json_object *ranks);

@@ -232,6 +232,15 @@ def test_all_kinds_share_the_tables_and_a_key_narrows_them(box, terminal):
     assert run.wait(PATIENCE) == 0
 
 
+def test_the_chart_shows_a_hoard_that_no_sample_caught(box, terminal):
+    hoard = site("gather", 4000, 4000, growth=60.0, peak=4000, judged="hoard")
+    document = node([hoard], misuse_count=0)
+    document["series"][30]["high"] = 4000
+    store(box.state, document)
+    terminal.start()
+    terminal.shows("█ +4,000$", r"^> +0 +hoarded .* gather \(halo.f90:9\)")
+
+
 def test_the_rows_of_a_suite_say_which_test_they_are_of(box, terminal):
     box.watch(suites.ctest(box))
     terminal.start()

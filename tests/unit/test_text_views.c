@@ -667,6 +667,30 @@ static void a_site_names_the_launches_that_leaked_and_no_others(void **state)
     assert_contains(text, "  and 280 more: 280 with handles left but no leak\n");
 }
 
+static void the_report_names_far_more_launches_that_leaked_than_its_table(void **state)
+{
+    (void)state;
+    json_object *job = large_suite();
+    for (size_t i = 0; i < 150; i++)
+        with(row(row(job, "launches", i), "sites", 0), "'judged': 'leak', 'growing': true");
+    assert_contains(render(tw_text_write_report, job),
+                    "\n        leaked in 'test_299', 'test_297', 'test_0', 'test_1', 'test_2', "
+                    "'test_3',\n          'test_4', 'test_5', ");
+    assert_contains(text, " 'test_97' and 52 more\n");
+    assert_contains(text, "  and 280 more: 132 leaked, 148 with handles left but no leak\n");
+}
+
+static void a_doubt_is_blamed_on_the_launch_that_was_too_short(void **state)
+{
+    (void)state;
+    json_object *job = job_of(1);
+    with(add_site(job, "halo", 908, 0), "'judged': 'too_short', 'launch': 'burst'");
+    leave(add_launch(job, "burst"), "halo", 900, "");
+    leave(add_launch(job, "brief"), "halo", 8, "too_short");
+    assert_contains(render(write_closing, json_object_get(job)), "   left by 'brief'\n");
+    assert_contains(render(write_closing, with(job, "'launches': []")), "   left by 'burst'\n");
+}
+
 static void a_cut_list_of_launches_gives_its_counts_as_bounds(void **state)
 {
     (void)state;
@@ -803,6 +827,8 @@ int main(void)
         cmocka_unit_test(a_hoard_is_shown_though_nothing_is_live),
         cmocka_unit_test(a_site_that_was_too_short_is_never_called_kept),
         cmocka_unit_test(a_site_names_the_launches_that_leaked_and_no_others),
+        cmocka_unit_test(the_report_names_far_more_launches_that_leaked_than_its_table),
+        cmocka_unit_test(a_doubt_is_blamed_on_the_launch_that_was_too_short),
         cmocka_unit_test(a_cut_list_of_launches_gives_its_counts_as_bounds),
         cmocka_unit_test(a_launch_that_still_runs_is_named_where_it_leaks),
         cmocka_unit_test(findings_of_one_site_do_not_take_each_others_launches),

@@ -109,8 +109,9 @@ export function siteBlame(job, site) {
   if (site.growing || leakVerb(site)) {
     return blameOf(job, leakVerb(site) ?? 'leaking in', leftovers.filter(leakVerb), site.launch);
   }
-  // The launch that left most need not be one that was too short.
-  if (site.judged) return blameOf(job, 'left by', leftovers.filter((one) => one.judged));
+  // The launch that left most need not be one that was too short, unless those have been cut.
+  const doubts = leftovers.filter((one) => one.judged);
+  if (site.judged) return blameOf(job, 'left by', doubts, doubts.length ? null : site.launch);
   return blameOf(job, 'left by', leftovers.filter((one) => one.live > 0),
     site.counts.live > 0 ? site.launch : null);
 }

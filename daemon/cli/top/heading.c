@@ -75,12 +75,14 @@ static double resample(const json_object *job, const json_object *kind, double *
     double start = tw_json_time(job, "started"), span = tw_job_seconds(job);
     double level = 0, highest = 0;
     size_t next = 0;
+    /* A short hoard may have come and gone between two samples. */
+    bool is_hoard = tw_trend_of(kind).growing && tw_json_count(kind, "live") == 0;
     for (int i = 0; i < count; i++) {
         double end = i + 1 < count ? start + span * (i + 1) / count : INFINITY, most = -1;
         for (json_object *entry;
              (entry = tw_json_at(series, next)) && tw_json_time(entry, "time") <= end; next++) {
             level = (double)tw_json_count(entry, "live");
-            most = fmax(most, level);
+            most = fmax(most, is_hoard ? tw_json_double(entry, "high") : level);
         }
         values[i] = i + 1 == count ? fmax(most, (double)tw_json_count(kind, "live"))
                     : most < 0     ? level

@@ -9,9 +9,7 @@
 #include "views/text_parts.h"
 
 enum {
-    TREND_COLUMNS = 12,
-    BRIEF_NAMES_WIDTH = 50,
-    FULL_NAMES_WIDTH = 400,
+    TREND_COLUMNS = 12
 };
 
 static json_object *site_rows(const json_object *job, const char *only)
@@ -173,8 +171,10 @@ static void write_frames(FILE *out, const json_object *stack, bool in_full)
 
 static void write_blamed(FILE *out, const json_object *row, bool in_full)
 {
-    struct tw_phrase words = tw_text_blamed(row, in_full ? FULL_NAMES_WIDTH : BRIEF_NAMES_WIDTH);
-    if (*words.text)
+    struct tw_phrase words = tw_text_blamed(row);
+    if (in_full)
+        tw_text_write_blamed(out, 0, row);
+    else if (*words.text)
         tw_text_line(out, "%s", words.text);
 }
 

@@ -162,7 +162,9 @@ function rankTable(page, kind, ranks) {
     { ...head('live'), cell: (rank) => formatCount(rank.counts.live), class: 'number lead' },
     { ...head('growth'), class: 'number', cell: (rank) =>
       h('span', { class: rank.growing ? 'hot' : 'muted' }, formatRate(rank.growth_per_minute)) },
-    ...sizeColumn(kind, head('size')),
+    // On a narrow screen, the name of a launch needs the room.
+    ...sizeColumn(kind, head('size'))
+      .map((column) => (ranks[0].launch ? { ...column, class: `${column.class} wide` } : column)),
     { ...head('peak'), cell: (rank) => formatCount(rank.peak), class: 'number wider' },
     { ...head('memory'), cell: (rank) => formatBytes(rank.rss_bytes), class: 'number wide' },
   ];

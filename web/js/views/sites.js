@@ -20,7 +20,7 @@ import { sizeColumn, tableSorting } from './sorting.js';
 // A sparkline's least height, so that one short-lived handle does not draw a storm.
 const CALM_SCALE = 10;
 const NAMES_IN_ROW = 3;
-const NAMES_WHEN_OPEN = 30;
+const NAMES_WHEN_OPEN = 100;
 
 /** @type {Order<Site>[]} */
 const SITE_ORDERS = [
@@ -86,8 +86,7 @@ function siteCell(page, job, site) {
       ` ← ${caller.function ? shorten(caller.function, 60) : framePlace(caller)}`
       + (caller.line ? `:${caller.line}` : '')).join('')),
     judgement && h('p.judgement', null, judgement),
-    blameLine(page, job, siteBlame(job, site),
-      page.route.site === site.id ? NAMES_WHEN_OPEN : NAMES_IN_ROW),
+    blameLine(page, job, siteBlame(job, site), NAMES_IN_ROW),
   ];
 }
 
@@ -112,8 +111,9 @@ function siteColumns(page, job, kind) {
   ];
 }
 
-/** @param {Kind} kind @param {Site} site */
-function siteDetail(kind, site) {
+/** @param {Page} page @param {Job} job @param {Kind} kind @param {Site} site */
+function siteDetail(page, job, kind, site) {
+  const blame = siteBlame(job, site);
   const { counts } = site;
   return h('div.detail-body', null,
     h('div', null,
@@ -121,7 +121,9 @@ function siteDetail(kind, site) {
       site.overflow && h('p', null, 'This job has more sites than typewatch keeps apart. '
         + 'The counts of the rest are exact, but summed here without their stacks.'),
       site.ignored && h('p', null, 'An ignore pattern keeps this site out of rules and verdict.'),
-      stackBlock('Stack, innermost first', site.stack, site.via, site.truncated)),
+      stackBlock('Stack, innermost first', site.stack, site.via, site.truncated),
+      blame && blame.launches.length > NAMES_IN_ROW
+        && [h('h3', null, 'Launches'), blameLine(page, job, blame, NAMES_WHEN_OPEN)]),
     facts([
       ['Type name', site.type_name],
       ['Size', sizeWords(site.bytes)],
@@ -192,7 +194,7 @@ export function sitesView(page, job, kind) {
   return card('Sites', tools,
     shown.length === 0 ? emptyNote(waiting ? 'Searching…' : nothing)
       : h('div.sites', null, openableTable(siteColumns(page, job, kind), shown, (site) => site.id,
-        openId, (site) => siteDetail(kind, site))),
+        openId, (site) => siteDetail(page, job, kind, site))),
     moreRowsFooter(page, shown.length, isPartial ? total : total - folded.size),
     keptFooter(page, kind, kept, isPartial));
 }
