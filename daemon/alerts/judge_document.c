@@ -2,18 +2,14 @@
 
 #include <math.h>
 
-#include "alerts/leak.h"
 #include "alerts/measure.h"
 #include "alerts/rank_bounds.h"
 #include "alerts/time_left.h"
 #include "document/culprit.h"
 #include "document/frame_words.h"
 #include "document/headline.h"
+#include "document/launch_rows.h"
 #include "document/vocabulary.h"
-
-enum {
-    LAUNCH_WIDTH = 80
-};
 #include "model/kind_words.h"
 
 struct subject {
@@ -143,10 +139,7 @@ static const json_object *top_site(const json_object *block, const struct tw_rul
     struct subject top = {0};
     for (size_t i = 0; !rule->is_of_memory && i < tw_json_length(rows); i++) {
         struct tw_figures figures = tw_figures_of(tw_json_at(rows, i));
-        /* A hoard holds nothing by now. */
-        double blame = rule->metric == TW_METRIC_GROWTH && figures.trend.growing
-                           ? tw_figures_harm(&figures)
-                           : tw_measure_blame(rule->metric, &figures);
+        double blame = tw_measure_blame(rule->metric, &figures);
         if (blame > top.value)
             top = (struct subject){.row = tw_json_at(rows, i), .value = blame};
     }
@@ -204,8 +197,8 @@ static struct tw_phrase describe(const struct tw_rule *rule, const json_object *
                          tw_rank_number_of(subject.row), stack,
                          tw_json_get(site, "counts") ? tw_sites_frame_to_fix(sites, stack) : 0);
     if (is_leak && tw_json_int(document, "launch_count") > 1 && tw_json_string(site, "launch"))
-        words = tw_text_phrase("%s, in '%s'", words.text,
-                               tw_text_clip(tw_json_text(site, "launch"), LAUNCH_WIDTH).text);
+        words = tw_text_phrase("%s, in %s", words.text,
+                               tw_text_launch(tw_json_text(site, "launch")).text);
     if (is_leak && tw_judged_of(site) == TW_JUDGED_HOARD)
         words = tw_text_phrase("%s; it held %s on one rank, and freed them only at exit",
                                words.text, tw_format_count(tw_json_int(site, "peak")).text);
@@ -244,19 +237,6 @@ static double leak_harm(const json_object *document, enum tw_kind kind)
     return tw_figures_harm_among_kinds(&figures, kind);
 }
 
-/* An older typewatch found only the leaks that were long and lasted to the end. */
-static bool may_hide_a_leak(const json_object *document)
-{
-    const json_object *sites = tw_json_get(document, "sites");
-    for (size_t i = 0; !tw_job_is_running(document) && i < tw_json_length(sites); i++) {
-        const json_object *site = tw_json_at(sites, i);
-        if (!tw_json_get(site, "most_left") && !tw_json_bool(site, "ignored") &&
-            tw_json_int(site, "peak") >= TW_LEAK_LEAST_RISE)
-            return true;
-    }
-    return false;
-}
-
 /* `any` is about what could be counted, so only a kind that the rule names can be in doubt. */
 static struct tw_phrase find_doubt(const struct tw_rule *rule, const json_object *document)
 {
@@ -266,10 +246,6 @@ static struct tw_phrase find_doubt(const struct tw_rule *rule, const json_object
         return tw_text_phrase("%s were not watched", tw_rule_kinds(rule) == TW_ALL_KINDS
                                                          ? "handles"
                                                          : tw_kinds[rule->kind].plural);
-    if (rule->type == TW_RULE_LEAK && tw_rule_kinds(rule) & TW_KIND_BIT(TW_KIND_DATATYPE) &&
-        may_hide_a_leak(document))
-        return tw_text_phrase("an older typewatch watched it, and did not judge the whole run of "
-                              "the sites that held many datatypes");
     return tw_text_phrase("%s", reason && block != document ? reason : "");
 }
 

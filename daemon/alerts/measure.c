@@ -35,7 +35,7 @@ double tw_measure_blame(enum tw_metric metric, const struct tw_figures *figures)
     double held = tw_measure(TW_METRIC_LIVE, &readings), rate = figures->trend.growth_per_minute;
     if (metric == TW_METRIC_PEAK || metric == TW_METRIC_FINDINGS || metric == TW_METRIC_BYTES)
         return tw_measure(metric, &readings);
-    if (metric != TW_METRIC_GROWTH || held <= 0)
+    if (metric != TW_METRIC_GROWTH || (held <= 0 && !figures->trend.growing))
         return held;
     return rate > 0 && !figures->trend.growing ? above_any_count * (1 + rate)
                                                : tw_figures_harm(figures);

@@ -6,6 +6,7 @@
 
 #include "document/culprit.h"
 #include "document/frame_words.h"
+#include "document/launch_rows.h"
 #include "document/limit_rows.h"
 #include "document/stack_json.h"
 #include "document/vocabulary.h"
@@ -146,11 +147,6 @@ static struct tw_phrase all_live_words(const json_object *job)
     return count_as(handle, live, ignored);
 }
 
-static struct tw_phrase launch_words(const char *name)
-{
-    return tw_text_phrase("'%s'", tw_text_clip(name, NAME_WIDTH).text);
-}
-
 /* " on rank 5 of 'test_halo'", as far as that is known. */
 static struct tw_phrase rank_words(const json_object *headline)
 {
@@ -160,7 +156,7 @@ static struct tw_phrase rank_words(const json_object *headline)
                           !launch       ? ""
                           : *ranks.text ? " of "
                                         : " in ",
-                          launch ? launch_words(launch).text : "");
+                          launch ? tw_text_launch(launch).text : "");
 }
 
 /* " in read_forcing (forcing.f90:41) on rank 5" */
@@ -335,7 +331,7 @@ static struct tw_phrase too_short_words(const json_object *job, const struct tw_
     if (!site)
         return (struct tw_phrase){""};
     return tw_text_phrase("; %s was too short to tell whether it leaks",
-                          launch ? launch_words(launch).text : "it");
+                          launch ? tw_text_launch(launch).text : "it");
 }
 
 /* One word for lists of jobs, with its level. The first that holds is the job's. */

@@ -196,6 +196,12 @@ void tw_json_set_launch(json_object *row, const struct tw_job_launch *launch)
     tw_json_set_string(row, "launch", launch ? launch->name : NULL);
 }
 
+struct tw_phrase tw_text_launch(const char *name)
+{
+    const size_t width = 100;
+    return tw_text_phrase("'%s'", tw_text_clip(name, width).text);
+}
+
 double tw_leftover_row_harm(const json_object *row)
 {
     struct tw_leftover leftover = leftover_of(row);

@@ -2,6 +2,7 @@
 #ifndef TW_DOCUMENT_LAUNCH_ROWS_H
 #define TW_DOCUMENT_LAUNCH_ROWS_H
 
+#include "base/phrase.h"
 #include "document/fields.h"
 #include "model/job.h"
 
@@ -14,6 +15,9 @@ void tw_launches_restore(struct tw_job *job, const json_object *document);
 
 /* Sets a site's or a finding's `launch`. */
 void tw_json_set_launch(json_object *row, const struct tw_job_launch *launch);
+
+/* A launch's name within a sentence: in quotes, and cut short. */
+struct tw_phrase tw_text_launch(const char *name);
 
 /* How bad a row of a launch's `sites` is, and a launch: as bad as the worst of them. */
 double tw_leftover_row_harm(const json_object *row);

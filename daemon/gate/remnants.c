@@ -63,12 +63,6 @@ static void add_figures(struct tw_list *all, struct tw_remnant remnant, const js
         add(all, remnant, TW_ENTRY_HOARD);
 }
 
-/* A line that the compiler has copied has a peak for each copy, so a site's may be too low. */
-static int64_t at_least_average(int64_t most, int64_t total, const json_object *owner)
-{
-    return MAX(most, (total - 1) / MAX(1, tw_json_int(owner, "rank_count")) + 1);
-}
-
 static void add_row(struct tw_list *all, const json_object *job, struct tw_remnant remnant,
                     const json_object *shares)
 {
@@ -85,7 +79,8 @@ static void add_row(struct tw_list *all, const json_object *job, struct tw_remna
         remnant.is_estimate = tw_json_int(row, "most_left") <= 0 || tw_job_is_running(job);
         remnant.most = remnant.is_estimate ? MIN(whole, tw_json_int(row, "peak"))
                                            : tw_json_int(row, "most_left");
-        remnant.most = at_least_average(remnant.most, whole, job);
+        /* A line that the compiler has copied has a peak for each copy, which may be too low. */
+        remnant.most = MAX(remnant.most, (whole - 1) / MAX(1, tw_json_int(job, "rank_count")) + 1);
         add_figures(all, remnant, row);
         return;
     }
@@ -95,8 +90,7 @@ static void add_row(struct tw_list *all, const json_object *job, struct tw_remna
         remnant.launch = tw_json_at(launches, remnant.launch_index);
         /* A launch's row adds up the findings of one site. */
         remnant.total = MIN(whole, tw_json_int(share, figure));
-        remnant.most =
-            at_least_average(tw_json_int(share, "most_left"), remnant.total, remnant.launch);
+        remnant.most = MAX(1, tw_json_int(share, "most_left"));
         add_figures(all, remnant, share);
     }
 }

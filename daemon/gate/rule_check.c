@@ -3,7 +3,9 @@
 #include <sys/param.h>
 
 #include "alerts/judge_document.h"
+#include "alerts/leak.h"
 #include "alerts/rank_bounds.h"
+#include "document/launch_rows.h"
 #include "document/vocabulary.h"
 
 enum {
@@ -125,7 +127,8 @@ static void say_launches(struct tw_verdict *verdict, size_t first)
     for (size_t i = 0; i < MIN(count, SAID_LAUNCHES); i++) {
         const struct tw_failure *failure = verdict->failures.items[first + i];
         if (failure->remnants.count > 0)
-            tw_verdict_say(&verdict->lines, "  '%s': %s", tw_json_text(failure->launch, "name"),
+            tw_verdict_say(&verdict->lines, "  %s: %s",
+                           tw_text_launch(tw_json_text(failure->launch, "name")).text,
                            tw_remnant_words(failure->remnants.items[0]).text);
     }
     if (count > SAID_LAUNCHES)
@@ -153,6 +156,19 @@ static void fail_rule(const struct tw_rule *rule, const struct tw_judgement *jud
         say_launches(verdict, first);
 }
 
+/* An older typewatch found only the leaks that were long and lasted to the end. */
+static bool may_hide_a_leak(const json_object *job)
+{
+    const json_object *sites = tw_json_get(job, "sites");
+    for (size_t i = 0; i < tw_json_length(sites); i++) {
+        const json_object *site = tw_json_at(sites, i);
+        if (!tw_json_get(site, "most_left") && !tw_json_bool(site, "ignored") &&
+            tw_json_int(site, "peak") >= TW_LEAK_LEAST_RISE)
+            return true;
+    }
+    return false;
+}
+
 static void say_too_short(const struct tw_rule *rule, struct tw_verdict *verdict)
 {
     const struct tw_remnant *largest = NULL;
@@ -165,13 +181,17 @@ static void say_too_short(const struct tw_rule *rule, struct tw_verdict *verdict
         count++;
         largest = !largest || remnant->total > largest->total ? remnant : largest;
     }
+    if (tw_rule_kinds(rule) & TW_KIND_BIT(TW_KIND_DATATYPE) && may_hide_a_leak(verdict->job))
+        tw_verdict_say(&verdict->lines,
+                       "'%s' passed, but an older typewatch watched the job, and saw only leaks "
+                       "that were long and lasted to the end",
+                       rule->text);
     if (!largest)
         return;
     bool is_named = largest->launch && tw_json_length(tw_json_get(verdict->job, "launches")) > 1;
     tw_verdict_say(
         &verdict->lines, "'%s' passed, but %s was too short to tell: %s%s", rule->text,
-        is_named ? tw_text_phrase("launch '%s'", tw_json_text(largest->launch, "name")).text
-                 : "the job",
+        is_named ? tw_text_launch(tw_json_text(largest->launch, "name")).text : "the job",
         tw_remnant_words(largest).text,
         count > 1 ? tw_text_phrase(" (and %s more)", tw_format_count(count - 1).text).text : "");
 }

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "document/launch_rows.h"
 #include "views/text_words.h"
 
 enum {
-    NAMED_LAUNCHES = 3,
-    NAME_WIDTH = 120,
+    NAMED_LAUNCHES = 3
 };
 
 static int largest_first(const void *left, const void *right)
@@ -55,9 +55,9 @@ struct tw_phrase tw_verdict_launch_words(const struct tw_verdict *verdict, size_
         if (!launch || launch == last)
             continue;
         last = launch;
-        struct tw_phrase name = tw_text_clip(tw_json_text(launch, "name"), NAME_WIDTH);
         if (count++ < NAMED_LAUNCHES)
-            tw_json_append(names, tw_json_new_string(tw_text_phrase("'%s'", name.text).text));
+            tw_json_append(names,
+                           tw_json_new_string(tw_text_launch(tw_json_text(launch, "name")).text));
     }
     if (count > NAMED_LAUNCHES)
         tw_json_append(names,

@@ -92,8 +92,9 @@ def test_a_report_of_the_released_version_is_judged_as_far_as_it_can_be(jobs):
         row["growing"] = False
     (jobs.dir / "short.json").write_text(json.dumps(job))
     done = jobs.typewatch("report", "short.json", "--fail-if=leak")
-    assert done.returncode == 4 and "an older typewatch" in done.stderr
-    assert status("short.json", "--fail-if=leak", "--ignore=ocean.c:22") == 0
+    assert done.returncode == 0 and "'leak' passed, but an older typewatch" in done.stderr
+    done = jobs.typewatch("report", "short.json", "--fail-if=leak", "--ignore=ocean.c:22")
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_diff_leaves_out_what_is_ignored(jobs):
