@@ -327,11 +327,13 @@ static struct tw_phrase subject_words(const json_object *job)
 static struct tw_phrase too_short_words(const json_object *job, const struct tw_culprit *culprit)
 {
     const json_object *site = culprit->trouble < TW_TROUBLE_LEAK ? tw_too_short_site(job) : NULL;
-    const char *launch = has_several_launches(job) ? tw_json_string(site, "launch") : NULL;
     if (!site)
         return (struct tw_phrase){""};
+    const char *launch = tw_launch_judged(job, tw_json_text(site, "id"), TW_JUDGED_TOO_SHORT);
     return tw_text_phrase("; %s was too short to tell whether it leaks",
-                          launch ? tw_text_launch(launch).text : "it");
+                          !has_several_launches(job) ? "it"
+                          : launch                   ? tw_text_launch(launch).text
+                                                     : "one launch");
 }
 
 /* One word for lists of jobs, with its level. The first that holds is the job's. */

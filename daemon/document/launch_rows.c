@@ -196,6 +196,15 @@ void tw_json_set_launch(json_object *row, const struct tw_job_launch *launch)
     tw_json_set_string(row, "launch", launch ? launch->name : NULL);
 }
 
+const char *tw_launch_judged(const json_object *job, const char *site_id, enum tw_judged judged)
+{
+    const json_object *launches = tw_json_get(job, "launches");
+    for (size_t i = 0; i < tw_json_length(launches); i++)
+        if (tw_judged_of(tw_block_site(tw_json_at(launches, i), site_id)) == judged)
+            return tw_json_string(tw_json_at(launches, i), "name");
+    return NULL;
+}
+
 struct tw_phrase tw_text_launch(const char *name)
 {
     const size_t width = 100;

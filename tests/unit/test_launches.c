@@ -119,6 +119,23 @@ static void a_launch_that_leaks_is_named_while_it_runs(void **state)
     clear_job(&run);
 }
 
+static void the_launch_that_was_too_short_is_named_and_not_the_one_that_kept_most(void **state)
+{
+    (void)state;
+    struct virtual_job run;
+    start_job(&run, 0, 0);
+    set_live(&run, start_launch(&run, "burst", 0, 1), 0, 900);
+    leak_for_a_second(&run, start_launch(&run, "drip", 0, 1), 0, 8);
+    end_rank(&run, 0);
+    end_rank(&run, 1);
+    end_job(&run);
+    json_object *job = document_of(&run);
+    assert_non_null(strstr(tw_json_text(tw_json_get(job, "headline"), "text"),
+                           "; 'drip' was too short to tell"));
+    json_object_put(job);
+    clear_job(&run);
+}
+
 static void a_finalized_rank_counts_once_over_a_restart(void **state)
 {
     (void)state;
@@ -170,6 +187,7 @@ int main(void)
         cmocka_unit_test(the_launch_that_leaked_survives_every_cut),
         cmocka_unit_test(a_launch_is_one_over_its_nodes),
         cmocka_unit_test(a_launch_that_leaks_is_named_while_it_runs),
+        cmocka_unit_test(the_launch_that_was_too_short_is_named_and_not_the_one_that_kept_most),
         cmocka_unit_test(a_finalized_rank_counts_once_over_a_restart),
         cmocka_unit_test(past_the_limit_a_launch_lists_only_what_leaks_or_is_new),
     };
