@@ -9,6 +9,7 @@
 #include "alerts/rank_bounds.h"
 #include "document/fields.h"
 #include "document/headline.h"
+#include "document/host_rows.h"
 #include "document/stack_json.h"
 #include "document/vocabulary.h"
 #include "rules/ignores.h"
@@ -266,6 +267,7 @@ void tw_document_ignore_rows(json_object *job, tw_row_filter_f *is_accepted, voi
     if (!has_changed)
         return;
     revise_launches(job);
+    tw_hosts_set_growth(job);
     tw_headline_set(job);
 }
 

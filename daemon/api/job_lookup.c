@@ -4,10 +4,8 @@
 #include <stdlib.h>
 
 #include "api/store_query.h"
-#include "base/clock.h"
 #include "document/vocabulary.h"
 #include "merge/merge.h"
-#include "merge/summary.h"
 
 static bool may_see(const struct tw_http_caller *caller, const struct tw_account *account)
 {
@@ -19,9 +17,8 @@ bool tw_lookup_shows(const struct tw_http_caller *caller, const struct tw_tracke
     return tracked->stage == TW_TRACKED_READY && may_see(caller, tracked->account);
 }
 
-/* The next account that the caller may see, from *index on. Accounts are never removed. */
-static struct tw_account *next_account(struct tw_node *node, const struct tw_http_caller *caller,
-                                       size_t *index)
+struct tw_account *tw_lookup_next_account(struct tw_node *node, const struct tw_http_caller *caller,
+                                          size_t *index)
 {
     struct tw_account *found = NULL;
     pthread_mutex_lock(&node->lock);
@@ -184,7 +181,8 @@ int tw_lookup_find(struct tw_node *node, const struct tw_http_caller *caller, co
     struct search search = {.name = job, .best.node = node};
     search_memory(&search, caller);
     struct tw_account *account;
-    for (size_t i = 0; search.fit != FITS_EXACTLY && (account = next_account(node, caller, &i));)
+    for (size_t i = 0;
+         search.fit != FITS_EXACTLY && (account = tw_lookup_next_account(node, caller, &i));)
         if (search_store(&search, account, error) != 0)
             return -1;
     *ref = search.best;
@@ -197,107 +195,4 @@ int tw_lookup_find(struct tw_node *node, const struct tw_http_caller *caller, co
     if (strcmp(job, "latest") == 0)
         return tw_fail(error, "no job yet; start one with 'typewatch run -- mpiexec -n 2 ./app'");
     return tw_fail(error, "no job '%.200s'; 'typewatch jobs' and /api/v1/jobs list them", job);
-}
-
-struct entry {
-    struct tw_job_ref ref;
-    json_object *stored; /* NULL if memory has the newer truth */
-    double started;
-    size_t place;
-};
-
-static void destroy_entry(void *item)
-{
-    json_object_put(((struct entry *)item)->stored);
-    free(item);
-}
-
-static struct entry *add_entry(struct tw_list *entries, struct tw_job_ref ref, const char *id)
-{
-    struct entry *entry = tw_list_add(entries, sizeof *entry);
-    if (entry) {
-        *entry = (struct entry){.ref = ref, .place = entries->count};
-        snprintf(entry->ref.id, sizeof entry->ref.id, "%s", id);
-    }
-    return entry;
-}
-
-static int newest_first(const void *left, const void *right)
-{
-    const struct entry *a = *(void *const *)left, *b = *(void *const *)right;
-    int order = tw_descending(a->started, b->started);
-    return order ? order : tw_descending((double)b->place, (double)a->place);
-}
-
-static bool is_listed(const json_object *jobs, const char *id)
-{
-    for (size_t i = 0; i < tw_json_length(jobs); i++)
-        if (tw_json_is(tw_json_at(jobs, i), "id", id))
-            return true;
-    return false;
-}
-
-/* Returns how many jobs the account has in all. */
-static size_t gather(struct tw_list *entries, struct tw_job_ref owner, size_t count,
-                     json_object *unreadable)
-{
-    struct tw_node *node = owner.node;
-    struct tw_store_query query = {TW_QUERY_LIST, owner.account->store, .count = count};
-    bool has_page = tw_store_ask(&query) == 0;
-    json_object *page = query.json;
-    json_object *jobs = tw_json_get(page, "jobs");
-    size_t total = (size_t)tw_json_int(page, "total");
-    struct entry *entry;
-    const char *id;
-    for (size_t i = 0; (id = tw_json_string_at(tw_json_get(page, "unreadable"), i)); i++)
-        tw_json_append(unreadable, tw_json_new_string(id));
-    pthread_mutex_lock(&node->lock);
-    for (size_t i = 0; i < tw_json_length(jobs); i++) {
-        json_object *job = tw_json_at(jobs, i);
-        const struct tw_tracked_job *tracked =
-            tw_tracked_find(node, owner.account, tw_json_text(job, "id"));
-        if (!(entry = add_entry(entries, owner, tw_json_text(job, "id"))))
-            break;
-        entry->started = tracked ? tracked->job->started : tw_json_time(job, "started");
-        entry->stored = tracked ? NULL : json_object_get(job);
-    }
-    for (size_t i = 0; i < node->jobs.count; i++) {
-        const struct tw_tracked_job *tracked = node->jobs.items[i];
-        /* A job in memory is added unless the store's page has it. An ended job that was stored and
-         * is not on that page lies beyond it, or has been pruned. */
-        if (tracked->account != owner.account || tracked->stage != TW_TRACKED_READY ||
-            (has_page && tracked->was_stored && tracked->job->state != TW_RUNNING &&
-             tw_clock_now() - tracked->job->ended > 1) ||
-            is_listed(jobs, tracked->job->id) ||
-            !(entry = add_entry(entries, owner, tracked->job->id)))
-            continue;
-        entry->started = tracked->job->started;
-        total += !tracked->was_stored || tw_json_length(jobs) < count;
-    }
-    pthread_mutex_unlock(&node->lock);
-    json_object_put(page);
-    return total;
-}
-
-json_object *tw_lookup_newest(struct tw_node *node, const struct tw_http_caller *caller,
-                              size_t count, size_t *total, json_object *unreadable)
-{
-    struct tw_list entries = {0};
-    struct tw_account *account;
-    *total = 0;
-    for (size_t i = 0; (account = next_account(node, caller, &i));)
-        *total += gather(&entries, (struct tw_job_ref){node, account, ""}, count, unreadable);
-    tw_list_sort(&entries, newest_first);
-    json_object *jobs = tw_json_array();
-    for (size_t i = 0; i < entries.count && i < count; i++) {
-        const struct entry *entry = entries.items[i];
-        json_object *job = entry->stored
-                               ? json_object_get(entry->stored)
-                               : tw_lookup_load(&entry->ref, TW_DETAIL_LIVE, TW_EXTENT_HEAD, NULL);
-        if (job)
-            tw_json_append(jobs, tw_summary(job, TW_EXTENT_HEAD));
-        json_object_put(job);
-    }
-    tw_list_clear(&entries, destroy_entry);
-    return jobs;
 }

@@ -29,9 +29,8 @@ size_t tw_lookup_other_parts(const struct tw_job_ref *ref);
 json_object *tw_lookup_load(const struct tw_job_ref *ref, enum tw_detail detail,
                             enum tw_extent extent, struct tw_error *error);
 
-/* A new array of the `count` newest jobs or fewer, without their lists. Appends the ids of damaged
- * ones to `unreadable`. */
-json_object *tw_lookup_newest(struct tw_node *node, const struct tw_http_caller *caller,
-                              size_t count, size_t *total, json_object *unreadable);
+/* The next account that the caller may see, from *index on. Accounts are never removed. */
+struct tw_account *tw_lookup_next_account(struct tw_node *node, const struct tw_http_caller *caller,
+                                          size_t *index);
 
 #endif

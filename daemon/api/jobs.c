@@ -1,22 +1,18 @@
-/* The routes under /api/v1/jobs. A job on this node alone is paged straight from the model. */
+/* The routes under /api/v1/jobs/JOB. A job on this node alone is paged straight from the model. */
 #include <errno.h>
 #include <microhttpd.h>
 #include <stdlib.h>
 
 #include "api/job_lookup.h"
 #include "api/kind_parameter.h"
-#include "api/routes.h"
+#include "api/paging.h"
 #include "base/clock.h"
 #include "base/quantity.h"
+#include "document/holding_rows.h"
 #include "document/lists.h"
 #include "document/profile.h"
 #include "document/vocabulary.h"
 #include "merge/summary.h"
-
-enum {
-    DEFAULT_LIMIT = 100,
-    MAX_LIMIT = 10000,
-};
 
 struct part {
     const char *name;
@@ -25,71 +21,14 @@ struct part {
 };
 
 static const struct part parts[] = {
-    {"sites", tw_list_sites, DEFAULT_LIMIT},
-    {"ranks", tw_list_ranks, DEFAULT_LIMIT},
-    {"findings", tw_list_findings, DEFAULT_LIMIT},
-    {"regions", tw_list_regions, DEFAULT_LIMIT},
+    {"sites", tw_list_sites, TW_PAGE_USUAL_LIMIT},
+    {"ranks", tw_list_ranks, TW_PAGE_USUAL_LIMIT},
+    {"findings", tw_list_findings, TW_PAGE_USUAL_LIMIT},
+    {"regions", tw_list_regions, TW_PAGE_USUAL_LIMIT},
     /* These two are bounded, and oldest first: a short page would hide the present. */
-    {"series", tw_list_series, MAX_LIMIT},
-    {"events", tw_list_events, MAX_LIMIT},
+    {"series", tw_list_series, TW_PAGE_MOST_LIMIT},
+    {"events", tw_list_events, TW_PAGE_MOST_LIMIT},
 };
-
-/* Leaves `number` as it is unless the query has it. Answers the error itself if it returns false.
- */
-static bool read_number(const struct tw_api_call *call, const char *name, size_t most,
-                        size_t *number)
-{
-    const char *text = tw_http_query(call->request, name);
-    if (!text)
-        return true;
-    errno = 0;
-    *number = strtoull(text, NULL, 10);
-    if (text[0] && !text[strspn(text, "0123456789")] && errno == 0 && *number <= most)
-        return true;
-    tw_http_reply_error(call->response, MHD_HTTP_BAD_REQUEST,
-                        "%s must be a whole number from 0 to %zu, not '%.40s'", name, most, text);
-    return false;
-}
-
-static bool read_limits(const struct tw_api_call *call, size_t *limit, size_t *offset)
-{
-    return read_number(call, "limit", MAX_LIMIT, limit) &&
-           read_number(call, "offset", INT32_MAX, offset);
-}
-
-static json_object *slice(const json_object *rows, size_t limit, size_t offset)
-{
-    json_object *page = tw_json_array();
-    for (size_t i = offset; i < tw_json_length(rows) && i - offset < limit; i++)
-        tw_json_append(page, json_object_get(tw_json_at(rows, i)));
-    return page;
-}
-
-/* Takes over `rows`. */
-static json_object *new_page(const char *name, json_object *rows, size_t total, size_t limit,
-                             size_t offset)
-{
-    json_object *page = tw_json_object();
-    tw_json_set(page, name, rows);
-    tw_json_set_int(page, "total", (int64_t)total);
-    tw_json_set_int(page, "limit", (int64_t)limit);
-    tw_json_set_int(page, "offset", (int64_t)offset);
-    return page;
-}
-
-void tw_api_list_jobs(const struct tw_api_call *call)
-{
-    size_t limit = DEFAULT_LIMIT, offset = 0, total;
-    if (!read_limits(call, &limit, &offset))
-        return;
-    json_object *unreadable = tw_json_array();
-    json_object *jobs =
-        tw_lookup_newest(call->node, &call->request->caller, limit + offset, &total, unreadable);
-    json_object *page = new_page("jobs", slice(jobs, limit, offset), total, limit, offset);
-    json_object_put(jobs);
-    tw_json_set(page, "unreadable", unreadable);
-    tw_http_reply_json(call->response, MHD_HTTP_OK, page);
-}
 
 static void reply_failure(const struct tw_api_call *call, const struct tw_error *error,
                           unsigned otherwise)
@@ -124,7 +63,7 @@ static json_object *if_watched(const struct tw_api_call *call, json_object *job,
 static void show_document(const struct tw_api_call *call, const struct tw_job_ref *ref)
 {
     size_t full = 0;
-    if (!tw_kind_parameter_is_absent(call) || !read_number(call, "full", 1, &full))
+    if (!tw_kind_parameter_is_absent(call) || !tw_page_read_number(call, "full", 1, &full))
         return;
     json_object *job = full ? load(call, ref, TW_DETAIL_FULL, TW_EXTENT_WHOLE)
                             : load(call, ref, TW_DETAIL_LIVE, TW_EXTENT_CUT);
@@ -207,8 +146,8 @@ static bool read_page(const struct tw_api_call *call, const struct part *part, e
         tw_http_reply_error(call->response, MHD_HTTP_BAD_REQUEST, "since: %s", error.text);
         return false;
     }
-    if (!read_limits(call, &page->limit, &page->offset) ||
-        !read_number(call, "after", INT64_MAX, &after))
+    if (!tw_page_read_limits(call, &page->limit, &page->offset) ||
+        !tw_page_read_number(call, "after", INT64_MAX, &after))
         return false;
     page->since = !since ? 0 : seconds < page->now ? page->now - seconds : 1;
     page->after = after;
@@ -266,10 +205,10 @@ static void show_merged_rows(const struct tw_api_call *call, const struct tw_job
         json_object *rows = tw_json_get(block, part->name);
         size_t uncut =
             part->list == tw_list_series ? 0 : tw_json_int(tw_json_get(block, "cut"), part->name);
-        tw_http_reply_json(call->response, MHD_HTTP_OK,
-                           new_page(part->name, slice(rows, page->limit, page->offset),
-                                    uncut ? uncut : tw_json_length(rows), page->limit,
-                                    page->offset));
+        tw_http_reply_json(
+            call->response, MHD_HTTP_OK,
+            tw_page_to_json(part->name, tw_page_slice(rows, page->limit, page->offset),
+                            uncut ? uncut : tw_json_length(rows), page->limit, page->offset));
     }
     json_object_put(job);
 }
@@ -281,8 +220,8 @@ static json_object *list_rows(struct tw_tracked_job *tracked, const struct part 
     /* A stored job has no block for such a kind, and so no ranks either. */
     if (!tracked->job->kinds[page->kind].is_seen)
         return tw_json_array();
-    bool is_short = page->limit < DEFAULT_LIMIT ||
-                    (page->limit == DEFAULT_LIMIT && part->list != tw_list_sites);
+    bool is_short = page->limit < TW_PAGE_USUAL_LIMIT ||
+                    (page->limit == TW_PAGE_USUAL_LIMIT && part->list != tw_list_sites);
     if (is_short || part->list == tw_list_events || part->list == tw_list_series)
         return part->list(tracked->job, page);
     struct tw_job *snapshot = tw_tracked_snapshot_and_unlock(tracked);
@@ -291,12 +230,50 @@ static json_object *list_rows(struct tw_tracked_job *tracked, const struct part 
     return rows;
 }
 
+/* A stored job has too little to page a rank's sites from, so they come from the whole document. */
+static void show_sites_of_rank(const struct tw_api_call *call, const struct tw_job_ref *ref,
+                               const struct tw_page *page, struct tw_kind_parameter asked)
+{
+    size_t number = 0;
+    if (!tw_page_read_number(call, "rank", INT32_MAX, &number))
+        return;
+    if (page->since) {
+        tw_http_reply_error(call->response, MHD_HTTP_BAD_REQUEST,
+                            "changes are not kept for each rank; give 'rank' or 'since'");
+        return;
+    }
+    json_object *job = if_watched(call, load(call, ref, TW_DETAIL_FULL, TW_EXTENT_WHOLE), asked);
+    if (job && !tw_row_has_rank(job, (int32_t)number)) {
+        tw_http_reply_error(call->response, MHD_HTTP_NOT_FOUND, "job %s has no rank %zu; it has %s",
+                            ref->id, number,
+                            *tw_json_text(job, "rank_ranges")
+                                ? tw_text_ranks(tw_json_string(job, "rank_ranges")).text
+                                : "none so far");
+    } else if (job) {
+        struct tw_tracked_job *tracked = tw_lookup_lock(ref);
+        json_object *own = tracked ? tw_rank_counts_by_site(tracked->job, (int32_t)number) : NULL;
+        if (tracked)
+            pthread_mutex_unlock(&call->node->lock);
+        json_object *rows = tw_sites_of_rank(tw_block_of(job, page->kind), (int32_t)number, own);
+        tw_http_reply_json(call->response, MHD_HTTP_OK,
+                           tw_page_to_json("sites", tw_page_slice(rows, page->limit, page->offset),
+                                           tw_json_length(rows), page->limit, page->offset));
+        json_object_put(rows);
+        json_object_put(own);
+    }
+    json_object_put(job);
+}
+
 static void show_rows(const struct tw_api_call *call, const struct tw_job_ref *ref,
                       const struct part *part, struct tw_kind_parameter asked)
 {
     struct tw_page page;
     if (!read_page(call, part, asked.kind, &page))
         return;
+    if (part->list == tw_list_sites && tw_http_query(call->request, "rank")) {
+        show_sites_of_rank(call, ref, &page, asked);
+        return;
+    }
     /* Events and changes are never stored, so they are always this node's own. */
     bool is_local = part->list == tw_list_events || page.since || tw_lookup_other_parts(ref) == 0;
     struct tw_tracked_job *tracked = is_local ? tw_lookup_lock(ref) : NULL;
@@ -310,7 +287,7 @@ static void show_rows(const struct tw_api_call *call, const struct tw_job_ref *r
     pthread_mutex_unlock(&call->node->lock);
     if (rows)
         tw_http_reply_json(call->response, MHD_HTTP_OK,
-                           new_page(part->name, rows, page.total, page.limit, page.offset));
+                           tw_page_to_json(part->name, rows, page.total, page.limit, page.offset));
 }
 
 static void show_part(const struct tw_api_call *call, const struct tw_job_ref *ref,

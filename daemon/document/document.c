@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "document/headline.h"
+#include "document/host_rows.h"
 #include "document/launch_rows.h"
 #include "document/limit_rows.h"
 #include "document/lists.h"
@@ -227,6 +228,7 @@ json_object *tw_document_build(const struct tw_job *job, enum tw_extent extent, 
         if (job->kinds[page.kind].is_seen)
             add_block(tw_json_set(handles, tw_kinds[page.kind].name, tw_json_object()), job, page,
                       extent);
+    tw_hosts_set_growth(document);
     add_headline(document, job);
     return document;
 }

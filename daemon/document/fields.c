@@ -114,6 +114,12 @@ static int by_counts(const void *a, const void *b)
                          tw_json_text(ROW(b), "id"));
 }
 
+static int by_live(const void *a, const void *b)
+{
+    int order = tw_descending(tw_json_double(ROW(a), "live"), tw_json_double(ROW(b), "live"));
+    return order ? order : by_rank(a, b);
+}
+
 static int by_start(const void *a, const void *b)
 {
     int order = tw_descending(tw_json_time(ROW(b), "started"), tw_json_time(ROW(a), "started"));
@@ -183,6 +189,7 @@ const struct tw_field tw_site_fields[] = {
     {"ignored", .merge = TW_MERGE_LEAST},
     {"rank_ranges", TW_MERGE_RANKS, .precedence = holds_handles},
     {"growing_ranks", .merge = TW_MERGE_RANKS},
+    {"top_ranks", TW_MERGE_TOP, .order = by_live},
     {"trend", .merge = TW_MERGE_SUM},
     {"via", .merge = TW_MERGE_FIRST},
     {0},
@@ -218,6 +225,12 @@ static const struct tw_field region_fields[] = {
     {0},
 };
 
+#define GROWTH_FIELDS \
+    {"growth_per_minute", .merge = TW_MERGE_TREND}, \
+    {"verdict", TW_MERGE_FIRST, .precedence = worst_verdict}
+
+static const struct tw_field growth_fields[] = {GROWTH_FIELDS, {0}};
+
 static const struct tw_field host_fields[] = {
     {"host", .merge = TW_MERGE_KEY},
     {"state", TW_MERGE_FIRST, .precedence = least_sure},
@@ -228,6 +241,8 @@ static const struct tw_field host_fields[] = {
     {"daemon_pid", TW_MERGE_FIRST, .precedence = least_sure},
     {"checkpoint_seconds", .merge = TW_MERGE_MOST},
     {"parts", .merge = TW_MERGE_JOIN},
+    GROWTH_FIELDS,
+    {"handles", TW_MERGE_BLOCKS, .members = growth_fields},
     {0},
 };
 

@@ -16,6 +16,7 @@ enum tw_merge_rule {
     TW_MERGE_RANKS,     /* the union of sets of ranks */
     TW_MERGE_WORDS,     /* the union of lists of text */
     TW_MERGE_JOIN,      /* lists, one after the other */
+    TW_MERGE_TOP,       /* lists, of which the first TW_TOP_COUNT rows in their order stay */
     TW_MERGE_ROWS,      /* lists, whose rows are merged by their keys */
     TW_MERGE_BLOCKS,    /* objects, whose members are merged by their names */
     TW_MERGE_SERIES,

@@ -6,6 +6,7 @@
 
 #include "document/fields.h"
 #include "document/frame_words.h"
+#include "document/holding_rows.h"
 #include "document/launch_rows.h"
 #include "document/stack_json.h"
 #include "document/vocabulary.h"
@@ -145,6 +146,7 @@ json_object *tw_list_sites(const struct tw_job *job, struct tw_page *page)
             entry, "growing_ranks",
             tw_ranges_json(site->trend.growing ? &site->growing_ranks : &(struct tw_ranges){0}));
         tw_ranges_clear(&ranks);
+        tw_json_set_top_ranks(entry, job, site);
         tw_json_set(entry, "trend", sparkline(job, site, page->now));
         tw_json_set_via(entry, tw_json_set(entry, "stack", tw_stack_to_json(&site->stack)));
     }
@@ -207,6 +209,7 @@ json_object *tw_list_ranks(const struct tw_job *job, struct tw_page *page)
         tw_json_set_int(entry, "ignored_live", own->ignored_live);
         tw_json_set_int(entry, "peak_not_ignored", own->peak_not_ignored);
         tw_json_set_int(entry, "finding_count", own->misuses);
+        tw_json_set_top_sites(entry, rank, page->kind);
     }
     tw_list_clear(&ranks, NULL);
     return list;

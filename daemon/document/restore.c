@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/words.h"
+#include "document/holding_rows.h"
 #include "document/launch_rows.h"
 #include "document/limit_rows.h"
 #include "document/resume.h"
@@ -184,6 +185,8 @@ void tw_job_restore(struct tw_job *job, const json_object *document)
     restore_each(job, document, "regions", restore_region);
     tw_launches_restore(job, document);
     tw_resume_read(job, document);
-    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++) {
         restore_each(job, tw_block_of(document, kind), "sites", restore_site_ranks);
+        tw_holdings_restore(job, kind, tw_block_of(document, kind));
+    }
 }

@@ -1,6 +1,7 @@
 #include "document/document.h"
 
 #include "document/frame_words.h"
+#include "document/host_rows.h"
 #include "document/vocabulary.h"
 
 /* The ranks that grow and hold something of the site's are the nearest that can be had. */
@@ -58,11 +59,12 @@ void tw_document_upgrade(json_object *document)
              (const char *[]){"bytes", "datatype_bytes", "ignored_bytes", "time_limit", NULL});
     for (size_t i = 0; i < tw_json_length(tw_json_get(document, "ranks")); i++)
         set_null(tw_json_at(tw_json_get(document, "ranks"), i),
-                 (const char *[]){"bytes", "ignored_bytes", "launch_id", NULL});
+                 (const char *[]){"bytes", "ignored_bytes", "launch_id", "top_sites", NULL});
     for (size_t i = 0; i < tw_json_length(sites); i++) {
         json_object *site = tw_json_at(sites, i);
         add_growing_ranks(site, tw_json_get(document, "ranks"));
-        set_null(site, (const char *[]){"bytes", "most_left", "judged", "launch", NULL});
+        set_null(site,
+                 (const char *[]){"bytes", "most_left", "judged", "launch", "top_ranks", NULL});
         tw_json_set_via(site, tw_json_get(site, "stack"));
     }
     for (size_t i = 0; i < tw_json_length(findings); i++)
@@ -76,4 +78,5 @@ void tw_document_upgrade(json_object *document)
     }
     for (size_t i = 0; i < tw_json_length(hosts); i++)
         upgrade_host(tw_json_at(hosts, i));
+    tw_hosts_set_growth(document);
 }

@@ -117,6 +117,19 @@ static void add_items(struct slot *slot, const json_object *items, bool only_new
     }
 }
 
+static void add_to_top(struct slot *slot, const struct tw_field *field, const json_object *items)
+{
+    json_object *first = tw_json_at(items, 0), *last = tw_json_at(slot->value, TW_TOP_COUNT - 1);
+    if (first && last && field->order(&first, &last) >= 0)
+        return;
+    add_items(slot, items, false);
+    size_t length = tw_json_length(slot->value);
+    if (length <= TW_TOP_COUNT)
+        return;
+    json_object_array_sort(slot->value, field->order);
+    json_object_array_del_idx(slot->value, TW_TOP_COUNT, length - TW_TOP_COUNT);
+}
+
 static void add_value(struct slot *slot, const struct tw_field *field, const json_object *owner,
                       json_object *value)
 {
@@ -141,6 +154,9 @@ static void add_value(struct slot *slot, const struct tw_field *field, const jso
     case TW_MERGE_WORDS:
     case TW_MERGE_JOIN:
         add_items(slot, value, field->merge == TW_MERGE_WORDS);
+        break;
+    case TW_MERGE_TOP:
+        add_to_top(slot, field, value);
         break;
     case TW_MERGE_ROWS:
         for (size_t i = 0; i < tw_json_length(value); i++)

@@ -25,7 +25,8 @@ enum {
     TW_JOB_MAX_FINDINGS = 4096,
     TW_JOB_MAX_REGIONS = 4096,
     TW_JOB_MAX_LEFTOVERS = 65536, /* past it, only leaks, misuse and new sites get one */
-    TW_JOB_EVENTS = 512,          /* the most recent are kept */
+    TW_TOP_COUNT = 8,
+    TW_JOB_EVENTS = 512, /* the most recent are kept */
 };
 
 enum tw_state {
@@ -68,6 +69,21 @@ struct tw_job_launch {
     bool is_snapshot;         /* only its leftovers are its own */
 };
 
+/* See holdings.h. The items that are not in use are zero. */
+struct tw_top_ranks {
+    struct tw_rank_share {
+        int64_t live;
+        int32_t rank;
+    } items[TW_TOP_COUNT];
+};
+
+struct tw_top_sites {
+    struct tw_site_share {
+        int64_t live;
+        const struct tw_site *site;
+    } items[TW_TOP_COUNT];
+};
+
 struct tw_usage {
     struct tw_counts counts;
     int64_t calls, nanoseconds;
@@ -98,8 +114,10 @@ struct tw_site {
 
     struct tw_list tallies;         /* struct tw_tally, of ranks that are not retired */
     struct tw_ranges retired_ranks; /* as tw_site_ranks chooses them */
-    bool retired_ranks_hold;        /* whether those left any live */
-    bool unsettled;                 /* has news for the next tick */
+    struct tw_top_ranks retired_top;
+    int64_t summed;          /* scratch for holdings.c */
+    bool retired_ranks_hold; /* whether those left any live */
+    bool unsettled;          /* has news for the next tick */
 };
 
 /* One rank's share of one site. */
@@ -155,6 +173,8 @@ struct tw_rank {
     struct tw_counts tallied[TW_KIND_COUNT]; /* becomes `counts` when a batch is whole */
     int64_t tallied_bytes[TW_KIND_COUNT];    /* and this `bytes` */
     int64_t low_since[TW_KIND_COUNT];        /* the fewest live since the last tick */
+    struct tw_top_sites retired_tops[TW_KIND_COUNT];
+    int64_t summed; /* scratch for holdings.c */
     bool finalized, retired;
     bool was_booked; /* its launch has something of what it left */
 };

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "model/holdings.h"
 #include "model/site.h"
 
 static void *add_share(struct tw_rank *rank, struct tw_list *list, size_t size)
@@ -156,6 +157,7 @@ void tw_rank_retire(struct tw_rank *rank)
     for (size_t i = 0; job->events && i < TW_JOB_EVENTS; i++)
         if (job->events[i].rank == rank)
             job->events[i].site = tw_event_site(&job->events[i]);
+    tw_holdings_retire(rank);
     struct tw_ranges itself = {&(struct tw_range){rank->number, rank->number}, 1};
     size_t shares = rank->tallies.count + rank->findings.count + rank->regions.count;
     for (size_t i = 0; i < rank->tallies.count; i++) {

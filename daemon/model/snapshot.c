@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "model/holdings.h"
 #include "model/launch.h"
 
 static void *copy_bytes(const void *bytes, size_t size)
@@ -31,8 +32,10 @@ static struct tw_ranges copy_ranges(struct tw_ranges ranges)
 static void *copy_rank(const void *rank)
 {
     struct tw_rank *copy = copy_bytes(rank, sizeof *copy);
-    if (copy)
-        copy->tallies = copy->findings = copy->regions = (struct tw_list){0};
+    if (!copy)
+        return NULL;
+    tw_rank_top_sites(rank, copy->retired_tops);
+    copy->tallies = copy->findings = copy->regions = (struct tw_list){0};
     return copy;
 }
 
@@ -47,6 +50,7 @@ static void *copy_site(const void *site)
     copy->growing_ranks = copy_ranges(copy->growing_ranks);
     /* As if all ranks had retired, so that tw_site_ranks gives the same answer. */
     copy->retired_ranks = tw_site_ranks(site);
+    copy->retired_top = tw_site_top_ranks(site);
     copy->retired_ranks_hold = tw_counts_live(copy->usage.counts) > 0;
     copy->tallies = (struct tw_list){0};
     return copy;
