@@ -11,17 +11,20 @@ const API_PAGE = 10000;
 // Whole lists are costly for the daemon, so they get at most this share of its time.
 const WHOLE_LIST_SHARE = 0.1;
 
+/** @typedef {{jobs: JobSummary[], total: number, unreadable?: string[]}} JobList */
+
 /**
  * @typedef {object} Feed
  * @property {boolean} live
  * @property {() => number} now by the daemon's clock
  * @property {() => {host: string, version: string} | undefined} status
  * @property {() => {status: number, message: string} | undefined} trouble with the daemon itself
- * @property {(limit: number) => {jobs: JobSummary[], total: number} | undefined} jobs
+ * @property {(query: Record<string, string | number>) => JobList | undefined} jobs
  * @property {(name: string) => {value?: Job, failure?: {status: number, message: string}}} job
  * @property {(job: Job) => Job | undefined} wholeJob with none of its lists cut
  * @property {(job: Job, kind: Kind) => Sample[] | undefined} series
  * @property {(job: Job, kind: Kind) => Site[] | undefined} allSites
+ * @property {(job: Job, kind: Kind, rank: number) => Site[] | undefined} [rankSites] from a daemon
  * @property {(job: Job, kind: Kind) => Rank[] | undefined} allRanks
  * @property {(job: Job, kind: Kind) => Profile | undefined} profile
  * @property {(job: Job, kind: Kind) => CallEvent[] | undefined} events
@@ -62,6 +65,12 @@ export function documentFeed(job) {
   };
 }
 
+/** Empty values are left out. @param {Record<string, string | number>} query */
+function queryText(query) {
+  return Object.entries(query).filter(([, value]) => value !== '')
+    .map(([name, value]) => `${name}=${encodeURIComponent(value)}`).join('&');
+}
+
 /** @param {Poller} poller @returns {Feed} */
 export function daemonFeed(poller) {
   const status = () => poller.want('status', { every: 1000, rest: 1, patience: 5000 });
@@ -78,9 +87,7 @@ export function daemonFeed(poller) {
    */
   function part(job, kind, route, query = {}, rest = undefined) {
     const handle = kind.name === 'datatype' ? '' : kind.name;
-    const words = Object.entries({ handle, ...query }).filter(([, value]) => value)
-      .map(([name, value]) => `${name}=${encodeURIComponent(value)}`);
-    return about(job, `/${route}?${words.join('&')}`, rest);
+    return about(job, `/${route}?${queryText({ handle, ...query })}`, rest);
   }
 
   /**
@@ -104,7 +111,7 @@ export function daemonFeed(poller) {
     now: () => Date.now() / 1000 + poller.skew,
     status: () => status().value,
     trouble: () => status().failure,
-    jobs: (limit) => poller.want(`jobs?limit=${limit}`, { every: BRISK_MS, rest: 10 }).value,
+    jobs: (query) => poller.want(`jobs?${queryText(query)}`, { every: BRISK_MS, rest: 10 }).value,
     job(name) {
       const answer = poller.want(`jobs/${encodeURIComponent(name)}`, { every: BRISK_MS });
       if (answer.value) fillGaps(answer.value);
@@ -117,6 +124,8 @@ export function daemonFeed(poller) {
     },
     series: (job, kind) => part(job, kind, 'series')?.series,
     allSites: (job, kind) => wholeList(job, kind, 'sites', kind.sites, (site) => site.id),
+    rankSites: (job, kind, rank) =>
+      part(job, kind, 'sites', { rank, limit: API_PAGE }, 1 / WHOLE_LIST_SHARE)?.sites,
     allRanks: (job, kind) => wholeList(job, kind, 'ranks', kind.ranks, rankKey),
     profile: (job, kind) =>
       part(job, kind, 'profile', {}, 1 / WHOLE_LIST_SHARE)?.profile ?? kind.profile,

@@ -12,7 +12,7 @@
  * @typedef {Figures & {id: string, call: string, example: string | null, type_name: string | null,
  *   calls: number, seconds: number, ignored: boolean, overflow: boolean, truncated: boolean,
  *   rank_ranges: string, trend?: number[], stack: Frame[], via: string | null,
- *   launch?: string | null}} Site
+ *   launch?: string | null, partial?: boolean}} Site
  * @typedef {Figures & {rank: number | null, host: string, pid: number, state: string,
  *   rss_bytes: number, launch_id?: string | null, launch?: string | null,
  *   launchPlace?: number}} Rank the page adds the last two

@@ -88,7 +88,7 @@ let lastJobList;
 
 /** @param {Page} page */
 export function jobsView(page) {
-  const list = lastJobList = page.feed.jobs(rowLimit(page, 50)) ?? lastJobList;
+  const list = lastJobList = page.feed.jobs({ limit: rowLimit(page, 50) }) ?? lastJobList;
   if (list?.jobs.length === 0) return welcomeView(page);
   const isCritical = (/** @type {JobSummary} */ job) => Number(job.headline.level === 'critical');
   const running = (list?.jobs ?? []).filter((job) => job.state === 'running')

@@ -16,9 +16,8 @@ import {
   openableTable, rowLimit, stackBlock, viaLabel,
 } from './parts.js';
 import { sizeColumn, tableSorting } from './sorting.js';
+import { sparkline } from './sparkline.js';
 
-// A sparkline's least height, so that one short-lived handle does not draw a storm.
-const CALM_SCALE = 10;
 const NAMES_IN_ROW = 3;
 const NAMES_WHEN_OPEN = 100;
 
@@ -58,19 +57,6 @@ function filteredSites(page, job, sites) {
     || siteBlame(job, site)?.launches.some(({ name }) => name.toLowerCase().includes(word))));
 }
 
-/** @param {Site} site */
-function sparkline({ trend = [], growing, ignored }) {
-  if (trend.length < 2) return null;
-  const top = Math.max(CALM_SCALE, ...trend);
-  const line = trend.map((live, i) =>
-    `${(i * 100 / (trend.length - 1)).toFixed(1)} ${(22 - live / top * 20).toFixed(1)}`).join('L');
-  return h('svg.sparkline', {
-    class: ignored ? 'quiet' : growing ? 'bad' : 'calm', viewBox: '0 0 100 24', role: 'img',
-    preserveAspectRatio: 'none',
-    'aria-label': `From ${formatCount(trend[0])} to ${formatCount(trend[trend.length - 1])} live`,
-  }, h('path.area', { d: `M0 22L${line}V22z` }), h('path.line', { d: `M${line}` }));
-}
-
 /** @param {Page} page @param {Job} job @param {Site} site */
 function siteCell(page, job, site) {
   const judgement = judgedWords(site);
@@ -95,7 +81,7 @@ function siteColumns(page, job, kind) {
   const { head } = tableSorting(page, SITE_ORDERS);
   return [
     { ...head('name'), class: 'grow', cell: (site) => siteCell(page, job, site) },
-    { head: 'Trend', class: 'wider', cell: sparkline },
+    { head: 'Trend', class: 'wider', cell: (site) => sparkline(job, site) },
     { ...head('live'), class: 'number lead',
       cell: (site) => formatCount(site.counts.live) },
     { ...head('growth'), class: 'number',
