@@ -4,7 +4,8 @@ import { test } from 'node:test';
 import { alertEpisodes } from '../../web/js/episodes.js';
 import { growFlameTree, layOutFlame } from '../../web/js/flametree.js';
 import {
-  aboutBytes, aboutSpan, formatBytes, formatCost, formatRate, formatShare, formatSpan, framePlace,
+  aboutBytes, aboutSpan, compareNames, formatBytes, formatCost, formatRate, formatShare, formatSpan,
+  framePlace,
 } from '../../web/js/format.js';
 import { harmOf, isKeptOnce } from '../../web/js/harm.js';
 import { siteBlame } from '../../web/js/launches.js';
@@ -93,6 +94,11 @@ test('figures read well at their edges', () => {
   assert.deepEqual([0, 1e-7, 0.0123, 0.9999, 1].map(formatShare),
     ['0%', '<0.01%', '1.2%', '>99.9%', '100%']);
   assert.equal(framePlace({ file: null, object: '/lib/libm.so', offset: '0x1f' }), 'libm.so+0x1f');
+});
+
+test('names sort by the numbers in them, whatever their case', () => {
+  const names = ['n2', 'N3', 'n10', 'site2 a.c:9', 'site2 a.c:10', 'site10'];
+  assert.deepEqual([...names].reverse().sort(compareNames), names);
 });
 
 test('axes are round, and cover their data', () => {

@@ -6,6 +6,7 @@ const SHORT_NUMBER = new Intl.NumberFormat('en-US',
   { notation: 'compact', maximumSignificantDigits: 3 });
 const CLOCK_TIME = new Intl.DateTimeFormat('en-GB', { timeStyle: 'medium' });
 const CALENDAR_DAY = new Intl.DateTimeFormat('en-GB', { day: 'numeric', month: 'short' });
+const NATURAL_ORDER = new Intl.Collator('en', { numeric: true });
 
 /** @param {number} value */
 export function formatCount(value) {
@@ -25,6 +26,11 @@ export function plural(count, noun) {
 /** Like "a, b and c". @param {string[]} words */
 export function listInWords(words) {
   return [words.slice(0, -1).join(', '), ...words.slice(-1)].filter(Boolean).join(' and ');
+}
+
+/** The order of all names: site2 comes before site10. @param {string} a @param {string} b */
+export function compareNames(a, b) {
+  return NATURAL_ORDER.compare(a, b);
 }
 
 /** @param {string} text */
