@@ -7,7 +7,8 @@
 #include "base/error.h"
 
 enum {
-    TW_HOST_SIZE = 256
+    TW_HOST_SIZE = 256,
+    TW_URL_SIZE = TW_HOST_SIZE + 24,
 };
 
 /* How clients reach a TCP listener. */

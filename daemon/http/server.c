@@ -21,7 +21,7 @@ struct tw_http_server {
     struct tw_acceptor *tcp, *local;
     char *socket_path;
     struct stat socket_file; /* all zeros until it is ours */
-    char address[TW_HOST_SIZE + 8], url[TW_HOST_SIZE + 24];
+    char address[TW_HOST_SIZE + 8], url[TW_URL_SIZE];
 };
 
 static int load_tls(struct tw_tls *tls, const struct tw_http_options *options,

@@ -36,7 +36,8 @@ def test_a_leak_is_counted_exactly_and_its_line_named(box, puppet):
     assert [(rank["rank"], rank["peak"]) for rank in job["ranks"]] == [(0, 1501), (1, 1501)]
     assert job["series"][-1]["counts"] == job["counts"]
     lines = said(done)
-    assert lines[0] == f"typewatch: watching on {socket.gethostname()} at {box.url()}"
+    address = f"{box.url()}#job={job['id']}"
+    assert lines[0] == f"typewatch: watching on {socket.gethostname()} at {address}"
     assert "2,800 live" in lines[1] and WHERE in done.stderr and len(lines) <= 16
     assert WHERE in box.typewatch("status", job["id"][:6]).stdout
 
@@ -201,6 +202,7 @@ def test_a_batch_job_gets_a_ready_tunnel(box):
     port = box.url().split(":")[2].strip("/")
     host = socket.gethostname()
     assert f"ssh -L {port}:127.0.0.1:{port} -N -J u1@login1 u1@{host}\n" in done.stderr
+    assert f"go to http://localhost:{port}/#job={job['id']}\n" in done.stderr
     assert box.api("jobs/77")["id"] == job["id"]
 
 

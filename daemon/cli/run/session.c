@@ -15,7 +15,6 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "cli/run/alert_lines.h"
-#include "cli/run/welcome.h"
 #include "http/client.h"
 #include "model/identity.h"
 #include "shim/common/start_ticket.h"
@@ -198,8 +197,8 @@ int tw_session_open(struct tw_session *session, const struct tw_plan *plan)
                error.text);
     if (reply && plan->leads)
         check_version(session);
-    if (reply && plan->leads && !plan->quiet && !session->daemon_was_old)
-        tw_welcome(plan, tw_json_text(reply, "url"));
+    session->welcome.is_wanted = plan->leads && !plan->quiet && !session->daemon_was_old;
+    tw_welcome(&session->welcome, plan, tw_json_text(reply, "url"));
     json_object_put(reply);
     return reply || session->daemon_is_frozen ? 0 : -1;
 }
@@ -216,6 +215,7 @@ static void *follow(void *context)
         int64_t known_pid = session->daemon_pid;
         json_object *reply = hold(session, false, &error);
         bool is_same = reply && session->daemon_pid == known_pid;
+        tw_welcome(&session->welcome, session->plan, tw_json_text(reply, "url"));
         if (reply)
             tw_alert_dedup_feed(&session->dedup, reply);
         print_alerts(session);
@@ -253,6 +253,7 @@ json_object *tw_session_end(struct tw_session *session, int exit_status, struct 
         ask(session, "/control/hold", describe_job(session), ANSWER_SECONDS, error);
     if (!sign_of_life)
         return NULL;
+    tw_welcome(&session->welcome, session->plan, tw_json_text(sign_of_life, "url"));
     json_object_put(sign_of_life);
     json_object *body = describe_job(session);
     tw_json_set_int(body, "exit_status", exit_status);

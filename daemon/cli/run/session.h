@@ -7,6 +7,7 @@
 #include "cli/run/plan.h"
 #include "cli/run/signal_lines.h"
 #include "cli/run/squeue.h"
+#include "cli/run/welcome.h"
 #include "notify/alert_dedup.h"
 #include "notify/notifier.h"
 
@@ -22,6 +23,7 @@ struct tw_session {
     json_object *unprinted; /* the alerts of the present poll, or NULL */
     struct tw_signal_lines signal_lines;
     struct tw_squeue squeue;
+    struct tw_welcome welcome;
 
     pthread_t thread;
     int dismissal_fd; /* an eventfd, or -1 if there is no thread */
