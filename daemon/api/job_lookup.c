@@ -6,6 +6,7 @@
 #include "api/store_query.h"
 #include "document/vocabulary.h"
 #include "merge/merge.h"
+#include "merge/summary.h"
 
 static bool may_see(const struct tw_http_caller *caller, const struct tw_account *account)
 {
@@ -76,25 +77,94 @@ static bool take_own_part(const struct tw_job_ref *ref, enum tw_extent extent,
     return true;
 }
 
-json_object *tw_lookup_load(const struct tw_job_ref *ref, enum tw_detail detail,
-                            enum tw_extent extent, struct tw_error *error)
+/* For a query that failed. If the state directory did not answer, this node's part must do. */
+static json_object *fall_back(const struct tw_job_ref *ref, enum tw_extent extent,
+                              const struct tw_store_query *query, struct tw_error *error)
+{
+    struct tw_fresh_part own = {0};
+    tw_fail(error, "%s", query->error.text);
+    if (errno != ETIMEDOUT || !take_own_part(ref, extent, &own))
+        return NULL;
+    tw_document_add_reason(own.document, "Other nodes are left out: " TW_STORE_STALLED ".");
+    return tw_merge_one(own.document);
+}
+
+static json_object *load(const struct tw_job_ref *ref, bool is_alone, enum tw_detail detail,
+                         enum tw_extent extent, struct tw_error *error)
 {
     struct tw_store_query query = query_about(ref, ref->id);
-    bool is_alone = tw_lookup_other_parts(ref) == 0;
-    /* Over all nodes, the worst site may be another than this node's. */
-    extent = is_alone || extent != TW_EXTENT_HEAD ? extent : TW_EXTENT_CUT;
     tw_fail(error, "no memory left for job %s", ref->id);
     if (take_own_part(ref, extent, &query.fresh) && is_alone)
         return tw_merge_one(query.fresh.document);
     query.type = TW_QUERY_LOAD;
     query.detail = detail;
-    if (tw_store_ask(&query) == 0)
-        return query.json;
-    tw_fail(error, "%s", query.error.text);
-    if (errno != ETIMEDOUT || !take_own_part(ref, extent, &query.fresh))
-        return NULL;
-    tw_document_add_reason(query.fresh.document, "Other nodes are left out: " TW_STORE_STALLED ".");
-    return tw_merge_one(query.fresh.document);
+    return tw_store_ask(&query) == 0 ? query.json : fall_back(ref, extent, &query, error);
+}
+
+static bool is_in_memory(const struct tw_job_ref *ref)
+{
+    if (!tw_lookup_lock(ref))
+        return false;
+    pthread_mutex_unlock(&ref->node->lock);
+    return true;
+}
+
+static json_object *recall(const struct tw_job_ref *ref, enum tw_extent extent)
+{
+    struct tw_store_query query = query_about(ref, ref->id);
+    query.type = TW_QUERY_RECALL;
+    query.extent = extent;
+    query.has_fresh_part = is_in_memory(ref);
+    return tw_store_ask(&query) == 0 ? query.json : NULL;
+}
+
+static json_object *merge(const struct tw_job_ref *ref, enum tw_extent extent,
+                          struct tw_error *error)
+{
+    struct tw_store_query query = query_about(ref, ref->id);
+    query.type = TW_QUERY_MERGE;
+    query.extent = extent;
+    query.has_fresh_part = take_own_part(ref, TW_EXTENT_WHOLE, &query.fresh);
+    return tw_store_ask(&query) == 0 ? query.json : fall_back(ref, extent, &query, error);
+}
+
+json_object *tw_lookup_exact(const struct tw_job_ref *ref, enum tw_extent extent,
+                             struct tw_error *error)
+{
+    if (tw_lookup_other_parts(ref) == 0)
+        return load(ref, true, TW_DETAIL_FULL, extent, error);
+    json_object *job = recall(ref, extent);
+    return job ? job : merge(ref, extent, error);
+}
+
+static json_object *load_brief(const struct tw_job_ref *ref, size_t other_parts, bool is_quick,
+                               struct tw_error *error)
+{
+    json_object *job = other_parts > 0 ? recall(ref, TW_EXTENT_CUT) : NULL;
+    if (job)
+        return job;
+    if (other_parts == 0 || other_parts + is_in_memory(ref) > TW_FEW_NODES) {
+        job = load(ref, other_parts == 0, TW_DETAIL_LIVE, TW_EXTENT_CUT, error);
+        if (!job || other_parts == 0 || is_quick || tw_json_is(job, "state", "running"))
+            return job;
+        json_object_put(job);
+    }
+    return merge(ref, TW_EXTENT_CUT, error);
+}
+
+json_object *tw_lookup_brief(const struct tw_job_ref *ref, bool is_quick, struct tw_error *error)
+{
+    return load_brief(ref, tw_lookup_other_parts(ref), is_quick, error);
+}
+
+json_object *tw_lookup_load(const struct tw_job_ref *ref, enum tw_detail detail,
+                            enum tw_extent extent, struct tw_error *error)
+{
+    size_t other_parts = tw_lookup_other_parts(ref);
+    /* Over all nodes, the worst site may be another than this node's. */
+    if (other_parts > 0 && extent == TW_EXTENT_HEAD)
+        return load_brief(ref, other_parts, true, error);
+    return load(ref, other_parts == 0, detail, extent, error);
 }
 
 /* How well a job answers to a name, from not at all to best. */
@@ -162,8 +232,11 @@ static int search_store(struct search *search, struct tw_account *account, struc
         return is_fatal ? tw_fail(error, "%s", query.error.text) : 0;
     }
     memcpy(stored.id, query.id, sizeof stored.id);
-    if (tw_lookup_lock(&stored)) {
-        pthread_mutex_unlock(&stored.node->lock);
+    if (is_in_memory(&stored))
+        return 0;
+    /* Nothing fits better, so the job need not be read. */
+    if (fit_of(search->name, stored.id, NULL) == FITS_EXACTLY) {
+        consider(search, account, stored.id, NULL, 0);
         return 0;
     }
     query = query_about(&stored, stored.id);

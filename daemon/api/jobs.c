@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <microhttpd.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "api/job_lookup.h"
 #include "api/kind_parameter.h"
@@ -39,15 +40,33 @@ static void reply_failure(const struct tw_api_call *call, const struct tw_error 
     tw_http_reply_error(call->response, status, "%s", error->text);
 }
 
-/* Answers the error itself if it returns NULL. */
+static json_object *or_failure(const struct tw_api_call *call, json_object *job,
+                               const struct tw_error *error)
+{
+    if (!job)
+        reply_failure(call, error, MHD_HTTP_INTERNAL_SERVER_ERROR);
+    return job;
+}
+
+/* These three answer the error themselves if they return NULL. */
 static json_object *load(const struct tw_api_call *call, const struct tw_job_ref *ref,
                          enum tw_detail detail, enum tw_extent extent)
 {
     struct tw_error error;
-    json_object *job = tw_lookup_load(ref, detail, extent, &error);
-    if (!job)
-        reply_failure(call, &error, MHD_HTTP_INTERNAL_SERVER_ERROR);
-    return job;
+    return or_failure(call, tw_lookup_load(ref, detail, extent, &error), &error);
+}
+
+static json_object *load_exact(const struct tw_api_call *call, const struct tw_job_ref *ref)
+{
+    struct tw_error error;
+    return or_failure(call, tw_lookup_exact(ref, TW_EXTENT_WHOLE, &error), &error);
+}
+
+static json_object *load_brief(const struct tw_api_call *call, const struct tw_job_ref *ref,
+                               bool is_quick)
+{
+    struct tw_error error;
+    return or_failure(call, tw_lookup_brief(ref, is_quick, &error), &error);
 }
 
 /* Takes over `job`, and returns it if it watched the kind; else answers the error itself. */
@@ -62,11 +81,12 @@ static json_object *if_watched(const struct tw_api_call *call, json_object *job,
 
 static void show_document(const struct tw_api_call *call, const struct tw_job_ref *ref)
 {
-    size_t full = 0;
-    if (!tw_kind_parameter_is_absent(call) || !tw_page_read_number(call, "full", 1, &full))
+    size_t full = 0, quick = 0;
+    if (!tw_kind_parameter_is_absent(call) || !tw_page_read_number(call, "full", 1, &full) ||
+        !tw_page_read_number(call, "quick", 1, &quick))
         return;
-    json_object *job = full ? load(call, ref, TW_DETAIL_FULL, TW_EXTENT_WHOLE)
-                            : load(call, ref, TW_DETAIL_LIVE, TW_EXTENT_CUT);
+    json_object *job =
+        full ? load(call, ref, TW_DETAIL_FULL, TW_EXTENT_WHOLE) : load_brief(call, ref, quick);
     if (!job)
         return;
     tw_http_reply_json(call->response, MHD_HTTP_OK,
@@ -77,7 +97,7 @@ static void show_document(const struct tw_api_call *call, const struct tw_job_re
 static void show_alerts(const struct tw_api_call *call, const struct tw_job_ref *ref,
                         struct tw_kind_parameter asked)
 {
-    json_object *job = if_watched(call, load(call, ref, TW_DETAIL_LIVE, TW_EXTENT_CUT), asked);
+    json_object *job = if_watched(call, load_brief(call, ref, false), asked);
     if (!job)
         return;
     const json_object *all = tw_json_get(job, "alerts");
@@ -100,7 +120,7 @@ static void reply_profile(const struct tw_api_call *call, json_object *profile)
 static void show_merged_profile(const struct tw_api_call *call, const struct tw_job_ref *ref,
                                 struct tw_kind_parameter asked)
 {
-    json_object *job = if_watched(call, load(call, ref, TW_DETAIL_FULL, TW_EXTENT_WHOLE), asked);
+    json_object *job = if_watched(call, load_exact(call, ref), asked);
     if (!job)
         return;
     json_object *profile = asked.kind == TW_KIND_DATATYPE
@@ -178,21 +198,29 @@ static bool narrow_to_changes(const struct tw_api_call *call, const json_object 
     return true;
 }
 
-/* The nodes' summaries serve while they hold the page; for many nodes, even after the job's end. */
+/* A list that was cut after the merge begins with the rows of the whole one. One that was merged
+ * from summaries serves as far as it goes. */
+static bool holds_page(const json_object *block, const struct part *part,
+                       const struct tw_page *page)
+{
+    size_t rows = MIN(tw_json_length(tw_json_get(block, part->name)),
+                      (size_t)tw_field_kept(tw_job_fields, part->name, TW_EXTENT_CUT));
+    return !tw_json_get(tw_json_get(block, "cut"), part->name) ||
+           page->offset + page->limit <= rows;
+}
+
+/* A running job's curve is polled often, and the summaries have enough of it. */
 static json_object *load_rows(const struct tw_api_call *call, const struct tw_job_ref *ref,
                               const struct part *part, const struct tw_page *page)
 {
     bool is_series = part->list == tw_list_series;
-    json_object *job = load(call, ref, TW_DETAIL_LIVE, is_series ? TW_EXTENT_WHOLE : TW_EXTENT_CUT);
-    bool running = tw_json_is(job, "state", "running");
-    const json_object *block = tw_block_of(job, page->kind);
-    bool is_cut = is_series || tw_json_get(tw_json_get(block, "cut"), part->name);
-    bool holds_page =
-        is_series || page->offset + page->limit <= tw_json_length(tw_json_get(block, part->name));
-    if (!job || !is_cut || (holds_page && (running || tw_lookup_other_parts(ref) > TW_FEW_NODES)))
+    json_object *job =
+        is_series ? load(call, ref, TW_DETAIL_LIVE, TW_EXTENT_WHOLE) : load_brief(call, ref, false);
+    if (!job || (is_series ? tw_json_is(job, "state", "running")
+                           : holds_page(tw_block_of(job, page->kind), part, page)))
         return job;
     json_object_put(job);
-    return load(call, ref, TW_DETAIL_FULL, TW_EXTENT_WHOLE);
+    return load_exact(call, ref);
 }
 
 static void show_merged_rows(const struct tw_api_call *call, const struct tw_job_ref *ref,
@@ -205,10 +233,12 @@ static void show_merged_rows(const struct tw_api_call *call, const struct tw_job
         json_object *rows = tw_json_get(block, part->name);
         size_t uncut =
             part->list == tw_list_series ? 0 : tw_json_int(tw_json_get(block, "cut"), part->name);
-        tw_http_reply_json(
-            call->response, MHD_HTTP_OK,
+        json_object *reply =
             tw_page_to_json(part->name, tw_page_slice(rows, page->limit, page->offset),
-                            uncut ? uncut : tw_json_length(rows), page->limit, page->offset));
+                            uncut ? uncut : tw_json_length(rows), page->limit, page->offset);
+        if (uncut && part->list == tw_list_sites && tw_json_bool(block, "partial"))
+            tw_json_set_bool(reply, "partial", true);
+        tw_http_reply_json(call->response, MHD_HTTP_OK, reply);
     }
     json_object_put(job);
 }
@@ -242,7 +272,7 @@ static void show_sites_of_rank(const struct tw_api_call *call, const struct tw_j
                             "changes are not kept for each rank; give 'rank' or 'since'");
         return;
     }
-    json_object *job = if_watched(call, load(call, ref, TW_DETAIL_FULL, TW_EXTENT_WHOLE), asked);
+    json_object *job = if_watched(call, load_exact(call, ref), asked);
     if (job && !tw_row_has_rank(job, (int32_t)number)) {
         tw_http_reply_error(call->response, MHD_HTTP_NOT_FOUND, "job %s has no rank %zu; it has %s",
                             ref->id, number,

@@ -31,7 +31,16 @@ static int answer(struct tw_store_query *query)
     errno = 0;
     if (query->type == TW_QUERY_RESOLVE)
         return tw_store_resolve(query->store, query->job, query->id, &query->error) ? errno : 0;
-    if (query->type == TW_QUERY_LOAD)
+    if (query->type == TW_QUERY_RECALL) {
+        query->json = tw_stored_job_recall(tw_store_job_directory(query->store, query->job).text,
+                                           query->extent, query->has_fresh_part);
+        return 0;
+    }
+    if (query->type == TW_QUERY_MERGE)
+        query->json = tw_stored_job_merge(
+            tw_store_job_directory(query->store, query->job).text, query->extent,
+            query->has_fresh_part ? &query->fresh : NULL, &query->error);
+    else if (query->type == TW_QUERY_LOAD)
         query->json =
             tw_store_load(query->store, query->job, query->detail, &query->fresh, &query->error);
     else if (query->type == TW_QUERY_LIST)

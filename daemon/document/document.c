@@ -8,6 +8,7 @@
 #include "document/launch_rows.h"
 #include "document/limit_rows.h"
 #include "document/lists.h"
+#include "document/outage_rows.h"
 #include "document/profile.h"
 #include "document/signal_rows.h"
 #include "document/stack_json.h"
@@ -214,6 +215,7 @@ json_object *tw_document_build(const struct tw_job *job, enum tw_extent extent, 
     tw_json_set(document, "watched", tw_kinds_to_json(job->watched));
     tw_json_set(document, "limits", tw_limits_to_json(job, extent));
     tw_json_set(document, "signals", tw_signals_to_json(job));
+    tw_outages_to_document(job, document, now);
     add_block(document, job, page, extent);
     tw_json_set(document, "alerts", alerts ? alerts : tw_json_array());
     tw_launches_to_document(job, document, extent);

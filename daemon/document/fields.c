@@ -126,6 +126,12 @@ static int by_start(const void *a, const void *b)
     return order ? order : by_id(a, b);
 }
 
+static int by_from(const void *a, const void *b)
+{
+    int order = strcmp(tw_json_text(ROW(a), "from"), tw_json_text(ROW(b), "from"));
+    return order ? order : by_host(a, b);
+}
+
 static int by_leftover_harm(const void *a, const void *b)
 {
     int order = tw_descending(tw_leftover_row_harm(ROW(a)), tw_leftover_row_harm(ROW(b)));
@@ -161,6 +167,8 @@ static int by_path(const void *a, const void *b)
 #define KEPT(head, cut, few_nodes, many_nodes) .kept = (const int[]){head, cut, few_nodes, many_nodes}
 #define LIST .check = TW_CHECK_LIST
 #define NONE TW_NO_LIST
+#define ALL INT32_MAX
+#define PARTIAL {"partial", .merge = TW_MERGE_MOST}
 
 #define CALL_PATH_FIELDS \
     {"id", .merge = TW_MERGE_KEY}, \
@@ -170,7 +178,8 @@ static int by_path(const void *a, const void *b)
     {"seconds", .merge = TW_MERGE_SUM}, \
     {"overflow", .merge = TW_MERGE_MOST}, \
     {"truncated", .merge = TW_MERGE_MOST}, \
-    {"stack", .merge = TW_MERGE_FIRST}
+    {"stack", .merge = TW_MERGE_FIRST}, \
+    PARTIAL
 
 static const struct tw_field call_path_fields[] = {CALL_PATH_FIELDS, {0}};
 
@@ -210,6 +219,7 @@ const struct tw_field tw_finding_fields[] = {
     {"created_stack", .merge = TW_MERGE_KEY},
     {"freed_site_id", .merge = TW_MERGE_KEY},
     {"freed_stack", .merge = TW_MERGE_KEY},
+    PARTIAL,
     {0},
 };
 
@@ -222,6 +232,7 @@ static const struct tw_field region_fields[] = {
     {"net_live", .merge = TW_MERGE_SUM},
     {"seconds", .merge = TW_MERGE_SUM},
     {"unmatched_ends", .merge = TW_MERGE_SUM},
+    PARTIAL,
     {0},
 };
 
@@ -281,6 +292,7 @@ static const struct tw_field leftover_fields[] = {
     {"judged", TW_MERGE_FIRST, .precedence = worst_judged},
     {"ignored", .merge = TW_MERGE_LEAST},
     {"rank_ranges", TW_MERGE_RANKS, .precedence = leaks},
+    PARTIAL,
     {0},
 };
 
@@ -297,6 +309,7 @@ const struct tw_field tw_launch_fields[] = {
     {"cut", .merge = TW_MERGE_ANEW},
     {"sites", TW_MERGE_ROWS, LIST, leftover_fields, by_leftover_harm, KEPT(0, 3, 3, 1),
      .harm = tw_leftover_row_harm},
+    PARTIAL,
     {0},
 };
 
@@ -312,6 +325,7 @@ const struct tw_field tw_launch_fields[] = {
     {"growth_per_minute", .merge = TW_MERGE_TREND}, \
     {"calls", .merge = TW_MERGE_SUM}, \
     {"site_count", .merge = TW_MERGE_ANEW}, \
+    {"partial", .merge = TW_MERGE_ANEW}, \
     {"finding_count", .merge = TW_MERGE_SUM}, \
     {"misuse_count", .merge = TW_MERGE_SUM}, \
     {"alert_count", .merge = TW_MERGE_SUM}, \
@@ -353,8 +367,10 @@ const struct tw_field tw_job_fields[] = {
     {"watched", .merge = TW_MERGE_WORDS},
     {"limits", TW_MERGE_ROWS, LIST, limit_fields, .order = by_resource},
     {"signals", TW_MERGE_ROWS, LIST, signal_fields, .order = by_id},
+    {"outages", TW_MERGE_JOIN, LIST, .order = by_from, KEPT(NONE, ALL, ALL, ALL)},
+    {"trends_from", .merge = TW_MERGE_MOST},
     BLOCK_FIELDS,
-    {"alerts", TW_MERGE_JOIN, LIST, KEPT(INT32_MAX, INT32_MAX, 100, 16)},
+    {"alerts", TW_MERGE_JOIN, LIST, KEPT(ALL, ALL, 100, 16)},
     {"launch_count", .merge = TW_MERGE_MOST},
     {"program_count", .merge = TW_MERGE_MOST},
     {"launches", TW_MERGE_ROWS, LIST, tw_launch_fields, by_start, KEPT(NONE, 100, 100, 4),

@@ -8,6 +8,7 @@
 #include "document/holding_rows.h"
 #include "document/launch_rows.h"
 #include "document/limit_rows.h"
+#include "document/outage_rows.h"
 #include "document/resume.h"
 #include "document/signal_rows.h"
 #include "document/stack_json.h"
@@ -61,9 +62,6 @@ static void restore_site(struct tw_job *job, const json_object *entry)
     site->truncated = tw_json_bool(entry, "truncated");
     site->ignored = tw_json_bool(entry, "ignored");
     site->unsettled = true;
-    int64_t live = tw_counts_live(site->usage.counts);
-    tw_history_add(&site->history,
-                   &(struct tw_sample){job->started, site->usage.counts, live, live, 0});
 }
 
 /* What the tallies do not account for came from ranks that were retired. */
@@ -139,6 +137,7 @@ static void restore_head(struct tw_job *job, const json_object *document)
     tw_gaps_from_document(job, document);
     job->watched = tw_watched_of(document);
     tw_limits_restore(job, tw_json_get(document, "limits"));
+    tw_outages_restore(job, document);
     job->time_limit = tw_json_time(document, "time_limit");
     job->ticked = tw_json_time(document, "updated");
     job->world_size = (int32_t)tw_json_int(document, "world_size");

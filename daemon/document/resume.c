@@ -17,6 +17,8 @@ enum {
     FINDING_COLUMNS = 2, /* index in "findings" or -1, count */
     REGION_COLUMNS = 6,  /* index in "regions" or -1, then struct tw_region_totals */
     RISE_COLUMNS = 6,    /* the resource, then struct tw_rise in thousandths */
+    HISTORY_COLUMNS = 2, /* site id, and how many samples follow */
+    SAMPLE_COLUMNS = 4,  /* tenths of a second, created, committed, freed; less the sample before */
 };
 
 /* From the back, and without printf: the daemon stands still while it writes millions of these. */
@@ -139,11 +141,39 @@ static void set_rows(json_object *share, const char *key, const struct tw_rank *
     free(rows.text);
 }
 
+static void write_history(FILE *out, const struct tw_site *site)
+{
+    int64_t then = 0;
+    struct tw_counts before = {0};
+    write_row(out, (int64_t[]){strtoll(site->id, NULL, 16), (int64_t)site->history.count},
+              HISTORY_COLUMNS);
+    for (size_t i = 0; i < site->history.count; i++) {
+        const struct tw_sample *sample = &site->history.samples[i];
+        struct tw_counts step = tw_counts_minus(sample->counts, before);
+        int64_t time = (int64_t)(sample->time * 10);
+        write_row(out, (int64_t[]){time - then, step.created, step.committed, step.freed},
+                  SAMPLE_COLUMNS);
+        then = time;
+        before = sample->counts;
+    }
+}
+
+static void set_histories(json_object *resume, const struct tw_job *job)
+{
+    struct tw_buffer rows;
+    if (tw_buffer_open(&rows))
+        for (size_t i = 0; i < job->sites.count; i++)
+            write_history(rows.out, job->sites.items[i]);
+    tw_json_set_string(resume, "histories", tw_buffer_close(&rows));
+    free(rows.text);
+}
+
 void tw_resume_write(const struct tw_job *job, json_object *document)
 {
     json_object *resume = tw_json_set(document, "resume", tw_json_object());
     tw_json_set_int(resume, "version", VERSION);
     tw_json_set_int(resume, "event_count", (int64_t)job->event_count);
+    set_histories(resume, job);
     json_object *shares = tw_json_set(resume, "ranks", tw_json_array());
     number_findings(job);
     for (size_t i = 0; i < job->ranks.count; i++) {
@@ -174,6 +204,13 @@ static void *item_at(const struct tw_list *list, int64_t index)
     return index >= 0 && (size_t)index < list->count ? list->items[index] : NULL;
 }
 
+static struct tw_site *site_numbered(struct tw_job *job, int64_t number)
+{
+    char id[24];
+    snprintf(id, sizeof id, "%012" PRIx64, (uint64_t)number);
+    return tw_site_find(job, id);
+}
+
 /* The job's totals include these already, so they are set without being added. */
 static void read_tallies(struct tw_rank *rank, const char *text, const char *bytes)
 {
@@ -181,9 +218,7 @@ static void read_tallies(struct tw_rank *rank, const char *text, const char *byt
     struct tw_tally *tally;
     while (read_row(&text, row, TALLY_COLUMNS) && row[1] >= 0 && row[1] < TW_CALL_COUNT &&
            (tally = tw_rank_add_tally(rank, (enum tw_call)row[1]))) {
-        char id[24];
-        snprintf(id, sizeof id, "%012" PRIx64, (uint64_t)row[0]);
-        struct tw_site *site = tw_site_find(rank->job, id);
+        struct tw_site *site = site_numbered(rank->job, row[0]);
         tally->usage = (struct tw_usage){{row[2], row[3], row[4]}, row[5], row[6], 0};
         read_row(&bytes, &tally->usage.bytes, 1);
         rank->tallied_bytes[tw_calls[tally->call].kind] += tally->usage.bytes;
@@ -242,6 +277,46 @@ static void read_share(struct tw_rank *rank, const json_object *share)
         region->totals = (struct tw_region_totals){row[1], row[2], row[3], row[4], row[5]};
 }
 
+static void add_sample(struct tw_site *site, double time, struct tw_counts counts)
+{
+    int64_t live = tw_counts_live(counts);
+    tw_history_add(&site->history, &(struct tw_sample){time, counts, live, live, 0});
+}
+
+/* A damaged file must not overflow the sum. */
+static int64_t step_on(int64_t count, int64_t step)
+{
+    const int64_t most = INT64_C(1) << 53;
+    return MAX(0, MIN(most, count + MAX(-most, MIN(most, step))));
+}
+
+static void read_histories(struct tw_job *job, const char *text)
+{
+    int64_t head[HISTORY_COLUMNS], row[SAMPLE_COLUMNS];
+    while (read_row(&text, head, HISTORY_COLUMNS)) {
+        struct tw_site *site = site_numbered(job, head[0]);
+        int64_t sum[SAMPLE_COLUMNS] = {0};
+        for (int64_t i = 0; i < head[1] && read_row(&text, row, SAMPLE_COLUMNS); i++) {
+            for (int column = 0; column < SAMPLE_COLUMNS; column++)
+                sum[column] = step_on(sum[column], row[column]);
+            if (!site)
+                continue;
+            site->changed = (double)sum[0] / 10;
+            add_sample(site, site->changed, (struct tw_counts){sum[1], sum[2], sum[3]});
+        }
+    }
+}
+
+/* For an ended job, or a checkpoint of a release that stored none. */
+static void begin_histories(struct tw_job *job)
+{
+    for (size_t i = 0; i < job->sites.count; i++) {
+        struct tw_site *site = job->sites.items[i];
+        add_sample(site, job->ticked, site->usage.counts);
+        job->trends_from = job->ticked;
+    }
+}
+
 void tw_resume_read(struct tw_job *job, const json_object *document)
 {
     const json_object *resume = tw_json_get(document, "resume");
@@ -249,6 +324,10 @@ void tw_resume_read(struct tw_job *job, const json_object *document)
         tw_json_int(resume, "version") == VERSION ? tw_json_get(resume, "ranks") : NULL;
     int64_t event_count = tw_json_int(resume, "event_count");
     job->event_count = event_count > 0 ? (uint64_t)event_count : 0;
+    if (shares && tw_json_string(resume, "histories"))
+        read_histories(job, tw_json_string(resume, "histories"));
+    else
+        begin_histories(job);
     for (size_t i = 0; i < job->ranks.count; i++)
         ((struct tw_rank *)job->ranks.items[i])->retired = true;
     for (size_t at = 0; at < tw_json_length(shares); at++) {

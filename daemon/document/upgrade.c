@@ -52,11 +52,12 @@ void tw_document_upgrade(json_object *document)
     tw_json_set(document, "watched", tw_kinds_to_json(tw_watched_of(document)));
     tw_json_set(document, "limits", tw_json_array());
     tw_json_set(document, "signals", tw_json_array());
+    tw_json_set(document, "outages", tw_json_array());
     tw_json_set(document, "launches", tw_json_array());
     tw_json_set_int(document, "launch_count", 0);
     tw_json_set_int(document, "program_count", 0);
-    set_null(document,
-             (const char *[]){"bytes", "datatype_bytes", "ignored_bytes", "time_limit", NULL});
+    set_null(document, (const char *[]){"bytes", "datatype_bytes", "ignored_bytes", "time_limit",
+                                        "trends_from", NULL});
     for (size_t i = 0; i < tw_json_length(tw_json_get(document, "ranks")); i++)
         set_null(tw_json_at(tw_json_get(document, "ranks"), i),
                  (const char *[]){"bytes", "ignored_bytes", "launch_id", "top_sites", NULL});

@@ -64,13 +64,17 @@ static void explain_hosts(json_object *job, const char *state, const char *openi
     add_reason(job, opening, tw_text_phrase("%s", first).text, rest);
 }
 
+bool tw_has_several_parts(const json_object *job)
+{
+    const json_object *hosts = tw_json_get(job, "hosts");
+    return tw_json_length(hosts) > 1 ||
+           tw_json_length(tw_json_get(tw_json_at(hosts, 0), "parts")) > 1;
+}
+
 void tw_gaps_explain(json_object *job)
 {
     explain_missing_ranks(job);
     explain_hosts(job, "lost", LOST);
-    json_object *hosts = tw_json_get(job, "hosts");
-    bool has_several_parts =
-        tw_json_length(hosts) > 1 || tw_json_length(tw_json_get(tw_json_at(hosts, 0), "parts")) > 1;
-    if (tw_json_get(job, "exit_status") && has_several_parts)
+    if (tw_json_get(job, "exit_status") && tw_has_several_parts(job))
         explain_hosts(job, "running", LATE);
 }

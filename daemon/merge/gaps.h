@@ -5,6 +5,8 @@
 
 #include "base/json.h"
 
+bool tw_has_several_parts(const json_object *job);
+
 /* Sets `missing_ranks`, and makes the job incomplete with a reason for each gap. */
 void tw_gaps_explain(json_object *job);
 

@@ -108,6 +108,8 @@ static void finish_sum(json_object *job)
         int64_t whole = tw_json_int(tw_json_get(block, "cut"), "sites");
         tw_json_set_int(block, "site_count",
                         whole ? whole : (int64_t)tw_json_length(tw_json_get(block, "sites")));
+        if (whole)
+            tw_json_set_bool(block, "partial", true);
         if (whole && tw_json_count(block, "live") > 0)
             tw_document_add_note(
                 job, "This view has each node's largest sites only, so a site's counts may be "
@@ -131,6 +133,17 @@ json_object *tw_merge_finish(struct tw_merge *merge)
     json_object_put(merge->sources);
     json_object_put(merge->failures);
     return job;
+}
+
+bool tw_merge_lacks_rows(const json_object *job)
+{
+    const json_object *block;
+    for (size_t i = 0; tw_has_several_parts(job) && (block = tw_block_at(job, i).json); i++)
+        for (const struct tw_field *field = tw_job_fields; field->name; field++)
+            if (field->merge == TW_MERGE_ROWS && tw_json_length(tw_json_get(block, field->name)) &&
+                tw_json_get(tw_json_get(block, "cut"), field->name))
+                return true;
+    return false;
 }
 
 json_object *tw_merge_one(json_object *document)

@@ -26,7 +26,11 @@ void tw_merge_add_failure(struct tw_merge *merge, const char *why);
 /* Ends the merge and returns the job, without `resume`; NULL if nothing was added. */
 json_object *tw_merge_finish(struct tw_merge *merge);
 
-/* All of the above for one document, which is taken over. */
+/* Whether a job was merged from several parts whose lists had been cut, so that rows may be
+ * partial. */
+bool tw_merge_lacks_rows(const json_object *job);
+
+/* A whole merge of one document, which is taken over. */
 json_object *tw_merge_one(json_object *document);
 
 #endif

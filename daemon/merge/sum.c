@@ -16,7 +16,8 @@ struct rows {
 
 /* One field so far. Which members are in use depends on its rule. */
 struct slot {
-    bool is_present, is_cut;
+    bool is_present;
+    int64_t cut_count; /* how many of the lists that were added had been cut */
     double precedence;
     int64_t length; /* of its list, before any was cut */
     json_object *value;
@@ -30,6 +31,7 @@ struct slot {
 struct tw_sum {
     uint64_t key; /* first, so that the tree can be searched with a bare key */
     int64_t count;
+    int64_t cut_count; /* of a row: how many cut lists had it */
     json_object *name; /* of a block */
     const struct tw_field *fields;
     struct slot slots[];
@@ -130,6 +132,23 @@ static void add_to_top(struct slot *slot, const struct tw_field *field, const js
     json_object_array_del_idx(slot->value, TW_TOP_COUNT, length - TW_TOP_COUNT);
 }
 
+static int64_t uncut_length(const json_object *owner, const struct tw_field *field)
+{
+    return field->kept ? tw_json_int(tw_json_get(owner, "cut"), field->name) : 0;
+}
+
+static void add_rows(struct slot *slot, const struct tw_field *field, const json_object *rows,
+                     bool is_cut)
+{
+    for (size_t i = 0; i < tw_json_length(rows); i++) {
+        const json_object *row = tw_json_at(rows, i);
+        struct tw_sum *sum =
+            add_row(&slot->rows, field->members, tw_row_key(field->members, row), row);
+        if (sum)
+            sum->cut_count += is_cut;
+    }
+}
+
 static void add_value(struct slot *slot, const struct tw_field *field, const json_object *owner,
                       json_object *value)
 {
@@ -159,9 +178,7 @@ static void add_value(struct slot *slot, const struct tw_field *field, const jso
         add_to_top(slot, field, value);
         break;
     case TW_MERGE_ROWS:
-        for (size_t i = 0; i < tw_json_length(value); i++)
-            add_row(&slot->rows, field->members, tw_row_key(field->members, tw_json_at(value, i)),
-                    tw_json_at(value, i));
+        add_rows(slot, field, value, uncut_length(owner, field) > 0);
         break;
     case TW_MERGE_BLOCKS:
         for (struct tw_json_member at = {.object = value}; tw_json_next(&at);) {
@@ -186,9 +203,9 @@ static void add_value(struct slot *slot, const struct tw_field *field, const jso
 /* Rows that were cut cannot be matched, so unless lists are joined this is only the least. */
 static void add_length(struct slot *slot, const struct tw_field *field, const json_object *owner)
 {
-    int64_t whole = tw_json_int(tw_json_get(owner, "cut"), field->name);
+    int64_t whole = uncut_length(owner, field);
     int64_t length = whole > 0 ? whole : (int64_t)tw_json_length(tw_json_get(owner, field->name));
-    slot->is_cut |= whole > 0;
+    slot->cut_count += whole > 0;
     slot->length =
         field->merge == TW_MERGE_JOIN ? slot->length + length : MAX(slot->length, length);
 }
@@ -219,15 +236,20 @@ void tw_sum_add(struct tw_sum *sum, const json_object *object)
         sum->count++;
 }
 
-/* Into an array, or into an object by their names. */
-static json_object *finish_rows(struct rows *rows, json_object *result, bool says_count)
+/* Into an array, or into an object by their names. A row is partial unless it was in each of the
+ * `cut_count` lists that were cut. */
+static json_object *finish_rows(struct rows *rows, json_object *result, int64_t cut_count,
+                                bool says_count)
 {
     tdestroy(rows->by_key, tw_keep_item);
     for (size_t i = 0; i < rows->sums.count; i++) {
         struct tw_sum *sum = rows->sums.items[i];
         json_object *name = sum->name;
         int64_t count = sum->count;
+        bool is_partial = sum->cut_count < cut_count;
         json_object *row = tw_sum_finish(sum);
+        if (is_partial)
+            tw_json_set_bool(row, "partial", true);
         if (says_count && count > 1)
             tw_json_set_int(row, "rows", count);
         if (name)
@@ -240,6 +262,16 @@ static json_object *finish_rows(struct rows *rows, json_object *result, bool say
     return result;
 }
 
+static json_object *finish_profile(const struct slot *slot, const json_object *owner)
+{
+    json_object *profile =
+        tw_profile_to_json(slot->profile, tw_json_double(owner, "rank_seconds"), SIZE_MAX);
+    const json_object *functions = tw_json_get(profile, "functions");
+    for (size_t i = 0; slot->cut_count > 0 && i < tw_json_length(functions); i++)
+        tw_json_set_bool(tw_json_at(functions, i), "partial", true);
+    return profile;
+}
+
 static json_object *finish_value(struct slot *slot, const struct tw_field *field,
                                  const json_object *owner)
 {
@@ -249,13 +281,13 @@ static json_object *finish_value(struct slot *slot, const struct tw_field *field
     else if (field->merge == TW_MERGE_RANKS)
         value = tw_ranges_json(&slot->ranks);
     else if (field->merge == TW_MERGE_ROWS)
-        value = finish_rows(&slot->rows, tw_json_array(), false);
+        value = finish_rows(&slot->rows, tw_json_array(), slot->cut_count, false);
     else if (field->merge == TW_MERGE_BLOCKS)
-        value = finish_rows(&slot->rows, tw_json_object(), false);
+        value = finish_rows(&slot->rows, tw_json_object(), 0, false);
     else if (field->merge == TW_MERGE_SERIES) /* twice, as nodes' entries may interleave */
         value = tw_series_sum_finish(&slot->series, 2 * slot->series.longest);
     else if (field->merge == TW_MERGE_PROFILE)
-        value = tw_profile_to_json(slot->profile, tw_json_double(owner, "rank_seconds"), SIZE_MAX);
+        value = finish_profile(slot, owner);
     if (field->order && tw_json_length(value) > 1)
         json_object_array_sort(value, field->order);
     tw_ranges_clear(&slot->ranks);
@@ -273,7 +305,7 @@ json_object *tw_sum_finish(struct tw_sum *sum)
             cut = tw_json_set(result, "cut", tw_json_object());
         else if (slot->is_present && field->merge != TW_MERGE_ANEW)
             tw_json_set(result, field->name, finish_value(slot, field, result));
-        if (slot->is_cut)
+        if (slot->cut_count > 0)
             tw_json_set_int(
                 cut, field->name,
                 MAX(slot->length, (int64_t)tw_json_length(tw_json_get(result, field->name))));
@@ -288,5 +320,5 @@ json_object *tw_sum_rows(const json_object *rows, const struct tw_field *fields,
     struct rows groups = {0};
     for (size_t i = 0; i < tw_json_length(rows); i++)
         add_row(&groups, fields, key(tw_json_at(rows, i)), tw_json_at(rows, i));
-    return finish_rows(&groups, tw_json_array(), true);
+    return finish_rows(&groups, tw_json_array(), 0, true);
 }

@@ -121,6 +121,7 @@ void tw_job_tick(struct tw_job *job, double now)
         }
     }
     job->ticked = now;
+    tw_outages_measure(&job->outages, now);
     if (any_ran)
         job->rss_bytes = rss_bytes;
     for (int kind = 0; kind < TW_KIND_COUNT; kind++)
@@ -145,6 +146,7 @@ void tw_job_end(struct tw_job *job, double now)
 {
     job->state = TW_FINISHED;
     job->ended = now;
+    job->outages.measured = 0;
     for (size_t i = 0; i < job->ranks.count && job->state != TW_DIED; i++) {
         const struct tw_rank *rank = job->ranks.items[i];
         if (rank->state == TW_DIED || rank->state == TW_LOST)

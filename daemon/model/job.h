@@ -11,6 +11,7 @@
 #include "base/list.h"
 #include "model/allowance.h"
 #include "model/history.h"
+#include "model/outages.h"
 #include "model/ranges.h"
 #include "model/resource.h"
 #include "model/signals.h"
@@ -242,6 +243,9 @@ struct tw_job {
     uint32_t gaps;       /* enum tw_wire_gap and enum tw_job_gap bits */
     char bypassers[256]; /* the libraries that caused TW_GAP_BYPASSED, with commas between them */
     int32_t world_size;  /* the largest that a rank has named; 0 if none has */
+
+    struct tw_outages outages;
+    double trends_from; /* the sites' histories were lost up to then; 0 if they are whole */
 
     uint32_t watched; /* the kinds that any rank counts; none until a rank has said */
     struct tw_job_kind kinds[TW_KIND_COUNT];

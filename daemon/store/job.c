@@ -3,6 +3,8 @@
 #include <dirent.h>
 #include <errno.h>
 #include <limits.h>
+#include <math.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,14 +14,19 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "document/limit_rows.h"
+#include "document/lost.h"
 #include "merge/merge.h"
+#include "merge/summary.h"
 #include "store/file.h"
 #include "store/marker.h"
+#include "store/merge_cache.h"
 
 enum {
     MISSED_CHECKPOINTS = 4,
     USUAL_CHECKPOINT_SECONDS = 30,
     SLACK_SECONDS = 60, /* for nodes' clocks, and for the caches of a network file system */
+    MERGE_REST = 10,
+    QUEUE_SECONDS = 60,
 };
 
 static bool ends_with(const char *text, const char *suffix)
@@ -47,13 +54,6 @@ static bool is_abandoned(const json_object *document)
            tw_process_is_gone(pid, 0);
 }
 
-static void mark_lost(json_object *rows)
-{
-    for (size_t i = 0; i < tw_json_length(rows); i++)
-        if (tw_json_is(tw_json_at(rows, i), "state", "running"))
-            tw_json_set_string(tw_json_at(rows, i), "state", "lost");
-}
-
 static json_object *read_node(struct tw_stack_cache *cache, const char *document_path,
                               enum tw_detail detail, struct tw_error *error)
 {
@@ -66,12 +66,8 @@ static json_object *read_node(struct tw_stack_cache *cache, const char *document
     }
     if (!document)
         document = tw_report_read(cache, document_path, error);
-    if (tw_json_is(document, "state", "running") && is_abandoned(document)) {
-        tw_json_set_string(document, "state", "lost");
-        mark_lost(tw_json_get(document, "hosts"));
-        mark_lost(tw_json_get(document, "ranks"));
-        tw_limits_end(tw_json_get(document, "limits"));
-    }
+    if (tw_json_is(document, "state", "running") && is_abandoned(document))
+        tw_document_mark_lost(document);
     tw_limits_age(tw_json_get(document, "limits"),
                   tw_clock_now() - tw_json_time(document, "updated"));
     return document;
@@ -127,8 +123,9 @@ static int merge_files(struct tw_merge *merge, const char *directory, enum tw_de
     return failure;
 }
 
-json_object *tw_stored_job_load(const char *directory, enum tw_detail detail,
-                                const struct tw_fresh_part *fresh, struct tw_error *error)
+/* Sets errno to that of a file that could not be merged, or to 0. */
+static json_object *load(const char *directory, enum tw_detail detail,
+                         const struct tw_fresh_part *fresh, struct tw_error *error)
 {
     static const struct tw_fresh_part none;
     fresh = fresh ? fresh : &none;
@@ -144,8 +141,121 @@ json_object *tw_stored_job_load(const char *directory, enum tw_detail detail,
     if (!job) {
         errno = failure ? failure : ENOENT;
         tw_fail(error, "%s", problem.text);
+        return NULL;
     }
+    errno = failure;
     return job;
+}
+
+/* A file is never changed in place, but its inode may be used again. */
+static struct tw_merge_key key_of(const char *directory, enum tw_extent extent, bool has_fresh_part)
+{
+    struct tw_merge_key key = {
+        tw_hash_number(tw_hash_string(TW_HASH_START, directory), has_fresh_part), 0, extent};
+    struct stat status;
+    DIR *listing = opendir(directory);
+    for (struct dirent *entry; listing && (entry = readdir(listing));) {
+        if (!is_document(entry) || fstatat(dirfd(listing), entry->d_name, &status, 0) != 0)
+            continue;
+        uint64_t hash = tw_hash_number(tw_hash_string(TW_HASH_START, entry->d_name), status.st_ino);
+        hash = tw_hash_number(tw_hash_number(hash, status.st_ctim.tv_sec), status.st_ctim.tv_nsec);
+        key.files += tw_hash_number(hash, status.st_size);
+    }
+    if (listing)
+        closedir(listing);
+    return key;
+}
+
+static struct tw_merge_key uncut(struct tw_merge_key key)
+{
+    key.extent = TW_EXTENT_WHOLE;
+    return key;
+}
+
+/* Takes over `whole`, which may be NULL. */
+static json_object *cut_and_keep(json_object *whole, struct tw_merge_key key, double until)
+{
+    if (!whole || key.extent == TW_EXTENT_WHOLE)
+        return whole;
+    json_object *job = tw_summary(whole, key.extent);
+    json_object_put(whole);
+    tw_merge_cache_keep(key, job, until);
+    return job;
+}
+
+static json_object *recall(struct tw_merge_key key)
+{
+    double until = 0;
+    json_object *job = tw_merge_cache_find(key, &until);
+    if (job)
+        return job;
+    job = tw_merge_cache_find(uncut(key), &until);
+    return cut_and_keep(job, key, until);
+}
+
+json_object *tw_stored_job_recall(const char *directory, enum tw_extent extent, bool has_fresh_part)
+{
+    return recall(key_of(directory, extent, has_fresh_part));
+}
+
+static double thread_seconds(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+}
+
+static json_object *merge_and_keep(const char *directory, struct tw_merge_key key,
+                                   const struct tw_fresh_part *fresh, struct tw_error *error)
+{
+    double began = thread_seconds();
+    json_object *job = load(directory, TW_DETAIL_FULL, fresh, error);
+    if (!job)
+        return NULL;
+    bool is_final = errno == 0 && !fresh && !tw_json_is(job, "state", "running");
+    double until = is_final ? INFINITY : tw_clock_now() + MERGE_REST * (thread_seconds() - began);
+    tw_merge_cache_keep(uncut(key), job, until);
+    return cut_and_keep(job, key, until);
+}
+
+/* A thousand nodes take seconds and much memory, so such merges take turns, and those who waited
+ * mostly find their job merged. They poll, since a reader that uses no CPU is taken to be stuck. */
+static bool wait_for_turn(pthread_mutex_t *turn)
+{
+    for (double end = tw_clock_now() + QUEUE_SECONDS; tw_clock_now() < end; tw_clock_sleep(0.05))
+        if (pthread_mutex_trylock(turn) == 0)
+            return true;
+    return false;
+}
+
+json_object *tw_stored_job_merge(const char *directory, enum tw_extent extent,
+                                 const struct tw_fresh_part *fresh, struct tw_error *error)
+{
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    bool has_turn =
+        tw_stored_job_count_nodes(directory, NULL) > TW_FEW_NODES && wait_for_turn(&turn);
+    struct tw_merge_key key = key_of(directory, extent, fresh != NULL);
+    json_object *job = recall(key);
+    if (!job)
+        job = merge_and_keep(directory, key, fresh, error);
+    else if (fresh)
+        json_object_put(fresh->document);
+    if (has_turn)
+        pthread_mutex_unlock(&turn);
+    return job;
+}
+
+json_object *tw_stored_job_load(const char *directory, enum tw_detail detail,
+                                const struct tw_fresh_part *fresh, struct tw_error *error)
+{
+    json_object *job = load(directory, detail, fresh, error);
+    if (detail == TW_DETAIL_FULL || (fresh && fresh->document) || !tw_merge_lacks_rows(job))
+        return job;
+    json_object *exact = tw_stored_job_count_nodes(directory, NULL) <= TW_FEW_NODES
+                             ? tw_stored_job_merge(directory, TW_EXTENT_FEW_NODES, NULL, NULL)
+                             : tw_stored_job_recall(directory, TW_EXTENT_FEW_NODES, false);
+    json_object_put(exact ? job : NULL);
+    return exact ? exact : job;
 }
 
 size_t tw_stored_job_count_nodes(const char *directory, const char *except)

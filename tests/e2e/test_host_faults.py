@@ -53,7 +53,8 @@ def test_a_job_whose_other_nodes_cannot_be_read_says_so(box):
     box.serve()
     with wire.Rank(box.socket).say(wire.hello("here"), wire.leak(3)):
         assert box.wait_for_job(live(8), "here")["complete"]
-        os.mkfifo(other.with_suffix(".summary"))
+        os.mkfifo(box.dir / "silent")
+        (box.dir / "silent").rename(other)
         job = box.api("jobs/here")
     assert (job["counts"]["live"], job["complete"], job["condition"]) == (3, False, "incomplete")
     assert "state directory does not answer" in job["incomplete_reasons"][0]

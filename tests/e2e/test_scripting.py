@@ -49,7 +49,7 @@ def closed(schema):
 def test_every_reply_matches_the_description(node):
     api, url = closed(node.api("openapi.json")), node.url()
     queries = {"full": "1", "since": "10m", "after": "3", "limit": "2", "offset": "1",
-               "handle": "communicator"}
+               "handle": "communicator", "quick": "1", "rank": "0"}
     filled = set()
 
     def check(route, status, response):
