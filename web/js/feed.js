@@ -91,19 +91,27 @@ export function daemonFeed(poller) {
   }
 
   /**
-   * The job's own entries are the freshest, and stand in for their older copies.
-   * @template T
+   * The job's own entries are the freshest, and stand in for their older copies, unless they may
+   * lack a node.
+   * @template {object} T
    * @param {Job} job @param {Kind} kind @param {'sites' | 'ranks'} list @param {T[]} fresh
    * @param {(entry: T) => string} identify @returns {T[] | undefined}
    */
   function wholeList(job, kind, list, fresh, identify) {
     const total = kind.cut?.[list];
     if (!total) return fresh;
-    const pageCount = Math.ceil(total / API_PAGE);
-    const pages = Array.from({ length: pageCount }, (_, page) => part(job, kind, list,
-      { limit: API_PAGE, offset: page * API_PAGE }, pageCount / WHOLE_LIST_SHARE)?.[list]);
+    const rest = Math.ceil(total / API_PAGE) / WHOLE_LIST_SHARE;
+    const ask = (/** @type {number} */ page) =>
+      part(job, kind, list, { limit: API_PAGE, offset: page * API_PAGE }, rest);
+    // The job's own total may be only a least number.
+    const pageCount = Math.max(1, Math.ceil((ask(0)?.total ?? total) / API_PAGE));
+    const pages = Array.from({ length: pageCount }, (_, page) => ask(page)?.[list]);
     if (pages.includes(undefined)) return undefined;
-    return [...new Map(pages.concat([fresh]).flat().map((one) => [identify(one), one])).values()];
+    const entries = new Map(pages.flat().map((one) => [identify(one), one]));
+    for (const one of fresh) {
+      if (!('partial' in one && entries.has(identify(one)))) entries.set(identify(one), one);
+    }
+    return [...entries.values()];
   }
 
   return {

@@ -43,10 +43,13 @@ function branchOf(parent, name, frame) {
 }
 
 /**
+ * The list of all sites is asked for less often than the job, so it may fall short of `total`. The
+ * rest then gets a branch of its own.
  * @param {Site[]} sites @param {(site: Site) => number} weigh @param {string} [zoomId]
+ * @param {number} [total]
  * @returns {{root: Branch, zoomed: Branch}}
  */
-export function growFlameTree(sites, weigh, zoomId) {
+export function growFlameTree(sites, weigh, zoomId, total = 0) {
   const root = branchOf(null, 'Whole job');
   let zoomed = root;
   for (const site of sites.filter((one) => weigh(one) > 0)) {
@@ -59,6 +62,10 @@ export function growFlameTree(sites, weigh, zoomId) {
       branch.growing ||= site.growing && !site.ignored;
       if (branch.id === zoomId) zoomed = branch;
     }
+  }
+  if (total > root.weight) {
+    branchOf(root, 'Not yet listed').weight = total - root.weight;
+    root.weight = total;
   }
   return { root, zoomed };
 }

@@ -5,16 +5,17 @@
 import { h } from '../dom.js';
 import { alertEpisodes } from '../episodes.js';
 import {
-  formatBytes, formatClock, formatCount, formatDay, formatRate, formatShort, shorten, sizeWords,
-  toSeconds,
+  formatBytes, formatClock, formatCount, formatDay, formatMoment, formatRate, formatShort, plural,
+  shorten, sizeWords, toSeconds,
 } from '../format.js';
 import { noKind } from '../kinds.js';
+import { jobOutages } from '../outages.js';
 import { chosen } from '../route.js';
 import { evenScale, timeTicks, timelinePoints, valueTicks } from '../timeline.js';
 import { verdictLook } from '../verdict.js';
 import { jobSeconds } from './jobs.js';
 import { card, facts, icon, switcher, toPercent } from './parts.js';
-import { byteUnit, figureHead, plot } from './plot.js';
+import { byteUnit, figureHead, outageMark, plot } from './plot.js';
 
 const LABEL_ROOM = 0.45; // of a chart's width
 const FIRST_GROWTH_SECONDS = 32; // the daemon compares two windows of 16 s
@@ -61,18 +62,47 @@ function alertMarks(alerts, { x }) {
       `Alert: ${shorten([...rules].join(', '), 26)}`)));
 }
 
+/** @param {string[]} hosts */
+function hostWords(hosts) {
+  return hosts.length === 1 ? hosts[0] : plural(hosts.length, 'node');
+}
+
+/** The sum goes on with a lost node's last counts, or a long job would have no chart from then on.
+ * @param {Job} job @param {TimeScale} scale */
+function lostNodeMarks(job, scale) {
+  const lost = job.hosts.filter((host) => host.state === 'lost');
+  if (!lost.length) return [];
+  const from = Math.min(...lost.map((host) => toSeconds(host.updated)));
+  const hosts = lost.map(({ host }) => host);
+  return [h('div.outages', null,
+    outageMark({ from, to: Infinity, hosts: new Set(hosts) }, scale, `${hostWords(hosts)} lost`))];
+}
+
+/** What the gaps in the charts mean. @param {Job} job @param {number} start of the charts */
+function outageNote(job, start) {
+  const outages = jobOutages(job).filter(({ to }) => to > start);
+  if (!outages.length) return null;
+  const { from, to, hosts } = outages[outages.length - 1];
+  return h('p.outage-note', null,
+    `Nothing was measured on ${hostWords([...hosts])} from ${formatMoment(from)} to `,
+    formatMoment(to), outages.length > 1 && `, nor in ${plural(outages.length - 1, 'earlier gap')}`,
+    '. The counts after a gap include what happened in it.');
+}
+
 /**
- * @param {Page} page @param {Curve} curve @param {Point[]} points
+ * @param {Page} page @param {Job} job @param {Curve} curve @param {Point[]} points
  * @param {{tickCount: number, unit: (most: number) => number, alerts: Job['alerts']}} axes
  */
-function plotOverTime(page, curve, points, { tickCount, unit, alerts }) {
+function plotOverTime(page, job, curve, points, { tickCount, unit, alerts }) {
   const end = points[points.length - 1].time;
   const start = Math.min(points[0].time, end - 1);
   const scale = evenScale(start, end);
   const most = Math.max(...points.flatMap(curve.read));
   const ticks = valueTicks(most, unit(most));
   return plot(page, curve, points, { scale, ticks, top: ticks[ticks.length - 1],
-    marks: [...timeAxis(start, end, tickCount, scale), ...alertMarks(alerts, scale)] });
+    outages: jobOutages(job),
+    marks: [...timeAxis(start, end, tickCount, scale), ...lostNodeMarks(job, scale),
+      ...alertMarks(alerts, scale)] });
 }
 
 /** @param {Page} page @param {Job} job @param {Kind} kind */
@@ -83,14 +113,15 @@ export function chartsView(page, job, kind) {
   /** @param {Kind} source */
   const pointsOf = (source) => timelinePoints({ counts: source.counts, rss_bytes: job.rss_bytes },
     page.feed.series(job, source) ?? [], end, range.seconds);
-  const tooEarly = !kind.growth_per_minute && jobSeconds(page, job) < FIRST_GROWTH_SECONDS;
+  const tooEarly = job.state === 'running' && !kind.growth_per_minute
+    && jobSeconds(page, job) < FIRST_GROWTH_SECONDS;
   const name = `Live ${kind.noun}s`;
-  const live = plotOverTime(page, {
+  const live = plotOverTime(page, job, {
     label: `${name} over time`, tone: verdictLook(kind).tone, format: formatCount,
     formatTick: formatShort, read: (point) => [point.live, point.low, point.high],
   }, pointsOf(kind), { tickCount: 7, unit: () => 1,
     alerts: job.alerts.filter((alert) => !kind.name || alert.handle === kind.name) });
-  const memory = plotOverTime(page, {
+  const memory = plotOverTime(page, job, {
     label: 'Memory over time', tone: 'memory', format: formatBytes, formatTick: formatBytes,
     read: (point) => [point.bytes, point.bytes, point.bytes],
   }, pointsOf(noKind(job)), { tickCount: 3, unit: byteUnit, alerts: [] });
@@ -105,5 +136,6 @@ export function chartsView(page, job, kind) {
         ['Peak on a rank', formatCount(kind.peak)],
         ['Ignored', kind.ignored_live > 0 && formatCount(kind.ignored_live)],
       ])), live),
-      h('div', null, figureHead('Memory, all ranks', formatBytes(job.rss_bytes), null), memory)));
+      h('div', null, figureHead('Memory, all ranks', formatBytes(job.rss_bytes), null), memory)),
+    outageNote(job, end - range.seconds));
 }

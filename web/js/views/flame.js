@@ -10,15 +10,17 @@ import { card, emptyNote, icon, switcher, toPercent } from './parts.js';
 
 /**
  * @type {{id: string, label: string, weigh: (site: Site) => number,
- *   format: (weight: number) => string, none: string}[]}
+ *   total: (kind: Kind) => number, format: (weight: number) => string, none: string}[]}
  */
 const FLAME_WEIGHTS = [
   { id: 'live', label: 'Live', weigh: (site) => site.counts.live,
+    total: (kind) => kind.counts.live,
     format: (weight) => `${formatCount(weight)} live`, none: 'is live' },
   { id: 'created', label: 'Created', weigh: (site) => site.counts.created,
+    total: (kind) => kind.counts.created,
     format: (weight) => `${formatCount(weight)} created`, none: 'has been created' },
-  { id: 'time', label: 'Time to create', weigh: (site) => site.seconds, format: formatCost,
-    none: 'constructor has been timed' },
+  { id: 'time', label: 'Time to create', weigh: (site) => site.seconds, total: () => 0,
+    format: formatCost, none: 'constructor has been timed' },
 ];
 
 /**
@@ -27,12 +29,12 @@ const FLAME_WEIGHTS = [
  */
 let lastFlameTree;
 
-/** @param {Kind} kind @param {Site[]} sites @param {(site: Site) => number} weigh
+/** @param {Kind} kind @param {Site[]} sites @param {(typeof FLAME_WEIGHTS)[0]} weight
  * @param {string | undefined} zoom */
-function flameTree(kind, sites, weigh, zoom) {
-  const inputs = [kind.sites, sites.length, weigh, zoom];
+function flameTree(kind, sites, { weigh, total }, zoom) {
+  const inputs = [kind.sites, sites.length, sites[sites.length - 1], weigh, zoom];
   if (!lastFlameTree || lastFlameTree.inputs.some((input, i) => input !== inputs[i])) {
-    lastFlameTree = { inputs, ...growFlameTree(sites, weigh, zoom) };
+    lastFlameTree = { inputs, ...growFlameTree(sites, weigh, zoom, total(kind)) };
   }
   return lastFlameTree;
 }
@@ -58,7 +60,7 @@ export function flameView(page, job, kind) {
   const tools = switcher(page, 'weight', 'Width', FLAME_WEIGHTS, weight);
   const sites = page.feed.allSites(job, kind);
   if (!sites) return card('Flame graph', tools, emptyNote('Loading…'));
-  const { root, zoomed } = flameTree(kind, sites, weight.weigh, page.route.zoom);
+  const { root, zoomed } = flameTree(kind, sites, weight, page.route.zoom);
   if (!root.weight) return card('Flame graph', tools, emptyNote(`No ${kind.noun} ${weight.none}.`));
 
   const { boxes, omitted } = layOutFlame(zoomed);

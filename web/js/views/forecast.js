@@ -7,6 +7,7 @@ import {
   toSeconds,
 } from '../format.js';
 import { amountFormat, limitUse } from '../limits.js';
+import { jobOutages } from '../outages.js';
 import { forecastScale, valueTicks } from '../timeline.js';
 import { jobSeconds } from './jobs.js';
 import { icon, toPercent } from './parts.js';
@@ -129,5 +130,5 @@ export function forecastChart(page, job, limit) {
       label: `${name} against the limit`, describedBy: 'forecast-words', tone: limitTone(limit),
       read: (point) => [point.live, point.low, point.high], format,
       formatTick: isMemory ? formatBytes : formatShort,
-    }, points, { scale, top, ticks, marks }));
+    }, points, { scale, top, ticks, marks, outages: jobOutages(job, limit.host) }));
 }

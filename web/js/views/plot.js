@@ -1,9 +1,11 @@
 // What all charts over time share: the curve, its value axis, and a read-out to point at.
 /** @import { Leaf } from '../dom.js' */
+/** @import { Outage } from '../outages.js' */
 /** @import { Point, TimeScale } from '../timeline.js' */
 /** @import { Page } from '../types.js' */
 import { h } from '../dom.js';
 import { formatMoment } from '../format.js';
+import { measuredRuns } from '../outages.js';
 import { nearestIndex } from '../timeline.js';
 import { toPercent } from './parts.js';
 
@@ -16,7 +18,8 @@ import { toPercent } from './parts.js';
  * @property {(value: number) => string} format
  * @property {(value: number) => string} formatTick
  *
- * @typedef {{scale: TimeScale, top: number, ticks: number[], marks: Leaf[]}} Backdrop
+ * @typedef {{scale: TimeScale, top: number, ticks: number[], marks: Leaf[],
+ *   outages: Outage[]}} Backdrop
  */
 
 /** The unit for an axis of bytes. @param {number} most */
@@ -24,18 +27,25 @@ export function byteUnit(most) {
   return 1024 ** Math.max(2, Math.floor(Math.log2(most / 2.5) / 10));
 }
 
-/** @param {Curve} curve @param {Point[]} points @param {TimeScale} scale
- * @param {number} top */
-function curvePaths(curve, points, { x }, top) {
-  const y = (/** @type {number} */ value) => (100 - value / top * 100).toFixed(1);
-  const trace = (/** @type {number} */ which) => points.map((point) =>
-    `${(x(point.time) * 1000).toFixed(1)} ${y(curve.read(point)[which])}`);
-  const line = trace(0).join('L');
-  const left = (x(points[0].time) * 1000).toFixed(1);
+/** @param {Curve} curve @param {Point[][]} runs @param {TimeScale} scale @param {number} top */
+function curvePaths(curve, runs, { x }, top) {
+  const across = (/** @type {Point} */ point) => (x(point.time) * 1000).toFixed(1);
+  /** @param {Point[]} run @param {number} which */
+  const trace = (run, which) => run.map((point) =>
+    `${across(point)} ${(100 - curve.read(point)[which] / top * 100).toFixed(1)}`);
+  /** @param {string} tag @param {(run: Point[]) => string} outline */
+  const path = (tag, outline) => h(tag, { d: runs.map(outline).join('') });
   return h('svg', { viewBox: '0 0 1000 100', preserveAspectRatio: 'none' },
-    h('path.area', { d: `M${left} 100L${line}V100z` }),
-    h('path.band', { d: `M${[...trace(1), ...trace(2).reverse()].join('L')}z` }),
-    h('path.line', { d: `M${line}h0` }));
+    path('path.area', (run) => `M${across(run[0])} 100L${trace(run, 0).join('L')}V100z`),
+    path('path.band', (run) => `M${[...trace(run, 1), ...trace(run, 2).reverse()].join('L')}z`),
+    path('path.line', (run) => `M${trace(run, 0).join('L')}h0`));
+}
+
+/** @param {Outage} outage @param {TimeScale} scale @param {string} label */
+export function outageMark({ from, to }, { x }, label) {
+  const [left, right] = [Math.max(0, x(from)), Math.min(1, x(to))];
+  return right > left && h('span.outage',
+    { style: { left: toPercent(left), width: toPercent(right - left) } }, h('span', null, label));
 }
 
 /** @param {Curve} curve @param {Point} point */
@@ -73,9 +83,11 @@ function pointingHandlers(page, points, index, scale) {
   return { onpointermove: follow, onpointerdown: follow, onpointerleave, onkeydown, onblur: leave };
 }
 
-/** @param {Page} page @param {Curve} curve @param {Point[]} points @param {Backdrop} backdrop */
-export function plot(page, curve, points, { scale, top, ticks, marks }) {
+/** @param {Page} page @param {Curve} curve @param {Point[]} all @param {Backdrop} backdrop */
+export function plot(page, curve, all, { scale, top, ticks, marks, outages }) {
   const { x } = scale;
+  const runs = measuredRuns(all, outages);
+  const points = runs.flat();
   const { pointedTime } = page.passing;
   const index = nearestIndex(points, pointedTime ?? points[points.length - 1].time);
   const point = points[index];
@@ -88,8 +100,9 @@ export function plot(page, curve, points, { scale, top, ticks, marks }) {
   },
   ticks.map((tick) => h('span.value-tick', { key: `y${tick}`,
     style: { bottom: toPercent(tick / top) } }, h('span', null, curve.formatTick(tick)))),
+  h('div.outages', null, outages.map((outage) => outageMark(outage, scale, 'Not measured'))),
   marks,
-  curvePaths(curve, points, scale, top),
+  curvePaths(curve, runs, scale, top),
   h('i.dot', { style: { left, bottom: toPercent(curve.read(point)[0] / top) } }),
   pointedTime !== null && h('div.crosshair',
     { class: x(point.time) > 0.5 && 'flipped', style: { left } },
