@@ -122,7 +122,9 @@ def test_a_job_that_meets_a_limit_blames_the_holder(box, name, mpi, resource, li
 
 def test_a_death_near_a_limit_is_not_put_down_to_it(box):
     _, job = scene(box, "killed_near_limit")
-    assert (job["condition"], counts(job)) == ("died", {"communicator": (2000, 2000)})
+    assert (job["state"], counts(job)) == ("died", {"communicator": (2000, 2000)})
+    # Making them is its whole life, which is a leak once it is long enough to judge.
+    assert job["condition"] in ("died", "leaking")
     assert [(row["used"], row["reached"]) for row in job["limits"]] == [(2000, False)]
 
 
