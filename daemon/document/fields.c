@@ -199,7 +199,7 @@ const struct tw_field tw_site_fields[] = {
     {"rank_ranges", TW_MERGE_RANKS, .precedence = holds_handles},
     {"growing_ranks", .merge = TW_MERGE_RANKS},
     {"top_ranks", TW_MERGE_TOP, .order = by_live},
-    {"trend", .merge = TW_MERGE_SUM},
+    {"trend", .merge = TW_MERGE_STEPS},
     {"via", .merge = TW_MERGE_FIRST},
     {0},
 };

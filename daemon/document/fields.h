@@ -19,6 +19,7 @@ enum tw_merge_rule {
     TW_MERGE_TOP,       /* lists, of which the first TW_TOP_COUNT rows in their order stay */
     TW_MERGE_ROWS,      /* lists, whose rows are merged by their keys */
     TW_MERGE_BLOCKS,    /* objects, whose members are merged by their names */
+    TW_MERGE_STEPS,     /* a site's counts at even steps in time */
     TW_MERGE_SERIES,
     TW_MERGE_PROFILE,
     TW_MERGE_ANEW, /* not merged, but worked out from the merged job */

@@ -13,11 +13,6 @@
 #include "model/launch.h"
 #include "model/rank.h"
 
-enum {
-    TREND_STEPS = 24,
-    TREND_SECONDS = 600,
-};
-
 /* Counts one more entry, and returns whether it is on the page. */
 static bool is_on_page(struct tw_page *page)
 {
@@ -75,11 +70,11 @@ static void set_trend(json_object *entry, struct tw_trend trend)
 
 static json_object *sparkline(const struct tw_job *job, const struct tw_site *site, double now)
 {
-    double end = job->ended ? job->ended : now, span = fmin(end - job->started, TREND_SECONDS);
+    double end = job->ended ? job->ended : now, span = fmin(end - job->started, TW_TREND_SECONDS);
     json_object *points = tw_json_array();
-    for (int left = TREND_STEPS - 1; left > 0; left--)
+    for (int left = TW_TREND_STEPS - 1; left > 0; left--)
         tw_json_append(points, tw_json_new_int(tw_history_live_at(
-                                   &site->history, end - span * left / (TREND_STEPS - 1))));
+                                   &site->history, end - span * left / (TW_TREND_STEPS - 1))));
     tw_json_append(points, tw_json_new_int(tw_counts_live(site->usage.counts)));
     return points;
 }

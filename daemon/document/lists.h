@@ -6,6 +6,12 @@
 #include "base/json.h"
 #include "model/job.h"
 
+/* A site's `trend` has so many even steps, over at most so long. */
+enum {
+    TW_TREND_STEPS = 24,
+    TW_TREND_SECONDS = 600,
+};
+
 struct tw_page {
     enum tw_kind kind;
     size_t limit, offset;

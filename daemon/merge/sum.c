@@ -8,6 +8,7 @@
 #include "document/profile.h"
 #include "document/vocabulary.h"
 #include "merge/series.h"
+#include "merge/steps.h"
 
 struct rows {
     void *by_key; /* a tsearch tree of the sums */
@@ -25,14 +26,16 @@ struct slot {
     struct tw_ranges ranks;
     struct rows rows;
     struct tw_series_sum series;
+    struct tw_steps_sum steps;
     struct tw_profile *profile;
 };
 
 struct tw_sum {
     uint64_t key; /* first, so that the tree can be searched with a bare key */
     int64_t count;
-    int64_t cut_count; /* of a row: how many cut lists had it */
-    json_object *name; /* of a block */
+    int64_t cut_count;   /* of a row: how many cut lists had it */
+    struct tw_life life; /* of the outermost sum: that of all that was added */
+    json_object *name;   /* of a block */
     const struct tw_field *fields;
     struct slot slots[];
 };
@@ -48,8 +51,12 @@ struct tw_sum *tw_sum_create(const struct tw_field *fields)
     return sum;
 }
 
+/* `life` is that of the document which the object is in, or which the sum will be in. */
+static void add_object(struct tw_sum *sum, const json_object *object, struct tw_life life);
+static json_object *finish_object(struct tw_sum *sum, struct tw_life life);
+
 static struct tw_sum *add_row(struct rows *rows, const struct tw_field *fields, uint64_t key,
-                              const json_object *row)
+                              const json_object *row, struct tw_life life)
 {
     struct tw_sum **found = tfind(&key, &rows->by_key, tw_compare_keys);
     struct tw_sum *sum = found ? *found : tw_list_adopt(&rows->sums, tw_sum_create(fields));
@@ -58,7 +65,7 @@ static struct tw_sum *add_row(struct rows *rows, const struct tw_field *fields, 
     sum->key = key;
     if (!found)
         tw_allocated(tsearch(sum, &rows->by_key, tw_compare_keys));
-    tw_sum_add(sum, row);
+    add_object(sum, row, life);
     return sum;
 }
 
@@ -138,19 +145,19 @@ static int64_t uncut_length(const json_object *owner, const struct tw_field *fie
 }
 
 static void add_rows(struct slot *slot, const struct tw_field *field, const json_object *rows,
-                     bool is_cut)
+                     bool is_cut, struct tw_life life)
 {
     for (size_t i = 0; i < tw_json_length(rows); i++) {
         const json_object *row = tw_json_at(rows, i);
         struct tw_sum *sum =
-            add_row(&slot->rows, field->members, tw_row_key(field->members, row), row);
+            add_row(&slot->rows, field->members, tw_row_key(field->members, row), row, life);
         if (sum)
             sum->cut_count += is_cut;
     }
 }
 
 static void add_value(struct slot *slot, const struct tw_field *field, const json_object *owner,
-                      json_object *value)
+                      json_object *value, struct tw_life life)
 {
     switch (field->merge) {
     case TW_MERGE_FIRST:
@@ -178,15 +185,18 @@ static void add_value(struct slot *slot, const struct tw_field *field, const jso
         add_to_top(slot, field, value);
         break;
     case TW_MERGE_ROWS:
-        add_rows(slot, field, value, uncut_length(owner, field) > 0);
+        add_rows(slot, field, value, uncut_length(owner, field) > 0, life);
         break;
     case TW_MERGE_BLOCKS:
         for (struct tw_json_member at = {.object = value}; tw_json_next(&at);) {
             struct tw_sum *block = add_row(&slot->rows, field->members,
-                                           tw_hash_string(TW_HASH_START, at.key), at.value);
+                                           tw_hash_string(TW_HASH_START, at.key), at.value, life);
             if (block)
                 replace(&block->name, tw_json_new_string(at.key));
         }
+        break;
+    case TW_MERGE_STEPS:
+        tw_steps_sum_add(&slot->steps, value, life);
         break;
     case TW_MERGE_SERIES:
         tw_series_sum_add(&slot->series, value);
@@ -210,9 +220,9 @@ static void add_length(struct slot *slot, const struct tw_field *field, const js
         field->merge == TW_MERGE_JOIN ? slot->length + length : MAX(slot->length, length);
 }
 
-void tw_sum_add(struct tw_sum *sum, const json_object *object)
+static void add_object(struct tw_sum *sum, const json_object *object, struct tw_life life)
 {
-    for (size_t i = 0; sum && sum->fields[i].name; i++) {
+    for (size_t i = 0; sum->fields[i].name; i++) {
         const struct tw_field *field = &sum->fields[i];
         struct slot *slot = &sum->slots[i];
         json_object *value = NULL;
@@ -230,16 +240,25 @@ void tw_sum_add(struct tw_sum *sum, const json_object *object)
         slot->is_present = true;
         slot->precedence = precedence;
         if (value)
-            add_value(slot, field, object, value);
+            add_value(slot, field, object, value, life);
     }
-    if (sum)
-        sum->count++;
+    sum->count++;
+}
+
+void tw_sum_add(struct tw_sum *sum, const json_object *object)
+{
+    struct tw_life life = {tw_json_time(object, "started"), tw_json_time(object, "updated")};
+    if (!sum)
+        return;
+    sum->life.started = sum->count > 0 ? MIN(sum->life.started, life.started) : life.started;
+    sum->life.updated = MAX(sum->life.updated, life.updated);
+    add_object(sum, object, life);
 }
 
 /* Into an array, or into an object by their names. A row is partial unless it was in each of the
  * `cut_count` lists that were cut. */
 static json_object *finish_rows(struct rows *rows, json_object *result, int64_t cut_count,
-                                bool says_count)
+                                bool says_count, struct tw_life life)
 {
     tdestroy(rows->by_key, tw_keep_item);
     for (size_t i = 0; i < rows->sums.count; i++) {
@@ -247,7 +266,7 @@ static json_object *finish_rows(struct rows *rows, json_object *result, int64_t 
         json_object *name = sum->name;
         int64_t count = sum->count;
         bool is_partial = sum->cut_count < cut_count;
-        json_object *row = tw_sum_finish(sum);
+        json_object *row = finish_object(sum, life);
         if (is_partial)
             tw_json_set_bool(row, "partial", true);
         if (says_count && count > 1)
@@ -273,7 +292,7 @@ static json_object *finish_profile(const struct slot *slot, const json_object *o
 }
 
 static json_object *finish_value(struct slot *slot, const struct tw_field *field,
-                                 const json_object *owner)
+                                 const json_object *owner, struct tw_life life)
 {
     json_object *value = slot->value;
     if (field->merge == TW_MERGE_TREND)
@@ -281,11 +300,13 @@ static json_object *finish_value(struct slot *slot, const struct tw_field *field
     else if (field->merge == TW_MERGE_RANKS)
         value = tw_ranges_json(&slot->ranks);
     else if (field->merge == TW_MERGE_ROWS)
-        value = finish_rows(&slot->rows, tw_json_array(), slot->cut_count, false);
+        value = finish_rows(&slot->rows, tw_json_array(), slot->cut_count, false, life);
     else if (field->merge == TW_MERGE_BLOCKS)
-        value = finish_rows(&slot->rows, tw_json_object(), 0, false);
+        value = finish_rows(&slot->rows, tw_json_object(), 0, false, life);
     else if (field->merge == TW_MERGE_SERIES) /* twice, as nodes' entries may interleave */
         value = tw_series_sum_finish(&slot->series, 2 * slot->series.longest);
+    else if (field->merge == TW_MERGE_STEPS)
+        value = tw_steps_sum_finish(&slot->steps, life);
     else if (field->merge == TW_MERGE_PROFILE)
         value = finish_profile(slot, owner);
     if (field->order && tw_json_length(value) > 1)
@@ -295,16 +316,16 @@ static json_object *finish_value(struct slot *slot, const struct tw_field *field
     return value;
 }
 
-json_object *tw_sum_finish(struct tw_sum *sum)
+static json_object *finish_object(struct tw_sum *sum, struct tw_life life)
 {
-    json_object *result = sum ? tw_json_object() : NULL, *cut = NULL;
-    for (size_t i = 0; sum && sum->fields[i].name; i++) {
+    json_object *result = tw_json_object(), *cut = NULL;
+    for (size_t i = 0; sum->fields[i].name; i++) {
         const struct tw_field *field = &sum->fields[i];
         struct slot *slot = &sum->slots[i];
         if (strcmp(field->name, "cut") == 0)
             cut = tw_json_set(result, "cut", tw_json_object());
         else if (slot->is_present && field->merge != TW_MERGE_ANEW)
-            tw_json_set(result, field->name, finish_value(slot, field, result));
+            tw_json_set(result, field->name, finish_value(slot, field, result, life));
         if (slot->cut_count > 0)
             tw_json_set_int(
                 cut, field->name,
@@ -314,11 +335,17 @@ json_object *tw_sum_finish(struct tw_sum *sum)
     return result;
 }
 
+json_object *tw_sum_finish(struct tw_sum *sum)
+{
+    return sum ? finish_object(sum, sum->life) : NULL;
+}
+
 json_object *tw_sum_rows(const json_object *rows, const struct tw_field *fields,
                          uint64_t (*key)(const json_object *row))
 {
     struct rows groups = {0};
     for (size_t i = 0; i < tw_json_length(rows); i++)
-        add_row(&groups, fields, key(tw_json_at(rows, i)), tw_json_at(rows, i));
-    return finish_rows(&groups, tw_json_array(), 0, true);
+        add_row(&groups, fields, key(tw_json_at(rows, i)), tw_json_at(rows, i),
+                (struct tw_life){0});
+    return finish_rows(&groups, tw_json_array(), 0, true, (struct tw_life){0});
 }

@@ -131,6 +131,12 @@ void tw_job_tick(struct tw_job *job, double now)
         tw_site_tick(job->sites.items[i], now);
 }
 
+void tw_job_take_up(struct tw_job *job, double now)
+{
+    const struct tw_sample *last = tw_history_at(&job->kinds[TW_KIND_DATATYPE].history, INFINITY);
+    tw_outages_take_up(&job->outages, last ? last->time : job->started, now);
+}
+
 void tw_job_add_use(struct tw_job *job, const struct tw_limit *limit, double now)
 {
     struct tw_history *history = &job->use_histories[limit->resource];

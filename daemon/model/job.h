@@ -290,6 +290,9 @@ void tw_job_add_bypasser(struct tw_job *job, const char *name);
 /* Call once a second: settles every `low` and adds to the histories. */
 void tw_job_tick(struct tw_job *job, double now);
 
+/* For a running job that was restored: nothing was measured since its last sample. */
+void tw_job_take_up(struct tw_job *job, double now);
+
 /* Records what the nearest rank uses of a resource. It is a sample's `counts.created`. The record
  * starts again for a rank that is unlike the last. */
 void tw_job_add_use(struct tw_job *job, const struct tw_limit *limit, double now);

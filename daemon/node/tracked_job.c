@@ -145,7 +145,7 @@ bool tw_tracked_prepare(struct tw_tracked_job *tracked, double now)
         tw_time_limit_note_scheduler(tracked, tw_json_text(tracked->earlier, "scheduler_id"));
         tw_job_restore(tracked->job, tracked->earlier);
         if (tw_json_is(tracked->earlier, "state", "running"))
-            tw_outages_take_up(&tracked->job->outages, tracked->job->ticked, now);
+            tw_job_take_up(tracked->job, now);
         tw_judge_restore(tracked->judge, tracked->earlier, now);
         tracked->naming = tracked->job->ranks.count ? TW_NAMED_BY_RANK : TW_NAMED_BY_LAUNCH;
         tracked->was_stored = true;

@@ -112,6 +112,11 @@ export class Sandbox {
     return end(this.daemon, signal);
   }
 
+  /** Ends a launcher, and so its ranks, before they can finalize MPI. */
+  kill(child) {
+    return end(child, 'SIGTERM');
+  }
+
   /** Starts a command as a job with this id. */
   watch(id, command, flags = []) {
     return this.spawn(TYPEWATCH, ['run', ...flags, '--', ...command], { TYPEWATCH_JOB: id });

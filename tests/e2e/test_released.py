@@ -108,6 +108,8 @@ def test_ranks_come_back_to_a_released_checkpoint(box):
     job = box.api("jobs/released?full=1")
     assert (job["started"], job["series"][0]) == (checkpoint["started"], checkpoint["series"][0])
     assert [alert["started"] for alert in job["alerts"]] == [checkpoint["alerts"][0]["started"]]
+    assert job["trends_from"] == checkpoint["updated"]
+    assert [outage["from"] for outage in job["outages"]] == [checkpoint["series"][-1]["time"]]
 
 
 def test_calls_keep_their_numbers(box):

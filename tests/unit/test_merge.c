@@ -316,6 +316,21 @@ static void merged_summaries_say_that_they_are_partial(void **state)
     json_object_put(job);
 }
 
+static void a_trend_from_an_older_checkpoint_is_not_stretched(void **state)
+{
+    (void)state;
+    json_object *a = with(node("n1", 0, 2),
+                          "'started': '2026-01-05T10:00:00Z', 'updated': '2026-01-05T10:00:40Z'");
+    json_object *b = with(node("n2", 1, 2),
+                          "'started': '2026-01-05T10:00:00Z', 'updated': '2026-01-05T10:00:20Z'");
+    with(add_site(a, "halo", 4, 0), "'trend': [0, 1, 2, 3, 4]");
+    with(add_site(b, "halo", 400, 0), "'trend': [0, 100, 200, 300, 400]");
+    json_object *job = merge_two(b, a);
+    assert_string_equal(tw_json_dump(tw_json_get(row(job, "sites", 0), "trend")),
+                        "[0,201,402,403,404]");
+    json_object_put(job);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -332,6 +347,7 @@ int main(void)
         cmocka_unit_test(nothing_is_counted_twice_or_in_another_job),
         cmocka_unit_test(order_and_grouping_do_not_matter),
         cmocka_unit_test(a_summary_keeps_totals_leaks_and_spikes),
+        cmocka_unit_test(a_trend_from_an_older_checkpoint_is_not_stretched),
         cmocka_unit_test(merged_summaries_say_that_they_are_partial),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -155,11 +155,29 @@ static void sites_that_fall_into_one_at_a_restart_add_up(void **state)
     tw_job_destroy(job);
 }
 
+static void outages_past_the_limit_are_joined_and_none_is_forgotten(void **state)
+{
+    (void)state;
+    struct tw_outages outages = {0};
+    for (int second = 1; second < 10000; second++)
+        if (second % 100 < 85)
+            tw_outages_measure(&outages, second);
+    assert_int_equal(outages.count, TW_MAX_OUTAGES);
+    for (int missed = 90; missed < 9900; missed += 100) {
+        size_t covers = 0;
+        for (size_t i = 0; i < outages.count; i++)
+            covers += outages.items[i].from < missed && missed < outages.items[i].to;
+        assert_int_equal(covers, 1);
+    }
+    assert_true(outages.items[0].from == 84);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sites_that_fall_into_one_at_a_restart_add_up),
         cmocka_unit_test(a_month_fits_and_gets_coarser_with_age_but_keeps_its_extremes),
+        cmocka_unit_test(outages_past_the_limit_are_joined_and_none_is_forgotten),
         cmocka_unit_test(history_stays_bounded_and_in_order_whatever_the_clock_does),
         cmocka_unit_test(the_live_count_is_interpolated_between_samples_and_level_beyond),
         cmocka_unit_test(ranges_are_read_as_far_as_they_make_sense),
