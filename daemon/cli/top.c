@@ -15,22 +15,12 @@ enum {
     REDRAW_MILLISECONDS = 1000 /* ages move on, even while no poll returns */
 };
 
-static void grant(enum tw_wish wish, const struct tw_top_state *state, struct tw_poller *poller)
-{
-    if (wish == TW_WISH_POLL)
-        tw_poller_ask(poller, state->chosen_job.text, state->kind.text,
-                      state->table == TW_TABLE_JOBS);
-}
-
 /* Returns false to quit. */
-static bool obey_keys(struct tw_top_state *state, struct tw_poller *poller)
+static bool obey_keys(struct tw_top_state *state)
 {
-    for (int key; (key = getch()) != ERR;) {
-        enum tw_wish wish = tw_top_press(state, key);
-        if (wish == TW_WISH_QUIT)
+    for (int key; (key = getch()) != ERR;)
+        if (!tw_top_press(state, key))
             return false;
-        grant(wish, state, poller);
-    }
     return true;
 }
 
@@ -39,11 +29,13 @@ static void interact(struct tw_poller *poller)
     struct tw_top_state state = {0};
     struct pollfd sources[] = {{.fd = STDIN_FILENO, .events = POLLIN},
                                {.fd = tw_poller_fd(poller), .events = POLLIN}};
-    while (!(sources[0].revents & ~POLLIN) && obey_keys(&state, poller)) {
+    while (!(sources[0].revents & ~POLLIN) && obey_keys(&state)) {
         struct tw_poll_result result;
         if (tw_poller_take(poller, &result))
-            grant(tw_top_update(&state, &result), &state, poller);
+            tw_top_update(&state, &result);
         tw_top_draw(&state);
+        struct tw_poll_order order = tw_top_order(&state);
+        tw_poller_ask(poller, &order);
         poll(sources, 2, REDRAW_MILLISECONDS);
     }
     tw_top_clear(&state);
@@ -91,11 +83,13 @@ const struct tw_command tw_top_command = {
     .name = "top",
     .operands = "[JOB]",
     .summary = "Watch a job live in the terminal",
-    .details = "Without JOB it shows the latest job, and the next one once that has ended.\n"
-               "Press ? for the keys and q to quit. Piped, it prints what 'status' does.\n\n"
-               "Examples:\n"
-               "  typewatch top\n"
-               "  ssh -t n1 typewatch top 7f3a9c\n",
+    .details =
+        "Without JOB it shows the worst running job, or else the latest. Once that has ended\n"
+        "it moves on to the next, unless you have selected something.\n"
+        "Press ? for the keys and q to quit. Piped, it prints what 'status' does.\n\n"
+        "Examples:\n"
+        "  typewatch top\n"
+        "  ssh -t n1 typewatch top 7f3a9c\n",
     .max_operands = 1,
     .run = run,
 };

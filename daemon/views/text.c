@@ -11,6 +11,8 @@ enum {
     STATUS_ROWS = 5,
     STATUS_KINDS = 3,
     STATUS_FINDINGS = 3,
+    STATUS_ODD_RANKS = 3,
+    REPORT_ODD_RANKS = 10,
     REPORT_ROWS = 64,
     REPORT_FREED_SITES = 10,
     REPORT_LAUNCHES = 20,
@@ -117,6 +119,8 @@ static void write_heading(FILE *out, const json_object *job, bool in_full)
     write_fact(out, "launches", tw_text_launch_tally(job).text);
     if (!tw_json_is(job, "verdict", "unseen"))
         write_kinds(out, job, in_full);
+    int64_t ignored = tw_text_total(job, "finding_count") - tw_text_total(job, "misuse_count");
+    write_fact(out, "ignored", ignored > 0 ? tw_text_plural(ignored, "misuse").text : "");
     write_signal(out, job);
 }
 
@@ -150,6 +154,7 @@ void tw_text_write_status(FILE *out, json_object *job)
     }
     if (!tw_text_misuse_leads(job))
         write_top_findings(out, job);
+    tw_text_write_odd_ranks(out, job, STATUS_ODD_RANKS);
     tw_text_write_alerts(out, job, STATUS_ROWS, false);
     tw_text_write_regions(out, job, 2 * STATUS_ROWS);
     tw_text_write_nodes(out, job, 2 * STATUS_ROWS);
@@ -208,6 +213,9 @@ static bool write_live_sites(FILE *out, const json_object *job)
             continue;
         fputs(shown++ == 0 ? "\nLive handles, by where they were made\n" : "\n", out);
         tw_text_write_site(out, width, site, "live");
+        struct tw_phrase division = tw_text_division(site);
+        if (*division.text)
+            tw_text_line(out, "  %*s %s", width, "", division.text);
         tw_text_write_blamed(out, width + 3, site);
         tw_text_write_frames(out, width + 1, tw_json_get(site, "stack"));
         if (tw_json_bool(site, "truncated"))
@@ -269,7 +277,7 @@ static void write_findings(FILE *out, const json_object *job)
         struct tw_phrase facts = tw_text_ranks(tw_json_string(finding, "rank_ranges"));
         tw_text_append(&facts, tw_json_bool(finding, "ignored") ? "ignored" : "");
         fputs(i == 0 ? "\nFindings\n" : "\n", out);
-        tw_text_write_entry(out, width, tw_json_int(finding, "count"),
+        tw_text_write_entry(out, width, tw_text_figure(finding, tw_json_int(finding, "count")),
                             tw_text_finding(finding).text, facts.text);
         tw_text_write_blamed(out, width + 3, finding);
         tw_text_write_frames(out, width + 1, tw_json_get(finding, "stack"));
@@ -293,7 +301,8 @@ static void write_calls(FILE *out, const json_object *job)
     if (width > 0)
         fputs("\nCalls\n", out);
     for (struct tw_json_member call = {.object = calls}; tw_json_next(&call);)
-        tw_text_write_entry(out, (int)width, tw_json_int(calls, call.key), call.key, "");
+        tw_text_write_entry(out, (int)width, tw_text_figure(NULL, tw_json_int(calls, call.key)),
+                            call.key, "");
     json_object_put(calls);
     json_object_put(kinds);
 }
@@ -301,15 +310,17 @@ static void write_calls(FILE *out, const json_object *job)
 static void write_cuts(FILE *out, const json_object *job)
 {
     int64_t listed = 0, all = tw_text_total(job, "site_count");
-    bool is_cut = false;
+    bool is_cut = false, is_partial = false;
     const json_object *block;
     for (size_t i = 0; (block = tw_block_at(job, i).json); i++) {
         listed += (int64_t)tw_json_length(tw_json_get(block, "sites"));
         is_cut |= tw_json_get(tw_json_get(block, "cut"), "sites") != NULL;
+        is_partial |= tw_json_bool(block, "partial");
     }
     if (is_cut)
-        tw_text_line(out, "  note: This copy lists %s of the job's %s.",
-                     tw_format_count(listed).text, tw_text_plural(all, "site").text);
+        tw_text_line(out, "  note: This copy lists %s of the job's %s%s.",
+                     tw_format_count(listed).text, tw_text_plural(all, "site").text,
+                     is_partial ? " or more" : "");
 }
 
 void tw_text_write_report(FILE *out, json_object *job)
@@ -332,6 +343,7 @@ void tw_text_write_report(FILE *out, json_object *job)
     bool has_folded = write_live_sites(out, job);
     if (!tw_text_misuse_leads(job))
         write_findings(out, job);
+    tw_text_write_odd_ranks(out, job, REPORT_ODD_RANKS);
     tw_text_write_alerts(out, job, REPORT_ROWS, true);
     tw_text_write_regions(out, job, INT32_MAX);
     json_object *entries = tw_text_entries(job, NULL, TW_TEXT_PLACE_WIDTH);

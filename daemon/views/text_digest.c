@@ -23,9 +23,10 @@ int tw_text_count_width(const json_object *job)
     return (int)strlen(tw_format_count(most).text);
 }
 
-void tw_text_write_entry(FILE *out, int width, int64_t count, const char *what, const char *facts)
+void tw_text_write_entry(FILE *out, int width, struct tw_phrase count, const char *what,
+                         const char *facts)
 {
-    tw_text_line(out, "  %*s %s   %s", width, tw_format_count(count).text, what, facts);
+    tw_text_line(out, "  %*s %s   %s", width, count.text, what, facts);
 }
 
 void tw_text_write_site(FILE *out, int width, const json_object *site, const char *count)
@@ -35,7 +36,8 @@ void tw_text_write_site(FILE *out, int width, const json_object *site, const cha
     tw_text_append(&what, tw_text_size(site).text);
     what = tw_text_phrase("%s   %s", what.text,
                           tw_text_clip(tw_text_site_calls(site).text, LINE_WIDTH).text);
-    tw_text_write_entry(out, width, number, what.text, tw_text_site_facts(site).text);
+    tw_text_write_entry(out, width, tw_text_figure(site, number), what.text,
+                        tw_text_site_facts(site).text);
 }
 
 void tw_text_write_place(FILE *out, int width, const json_object *row)
@@ -230,7 +232,7 @@ size_t tw_text_write_top_findings(FILE *out, const json_object *job, size_t limi
             continue;
         struct tw_phrase facts = tw_text_ranks(tw_json_string(finding, "rank_ranges"));
         tw_text_append(&facts, history_of(finding).text);
-        tw_text_write_entry(out, width, tw_json_int(finding, "count"),
+        tw_text_write_entry(out, width, tw_text_figure(finding, tw_json_int(finding, "count")),
                             tw_text_phrase("MISUSE %s", tw_text_finding(finding).text).text,
                             facts.text);
         tw_text_write_place(out, width, finding);
@@ -238,7 +240,7 @@ size_t tw_text_write_top_findings(FILE *out, const json_object *job, size_t limi
     tw_list_clear(&findings, NULL);
     json_object_put(distinct);
     if (out && rest > 0)
-        tw_text_write_entry(out, width, rest, "MISUSE elsewhere", "");
+        tw_text_write_entry(out, width, tw_text_figure(NULL, rest), "MISUSE elsewhere", "");
     return 2 * shown + (rest > 0);
 }
 

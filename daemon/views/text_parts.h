@@ -3,6 +3,7 @@
 #define TW_VIEWS_TEXT_PARTS_H
 
 #include "views/text_launches.h"
+#include "views/text_ranks.h"
 #include "views/text_rows.h"
 #include "views/text_words.h"
 
@@ -14,7 +15,8 @@ enum {
 int tw_text_count_width(const json_object *job);
 
 /* A count, what was counted and the facts about it, on one line. */
-void tw_text_write_entry(FILE *out, int width, int64_t count, const char *what, const char *facts);
+void tw_text_write_entry(FILE *out, int width, struct tw_phrase count, const char *what,
+                         const char *facts);
 
 /* That line for a site or an entry, which begins with its `count`: "live" or "created". */
 void tw_text_write_site(FILE *out, int width, const json_object *site, const char *count);
@@ -73,6 +75,7 @@ void tw_text_write_why_unseen(FILE *out, const json_object *job);
 /* These write a titled table of at most `limit` rows, or nothing if there is nothing to say. */
 void tw_text_write_alerts(FILE *out, const json_object *job, size_t limit, bool resolved_too);
 void tw_text_write_nodes(FILE *out, const json_object *job, size_t limit);
+void tw_text_write_odd_ranks(FILE *out, const json_object *job, size_t limit);
 void tw_text_write_ranks(FILE *out, const json_object *job, size_t limit);
 void tw_text_write_regions(FILE *out, const json_object *job, size_t limit);
 

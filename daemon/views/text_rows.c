@@ -7,6 +7,7 @@
 
 #include "merge/sum.h"
 #include "views/text_launches.h"
+#include "views/text_ranks.h"
 #include "views/text_words.h"
 
 struct tw_list tw_text_sort_rows(const json_object *rows, double (*score)(const json_object *))
@@ -140,8 +141,11 @@ static uint64_t entry_key(const json_object *site)
 
 static void add_to_entry(json_object *entry, const json_object *site)
 {
-    if (!tw_json_get(entry, "call_names"))
+    if (!tw_json_get(entry, "sites")) {
+        tw_json_set(entry, "sites", tw_json_array());
         tw_json_set(entry, "call_names", tw_json_array());
+    }
+    tw_json_append(tw_json_get(entry, "sites"), json_object_get((json_object *)site));
     tw_sentences_add(tw_json_get(entry, "call_names"), tw_json_text(site, "call"));
     tw_json_set_int(entry, "peaks", tw_json_int(entry, "peaks") + tw_json_int(site, "peak"));
     if (tw_json_bool(site, "leads"))
@@ -187,6 +191,11 @@ static struct tw_phrase process_of(const json_object *rank)
                           tw_json_text(rank, "host"));
 }
 
+bool tw_text_is_same_process(const json_object *rank, const json_object *other)
+{
+    return strcmp(process_of(rank).text, process_of(other).text) == 0;
+}
+
 json_object *tw_text_rank_rows(const json_object *job, const char *only)
 {
     json_object *all = tw_text_sorted(gather(job, only, "ranks"), tw_site_harm);
@@ -205,6 +214,7 @@ json_object *tw_text_rank_rows(const json_object *job, const char *only)
     json_object_put(seen);
     json_object_put(all);
     tw_text_name_ranks(job, rows);
+    tw_text_tie_ranks(job, only, rows);
     return tw_text_sorted(tw_text_sorted(rows, lowest_number), earliest_launch);
 }
 
@@ -213,32 +223,73 @@ static json_object *copy_holding(const json_object *row, const json_object *kind
 {
     json_object *copy = copy_as(row, tw_json_string(kind, "handle"));
     tw_json_set(copy, "live", NULL);
+    tw_json_set(copy, "partial", NULL); /* a job's is about its number of sites */
     tw_json_set_int(tw_json_set(copy, "counts", tw_json_object()), "live", live);
     return copy;
+}
+
+/* What has a node's growth and verdict for one kind. */
+static const json_object *growth_on(const json_object *host, const json_object *kind)
+{
+    const char *handle = tw_json_text(kind, "handle");
+    return tw_kind_named(handle) == TW_KIND_DATATYPE
+               ? host
+               : tw_json_get(tw_json_get(host, "handles"), handle);
+}
+
+static int64_t live_on(const json_object *host, const json_object *kind)
+{
+    return tw_json_int(tw_json_get(host, "live"), tw_json_text(kind, "handle"));
+}
+
+/* A node that holds only ignored handles is "clean". */
+static int guilt_on(const json_object *host, const json_object *kind)
+{
+    const json_object *growth = growth_on(host, kind);
+    if (tw_trend_of(growth).growing)
+        return 3;
+    return live_on(host, kind) <= 0 ? 0 : tw_json_is(growth, "verdict", "clean") ? 1 : 2;
+}
+
+static json_object *node_row(const json_object *host, const json_object *kinds)
+{
+    size_t worst = 0, count = tw_json_length(kinds);
+    for (size_t k = 1; k < count; k++)
+        if (guilt_on(host, tw_json_at(kinds, k)) > guilt_on(host, tw_json_at(kinds, worst)))
+            worst = k;
+    int guilt = guilt_on(host, tw_json_at(kinds, worst));
+    const json_object *kind = guilt > 0 ? tw_json_at(kinds, worst) : NULL;
+    json_object *row = copy_holding(host, kind, live_on(host, kind));
+    tw_json_set_string(row, "verdict",
+                       kind ? tw_json_string(growth_on(host, kind), "verdict")
+                       : tw_json_is(host, "verdict", "unseen") ? "unseen"
+                                                               : "clean");
+    tw_json_set_double(row, "growth_per_minute",
+                       tw_json_double(growth_on(host, kind), "growth_per_minute"));
+    bool is_down = tw_json_is(host, "state", "lost") || tw_json_is(host, "state", "died");
+    tw_json_set_int(row, "concern", (4 * is_down + guilt) * (int64_t)(count + 1) - (int64_t)worst);
+    return row;
+}
+
+static double concern_of(const json_object *node)
+{
+    return tw_json_double(node, "concern");
+}
+
+static double amount_of(const json_object *node)
+{
+    struct tw_trend trend = tw_trend_of(node);
+    return trend.growing ? trend.growth_per_minute : (double)tw_json_count(node, "live");
 }
 
 json_object *tw_text_node_rows(const json_object *job, const char *only)
 {
     json_object *kinds = tw_text_kinds(job, only), *rows = tw_json_array();
-    const json_object *hosts = tw_json_get(job, "hosts"), *kind;
-    for (size_t i = 0; i < tw_json_length(hosts); i++) {
-        const json_object *host = tw_json_at(hosts, i), *live = tw_json_get(host, "live");
-        size_t k = 0;
-        while ((kind = tw_json_at(kinds, k)) && !tw_json_int(live, tw_json_text(kind, "handle")))
-            k++;
-        json_object *row =
-            copy_holding(host, kind, tw_json_int(live, tw_json_text(kind, "handle")));
-        tw_json_set_bool(tw_json_append(rows, row), "leads", kind && k == 0);
-    }
+    const json_object *hosts = tw_json_get(job, "hosts");
+    for (size_t i = 0; i < tw_json_length(hosts); i++)
+        tw_json_append(rows, node_row(tw_json_at(hosts, i), kinds));
     json_object_put(kinds);
-    return rows;
-}
-
-double tw_text_node_concern(const json_object *node)
-{
-    if (tw_json_is(node, "state", "lost") || tw_json_is(node, "state", "died"))
-        return DBL_MAX;
-    return (double)tw_json_count(node, "live") * (tw_json_bool(node, "leads") ? 0x1p60 : 1);
+    return tw_text_sorted(tw_text_sorted(rows, amount_of), concern_of);
 }
 
 json_object *tw_text_job_rows(const json_object *jobs)

@@ -16,7 +16,7 @@ json_object *tw_text_sites(const json_object *job, const char *only);
 
 /* The same, with the sites added up that `width` columns of their stacks do not tell apart, such
  * as those that a library has for one line of the user's. An entry has an `id` of its own, its
- * sites' calls in "call_names", and the sum of their peaks in "peaks". */
+ * "sites", their calls in "call_names", and the sum of their peaks in "peaks". */
 json_object *tw_text_entries(const json_object *job, const char *only, size_t width);
 
 json_object *tw_text_findings(const json_object *job, const char *only);
@@ -30,14 +30,14 @@ json_object *tw_text_sum_rows(const json_object *rows, const struct tw_field *fi
 /* A row for each rank, by launch and number, with the figures of the kind that is worst on it. */
 json_object *tw_text_rank_rows(const json_object *job, const char *only);
 
-/* A row for each node, whose `counts.live` is of the job's worst kind that the node holds. */
+bool tw_text_is_same_process(const json_object *rank, const json_object *other);
+
+/* A row for each node, with the `counts.live`, growth and verdict of the job's worst kind that
+ * leaks there, or else that it holds. Those that died or are lost come first, then the leaks. */
 json_object *tw_text_node_rows(const json_object *job, const char *only);
 
-/* The same for each job of a listing's array, with that kind's `bytes`. */
+/* A row for each job of a listing's array, with the count and `bytes` of its worst kind. */
 json_object *tw_text_job_rows(const json_object *jobs);
-
-/* A score for node rows: those that died or are lost, then what holds most. */
-double tw_text_node_concern(const json_object *node);
 
 /* A number of each block, or of its "counts", added up over the kinds. */
 int64_t tw_text_total(const json_object *job, const char *key);

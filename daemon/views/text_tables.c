@@ -7,7 +7,8 @@
 #include "views/text_parts.h"
 
 enum {
-    LAUNCH_COLUMN = 32
+    LAUNCH_COLUMN = 32,
+    PLACE_WIDTH = 50,
 };
 
 static void write_rest(FILE *out, int64_t total, size_t shown, const char *noun)
@@ -132,22 +133,55 @@ void tw_text_write_nodes(FILE *out, const json_object *job, size_t limit)
     size_t total = tw_json_length(tw_json_get(job, "hosts"));
     if (total < 2)
         return;
-    json_object *rows =
-        tw_text_sorted(tw_text_node_rows(job, NULL), total > limit ? tw_text_node_concern : NULL);
+    json_object *rows = tw_text_node_rows(job, NULL);
     int width = widest(rows, "host", "NODE"), noun = noun_width(rows);
-    fprintf(out, "\nNodes%s\n", total > limit ? ", the worst first" : "");
-    tw_text_line(out, "  %-*s  %-8s  %11s %*s  %-11s  %s", width, "NODE", "STATE", "LIVE", noun, "",
-                 "UPDATED", "RANKS");
+    fputs("\nNodes, the worst first\n", out);
+    tw_text_line(out, "  %-*s  %-8s  %-7s  %9s %*s  %11s  %-11s  %s", width, "NODE", "STATE",
+                 "VERDICT", "LIVE", noun, "", "GROWTH", "UPDATED", "RANKS");
     for (size_t i = 0; i < tw_json_length(rows) && i < limit; i++) {
         json_object *host = tw_json_at(rows, i);
         const char *ranks = tw_json_text(host, "rank_ranges");
-        tw_text_line(out, "  %-*s  %-8s  %11s %-*s  %-11s  %s", width, tw_json_text(host, "host"),
-                     tw_json_text(host, "state"), tw_text_count(host, "live").text, noun,
-                     tw_text_live_noun(host).text, tw_text_age(host).text,
-                     *ranks ? tw_text_clip(ranks, 40).text : "-");
+        tw_text_line(out, "  %-*s  %-8s  %-7s  %9s %-*s  %11s  %-11s  %s", width,
+                     tw_json_text(host, "host"), tw_json_text(host, "state"),
+                     tw_text_node_verdict(host).text, tw_text_count(host, "live").text, noun,
+                     tw_text_live_noun(host).text, tw_text_growth_of(host).text,
+                     tw_text_age(host).text, *ranks ? tw_text_clip(ranks, 40).text : "-");
     }
     write_rest(out, (int64_t)total, limit, "node");
     json_object_put(rows);
+}
+
+/* Whether the headline, or the row of a site that only they hold, names these ranks and their line.
+ */
+static bool is_plain_to_see(const json_object *job, const json_object *odd)
+{
+    const json_object *headline = tw_json_get(job, "headline"), *site = tw_json_get(odd, "site");
+    const char *ranks = tw_json_text(odd, "rank_ranges");
+    if (!tw_json_bool(odd, "leak"))
+        return tw_json_is(site, "rank_ranges", ranks);
+    int kind = tw_kind_named(tw_json_string(headline, "handle"));
+    const json_object *block = kind < 0 ? NULL : tw_block_of(job, kind);
+    const json_object *culprit = tw_block_site(block, tw_json_text(headline, "site_id"));
+    return tw_json_is(headline, "rank_ranges", ranks) &&
+           tw_stacks_share_users_part(tw_json_get(site, "stack"), tw_json_get(culprit, "stack"));
+}
+
+void tw_text_write_odd_ranks(FILE *out, const json_object *job, size_t limit)
+{
+    json_object *odds = tw_text_odd_ranks(job, NULL), *odd;
+    size_t total = tw_json_length(odds), known = 0;
+    while (known < total && is_plain_to_see(job, tw_json_at(odds, known)))
+        known++;
+    if (known < total) {
+        fputs("\nRanks that stand out\n", out);
+        for (size_t i = 0; i < limit && (odd = tw_json_at(odds, i)); i++)
+            tw_text_line(out, "  %s: %s, from %s",
+                         tw_text_ranks(tw_json_string(odd, "rank_ranges")).text,
+                         tw_text_oddity(odd).text,
+                         tw_text_site_place(tw_json_get(odd, "site"), PLACE_WIDTH).text);
+        write_rest(out, (int64_t)total, limit, "site");
+    }
+    json_object_put(odds);
 }
 
 /* The first column of ranks, with its gap. A job of one launch has none, and gives 0 for `width`.
@@ -169,13 +203,15 @@ static int launch_width(const json_object *job, const json_object *ranks)
 static void write_rank(FILE *out, const json_object *rank, int launch, int width, int noun)
 {
     tw_text_line(
-        out, "  %s%6s  %-*s  %7lld  %-8s  %11s %-*s  %7s  %11s  %13s  %10s  %s",
+        out, "  %s%6s  %-*s  %7lld  %-8s  %11s %-*s  %7s  %11s  %13s  %10s  %11s  %s",
         launch_cell(tw_json_text(rank, "launch"), launch).text, tw_text_rank_label(rank).text,
         width, tw_json_text(rank, "host"), (long long)tw_json_int(rank, "pid"),
         tw_json_text(rank, "state"), tw_text_count(rank, "live").text, noun,
         tw_text_live_noun(rank).text, tw_text_bare_size(rank).text,
         tw_format_count(tw_json_int(rank, "peak")).text, tw_text_count(rank, "created").text,
-        tw_format_bytes(tw_json_int(rank, "rss_bytes")).text, tw_text_growth_of(rank).text);
+        tw_format_bytes(tw_json_int(rank, "rss_bytes")).text, tw_text_growth_of(rank).text,
+        tw_json_get(rank, "site") ? tw_text_site_place(tw_json_get(rank, "site"), PLACE_WIDTH).text
+                                  : "");
 }
 
 void tw_text_write_ranks(FILE *out, const json_object *job, size_t limit)
@@ -188,9 +224,9 @@ void tw_text_write_ranks(FILE *out, const json_object *job, size_t limit)
     if (total > 0) {
         fprintf(out, "\nRanks, each with its worst kind%s\n",
                 total > limit ? ", the worst first" : "");
-        tw_text_line(out, "  %s%6s  %-*s  %7s  %-8s  %11s %*s  %7s  %11s  %13s  %10s",
+        tw_text_line(out, "  %s%6s  %-*s  %7s  %-8s  %11s %*s  %7s  %11s  %13s  %10s  %11s  %s",
                      launch_cell("LAUNCH", launch).text, "RANK", width, "NODE", "PID", "STATE",
-                     "LIVE", noun, "", "ABOUT", "PEAK", "CREATED", "MEMORY");
+                     "LIVE", noun, "", "ABOUT", "PEAK", "CREATED", "MEMORY", "GROWTH", "LOOK AT");
         for (size_t i = 0; i < total && i < limit; i++)
             write_rank(out, tw_json_at(rows, i), launch, width, noun);
         write_rest(out, tw_json_int(job, "rank_count"), total < limit ? total : limit, "rank");
@@ -211,6 +247,9 @@ void tw_text_write_regions(FILE *out, const json_object *job, size_t limit)
         json_object *region = tw_json_at(regions, i);
         size_t depth = tw_json_length(tw_json_get(region, "path"));
         int64_t unmatched = tw_json_int(region, "unmatched_ends");
+        struct tw_phrase remarks =
+            tw_text_phrase("%s", tw_json_bool(region, "partial") ? "at least" : "");
+        tw_text_append(&remarks, unmatched ? tw_text_plural(unmatched, "unmatched end").text : "");
         tw_text_line(
             out, "  %11s  %11s  %11s  %11s  %11.3f  %*s%s  %s",
             tw_format_count(tw_json_int(region, "net_live")).text,
@@ -218,8 +257,7 @@ void tw_text_write_regions(FILE *out, const json_object *job, size_t limit)
             tw_format_count(tw_json_int(region, "freed")).text,
             tw_format_count(tw_json_int(region, "entries")).text, tw_json_double(region, "seconds"),
             depth > 0 && depth < 64 ? 2 * (int)depth - 2 : 0, "", tw_json_text(region, "name"),
-            unmatched ? tw_text_phrase("(%s)", tw_text_plural(unmatched, "unmatched end").text).text
-                      : "");
+            *remarks.text ? tw_text_phrase("(%s)", remarks.text).text : "");
     }
     write_rest(out, (int64_t)tw_json_length(regions), limit, "region");
 }

@@ -53,6 +53,12 @@ struct tw_formatted tw_text_count(const json_object *object, const char *field)
     return tw_format_count(tw_json_count(object, field));
 }
 
+struct tw_phrase tw_text_figure(const json_object *row, int64_t number)
+{
+    return tw_text_phrase("%s%s", tw_json_bool(row, "partial") ? "at least " : "",
+                          tw_format_count(number).text);
+}
+
 struct tw_formatted tw_text_local_time(const json_object *object, const char *key)
 {
     struct tw_formatted result = {"-"};
@@ -102,6 +108,16 @@ struct tw_phrase tw_text_growth_of(const json_object *object)
     return trend.growing ? tw_text_growth(trend.growth_per_minute) : (struct tw_phrase){""};
 }
 
+struct tw_phrase tw_text_node_verdict(const json_object *node)
+{
+    bool runs = tw_json_is(node, "state", "running");
+    if (tw_json_is(node, "verdict", "growing"))
+        return tw_text_phrase(runs ? "leaking" : "leaked");
+    return tw_text_phrase("%s", runs && tw_json_is(node, "verdict", "unfreed")
+                                    ? "steady"
+                                    : tw_json_text(node, "verdict"));
+}
+
 struct tw_phrase tw_text_noun(const json_object *row, int64_t count)
 {
     const char *handle = tw_json_text(row, "handle");
@@ -115,8 +131,11 @@ struct tw_phrase tw_text_live_noun(const json_object *row)
 
 struct tw_phrase tw_text_totals(const json_object *row)
 {
+    /* A kind's counts are whole even where its number of sites is partial. */
+    const json_object *site = tw_json_get(row, "stack") ? row : NULL;
     struct tw_phrase live =
-        tw_text_phrase("%s live %s", tw_text_count(row, "live").text, tw_text_live_noun(row).text);
+        tw_text_phrase("%s live %s", tw_text_figure(site, tw_json_count(row, "live")).text,
+                       tw_text_live_noun(row).text);
     tw_text_append(&live, tw_text_size(row).text);
     tw_text_append(&live, tw_text_growth_of(row).text);
     return tw_text_phrase("%s (%s created, %s freed)", live.text,

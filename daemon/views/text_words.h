@@ -8,6 +8,8 @@
 #include "views/text.h"
 
 struct tw_formatted tw_text_count(const json_object *object, const char *field); /* of "counts" */
+/* One of a row's numbers: "1,200", or "at least 1,200" if the row may lack a node. */
+struct tw_phrase tw_text_figure(const json_object *row, int64_t number);
 struct tw_formatted tw_text_local_time(const json_object *object, const char *key);
 struct tw_formatted tw_text_age(const json_object *object); /* "12s ago", from `updated` */
 
@@ -40,7 +42,8 @@ struct tw_phrase tw_text_amounts(const json_object *amounts);
 
 /* The growth of a job, site or rank that is growing, else "". */
 struct tw_phrase tw_text_growth_of(const json_object *object);
-struct tw_phrase tw_text_rank_label(const json_object *rank); /* "?" if it has none */
+struct tw_phrase tw_text_node_verdict(const json_object *node); /* "leaking", "steady" and so on */
+struct tw_phrase tw_text_rank_label(const json_object *rank);   /* "?" if it has none */
 
 /* Whether a site or a kind has live handles, or leaked: a hoard holds none once it is freed. */
 bool tw_text_holds_or_grew(const json_object *row);

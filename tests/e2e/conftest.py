@@ -5,6 +5,7 @@ import pytest
 
 from cluster import ada  # noqa: F401
 from harness import TYPEWATCH, Sandbox
+from terminal import terminal  # noqa: F401
 
 
 def pytest_configure(config):

@@ -65,8 +65,8 @@ def test_a_login_node_sees_all_nodes_their_age_and_who_is_missing(box):
     text = output(box, "status")
     assert "ocean has 300 live datatypes" in text and "6 ranks on 3 nodes" in text
     assert "No counts have come from ranks 6-7" in text
-    assert re.search(r"n1 +running +100 datatypes +1m\d\ds ago +2-3", text)
-    assert re.search(r"n2 +lost +100 datatypes +15m\d\ds ago +4-5", text)
+    assert re.search(r"n1 +running +steady +100 datatypes +1m\d\ds ago +2-3", text)
+    assert re.search(r"n2 +lost +unfreed +100 datatypes +15m\d\ds ago +4-5", text)
 
 
 def test_the_one_node_that_leaks_another_kind_leads_those_that_hold_more(box):

@@ -1,7 +1,8 @@
 """`typewatch top` in a real terminal, which is tmux."""
+import contextlib
+import json
 import os
 import re
-import shlex
 import signal
 import time
 
@@ -9,55 +10,7 @@ import pytest
 
 import suites
 from documents import finding, node, site, store
-from harness import MPICH, PATIENCE, marked_line, wait_for
-
-COLOUR = re.compile(r"\x1b\[(\d+;)*[34][0-7][;m]")
-
-
-class Terminal:
-    def __init__(self, box):
-        self.box, self.started = box, False
-
-    def tmux(self, *arguments):
-        done = self.box.execute(["tmux", "-u", "-f", "/dev/null", "-S", self.box.dir / "tmux",
-                                 *arguments], env={"LC_ALL": "C.UTF-8", "NO_COLOR": None})
-        assert done.returncode == 0, done.stderr
-        return done.stdout
-
-    def start(self, *arguments, **env):
-        """Run top at 80x24. When it ends, the pane shows its status and the terminal's modes."""
-        top = shlex.join(["env", *(f"{k}={v}" for k, v in env.items()), "typewatch", "top",
-                          *arguments])
-        script = f'trap : INT; {top}; echo "ended with $?"; stty -a; cat'
-        self.tmux("new-session", "-d", "-x", "80", "-y", "24", "sh", "-c", script)
-        self.started = True
-
-    def press(self, *keys):
-        self.tmux("send-keys", *keys)
-
-    def resize(self, columns, lines):
-        self.tmux("resize-window", "-x", str(columns), "-y", str(lines))
-
-    def shows(self, *patterns):
-        """Wait until the screen matches every pattern, and return it."""
-        deadline = time.monotonic() + PATIENCE
-        while True:
-            screen = self.tmux("capture-pane", "-p")
-            if all(re.search(pattern, screen, re.MULTILINE) for pattern in patterns):
-                return screen
-            assert time.monotonic() < deadline, f"no {patterns} in:\n{screen}"
-            time.sleep(0.03)
-
-    def has_colour(self):
-        return bool(COLOUR.search(self.tmux("capture-pane", "-p", "-e")))
-
-
-@pytest.fixture
-def terminal(box):
-    terminal = Terminal(box)
-    yield terminal
-    if terminal.started:
-        terminal.tmux("kill-server")
+from harness import MPICH, PATIENCE, is_alive, marked_line, wait_for
 
 
 def store_ocean(box, cache=50000, **fields):
@@ -105,7 +58,7 @@ def test_critical_and_the_time_left_show_at_any_width_and_without_colour(box, te
 def test_keys_sort_move_and_open_a_stack(box, terminal):
     store_ocean(box)
     terminal.start()
-    terminal.shows("sort: worst")
+    terminal.shows("sort: worst", " 1/33$")
     terminal.press("s", "s", "s")
     terminal.shows("sort: created", r"^> +0 .* churn")
     terminal.press("r")
@@ -121,7 +74,7 @@ def test_keys_sort_move_and_open_a_stack(box, terminal):
     terminal.press("3")
     terminal.shows(r"invalid free: already freed \S+ +cleanup", r"first freed in\n  tidy")
     terminal.press("4")
-    terminal.shows(r"^> +70,421 +running +<?\d+s ago +0-1 +n1")
+    terminal.shows(r"^> +70,421 +\+1,440/min +leaking +running +<?\d+s ago +0-1 +n1")
     terminal.press("?")
     terminal.shows("^Keys", "reverse the order")
 
@@ -129,11 +82,34 @@ def test_keys_sort_move_and_open_a_stack(box, terminal):
 def test_the_selection_stays_on_its_site(box, terminal):
     store_ocean(box)
     terminal.start()
-    terminal.shows("sort: worst")
+    terminal.shows("sort: worst", " 1/33$")
     terminal.press("Down")
     terminal.shows(r"^> +50,000 .* cache", " 2/33$")
     store_ocean(box, cache=5)
-    terminal.shows(r"^> +5 .* cache", " 32/33$")
+    terminal.shows(r"^> +5 .* cache", " held 2/33$")
+    terminal.press("Escape")
+    terminal.shows(r"^> +17,856 .*\n +100 ", "  1/33$")
+
+
+def test_a_held_row_keeps_its_line_under_a_heading_that_grows(box, terminal):
+    def line_of(screen):
+        return screen[:screen.index("\n> ")].count("\n")
+    store(box.state, node([site("cache", 50000), site("f0", 100)], state="running"))
+    terminal.start()
+    terminal.shows(" 1/2$")
+    terminal.press("Home")
+    before = terminal.shows(" held 1/2$")
+    store_ocean(box)
+    after = terminal.shows("^ALERT leak", "^note: ", r"^> +50,000 .* cache.*\n +17,856 ")
+    assert line_of(after) == line_of(before)
+
+
+def test_a_damaged_job_is_listed(box, terminal):
+    store(box.state, node([site("a", 5)], id="broken")).write_text("{")
+    store_ocean(box)
+    terminal.start()
+    terminal.press("5")
+    terminal.shows(r"^> 7f3a9c01d2e4 .*\n  broken +unreadable$")
 
 
 def test_it_waits_for_a_job_follows_the_next_and_lets_one_be_chosen(box, terminal):
@@ -217,9 +193,9 @@ def test_all_kinds_share_the_tables_and_a_key_narrows_them(box, terminal):
     terminal.press("2")
     terminal.shows(r"^> +1 +300 communicators .*\n +0 +40 datatypes ")
     terminal.press("4")
-    terminal.shows(r"^> +300 communicators +running")
+    terminal.shows(r"^> +300 communicators +steady +running")
     terminal.press("n", "n")
-    terminal.shows(r"\[80 datatypes\]", "^80 live datatypes", r"██ 80$", r"^> +80 +running")
+    terminal.shows(r"\[80 datatypes\]", "^80 live datatypes", r"██ 80$", r"^> +80 +steady +running")
     terminal.press("1", "n")
     terminal.shows(r"\[2 groups\]", "^MPI_(Comm|Group)_", " 1/1$")
     terminal.press("N")
@@ -241,6 +217,18 @@ def test_the_chart_shows_a_hoard_that_no_sample_caught(box, terminal):
     terminal.shows("█ +4,000$", r"^> +0 +hoarded .* gather \(halo.f90:9\)")
 
 
+def test_figures_that_may_lack_a_node_say_so(box, terminal):
+    sites = [site("cache", 700, partial=True), site("whole", 30)]
+    document = node(sites, [{**finding("cleanup", 2), "partial": True}], partial=True)
+    path = box.dir / "partial.json"
+    path.write_text(json.dumps(document))
+    status = box.typewatch("status", path).stdout
+    assert re.search(r"^  at least 700 datatypes .*\n.*\n +30 datatypes", status, re.MULTILINE)
+    assert "at least 2 MISUSE" in status and " handles    730 live" in status
+    terminal.start(str(path))
+    terminal.shows(r"^> at least 700 .* cache.*\n +30 ", "1/2 of at least 2$")
+
+
 def test_the_rows_of_a_suite_say_which_test_they_are_of(box, terminal):
     box.watch(suites.ctest(box))
     terminal.start()
@@ -252,6 +240,11 @@ def test_the_rows_of_a_suite_say_which_test_they_are_of(box, terminal):
     assert "set_up" not in terminal.shows(r"^leaked in .*'halo <b>&\?\[2J'", "Esc back")
     terminal.press("2")
     terminal.shows("^  LAUNCH +RANK", r"^  halo_3d +0 +200 datatypes", r"^  halo_3d +1 +200 ")
+    # A rank's sites are those of its own launch, though every launch has a rank of that number.
+    terminal.press("s")
+    rows = terminal.shows("sort: rank").split("LAUNCH ")[1].splitlines()[1:]
+    terminal.press(*["Down"] * next(n for n, row in enumerate(rows) if "halo_3d" in row), "Enter")
+    terminal.shows(r"\[2 Rank 0\]", r"^> +200 datatypes .* leak +808 +make_halo", " 1/1$")
     terminal.press("3")
     terminal.shows(r" clean_up +free_predefined", "^in 'clean_up'$")
 
@@ -263,11 +256,14 @@ def test_a_real_job_through_a_restart_and_a_stop_of_its_daemon(box, terminal):
     job.tell("leak 50")
     line = marked_line("puppet.c", "LEAK")
     terminal.shows("^100 live", rf"^> +100 .* leak_one \(puppet.c:{line}\)")
+    wait_for(lambda: list(box.state.glob("jobs/*/*.json")), "a checkpoint")
     daemon.kill()
     daemon.wait()
     job.tell("leak 25")
     # The job's ranks start another daemon.
     assert "no daemon" not in terminal.shows("^150 live", r"^typewatch .* running")
+    # The time without one is a gap in the chart and in the site's trend.
+    terminal.shows(r"^[▁-█]+ +█+ over ", r"^> +150 .*[▁-█] +█+  leak_one")
     pid = wait_for(box.daemon_pid, "the new daemon")
     os.kill(pid, signal.SIGSTOP)
     terminal.press("2")
@@ -276,3 +272,24 @@ def test_a_real_job_through_a_restart_and_a_stop_of_its_daemon(box, terminal):
     terminal.shows("ended with 0")
     os.kill(pid, signal.SIGCONT)
     assert job.finish()[1]["counts"]["live"] == 150
+
+
+def test_a_job_that_was_lost_shows_nothing_as_going_on(box, terminal):
+    daemon = box.serve("--alert", "live > 10")
+    job = box.puppet()
+    terminal.start()
+    job.tell("leak 50")
+    terminal.shows("^ALERT live > 10")
+    wait_for(lambda: any("firing" in path.read_text() for path in box.state.glob("jobs/*/*.json")))
+    daemon.send_signal(signal.SIGSTOP)
+    job.process.kill()
+    for rank in json.loads(next(box.state.glob("jobs/*/*.json")).read_text())["ranks"]:
+        with contextlib.suppress(ProcessLookupError):  # its launcher may have been quicker
+            os.kill(rank["pid"], signal.SIGKILL)
+        wait_for(lambda: not is_alive(rank["pid"]))
+    daemon.kill()
+    daemon.wait()
+    assert "ALERT" not in terminal.shows(r"\Atypewatch  \w+  lost ")
+    for command in ("status", "report"):
+        text = box.typewatch(command).stdout
+        assert " lost after " in text and not re.search("firing|running", text)

@@ -745,6 +745,54 @@ static void a_job_of_one_launch_does_not_name_it(void **state)
     json_object_put(job);
 }
 
+/* `lives` has a count for each of the ranks from 0 on, most first. */
+static json_object *dividing(json_object *job, const char *function, const int *lives, int ranks)
+{
+    int live = 0;
+    for (int rank = 0; rank < ranks; rank++)
+        live += lives[rank];
+    json_object *site = with(add_site(job, function, live, 0), "'top_ranks': []");
+    for (int rank = 0; rank < ranks && rank < TW_TOP_COUNT; rank++)
+        with(add_row(site, "top_ranks"), "'rank': %d, 'live': %d", rank, lives[rank]);
+    return with(site, "'rank_ranges': '0-%d'", ranks - 1);
+}
+
+static void a_site_says_how_it_divides_unless_that_is_even(void **state)
+{
+    (void)state;
+    static const struct {
+        int ranks, lives[12];
+        const char *words;
+    } cases[] = {
+        {1, {9}, ""},
+        {4, {100, 99, 98, 95}, ""},
+        {12, {5, 5, 5, 5, 5, 5, 5, 5, 5, 5, 5, 5}, ""},
+        {3, {412, 400, 20}, "400 to 412 each on ranks 0-1, 20 on rank 2"},
+        {12, {90, 5, 5, 5, 5, 5, 5, 5, 5, 5, 5, 5}, "90 on rank 0, 5 each on 11 other ranks"},
+        {12, {9, 9, 9, 9, 9, 9, 9, 9, 9, 1, 1, 1}, "9 each on ranks 0-7, 12 on 4 other ranks"},
+        {5, {50, 40, 30, 20, 10}, "50 on rank 0, 40 on rank 1, 30 on rank 2, 30 on 2 other ranks"},
+    };
+    json_object *job = job_of(12);
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        assert_string_equal(
+            tw_text_division(dividing(job, "f", cases[i].lives, cases[i].ranks)).text,
+            cases[i].words);
+    json_object_put(job);
+}
+
+static void an_entry_divides_as_its_sites_do_together(void **state)
+{
+    (void)state;
+    json_object *job = job_of(12);
+    dividing(job, "f", (int[]){90, 5, 5, 5, 5, 5, 5, 5, 5, 5, 5, 5}, 12);
+    dividing(job, "f", (int[]){70, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2}, 12);
+    json_object *entries = tw_text_entries(job, NULL, SIZE_MAX);
+    assert_string_equal(tw_text_division(tw_json_at(entries, 0)).text,
+                        "160 on rank 0, 7 each on 11 other ranks");
+    json_object_put(entries);
+    json_object_put(job);
+}
+
 static void write_json(FILE *out, json_object *job)
 {
     tw_text_write_json(out, job);
@@ -833,6 +881,8 @@ int main(void)
         cmocka_unit_test(a_launch_that_still_runs_is_named_where_it_leaks),
         cmocka_unit_test(findings_of_one_site_do_not_take_each_others_launches),
         cmocka_unit_test(a_job_of_one_launch_does_not_name_it),
+        cmocka_unit_test(a_site_says_how_it_divides_unless_that_is_even),
+        cmocka_unit_test(an_entry_divides_as_its_sites_do_together),
         cmocka_unit_test(no_view_passes_on_a_control_character),
         cmocka_unit_test(phrases_stay_short),
     };

@@ -18,10 +18,10 @@ static const char help[] =
     "Keys\n"
     "  Tab, Left, Right, 1-5   sites, ranks, findings, nodes or jobs\n"
     "  Up, Down, j, k          move; also PgUp, PgDn, Home, End\n"
-    "  Enter                   show the whole stack; under Jobs, watch that job\n"
+    "  Enter                   show the whole stack, or a rank's sites; watch a job\n"
     "  n, N                    narrow to the next kind of handle, or the previous\n"
     "  s, r                    sort by something else; reverse the order\n"
-    "  Esc                     go back, or show all kinds again\n"
+    "  Esc                     go back, show all kinds again, or let go of the row\n"
     "  ?, q                    this help; quit (the job goes on)\n"
     "\n"
     "Words\n"
@@ -38,7 +38,8 @@ static const char help[] =
     "\n"
     "The chart is the live count of the kind above it over the whole job, from zero\n"
     "up to the number beside it. TREND is a site's count over the last 10 minutes.\n"
-    "A rank, a node or a job is shown with its worst kind.\n";
+    "A rank, a node or a job is shown with its worst kind. A row that you have moved\n"
+    "to is held: it stays on its line, and the others are sorted around it.\n";
 
 /* Draws from line `skip` of `text` on. Returns whether all of that fitted. */
 static bool draw_text(const char *text, size_t skip, int y, int end, bool wrapped)
@@ -55,6 +56,12 @@ static bool draw_text(const char *text, size_t skip, int y, int end, bool wrappe
     return !*text;
 }
 
+static void clear_from(int y)
+{
+    if (move(y, 0) == OK)
+        clrtobot();
+}
+
 /* Returns whether there is more below. */
 static bool draw_page(struct tw_top_state *state, const char *text)
 {
@@ -65,28 +72,33 @@ static bool draw_page(struct tw_top_state *state, const char *text)
         last++;
     state->scroll = last;
     state->page_rows = (size_t)(end - top);
-    move(top, 0);
-    clrtobot();
+    clear_from(top);
     return !draw_text(text, last, top, end, true);
 }
 
 /* A malloc'd text, or NULL. */
-static char *describe(const struct tw_table *table, const json_object *row, bool in_full)
+static char *describe(const struct tw_top_state *state, const json_object *row, bool in_full)
 {
+    const struct tw_table *table = &tw_tables[state->table];
+    struct tw_table_source source = tw_top_source(state);
     struct tw_buffer lines;
     if (!table->describe || !row || !tw_buffer_open(&lines))
         return NULL;
-    table->describe(lines.out, row, in_full);
+    table->describe(lines.out, &source, row, in_full);
     return tw_buffer_close(&lines);
 }
 
 static void draw_tabs(const struct tw_top_state *state, int y)
 {
     int x = 0;
-    for (enum tw_table_name name = 0; name < TW_TABLES; name++) {
-        bool open = name == state->table;
+    for (enum tw_table_name name = 0; name < TW_TABS; name++) {
+        bool is_rank = name == TW_TABLE_RANKS && state->rank;
+        bool open = state->table == (is_rank ? TW_TABLE_RANK_SITES : name);
+        struct tw_phrase title =
+            is_rank ? tw_text_phrase("Rank %s", tw_text_rank_label(state->rank).text)
+                    : tw_text_phrase("%s", tw_tables[name].title);
         struct tw_phrase tab =
-            tw_text_phrase(open ? "[%d %s]" : " %d %s ", (int)name + 1, tw_tables[name].title);
+            tw_text_phrase(open ? "[%d %s]" : " %d %s ", (int)name + 1, title.text);
         tw_screen_put(y, x, (int)strlen(tab.text), open ? TW_STYLE_STRONG : TW_STYLE_PLAIN,
                       tab.text);
         x += (int)strlen(tab.text);
@@ -107,7 +119,9 @@ static struct tw_phrase cell_of(const struct tw_column *column, const json_objec
     if (!row || column->field)
         return tw_text_phrase("%s", row ? tw_json_text(row, column->field) : column->title);
     const json_object *owner = tw_json_get(row, column->count) ? row : tw_json_get(row, "counts");
-    return tw_text_phrase("%s", tw_format_count(tw_json_int(owner, column->count)).text);
+    if (!owner)
+        return (struct tw_phrase){""};
+    return tw_text_figure(row, tw_json_int(owner, column->count));
 }
 
 static bool mixes_kinds(const struct tw_top_state *state)
@@ -153,10 +167,11 @@ static struct layout layout_of(const struct tw_top_state *state, const struct tw
             (column->is_launch && !launch))
             continue;
         layout.columns[count] = *column;
-        if (column->is_number || column->is_launch)
+        if (column->is_number || column->is_fitted || column->is_launch)
             layout.columns[count].width = column->is_launch ? launch : fitted_width(column, rows);
-        count++;
+        count += !column->is_fitted || layout.columns[count].width > 0;
     }
+    layout.columns[count].title = NULL;
     return layout;
 }
 
@@ -181,7 +196,7 @@ static void draw_rows(struct tw_top_state *state, const struct layout *layout,
 {
     struct tw_cursor *cursor = &state->cursors[state->table];
     size_t room = state->page_rows = end > y ? (size_t)(end - y) : 0;
-    if (cursor->first_shown + room > rows->count)
+    if (!cursor->held && cursor->first_shown + room > rows->count)
         cursor->first_shown = rows->count > room ? rows->count - room : 0;
     if (cursor->index < cursor->first_shown)
         cursor->first_shown = cursor->index;
@@ -191,11 +206,26 @@ static void draw_rows(struct tw_top_state *state, const struct layout *layout,
         draw_row(layout, rows->items[i], y++, i == cursor->index);
 }
 
+/* Returns the line on which the table starts. That does not change under a held row: a heading
+ * that has grown gives up its chart first, and then its last lines. */
+static int draw_heading(struct tw_top_state *state)
+{
+    struct tw_cursor *cursor = &state->cursors[state->table];
+    int y = tw_heading_draw(state, 0);
+    if (!cursor->held || cursor->top == 0)
+        cursor->top = y + (LINES - 1 - y > LEAST_LINES_WITH_PREVIEW + 2);
+    if (y > cursor->top) {
+        clear_from(1);
+        tw_heading_draw(state, y - cursor->top);
+        clear_from(cursor->top);
+    }
+    return cursor->top;
+}
+
 static void draw_table(struct tw_top_state *state, const struct tw_list *rows, int y)
 {
     const struct tw_table *table = &tw_tables[state->table];
     int end = LINES - 1;
-    y += end - y > LEAST_LINES_WITH_PREVIEW + 2;
     draw_tabs(state, y++);
     if (rows->count == 0) {
         bool known = state->table == TW_TABLE_JOBS ? state->shown.listing : state->shown.job;
@@ -205,7 +235,7 @@ static void draw_table(struct tw_top_state *state, const struct tw_list *rows, i
     struct layout layout = layout_of(state, rows);
     draw_row(&layout, NULL, y++, false);
     char *preview = end - y >= LEAST_LINES_WITH_PREVIEW
-                        ? describe(table, rows->items[state->cursors[state->table].index], false)
+                        ? describe(state, rows->items[state->cursors[state->table].index], false)
                         : NULL;
     int rule = preview ? y + MIN((end - y) / 2, (int)rows->count) : end;
     draw_rows(state, &layout, rows, y, rule);
@@ -217,34 +247,37 @@ static void draw_table(struct tw_top_state *state, const struct tw_list *rows, i
     free(preview);
 }
 
-/* How many rows the current table would have if no list had been cut. */
-static int64_t total_of(const struct tw_top_state *state, size_t listed)
+/* How many rows the current table would have if no list had been cut; "" if it has them all. */
+static struct tw_phrase total_of(const struct tw_top_state *state, size_t listed)
 {
-    if (state->table == TW_TABLE_JOBS)
-        return tw_json_int(state->shown.listing, "total");
-    if (state->table == TW_TABLE_RANKS)
-        return tw_json_int(state->shown.job, "rank_count");
     const char *list = tw_tables[state->table].list;
-    json_object *kinds =
-        tw_text_kinds(state->shown.job, *state->kind.text ? state->kind.text : NULL);
+    json_object *kinds = tw_text_kinds(state->shown.job, tw_top_source(state).only);
+    const json_object *kind, *partial = NULL;
     int64_t total = (int64_t)listed;
-    for (size_t i = 0; i < tw_json_length(kinds); i++) {
-        const json_object *kind = tw_json_at(kinds, i);
+    for (size_t i = 0; (kind = tw_json_at(kinds, i)); i++) {
         total += MAX(0, tw_json_int(tw_json_get(kind, "cut"), list) -
                             (int64_t)tw_json_length(tw_json_get(kind, list)));
+        partial = state->table == TW_TABLE_SITES && tw_json_bool(kind, "partial") ? kind : partial;
     }
+    if (state->table == TW_TABLE_JOBS)
+        total = tw_json_int(state->shown.listing, "total");
+    if (state->table == TW_TABLE_RANKS)
+        total = tw_json_int(state->shown.job, "rank_count");
+    struct tw_phrase words = {""};
+    if (partial || total > (int64_t)listed)
+        words = tw_text_figure(partial, total);
     json_object_put(kinds);
-    return total;
+    return words;
 }
 
 static struct tw_phrase position_of(const struct tw_top_state *state, size_t listed)
 {
-    int64_t total = total_of(state, listed);
+    struct tw_phrase total = total_of(state, listed);
     if (listed == 0)
         return (struct tw_phrase){""};
-    return tw_text_phrase(
-        "%zu/%zu%s", state->cursors[state->table].index + 1, listed,
-        total > (int64_t)listed ? tw_text_phrase(" of %s", tw_format_count(total).text).text : "");
+    const struct tw_cursor *cursor = &state->cursors[state->table];
+    return tw_text_phrase("%s%zu/%zu%s%s", cursor->held ? "held " : "", cursor->index + 1, listed,
+                          *total.text ? " of " : "", total.text);
 }
 
 static void draw_footer(const char *keys, const char *position)
@@ -256,20 +289,20 @@ static void draw_footer(const char *keys, const char *position)
                   tw_text_phrase(" %s", position).text);
 }
 
-static const char *keys_of(enum tw_table_name table)
+static struct tw_phrase keys_of(enum tw_table_name table)
 {
-    if (table == TW_TABLE_JOBS)
-        return "Tab next table  s sort  Enter watch";
-    return tw_tables[table].describe ? "Tab next table  n next kind  s sort  Enter stack"
-                                     : "Tab next table  n next kind  s sort";
+    const char *on_enter = tw_tables[table].on_enter;
+    return tw_text_phrase("%s  %ss sort  %s%s",
+                          table == TW_TABLE_RANK_SITES ? "Esc all ranks" : "Tab next",
+                          table == TW_TABLE_JOBS ? "" : "n kind  ", on_enter ? "Enter " : "",
+                          on_enter ? on_enter : "");
 }
 
 void tw_top_draw(struct tw_top_state *state)
 {
     struct tw_list rows = tw_top_rows(state);
     char *detail = state->page == TW_PAGE_DETAIL && rows.count > 0
-                       ? describe(&tw_tables[state->table],
-                                  rows.items[state->cursors[state->table].index], true)
+                       ? describe(state, rows.items[state->cursors[state->table].index], true)
                        : NULL;
     erase();
     tw_heading_draw_bar(&state->shown);
@@ -278,8 +311,8 @@ void tw_top_draw(struct tw_top_state *state)
         draw_footer("Esc back", more ? "more below" : "");
     } else {
         state->page = TW_PAGE_TABLE;
-        draw_table(state, &rows, tw_heading_draw(state));
-        draw_footer(keys_of(state->table), position_of(state, rows.count).text);
+        draw_table(state, &rows, draw_heading(state));
+        draw_footer(keys_of(state->table).text, position_of(state, rows.count).text);
     }
     refresh();
     free(detail);

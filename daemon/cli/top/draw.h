@@ -11,7 +11,8 @@ void tw_top_draw(struct tw_top_state *state);
  * its first line. */
 void tw_heading_draw_bar(const struct tw_poll_result *shown);
 
-/* What follows it. Returns the first line that is still free. */
-int tw_heading_draw(const struct tw_top_state *state);
+/* What follows it, with a chart that is `spared` lines lower than usual. Returns the first line
+ * that is still free. */
+int tw_heading_draw(const struct tw_top_state *state, int spared);
 
 #endif

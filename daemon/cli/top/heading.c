@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "cli/top/curves.h"
 #include "cli/top/screen.h"
 #include "views/text_parts.h"
 
@@ -68,39 +69,15 @@ static enum tw_style verdict_style(const json_object *job)
     return tw_json_is(job, "condition", "clean") ? TW_STYLE_GOOD : TW_STYLE_STRONG;
 }
 
-/* The most that were live in each of `count` even stretches of the job. Returns the largest. */
-static double resample(const json_object *job, const json_object *kind, double *values, int count)
+static int draw_chart(const json_object *job, const json_object *kind, int y, int spared)
 {
-    json_object *series = tw_json_get(kind, "series");
-    double start = tw_json_time(job, "started"), span = tw_job_seconds(job);
-    double level = 0, highest = 0;
-    size_t next = 0;
-    /* A short hoard may have come and gone between two samples. */
-    bool is_hoard = tw_trend_of(kind).growing && tw_json_count(kind, "live") == 0;
-    for (int i = 0; i < count; i++) {
-        double end = i + 1 < count ? start + span * (i + 1) / count : INFINITY, most = -1;
-        for (json_object *entry;
-             (entry = tw_json_at(series, next)) && tw_json_time(entry, "time") <= end; next++) {
-            level = (double)tw_json_count(entry, "live");
-            most = fmax(most, is_hoard ? tw_json_double(entry, "high") : level);
-        }
-        values[i] = i + 1 == count ? fmax(most, (double)tw_json_count(kind, "live"))
-                    : most < 0     ? level
-                                   : most;
-        highest = fmax(highest, values[i]);
-    }
-    return highest;
-}
-
-static int draw_chart(const json_object *job, const json_object *kind, int y)
-{
-    int height = LINES >= 36 ? 5 : LINES >= 22 ? 3 : LINES >= 14 ? 1 : 0;
+    int height = (LINES >= 36 ? 5 : LINES >= 22 ? 3 : LINES >= 14 ? 1 : 0) - spared;
     int count = (int)fmin(MOST_BARS, COLS - LABEL_COLUMNS - 1);
-    if (height == 0 || count < LEAST_BARS || tw_json_count(kind, "created") == 0)
+    if (height <= 0 || count < LEAST_BARS || tw_json_count(kind, "created") == 0)
         return y;
-    double shares[MOST_BARS], highest = resample(job, kind, shares, count);
-    for (int i = 0; i < count; i++)
-        shares[i] /= fmax(1, highest);
+    double shares[MOST_BARS];
+    tw_curve_of_kind(job, kind, shares, count);
+    double highest = tw_curve_scale(shares, count);
     for (int line = 0; line < height; line++)
         tw_screen_put(y + height - 1 - line, 0, count, TW_STYLE_CHART,
                       tw_screen_bars(shares, count, line, height).text);
@@ -175,19 +152,19 @@ static struct tw_phrase totals_of(const json_object *job, const json_object *kin
     return bytes > 0 && (int)strlen(longer.text) <= COLS ? longer : totals;
 }
 
-static int draw_counts(const json_object *job, const char *chosen, int y)
+static int draw_counts(const json_object *job, const char *chosen, int y, int spared)
 {
     json_object *kinds = tw_text_kinds(job, NULL), *kind = tw_top_charted_kind(job, chosen);
     if (tw_json_length(kinds) > 1)
         y = draw_kinds(kinds, chosen, y, y + LINES / 8);
     tw_screen_put(y++, 0, COLS, TW_STYLE_PLAIN, totals_of(job, kind).text);
-    y = draw_chart(job, kind, y);
+    y = draw_chart(job, kind, y, spared);
     json_object_put(kind);
     json_object_put(kinds);
     return y;
 }
 
-int tw_heading_draw(const struct tw_top_state *state)
+int tw_heading_draw(const struct tw_top_state *state, int spared)
 {
     const json_object *job = state->shown.job;
     int y = 1;
@@ -197,7 +174,7 @@ int tw_heading_draw(const struct tw_top_state *state)
         return y;
     y += tw_screen_wrap(y, LINES >= 22 ? 3 : 2, verdict_style(job), tw_text_headline(job));
     if (!tw_json_is(job, "verdict", "unseen"))
-        y = draw_counts(job, state->kind.text, y);
+        y = draw_counts(job, state->kind.text, y, spared);
     y = draw_sentences("limit", tw_text_limits(job, TW_CONCERN_PRESSING), y,
                        y + (LINES >= 14 ? LINES / 8 : 0));
     int end = y + LINES / 8;

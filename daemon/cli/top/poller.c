@@ -5,33 +5,32 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/eventfd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/thread.h"
-#include "document/vocabulary.h"
+#include "http/client.h"
+#include "views/text_parts.h"
 
 enum {
     LISTED_JOBS = 200,
     /* A large job is polled less often: login nodes and file systems are shared. */
     REST_PER_WORK = 3,
     LONGEST_REST_SECONDS = 5,
+    ANSWER_SECONDS = 5,
+    LISTED_RANK_SITES = 10000,
 };
 static const double shortest_rest_seconds = 0.5;
 
-struct order {
-    char job[PATH_MAX];
-    struct tw_phrase kind;
-    bool with_listing;
-};
-
 struct tw_poller {
     struct tw_source *source; /* the thread's own */
+    char named[PATH_MAX];     /* the command's operand, or "" */
     int ready_fd;
     pthread_mutex_t lock; /* over the rest */
     pthread_cond_t changed;
-    struct order order;
+    struct tw_poll_order order;
     bool asked, stopped;
     struct tw_poll_result latest;
 };
@@ -39,17 +38,70 @@ struct tw_poller {
 /* The job that is being followed, where the user has named none. */
 struct followed {
     char id[TW_JOB_ID_MAX + 1];
-    double ended; /* 0 while it runs */
+    double ended;    /* 0 while it runs */
+    bool may_return; /* it is lost or cannot be had, as while its daemon restarts */
 };
 
-static void move_on_if_ended(struct tw_source *source, struct followed *followed)
+static double claim_of(const json_object *job)
 {
-    json_object *listing = followed->ended ? tw_source_list(source, 1, NULL) : NULL;
-    json_object *newest = tw_json_at(tw_json_get(listing, "jobs"), 0);
-    if (tw_json_is(newest, "state", "running") ||
-        (newest && tw_json_time(newest, "started") >= followed->ended))
-        snprintf(followed->id, sizeof followed->id, "%s", tw_json_text(newest, "id"));
+    if (!tw_json_is(job, "state", "running"))
+        return 0;
+    return tw_text_is_critical(job) ? 3 : tw_json_is(job, "condition", "leaking") ? 2 : 1;
+}
+
+/* Takes the worst running job, or else the newest if it began after the followed one had ended. */
+static void move_on(struct tw_source *source, struct followed *followed)
+{
+    json_object *listing = tw_source_list(source, LISTED_JOBS, NULL);
+    struct tw_list jobs = tw_text_sort_rows(tw_json_get(listing, "jobs"), claim_of);
+    const json_object *first = jobs.count > 0 ? jobs.items[0] : NULL;
+    if (first && ((claim_of(first) > 0 && !followed->may_return) ||
+                  tw_json_time(first, "started") >= followed->ended))
+        snprintf(followed->id, sizeof followed->id, "%s", tw_json_text(first, "id"));
+    tw_list_clear(&jobs, NULL);
     json_object_put(listing);
+}
+
+static bool is_cut(const json_object *job)
+{
+    const json_object *block;
+    for (size_t i = 0; (block = tw_block_at(job, i).json); i++)
+        for (const struct tw_table *table = tw_tables; table < tw_tables + TW_TABLE_JOBS; table++)
+            if (tw_json_get(tw_json_get(block, "cut"), table->list))
+                return true;
+    return false;
+}
+
+static json_object *load(struct tw_source *source, char *job, bool in_full,
+                         struct tw_error *problem)
+{
+    json_object *cut = tw_source_load(source, &job, *job ? 1 : 0, TW_DETAIL_LIVE, problem);
+    if (!in_full || !is_cut(cut))
+        return cut;
+    json_object_put(cut);
+    return tw_source_load(source, &job, *job ? 1 : 0, TW_DETAIL_FULL, problem);
+}
+
+/* Only the daemon of a running rank knows its count at every site. */
+static json_object *ask_about_rank(struct tw_source *source, const json_object *job,
+                                   const struct tw_poll_order *order)
+{
+    if (order->rank < 0 || !source->has_daemon || !tw_json_is(job, "state", "running") ||
+        tw_text_has_launches(job))
+        return NULL;
+    json_object *kinds = tw_text_kinds(job, *order->kind.text ? order->kind.text : NULL);
+    json_object *answers = tw_json_object();
+    for (size_t i = 0; i < tw_json_length(kinds); i++) {
+        const char *handle = tw_json_text(tw_json_at(kinds, i), "handle");
+        struct tw_phrase route =
+            tw_text_phrase("/api/v1/jobs/%s/sites?handle=%s&rank=%d&limit=%d",
+                           tw_json_text(job, "id"), handle, order->rank, LISTED_RANK_SITES);
+        json_object *reply = NULL;
+        tw_http_get(source->settings.socket, route.text, ANSWER_SECONDS, &reply, NULL);
+        tw_json_set(answers, handle, reply);
+    }
+    json_object_put(kinds);
+    return answers;
 }
 
 /* A daemon leaves `series` out of a live document, so the chart's is fetched apart. */
@@ -72,18 +124,21 @@ static void add_series(struct tw_source *source, json_object *job, const char *c
     json_object_put(page);
 }
 
-static struct tw_poll_result fetch(struct tw_source *source, struct order *order,
+static struct tw_poll_result fetch(struct tw_poller *poller, struct tw_poll_order *order,
                                    struct followed *followed)
 {
-    struct tw_poll_result result = {0};
-    if (!*order->job)
-        move_on_if_ended(source, followed);
-    char *job = *order->job ? order->job : followed->id;
-    result.job = tw_source_load(source, &job, *job ? 1 : 0, TW_DETAIL_LIVE, &result.problem);
+    struct tw_source *source = poller->source;
+    struct tw_poll_result result = {.rank = order->rank};
+    char *job = *order->job.text ? order->job.text : *poller->named ? poller->named : followed->id;
+    if (job == followed->id && !order->stays && (followed->ended || !*followed->id))
+        move_on(source, followed);
+    result.job = load(source, job, order->in_full, &result.problem);
     result.has_daemon = source->has_daemon;
+    followed->may_return = !result.job || tw_json_is(result.job, "state", "lost");
     if (result.job) {
         result.problem.text[0] = '\0';
         add_series(source, result.job, order->kind.text);
+        result.answers = ask_about_rank(source, result.job, order);
         snprintf(followed->id, sizeof followed->id, "%s", tw_json_text(result.job, "id"));
         followed->ended =
             tw_json_is(result.job, "state", "running") ? 0 : tw_json_time(result.job, "updated");
@@ -98,8 +153,9 @@ static struct tw_poll_result fetch(struct tw_source *source, struct order *order
 /* Called with the lock. */
 static void rest(struct tw_poller *poller, double worked)
 {
-    double until = tw_clock_now() +
-                   fmin(LONGEST_REST_SECONDS, fmax(shortest_rest_seconds, REST_PER_WORK * worked));
+    double longest = poller->order.in_full ? INFINITY : LONGEST_REST_SECONDS;
+    double until =
+        tw_clock_now() + fmin(longest, fmax(shortest_rest_seconds, REST_PER_WORK * worked));
     while (!poller->asked && !poller->stopped &&
            tw_condition_wait(&poller->changed, &poller->lock, until))
         continue;
@@ -121,11 +177,11 @@ static void *poll_until_stopped(void *context)
     struct followed followed = {0};
     pthread_mutex_lock(&poller->lock);
     while (!poller->stopped) {
-        struct order order = poller->order;
+        struct tw_poll_order order = poller->order;
         poller->asked = false;
         pthread_mutex_unlock(&poller->lock);
         double start = tw_clock_now();
-        struct tw_poll_result result = fetch(poller->source, &order, &followed);
+        struct tw_poll_result result = fetch(poller, &order, &followed);
         pthread_mutex_lock(&poller->lock);
         tw_poll_result_clear(&poller->latest);
         poller->latest = result;
@@ -147,7 +203,8 @@ struct tw_poller *tw_poller_start(struct tw_source *source, const char *job)
     poller->source = source;
     tw_condition_init(&poller->changed);
     pthread_mutex_init(&poller->lock, NULL);
-    snprintf(poller->order.job, sizeof poller->order.job, "%s", job);
+    snprintf(poller->named, sizeof poller->named, "%s", job);
+    poller->order.rank = -1;
     poller->ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     int failure = poller->ready_fd < 0 ? errno : tw_thread_create(NULL, poll_until_stopped, poller);
     if (!failure)
@@ -165,14 +222,17 @@ void tw_poller_stop(struct tw_poller *poller)
     pthread_mutex_unlock(&poller->lock);
 }
 
-void tw_poller_ask(struct tw_poller *poller, const char *job, const char *kind, bool with_listing)
+static bool fetches_the_same(const struct tw_poll_order *a, const struct tw_poll_order *b)
+{
+    return strcmp(a->job.text, b->job.text) == 0 && strcmp(a->kind.text, b->kind.text) == 0 &&
+           a->rank == b->rank && a->with_listing == b->with_listing && a->in_full == b->in_full;
+}
+
+void tw_poller_ask(struct tw_poller *poller, const struct tw_poll_order *order)
 {
     pthread_mutex_lock(&poller->lock);
-    if (*job)
-        snprintf(poller->order.job, sizeof poller->order.job, "%s", job);
-    poller->order.kind = tw_text_phrase("%s", kind);
-    poller->order.with_listing = with_listing;
-    poller->asked = true;
+    poller->asked |= !fetches_the_same(&poller->order, order);
+    poller->order = *order;
     pthread_cond_signal(&poller->changed);
     pthread_mutex_unlock(&poller->lock);
 }

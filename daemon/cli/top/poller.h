@@ -8,16 +8,15 @@
 
 struct tw_poller;
 
-/* `job` is a JOB or a FILE. With "" it follows the latest job, and moves on to a newer one once
- * that has ended. Takes over `source`, on failure too, which is NULL and errno. */
+/* `job` is a JOB or a FILE. With "" it follows the worst running job or else the latest, and moves
+ * on once that has ended. Takes over `source`, on failure too, which is NULL and errno. */
 struct tw_poller *tw_poller_start(struct tw_source *source, const char *job);
 
 /* Returns at once; the thread cleans up after itself. */
 void tw_poller_stop(struct tw_poller *poller);
 
-/* Polls now. `job` is the one to watch from now on, or "" for no change. `kind` is the one
- * that the user has chosen to see, or "". */
-void tw_poller_ask(struct tw_poller *poller, const char *job, const char *kind, bool with_listing);
+/* Polls at once if the order is not the same as before. */
+void tw_poller_ask(struct tw_poller *poller, const struct tw_poll_order *order);
 
 /* Readable while there is a result to take. */
 int tw_poller_fd(const struct tw_poller *poller);

@@ -158,7 +158,7 @@ struct tw_phrase tw_screen_bars(const double *shares, int count, int line, int h
     for (int i = 0; i < count && end + sizeof "\u2588" <= bars.text + sizeof bars.text; i++) {
         /* Even nothing gets an eighth, which draws the base line. */
         double eighths = 1 + round(fmin(1, fmax(0, shares[i])) * (height * EIGHTHS - 1));
-        int here = (int)fmin(EIGHTHS, fmax(0, eighths - line * EIGHTHS));
+        int here = isnan(shares[i]) ? 0 : (int)fmin(EIGHTHS, fmax(0, eighths - line * EIGHTHS));
         end = stpcpy(end, (is_utf8 ? blocks : marks)[here]);
     }
     return bars;

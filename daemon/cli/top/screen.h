@@ -29,7 +29,7 @@ int tw_screen_wrap(int y, int lines, enum tw_style style, const char *text);
 int tw_screen_columns_of(const char *text);
 
 /* One line of a bar chart that is `height` lines tall, whose line 0 is the lowest. Each of the
- * `shares`, from 0 to 1, is a column; the text holds 160 of them. */
+ * `shares`, from 0 to 1, is a column, and NAN is a gap; the text holds 160 of them. */
 struct tw_phrase tw_screen_bars(const double *shares, int count, int line, int height);
 
 #endif

@@ -1,7 +1,9 @@
 #include "cli/top/state.h"
 
 #include <curses.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "views/text_parts.h"
 
@@ -15,6 +17,7 @@ void tw_poll_result_clear(struct tw_poll_result *result)
 {
     json_object_put(result->job);
     json_object_put(result->listing);
+    json_object_put(result->answers);
     *result = (struct tw_poll_result){0};
 }
 
@@ -26,9 +29,29 @@ static void forget_rows(struct tw_top_state *state)
     }
 }
 
+/* Keeps the order. */
+static void let_go(struct tw_cursor *cursor)
+{
+    json_object_put(cursor->held);
+    *cursor = (struct tw_cursor){.order = cursor->order, .reversed = cursor->reversed};
+}
+
+/* Takes a reference to `rank`, which is NULL for none. */
+static void choose_rank(struct tw_top_state *state, json_object *rank)
+{
+    json_object_put(state->rank);
+    state->rank = json_object_get(rank);
+    let_go(&state->cursors[TW_TABLE_RANK_SITES]);
+    forget_rows(state);
+    if (state->table == TW_TABLE_RANKS || state->table == TW_TABLE_RANK_SITES)
+        state->table = rank ? TW_TABLE_RANK_SITES : TW_TABLE_RANKS;
+}
+
 void tw_top_clear(struct tw_top_state *state)
 {
-    forget_rows(state);
+    choose_rank(state, NULL);
+    for (int table = 0; table < TW_TABLES; table++)
+        let_go(&state->cursors[table]);
     tw_poll_result_clear(&state->shown);
 }
 
@@ -50,41 +73,69 @@ json_object *tw_top_charted_kind(const json_object *job, const char *chosen)
     return kind;
 }
 
-/* "" stands for all kinds. */
-static enum tw_wish show_kind(struct tw_top_state *state, const char *kind)
+/* "" stands for all kinds. A held site or finding of a kind that stays in view stays held. */
+static void show_kind(struct tw_top_state *state, const char *kind)
 {
     state->kind = tw_text_phrase("%s", kind);
-    for (int table = 0; table < TW_TABLE_JOBS; table++)
-        state->cursors[table].key.text[0] = '\0';
-    state->page = state->page == TW_PAGE_DETAIL ? TW_PAGE_TABLE : state->page;
+    for (int table = 0; table < TW_TABLES; table++)
+        if (table != TW_TABLE_JOBS && *kind &&
+            !tw_json_is(state->cursors[table].held, "handle", kind))
+            let_go(&state->cursors[table]);
+    if (state->page == TW_PAGE_DETAIL && !state->cursors[state->table].held)
+        state->page = TW_PAGE_TABLE;
     forget_rows(state);
-    return TW_WISH_POLL;
 }
 
 /* From all kinds to each of them in turn, and back to all. */
-static enum tw_wish show_next_kind(struct tw_top_state *state, bool backwards)
+static void show_next_kind(struct tw_top_state *state, bool backwards)
 {
     json_object *kinds = tw_text_kinds(state->shown.job, NULL);
     size_t choices = tw_json_length(kinds) + 1;
     size_t next = (index_of(kinds, state->kind.text) + (backwards ? choices - 1 : 1)) % choices;
-    enum tw_wish wish = show_kind(state, tw_json_text(tw_json_at(kinds, next), "handle"));
+    show_kind(state, tw_json_text(tw_json_at(kinds, next), "handle"));
     json_object_put(kinds);
-    return wish;
 }
 
-enum tw_wish tw_top_update(struct tw_top_state *state, struct tw_poll_result *result)
+void tw_top_update(struct tw_top_state *state, struct tw_poll_result *result)
 {
     struct tw_poll_result *old = &state->shown;
     if (!result->job)
         result->job = json_object_get(old->job);
     if (!result->listing)
         result->listing = json_object_get(old->listing);
-    bool was_narrowed = *state->kind.text;
-    if (!tw_json_is(old->job, "id", tw_json_text(result->job, "id")))
+    if (!tw_json_is(old->job, "id", tw_json_text(result->job, "id"))) {
+        choose_rank(state, NULL);
+        for (int table = 0; table < TW_TABLE_JOBS; table++)
+            let_go(&state->cursors[table]);
         show_kind(state, "");
-    tw_top_clear(state);
+    }
+    forget_rows(state);
+    tw_poll_result_clear(old);
     *old = *result;
-    return was_narrowed && !*state->kind.text ? TW_WISH_POLL : TW_WISH_NONE;
+}
+
+struct tw_poll_order tw_top_order(const struct tw_top_state *state)
+{
+    bool lists_rank = state->table == TW_TABLE_RANK_SITES;
+    struct tw_poll_order order = {.job = state->chosen_job,
+                                  .kind = state->kind,
+                                  .rank = lists_rank ? tw_rank_number_of(state->rank) : -1,
+                                  .with_listing = state->table == TW_TABLE_JOBS,
+                                  .in_full = state->rank != NULL};
+    for (int table = 0; table < TW_TABLE_JOBS; table++) {
+        order.in_full |= state->cursors[table].was_cut;
+        order.stays |= state->cursors[table].held != NULL;
+    }
+    order.stays |= state->rank || *state->kind.text;
+    return order;
+}
+
+struct tw_table_source tw_top_source(const struct tw_top_state *state)
+{
+    const struct tw_poll_result *shown = &state->shown;
+    return (struct tw_table_source){
+        shown->job, shown->listing, *state->kind.text ? state->kind.text : NULL, state->rank,
+        shown->rank == tw_rank_number_of(state->rank) ? shown->answers : NULL};
 }
 
 static void reverse(struct tw_list *rows)
@@ -96,27 +147,81 @@ static void reverse(struct tw_list *rows)
     }
 }
 
+static int by_field(const void *a, const void *b, void *field)
+{
+    return strverscmp(tw_json_text(*(void *const *)a, field),
+                      tw_json_text(*(void *const *)b, field));
+}
+
+static void hold(struct tw_cursor *cursor, json_object *row)
+{
+    json_object *old = cursor->held;
+    cursor->held = json_object_get(row);
+    json_object_put(old);
+}
+
+/* A library's sites for one line are two rows with one key, if only some of them leak. */
+static json_object *find_held(const struct tw_table *table, const struct tw_list *rows,
+                              const json_object *held)
+{
+    struct tw_phrase key = table->key(held);
+    json_object *found = NULL;
+    for (size_t i = 0; i < rows->count; i++)
+        if (strcmp(table->key(rows->items[i]).text, key.text) == 0 &&
+            (!found || tw_json_bool(rows->items[i], "growing") == tw_json_bool(held, "growing")))
+            found = rows->items[i];
+    return found;
+}
+
+/* A rank lists only the sites at which it holds something. */
+static void hold_as_emptied(struct tw_cursor *cursor)
+{
+    json_object *row = tw_json_copy(cursor->held);
+    tw_json_set(row, "counts", tw_counts_to_json((struct tw_counts){0}));
+    tw_json_set_int(row, "live_at_most", 0);
+    tw_json_set_bool(row, "growing", false);
+    hold(cursor, row);
+    json_object_put(row);
+}
+
+/* A row that has left its list is shown as it last was, until a poll in full brings it back. */
+static void place_held(enum tw_table_name table, struct tw_cursor *cursor, struct tw_list *rows)
+{
+    json_object *row = find_held(&tw_tables[table], rows, cursor->held);
+    if (row) {
+        hold(cursor, row);
+        tw_list_remove(rows, row);
+    } else if (table == TW_TABLE_RANK_SITES) {
+        hold_as_emptied(cursor);
+    }
+    cursor->was_cut |= !row;
+    size_t beyond = cursor->index - MIN(cursor->index, rows->count);
+    cursor->index -= beyond;
+    cursor->first_shown -= MIN(cursor->first_shown, beyond);
+    if (tw_list_append(rows, cursor->held) != 0) {
+        let_go(cursor);
+        return;
+    }
+    memmove(rows->items + cursor->index + 1, rows->items + cursor->index,
+            (rows->count - 1 - cursor->index) * sizeof *rows->items);
+    rows->items[cursor->index] = cursor->held;
+}
+
 struct tw_list tw_top_rows(struct tw_top_state *state)
 {
     const struct tw_table *table = &tw_tables[state->table];
     struct tw_cursor *cursor = &state->cursors[state->table];
-    json_object *owner = state->table == TW_TABLE_JOBS ? state->shown.listing : state->shown.job;
+    const struct tw_order *order = &table->orders[cursor->order];
+    struct tw_table_source source = tw_top_source(state);
     if (!state->rows[state->table])
-        state->rows[state->table] = table->rows(owner, *state->kind.text ? state->kind.text : NULL);
-    struct tw_list rows =
-        tw_text_sort_rows(state->rows[state->table], table->orders[cursor->order].score);
+        state->rows[state->table] = table->rows(&source);
+    struct tw_list rows = tw_text_sort_rows(state->rows[state->table], order->score);
+    if (order->field && rows.count > 1)
+        qsort_r(rows.items, rows.count, sizeof *rows.items, by_field, (void *)order->field);
     if (cursor->reversed)
         reverse(&rows);
-    if (!*cursor->key.text || cursor->index >= rows.count)
-        cursor->index = 0;
-    /* The search starts where the row was, which also tells apart rows with the same key. */
-    for (size_t i = 0; *cursor->key.text && i < rows.count; i++) {
-        size_t index = (cursor->index + i) % rows.count;
-        if (strcmp(table->key(rows.items[index]).text, cursor->key.text) == 0) {
-            cursor->index = index;
-            break;
-        }
-    }
+    if (cursor->held)
+        place_held(state->table, cursor, &rows);
     return rows;
 }
 
@@ -134,7 +239,7 @@ static bool select_row(struct tw_top_state *state, long distance)
     bool any = rows.count > 0;
     if (any) {
         cursor->index = shifted(cursor->index, distance, rows.count - 1);
-        cursor->key = tw_tables[state->table].key(rows.items[cursor->index]);
+        hold(cursor, rows.items[cursor->index]);
     }
     tw_list_clear(&rows, NULL);
     return any;
@@ -160,24 +265,42 @@ static void show_page(struct tw_top_state *state, enum tw_page_name page)
     state->scroll = 0;
 }
 
-static enum tw_wish show_table(struct tw_top_state *state, int table)
+static void show_tab(struct tw_top_state *state, int tab)
 {
-    state->table = (table + TW_TABLES) % TW_TABLES;
+    state->table = (tab + TW_TABS) % TW_TABS;
+    if (state->table == TW_TABLE_RANKS && state->rank)
+        state->table = TW_TABLE_RANK_SITES;
     show_page(state, TW_PAGE_TABLE);
-    return TW_WISH_POLL;
 }
 
-static enum tw_wish open_row(struct tw_top_state *state)
+static void open_row(struct tw_top_state *state)
 {
+    struct tw_cursor *cursor = &state->cursors[state->table];
     if (state->page != TW_PAGE_TABLE) {
         show_page(state, TW_PAGE_TABLE);
-    } else if (state->table == TW_TABLE_JOBS && select_row(state, 0)) {
-        state->chosen_job = state->cursors[TW_TABLE_JOBS].key;
-        return show_table(state, TW_TABLE_SITES);
-    } else if (tw_tables[state->table].describe && select_row(state, 0)) {
+    } else if (!tw_tables[state->table].on_enter || !select_row(state, 0)) {
+        return;
+    } else if (state->table == TW_TABLE_JOBS) {
+        state->chosen_job = tw_tables[TW_TABLE_JOBS].key(cursor->held);
+        show_tab(state, TW_TABLE_SITES);
+    } else if (state->table == TW_TABLE_RANKS) {
+        choose_rank(state, cursor->held);
+    } else {
         show_page(state, TW_PAGE_DETAIL);
     }
-    return TW_WISH_NONE;
+}
+
+/* Undoes one thing at a time, the narrowest first. */
+static void go_back(struct tw_top_state *state)
+{
+    if (state->page != TW_PAGE_TABLE)
+        show_page(state, TW_PAGE_TABLE);
+    else if (state->table == TW_TABLE_RANK_SITES)
+        choose_rank(state, NULL);
+    else if (*state->kind.text)
+        show_kind(state, "");
+    else
+        let_go(&state->cursors[state->table]);
 }
 
 static void sort(struct tw_top_state *state, bool by_next_order)
@@ -188,35 +311,39 @@ static void sort(struct tw_top_state *state, bool by_next_order)
     cursor->reversed = !by_next_order && !cursor->reversed;
     if (by_next_order && !tw_tables[state->table].orders[++cursor->order].name)
         cursor->order = 0;
-    cursor->key.text[0] = '\0';
+    let_go(cursor);
 }
 
-enum tw_wish tw_top_press(struct tw_top_state *state, int key)
+bool tw_top_press(struct tw_top_state *state, int key)
 {
     long distance = distance_of(key, state->page_rows > 1 ? (long)state->page_rows - 1 : 1);
+    int tab = state->table == TW_TABLE_RANK_SITES ? TW_TABLE_RANKS : (int)state->table;
+    /* While the user moves, the heading may take the room that it has come to need. */
+    if (distance != 0 && state->page == TW_PAGE_TABLE)
+        state->cursors[state->table].top = 0;
+    for (int table = 0; key == KEY_RESIZE && table < TW_TABLES; table++)
+        state->cursors[table].top = 0;
     if (distance != 0 && state->page == TW_PAGE_TABLE)
         select_row(state, distance);
     else if (distance != 0)
         state->scroll = shifted(state->scroll, distance, FAR);
-    else if (key >= '1' && key < '1' + TW_TABLES)
-        return show_table(state, key - '1');
+    else if (key >= '1' && key < '1' + TW_TABS)
+        show_tab(state, key - '1');
     else if (key == '\t' || key == KEY_RIGHT)
-        return show_table(state, (int)state->table + 1);
+        show_tab(state, tab + 1);
     else if (key == KEY_BTAB || key == KEY_LEFT)
-        return show_table(state, (int)state->table - 1);
+        show_tab(state, tab - 1);
     else if (key == '\n' || key == '\r' || key == KEY_ENTER)
-        return open_row(state);
+        open_row(state);
     else if (key == 's' || key == 'r')
         sort(state, key == 's');
     else if (key == 'n' || key == 'N')
-        return show_next_kind(state, key == 'N');
+        show_next_kind(state, key == 'N');
     else if (key == '?' || key == 'h' || key == KEY_F(1))
         show_page(state, state->page == TW_PAGE_HELP ? TW_PAGE_TABLE : TW_PAGE_HELP);
-    else if (key == KEY_ESCAPE && state->page == TW_PAGE_TABLE && *state->kind.text)
-        return show_kind(state, "");
     else if (key == KEY_ESCAPE || key == KEY_BACKSPACE)
-        show_page(state, TW_PAGE_TABLE);
+        go_back(state);
     else if (key == KEY_CONTROL_L)
         clearok(curscr, TRUE);
-    return key == 'q' || key == 'Q' ? TW_WISH_QUIT : TW_WISH_NONE;
+    return key != 'q' && key != 'Q';
 }

@@ -13,6 +13,8 @@ enum tw_table_name {
     TW_TABLE_FINDINGS,
     TW_TABLE_NODES,
     TW_TABLE_JOBS,
+    TW_TABS,
+    TW_TABLE_RANK_SITES = TW_TABS, /* it takes the place of the ranks while one is chosen */
     TW_TABLES
 };
 
@@ -29,6 +31,7 @@ struct tw_column {
     const char *field;                                /* holds text */
     const char *count;                                /* a field of the row, or of its "counts" */
     bool is_number; /* it is set to the right, and as wide as its widest cell */
+    bool is_fitted; /* it is set to the left, and as wide as that; if that is 0, it is left out */
     bool is_kind;   /* a table does without it while its job has only one kind in view */
     bool is_launch; /* only a job of several has it; it is as wide as its widest cell */
 };
@@ -36,20 +39,30 @@ struct tw_column {
 struct tw_order {
     const char *name;
     double (*score)(const json_object *row); /* the highest comes first */
+    const char *field;                       /* or text, in natural order: n2 before n10 */
+};
+
+/* What the tables are made from. Any of it may be NULL. */
+struct tw_table_source {
+    const json_object *job, *listing;
+    const char *only;           /* a kind */
+    const json_object *rank;    /* the row of the one that is chosen */
+    const json_object *answers; /* about that rank, as tw_text_rank_sites takes them */
 };
 
 struct tw_table {
     const char *title;
     const char *list; /* its name in the job document's `cut` */
-    /* A new array, from the job or from the listing of jobs. `only` is a kind, or NULL for all. */
-    json_object *(*rows)(const json_object *owner, const char *only);
+    json_object *(*rows)(const struct tw_table_source *source); /* a new array */
     const char *if_empty;
     const struct tw_column *columns; /* up to one without a title */
     const struct tw_order *orders;   /* up to one without a name */
     /* Tells a row from the others, so that the selection can follow it. */
     struct tw_phrase (*key)(const json_object *row);
     /* Writes lines about one row; may be NULL. */
-    void (*describe)(FILE *out, const json_object *row, bool in_full);
+    void (*describe)(FILE *out, const struct tw_table_source *source, const json_object *row,
+                     bool in_full);
+    const char *on_enter; /* what that key does, in a word; NULL if nothing */
 };
 
 extern const struct tw_table tw_tables[TW_TABLES];
