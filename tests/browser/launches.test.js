@@ -48,6 +48,9 @@ async function assertSuiteIsShown(page) {
   await openTab(page, 'Ranks');
   await page.getByRole('button', { name: 'Rank 1, 2 live, set_up' }).click();
   await page.getByRole('heading', { name: 'Rank 1 of set_up' }).waitFor();
+  await region(page, 'Sites of rank 1').getByText(/^set_up, \d sites?$/).waitFor();
+  assert.equal((await rowsOf(region(page, 'Sites of rank 1')))
+    .reduce((live, row) => live + Number(row[1]), 0), 2, 'not those of other launches');
   assert.deepEqual((await rowsOf(region(page, 'Rank by rank')))
     .filter(([, launch]) => launch === ODD_SHOWN).map(([rank]) => rank).sort(), ['0', '1']);
   assert.equal(await page.locator('img').count(), 0);

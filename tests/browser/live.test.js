@@ -90,7 +90,7 @@ describe('the live page', { concurrency: 2 }, () => {
     await seeHeadline(page, ended('died', '8 live datatypes, made in leak_one'));
   });
 
-  test('updates keep scroll, focus and selection, also when rows change places', async (t) => {
+  test('updates keep scroll, focus and selection, also when another row overtakes', async (t) => {
     const box = await servedSandbox(t);
     const puppet = await box.puppet('steady');
     await puppet.tell('churn 50');
@@ -108,9 +108,9 @@ describe('the live page', { concurrency: 2 }, () => {
       'MPI_Type_vector(64, 1, 64, MPI_DOUBLE)'];
     assert.deepEqual(await reader(), expected);
 
-    for (const [order, leader] of [['leak 100', 'leak_one'], ['churn 500', 'churn_one']]) {
+    for (const [order, created] of [['leak 100', '220'], ['churn 500', '1,100']]) {
       await puppet.tell(order);
-      await waitFor(async () => (await rowsOf(sites))[0][0].startsWith(leader), leader);
+      await waitFor(async () => (await rowsOf(sites)).some((row) => row[5] === created), created);
       assert.deepEqual(await reader(), expected);
     }
 

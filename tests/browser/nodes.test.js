@@ -39,7 +39,7 @@ test('a kind that one node alone uses has every node and rank', async (t) => {
   assert.equal(await page.locator('.heat-map button').count(), 4);
   await openTab(page, 'Nodes');
   const live = async () => (await rowsOf(region(page, 'Nodes'))).map((row) => row[3]);
-  assert.deepEqual(await live(), ['0', '40']);
+  assert.deepEqual(await live(), ['40', '0']);
   await openKind(page, 'Datatypes');
   assert.deepEqual(await live(), ['4', '4']);
 });
@@ -83,7 +83,7 @@ test('a merged job shows each node, the age of its data, and the missing ranks',
   }
   await page.getByText(/the oldest data is 1 h.* old/).waitFor();
   await seeHeadline(page, 'puppet has 42 live datatypes, no leak so far (incomplete)');
-  const [lost, alive] = (await nodes()).map((row) => [...row.slice(0, 4), row[5]].join(' '));
+  const [lost, alive] = (await nodes()).map((row) => [...row.slice(0, 4), row[7]].join(' '));
   assert.match(lost, /^n2 2-3 Lost 20 1 h/);
   assert.match(alive, /^n1 0-1 Running 22 \d+ s$/);
   assert.match(await page.locator('.notice.warn').textContent(), /n2; its counts are from/);

@@ -5,9 +5,10 @@ import { alertEpisodes } from '../../web/js/episodes.js';
 import { growFlameTree, layOutFlame } from '../../web/js/flametree.js';
 import {
   aboutBytes, aboutSpan, compareNames, formatBytes, formatCost, formatRate, formatShare, formatSpan,
-  framePlace,
+  framePlace, leastCount, leastSize,
 } from '../../web/js/format.js';
 import { harmOf, isKeptOnce } from '../../web/js/harm.js';
+import { comparedHoldings, holdingsInDocument } from '../../web/js/holdings.js';
 import { siteBlame } from '../../web/js/launches.js';
 import { findOutliers } from '../../web/js/outliers.js';
 import { forecastScale, timeTicks, timelinePoints, valueTicks } from '../../web/js/timeline.js';
@@ -99,6 +100,28 @@ test('figures read well at their edges', () => {
 test('names sort by the numbers in them, whatever their case', () => {
   const names = ['n2', 'N3', 'n10', 'site2 a.c:9', 'site2 a.c:10', 'site10'];
   assert.deepEqual([...names].reverse().sort(compareNames), names);
+});
+
+test('a figure that may lack a node is a least one', () => {
+  assert.deepEqual([{ partial: true, bytes: 2048 }, { bytes: 2048 }]
+    .map((row) => `${leastCount(row, 1200)}, ${leastSize(row)}`),
+  ['at least 1,200, at least 2 KiB', '1,200, about 2 KiB']);
+});
+
+test('a report gives a rank\'s count where it follows, and else a bound', () => {
+  const top = (live) => Array.from({ length: 8 }, (_, rank) => ({ rank, live }));
+  const held = (id, live, more) =>
+    site(live, 0, { id, stack: [], rank_ranges: '0-11', top_ranks: top(10), ...more });
+  const sites = [held('even', 120), held('uneven', 100), held('own', 83, { rank_ranges: '0-7,11' }),
+    held('others', 80, { rank_ranges: '0-7' }), held('released', 30, { top_ranks: null }),
+    held('leak', 95, { growing: true, growing_ranks: '11', growth_per_minute: 6 })];
+  const rank = { rank: 11, growing: true, counts: { live: 60 }, top_sites: { leak: 2 } };
+  const listed = (areUnique) =>
+    comparedHoldings({ rank_count: 12 }, holdingsInDocument(sites, rank, areUnique))
+      .map((one) => `${one.site.id} ${one.isExact ? '' : '<='}${one.most} ${one.rate}`);
+  assert.deepEqual(listed(true),
+    ['leak 2 6', 'even 10 null', 'own 3 null', 'released <=19 null', 'uneven <=10 null']);
+  assert.deepEqual(listed(false), ['leak 2 null']);
 });
 
 test('axes are round, and cover their data', () => {

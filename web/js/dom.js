@@ -8,6 +8,7 @@
  * @typedef {{tag: string, props: Props, children: (Shape | string)[]}} Shape
  * @typedef {Shape | string | false | null | undefined} Leaf
  * @typedef {Leaf | (Leaf | Leaf[])[]} Content
+ * @typedef {(parent: Element, children: (Shape | string)[]) => (Shape | string)[]} Reorder
  */
 
 const SVG_TAGS = new Set(['svg', 'path']);
@@ -30,8 +31,17 @@ export function h(selector, props, ...content) {
   return { tag, props: { ...props, class: className }, children };
 }
 
-/** @param {Element} parent @param {(Shape | string)[]} shapes */
-export function patch(parent, shapes) {
+/** @param {Element} element @returns {unknown} */
+export function drawnKey(element) {
+  return drawnShapes.get(element)?.props.key;
+}
+
+/**
+ * @param {Element} parent @param {(Shape | string)[]} children
+ * @param {Reorder} reorder has the last word on the order of each element's children
+ */
+export function patch(parent, children, reorder) {
+  const shapes = reorder(parent, children);
   /** @type {Map<string, ChildNode>} */
   const unused = new Map();
   const nameOld = siblingNamer();
@@ -43,7 +53,7 @@ export function patch(parent, shapes) {
     const node = unused.get(name) ?? createNode(shape);
     unused.delete(name);
     if (typeof shape === 'string') patchText(/** @type {Text} */ (node), shape);
-    else patchElement(/** @type {HTMLElement} */ (node), shape);
+    else patchElement(/** @type {HTMLElement} */ (node), shape, reorder);
     return node;
   });
   for (const node of unused.values()) node.remove();
@@ -88,8 +98,8 @@ function patchText(node, raw) {
   node.replaceData(head, old.length - head - tail, text.slice(head, text.length - tail));
 }
 
-/** @param {HTMLElement} element @param {Shape} shape */
-function patchElement(element, shape) {
+/** @param {HTMLElement} element @param {Shape} shape @param {Reorder} reorder */
+function patchElement(element, shape, reorder) {
   const before = drawnShapes.get(element)?.props ?? {};
   for (const name of Object.keys({ ...before, ...shape.props })) {
     const value = shape.props[name];
@@ -106,7 +116,7 @@ function patchElement(element, shape) {
     }
   }
   drawnShapes.set(element, shape);
-  patch(element, shape.children);
+  patch(element, shape.children, reorder);
 }
 
 /**

@@ -13,6 +13,12 @@ export function formatCount(value) {
   return WHOLE_NUMBER.format(Math.round(value) || 0).replace('-', '−');
 }
 
+/** A count of a row that may lack some node's part.
+ * @param {{partial?: boolean}} row @param {number} value */
+export function leastCount({ partial }, value) {
+  return `${partial ? 'at least ' : ''}${formatCount(value)}`;
+}
+
 /** Like "1.5k". @param {number} value */
 export function formatShort(value) {
   return SHORT_NUMBER.format(value).replace('K', 'k');
@@ -97,6 +103,12 @@ export function aboutBytes(bytes) {
  * @param {number | null | undefined} bytes */
 export function sizeWords(bytes) {
   return bytes ? aboutBytes(bytes) : null;
+}
+
+/** The same, for a row that may lack some node's part.
+ * @param {{bytes?: number | null, partial?: boolean}} row */
+export function leastSize({ bytes, partial }) {
+  return sizeWords(bytes)?.replace('about', partial ? 'at least' : 'about');
 }
 
 /** A time on a processor's scale, like "312 ns". @param {number} seconds */

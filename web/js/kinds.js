@@ -20,6 +20,13 @@ export function liveAt(sites) {
   return sites.reduce((sum, site) => sum + site.counts.live, 0);
 }
 
+/** A kind's or a node's `verdict` in the words of a job's `condition`.
+ * @param {string} verdict @param {string} state */
+export function verdictCondition(verdict, state) {
+  if (verdict === 'growing') return 'leaking';
+  return verdict === 'unfreed' && state === 'running' ? 'steady' : verdict;
+}
+
 /** In the words of a job's `condition`. @param {Job} job @param {Omit<Kind, 'condition'>} kind */
 function kindCondition(job, kind) {
   const holds = (/** @type {Limit} */ limit) =>
@@ -31,8 +38,7 @@ function kindCondition(job, kind) {
   if (kind.misuse_count > 0) return 'misuse';
   if (kind.verdict === 'unseen') return 'unseen';
   if (kind.gaps.length > 0) return 'incomplete';
-  if (kind.verdict !== 'unfreed') return 'clean';
-  return job.state === 'running' ? 'steady' : 'unfreed';
+  return verdictCondition(kind.verdict, job.state);
 }
 
 /** @param {Job} job @param {string} name @param {Block} block @returns {Kind} */
@@ -115,7 +121,7 @@ export function jobFigures(job) {
     otherLive: sum(all, (block) => block.counts.live) - live,
     growth: sum(shown, (block) => block.growth_per_minute),
     growing: shown.some(([, block]) => block.verdict === 'growing'),
-    findings: sum(all, (block) => block.finding_count),
+    findings: sum(all, (block) => block.misuse_count),
   };
 }
 

@@ -6,15 +6,19 @@
  * @typedef {{created: number, committed: number, freed: number, live: number}} Counts
  * @typedef {{counts: Counts, peak: number, growth_per_minute: number, growing: boolean,
  *   ignored?: boolean, ignored_live?: number, bytes?: number | null,
- *   ignored_bytes?: number | null, judged?: string | null}} Figures of a site, a rank or a kind
+ *   ignored_bytes?: number | null, judged?: string | null,
+ *   partial?: boolean}} Figures of a site, a rank or a kind
  * @typedef {{function: string | null, file: string | null, line: number | null,
  *   object: string | null, offset: string | null, user: boolean}} Frame
  * @typedef {Figures & {id: string, call: string, example: string | null, type_name: string | null,
  *   calls: number, seconds: number, ignored: boolean, overflow: boolean, truncated: boolean,
  *   rank_ranges: string, trend?: number[], stack: Frame[], via: string | null,
- *   launch?: string | null, partial?: boolean}} Site
+ *   launch?: string | null, growing_ranks?: string | null,
+ *   top_ranks?: {rank: number | null, host: string, live: number}[] | null,
+ *   live_at_most?: number, job_live?: number}} Site only one rank's sites have the last two
  * @typedef {Figures & {rank: number | null, host: string, pid: number, state: string,
- *   rss_bytes: number, launch_id?: string | null, launch?: string | null,
+ *   rss_bytes: number, top_sites?: Record<string, number> | null,
+ *   launch_id?: string | null, launch?: string | null,
  *   launchPlace?: number}} Rank the page adds the last two
  * @typedef {{id: string, handle: string, live: number, misuses: number, growth_per_minute: number,
  *   growing: boolean, judged: string | null, ignored: boolean,
@@ -22,12 +26,15 @@
  * @typedef {{id: string, name: string, command: string[], rank_count: number, state: string,
  *   started: string, seconds: number | null, live: Record<string, number>, sites: Leftover[],
  *   cut?: Record<string, number>}} Launch
- * @typedef {{host: string, state: string, updated: string, live: Record<string, number>,
- *   rank_ranges: string}} Host
+ * @typedef {{growth_per_minute?: number | null, verdict?: string | null}} NodeTrend
+ * @typedef {NodeTrend & {host: string, state: string, updated: string,
+ *   live: Record<string, number>, rank_ranges: string, partial?: boolean,
+ *   handles?: Record<string, NodeTrend> | null}} Host
  * @typedef {{kind: string, call: string, detail: string | null, count: number, rank_ranges: string,
  *   site_id: string | null, stack: Frame[], created_site_id: string | null,
  *   created_stack: Frame[] | null, freed_site_id: string | null,
- *   freed_stack: Frame[] | null, launch?: string | null}} Finding
+ *   freed_stack: Frame[] | null, launch?: string | null, ignored?: boolean,
+ *   partial?: boolean}} Finding
  * @typedef {{resource: string, limit: number | null, source: string | null, used: number,
  *   rank: number | null, host: string, level: string, growth_per_minute: number | null,
  *   seconds_left: number | null, after_time_limit: boolean, explained: boolean | null,
@@ -60,6 +67,7 @@
  * @property {number | null} bytes at the top level, of all kinds
  * @property {number} growth_per_minute
  * @property {number} site_count
+ * @property {boolean} [partial] whether that is only a least number
  * @property {number} finding_count
  * @property {number} misuse_count
  *
@@ -88,7 +96,7 @@
  * @property {string} condition
  * @property {{level: string, text: string, handle: string | null, site_id: string | null,
  *   frame: Frame | null, via: string | null, resource: string | null,
- *   seconds_left: number | null}} headline
+ *   seconds_left: number | null, rank_ranges: string | null}} headline
  * @property {number | null} exit_status
  * @property {boolean} complete
  * @property {string[]} notes
@@ -115,7 +123,6 @@
  * @property {number | null} pointedTime in the charts
  * @property {string | null} pointedKey the rank or frame under the pointer or in focus
  * @property {CallEvent[] | null} pausedEvents
- * @property {number} moreRows how often "Show more" was pressed
  *
  * @typedef {object} Page
  * @property {Feed} feed

@@ -3,13 +3,15 @@
 /** @import { Job, Page, Site } from '../types.js' */
 import { h } from '../dom.js';
 import {
-  aboutSpan, formatCount, formatMoment, formatSpan, frameName, framePlace, fromLeadingFrame,
-  judgedWords, plural, shorten, toSeconds,
+  aboutSpan, formatCount, formatMoment, formatRanks, formatSpan, frameName, framePlace,
+  fromLeadingFrame, judgedWords, leastCount, plural, shorten, toSeconds,
 } from '../format.js';
+import { countRanges } from '../holdings.js';
 import { jobKinds } from '../kinds.js';
 import { hasLaunches } from '../launches.js';
-import { routeLink } from '../route.js';
+import { routeLink, siteLink, viewLink } from '../route.js';
 import { verdictLook } from '../verdict.js';
+import { ranksLink } from './holdings.js';
 import { jobSeconds, timeLeftWords } from './jobs.js';
 import { watchedWords } from './kinds.js';
 import { nodeAge } from './nodes.js';
@@ -18,23 +20,24 @@ import { icon, levelBadge, notice, stateBadge, viaLabel } from './parts.js';
 const FRAMES_SHOWN = 3;
 
 /** The site that the headline blames, if it came with the job, and the way to it or to the finding.
- * @param {Job} job @returns {{site?: Site, route?: Route}} */
+ * @param {Job} job @returns {{site?: Site, href?: string}} */
 function findBlamed(job) {
   const { handle, site_id: id } = job.headline;
   const kind = jobKinds(job).find((one) => one.name === handle);
   if (!kind || !id) return {};
-  const there = { job: job.id, handle: kind.name };
-  if (kind.condition === 'misuse') return { route: { ...there, view: 'findings' } };
-  return { site: kind.sites.find((site) => site.id === id), route: { ...there, site: id } };
+  if (kind.condition === 'misuse') {
+    return { href: routeLink({ job: job.id, handle: kind.name, view: 'findings' }) };
+  }
+  return { site: kind.sites.find((site) => site.id === id), href: siteLink(job.id, kind.name, id) };
 }
 
-/** Its line is a link. @param {Job} job @param {Route} [route] */
-function headlineWords(job, route) {
+/** Its line is a link. @param {Job} job @param {string} [href] */
+function headlineWords(job, href) {
   const { text, frame } = job.headline;
   const place = frame ? framePlace(frame) : '';
   const at = text.lastIndexOf(place);
-  if (!route || !place || at < 0) return text;
-  return [text.slice(0, at), h('a', { href: routeLink(route) }, place),
+  if (!href || !place || at < 0) return text;
+  return [text.slice(0, at), h('a', { href }, place),
     text.slice(at + place.length)];
 }
 
@@ -46,8 +49,17 @@ function culpritLine(site) {
       ` (${framePlace(frame)})`), !i && viaLabel(site.via)]);
   const judgement = judgedWords(site);
   return h('p.culprit', null,
-    `${formatCount(site.counts.live)} live from `, h('code', null, site.example || site.call),
+    `${leastCount(site, site.counts.live)} live from `, h('code', null, site.example || site.call),
     chain, judgement && `; ${judgement}`);
+}
+
+/** The way to the ranks that the headline blames for a leak or a limit. @param {Job} job */
+function blamedRanksLine(job) {
+  const { handle, site_id: id, rank_ranges: ranges } = job.headline;
+  const leaks = ['exhausted', 'running-out', 'leaking'].includes(job.condition);
+  return leaks && handle && ranges && job.rank_count > 1
+    && h('p.onward', null, h('a', { href: ranksLink(job, handle, ranges, id) },
+      `See ${countRanges(ranges) === 1 ? 'the sites of ' : ''}${formatRanks(ranges)}`));
 }
 
 /** @param {Page} page @param {Job} job */
@@ -81,7 +93,7 @@ function jobLine(page, job) {
 
 /** @param {Page} page @param {Job} job @param {Route} here */
 function jobNotices(page, job, here) {
-  const nodesLink = h('a', { href: routeLink({ ...here, view: 'nodes' }) }, 'See the nodes');
+  const nodesLink = h('a', { href: viewLink({ ...here, view: 'nodes' }) }, 'See the nodes');
   const oldest = Math.max(0, ...job.hosts.map((host) => nodeAge(page, host) ?? 0));
   return [
     job.state === 'lost' && notice('warn', 'warning', h('b', null, 'Contact was lost. '),
@@ -100,10 +112,11 @@ function jobNotices(page, job, here) {
 /** @param {Page} page @param {Job} job @param {Route} here the job and kind that are shown */
 export function headlineView(page, job, here) {
   const look = verdictLook(job);
-  const { site, route } = findBlamed(job);
+  const { site, href } = findBlamed(job);
   return [
     h(`div.headline.${look.tone}`, null, h('span.emblem', null, icon(look.icon)),
-      h('h1', null, headlineWords(job, route)), site && culpritLine(site), jobLine(page, job)),
+      h('h1', null, headlineWords(job, href)), site && culpritLine(site), blamedRanksLine(job),
+      jobLine(page, job)),
     h('div.notices', { key: 'notices' }, jobNotices(page, job, here)),
     h('p.unseen', { role: 'status' }, `Verdict: ${look.label}`),
   ];

@@ -7,7 +7,7 @@ import { alertEpisodes } from '../episodes.js';
 import { formatCount } from '../format.js';
 import { chosenKind, jobKinds, wasUsed } from '../kinds.js';
 import { hasLaunches } from '../launches.js';
-import { chosen, routeLink } from '../route.js';
+import { chosen, rememberView, viewLink } from '../route.js';
 import { verdictLook } from '../verdict.js';
 import { alertsView } from './alerts.js';
 import { chartsView } from './charts.js';
@@ -46,7 +46,7 @@ function jobTabs(page, job, kind) {
     { id: 'flame', label: 'Flame graph', views: [flameView] },
     { id: 'calls', label: 'Calls', views: [profileView] },
     { id: 'regions', label: 'Regions', jobView: regionsView },
-    { id: 'findings', label: 'Findings', count: kind?.finding_count, urgent: true,
+    { id: 'findings', label: 'Findings', count: kind?.misuse_count, urgent: true,
       views: [findingsView] },
     { id: 'alerts', label: 'Alerts', count: firing || alerts.length, urgent: firing > 0,
       jobView: alertsView },
@@ -73,8 +73,9 @@ export function jobScreen(page, job) {
   const here = { job: job.id, handle: kind?.name ?? page.route.handle };
   /** @type {Page} */
   const pinned = { ...page, amend: (changes) => page.amend({ ...here, ...changes }) };
+  rememberView({ ...page.route, ...here, view: current.id });
   const links = tabs.map((tab) => h('a',
-    { href: routeLink({ ...here, view: tab.id }), 'aria-current': tab === current && 'page' },
+    { href: viewLink({ ...here, view: tab.id }), 'aria-current': tab === current && 'page' },
     tab.label,
     !!tab.count && [' ', h('span.count', { class: tab.urgent && 'bad' }, formatCount(tab.count))]));
   return {

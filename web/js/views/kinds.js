@@ -5,7 +5,8 @@ import { h } from '../dom.js';
 import { capitalized, formatCount, formatRate, listInWords, plural, sizeWords } from '../format.js';
 import { KIND_NAMES, isAllKeptOnce, wasUsed } from '../kinds.js';
 import { countsToward, isMuchUsed, limitShare, limitUse } from '../limits.js';
-import { routeLink } from '../route.js';
+import { viewLink } from '../route.js';
+import { isHeld } from '../steady.js';
 import { verdictLook } from '../verdict.js';
 import { card, emptyNote, notice, verdictBadge } from './parts.js';
 
@@ -14,9 +15,9 @@ import { card, emptyNote, notice, verdictBadge } from './parts.js';
  * @param {Page} page @param {Job} job @param {Kind} kind @param {Kind | undefined} current
  */
 function kindLinkProps({ route }, job, kind, current) {
-  const { view, range, measure, weight } = route;
+  const { view = '', range, measure, weight } = route;
   return { key: kind.name, 'aria-current': kind === current && 'true',
-    href: routeLink({ job: job.id, handle: kind.name, view, range, measure, weight }) };
+    href: viewLink({ job: job.id, handle: kind.name, view }, { range, measure, weight }) };
 }
 
 /** A limit that kinds share is shown once, unless another of them is using it up.
@@ -46,7 +47,7 @@ function tileContent(job, kind) {
  */
 export function kindsView(page, job, kinds, current) {
   if (kinds.every((kind) => kind === current)) return null;
-  const kept = kinds.filter((kind) => isAllKeptOnce(job, kind));
+  const kept = kinds.filter((kind) => isAllKeptOnce(job, kind) && !isHeld(kind.name, '.tiles'));
   const uncounted = kinds.filter((kind) => !wasUsed(kind));
   const tiles = kinds.filter((kind) => !kept.includes(kind) && !uncounted.includes(kind));
   /** @param {string} label @param {Kind[]} some @param {(kind: Kind) => string} words */

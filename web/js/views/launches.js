@@ -10,10 +10,11 @@ import {
 } from '../format.js';
 import { jobBlocks } from '../kinds.js';
 import { fatesInWords, judgedLaunches, leftoverFate } from '../launches.js';
-import { routeLink } from '../route.js';
+import { routeLink, siteLink } from '../route.js';
+import { isHeld } from '../steady.js';
 import {
   badge, card, disclosure, emptyNote, facts, filterBox, filterWords, frameLabel, moreRowsFooter,
-  openableTable, rowLimit,
+  openableTable, shownRows,
 } from './parts.js';
 
 const SITES_SHOWN = 20;
@@ -71,8 +72,8 @@ function leftoverItem(job, leftover) {
   const row = isMisuse ? kind?.findings.find((finding) => finding.site_id === id)
     : kind?.sites.find((site) => site.id === id);
   const [frame] = fromLeadingFrame(row?.stack ?? []);
-  const href = routeLink({ job: job.id, handle, view: isMisuse ? 'findings' : '',
-    site: isMisuse ? '' : id });
+  const href = isMisuse ? routeLink({ job: job.id, handle, view: 'findings' })
+    : siteLink(job.id, handle, id);
   return h('li', { key: id }, h('a', { href }, frame ? frameLabel(frame) : `Site ${id}`), ' ',
     !leftover.ignored && fateBadge(leftoverFate(leftover)), ' ',
     h('span.muted', null, leftoverWords(leftover)));
@@ -119,17 +120,17 @@ export function launchesView(page, cutJob) {
   const all = judgedLaunches(job);
   const isPartial = all.length < (job.launch_count ?? 0);
   const words = filterWords(page);
-  const matching = all.filter(({ name, fate }) =>
-    words.every((word) => `${name} ${fate.label}`.toLowerCase().includes(word)));
-  const limit = rowLimit(page, 25);
-  const shown = matching.filter((launch, index) => index < limit || launch.id === openId);
+  const matching = all.filter(({ id, name, fate }) => isHeld(id)
+    || words.every((word) => `${name} ${fate.label}`.toLowerCase().includes(word)));
+  const shown = shownRows(page, matching, (launch) => launch.id, 25, { openKey: openId });
   const status = isPartial ? `Reading all ${formatCount(job.launch_count ?? 0)}…`
     : filter ? `${formatCount(matching.length)} of ${formatCount(all.length)}` : fatesInWords(all);
   return card('Launches',
     [h('span.muted', { role: 'status' }, status),
       filterBox(page, 'Filter launches', 'Filter by name or verdict')],
     shown.length === 0 ? emptyNote(isPartial ? 'Searching…' : `No launch matches “${filter}”.`)
-      : h('div.launches', null, openableTable(launchColumns(page), shown, (launch) => launch.id,
-        openId, (launch) => launchDetail(page, job, launch))),
+      : h('div.launches', { 'aria-busy': isPartial && 'true' },
+        openableTable(launchColumns(page), shown, (launch) => launch.id, openId,
+          (launch) => launchDetail(page, job, launch))),
     moreRowsFooter(page, shown.length, matching.length));
 }

@@ -1,9 +1,12 @@
 // The small pieces that every view is built from.
 /** @import { Content, Props } from '../dom.js' */
-/** @import { Frame, Job, Page } from '../types.js' */
+/** @import { Frame, Job, Page, Site } from '../types.js' */
 import { h } from '../dom.js';
 import { formatCount, frameName, framePlace, fromLeadingFrame, shorten } from '../format.js';
+import { isHeld } from '../steady.js';
 import { verdictLook } from '../verdict.js';
+
+const ROWS_ADDED = 100;
 
 /** @type {Record<string, string>} */
 const ICON_PATHS = {
@@ -154,18 +157,31 @@ export function disclosure(page, parameter, key, ...label) {
   icon('chevron'), h('span', null, ...label));
 }
 
-/** How many rows a long list shows. @param {Page} page @param {number} atFirst */
-export function rowLimit(page, atFirst) {
-  return atFirst + 100 * page.passing.moreRows;
+/**
+ * How many rows a long list shows.
+ * @param {Page} page @param {number} atFirst
+ * @param {string} [parameter] of the route, which says how often "Show more" was pressed
+ */
+export function rowLimit({ route }, atFirst, parameter = 'more') {
+  return atFirst + ROWS_ADDED * Math.max(0, parseInt(route[parameter], 10) || 0);
 }
 
-/** @param {Page} page @param {number} shown @param {number} total */
-export function moreRowsFooter(page, shown, total) {
-  const onclick = () => {
-    page.show({ moreRows: page.passing.moreRows + 1 });
-    page.amend({}); // which keeps the page on this job and kind
-  };
-  return shown < total && h('div.card-foot', { key: 'more' },
+/**
+ * The first rows of a long list, and any later one that the reader holds or the address opens.
+ * @template T @param {Page} page @param {T[]} rows @param {(row: T) => string} keyOf
+ * @param {number} atFirst @param {{parameter?: string, openKey?: string}} [options]
+ */
+export function shownRows(page, rows, keyOf, atFirst, { parameter, openKey } = {}) {
+  const limit = rowLimit(page, atFirst, parameter);
+  return rows.filter((row, index) => index < limit || keyOf(row) === openKey || isHeld(keyOf(row)));
+}
+
+/** @param {Page} page @param {number} shown @param {number} total @param {string} [parameter] */
+export function moreRowsFooter(page, shown, total, parameter = 'more') {
+  const onclick = () =>
+    page.amend({ [parameter]: String(rowLimit(page, 0, parameter) / ROWS_ADDED + 1) });
+  // The new rows take this footer's place on the screen, so the page must not follow it down.
+  return shown < total && h('div.card-foot.unanchored', { key: 'more' },
     `${formatCount(shown)} of ${formatCount(total)}`,
     h('button.button', { onclick }, 'Show more'));
 }
@@ -199,6 +215,14 @@ export function toPercent(fraction) {
 export function frameLabel(frame) {
   return [h('span.function', null, shorten(frameName(frame), 100)), ' ',
     h('span.place', null, framePlace(frame))];
+}
+
+/** A site's call, and the first callers of its leading frame. @param {Site} site */
+export function callersLine(site) {
+  return h('div.subline', null, !site.overflow && site.call,
+    fromLeadingFrame(site.stack).slice(1, 4).map((caller) =>
+      ` ← ${caller.function ? shorten(caller.function, 60) : framePlace(caller)}`
+      + (caller.line ? `:${caller.line}` : '')).join(''));
 }
 
 /** The library that a line of the user's called. @param {string | null | undefined} via */

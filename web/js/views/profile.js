@@ -4,7 +4,7 @@
 import { h } from '../dom.js';
 import { baseName, formatCost, formatCount, formatShare, plural, shorten } from '../format.js';
 import {
-  card, disclosure, emptyNote, meter, moreRowsFooter, openableTable, rowLimit, table,
+  card, disclosure, emptyNote, meter, moreRowsFooter, openableTable, shownRows, table,
 } from './parts.js';
 
 const NEIGHBOURS_SHOWN = 12;
@@ -42,8 +42,7 @@ function neighbourList(title, costs = []) {
 function functionsCard(page, profile) {
   const keyOf = (/** @type {Cost} */ cost) => `${cost.name} ${cost.file ?? ''}`;
   const openKey = page.route.function;
-  const shown = profile.functions
-    .filter((cost, index) => index < rowLimit(page, 25) || keyOf(cost) === openKey);
+  const shown = shownRows(page, profile.functions, keyOf, 25, { openKey });
   /** @type {Column<FunctionCost>[]} */
   const columns = [
     { head: 'Function', class: 'grow',

@@ -34,12 +34,12 @@ export function regionsView(page, job) {
   const shown = job.regions.slice(0, rowLimit(page, 100));
   const counted = job.watched.includes('datatype');
   const scope = `Regions count datatypes only${counted ? '' : ', which were not watched'}`;
-  return card('Stopwatch regions', h('span.muted', null, scope), table([
+  return card('Stopwatch regions', h('span.muted', null, scope), h('div.in-order', null, table([
     { head: 'Region', class: 'grow', cell: regionName },
     { head: 'Entries', class: 'number', cell: (region) => formatCount(region.entries) },
     ...(counted ? REGION_COUNTS : []),
     { head: 'Time', class: 'number wide', cell: (region) => formatCost(region.seconds) },
-  ], shown, (region) => JSON.stringify(region.path)),
+  ], shown, (region) => JSON.stringify(region.path))),
   moreRowsFooter(page, shown.length, job.regions.length)
     || cutFooter(job, job.regions.length, job.cut?.regions));
 }

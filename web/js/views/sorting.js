@@ -2,31 +2,44 @@
 /** @import { Figures, Kind, Page } from '../types.js' */
 /** @import { Column } from './parts.js' */
 import { h } from '../dom.js';
-import { sizeWords } from '../format.js';
+import { compareNames, leastSize } from '../format.js';
 import { harmOf } from '../harm.js';
 import { icon } from './parts.js';
 
 /**
  * @template T
- * @typedef {{id: string, label: string, value: (row: T) => number | string}} Order
+ * @typedef {{id: string, label: string, value: (row: T) => number | string,
+ *   ascends?: boolean}} Order which starts from the largest, unless it ascends
  */
 
 /**
- * The order that the route names, and its controls. Numbers start from the largest and names
- * from "a".
- * @template {Figures} T @param {Page} page @param {Order<T>[]} orders
+ * @template T @param {T[]} rows @param {Order<T>['value']} value @param {boolean} ascending
  */
-export function tableSorting(page, orders) {
+function sortedBy(rows, value, ascending) {
+  return rows.map((row) => ({ row, key: value(row) }))
+    .sort(({ key: a }, { key: b }) => (ascending ? 1 : -1)
+      * (typeof a === 'number' && typeof b === 'number' ? Number(a > b) - Number(a < b)
+        : compareNames(String(a), String(b))))
+    .map(({ row }) => row);
+}
+
+const BY_HARM = {
+  sort: (/** @type {any[]} */ rows) => sortedBy(rows, (row) => harmOf(row), false),
+  title: 'What grows, by the bytes that it gains; then the rest, by the bytes that they hold',
+};
+
+/**
+ * The order that the route names, and its controls.
+ * @template T @param {Page} page @param {Order<T>[]} orders
+ * @param {{sort: (rows: T[]) => T[], title: string}} [worstFirst] for rows other than Figures
+ */
+export function tableSorting(page, orders, worstFirst = BY_HARM) {
   const order = orders.find((one) => one.id === page.route.sort);
   const reversed = Boolean(order && page.route.reverse);
-  const ascending = (order?.id === 'name') !== reversed;
-  /** @type {Order<T>['value']} */
-  const value = order?.value ?? harmOf;
+  const ascending = Boolean(order?.ascends) !== reversed;
   return {
     /** @param {T[]} rows */
-    sorted: (rows) => rows.map((row) => ({ row, key: value(row) }))
-      .sort((a, b) => (Number(a.key > b.key) - Number(a.key < b.key)) * (ascending ? 1 : -1))
-      .map(({ row }) => row),
+    sorted: (rows) => (order ? sortedBy(rows, order.value, ascending) : worstFirst.sort(rows)),
     /** @param {string} id */
     head(id) {
       const active = order?.id === id;
@@ -38,7 +51,7 @@ export function tableSorting(page, orders) {
       };
     },
     harmButton: h('div.switcher', null, h('button', { 'aria-pressed': String(!order),
-      title: 'What grows, by the bytes that it gains; then the rest, by the bytes that they hold',
+      title: worstFirst.title,
       onclick: () => page.amend({ sort: '', reverse: '' }) }, 'Worst first')),
   };
 }
@@ -49,5 +62,5 @@ export function tableSorting(page, orders) {
  */
 export function sizeColumn(kind, head) {
   return kind.bytes == null ? []
-    : [{ ...head, class: 'number size', cell: (row) => sizeWords(row.bytes) ?? '–' }];
+    : [{ ...head, class: 'number size', cell: (row) => leastSize(row) ?? '–' }];
 }

@@ -1,0 +1,107 @@
+// What the reader has opened, focused, selected or is pointing at is "held", and stays where it is
+// on the screen. A held row keeps its place in its list while the others are sorted around it, and
+// the page scrolls by as much as whatever is above it grows. Views only have to give rows a key.
+/** @import { Shape } from './dom.js' */
+import { drawnKey, patch } from './dom.js';
+
+const ROW_TAGS = ['tbody', 'tr', 'article', 'li', 'a'];
+const CONTROLS = 'a, button, input, [tabindex]';
+// A list that has yet to come in full, and one whose order is its meaning, such as a tree.
+const UNPINNED = '[aria-busy=true], .in-order';
+
+/** @type {Element[]} */
+let heldRows = [];
+// Room above the content, for when the page would have to scroll up from its top.
+let roomAbove = 0;
+
+/** Whether the reader holds a row with this key, so that a view must not drop it.
+ * @param {string} key @param {string} [within] a selector for where that row is now */
+export function isHeld(key, within = 'body') {
+  return heldRows.some((row) => drawnKey(row) === key && row.closest(within));
+}
+
+/** The innermost first. @param {Element | null | undefined} element */
+function rowsAround(element) {
+  const rows = [];
+  for (let at = element; at; at = at.parentElement) {
+    if (ROW_TAGS.includes(at.localName) && drawnKey(at) != null) rows.push(at);
+  }
+  return rows;
+}
+
+/** What is most on the reader's mind comes first. @param {boolean} byReader */
+function attendedElements(byReader) {
+  const pointed = [...document.querySelectorAll(':hover')].pop();
+  const focused = document.activeElement;
+  // A reader who sorts or filters means all to move but the control in use. Safari gives a clicked
+  // button no focus.
+  if (byReader) return [focused === document.body ? pointed : focused];
+  const inHand = focused?.matches(':focus-visible') ? [focused, pointed] : [pointed, focused];
+  const selection = getSelection();
+  return [...inHand, selection?.isCollapsed ? null : selection?.anchorNode?.parentElement,
+    document.querySelector('[aria-expanded=true]')];
+}
+
+/** @param {Element} element */
+function isOnScreen(element) {
+  const { top, bottom } = element.getBoundingClientRect();
+  return bottom > 0 && top < innerHeight;
+}
+
+/**
+ * The held rows of a list stay at their places, with those between them, whose heights may differ.
+ * @param {Element} list @param {(Shape | string)[]} shapes @param {Element[]} pinned
+ */
+function pinRows(list, shapes, pinned) {
+  const own = pinned.filter((row) => row.parentElement === list);
+  if (!own.length) return shapes;
+  const rows = /** @type {Shape[]} */ (shapes.filter((shape) =>
+    typeof shape !== 'string' && shape.tag === own[0].localName && shape.props.key != null));
+  const before = [...list.children].filter((child) => rowsAround(child)[0] === child);
+  const places = own.map((row) => before.indexOf(row));
+  const first = Math.min(...places);
+  const byKey = new Map(rows.map((row) => [row.props.key, row]));
+  const still = new Set(before.slice(first, Math.max(...places) + 1)
+    .flatMap((row) => byKey.get(drawnKey(row)) ?? []));
+  const order = rows.filter((row) => !still.has(row));
+  order.splice(first, 0, ...still);
+  const moved = new Map(rows.map((row, place) => [row, order[place]]));
+  return shapes.map((shape) => moved.get(/** @type {Shape} */ (shape)) ?? shape);
+}
+
+/** @param {number} above @param {number} height the least that the page may have */
+function makeRoom(above, height) {
+  roomAbove = above;
+  document.body.style.setProperty('--room-above', `${above}px`);
+  document.body.style.minHeight = `${height}px`;
+}
+
+/** Scrolls the content up by this much, also past either end of the page. @param {number} shift */
+function scrollContent(shift) {
+  const top = scrollY - roomAbove + shift;
+  makeRoom(Math.max(0, -top), top > 0 ? Math.ceil(top) + innerHeight : 0);
+  scrollTo(scrollX, Math.max(0, top));
+}
+
+/**
+ * Draws the page.
+ * @param {() => Shape[]} view may ask isHeld()
+ * @param {'data' | 'reader' | 'link'} cause of this drawing; after a link, nothing is held
+ */
+export function drawSteadily(view, cause) {
+  const attended = cause === 'link' ? [] : attendedElements(cause === 'reader');
+  heldRows = attended.flatMap(rowsAround);
+  const pinned = heldRows.filter((row) => !row.closest(UNPINNED));
+  const controls = attended.map((element) => element?.closest(CONTROLS))
+    .filter((control) => !control?.closest('.unanchored'));
+  const anchors = [...heldRows.filter((row) => !row.closest('[aria-busy=true]')), ...controls]
+    .flatMap((element) => (element && isOnScreen(element)
+      ? [{ element, top: element.getBoundingClientRect().top }] : []));
+
+  patch(document.body, view(), (list, shapes) => pinRows(list, shapes, pinned));
+
+  const anchor = anchors.find(({ element }) => element.isConnected);
+  const shift = anchor ? anchor.element.getBoundingClientRect().top - anchor.top : 0;
+  if (!anchor) makeRoom(0, 0);
+  else if (Math.abs(shift) >= 1) scrollContent(shift);
+}
