@@ -5,124 +5,130 @@
 #include "api/job_lookup.h"
 #include "api/paging.h"
 #include "api/store_query.h"
-#include "base/clock.h"
 #include "merge/summary.h"
+#include "store/job_page.h"
 
-struct entry {
+/* A job that is in memory. */
+struct held {
     struct tw_job_ref ref;
-    json_object *stored; /* NULL if memory has the newer truth */
     double started;
-    size_t place;
+    bool is_ahead;     /* of what is stored */
+    json_object *head; /* if it is listed from memory */
 };
 
-static void destroy_entry(void *item)
+static void destroy_held(void *item)
 {
-    json_object_put(((struct entry *)item)->stored);
+    json_object_put(((struct held *)item)->head);
     free(item);
 }
 
-static struct entry *add_entry(struct tw_list *entries, struct tw_job_ref ref, const char *id)
+static void note_held(struct tw_list *all, struct tw_node *node, struct tw_account *account)
 {
-    struct entry *entry = tw_list_add(entries, sizeof *entry);
-    if (entry) {
-        *entry = (struct entry){.ref = ref, .place = entries->count};
-        snprintf(entry->ref.id, sizeof entry->ref.id, "%s", id);
-    }
-    return entry;
-}
-
-static int newest_first(const void *left, const void *right)
-{
-    const struct entry *a = *(void *const *)left, *b = *(void *const *)right;
-    int order = tw_descending(a->started, b->started);
-    return order ? order : tw_descending((double)b->place, (double)a->place);
-}
-
-static bool is_listed(const json_object *jobs, const char *id)
-{
-    for (size_t i = 0; i < tw_json_length(jobs); i++)
-        if (tw_json_is(tw_json_at(jobs, i), "id", id))
-            return true;
-    return false;
-}
-
-/* Returns how many jobs the account has in all. */
-static size_t gather(struct tw_list *entries, struct tw_job_ref owner, size_t count,
-                     json_object *unreadable)
-{
-    struct tw_node *node = owner.node;
-    struct tw_store_query query = {TW_QUERY_LIST, owner.account->store, .count = count};
-    bool has_page = tw_store_ask(&query) == 0;
-    json_object *page = query.json;
-    json_object *jobs = tw_json_get(page, "jobs");
-    size_t total = (size_t)tw_json_int(page, "total");
-    struct entry *entry;
-    const char *id;
-    for (size_t i = 0; (id = tw_json_string_at(tw_json_get(page, "unreadable"), i)); i++)
-        tw_json_append(unreadable, tw_json_new_string(id));
     pthread_mutex_lock(&node->lock);
-    for (size_t i = 0; i < tw_json_length(jobs); i++) {
-        json_object *job = tw_json_at(jobs, i);
-        const struct tw_tracked_job *tracked =
-            tw_tracked_find(node, owner.account, tw_json_text(job, "id"));
-        if (!(entry = add_entry(entries, owner, tw_json_text(job, "id"))))
-            break;
-        entry->started = tracked ? tracked->job->started : tw_json_time(job, "started");
-        entry->stored = tracked ? NULL : json_object_get(job);
-    }
     for (size_t i = 0; i < node->jobs.count; i++) {
         const struct tw_tracked_job *tracked = node->jobs.items[i];
-        /* A job in memory is added unless the store's page has it. An ended job that was stored and
-         * is not on that page lies beyond it, or has been pruned. */
-        if (tracked->account != owner.account || tracked->stage != TW_TRACKED_READY ||
-            (has_page && tracked->was_stored && tracked->job->state != TW_RUNNING &&
-             tw_clock_now() - tracked->job->ended > 1) ||
-            is_listed(jobs, tracked->job->id) ||
-            !(entry = add_entry(entries, owner, tracked->job->id)))
+        struct held *held = tracked->account == account && tracked->stage == TW_TRACKED_READY
+                                ? tw_list_add(all, sizeof *held)
+                                : NULL;
+        if (!held)
             continue;
-        entry->started = tracked->job->started;
-        total += !tracked->was_stored || tw_json_length(jobs) < count;
+        held->ref = (struct tw_job_ref){node, account, ""};
+        snprintf(held->ref.id, sizeof held->ref.id, "%s", tracked->job->id);
+        held->started = tracked->job->started;
+        held->is_ahead = tracked->job->state == TW_RUNNING || !tracked->was_stored ||
+                         tracked->has_news || tracked->saving || tracked->store_error.text[0];
     }
     pthread_mutex_unlock(&node->lock);
-    json_object_put(page);
-    return total;
 }
 
-/* The `count` newest jobs or fewer, without their lists. Adds damaged ones to `unreadable`. */
-static json_object *list_newest(struct tw_node *node, const struct tw_http_caller *caller,
-                                size_t count, size_t *total, json_object *unreadable)
+struct listing {
+    struct tw_node *node;
+    struct tw_list held;       /* of all accounts, in the order in which they were noted */
+    struct tw_list candidates; /* each is owned by its account */
+};
+
+static struct held *find_held(const struct listing *listing, size_t first,
+                              const struct tw_account *account, const struct tw_listed *job)
 {
-    struct tw_list entries = {0};
-    struct tw_account *account;
-    *total = 0;
-    for (size_t i = 0; (account = tw_lookup_next_account(node, caller, &i));)
-        *total += gather(&entries, (struct tw_job_ref){node, account, ""}, count, unreadable);
-    tw_list_sort(&entries, newest_first);
-    json_object *jobs = tw_json_array();
-    for (size_t i = 0; i < entries.count && i < count; i++) {
-        const struct entry *entry = entries.items[i];
-        json_object *job = entry->stored
-                               ? json_object_get(entry->stored)
-                               : tw_lookup_load(&entry->ref, TW_DETAIL_LIVE, TW_EXTENT_HEAD, NULL);
-        if (job)
-            tw_json_append(jobs, tw_summary(job, TW_EXTENT_HEAD));
-        json_object_put(job);
+    for (size_t i = first; i < listing->held.count; i++) {
+        struct held *held = listing->held.items[i];
+        if (held->ref.account == account && strcmp(held->ref.id, job->texts[TW_LISTED_ID]) == 0)
+            return held;
     }
-    tw_list_clear(&entries, destroy_entry);
-    return jobs;
+    return NULL;
+}
+
+static json_object *load_head(const struct tw_job_ref *ref)
+{
+    json_object *job = tw_lookup_load(ref, TW_DETAIL_LIVE, TW_EXTENT_HEAD, NULL);
+    json_object *head = job ? tw_summary(job, TW_EXTENT_HEAD) : NULL;
+    json_object_put(job);
+    return head;
+}
+
+static void gather(struct listing *listing, struct tw_account *account)
+{
+    /* Memory comes first, so that the store has whatever memory says has been stored. */
+    size_t first = listing->held.count;
+    note_held(&listing->held, listing->node, account);
+    struct tw_store_query refresh = {TW_QUERY_LIST, account->store, .count = 0};
+    bool has_store = tw_store_ask(&refresh) == 0;
+    json_object_put(refresh.json);
+    for (size_t i = first; i < listing->held.count; i++) {
+        struct held *held = listing->held.items[i];
+        held->head = held->is_ahead || !has_store ? load_head(&held->ref) : NULL;
+        struct tw_listed *job = held->head ? tw_listed_create(held->ref.id, held->head, "") : NULL;
+        if (job)
+            tw_candidates_add(&listing->candidates, job, held->started, account);
+        tw_listed_release(job);
+    }
+    if (!has_store)
+        return;
+    struct tw_list stored = tw_catalog_jobs(tw_store_catalog(account->store));
+    for (size_t i = 0; i < stored.count; i++) {
+        struct tw_listed *job = stored.items[i];
+        const struct held *held = find_held(listing, first, account, job);
+        if (!held || !held->head)
+            tw_candidates_add(&listing->candidates, job, held ? held->started : job->started,
+                              account);
+    }
+    tw_list_clear(&stored, tw_listed_release);
+}
+
+static json_object *head_of(const struct tw_candidate *candidate, void *context)
+{
+    const struct listing *listing = context;
+    struct tw_job_ref ref = {listing->node, candidate->owner, ""};
+    const struct held *held = find_held(listing, 0, ref.account, candidate->job);
+    if (held && held->head)
+        return json_object_get(held->head);
+    struct tw_catalog *catalog = tw_store_catalog(ref.account->store);
+    json_object *head = tw_catalog_head(catalog, candidate->job);
+    if (!head) {
+        snprintf(ref.id, sizeof ref.id, "%s", candidate->job->texts[TW_LISTED_ID]);
+        tw_catalog_keep_head(catalog, candidate->job, head = load_head(&ref));
+    }
+    return head;
 }
 
 void tw_api_list_jobs(const struct tw_api_call *call)
 {
-    size_t limit = TW_PAGE_USUAL_LIMIT, offset = 0, total;
-    if (!tw_page_read_limits(call, &limit, &offset))
+    struct tw_job_query query = {.limit = TW_PAGE_USUAL_LIMIT};
+    struct tw_error error;
+    if (!tw_page_read_limits(call, &query.limit, &query.offset))
         return;
-    json_object *unreadable = tw_json_array();
-    json_object *jobs =
-        list_newest(call->node, &call->request->caller, limit + offset, &total, unreadable);
-    json_object *page =
-        tw_page_to_json("jobs", tw_page_slice(jobs, limit, offset), total, limit, offset);
-    json_object_put(jobs);
-    tw_json_set(page, "unreadable", unreadable);
-    tw_http_reply_json(call->response, MHD_HTTP_OK, page);
+    for (int i = 0; i < TW_JOBS_PARAMETERS; i++)
+        query.values[i] = tw_http_query(call->request, tw_job_parameter_names[i]);
+    if (tw_job_query_parse(&query, &error) != 0) {
+        tw_http_reply_error(call->response, MHD_HTTP_BAD_REQUEST, "%s", error.text);
+        return;
+    }
+    struct listing listing = {.node = call->node};
+    struct tw_account *account;
+    for (size_t i = 0; (account = tw_lookup_next_account(call->node, &call->request->caller, &i));)
+        gather(&listing, account);
+    tw_http_reply_json(call->response, MHD_HTTP_OK,
+                       tw_job_page(&query, &listing.candidates, head_of, &listing));
+    tw_candidates_clear(&listing.candidates);
+    tw_list_clear(&listing.held, destroy_held);
 }

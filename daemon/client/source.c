@@ -112,13 +112,47 @@ json_object *tw_source_load(struct tw_source *source, char *const operands[], si
     return job;
 }
 
+/* malloc'd; NULL without memory. */
+static char *route_of(const struct tw_job_query *query)
+{
+    struct tw_buffer route;
+    FILE *out = tw_buffer_open(&route);
+    if (out)
+        fprintf(out, "/api/v1/jobs?limit=%zu", query->limit);
+    for (int i = 0; out && i < TW_JOBS_PARAMETERS; i++) {
+        char *escaped =
+            query->values[i] ? tw_allocated(curl_easy_escape(NULL, query->values[i], 0)) : NULL;
+        if (escaped)
+            fprintf(out, "&%s=%s", tw_job_parameter_names[i], escaped);
+        curl_free(escaped);
+    }
+    return tw_buffer_close(&route);
+}
+
+json_object *tw_source_search(struct tw_source *source, const struct tw_job_query *query,
+                              struct tw_error *error)
+{
+    json_object *page = NULL;
+    char *route = route_of(query);
+    if (route)
+        ask(source, route, QUICK_SECONDS, &page, NULL);
+    free(route);
+    if (!page)
+        return tw_store_search(source->store, query, error);
+    /* A daemon of release 0.1.0 passes over the parameters that it does not know. */
+    bool is_plain = !tw_job_query_filters(query) && !tw_job_query_sorts(query);
+    if (is_plain || tw_json_get(page, "running"))
+        return page;
+    json_object_put(page);
+    tw_fail(error, "the daemon is of an older release, which cannot filter or sort jobs; "
+                   "'typewatch stop' ends it");
+    return NULL;
+}
+
 json_object *tw_source_list(struct tw_source *source, size_t limit, struct tw_error *error)
 {
-    char route[64];
-    json_object *page = NULL;
-    snprintf(route, sizeof route, "/api/v1/jobs?limit=%zu", limit);
-    ask(source, route, QUICK_SECONDS, &page, NULL);
-    return page ? page : tw_store_list(source->store, limit, 0, error);
+    struct tw_job_query query = {.values[TW_JOBS_RUNNING_FIRST] = "1", .limit = limit};
+    return tw_job_query_parse(&query, error) == 0 ? tw_source_search(source, &query, error) : NULL;
 }
 
 json_object *tw_source_series(struct tw_source *source, const char *job, const char *handle)

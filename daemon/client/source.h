@@ -20,7 +20,11 @@ void tw_source_close(struct tw_source *source); /* takes NULL */
 json_object *tw_source_load(struct tw_source *source, char *const operands[], size_t count,
                             enum tw_detail detail, struct tw_error *error);
 
-/* {"jobs": [...], "total": N}: the newest `limit` jobs, without their lists. */
+/* A page of jobs as /api/v1/jobs gives it. `query` has been parsed, and has no offset. */
+json_object *tw_source_search(struct tw_source *source, const struct tw_job_query *query,
+                              struct tw_error *error);
+
+/* The same for all jobs: the running ones, the most urgent first, and then the newest. */
 json_object *tw_source_list(struct tw_source *source, size_t limit, struct tw_error *error);
 
 /* {"series": [...]} for one kind of handle, from the daemon; or NULL. */

@@ -24,7 +24,13 @@ static int compare_timespecs(struct timespec a, struct timespec b)
     return (a.tv_nsec > b.tv_nsec) - (a.tv_nsec < b.tv_nsec);
 }
 
-bool tw_stamp_holds(struct tw_stamp *stamp, const char *path)
+bool tw_time_is_settled(time_t changed)
+{
+    return time(NULL) - changed > SETTLE_SECONDS;
+}
+
+/* Returns true if `path` is as it was when `stamp` was last passed; updates `stamp`. */
+static bool stamp_holds(struct tw_stamp *stamp, const char *path)
 {
     struct stat status;
     if (stat(path, &status) != 0) {
@@ -32,7 +38,7 @@ bool tw_stamp_holds(struct tw_stamp *stamp, const char *path)
         return false;
     }
     bool holds = stamp->settled && compare_timespecs(stamp->modified, status.st_mtim) == 0;
-    *stamp = (struct tw_stamp){status.st_mtim, time(NULL) - status.st_mtime > SETTLE_SECONDS};
+    *stamp = (struct tw_stamp){status.st_mtim, tw_time_is_settled(status.st_mtime)};
     return holds;
 }
 
@@ -174,8 +180,8 @@ int tw_index_refresh(struct tw_index *index, struct tw_error *error)
 {
     struct tw_path jobs = tw_path("%s/jobs", index->root),
                    markers = tw_path("%s/index", index->root);
-    bool same_jobs = tw_stamp_holds(&index->jobs_stamp, jobs.text);
-    if (tw_stamp_holds(&index->markers_stamp, markers.text) && same_jobs)
+    bool same_jobs = stamp_holds(&index->jobs_stamp, jobs.text);
+    if (stamp_holds(&index->markers_stamp, markers.text) && same_jobs)
         return 0;
     tw_index_clear(index);
     if (list_jobs(index, jobs.text) != 0) {
@@ -192,6 +198,13 @@ int tw_index_refresh(struct tw_index *index, struct tw_error *error)
     return 0;
 }
 
+struct timespec tw_index_marked(const struct tw_index *index, const struct tw_index_entry *entry)
+{
+    struct stat status;
+    return stat(marker_path(index->root, entry).text, &status) == 0 ? status.st_mtim
+                                                                    : (struct timespec){1, 0};
+}
+
 const struct tw_index_entry *tw_index_at(struct tw_index *index, size_t position)
 {
     struct tw_index_entry *entries = index->entries;
@@ -202,12 +215,8 @@ const struct tw_index_entry *tw_index_at(struct tw_index *index, size_t position
         first--;
     while (end < index->count && entries[end].started == entries[position].started)
         end++;
-    for (size_t i = first; end - first > 1 && i < end; i++) {
-        struct stat status;
-        entries[i].marked = stat(marker_path(index->root, &entries[i]).text, &status) == 0
-                                ? status.st_mtim
-                                : (struct timespec){1, 0};
-    }
+    for (size_t i = first; end - first > 1 && i < end; i++)
+        entries[i].marked = tw_index_marked(index, &entries[i]);
     qsort(entries + first, end - first, sizeof *entries, compare_ages);
     return &entries[position];
 }

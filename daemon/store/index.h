@@ -22,11 +22,11 @@ struct tw_index_entry {
 /* Whether a directory has changed, told from its time of modification. */
 struct tw_stamp {
     struct timespec modified;
-    bool settled; /* it was old enough, when taken, that any later change must alter it */
+    bool settled; /* when it was taken */
 };
 
-/* Returns true if `path` is as it was when `stamp` was last passed; updates `stamp`. */
-bool tw_stamp_holds(struct tw_stamp *stamp, const char *path);
+/* Whether a file's time is old enough that any later change must alter it. */
+bool tw_time_is_settled(time_t changed);
 
 /* Set `root`, and zero the rest. */
 struct tw_index {
@@ -42,6 +42,9 @@ void tw_index_mark(const char *root, const json_object *document);
 
 /* Brings `entries` up to date. A root that does not exist has no jobs. */
 int tw_index_refresh(struct tw_index *index, struct tw_error *error);
+
+/* When the job was first stored, which orders the jobs of one second. Never zero. */
+struct timespec tw_index_marked(const struct tw_index *index, const struct tw_index_entry *entry);
 
 /* Entries come sorted by the second; this puts entry `position`, and its equals, in exact order. */
 const struct tw_index_entry *tw_index_at(struct tw_index *index, size_t position);

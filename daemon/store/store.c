@@ -14,36 +14,19 @@
 #include "merge/summary.h"
 #include "store/index.h"
 #include "store/job.h"
+#include "store/job_page.h"
 
 enum {
-    CACHES = 4,
-    MAX_REMEMBERED = 1024,
-    RUNNING_RECHECK_SECONDS = 1,
-    ENDED_RECHECK_SECONDS = 10,
+    INDEXES = 4,
     SECONDS_A_DAY = 86400,
-};
-
-/* A job as it was last listed. It is kept as text, which is small and which threads can share. */
-struct listed {
-    char id[TW_JOB_ID_MAX + 1];
-    char *text;
-    bool running, damaged;
-    struct tw_stamp stamp;
-    double checked;
-    unsigned writes; /* the store's count when it was checked */
-};
-
-/* What earlier calls have read. A call borrows one, so none waits for another's files. */
-struct cache {
-    struct tw_index index;
-    struct tw_list listed; /* least recently added first */
 };
 
 struct tw_store {
     char root[PATH_MAX];
     double checkpoint_seconds;
-    _Atomic unsigned writes;
-    struct cache *_Atomic caches[CACHES];
+    struct tw_catalog *catalog;
+    /* What earlier calls have read. A call borrows one, so none waits for another's files. */
+    struct tw_index *_Atomic indexes[INDEXES];
 };
 
 struct tw_path tw_store_job_directory(const struct tw_store *store, const char *id)
@@ -59,49 +42,43 @@ static int check_id(const char *id, struct tw_error *error)
     return tw_fail(error, "'%s' is not a job id; 'typewatch jobs' lists them", id);
 }
 
-static void destroy_listed(void *item)
+static void destroy_index(struct tw_index *index)
 {
-    free(((struct listed *)item)->text);
-    free(item);
+    if (index)
+        tw_index_clear(index);
+    free(index);
 }
 
-static void destroy_cache(struct cache *cache)
+static void give_back(struct tw_store *store, struct tw_index *index)
 {
-    if (cache) {
-        tw_list_clear(&cache->listed, destroy_listed);
-        tw_index_clear(&cache->index);
-    }
-    free(cache);
+    for (int i = 0; i < INDEXES && index; i++)
+        index = atomic_exchange(&store->indexes[i], index);
+    destroy_index(index);
 }
 
-static void give_back(struct tw_store *store, struct cache *cache)
+/* An index that is up to date; NULL if that failed. */
+static struct tw_index *borrow(struct tw_store *store, struct tw_error *error)
 {
-    for (int i = 0; i < CACHES && cache; i++)
-        cache = atomic_exchange(&store->caches[i], cache);
-    destroy_cache(cache);
-}
-
-/* With its index up to date; NULL if that failed. */
-static struct cache *borrow(struct tw_store *store, struct tw_error *error)
-{
-    struct cache *cache = NULL;
-    for (int i = 0; i < CACHES && !cache; i++)
-        cache = atomic_exchange(&store->caches[i], NULL);
+    struct tw_index *index = NULL;
+    for (int i = 0; i < INDEXES && !index; i++)
+        index = atomic_exchange(&store->indexes[i], NULL);
     tw_fail(error, "no memory left to list %s", store->root);
-    if (!cache && !(cache = tw_allocated(calloc(1, sizeof *cache))))
+    if (!index && !(index = tw_allocated(calloc(1, sizeof *index))))
         return NULL;
-    cache->index.root = store->root;
-    if (tw_index_refresh(&cache->index, error) == 0)
-        return cache;
-    give_back(store, cache);
+    index->root = store->root;
+    if (tw_index_refresh(index, error) == 0)
+        return index;
+    give_back(store, index);
     return NULL;
 }
 
 struct tw_store *tw_store_create(const char *root, double checkpoint_seconds)
 {
     struct tw_store *store = calloc(1, sizeof *store);
-    if (!store)
+    if (!store || !(store->catalog = tw_catalog_create())) {
+        free(store);
         return NULL;
+    }
     snprintf(store->root, sizeof store->root, "%s", root);
     store->checkpoint_seconds = checkpoint_seconds;
     return store;
@@ -111,8 +88,9 @@ void tw_store_destroy(struct tw_store *store)
 {
     if (!store)
         return;
-    for (int i = 0; i < CACHES; i++)
-        destroy_cache(store->caches[i]);
+    for (int i = 0; i < INDEXES; i++)
+        destroy_index(store->indexes[i]);
+    tw_catalog_destroy(store->catalog);
     free(store);
 }
 
@@ -126,7 +104,7 @@ int tw_store_write(struct tw_store *store, struct tw_part *part, json_object *do
     if (tw_part_write(part, tw_store_job_directory(store, id).text, document, error) != 0)
         return -1;
     tw_index_mark(store->root, document);
-    store->writes++;
+    tw_catalog_note_write(store->catalog, id);
     return 0;
 }
 
@@ -154,71 +132,58 @@ size_t tw_store_count_nodes(struct tw_store *store, const char *id, const char *
     return tw_stored_job_count_nodes(tw_store_job_directory(store, id).text, except);
 }
 
-static struct listed *remember(struct tw_list *all, const char *id)
+struct tw_catalog *tw_store_catalog(const struct tw_store *store)
 {
-    for (size_t i = 0; i < all->count; i++)
-        if (strcmp(((struct listed *)all->items[i])->id, id) == 0)
-            return all->items[i];
-    if (all->count == MAX_REMEMBERED) {
-        struct listed *oldest = all->items[0];
-        tw_list_remove(all, oldest);
-        destroy_listed(oldest);
-    }
-    struct listed *listed = tw_list_add(all, sizeof *listed);
-    if (listed)
-        snprintf(listed->id, sizeof listed->id, "%s", id);
-    return listed;
+    return store->catalog;
 }
 
-static void update(struct tw_store *store, struct listed *listed)
+static json_object *head_of(const struct tw_candidate *candidate, void *context)
 {
-    struct tw_path directory = tw_store_job_directory(store, listed->id);
-    double now = tw_clock_now(), age = now - listed->checked;
-    if (listed->text && listed->stamp.settled && listed->writes == store->writes &&
-        age < (listed->running ? RUNNING_RECHECK_SECONDS : ENDED_RECHECK_SECONDS))
-        return;
-    listed->checked = now;
-    listed->writes = store->writes;
-    /* A running job is read even if its files are the same: that is how it becomes lost. */
-    if (tw_stamp_holds(&listed->stamp, directory.text) && listed->text && !listed->running)
-        return;
-    json_object *job = tw_stored_job_load(directory.text, TW_DETAIL_LIVE, NULL, NULL);
-    listed->damaged = !job && errno != ENOENT;
-    json_object *brief = job ? tw_summary(job, TW_EXTENT_HEAD) : NULL;
-    const char *text = brief ? tw_json_dump(brief) : NULL;
-    free(listed->text);
-    listed->text = text && !tw_allocation_failed() ? strdup(text) : NULL;
-    listed->running = tw_json_is(job, "state", "running");
-    json_object_put(brief);
+    struct tw_store *store = context;
+    json_object *head = tw_catalog_head(store->catalog, candidate->job);
+    if (head)
+        return head;
+    json_object *job =
+        tw_store_load(store, candidate->job->texts[TW_LISTED_ID], TW_DETAIL_LIVE, NULL, NULL);
+    head = job ? tw_summary(job, TW_EXTENT_HEAD) : NULL;
     json_object_put(job);
+    tw_catalog_keep_head(store->catalog, candidate->job, head);
+    return head;
+}
+
+static int refresh_catalog(struct tw_store *store, struct tw_error *error)
+{
+    double began = tw_clock_now();
+    struct tw_index *index = borrow(store, error);
+    if (!index)
+        return -1;
+    tw_catalog_refresh(store->catalog, index, began);
+    give_back(store, index);
+    return 0;
+}
+
+json_object *tw_store_search(struct tw_store *store, const struct tw_job_query *query,
+                             struct tw_error *error)
+{
+    if (refresh_catalog(store, error) != 0)
+        return NULL;
+    struct tw_list jobs = tw_catalog_jobs(store->catalog), candidates = {0};
+    for (size_t i = 0; i < jobs.count; i++) {
+        struct tw_listed *job = jobs.items[i];
+        tw_candidates_add(&candidates, job, job->started, NULL);
+    }
+    tw_list_clear(&jobs, tw_listed_release);
+    json_object *page = tw_job_page(query, &candidates, head_of, store);
+    tw_candidates_clear(&candidates);
+    return page;
 }
 
 json_object *tw_store_list(struct tw_store *store, size_t limit, size_t offset,
                            struct tw_error *error)
 {
-    struct cache *cache = borrow(store, error);
-    if (!cache)
-        return NULL;
-    json_object *page = tw_json_object();
-    json_object *jobs = tw_json_set(page, "jobs", tw_json_array());
-    json_object *unreadable = tw_json_set(page, "unreadable", tw_json_array());
-    size_t total = cache->index.count;
-    for (size_t i = offset; i < cache->index.count && tw_json_length(jobs) < limit; i++) {
-        struct listed *listed = remember(&cache->listed, tw_index_at(&cache->index, i)->id);
-        if (listed)
-            update(store, listed);
-        if (listed && listed->text)
-            tw_json_append(jobs, json_tokener_parse(listed->text));
-        else
-            total--;
-        if (listed && listed->damaged)
-            tw_json_append(unreadable, tw_json_new_string(listed->id));
-    }
-    tw_json_set_int(page, "total", (int64_t)total);
-    tw_json_set_int(page, "limit", limit < INT64_MAX ? (int64_t)limit : INT64_MAX);
-    tw_json_set_int(page, "offset", (int64_t)offset);
-    give_back(store, cache);
-    return page;
+    if (limit == 0)
+        return refresh_catalog(store, error) == 0 ? tw_json_object() : NULL;
+    return tw_store_search(store, &(struct tw_job_query){.limit = limit, .offset = offset}, error);
 }
 
 static const char *find_newest(struct tw_store *store, struct tw_index *index,
@@ -276,11 +241,11 @@ int tw_store_resolve(struct tw_store *store, const char *job, char id[TW_JOB_ID_
         snprintf(id, TW_JOB_ID_MAX + 1, "%s", job);
         return 0;
     }
-    struct cache *cache = borrow(store, error);
-    const char *found = cache ? find(store, &cache->index, job, error) : NULL;
+    struct tw_index *index = borrow(store, error);
+    const char *found = index ? find(store, index, job, error) : NULL;
     if (found)
         snprintf(id, TW_JOB_ID_MAX + 1, "%s", found);
-    give_back(store, cache);
+    give_back(store, index);
     return found ? 0 : -1;
 }
 

@@ -7,6 +7,8 @@
 
 #include "base/file.h"
 #include "shim/common/paths.h"
+#include "store/catalog.h"
+#include "store/job_query.h"
 #include "store/part.h"
 
 enum tw_detail {
@@ -33,11 +35,16 @@ int tw_store_write(struct tw_store *store, struct tw_part *part, json_object *do
 json_object *tw_store_take_up(struct tw_store *store, struct tw_part *part, const char *id,
                               const char *host, struct tw_error *error);
 
-/* {"jobs": [...], "total": N, "limit": L, "offset": O}: merged, without lists, newest first.
- * Reads only the jobs on that page, and those only if they have changed. "unreadable" has the ids
- * of those that were passed over. */
+/* A page of jobs as /api/v1/jobs gives it: merged, and without lists. */
+json_object *tw_store_search(struct tw_store *store, const struct tw_job_query *query,
+                             struct tw_error *error);
+
+/* The same for all jobs, newest first. A `limit` of 0 only refreshes the catalog, and gives {}. */
 json_object *tw_store_list(struct tw_store *store, size_t limit, size_t offset,
                            struct tw_error *error);
+
+/* What the last list has found out. Touches no file. */
+struct tw_catalog *tw_store_catalog(const struct tw_store *store);
 
 /* `job` is an id, a scheduler's id, a unique prefix of an id, or "latest". Fails with ENOENT if
  * no job matches, and with EINVAL if several do. */

@@ -16,7 +16,7 @@ _typewatch_files() {
 _typewatch_jobs() {
     _typewatch_offer < <(
         echo latest
-        "$program" jobs 2>/dev/null | awk 'NR > 1 && /^[A-Za-z0-9]/ { print $1 }'
+        "$program" jobs 2>/dev/null | awk '$2 ~ /^[0-9]+-/ { print $1 }'
     )
 }
 

@@ -123,6 +123,7 @@ def test_a_shared_daemon_shows_each_user_their_own(box, ann, bob, service):
     def check_views():
         assert (job_ids(ann, url), job_ids(bob, url)) == (["ann-job"], ["bob-job"])
         assert job_ids(service, url) == []
+        assert [api(asker, url, "jobs?q=ann-&sort=user")["total"] for asker in (ann, bob)] == [1, 0]
         assert job_ids(None, url) == job_ids(bob, url, BEARER) == ["ann-job", "bob-job"]
         assert api(None, url, "jobs", PROXIED[0]) == 401
         assert api(ann, url, "jobs/latest")["id"] == "ann-job"
