@@ -60,7 +60,7 @@ describe('the live page', { concurrency: 2 }, () => {
     await events.getByText(markedPlace('puppet.c', 'CHURN')).first().waitFor();
   });
 
-  test('it shows how to start a job, then follows one to its end, then the next', async (t) => {
+  test('it shows how to start a job, then follows one to its end, and keeps to it', async (t) => {
     const box = await servedSandbox(t);
     const page = await openPage(t, browser, box.url);
     await seeHeadline(page, 'No job yet');
@@ -78,7 +78,9 @@ describe('the live page', { concurrency: 2 }, () => {
 
     const second = await box.puppet('second');
     await second.tell('leak 4');
-    await seeHeadline(page, holds(8));
+    await seeHeadline(await openPage(t, browser, box.url), holds(8));
+    assert.equal(page.url(), `${box.url}#job=first`);
+    await seeHeadline(page, ended('finished', 'no live handles$'));
     await page.getByRole('link', { name: 'Jobs', exact: true }).click();
     await region(page, 'Running').getByText('second').waitFor();
     await second.finish('abort');
@@ -145,8 +147,10 @@ describe('the live page', { concurrency: 2 }, () => {
     await box.serve();
     await (await box.puppet('after')).tell('leak 5');
     for (const page of pages) {
-      await seeHeadline(page, holds(10));
       await page.getByText('The daemon is gone').waitFor({ state: 'detached' });
+      await seeHeadline(page, ended('finished', '6 live datatypes'));
+      await page.getByRole('link', { name: 'typewatch', exact: true }).click();
+      await seeHeadline(page, holds(10));
     }
 
     // A stalled tunnel refuses nothing: it only falls silent.

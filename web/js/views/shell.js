@@ -1,16 +1,15 @@
 // The frame around every view: the top bar, the daemon's state, and which job to show.
 /** @import { Content } from '../dom.js' */
+/** @import { Route } from '../route.js' */
 /** @import { Job, Page } from '../types.js' */
 import { h } from '../dom.js';
 import { formatMoment } from '../format.js';
 import { routeLink } from '../route.js';
 import { otherTheme, switchTheme } from '../theme.js';
 import { jobScreen } from './job.js';
-import { jobsView, welcomeView } from './jobs.js';
+import { jobsView, noJobsView } from './jobs.js';
 import { emptyNote, icon } from './parts.js';
 import { troubleBanner } from './trouble.js';
-
-const JOBS_CONSIDERED = 20;
 
 /** @typedef {{title?: string, job?: Job, content: Content[]}} Screen */
 
@@ -19,34 +18,65 @@ function messageScreen(title, ...content) {
   return { title, content: [h('div.welcome', null, h('h1', null, title), ...content)] };
 }
 
+/** @type {Job | undefined} shown until it has come again, under its id */
+let justResolvedJob;
+
+/** @type {Route} how the reader left the list of jobs */
+let jobsRoute = { view: 'jobs' };
+
+/**
+ * Puts a job's id in the address, since no job, "latest" and a batch job's id would all come to
+ * mean another. @param {Page} page @param {string} id
+ */
+function keepToJob({ route }, id) {
+  route.job = id;
+  history.replaceState(null, '', routeLink(route));
+}
+
+/** @param {Page} page @returns {ReturnType<Page['feed']['job']>} */
+function addressedJob(page) {
+  const { feed, route } = page;
+  const answer = feed.job(route.job);
+  if (feed.live && answer.value && answer.value.id !== route.job) {
+    justResolvedJob = answer.value;
+    keepToJob(page, answer.value.id);
+    return addressedJob(page);
+  }
+  if (answer.value || justResolvedJob?.id !== route.job) justResolvedJob = undefined;
+  return { value: answer.value ?? justResolvedJob, failure: answer.failure };
+}
+
+/** @param {{status: number, message: string}} failure */
+function failedJobScreen({ status, message }) {
+  return messageScreen(status === 404 ? 'No such job' : 'This job cannot be shown',
+    h('p', null, message),
+    status === 404 && h('p.muted', null, 'If it is about to start, it appears here by itself.'),
+    h('p', null, allJobsLink('See all jobs')));
+}
+
 /** @param {Page} page @returns {Screen} */
 function pickScreen(page) {
   const { feed, route } = page;
   const loading = feed.trouble() ? messageScreen('Nothing to show yet')
     : { content: [h('h1.unseen', null, 'typewatch'), emptyNote('Loading…')] };
-  if (route.view === 'jobs' && feed.live) return { title: 'Jobs', content: [jobsView(page)] };
-
-  let name = route.job;
-  if (!name) {
-    const jobs = feed.jobs({ limit: JOBS_CONSIDERED })?.jobs;
-    if (!jobs) return loading;
-    if (!jobs.length) return { content: [welcomeView(page)] };
-    const running = jobs.filter((job) => job.state === 'running');
-    const inTrouble = ['exhausted', 'running-out', 'leaking']
-      .flatMap((condition) => running.filter((job) => job.condition === condition));
-    name = (inTrouble[0] ?? running[0] ?? jobs[0]).id;
+  if (route.view === 'jobs' && feed.live) {
+    jobsRoute = route;
+    return { title: 'Jobs', content: jobsView(page) };
   }
-  const { value, failure } = feed.job(name);
-  if (failure?.status && !feed.trouble()) {
-    return messageScreen(failure.status === 404 ? 'No such job' : 'This job cannot be shown',
-      h('p', null, failure.message), h('p', null, allJobsLink('See all jobs')));
+  if (!route.job && feed.live) {
+    const list = feed.jobs({ running_first: 1, limit: 1 });
+    if (!list) return loading;
+    if (!list.jobs.length) return { content: noJobsView(page, list) };
+    keepToJob(page, list.jobs[0].id);
   }
+  const { value, failure } = addressedJob(page);
+  if (failure?.status && !feed.trouble()) return failedJobScreen(failure);
   return value ? jobScreen(page, value) : loading;
 }
 
-/** @param {string} text @param {boolean} [current] */
-function allJobsLink(text, current) {
-  return h('a', { href: routeLink({ view: 'jobs' }), 'aria-current': current && 'page' }, text);
+/** @param {string} text @param {Route} [route] @param {boolean} [current] */
+function allJobsLink(text, route = { view: 'jobs' }, current = false) {
+  return h('a', { href: routeLink(route), 'aria-current': current && 'page' }, text);
 }
 
 /** @param {Page} page */
@@ -63,7 +93,7 @@ function topBar(page, job) {
   return h('header.top', null, h('div.column', null,
     h('a.brand', { href: '#' }, icon('logo'), 'typewatch'),
     h('nav.crumbs', { 'aria-label': 'Jobs' },
-      page.feed.live && allJobsLink('Jobs', page.route.view === 'jobs'),
+      page.feed.live && allJobsLink('Jobs', jobsRoute, page.route.view === 'jobs'),
       job && h('span.wide', null, job.name)),
     connectionLabel(page),
     h('button.icon-button', {
