@@ -58,9 +58,9 @@ static struct held *find_held(const struct listing *listing, size_t first,
     return NULL;
 }
 
-static json_object *load_head(const struct tw_job_ref *ref)
+/* Takes over `job`, which may be NULL. */
+static json_object *to_head(json_object *job)
 {
-    json_object *job = tw_lookup_load(ref, TW_DETAIL_LIVE, TW_EXTENT_HEAD, NULL);
     json_object *head = job ? tw_summary(job, TW_EXTENT_HEAD) : NULL;
     json_object_put(job);
     return head;
@@ -76,7 +76,8 @@ static void gather(struct listing *listing, struct tw_account *account)
     json_object_put(refresh.json);
     for (size_t i = first; i < listing->held.count; i++) {
         struct held *held = listing->held.items[i];
-        held->head = held->is_ahead || !has_store ? load_head(&held->ref) : NULL;
+        if (held->is_ahead || !has_store)
+            held->head = to_head(tw_lookup_load(&held->ref, TW_DETAIL_LIVE, TW_EXTENT_HEAD, NULL));
         struct tw_listed *job = held->head ? tw_listed_create(held->ref.id, held->head, "") : NULL;
         if (job)
             tw_candidates_add(&listing->candidates, job, held->started, account);
@@ -95,19 +96,19 @@ static void gather(struct listing *listing, struct tw_account *account)
     tw_list_clear(&stored, tw_listed_release);
 }
 
-static json_object *head_of(const struct tw_candidate *candidate, void *context)
+static json_object *head_of(const struct tw_candidate *candidate, void *listing)
 {
-    const struct listing *listing = context;
-    struct tw_job_ref ref = {listing->node, candidate->owner, ""};
-    const struct held *held = find_held(listing, 0, ref.account, candidate->job);
-    if (held && held->head)
-        return json_object_get(held->head);
-    struct tw_catalog *catalog = tw_store_catalog(ref.account->store);
-    json_object *head = tw_catalog_head(catalog, candidate->job);
-    if (!head) {
-        snprintf(ref.id, sizeof ref.id, "%s", candidate->job->texts[TW_LISTED_ID]);
-        tw_catalog_keep_head(catalog, candidate->job, head = load_head(&ref));
-    }
+    const struct tw_account *account = candidate->owner;
+    const struct held *held = find_held(listing, 0, account, candidate->job);
+    struct tw_catalog *catalog = tw_store_catalog(account->store);
+    json_object *head =
+        held && held->head ? json_object_get(held->head) : tw_catalog_head(catalog, candidate->job);
+    if (head)
+        return head;
+    struct tw_store_query query = {TW_QUERY_LOAD, account->store, .detail = TW_DETAIL_LIVE};
+    snprintf(query.job, sizeof query.job, "%s", candidate->job->texts[TW_LISTED_ID]);
+    head = tw_store_ask(&query) == 0 ? to_head(query.json) : NULL;
+    tw_catalog_keep_head(catalog, candidate->job, head);
     return head;
 }
 
