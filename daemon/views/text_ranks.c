@@ -96,13 +96,22 @@ static json_object *add_odd(json_object *odds, json_object *site, const json_obj
 
 static void add_holder(json_object *odd, const json_object *rank, double median)
 {
-    struct tw_ranges ranks = {0};
-    tw_ranges_add_text(&ranks, tw_json_string(odd, "rank_ranges"));
-    tw_ranges_add(&ranks, tw_rank_number_of(rank), tw_rank_number_of(rank));
-    tw_json_set(odd, "rank_ranges", tw_ranges_json(&ranks));
-    tw_ranges_clear(&ranks);
+    json_object *holders = tw_json_get(odd, "holders");
+    tw_json_append(holders ? holders : tw_json_set(odd, "holders", tw_json_array()),
+                   tw_json_copy(rank));
     tw_json_set_int(odd, "most", (int64_t)fmax(tw_json_double(odd, "most"), held_by(rank)));
     tw_json_set_int(odd, "median", (int64_t)median);
+}
+
+static void name_holders(json_object *odd)
+{
+    const json_object *holders = tw_json_get(odd, "holders"), *rank;
+    struct tw_ranges ranks = {0};
+    for (size_t i = 0; (rank = tw_json_at(holders, i)); i++)
+        tw_ranges_add(&ranks, tw_rank_number_of(rank), tw_rank_number_of(rank));
+    if (holders)
+        tw_json_set(odd, "rank_ranges", tw_ranges_json(&ranks));
+    tw_ranges_clear(&ranks);
 }
 
 /* `odds` holds each row under its site's id. */
@@ -150,7 +159,7 @@ json_object *tw_text_odd_ranks(const json_object *job, const char *only)
     for (size_t i = 0; i < tw_json_length(kinds); i++)
         add_odds_of(by_site, job, tw_json_at(kinds, i));
     for (struct tw_json_member at = {.object = by_site}; tw_json_next(&at);)
-        tw_json_append(odds, json_object_get(at.value));
+        name_holders(tw_json_append(odds, json_object_get(at.value)));
     json_object_put(by_site);
     json_object_put(kinds);
     return tw_text_sorted(tw_text_sorted(odds, harm_of), leaks);
@@ -171,33 +180,35 @@ struct tw_phrase tw_text_oddity(const json_object *odd)
         tw_json_bool(site, "growing") ? "" : ", no leak");
 }
 
-/* `by_kind` holds each kind's sites_by_id. */
-static json_object *site_to_look_at(const json_object *rank, const json_object *odds,
-                                    const json_object *by_kind)
+/* A rank that leaks is never tied to a site that does not. */
+static void tie_to_odd(json_object *ranks, const json_object *odd)
 {
-    const char *handle = tw_json_text(rank, "handle");
-    bool grows = tw_json_bool(rank, "growing");
-    for (size_t i = 0; i < tw_json_length(odds); i++) {
-        const json_object *odd = tw_json_at(odds, i);
-        json_object *site = tw_json_get(odd, "site");
-        if (tw_json_is(odd, "handle", handle) && (!grows || tw_json_bool(site, "growing")) &&
-            tw_row_has_rank(odd, tw_rank_number_of(rank)))
-            return site;
-    }
-    /* A rank lists its leaks first. */
-    struct tw_json_member first = {.object = tw_json_get(rank, "top_sites")};
-    return grows && tw_json_next(&first) ? tw_json_get(tw_json_get(by_kind, handle), first.key)
-                                         : NULL;
+    json_object *site = tw_json_get(odd, "site"), *rank;
+    struct tw_ranges numbers = {0};
+    tw_ranges_add_text(&numbers, tw_json_string(odd, "rank_ranges"));
+    for (size_t i = 0; (rank = tw_json_at(ranks, i)); i++)
+        if (tw_ranges_have(&numbers, tw_rank_number_of(rank)) && !tw_json_get(rank, "site") &&
+            tw_json_is(rank, "handle", tw_json_text(odd, "handle")) &&
+            (!tw_json_bool(rank, "growing") || tw_json_bool(site, "growing")))
+            tw_json_set(rank, "site", json_object_get(site));
+    tw_ranges_clear(&numbers);
 }
 
 void tw_text_tie_ranks(const json_object *job, const char *only, json_object *ranks)
 {
     json_object *odds = tw_text_odd_ranks(job, only), *by_kind = tw_json_object(), *rank;
+    for (size_t i = 0; i < tw_json_length(odds); i++)
+        tie_to_odd(ranks, tw_json_at(odds, i));
     struct tw_block block;
     for (size_t i = 0; (block = tw_block_at(job, i)).json; i++)
         tw_json_set(by_kind, block.handle, sites_by_id(block.json));
-    for (size_t i = 0; (rank = tw_json_at(ranks, i)); i++)
-        tw_json_set(rank, "site", json_object_get(site_to_look_at(rank, odds, by_kind)));
+    for (size_t i = 0; (rank = tw_json_at(ranks, i)); i++) {
+        /* A rank lists its leaks first. */
+        struct tw_json_member first = {.object = tw_json_get(rank, "top_sites")};
+        const json_object *sites = tw_json_get(by_kind, tw_json_text(rank, "handle"));
+        if (tw_json_bool(rank, "growing") && !tw_json_get(rank, "site") && tw_json_next(&first))
+            tw_json_set(rank, "site", json_object_get(tw_json_get(sites, first.key)));
+    }
     json_object_put(by_kind);
     json_object_put(odds);
 }
