@@ -87,7 +87,7 @@ def test_top_opens_on_a_running_job_and_stays_while_60_others_come(box, terminal
     runs = 'for n in $(seq 2 60); do typewatch run --name job$n -- true; done'
     assert box.execute(["sh", "-c", runs]).returncode == 0
     terminal.shows(rf"\A{title}", f"^{row} ", " 2/62$")
-    terminal.press("s", "s", "s", "s")
+    terminal.press("s", "s", "s", "s", "s")
     terminal.shows("sort: name", r" job1\n.* job2\n.* job3$")
 
 

@@ -42,23 +42,14 @@ struct followed {
     bool may_return; /* it is lost or cannot be had, as while its daemon restarts */
 };
 
-static double claim_of(const json_object *job)
-{
-    if (!tw_json_is(job, "state", "running"))
-        return 0;
-    return tw_text_is_critical(job) ? 3 : tw_json_is(job, "condition", "leaking") ? 2 : 1;
-}
-
 /* Takes the worst running job, or else the newest if it began after the followed one had ended. */
 static void move_on(struct tw_source *source, struct followed *followed)
 {
-    json_object *listing = tw_source_list(source, LISTED_JOBS, NULL);
-    struct tw_list jobs = tw_text_sort_rows(tw_json_get(listing, "jobs"), claim_of);
-    const json_object *first = jobs.count > 0 ? jobs.items[0] : NULL;
-    if (first && ((claim_of(first) > 0 && !followed->may_return) ||
-                  tw_json_time(first, "started") >= followed->ended))
+    json_object *listing = tw_source_list(source, 1, NULL);
+    const json_object *first = tw_json_at(tw_json_get(listing, "jobs"), 0);
+    if ((tw_json_is(first, "state", "running") && !followed->may_return) ||
+        (first && tw_json_time(first, "started") >= followed->ended))
         snprintf(followed->id, sizeof followed->id, "%s", tw_json_text(first, "id"));
-    tw_list_clear(&jobs, NULL);
     json_object_put(listing);
 }
 

@@ -130,9 +130,9 @@ static double own_live_score(const json_object *site)
     return tw_json_double(site, "live_at_most");
 }
 
-static double running_score(const json_object *job)
+static double start_score(const json_object *job)
 {
-    return tw_json_is(job, "state", "running");
+    return tw_json_time(job, "started");
 }
 
 static double created_score(const json_object *row)
@@ -291,9 +291,13 @@ static const struct tw_order node_orders[] = {
     {0},
 };
 static const struct tw_order job_orders[] = {
-    {"running", .score = running_score}, {"live", .score = live_score},
-    {"growth", .score = leak_score},     {"time left", .score = urgency_score},
-    {"name", .field = "name"},           {0},
+    {.name = "running"},
+    {"newest", .score = start_score},
+    {"live", .score = live_score},
+    {"growth", .score = leak_score},
+    {"time left", .score = urgency_score},
+    {"name", .field = "name"},
+    {0},
 };
 
 const struct tw_table tw_tables[TW_TABLES] = {
