@@ -80,8 +80,15 @@ policy_hash(style_hash "${style}")
 file(READ ${web}/icon.svg icon HEX)
 string(REGEX REPLACE "(..)" "%\\1" icon "${icon}")
 
-# The links that end the page's head give way to what they link to.
-string(FIND "${page}" "<link" links_start)
+# The page's one inline script is allowed by its hash. JupyterLab frames pages of its own origin.
+string(REGEX MATCH "<script>([^<]*)</script>" inline_script "${page}")
+policy_hash(inline_hash "${CMAKE_MATCH_1}")
+string(CONCAT policy "default-src 'none'; script-src 'self' ${inline_hash}; style-src 'self'; "
+  "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
+  "frame-ancestors 'self'; require-trusted-types-for 'script'")
+
+# That script and the links, which end the page's head, give way to what they link to.
+string(FIND "${page}" "${inline_script}" links_start)
 string(FIND "${page}" "</head>" links_end)
 string(SUBSTRING "${page}" 0 ${links_start} before_links)
 string(SUBSTRING "${page}" ${links_end} -1 after_links)
@@ -99,4 +106,5 @@ file(REMOVE ${OUTPUT}.head ${OUTPUT}.tail)
 file(WRITE ${OUTPUT} "/* Written by web/embed.cmake. */\n#include \"views/assets.h\"\n\n${arrays}\n"
   "const struct tw_asset tw_assets[] = {\n${table}    {NULL, NULL, NULL, 0},\n};\n"
   "const struct tw_asset tw_asset_report_head = ${head};\n"
-  "const struct tw_asset tw_asset_report_tail = ${tail};\n")
+  "const struct tw_asset tw_asset_report_tail = ${tail};\n"
+  "const char tw_asset_policy[] = \"${policy}\";\n")

@@ -43,6 +43,8 @@ static void show_status(const struct tw_api_call *call)
     tw_json_set_string(status, "url", tw_http_server_url(node->http));
     tw_json_set_int(status, "pid", getpid());
     tw_json_set_bool(status, "shared", node->shared);
+    if (call->request->caller.sign_in_ended)
+        tw_json_set_string(status, "sign_in", "ended");
     tw_json_set_time(status, "started", node->health.started);
     tw_json_set(status, "counts", tw_counts_to_json(counts));
     json_object *by_kind = tw_json_set(status, "live", tw_json_object());
@@ -138,7 +140,7 @@ static void show_asset(const struct tw_api_call *call)
     tw_http_reply_static(call->response, MHD_HTTP_OK, asset->content_type, asset->bytes,
                          asset->size);
     call->response->header_name = "Content-Security-Policy";
-    call->response->header_value = TW_ASSET_CSP;
+    call->response->header_value = tw_asset_policy;
 }
 
 static const struct {

@@ -6,6 +6,12 @@
 #include <string.h>
 
 #include "http/bind.h"
+#include "http/sign_in.h"
+
+struct refusal {
+    unsigned status;
+    struct tw_error why;
+};
 
 /* The name in HOST[:PORT], without brackets or a closing dot. Tunnels change the port. */
 static void bare_name(const char *host, char name[TW_HOST_SIZE])
@@ -43,82 +49,64 @@ static bool host_is_known(const struct tw_access *access, const char *name)
     return names_loopback(name);
 }
 
-static enum MHD_Result spot_proxy(void *found, enum MHD_ValueKind kind, const char *name,
-                                  const char *value)
+/* Returns false. */
+static bool refuse(const struct tw_access *access, struct refusal *refusal, const char *reason)
 {
-    (void)kind, (void)value;
-    static const char prefix[] = "X-Forwarded-";
-    if (strncasecmp(name, prefix, sizeof prefix - 1) == 0 || strcasecmp(name, "Forwarded") == 0 ||
-        strcasecmp(name, "Via") == 0 || strcasecmp(name, "X-Real-IP") == 0)
-        *(bool *)found = true;
-    return MHD_YES;
-}
-
-static bool came_through_proxy(const struct tw_http_request *request)
-{
-    bool found = false;
-    MHD_get_connection_values(request->connection, MHD_HEADER_KIND, spot_proxy, &found);
-    return found;
-}
-
-static bool refuse(const struct tw_access *access, struct tw_http_response *response,
-                   const char *reason)
-{
-    if (access->token.secret[0])
-        tw_http_reply_error(response, MHD_HTTP_UNAUTHORIZED,
-                            "%s; send the daemon's token as 'Authorization: Bearer TOKEN'", reason);
-    else
-        tw_http_reply_error(response, MHD_HTTP_FORBIDDEN,
-                            "%s; `typewatch url` prints the address of your own daemon, and "
-                            "`serve --token-file` lets others in",
-                            reason);
+    bool has_token = access->token.secret[0];
+    refusal->status = has_token ? MHD_HTTP_UNAUTHORIZED : MHD_HTTP_FORBIDDEN;
+    tw_fail(&refusal->why, "%s; %s", reason,
+            has_token ? "send the daemon's token as 'Authorization: Bearer TOKEN'"
+                      : "`typewatch url` prints the address of your own daemon, and "
+                        "`serve --token-file` lets others in");
     return false;
 }
 
 static bool admit_by_user(const struct tw_access *access, const struct tw_peer *peer,
-                          struct tw_http_request *request, struct tw_http_response *response)
+                          struct tw_http_request *request, struct refusal *refusal)
 {
     const char *host = tw_http_header(request, MHD_HTTP_HEADER_HOST);
     char name[TW_HOST_SIZE];
     bare_name(host ? host : "localhost", name); /* every browser sends one */
     if (!peer->by_loopback && !peer->by_socket)
-        return refuse(access, response, "this request does not come from loopback");
+        return refuse(access, refusal, "this request does not come from loopback");
     if (!host_is_known(access, name)) {
-        tw_http_reply_error(response, MHD_HTTP_FORBIDDEN,
-                            "unknown Host '%s'; use localhost, give the token, or start the "
-                            "daemon with --allow-host and that name",
-                            name);
+        refusal->status = MHD_HTTP_FORBIDDEN;
+        tw_fail(&refusal->why,
+                "unknown Host '%s'; use localhost, give the token, or start the "
+                "daemon with --allow-host and that name",
+                name);
         return false;
     }
     if (peer->uid == TW_HTTP_NO_UID)
-        return refuse(access, response, "cannot tell which user is asking");
+        return refuse(access, refusal, "cannot tell which user is asking");
 
     /* A proxy that runs as root speaks for anybody. */
-    bool borrowed_root = peer->uid == 0 && came_through_proxy(request);
+    bool by_proxy = tw_http_came_through_proxy(request), borrowed_root = peer->uid == 0 && by_proxy;
     bool at_home = !access->shared && peer->uid == access->owner;
     if (borrowed_root && !at_home)
-        return refuse(access, response, "a request through root's proxy has no user");
+        return refuse(access, refusal, "a request through root's proxy has no user");
     if (!access->shared && !at_home && peer->uid != 0)
-        return refuse(access, response, "this is another user's private daemon");
+        return refuse(access, refusal,
+                      by_proxy ? "this daemon is private, and the proxy does not run as its user"
+                               : "this is another user's private daemon");
     request->caller.sees_all = !borrowed_root && (at_home || peer->uid == 0);
     return true;
 }
 
-/* Without a Path, the cookie belongs to the directory that the browser sees, prefix and all. */
-static void log_in(const struct tw_access *access, const struct tw_http_request *request,
-                   struct tw_http_response *response, char cookie[TW_COOKIE_SIZE])
+/* `sign_in` tells the dashboard that the form would help. */
+static void reply_refused(const struct tw_access *access, enum tw_proof proof,
+                          struct refusal *refusal, struct tw_http_response *response)
 {
-    if (!tw_token_is_in_form(&access->token, request->body)) {
-        tw_login_page(response, MHD_HTTP_UNAUTHORIZED, true);
-        return;
-    }
-    const char *outer_scheme = tw_http_header(request, "X-Forwarded-Proto");
-    bool secure = outer_scheme ? strcasecmp(outer_scheme, "https") == 0 : access->tls;
-    snprintf(cookie, TW_COOKIE_SIZE, "%s=%s; HttpOnly; SameSite=Strict%s",
-             access->token.cookie_name, access->token.cookie_value, secure ? "; Secure" : "");
-    tw_http_reply_static(response, MHD_HTTP_SEE_OTHER, "text/plain", "", 0);
-    response->header_name = MHD_HTTP_HEADER_SET_COOKIE;
-    response->header_value = cookie;
+    bool has_token = access->token.secret[0], has_ended = proof == TW_PROOF_ENDED;
+    /* Whoever signed in was a stranger to the kernel all along, so that is not the news. */
+    if (has_ended)
+        tw_fail(&refusal->why, "your sign-in has ended, because the daemon was restarted%s",
+                has_token ? "; sign in again"
+                          : " without a token; stop it, and start it with `serve --token-file`");
+    json_object *body = tw_http_error_body(refusal->why);
+    if (has_token)
+        tw_json_set_string(body, "sign_in", has_ended ? "ended" : "needed");
+    tw_http_reply_json(response, refusal->status, body);
 }
 
 /* Browsers mark their POSTs with Origin, and a forwarded socket is within a web page's reach. */
@@ -126,23 +114,18 @@ static bool method_is_allowed(const struct tw_peer *peer, const struct tw_http_r
 {
     return strcmp(request->method, "GET") == 0 ||
            (strcmp(request->method, "POST") == 0 && peer->by_socket &&
-            !tw_http_header(request, MHD_HTTP_HEADER_ORIGIN) && !came_through_proxy(request));
-}
-
-static bool wants_page(const struct tw_http_request *request)
-{
-    const char *accepted = tw_http_header(request, MHD_HTTP_HEADER_ACCEPT);
-    return accepted && strstr(accepted, "text/html");
+            !tw_http_header(request, MHD_HTTP_HEADER_ORIGIN) &&
+            !tw_http_came_through_proxy(request));
 }
 
 bool tw_access_admit(const struct tw_access *access, const struct tw_peer *peer,
-                     struct tw_http_request *request, struct tw_http_response *response,
-                     char cookie[TW_COOKIE_SIZE])
+                     struct tw_http_request *request, struct tw_http_response *response)
 {
-    bool at_login = access->token.secret[0] && strcmp(request->path, "/login") == 0;
-    bool at_front = access->token.secret[0] && strcmp(request->path, "/") == 0;
+    bool has_token = access->token.secret[0];
+    bool at_login = has_token && strcmp(request->path, TW_SIGN_IN_PATH) == 0;
+    bool at_front = has_token && strcmp(request->path, "/") == 0;
     if ((at_login || at_front) && strcmp(request->method, "POST") == 0) {
-        log_in(access, request, response, cookie);
+        tw_sign_in_answer(&access->token, access->tls, request, response);
         return false;
     }
     if (!method_is_allowed(peer, request)) {
@@ -152,18 +135,25 @@ bool tw_access_admit(const struct tw_access *access, const struct tw_peer *peer,
         response->header_value = "GET, HEAD";
         return false;
     }
+    enum tw_proof proof = tw_token_examine(&access->token, request);
     if (at_login) {
-        tw_login_page(response, MHD_HTTP_OK, false);
+        tw_sign_in_offer(request, response, MHD_HTTP_OK, proof);
         return false;
     }
 
-    enum tw_proof proof = tw_token_examine(&access->token, request);
-    request->caller =
-        (struct tw_http_caller){peer->uid, proof == TW_PROOF_GOOD, peer->by_socket, peer->pid};
+    struct tw_http_caller *caller = &request->caller;
+    *caller = (struct tw_http_caller){.uid = peer->uid,
+                                      .sees_all = proof == TW_PROOF_GOOD,
+                                      .by_socket = peer->by_socket,
+                                      .pid = peer->pid};
+    struct refusal refusal;
     bool admitted = proof == TW_PROOF_GOOD ||
-                    (proof == TW_PROOF_WRONG ? refuse(access, response, "wrong token")
-                                             : admit_by_user(access, peer, request, response));
-    if (!admitted && at_front && wants_page(request))
-        tw_login_page(response, response->status, false);
+                    (proof == TW_PROOF_WRONG ? refuse(access, &refusal, "wrong token")
+                                             : admit_by_user(access, peer, request, &refusal));
+    caller->sign_in_ended = has_token && proof == TW_PROOF_ENDED && !caller->sees_all;
+    if (!admitted && at_front && tw_http_wants_page(request))
+        tw_sign_in_offer(request, response, refusal.status, proof);
+    else if (!admitted)
+        reply_refused(access, proof, &refusal, response);
     return admitted;
 }

@@ -18,16 +18,8 @@ struct tw_access {
 int tw_access_allow_host(struct tw_access *access, const char *name); /* -1 without memory */
 
 /* True, with request->caller set, if the handler is to answer. Otherwise `response` holds a
- * refusal or a step of the browser's login; its header may live in `cookie`. */
-enum {
-    TW_COOKIE_SIZE = 160
-};
+ * refusal or a step of the browser's sign-in. */
 bool tw_access_admit(const struct tw_access *access, const struct tw_peer *peer,
-                     struct tw_http_request *request, struct tw_http_response *response,
-                     char cookie[TW_COOKIE_SIZE]);
-
-/* The form that trades the token for a cookie. It posts to its own address, so it
- * works under any path prefix, and the token never appears in a URL. */
-void tw_login_page(struct tw_http_response *response, unsigned status, bool after_wrong_token);
+                     struct tw_http_request *request, struct tw_http_response *response);
 
 #endif

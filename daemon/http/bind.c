@@ -51,8 +51,9 @@ static bool is_wildcard(const struct sockaddr *address)
 }
 
 /* Leaves in `choice` the port that it got. */
-static int open_tcp(struct addrinfo *choice)
+static int open_tcp(struct addrinfo *choice, unsigned port)
 {
+    *port_of(choice->ai_addr) = htons(port);
     int fd = socket(choice->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0), yes = 1;
     /* Without SO_REUSEADDR a restarted daemon would wait a minute for its own old connections. */
     if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) != 0 ||
@@ -96,11 +97,12 @@ static int listen_on(struct addrinfo *choice, const struct tw_bind_options *opti
                        "%s is not a loopback address, so it needs a token: add --token-file FILE, "
                        "or listen on 127.0.0.1 and use `ssh -L`",
                        options->address);
-    int fd = open_tcp(choice);
-    if (fd < 0 && errno == EADDRINUSE && options->fall_back) {
-        *port_of(choice->ai_addr) = 0;
-        fd = open_tcp(choice);
-    }
+    unsigned named_port = ntohs(*port_of(choice->ai_addr));
+    int fd = options->last_port ? open_tcp(choice, options->last_port) : -1;
+    if (fd < 0)
+        fd = open_tcp(choice, named_port);
+    if (fd < 0 && errno == EADDRINUSE && options->fall_back)
+        fd = open_tcp(choice, 0);
     if (fd < 0)
         tw_fail(error, "cannot listen on %s: %s%s", options->address, strerror(errno),
                 remedy(errno));

@@ -20,6 +20,7 @@ struct tw_bound_name {
 
 struct tw_bind_options {
     const char *address; /* HOST:PORT */
+    unsigned last_port;  /* tried before PORT, unless it is 0 */
     bool fall_back;      /* to a free port */
     bool beyond_loopback;
 };

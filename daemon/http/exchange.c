@@ -5,7 +5,7 @@
 
 enum {
     FORM_MAX = 4096
-}; /* over TCP the only body is the login form */
+}; /* over TCP the only body is the sign-in form */
 
 struct visit {
     struct tw_peer peer;
@@ -59,8 +59,10 @@ static void add_headers(struct MHD_Response *reply, const struct tw_http_respons
         MHD_add_response_header(reply, "WWW-Authenticate", "Bearer realm=\"typewatch\"");
     if (response->status == MHD_HTTP_SERVICE_UNAVAILABLE)
         MHD_add_response_header(reply, MHD_HTTP_HEADER_RETRY_AFTER, "1");
-    if (response->status == MHD_HTTP_SEE_OTHER) /* after the login; relative, for path prefixes */
-        MHD_add_response_header(reply, MHD_HTTP_HEADER_LOCATION, "./");
+    if (response->location[0])
+        MHD_add_response_header(reply, MHD_HTTP_HEADER_LOCATION, response->location);
+    if (response->cookie[0])
+        MHD_add_response_header(reply, MHD_HTTP_HEADER_SET_COOKIE, response->cookie);
 }
 
 static enum MHD_Result send_response(struct MHD_Connection *connection,
@@ -98,9 +100,8 @@ static enum MHD_Result answer(const struct tw_exchange *exchange, struct visit *
 {
     struct tw_service *service = exchange->service;
     struct tw_http_response response = {0};
-    char cookie[TW_COOKIE_SIZE];
     service->requests++;
-    if (!tw_access_admit(&service->access, &visit->peer, request, &response, cookie)) {
+    if (!tw_access_admit(&service->access, &visit->peer, request, &response)) {
         service->refused += response.status >= MHD_HTTP_BAD_REQUEST;
     } else if (tw_admission_begin_turn(exchange->admission, visit->connection, lane_of(request))) {
         service->handler(service->context, request, &response);

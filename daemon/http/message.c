@@ -22,6 +22,30 @@ const char *tw_http_header(const struct tw_http_request *request, const char *na
     return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
 }
 
+static enum MHD_Result spot_proxy(void *found, enum MHD_ValueKind kind, const char *name,
+                                  const char *value)
+{
+    (void)kind, (void)value;
+    static const char prefix[] = "X-Forwarded-";
+    if (strncasecmp(name, prefix, sizeof prefix - 1) == 0 || strcasecmp(name, "Forwarded") == 0 ||
+        strcasecmp(name, "Via") == 0 || strcasecmp(name, "X-Real-IP") == 0)
+        *(bool *)found = true;
+    return MHD_YES;
+}
+
+bool tw_http_came_through_proxy(const struct tw_http_request *request)
+{
+    bool found = false;
+    MHD_get_connection_values(request->connection, MHD_HEADER_KIND, spot_proxy, &found);
+    return found;
+}
+
+bool tw_http_wants_page(const struct tw_http_request *request)
+{
+    const char *accepted = tw_http_header(request, MHD_HTTP_HEADER_ACCEPT);
+    return accepted && strstr(accepted, "text/html");
+}
+
 void tw_http_reply_static(struct tw_http_response *response, unsigned status,
                           const char *content_type, const void *bytes, size_t size)
 {
@@ -52,6 +76,14 @@ void tw_http_reply_json(struct tw_http_response *response, unsigned status, json
     tw_http_reply(response, status, "application/json", line, length + 1);
 }
 
+json_object *tw_http_error_body(struct tw_error error)
+{
+    tw_text_disarm(error.text);
+    json_object *body = tw_json_object();
+    tw_json_set_string(body, "error", error.text);
+    return body;
+}
+
 void tw_http_reply_error(struct tw_http_response *response, unsigned status, const char *format,
                          ...)
 {
@@ -60,8 +92,5 @@ void tw_http_reply_error(struct tw_http_response *response, unsigned status, con
     va_start(arguments, format);
     vsnprintf(error.text, sizeof error.text, format, arguments);
     va_end(arguments);
-    tw_text_disarm(error.text);
-    json_object *value = tw_json_object();
-    tw_json_set_string(value, "error", error.text);
-    tw_http_reply_json(response, status, value);
+    tw_http_reply_json(response, status, tw_http_error_body(error));
 }

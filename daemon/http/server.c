@@ -22,6 +22,7 @@ struct tw_http_server {
     char *socket_path;
     struct stat socket_file; /* all zeros until it is ours */
     char address[TW_HOST_SIZE + 8], url[TW_URL_SIZE];
+    unsigned port;
 };
 
 static int load_tls(struct tw_tls *tls, const struct tw_http_options *options,
@@ -50,21 +51,21 @@ static int set_up_access(struct tw_http_server *server, const struct tw_http_opt
         result = tw_access_allow_host(access, options->allow_hosts->items[i]);
     if (result != 0)
         return tw_fail(error, "out of memory");
-    if (!options->token_file)
-        return 0;
-    return tw_token_load(&access->token, options->token_file, server->address, error);
+    tw_token_name_cookie(&access->token, options->socket_path);
+    return options->token_file ? tw_token_load(&access->token, options->token_file, error) : 0;
 }
 
 static int open_tcp(struct tw_http_server *server, const struct tw_http_options *options,
                     struct tw_error *error)
 {
-    struct tw_bind_options wishes = {options->listen, options->fall_back,
+    struct tw_bind_options wishes = {options->listen, options->last_port, options->fall_back,
                                      options->token_file != NULL};
     struct tw_bound_name name;
     const struct tw_tls *tls = server->tls.key ? &server->tls : NULL;
     int fd = tw_listen_tcp(&wishes, &name, error);
     if (fd < 0)
         return -1;
+    server->port = name.port;
     snprintf(server->address, sizeof server->address, "%s:%u", name.host, name.port);
     snprintf(server->url, sizeof server->url, "http%s://%s/", tls ? "s" : "", server->address);
     if (set_up_access(server, options, &name, error) != 0) {
@@ -142,6 +143,11 @@ const char *tw_http_server_url(const struct tw_http_server *server)
 const char *tw_http_server_address(const struct tw_http_server *server)
 {
     return server->address;
+}
+
+unsigned tw_http_server_port(const struct tw_http_server *server)
+{
+    return server->port;
 }
 
 int tw_http_server_restore_socket(struct tw_http_server *server, struct tw_error *error)

@@ -17,6 +17,7 @@ typedef void tw_http_handler_f(void *context, const struct tw_http_request *requ
 /* The server copies what it needs. */
 struct tw_http_options {
     const char *listen;                /* HOST:PORT or [IPV6]:PORT; port 0 picks a free one */
+    unsigned last_port;                /* tried first, unless it is 0 */
     bool fall_back;                    /* to a free port, if that one is taken */
     const char *socket_path;           /* SOCKET.api, replaced if present: hold the lock first */
     const char *token_file;            /* NULL: loopback only */
@@ -47,6 +48,8 @@ const char *tw_http_server_url(const struct tw_http_server *server);
 
 /* "127.0.0.1:24897": the same, as a Prometheus target. */
 const char *tw_http_server_address(const struct tw_http_server *server);
+
+unsigned tw_http_server_port(const struct tw_http_server *server);
 
 /* Makes the Unix socket again if its file is gone. One stat() otherwise; never waits. */
 int tw_http_server_restore_socket(struct tw_http_server *server, struct tw_error *error);

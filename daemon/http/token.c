@@ -34,18 +34,22 @@ static int take_secret(struct tw_token *token, const char *text, size_t size)
     return 0;
 }
 
-static int make_cookie(struct tw_token *token, const char *address)
+static int make_cookie(struct tw_token *token)
 {
     unsigned char noise[sizeof token->cookie_value / 2];
     if (getrandom(noise, sizeof noise, 0) != sizeof noise)
         return -1;
     for (size_t i = 0; i < sizeof noise; i++)
         sprintf(token->cookie_value + 2 * i, "%02x", noise[i]);
+    return 0;
+}
+
+void tw_token_name_cookie(struct tw_token *token, const char *socket_path)
+{
     char host[256] = "", id[TW_ID_SIZE];
     gethostname(host, sizeof host - 1);
-    tw_hash_to_id(tw_hash_string(tw_hash_string(TW_HASH_START, host), address), id);
+    tw_hash_to_id(tw_hash_string(tw_hash_string(TW_HASH_START, host), socket_path), id);
     snprintf(token->cookie_name, sizeof token->cookie_name, "typewatch-%s", id);
-    return 0;
 }
 
 static void warn_if_weak(const struct tw_token *token, const char *path)
@@ -59,8 +63,7 @@ static void warn_if_weak(const struct tw_token *token, const char *path)
                path);
 }
 
-int tw_token_load(struct tw_token *token, const char *path, const char *address,
-                  struct tw_error *error)
+int tw_token_load(struct tw_token *token, const char *path, struct tw_error *error)
 {
     size_t size;
     struct tw_error cause;
@@ -74,8 +77,9 @@ int tw_token_load(struct tw_token *token, const char *path, const char *address,
                        "token file %s must hold one word of 1 to %d ASCII characters; make one "
                        "with " HOW_TO_MAKE,
                        path, TW_TOKEN_MAX);
-    if (make_cookie(token, address) != 0)
-        return tw_fail(error, "cannot get random bytes for the login cookie: %s", strerror(errno));
+    if (make_cookie(token) != 0)
+        return tw_fail(error, "cannot get random bytes for the sign-in cookie: %s",
+                       strerror(errno));
     warn_if_weak(token, path);
     return 0;
 }
@@ -96,16 +100,14 @@ static bool is_same(const char *secret, const char *offer)
 enum tw_proof tw_token_examine(const struct tw_token *token, const struct tw_http_request *request)
 {
     static const char scheme[] = "Bearer ";
-    if (!token->secret[0])
-        return TW_PROOF_NONE;
     const char *cookie =
         MHD_lookup_connection_value(request->connection, MHD_COOKIE_KIND, token->cookie_name);
     if (cookie && is_same(token->cookie_value, cookie))
         return TW_PROOF_GOOD;
     /* Other schemes are meant for a proxy in front of us. */
     const char *header = tw_http_header(request, MHD_HTTP_HEADER_AUTHORIZATION);
-    if (!header || strncasecmp(header, scheme, sizeof scheme - 1) != 0)
-        return TW_PROOF_NONE;
+    if (!token->secret[0] || !header || strncasecmp(header, scheme, sizeof scheme - 1) != 0)
+        return cookie ? TW_PROOF_ENDED : TW_PROOF_NONE;
     return is_same(token->secret, header + sizeof scheme - 1) ? TW_PROOF_GOOD : TW_PROOF_WRONG;
 }
 

@@ -8,7 +8,7 @@ enum {
     TW_TOKEN_MAX = 512
 };
 
-/* All zeros is "no token". Constant once loaded. */
+/* An empty secret is "no token". Constant once loaded. */
 struct tw_token {
     char secret[TW_TOKEN_MAX + 1];
     /* Browsers send a cookie to every port of a host, so it is never the secret itself: it is
@@ -18,18 +18,21 @@ struct tw_token {
 
 enum tw_proof {
     TW_PROOF_NONE,
+    TW_PROOF_ENDED, /* only the cookie of an earlier daemon on this socket */
     TW_PROOF_WRONG,
     TW_PROOF_GOOD
 };
 
-/* `address` keeps apart the cookies of several daemons behind one host name. */
-int tw_token_load(struct tw_token *token, const char *path, const char *address,
-                  struct tw_error *error);
+/* The name keeps apart the cookies of several daemons behind one host name, and outlasts a
+ * restart. So even a daemon without a token can tell that a sign-in has ended. */
+void tw_token_name_cookie(struct tw_token *token, const char *socket_path);
+
+int tw_token_load(struct tw_token *token, const char *path, struct tw_error *error);
 
 /* Looks at the Authorization header and the cookie. */
 enum tw_proof tw_token_examine(const struct tw_token *token, const struct tw_http_request *request);
 
-/* Whether the login form's body holds the secret. */
+/* Whether the sign-in form's body holds the secret. */
 bool tw_token_is_in_form(const struct tw_token *token, const char *body);
 
 #endif

@@ -100,7 +100,9 @@ static int open_http(struct tw_node *node, struct tw_error *error)
 {
     const struct tw_settings *settings = &node->settings;
     struct tw_path socket_path = tw_path("%s" TW_API_SOCKET_SUFFIX, settings->socket);
+    node->last_port = tw_last_port_read(settings);
     struct tw_http_options options = {.listen = settings->listen,
+                                      .last_port = node->last_port.port,
                                       .fall_back = node->detached && !settings->listen_given,
                                       .socket_path = socket_path.text,
                                       .token_file = settings->token_file,
@@ -111,7 +113,10 @@ static int open_http(struct tw_node *node, struct tw_error *error)
                                       .handler = node->handler,
                                       .context = node};
     node->http = tw_http_server_create(&options, error);
-    return node->http ? 0 : -1;
+    if (!node->http)
+        return -1;
+    tw_last_port_write(&node->last_port, tw_http_server_port(node->http));
+    return 0;
 }
 
 static int start(struct tw_node *node, struct tw_error *error)

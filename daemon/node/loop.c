@@ -128,6 +128,7 @@ static void keep_sockets(struct tw_node *node)
     }
     if (tw_http_server_restore_socket(node->http, &error) != 0)
         tw_node_complain(node, "%s", error.text);
+    tw_last_port_keep(&node->last_port);
     set_accepting(node, true);
 }
 

@@ -9,6 +9,7 @@
 #include "base/thread.h"
 #include "config/settings.h"
 #include "http/server.h"
+#include "node/last_port.h"
 #include "node/rank_socket.h"
 #include "notify/notifier.h"
 #include "shim/common/hash.h"
@@ -59,6 +60,7 @@ struct tw_node {
     const struct tw_settings_flags *flags; /* for reloads */
     struct tw_settings settings;
     struct tw_rank_socket rank_socket;
+    struct tw_last_port last_port;
     struct tw_list accounts;    /* struct tw_account, kept to the end */
     struct tw_list jobs;        /* struct tw_tracked_job, oldest first */
     struct tw_list connections; /* struct tw_rank_connection */

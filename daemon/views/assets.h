@@ -5,12 +5,6 @@
 
 #include <stddef.h>
 
-/* The Content-Security-Policy to serve them with. JupyterLab frames pages of its own origin. */
-#define TW_ASSET_CSP                                                                               \
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "                    \
-    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'; "            \
-    "require-trusted-types-for 'script'"
-
 struct tw_asset {
     const char *path; /* in a URL */
     const char *content_type;
@@ -21,5 +15,6 @@ struct tw_asset {
 /* Generated: every file, ended by a NULL path; and the one-file report around its job document. */
 extern const struct tw_asset tw_assets[];
 extern const struct tw_asset tw_asset_report_head, tw_asset_report_tail;
+extern const char tw_asset_policy[]; /* the Content-Security-Policy to serve the files with */
 
 #endif

@@ -1,35 +1,16 @@
 // The page follows jobs and the daemon as they come, change and go.
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
-import fs from 'node:fs';
-import http from 'node:http';
 import { after, describe, test } from 'node:test';
 import {
   assertAccessible, launchChromium, openPage, openTab, region, rowsOf, seeHeadline,
 } from './browser.js';
-import { Sandbox, defer, markedPlace, servedSandbox, waitFor } from './sandbox.js';
+import { startProxy } from './proxy.js';
+import { markedPlace, servedSandbox, waitFor } from './sandbox.js';
 
 const browser = await launchChromium();
 
 const holds = (count) => `puppet has ${count} live datatypes, no leak so far`;
 const ended = (how, what) => new RegExp(`^puppet ${how} after [\\w ]+ with ${what}`);
-
-/** Serves the daemon under a prefix and another port, as Jupyter and Open OnDemand do. */
-async function startProxy(t, target, prefix, headers = {}) {
-  const proxy = http.createServer((request, response) => {
-    if (!request.url.startsWith(prefix)) return response.writeHead(404).end();
-    return request.pipe(http.request(target + request.url.slice(prefix.length),
-      { method: request.method, headers: { ...request.headers, ...headers } },
-      (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers))))
-      .on('error', () => response.headersSent || response.writeHead(502).end('<h1>Bad gateway'));
-  }).listen(0, '127.0.0.1');
-  t.after(() => {
-    proxy.close();
-    proxy.closeAllConnections();
-  });
-  await once(proxy, 'listening');
-  return `http://127.0.0.1:${proxy.address().port}${prefix}`;
-}
 
 // Each test has a daemon of its own, and mostly waits.
 describe('the live page', { concurrency: 2 }, () => {
@@ -130,7 +111,8 @@ describe('the live page', { concurrency: 2 }, () => {
     const before = await box.puppet('before');
     await before.tell('leak 3');
     await before.finish();
-    const prefixed = await startProxy(t, box.url, '/user/ada/proxy/24897/');
+    const { origin } = await startProxy(t, { '/user/ada/proxy/24897': box.url });
+    const prefixed = `${origin}/user/ada/proxy/24897/`;
     const expectedError = /Failed to load resource: (net::ERR_|.* 50[23])/;
     const pages = [await openPage(t, browser, box.url, { expectedError }),
       await openPage(t, browser, prefixed, { expectedError })];
@@ -159,30 +141,6 @@ describe('the live page', { concurrency: 2 }, () => {
       .finally(() => box.daemon.kill('SIGCONT'));
     await pages[0].getByText('The daemon is gone').waitFor({ state: 'detached' });
     assert.deepEqual(pages[1].requests.filter((url) => !url.startsWith(prefixed)), []);
-  });
-
-  test('behind a portal it asks for the token, and again after a restart', async (t) => {
-    const box = new Sandbox();
-    defer(t, () => box.close());
-    const token = 'a-token-for-this-test';
-    fs.writeFileSync(`${box.dir}/token`, token, { mode: 0o600 });
-    await box.serve('--token-file', 'token');
-    const portal = await startProxy(t, box.url, '/rnode/n1/24897/', { host: 'portal.example' });
-    const page = await openPage(t, browser, `${portal}#view=jobs`,
-      { expectedError: /Failed to load resource: .* (40[13]|502)/ });
-    const logIn = async () => {
-      await page.getByLabel('Token').fill(token);
-      await page.getByRole('button', { name: 'Log in' }).click();
-      await seeHeadline(page, 'No job yet');
-    };
-    await assertAccessible(page, 'the login form');
-    await logIn();
-
-    await box.stopDaemon();
-    await box.serve('--token-file', 'token');
-    await page.getByRole('button', { name: 'Log in again' }).click();
-    await logIn();
-    assert.equal(page.url(), `${portal}#view=jobs`);
   });
 
   test('ignored sites, a job without MPI and an unknown job are each explained', async (t) => {

@@ -111,6 +111,16 @@ def test_a_browser_trades_the_token_for_a_cookie(box):
     assert "Secure" in log_in(browser, TOKEN, {"X-Forwarded-Proto": "https"})[1]["Set-Cookie"]
 
 
+def test_a_browser_is_sent_on_to_the_one_address_whose_directory_is_the_prefix(box):
+    box.serve("--token-file", token_file(box))
+    for page, location in [("/", None), ("/p/", "login"), ("/p/1?a=/b", "1/login"),
+                           ("/p/n1:1", "./n1:1/login"), ("/" + "x" * 600, None), ("", None)]:
+        status, headers, _ = log_in(over_tcp(box), TOKEN, {
+            "Accept": "text/html", "Via": "1.1 portal", "Referer": f"https://portal.example{page}"})
+        assert (status, headers["Location"]) == (307 if location else 400, location)
+        assert "Set-Cookie" not in headers
+
+
 def test_without_a_token_nothing_logs_in(box):
     box.serve()
     assert log_in(over_tcp(box), "")[0] == 405

@@ -1,9 +1,11 @@
 """One user can neither read nor write into another's jobs: real second users try."""
 import contextlib
+import http.client
 import json
 import os
 import socket
 import stat
+import urllib.parse
 
 import pytest
 
@@ -62,6 +64,39 @@ def wait_for_live(user, url, job, count):
         document = api(user, url, f"jobs/{job}")
         return document != 404 and document["counts"]["live"] == count and document["sites"]
     wait_for(probe, f"{count} live in {job}")
+
+
+def sign_in(url):
+    """The header with the cookie that the form gives."""
+    connection = http.client.HTTPConnection(urllib.parse.urlsplit(url).netloc)
+    with contextlib.closing(connection):
+        connection.request("POST", "/login", f"token={TOKEN}")
+        return {"Cookie": connection.getresponse().headers["Set-Cookie"].partition(";")[0]}
+
+
+def test_a_refusal_tells_an_ended_sign_in_from_another_users_daemon(box, ann, bob):
+    def refusal(headers):
+        return json.loads(bob.fetch(f"{url}api/v1/status", headers)[2])
+
+    def restart(*flags):
+        ann.typewatch("stop")
+        assert ann.serve("--token-file", token, *flags) == url
+
+    token = ann.home / "token"
+    token.write_text(TOKEN)
+    url = ann.serve("--token-file", token)
+    cookie = sign_in(url)
+    assert "sign_in" not in api(bob, url, "status", cookie)
+    restart()
+    for headers in (cookie, {**cookie, **PROXIED[0]}):
+        assert refusal(headers)["sign_in"] == "ended"
+        assert refusal(headers)["error"].startswith("your sign-in has ended")
+    assert refusal(PROXIED[0])["sign_in"] == "needed"
+    assert "another user" not in refusal(PROXIED[0])["error"]
+    assert "another user's" in refusal({"Cookie": "typewatch-000000000000=of-another"})["error"]
+    assert "sign_in" not in api(ann, url, "status", cookie)
+    restart("--shared")
+    assert api(bob, url, "status", cookie)["sign_in"] == "ended"
 
 
 def test_a_private_daemon_gives_another_user_only_errors(box, ann, bob):

@@ -186,16 +186,6 @@ def test_an_idle_daemon_leaves(box):
     assert not box.socket.exists() and job["id"] in box.typewatch("jobs").stdout
 
 
-def test_a_taken_default_port_gives_way_to_a_free_one(box):
-    if subprocess.run(["unshare", "-Urn", "true"]).returncode != 0:
-        pytest.skip("not run: a network of the test's own needs user namespaces")
-    script = ('ip link set lo up; unset TYPEWATCH_LISTEN; for s in a b; do export '
-              'TYPEWATCH_SOCKET=$PWD/$s; typewatch run true; typewatch url; done; '
-              'for s in a b; do TYPEWATCH_SOCKET=$PWD/$s typewatch stop; done')
-    first, second = box.execute(["unshare", "-Urn", "sh", "-c", script]).stdout.split()
-    assert first == "http://127.0.0.1:24897/" != second and second.startswith("http://127.0.0.1:")
-
-
 def test_a_batch_job_gets_a_ready_tunnel(box):
     batch = dict(SLURM_JOB_ID="77", SLURM_SUBMIT_HOST="login1", USER="u1")
     done, job = box.watch(["true"], env=batch)

@@ -1,13 +1,22 @@
 // Keeps fresh the answers that the page asked for when it was last drawn, and no others.
 
 const PATIENCE_MS = 60000;
+// A daemon that `run` or a rank replaces is back well within this.
+const LASTING_MS = 20000;
 const RETRY_MS = 1000;
 const TICK_MS = 100;
 
 /**
+ * @typedef {'needed' | 'ended'} SignIn
+ * @typedef {object} Failure
+ * @property {number} status 0: no answer at all
+ * @property {string} message
+ * @property {SignIn} [signIn] if signing in would help
+ * @property {number} [since] when the first of the failed requests was made
+ * @property {boolean} [lasting] too long ago to expect that it passes
  * @typedef {object} Answer
  * @property {any} [value] the last good one, kept while the daemon is away
- * @property {{status: number, message: string}} [failure] status 0: no answer at all
+ * @property {Failure} [failure]
  * @typedef {object} Demand
  * @property {number} every milliseconds between requests
  * @property {number} [rest] wait at least this many times as long as the last request took
@@ -57,7 +66,9 @@ export class Poller {
     const began = performance.now();
     const { every, rest = 2, patience = PATIENCE_MS, stamp } = entry.demand;
     entry.busy = true;
+    const since = entry.failure?.since ?? began;
     Object.assign(entry, { failure: undefined }, await this.request(route, patience));
+    if (entry.failure) Object.assign(entry.failure, { since, lasting: began - since > LASTING_MS });
     entry.busy = false;
     const took = performance.now() - began;
     entry.due = began + Math.max(entry.failure ? RETRY_MS : every, took * rest);
@@ -76,7 +87,8 @@ export class Poller {
       const skew = (Date.parse(reply.headers.get('date') ?? '') - Date.now()) / 1000;
       this.skew = Math.abs(skew) > 3 ? skew : 0;
       if (reply.ok) return { value: body };
-      return { failure: { status: body.error ? reply.status : 0, message: String(body.error) } };
+      const status = body.error ? reply.status : 0;
+      return { failure: { status, message: String(body.error), signIn: body.sign_in } };
     } catch {
       return { failure: { status: 0, message: 'no answer' } };
     } finally {
