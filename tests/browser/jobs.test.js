@@ -108,8 +108,9 @@ test('among many jobs', async (t) => {
     await seeHeadline(phone, /^site20 finished/);
     await phone.getByRole('link', { name: 'Jobs', exact: true }).click();
     await seeJobs(phone, 'Past', ['site20']);
-    assert.deepEqual(await phone.locator('input, select').evaluateAll((all) =>
-      all.map((control) => control.value)), ['note', '', '', 'scheduler_id', 'SITE2']);
+    const controls = await phone.locator('input, select').evaluateAll((all) =>
+      all.map((control) => control.value));
+    assert.deepEqual(controls, ['SITE2', 'Note', 'Any state', 'Any time', 'By batch job']);
 
     await phone.goto(`${box.url}#view=jobs&scheduler_id=96&level=wrong&sort=wrong`);
     await seeJobs(phone, 'Past', ['site1']);

@@ -7,6 +7,7 @@ import { filterBox, icon } from './parts.js';
 
 // The daemon takes 200 bytes of a value, and a character has up to four.
 const MOST_TYPED_CHARACTERS = 50;
+const FILLS_BAR = { flex: '1 1 9rem', 'min-width': '0', margin: '0' };
 
 /** @typedef {{id: string, label: string}} JobChoice */
 
@@ -81,12 +82,11 @@ export function jobSortHead(page, id, label) {
  */
 function jobMenu(label, choices, id, choose) {
   const current = chosen(choices, id);
-  return h('select.button', { 'aria-label': label, value: current.id,
-    style: { font: 'inherit', background: 'var(--surface)' },
+  return h('select.button', { 'aria-label': label, value: current.label,
+    style: { ...FILLS_BAR, font: 'inherit', background: 'var(--surface)' },
     onchange: (/** @type {Event} */ event) =>
       choose(choices[/** @type {HTMLSelectElement} */ (event.target).selectedIndex].id) },
-  choices.map((choice) =>
-    h('option', { value: choice.id, selected: choice === current && '' }, choice.label)));
+  choices.map((choice) => h('option', { selected: choice === current && '' }, choice.label)));
 }
 
 /** @param {Page} page */
@@ -95,6 +95,7 @@ export function jobFilterBar(page) {
   const order = jobOrder(route);
   return h('div.card', { role: 'search', 'aria-label': 'Jobs', key: 'filters' },
     h('div.card-head', null,
+      filterBox(page, 'Filter jobs', 'Name, batch job, user or id'),
       JOB_MENUS.map(({ parameter, label, choices }) =>
         jobMenu(label, choices, route[parameter], (id) => page.amend({ [parameter]: id }))),
       jobMenu('Order', JOB_ORDERS, route.sort, (sort) => page.amend({ sort, reverse: '' })),
@@ -102,8 +103,6 @@ export function jobFilterBar(page) {
         'aria-pressed': String(Boolean(route.reverse)),
         onclick: () => page.amend({ reverse: route.reverse ? '' : '1' }) }, 'Reverse')),
       JOB_FIELDS.filter(({ id }) => route[id]).map(({ id, label }) =>
-        h('button.button', { key: id, title: 'Remove this filter',
-          style: { margin: '0', 'max-width': '100%' }, onclick: () => page.amend({ [id]: '' }) },
-        `${label}: ${route[id]} `, icon('cross'))),
-      filterBox(page, 'Filter jobs', 'Name, batch job, user or id')));
+        h('button.button', { key: id, title: 'Remove this filter', style: FILLS_BAR,
+          onclick: () => page.amend({ [id]: '' }) }, `${label}: ${route[id]} ×`))));
 }
