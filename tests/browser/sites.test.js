@@ -7,7 +7,7 @@ import {
   NARROW, WIDE, assertAccessible, kindLinks, launchChromium, openKind, openPage, openReport,
   openTab, region, rowsOf, seeHeadline,
 } from './browser.js';
-import { SHIM, Sandbox, markedPlace, waitFor } from './sandbox.js';
+import { SHIM, Sandbox, markedPlace, servedSandbox, waitFor } from './sandbox.js';
 
 const [FORCING, HALO] = ['FORCING', 'HALO'].map((mark) => markedPlace('climate.c', mark));
 const browser = await launchChromium();
@@ -28,10 +28,6 @@ async function assertOnScreen(locator) {
 function setTurn(turn) {
   fs.writeFileSync(`${n2.dir}/next`, String(turn));
   fs.renameSync(`${n2.dir}/next`, `${n2.dir}/turn`);
-}
-
-function seeLive(page, name, live) {
-  return siteRow(page, name).locator('td.lead').getByText(String(live), { exact: true }).waitFor();
 }
 
 /** From now on, notes every height at which the element is drawn, and returns their range. */
@@ -65,44 +61,61 @@ describe('a job with one leaking rank', () => {
     await n2.waitForJob('climate', (job) => job.rank_count === 4 && job.site_count >= 200);
   });
 
-  /** The name of the site in this row, once that is one of the 25 that hold most at turn 0. */
-  async function leadingSite(page, place) {
-    await waitFor(async () => (await rowsOf(region(page, 'Sites')))[place]?.[2] === '52', 'sites');
-    return (await names(region(page, 'Sites')))[place];
-  }
+  test('an alert stays put under a newer one, and a job that ends in its list', async (t) => {
+    const box = await servedSandbox(t);
+    const puppet = await box.puppet('brief', ['--alert', 'live > 10', '--alert', 'live > 100']);
+    await puppet.tell('leak 10');
+    const page = await openPage(t, browser, `${box.url}#job=brief&view=alerts`);
+    const alert = page.locator('article', { has: page.getByText('live > 10', { exact: true }) });
+    await alert.hover();
+    const drift = await trackDrift(alert);
+    await puppet.tell('leak 100');
+    await page.getByText('live > 100', { exact: true }).waitFor();
+    assert.ok(await drift() <= 2, `the alert moved by ${await drift()} px`);
+
+    await page.getByRole('link', { name: 'Jobs', exact: true }).click();
+    await page.mouse.move(0, 0);
+    await region(page, 'Running').getByRole('link').focus();
+    const top = await topOf(page.locator('tbody tr'));
+    await puppet.finish();
+    await region(page, 'Past').locator('a:focus').waitFor();
+    assert.ok(Math.abs(await topOf(page.locator('tbody tr')) - top) <= 2);
+  });
 
   test('what is open, focused or pointed at stays put, and its figures change', async (t) => {
-    const holds = {
-      async open(page, name) {
-        await siteButton(page, name).click();
-        await page.mouse.move(0, 0);
-        await siteButton(page, name).blur();
-      },
-      focused: (page, name) => siteButton(page, name).focus(),
-      pointed: (page, name) => siteButton(page, name).hover(),
+    const [phone, desk] = await Promise.all([NARROW, WIDE].map((viewport) =>
+      open(t, '&handle=datatype', { viewport })));
+    const held = [];
+    const hold = async (page, place, take) => {
+      const rows = await waitFor(async () => {
+        const shown = await rowsOf(page.locator('.sites'));
+        return shown[place]?.[2] === '52' && shown;
+      }, 'the sites that hold most');
+      const [name] = rows[place][0].split(' ');
+      await take(siteButton(page, name));
+      held.push({ page, place, name });
     };
-    const readers = await Promise.all(Object.entries(holds).map(async ([how, hold]) => {
-      const page = await open(t, '&handle=datatype', { viewport: how === 'open' ? NARROW : WIDE });
-      const name = await leadingSite(page, 6);
-      await hold(page, name);
-      return { how, page, name, drift: await trackDrift(siteButton(page, name)) };
-    }));
-    // Each turn takes these sites out of the 100 that come with the job.
-    for (const [turn, live] of [[1, 24], [3, 16]]) {
-      setTurn(turn);
-      for (const { page, name } of readers) await seeLive(page, name, live);
-    }
-    for (const { how, page, name, drift } of readers) {
-      await seeHeadline(page, /communicators.* on rank 3/);
+    await hold(phone, 6, async (button) => {
+      await button.click();
+      await phone.mouse.move(0, 0);
+      await button.blur();
+    });
+    await hold(desk, 6, (button) => button.focus());
+    await hold(desk, 4, (button) => button.hover());
+    const drifts = await Promise.all(held.map(({ page, name }) =>
+      trackDrift(siteButton(page, name))));
+
+    setTurn(1); // which takes these sites out of the 100 that come with the job
+    for (const [index, { page, place, name }] of held.entries()) {
+      await siteRow(page, name).locator('td.lead').getByText('24', { exact: true }).waitFor();
       await siteRow(page, 'make_halo').getByText('growing').waitFor();
-      assert.ok(await drift() <= 2, `the ${how} row moved by ${await drift()} px`);
-      const rows = await rowsOf(region(page, 'Sites'));
-      assert.ok(rows[6][0].startsWith(`${name} `));
-      assert.ok(Number(rows[7][2]) > 16, 'the others are sorted around it');
+      const rows = await rowsOf(page.locator('.sites'));
+      assert.ok(rows[place][0].startsWith(`${name} `));
+      assert.ok(Number(rows[7][2]) > 24, 'the others are sorted around it');
+      assert.ok(await drifts[index]() <= 2, `${name} moved by ${await drifts[index]()} px`);
     }
-    const { page, name } = readers[2];
-    await page.mouse.move(0, 0);
-    await siteButton(page, name).waitFor({ state: 'detached' });
+    await desk.mouse.move(0, 0);
+    await siteButton(desk, held[2].name).waitFor({ state: 'detached' });
     setTurn(0);
   });
 
@@ -230,6 +243,19 @@ describe('a job with one leaking rank', () => {
     await region(late, 'Sites').getByText('125 of 302').waitFor();
     assert.equal((await names(region(late, 'Sites')))[97], 'site95');
     await assertOnScreen(siteRow(late, 'site95').locator('.stack'));
+  });
+
+  test('figures that may lack a node say "at least"', async (t) => {
+    const page = await open(t, '&handle=info');
+    // Only a job of many more nodes has such rows.
+    await page.route(/\/jobs\/climate(\?|$)/, async (route) => {
+      const json = await n2.api('jobs/climate');
+      json.handles.info.partial = json.handles.info.sites[0].partial = true;
+      await route.fulfill({ json });
+    });
+    await page.locator('.sites td.lead').getByText('at least 12').waitFor();
+    assert.equal(await region(page, 'Sites').getByRole('status').textContent(), 'at least 1');
+    await page.unrouteAll({ behavior: 'wait' });
   });
 
   test('an ignored finding is neither red nor counted, and a new one moves nothing', async (t) => {

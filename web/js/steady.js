@@ -69,6 +69,27 @@ function pinRows(list, shapes, pinned) {
   return shapes.map((shape) => moved.get(/** @type {Shape} */ (shape)) ?? shape);
 }
 
+/**
+ * A row that has gone to another list, like a job that has ended, is drawn anew there.
+ * @param {Element} element
+ */
+function successorOf(element) {
+  if (element.isConnected) return element;
+  if (rowsAround(element)[0] !== element) return undefined;
+  return [...document.querySelectorAll(element.localName)]
+    .find((other) => drawnKey(other) === drawnKey(element));
+}
+
+/** Gives the focus back to the same control of such a row. @param {Element | null} focused */
+function followFocus(focused) {
+  const [row] = rowsAround(focused);
+  const successor = row && !row.isConnected && successorOf(row);
+  if (!successor) return;
+  const controls = (/** @type {Element} */ one) => [one, ...one.querySelectorAll(CONTROLS)];
+  const control = controls(successor)[controls(row).findIndex((one) => one === focused)];
+  if (control instanceof HTMLElement) control.focus({ preventScroll: true });
+}
+
 /** @param {number} above @param {number} height the least that the page may have */
 function makeRoom(above, height) {
   roomAbove = above;
@@ -97,11 +118,15 @@ export function drawSteadily(view, cause) {
   const anchors = [...heldRows.filter((row) => !row.closest('[aria-busy=true]')), ...controls]
     .flatMap((element) => (element && isOnScreen(element)
       ? [{ element, top: element.getBoundingClientRect().top }] : []));
+  const focused = document.activeElement;
 
   patch(document.body, view(), (list, shapes) => pinRows(list, shapes, pinned));
 
-  const anchor = anchors.find(({ element }) => element.isConnected);
-  const shift = anchor ? anchor.element.getBoundingClientRect().top - anchor.top : 0;
-  if (!anchor) makeRoom(0, 0);
+  if (cause !== 'link') followFocus(focused);
+  const [shift] = anchors.flatMap(({ element, top }) => {
+    const drawn = successorOf(element);
+    return drawn ? [drawn.getBoundingClientRect().top - top] : [];
+  });
+  if (shift === undefined) makeRoom(0, 0);
   else if (Math.abs(shift) >= 1) scrollContent(shift);
 }
