@@ -93,7 +93,8 @@ describe('a job with one leaking rank', () => {
       }, 'the sites that hold most');
       const [name] = rows[place][0].split(' ');
       await take(siteButton(page, name));
-      held.push({ page, place, name });
+      // The rows were free to move until now.
+      held.push({ page, name, place: (await names(page.locator('.sites'))).indexOf(name) });
     };
     await hold(phone, 6, async (button) => {
       await button.click();
@@ -101,22 +102,22 @@ describe('a job with one leaking rank', () => {
       await button.blur();
     });
     await hold(desk, 6, (button) => button.focus());
-    await hold(desk, 4, (button) => button.hover());
+    await hold(desk, 9, (button) => button.hover());
     const drifts = await Promise.all(held.map(({ page, name }) =>
       trackDrift(siteButton(page, name))));
 
+    t.after(() => setTurn(0));
     setTurn(1); // which takes these sites out of the 100 that come with the job
     for (const [index, { page, place, name }] of held.entries()) {
       await siteRow(page, name).locator('td.lead').getByText('24', { exact: true }).waitFor();
       await siteRow(page, 'make_halo').getByText('growing').waitFor();
       const rows = await rowsOf(page.locator('.sites'));
-      assert.ok(rows[place][0].startsWith(`${name} `));
-      assert.ok(Number(rows[7][2]) > 24, 'the others are sorted around it');
+      assert.equal(rows[place][0].split(' ')[0], name);
+      assert.ok(Number(rows.at(-2)[2]) > 24, 'the others are sorted around it');
       assert.ok(await drifts[index]() <= 2, `${name} moved by ${await drifts[index]()} px`);
     }
     await desk.mouse.move(0, 0);
     await siteButton(desk, held[2].name).waitFor({ state: 'detached' });
-    setTurn(0);
   });
 
   test('a new user finds the kind, rank, line and time left by keyboard on a phone', async (t) => {

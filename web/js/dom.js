@@ -120,7 +120,7 @@ function patchElement(element, shape, reorder) {
 }
 
 /**
- * Moving a node drops its focus and selection, so the others move around the one in use.
+ * Moving a node drops its focus, selection and pointer, so the others move around the one in use.
  * @param {Element} parent @param {ChildNode[]} nodes
  */
 function arrange(parent, nodes) {
@@ -141,5 +141,6 @@ function arrange(parent, nodes) {
 /** @param {Node} node */
 function isInUse(node) {
   const selected = getSelection()?.anchorNode ?? null;
-  return node.contains(document.activeElement) || node.contains(selected);
+  return node.contains(document.activeElement) || node.contains(selected)
+    || (node instanceof Element && node.matches(':hover'));
 }
