@@ -64,7 +64,7 @@ static int ask_for_job(struct tw_source *source, const char *job, enum tw_detail
                        json_object **document, struct tw_error *error)
 {
     if (detail == TW_DETAIL_LIVE)
-        return ask_about(source, job, "", QUICK_SECONDS, document, error);
+        return ask_about(source, job, "?quick=1", QUICK_SECONDS, document, error);
     /* A stopped daemon must not keep the user waiting for as long as a large job may. */
     int status = ask(source, "/healthz", QUICK_SECONDS, NULL, error);
     return status == MHD_HTTP_OK

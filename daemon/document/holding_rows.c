@@ -104,17 +104,6 @@ static struct span ask_processes(const json_object *processes, const char *site_
     return span;
 }
 
-static int64_t count_ranks(const char *text)
-{
-    struct tw_ranges ranks = {0};
-    int64_t count = 0;
-    tw_ranges_add_text(&ranks, text);
-    for (size_t i = 0; i < ranks.count; i++)
-        count += (int64_t)ranks.items[i].last - ranks.items[i].first + 1;
-    tw_ranges_clear(&ranks);
-    return count;
-}
-
 /* Each holder that the list leaves out has at least one, and no more than the list's last. So
  * where they all hold the same, as most do, the site's total gives each one's count. */
 static struct span ask_site(const json_object *site, int32_t number, bool numbers_are_unique)
@@ -128,8 +117,8 @@ static struct span ask_site(const json_object *site, int32_t number, bool number
     }
     if (!numbers_are_unique || listed > 0)
         return (struct span){listed, listed + (numbers_are_unique ? 0 : MAX(0, rest))};
-    int64_t others =
-        count_ranks(tw_json_string(site, "rank_ranges")) - (int64_t)tw_json_length(top) - 1;
+    int64_t others = tw_ranges_count_text(tw_json_string(site, "rank_ranges")) -
+                     (int64_t)tw_json_length(top) - 1;
     return (struct span){(int64_t)fmax(1, (double)rest - (double)others * (double)last),
                          MIN(last, rest - others)};
 }
@@ -166,7 +155,7 @@ static json_object *own_row(const json_object *site, int32_t number, struct span
                           0x1p53, tw_bytes_each(whole.bytes, whole.counts) * (double)live.most))
                     : NULL);
     tw_json_set_bool(row, "growing", leaks);
-    if (!leaks || count_ranks(tw_json_string(site, "growing_ranks")) > 1)
+    if (!leaks || tw_ranges_count_text(tw_json_string(site, "growing_ranks")) > 1)
         tw_json_set(row, "growth_per_minute", NULL);
     return row;
 }

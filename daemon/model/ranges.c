@@ -98,14 +98,20 @@ char *tw_ranges_format(const struct tw_ranges *ranges)
     return text;
 }
 
-struct tw_phrase tw_text_ranks(const char *ranges)
+int64_t tw_ranges_count_text(const char *text)
 {
     struct tw_ranges set = {0};
-    tw_ranges_add_text(&set, ranges);
+    tw_ranges_add_text(&set, text);
     int64_t size = 0;
     for (size_t i = 0; i < set.count; i++)
         size += (int64_t)set.items[i].last - set.items[i].first + 1;
     tw_ranges_clear(&set);
+    return size;
+}
+
+struct tw_phrase tw_text_ranks(const char *ranges)
+{
+    int64_t size = tw_ranges_count_text(ranges);
     if (size == 0)
         return (struct tw_phrase){""};
     if (strlen(ranges) <= RANGES_WIDTH)

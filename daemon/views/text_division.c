@@ -1,6 +1,7 @@
 /* How a site's live handles divide among its ranks. */
 #include <stdlib.h>
 
+#include "model/ranges.h"
 #include "views/text_parts.h"
 
 enum {
@@ -12,17 +13,6 @@ enum {
 static bool is_about(double less, int64_t more)
 {
     return less >= 0.9 * (double)more;
-}
-
-int64_t tw_text_count_ranks(const char *ranges)
-{
-    struct tw_ranges ranks = {0};
-    int64_t count = 0;
-    tw_ranges_add_text(&ranks, ranges);
-    for (size_t i = 0; i < ranks.count; i++)
-        count += (int64_t)ranks.items[i].last - ranks.items[i].first + 1;
-    tw_ranges_clear(&ranks);
-    return count;
 }
 
 static int64_t share_at(const json_object *site, int32_t rank)
@@ -40,7 +30,7 @@ static int64_t share_at(const json_object *site, int32_t rank)
     if (tw_json_get(site, "blamed"))
         return UNKNOWN;
     int64_t unlisted =
-        tw_text_count_ranks(tw_json_string(site, "rank_ranges")) - (int64_t)tw_json_length(top);
+        tw_ranges_count_text(tw_json_string(site, "rank_ranges")) - (int64_t)tw_json_length(top);
     return own > 0 ? own : (double)rest == (double)unlisted * (double)last ? last : UNKNOWN;
 }
 
@@ -122,7 +112,7 @@ struct tw_phrase tw_text_division(const json_object *site)
 {
     json_object *shares = tw_json_bool(site, "partial") ? NULL : shares_of(site);
     int64_t live = tw_json_count(site, "live");
-    int64_t holders = tw_text_count_ranks(tw_json_string(site, "rank_ranges"));
+    int64_t holders = tw_ranges_count_text(tw_json_string(site, "rank_ranges"));
     struct tw_phrase words = {""};
     struct group group = group_from(shares, 0);
     for (size_t named = 0, groups = 0; group.size > 0 && groups < MOST_GROUPS; groups++) {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "document/holding_rows.h"
+#include "model/ranges.h"
 #include "views/text_parts.h"
 
 /* What stands out is what does on the page: see web/js/outliers.js. */
@@ -13,7 +14,7 @@ enum {
 
 static bool leaks_on_few(const json_object *job, const json_object *site)
 {
-    int64_t leaking = tw_text_count_ranks(tw_json_string(site, "growing_ranks"));
+    int64_t leaking = tw_ranges_count_text(tw_json_string(site, "growing_ranks"));
     return leaking > 0 && 2 * leaking <= tw_json_int(job, "rank_count");
 }
 
@@ -168,7 +169,7 @@ json_object *tw_text_odd_ranks(const json_object *job, const char *only)
 struct tw_phrase tw_text_oddity(const json_object *odd)
 {
     const json_object *site = tw_json_get(odd, "site");
-    bool is_one = tw_text_count_ranks(tw_json_string(odd, "rank_ranges")) == 1;
+    bool is_one = tw_ranges_count_text(tw_json_string(odd, "rank_ranges")) == 1;
     if (tw_json_bool(odd, "leak"))
         return tw_text_phrase("%s %ss, %s",
                               tw_judged_of(site) == TW_JUDGED_HOARD ? "hoard of" : "leak of",

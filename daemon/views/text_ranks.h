@@ -5,8 +5,6 @@
 #include "base/json.h"
 #include "base/phrase.h"
 
-int64_t tw_text_count_ranks(const char *ranges);
-
 /* How a site or an entry divides: "412 on rank 3, 20 each on ranks 0-2". It is "" where the ranks
  * hold about the same, or the document does not say. */
 struct tw_phrase tw_text_division(const json_object *site);

@@ -119,6 +119,7 @@ def test_many_nodes_are_partial_only_while_they_run_and_say_where(box):
 
     store_many_nodes(box, "finished")
     assert box.api("jobs/latest?quick=1")["partial"]
+    assert json.loads(box.typewatch("status", "--json").stdout)["partial"]
     for route in ("jobs/latest", "jobs/latest?quick=1"):
         job = box.api(route)
         assert "partial" not in job and not job["notes"]
