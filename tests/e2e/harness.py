@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import threading
 import time
 import urllib.error
 import urllib.request
@@ -81,7 +82,7 @@ def compile_program(command, output, folder):
     subprocess.run([*words, "-o", output], cwd=folder, check=True)
     if str(folder) not in key and {*folder.rglob("*")} <= before:
         kept.parent.mkdir(exist_ok=True)
-        os.rename(shutil.copy(output, f"{kept}.{os.getpid()}"), kept)
+        os.rename(shutil.copy(output, f"{kept}.{threading.get_native_id()}"), kept)
 
 
 def compile_hollow_mpi(path):

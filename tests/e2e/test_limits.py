@@ -106,7 +106,7 @@ def test_the_deepest_stack_and_the_largest_packet_pass(box, connect):
 
 def test_a_page_past_the_limit_is_refused(box):
     box.serve()
-    most = wire.constant("MAX_LIMIT", "daemon/api/jobs.c")
+    most = wire.constant("TW_PAGE_MOST_LIMIT", "daemon/api/paging.h")
     assert box.api(f"jobs?limit={most}")["jobs"] == []
     status, _, text = fetch(f"{box.url()}api/v1/jobs?limit={most + 1}")
     assert status == 400 and f"from 0 to {most}" in text

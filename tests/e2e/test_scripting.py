@@ -49,7 +49,9 @@ def closed(schema):
 def test_every_reply_matches_the_description(node):
     api, url = closed(node.api("openapi.json")), node.url()
     queries = {"full": "1", "since": "10m", "after": "3", "limit": "2", "offset": "1",
-               "handle": "communicator", "quick": "1", "rank": "0"}
+               "handle": "communicator", "quick": "1", "rank": "0", "q": "now", "name": "a",
+               "scheduler_id": "7", "user": "u1", "level": "ok,note", "state": "running",
+               "before": "2026-01-05", "sort": "name", "order": "asc", "running_first": "1"}
     filled = set()
 
     def check(route, status, response):
@@ -63,13 +65,14 @@ def test_every_reply_matches_the_description(node):
 
     error = api["components"]["responses"]["Error"]
     for path, item in api["paths"].items():
-        names = {entry["$ref"].split("/")[-1] for entry in item["get"].get("parameters", [])}
+        names = {entry.get("name") or entry["$ref"].split("/")[-1]
+                 for entry in item["get"].get("parameters", [])}
         for job in ("now", "earlier", "exhausted") if "job" in names else ("",):
             route = path.replace("{job}", job)
             check(route, 200, item["get"]["responses"]["200"])
             for name in names - {"job"}:
                 check(f"{route}?{name}={queries[name]}", 200, item["get"]["responses"]["200"])
-                check(f"{route}?{name}=x", 400, error)
+                check(f"{route}?{name}={'x' * 201}", 400, error)
         if "job" in names:
             check(path.replace("{job}", "absent"), 404, error)
     assert filled >= {"jobs", "sites", "ranks", "findings", "alerts", "regions", "series",
