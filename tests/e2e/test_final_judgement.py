@@ -87,7 +87,8 @@ def test_launches_that_run_together_are_told_apart(box, mpi):
     script = f"{lines[0]} & {lines[1]} & TYPEWATCH_TEST='<io> & more' {lines[2]}; wait"
     job = box.watch(["sh", "-c", script])[1]
     launches = {launch["name"]: launch for launch in job["launches"]}
-    assert {name: (launch["rank_count"], launch["live"], [site["judged"] for site in launch["sites"]])
+    assert {name: (launch["rank_count"], launch["live"],
+                   [site["judged"] for site in launch["sites"]])
             for name, launch in launches.items()} == {
         "setup burst 300 2000": (2, {"datatype": 600}, [None]),
         "halo steady 300 2000": (2, {"datatype": 600}, ["leak"]),

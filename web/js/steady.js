@@ -48,8 +48,24 @@ function isOnScreen(element) {
   return bottom > 0 && top < innerHeight;
 }
 
+/** @param {Element} list */
+const rowsIn = (list) => [...list.children].filter((child) => rowsAround(child)[0] === child);
+
 /**
- * The held rows of a list stay at their places, with those between them, whose heights may differ.
+ * Two held rows of a list can both stay where they are only if the rows between them do.
+ * @param {Element[]} rows
+ */
+function withRowsBetween(rows) {
+  const lists = new Set(rows.flatMap((row) => row.parentElement ?? []));
+  return [...lists].flatMap((list) => {
+    const all = rowsIn(list);
+    const taken = all.map((row) => rows.includes(row));
+    return all.slice(taken.indexOf(true), taken.lastIndexOf(true) + 1);
+  });
+}
+
+/**
+ * Keeps the pinned rows of a list at their places.
  * @param {Element} list @param {(Shape | string)[]} shapes @param {Element[]} pinned
  */
 function pinRows(list, shapes, pinned) {
@@ -57,12 +73,9 @@ function pinRows(list, shapes, pinned) {
   if (!own.length) return shapes;
   const rows = /** @type {Shape[]} */ (shapes.filter((shape) =>
     typeof shape !== 'string' && shape.tag === own[0].localName && shape.props.key != null));
-  const before = [...list.children].filter((child) => rowsAround(child)[0] === child);
-  const places = own.map((row) => before.indexOf(row));
-  const first = Math.min(...places);
+  const first = rowsIn(list).indexOf(own[0]);
   const byKey = new Map(rows.map((row) => [row.props.key, row]));
-  const still = new Set(before.slice(first, Math.max(...places) + 1)
-    .flatMap((row) => byKey.get(drawnKey(row)) ?? []));
+  const still = new Set(own.flatMap((row) => byKey.get(drawnKey(row)) ?? []));
   const order = rows.filter((row) => !still.has(row));
   order.splice(first, 0, ...still);
   const moved = new Map(rows.map((row, place) => [row, order[place]]));
@@ -111,11 +124,12 @@ function scrollContent(shift) {
  */
 export function drawSteadily(view, cause) {
   const attended = cause === 'link' ? [] : attendedElements(cause === 'reader');
-  heldRows = attended.flatMap(rowsAround);
+  const attendedRows = attended.flatMap(rowsAround);
+  heldRows = withRowsBetween(attendedRows);
   const pinned = heldRows.filter((row) => !row.closest(UNPINNED));
   const controls = attended.map((element) => element?.closest(CONTROLS))
     .filter((control) => !control?.closest('.unanchored'));
-  const anchors = [...heldRows.filter((row) => !row.closest('[aria-busy=true]')), ...controls]
+  const anchors = [...attendedRows.filter((row) => !row.closest('[aria-busy=true]')), ...controls]
     .flatMap((element) => (element && isOnScreen(element)
       ? [{ element, top: element.getBoundingClientRect().top }] : []));
   const focused = document.activeElement;
