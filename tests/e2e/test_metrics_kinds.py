@@ -204,7 +204,8 @@ def test_a_job_that_will_die_pages_and_one_whose_time_limit_comes_first_does_not
     assert all(job["bytes"] > 0 and job["headline"]["seconds_left"] > 0 for job in rows.values())
     for route, schema in {"jobs": "JobPage", "jobs/doomed": "Job", "alerts": "Alerts"}.items():
         assert_is_described(box, route, schema)
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.S)
+    recipes = (ROOT / "docs/api.md").read_text().partition("## Recipes")[2]
+    blocks = re.findall(r"```sh\n(.*?)```", recipes, re.S)
     (recipe,) = [block for block in blocks if "seconds_left" in block]
     done = box.execute(["bash", "-euo", "pipefail", "-c", blocks[0] + recipe])
     assert re.findall(r"^(\w+)\t(\w+)\tcommunicators\t\d+ min$", done.stdout, re.M) == [
