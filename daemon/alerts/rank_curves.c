@@ -80,7 +80,11 @@ static void set_rank_trends(const struct tw_rank_curves *own)
         bool whole_says_more = whole.growing && (!sum.growing || whole.growth_per_minute >
                                                                      1.1 * sum.growth_per_minute);
         figures->trend = whole_says_more ? whole : sum;
-        if (!whole_says_more || whole.growth_per_minute < rises[kind].rise.per_minute)
+        /* A site that only the final judgement found has a trend, but no rise. */
+        double sites_rise = rises[kind].rise.per_minute;
+        bool takes_whole = sites_rise > 0 ? whole_says_more && whole.growth_per_minute >= sites_rise
+                                          : whole.growing;
+        if (!takes_whole)
             continue;
         rises[kind] = (struct tw_kind_rise){0};
         tw_kind_rise_add(&rises[kind], tw_leak_rise(own->whole[kind]),

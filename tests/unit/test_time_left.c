@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "model/limit.h"
+#include "shim/common/curve.h"
 #include "virtual_job.h"
 
 #define MEBIBYTE (INT64_C(1) << 20)
@@ -110,6 +111,39 @@ static void a_warning_turns_critical_and_is_sent_once_more(void **state)
     end_job(run);
     assert_true(isinf(budget().seconds_left) && budget().level == TW_LEVEL_WARNING);
     assert_null(tw_json_get(run->last, "seconds_left"));
+}
+
+/* The sites are too slow for their own detectors, so only the final judgement names them. */
+static void a_rise_of_the_total_outlasts_the_final_judgement(void **state)
+{
+    (void)state;
+    enum {
+        SITES = 8,
+        PER_SECOND = 2
+    };
+    struct tw_wire_curve curve = {0};
+    start_job(run, 1, 0);
+    for (int site = 0; site < SITES; site++)
+        add_site(run, TW_CALL_Comm_dup);
+    run->job->kinds[TW_KIND_COMMUNICATOR].limit = LIMIT;
+    for (uint64_t second = 1; budget().level != TW_LEVEL_CRITICAL && second < 60; second++) {
+        int64_t live = (int64_t)second * PER_SECOND;
+        for (int site = 0; site < SITES; site++)
+            set_live(run, 0, site, live);
+        tw_curve_add(&curve, second * 1000000000,
+                     &(struct tw_wire_total){.created = live, .low = live});
+        tick(run, 1);
+    }
+    assert_false(site_of(run, 0, TW_CALL_Comm_dup)->trend.growing);
+    struct tw_rank *rank = run->job->ranks.items[0];
+    rank->life_began = EPOCH;
+    for (int site = 0; site < SITES; site++)
+        tw_tally_set_curve(rank->tallies.items[site], &curve);
+    end_rank(run, 0);
+    end_job(run);
+    assert_true(site_of(run, 0, TW_CALL_Comm_dup)->trend.growing);
+    assert_int_equal(budget().level, TW_LEVEL_WARNING);
+    expect_near(budget().rise.per_minute, SITES * PER_SECOND * 60, 0.1);
 }
 
 static void a_set_up_phase_is_not_critical(void **state)
@@ -360,6 +394,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCENE(a_warning_turns_critical_and_is_sent_once_more),
+        SCENE(a_rise_of_the_total_outlasts_the_final_judgement),
         SCENE(a_set_up_phase_is_not_critical),
         SCENE(the_rate_of_a_set_up_phase_is_soon_forgotten),
         SCENE(a_large_burst_does_not_disturb_the_job),
