@@ -10,6 +10,8 @@ import {
 import { SHIM, Sandbox, markedPlace, servedSandbox, waitFor } from './sandbox.js';
 
 const [FORCING, HALO] = ['FORCING', 'HALO'].map((mark) => markedPlace('climate.c', mark));
+// `growth` compares the floors of 16 s windows, so a set-up can show in it for three of them.
+const SET_UP_SHOWS_MS = 50_000;
 const browser = await launchChromium();
 const [n2, n10] = [new Sandbox(), new Sandbox()];
 
@@ -46,7 +48,7 @@ describe('a job with one leaking rank', () => {
   after(async () => {
     for (const part of [browser, n2, n10]) await part.close();
   });
-  let child;
+  let child, setUpAt;
   before(async () => {
     fs.writeFileSync(`${n2.dir}/often.ini`, 'checkpoint_seconds = 1\n');
     for (const [name, node] of Object.entries({ n2, n10 })) {
@@ -58,7 +60,9 @@ describe('a job with one leaking rank', () => {
     child = n2.watch('climate',
       ['env', 'LD_PRELOAD=', 'mpiexec.mpich', ...ranksOn(n2), ':', ...ranksOn(n10)],
       ['--name', 'climate', '--ignore', 'old_library']);
-    await n2.waitForJob('climate', (job) => job.rank_count === 4 && job.site_count >= 200);
+    const { updated } = await n2.waitForJob('climate', (job) => job.rank_count === 4
+      && job.site_count >= 200 && job.handles.communicator?.counts.live >= 1500);
+    setUpAt = Date.parse(updated);
   });
 
   test('an alert stays put under a newer one, and a job that ends in its list', async (t) => {
@@ -200,8 +204,9 @@ describe('a job with one leaking rank', () => {
   }
 
   test('a site names the rank that leaks, and ranks and nodes lead to it', async (t) => {
-    await n2.waitForJob('climate', ({ sites }) =>
-      sites.some((site) => site.growing_ranks === '0-3')
+    await n2.waitForJob('climate', ({ sites, updated }) =>
+      Date.parse(updated) - setUpAt > SET_UP_SHOWS_MS
+      && sites.some((site) => site.growing_ranks === '0-3')
       && sites.some((site) => site.growing_ranks === '3'));
     const page = await open(t, '');
     await assertWaysToRank3(page);
