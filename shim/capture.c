@@ -9,6 +9,7 @@
 #include "shim/mpi/estimate.h"
 #include "shim/mpi/example.h"
 #include "shim/stack/modules.h"
+#include "shim/stack/python_cache.h"
 #include "shim/trace/trace.h"
 
 /* In the stack cache each call has two keys, the second for callbacks. This one follows them. */
@@ -189,8 +190,32 @@ static void learn_script(void *data)
         add_site(request->script_key, request, &stack, scripted ? request->script : NULL);
 }
 
-/* One native stack serves many Python lines, so these are read at every call. */
-static __attribute__((noinline)) struct tw_site *script_site(const struct tw_site *native,
+__attribute__((noinline)) struct tw_site *tw_capture_known_script(struct tw_site *native)
+{
+    uint64_t digest = tw_python_present_digest();
+    struct tw_site *site = digest ? tw_python_cache_find(mix(native->script_key, digest)) : NULL;
+    return site ? site : native;
+}
+
+/* The site of frames that have just been read. */
+static struct tw_site *site_of_script(const struct tw_site *native, struct request *request,
+                                      const struct tw_script *script)
+{
+    uint64_t key = mix(script->depth ? native->script_key : native->key, TW_WIRE_SCRIPT);
+    for (const struct tw_script_frame *frame = script->frames;
+         frame < script->frames + script->depth; frame++)
+        key = mix_text(mix_text(mix(key, frame->line), frame->function), frame->file);
+    request->script = script;
+    request->script_key = key;
+    if (!(request->learnt = tw_site_find(key)))
+        tw_work_stack_run(learn_script, request);
+    if (script->digest)
+        tw_python_cache_add(mix(native->script_key, script->digest), request->learnt);
+    return request->learnt;
+}
+
+/* One native stack serves many Python lines, so these are looked at in every call. */
+static __attribute__((noinline)) struct tw_site *script_site(struct tw_site *native,
                                                              struct request *request)
 {
     static const struct tw_script no_frames;
@@ -203,23 +228,20 @@ static __attribute__((noinline)) struct tw_site *script_site(const struct tw_sit
     if (lock == TW_PYTHON_LOCK_SHARED && !may_wait && request->moment == TW_BEFORE_OR_AFTER_CALL)
         return &tw_site_to_come;
     int saved_errno = errno;
-    struct tw_script *buffer = tw_work_stack_borrow();
-    if (buffer && lock != TW_PYTHON_LOCK_NOT_NEEDED && may_wait)
-        tw_python_capture_unlocked(buffer);
-    else if (buffer)
+    bool takes_lock = lock != TW_PYTHON_LOCK_NOT_NEEDED && may_wait;
+    int state = takes_lock ? tw_python_lock() : 0;
+    struct tw_site *site = tw_capture_known_script(native);
+    struct tw_script *buffer = site == native ? tw_work_stack_borrow() : NULL;
+    if (buffer)
         tw_python_capture(buffer);
-    const struct tw_script *script = request->script = buffer ? buffer : &no_frames;
-    uint64_t key = mix(script->depth ? native->script_key : native->key, TW_WIRE_SCRIPT);
-    for (const struct tw_script_frame *frame = script->frames;
-         frame < script->frames + script->depth; frame++)
-        key = mix_text(mix_text(mix(key, frame->line), frame->function), frame->file);
-    request->script_key = key;
-    if (!(request->learnt = tw_site_find(key)))
-        tw_work_stack_run(learn_script, request);
+    if (takes_lock)
+        tw_python_unlock(state);
+    if (site == native)
+        site = site_of_script(native, request, buffer ? buffer : &no_frames);
     if (buffer)
         tw_work_stack_return(buffer);
     errno = saved_errno;
-    return request->learnt;
+    return site;
 }
 
 struct tw_site *tw_capture(struct tw_site *cached, enum tw_call call, const uintptr_t *arguments,

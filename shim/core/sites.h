@@ -18,7 +18,7 @@ struct tw_site {
     _Atomic uint32_t plain_type; /* the low bits of a predefined type that it has built on */
     uint32_t bytes_each;
     uint64_t extra_units;
-    uint64_t key, script_key; /* the second: what its Python frames are hashed onto */
+    uint64_t key, script_key; /* the second: what its Python frames are hashed onto, or 0 */
     struct tw_changing name;
     struct tw_site *next;
     struct tw_changing curve; /* these three are life.c's */

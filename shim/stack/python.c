@@ -1,10 +1,12 @@
 #include "shim/stack/python.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "shim/host/work_stack.h"
 #include "shim/loader/scope.h"
+#include "shim/stack/python_digest.h"
 
 /* All of it is in CPython 3.6 and later, but for those marked. */
 static struct {
@@ -16,6 +18,7 @@ static struct {
     void *(*next_thread)(void *);
     int (*lock)(void);
     void (*unlock)(int);
+    void *(*pending_error)(void);
     void (*fetch_error)(void **, void **, void **);
     void (*restore_error)(void *, void *, void *);
     void *(*current_frame)(void);
@@ -27,16 +30,19 @@ static struct {
     void *(*attribute)(void *, void *);
     void *(*intern)(const char *);
     const char *(*utf8)(void *);
+    intptr_t (*hash)(void *);
+    void *(*type_of)(void *);
+    int (*line_at)(void *, int);
     void (*hold)(void *);
     void (*drop)(void *);
+    const char *(*version)(void);
+    const void *code_type, *string_type, *bytes_type, *none;
     bool complete;
 } python;
 
 enum attribute {
-    F_CODE,
+    F_CODE = TW_CODE_TEXTS, /* the texts of a code object come first */
     F_BACK,
-    CO_NAME,
-    CO_FILENAME,
     ATTRIBUTES
 };
 
@@ -59,6 +65,7 @@ static void resolve(void)
     python.next_thread = need("PyThreadState_Next");
     python.lock = need("PyGILState_Ensure");
     python.unlock = need("PyGILState_Release");
+    python.pending_error = need("PyErr_Occurred");
     python.fetch_error = need("PyErr_Fetch");
     python.restore_error = need("PyErr_Restore");
     python.current_frame = need("PyEval_GetFrame");
@@ -70,8 +77,16 @@ static void resolve(void)
     python.attribute = need("PyObject_GetAttr");
     python.intern = need("PyUnicode_InternFromString");
     python.utf8 = need("PyUnicode_AsUTF8");
+    python.hash = need("PyObject_Hash");
+    python.type_of = need("PyObject_Type");
+    python.line_at = need("PyCode_Addr2Line");
     python.hold = need("Py_IncRef");
     python.drop = need("Py_DecRef");
+    python.version = need("Py_GetVersion");
+    python.code_type = need("PyCode_Type");
+    python.string_type = need("PyUnicode_Type");
+    python.bytes_type = need("PyBytes_Type");
+    python.none = need("_Py_NoneStruct");
 }
 
 uintptr_t tw_python_code(void)
@@ -83,52 +98,108 @@ uintptr_t tw_python_code(void)
     return code && python.complete ? (uintptr_t)code : 0;
 }
 
-static const char *text_of(void *code, void *name)
+/* A subclass would hash itself by the program's own code, and not keep the result. */
+static bool hash_text(void *text, const void *plain_type, uint64_t *hash)
 {
-    void *string = code ? python.attribute(code, name) : NULL;
-    const char *text = string ? python.utf8(string) : NULL;
-    python.drop(string);
-    return text ? text : "?";
+    void *type = text ? python.type_of(text) : NULL;
+    python.drop(type);
+    if (type == plain_type)
+        *hash = python.hash(text);
+    return type == plain_type;
+}
+
+/* Hashes the texts of a frame's code, as a digest needs. Returns whether it could. */
+static bool describe(void *frame, void *const names[ATTRIBUTES], struct tw_script_frame *shown,
+                     struct tw_python_frame *facts)
+{
+    void *code = python.code_of ? python.code_of(frame) : python.attribute(frame, names[F_CODE]);
+    const char *texts[TW_CODE_TEXTS] = {0};
+    bool is_hashed = code != NULL;
+    *facts = (struct tw_python_frame){.object = (uintptr_t)frame,
+                                      .code = (uintptr_t)code,
+                                      .first_line = code ? python.line_at(code, -1) : 0};
+    for (size_t i = 0; code && i < TW_CODE_TEXTS; i++) {
+        void *text = python.attribute(code, names[i]);
+        bool is_string = i != TW_CODE_LINES;
+        texts[i] = text && is_string ? python.utf8(text) : NULL;
+        is_hashed &=
+            hash_text(text, is_string ? python.string_type : python.bytes_type, &facts->hashes[i]);
+        python.drop(text);
+    }
+    python.drop(code);
+    int line = python.line_of(frame);
+    *shown = (struct tw_script_frame){texts[TW_CODE_NAME] ? texts[TW_CODE_NAME] : "?",
+                                      texts[TW_CODE_FILE] ? texts[TW_CODE_FILE] : "?",
+                                      line > 0 ? line : 0};
+    return is_hashed;
 }
 
 static void *caller_of(void *frame, void *const names[ATTRIBUTES])
 {
     if (python.caller_of)
         return python.caller_of(frame);
-    /* The outermost frame's f_back is None, which has no f_code. */
     void *caller = python.attribute(frame, names[F_BACK]);
-    void *code = caller ? python.attribute(caller, names[F_CODE]) : NULL;
-    python.drop(code ? code : caller);
-    return code ? caller : NULL;
+    if (caller != python.none)
+        return caller;
+    python.drop(caller);
+    return NULL;
 }
 
-static void walk(struct tw_script *script, void *const names[ATTRIBUTES])
+static int minor_version(void)
 {
+    const char *version = python.version();
+    return strncmp(version, "3.", 2) == 0 ? (int)strtol(version + 2, NULL, 10) : 0;
+}
+
+static void walk(struct tw_script *script, void *thread, void *const names[ATTRIBUTES])
+{
+    struct tw_python_sample sample = {.thread = thread, .code_type = python.code_type};
+    bool is_hashed = true;
     void *frame = python.current_frame();
     python.hold(frame);
     while (frame && script->depth < TW_WIRE_MAX_FRAMES) {
-        void *code =
-            python.code_of ? python.code_of(frame) : python.attribute(frame, names[F_CODE]);
-        int line = python.line_of(frame);
-        script->frames[script->depth++] = (struct tw_script_frame){
-            text_of(code, names[CO_NAME]), text_of(code, names[CO_FILENAME]), line > 0 ? line : 0};
-        python.drop(code);
+        struct tw_python_frame facts;
+        is_hashed &= describe(frame, names, &script->frames[script->depth++], &facts);
+        if (sample.depth < sizeof sample.frames / sizeof *sample.frames)
+            sample.frames[sample.depth++] = facts;
         void *caller = caller_of(frame, names);
         python.drop(frame);
         frame = caller;
     }
     script->truncated = frame != NULL;
     python.drop(frame);
+    /* Without memory for a frame's object, the walk has ended early. */
+    if (!is_hashed || !script->depth || python.pending_error())
+        return;
+    if (tw_python_digest_wants_sample()) {
+        sample.minor_version = minor_version();
+        tw_python_digest_prepare(&sample);
+    }
+    script->digest = tw_python_digest(thread);
+}
+
+/* This thread's state if it holds the lock, or NULL. PyGILState_Check would say yes wherever
+ * subinterpreters have switched its check off. */
+static void *locked_thread(void)
+{
+    void *running = python.is_initialized() ? python.running_thread() : NULL;
+    return running && running == python.this_thread() ? running : NULL;
 }
 
 void tw_python_capture(struct tw_script *script)
 {
-    static const char *const spellings[] = {"f_code", "f_back", "co_name", "co_filename"};
-    script->depth = 0;
+    /* The table of lines got its new name in 3.10. */
+    const char *const spellings[] = {
+        [TW_CODE_FILE] = "co_filename",
+        [TW_CODE_NAME] = "co_name",
+        [TW_CODE_LINES] = python.start_collecting ? "co_linetable" : "co_lnotab",
+        [F_CODE] = "f_code",
+        [F_BACK] = "f_back",
+    };
+    script->depth = script->digest = 0;
     script->truncated = false;
-    /* PyGILState_Check would say yes wherever subinterpreters have switched its check off. */
-    void *running = python.is_initialized() ? python.running_thread() : NULL;
-    if (!running || running != python.this_thread())
+    void *thread = locked_thread();
+    if (!thread)
         return;
     void *type, *value, *traceback, *names[ATTRIBUTES] = {0};
     python.fetch_error(&type, &value, &traceback);
@@ -136,15 +207,21 @@ void tw_python_capture(struct tw_script *script)
     bool was_collecting = python.start_collecting && python.stop_collecting();
     /* Not kept between calls: a program may end its interpreter and start another. */
     bool named = true;
-    for (size_t i = python.code_of && python.caller_of ? CO_NAME : 0; i < ATTRIBUTES; i++)
+    for (size_t i = 0; i < (python.code_of && python.caller_of ? F_CODE : ATTRIBUTES); i++)
         named &= (names[i] = python.intern(spellings[i])) != NULL;
     if (named)
-        walk(script, names);
+        walk(script, thread, names);
     for (size_t i = 0; i < ATTRIBUTES; i++)
         python.drop(names[i]);
     if (was_collecting)
         python.start_collecting();
     python.restore_error(type, value, traceback);
+}
+
+uint64_t tw_python_present_digest(void)
+{
+    void *thread = locked_thread();
+    return thread ? tw_python_digest(thread) : 0;
 }
 
 struct caller {
@@ -176,9 +253,12 @@ enum tw_python_lock tw_python_lock_state(void)
     return is_alone ? TW_PYTHON_LOCK_FREE : TW_PYTHON_LOCK_SHARED;
 }
 
-void tw_python_capture_unlocked(struct tw_script *script)
+int tw_python_lock(void)
 {
-    int state = python.lock();
-    tw_python_capture(script);
+    return python.lock();
+}
+
+void tw_python_unlock(int state)
+{
     python.unlock(state);
 }

@@ -12,6 +12,7 @@
 struct tw_script {
     size_t depth;
     bool truncated;
+    uint64_t digest; /* what tw_python_present_digest gives for these frames alone, or else 0 */
     struct tw_script_frame {
         const char *function, *file;
         uint32_t line;
@@ -25,6 +26,9 @@ uintptr_t tw_python_code(void);
  * interpreter's lock: waiting for it could deadlock the job. Never on a work stack. */
 void tw_python_capture(struct tw_script *script);
 
+/* The digest of those frames, which is far quicker to get. 0 if there is none. */
+uint64_t tw_python_present_digest(void);
+
 /* Whether a call comes from mpi4py, which lets go of that lock around most of its calls and takes
  * it back afterwards. On a work stack. */
 bool tw_python_is_mpi4py(const void *return_address);
@@ -37,7 +41,8 @@ enum tw_python_lock {
 
 enum tw_python_lock tw_python_lock_state(void);
 
-/* tw_python_capture for a thread that has let go of the lock: takes it for a moment. */
-void tw_python_capture_unlocked(struct tw_script *script);
+/* For a thread that has let go of the lock. The second is given what the first returned. */
+int tw_python_lock(void);
+void tw_python_unlock(int state);
 
 #endif

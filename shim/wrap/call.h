@@ -50,7 +50,7 @@ struct tw_steps {
 extern const struct tw_steps tw_constructor_steps;
 
 /* The slow path: finds the call's site, then checks, traces, times and makes the call. One that is
- * not to be counted takes neither step. `cached` is the stack cache's answer, or NULL. */
+ * not to be counted takes neither step. `cached` is what the fast path has found, or NULL. */
 int tw_wrapped_call_run(const struct tw_steps *steps, enum tw_call call, struct tw_target *target,
                         const uintptr_t *arguments, struct tw_caller caller,
                         struct tw_site *cached);

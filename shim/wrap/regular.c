@@ -28,12 +28,19 @@ static TW_INLINE struct tw_site *fast_path_site(enum tw_call call, const void *f
     return tw_stack_cache_find(call, frame);
 }
 
-/* What to call on the fast path, or NULL if the call must take the slow one. */
-static TW_INLINE tw_routine_f *fast_path_routine(const struct tw_site *site,
-                                                 struct tw_target *target)
+static TW_INLINE bool is_often_used(const struct tw_site *site)
 {
-    if (TW_UNLIKELY(!site) ||
-        TW_UNLIKELY(!atomic_load_explicit(&site->fast_path, memory_order_relaxed)))
+    return atomic_load_explicit(&site->fast_path, memory_order_relaxed);
+}
+
+/* What to call on the fast path, or NULL if the call must take the slow one. Under Python it also
+ * replaces the native part of a site with the whole. */
+static TW_INLINE tw_routine_f *fast_path_routine(struct tw_site **site, struct tw_target *target)
+{
+    if (TW_UNLIKELY(!*site))
+        return NULL;
+    if (TW_UNLIKELY(!is_often_used(*site)) &&
+        !((*site)->script_key && is_often_used(*site = tw_capture_known_script(*site))))
         return NULL;
     return atomic_load_explicit(&target->fast_path, memory_order_relaxed);
 }
@@ -136,7 +143,7 @@ static TW_INLINE int create(enum tw_call call, struct tw_target *target, const u
 {
     const struct tw_call_info *row = &rows[call];
     struct tw_site *site = fast_path_site(call, caller.frame);
-    tw_routine_f *routine = fast_path_routine(site, target);
+    tw_routine_f *routine = fast_path_routine(&site, target);
     if (TW_UNLIKELY(!routine) || (TW_UNLIKELY(tw_arguments_need_check(row, arguments)) &&
                                   constructor_fault(call, COPY_OF_ARGUMENTS)))
         return tw_wrapped_call_run(&tw_constructor_steps, call, target, COPY_OF_ARGUMENTS, caller,
@@ -173,7 +180,7 @@ static TW_INLINE int commit(enum tw_call call, struct tw_target *target, const u
     static const struct tw_steps steps = {tw_wrapped_call_check, after_commit};
     const enum tw_kind kind = rows[call].kind;
     struct tw_site *site = fast_path_site(call, caller.frame);
-    tw_routine_f *routine = fast_path_routine(site, target);
+    tw_routine_f *routine = fast_path_routine(&site, target);
     uintptr_t handle = TW_LIKELY(routine) ? tw_argument_handle(kind, 'p', arguments[0]) : 0;
     if (TW_UNLIKELY(!handle || handle == tw_mpi.null[kind]))
         return tw_wrapped_call_run(&steps, call, target, COPY_OF_ARGUMENTS, caller, site);
@@ -302,7 +309,7 @@ static TW_INLINE int release(enum tw_call call, struct tw_target *target,
     static const struct tw_steps steps = {before_free, after_free};
     const enum tw_kind kind = rows[call].kind;
     struct tw_site *site = fast_path_site(call, caller.frame);
-    tw_routine_f *routine = fast_path_routine(site, target);
+    tw_routine_f *routine = fast_path_routine(&site, target);
     if (TW_UNLIKELY(!routine))
         return tw_wrapped_call_run(&steps, call, target, COPY_OF_ARGUMENTS, caller, site);
     uintptr_t handle = tw_argument_handle(kind, 'p', arguments[0]);
