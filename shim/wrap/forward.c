@@ -26,28 +26,36 @@ static int *narrow_array(const int64_t *wide, int64_t length)
     return narrow;
 }
 
-static int call_narrowly(enum tw_call call, tw_routine_f *older, const uintptr_t *arguments)
+static void free_arrays(int *const *arrays, size_t count)
 {
-    const char *from = tw_calls[call].signature, *to = tw_calls[tw_call_narrower(call)].signature;
-    int64_t length = tw_arguments_length(call, arguments);
+    int saved_errno = errno;
+    while (count > 0)
+        free(arrays[--count]);
+    errno = saved_errno;
+}
+
+static int call_narrowly(const struct tw_target *target, tw_routine_f *older,
+                         const uintptr_t *arguments)
+{
+    const char *from = tw_calls[target->call].signature;
+    const char *to = tw_calls[target->older_call].signature;
+    int64_t length = tw_arguments_length(target->call, arguments);
     uintptr_t narrow[TW_CALL_MAX_ARGUMENTS];
-    int *copies[TW_CALL_MAX_ARGUMENTS] = {0};
+    int *copies[TW_CALL_MAX_ARGUMENTS];
+    size_t copy_count = 0;
     bool fits = true;
     memcpy(narrow, arguments, sizeof narrow);
     for (size_t i = 0; from[i] && fits; i++) {
         if (from[i] == 'c' && to[i] == 'i')
             fits = fits_int((int64_t)arguments[i]);
         if (from[i] == 'C' && to[i] == 'I' && length > 0 && arguments[i]) {
-            copies[i] = narrow_array((const int64_t *)arguments[i], length);
-            narrow[i] = (uintptr_t)copies[i];
-            fits = copies[i] != NULL;
+            copies[copy_count] = narrow_array((const int64_t *)arguments[i], length);
+            narrow[i] = (uintptr_t)copies[copy_count++];
+            fits = narrow[i] != 0;
         }
     }
     int result = fits ? tw_invoke(older, TW_CALL_MAX_ARGUMENTS, narrow) : TW_MPI_ERR_COUNT;
-    int saved_errno = errno;
-    for (size_t i = 0; i < TW_CALL_MAX_ARGUMENTS; i++)
-        free(copies[i]);
-    errno = saved_errno;
+    free_arrays(copies, copy_count);
     return result;
 }
 
@@ -71,7 +79,7 @@ int tw_forward(const struct tw_target *target, struct tw_route route, const uint
         return TW_MPI_ERR_TYPE;
     if (TW_LIKELY(!route.is_narrower))
         return tw_invoke(route.routine, TW_CALL_MAX_ARGUMENTS, arguments);
-    enum tw_call call = tw_call_find(target->name + (target->name[0] == 'P'));
-    return call == TW_CALL_Type_get_contents_c ? decode_narrowly(route.routine, arguments)
-                                               : call_narrowly(call, route.routine, arguments);
+    return target->call == TW_CALL_Type_get_contents_c
+               ? decode_narrowly(route.routine, arguments)
+               : call_narrowly(target, route.routine, arguments);
 }

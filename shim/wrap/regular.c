@@ -33,25 +33,38 @@ static TW_INLINE bool is_often_used(const struct tw_site *site)
     return atomic_load_explicit(&site->fast_path, memory_order_relaxed);
 }
 
-/* What to call on the fast path, or NULL if the call must take the slow one. Under Python it also
- * replaces the native part of a site with the whole. */
-static TW_INLINE tw_routine_f *fast_path_routine(struct tw_site **site, struct tw_target *target)
+static TW_INLINE bool takes_large_counts(const struct tw_call_info *row)
 {
+    return strchr(row->signature, 'c') || strchr(row->signature, 'C');
+}
+
+/* Where the fast path leads; nowhere if the call must take the slow one. Under Python it also
+ * replaces the native part of a site with the whole. */
+static TW_INLINE struct tw_route fast_path_route(enum tw_call call, struct tw_site **site,
+                                                 struct tw_target *target)
+{
+    struct tw_route route = {.is_watched = true};
     if (TW_UNLIKELY(!*site))
-        return NULL;
+        return route;
     if (TW_UNLIKELY(!is_often_used(*site)) &&
         !((*site)->script_key && is_often_used(*site = tw_capture_known_script(*site))))
-        return NULL;
-    return atomic_load_explicit(&target->fast_path, memory_order_relaxed);
+        return route;
+    route.routine = atomic_load_explicit(&target->fast_path[false], memory_order_relaxed);
+    route.is_narrower = !route.routine && takes_large_counts(&rows[call]);
+    if (route.is_narrower)
+        route.routine = target->fast_path[true];
+    return route;
 }
 
 /* Makes the real call. Returns false in the child of a fork that a callback made meanwhile. */
-static TW_INLINE bool fast_path_call(enum tw_call call, tw_routine_f *routine,
-                                     const uintptr_t *arguments, uint64_t digest, int *result)
+static TW_INLINE bool fast_path_call(enum tw_call call, const struct tw_target *target,
+                                     struct tw_route route, const uintptr_t *arguments,
+                                     uint64_t digest, int *result)
 {
     tw_thread.until_sample--;
     tw_thread.active = digest;
-    *result = tw_invoke(routine, rows[call].arity, arguments);
+    *result = route.is_narrower ? tw_forward(target, route, COPY_OF_ARGUMENTS)
+                                : tw_invoke(route.routine, rows[call].arity, arguments);
     tw_thread.active = 0;
     return TW_LIKELY(tw_rank_mode == TW_RANK_COUNTING);
 }
@@ -143,15 +156,16 @@ static TW_INLINE int create(enum tw_call call, struct tw_target *target, const u
 {
     const struct tw_call_info *row = &rows[call];
     struct tw_site *site = fast_path_site(call, caller.frame);
-    tw_routine_f *routine = fast_path_routine(&site, target);
-    if (TW_UNLIKELY(!routine) || (TW_UNLIKELY(tw_arguments_need_check(row, arguments)) &&
-                                  constructor_fault(call, COPY_OF_ARGUMENTS)))
+    struct tw_route route = fast_path_route(call, &site, target);
+    if (TW_UNLIKELY(!route.routine) || (TW_UNLIKELY(tw_arguments_need_check(row, arguments)) &&
+                                        constructor_fault(call, COPY_OF_ARGUMENTS)))
         return tw_wrapped_call_run(&tw_constructor_steps, call, target, COPY_OF_ARGUMENTS, caller,
                                    site);
     int result;
     tw_thread.last_created[row->kind] = 0;
     count_start(row->kind);
-    if (!fast_path_call(call, routine, arguments, tw_arguments_digest(row, arguments), &result))
+    if (!fast_path_call(call, target, route, arguments, tw_arguments_digest(row, arguments),
+                        &result))
         return result;
     count_create(call, site, result, arguments);
     if (TW_UNLIKELY(result != TW_MPI_SUCCESS))
@@ -180,12 +194,12 @@ static TW_INLINE int commit(enum tw_call call, struct tw_target *target, const u
     static const struct tw_steps steps = {tw_wrapped_call_check, after_commit};
     const enum tw_kind kind = rows[call].kind;
     struct tw_site *site = fast_path_site(call, caller.frame);
-    tw_routine_f *routine = fast_path_routine(&site, target);
-    uintptr_t handle = TW_LIKELY(routine) ? tw_argument_handle(kind, 'p', arguments[0]) : 0;
+    struct tw_route route = fast_path_route(call, &site, target);
+    uintptr_t handle = TW_LIKELY(route.routine) ? tw_argument_handle(kind, 'p', arguments[0]) : 0;
     if (TW_UNLIKELY(!handle || handle == tw_mpi.null[kind]))
         return tw_wrapped_call_run(&steps, call, target, COPY_OF_ARGUMENTS, caller, site);
     int result;
-    if (!fast_path_call(call, routine, arguments, tw_wrapped_call_digest(&rows[call], handle),
+    if (!fast_path_call(call, target, route, arguments, tw_wrapped_call_digest(&rows[call], handle),
                         &result))
         return result;
     count_commit(kind, site, result, handle);
@@ -309,8 +323,8 @@ static TW_INLINE int release(enum tw_call call, struct tw_target *target,
     static const struct tw_steps steps = {before_free, after_free};
     const enum tw_kind kind = rows[call].kind;
     struct tw_site *site = fast_path_site(call, caller.frame);
-    tw_routine_f *routine = fast_path_routine(&site, target);
-    if (TW_UNLIKELY(!routine))
+    struct tw_route route = fast_path_route(call, &site, target);
+    if (TW_UNLIKELY(!route.routine))
         return tw_wrapped_call_run(&steps, call, target, COPY_OF_ARGUMENTS, caller, site);
     uintptr_t handle = tw_argument_handle(kind, 'p', arguments[0]);
     struct tw_release held = {.site = NULL};
@@ -326,7 +340,7 @@ static TW_INLINE int release(enum tw_call call, struct tw_target *target,
     tw_count_call(site);
     tw_unlock();
     int result;
-    if (!fast_path_call(call, routine, arguments, tw_wrapped_call_digest(&rows[call], handle),
+    if (!fast_path_call(call, target, route, arguments, tw_wrapped_call_digest(&rows[call], handle),
                         &result))
         return result;
     bool is_freed = is_gone(kind, result, arguments[0]);

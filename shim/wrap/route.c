@@ -79,20 +79,21 @@ void tw_routes_check(void)
     }
 }
 
-static void offer_to_fast_path(struct tw_target *target, tw_routine_f *routine)
+static void offer_to_fast_path(struct tw_target *target, struct tw_route route)
 {
     tw_routine_f *earlier = NULL;
-    if (!atomic_compare_exchange_strong(&target->fast_path, &earlier, routine) &&
-        earlier != routine)
+    atomic_compare_exchange_strong(&target->fast_path[route.is_narrower], &earlier, route.routine);
+    if ((earlier && earlier != route.routine) || target->fast_path[!route.is_narrower])
         target->varies = true;
     if (target->varies)
-        target->fast_path = NULL;
+        target->fast_path[false] = target->fast_path[true] = NULL;
 }
 
 /* A program that tests for a name as a weak symbol finds the shim's, and so must be served. */
-static struct tw_destination find_narrower(struct tw_call_origin origin)
+static struct tw_destination find_narrower(struct tw_target *target, struct tw_call_origin origin)
 {
-    int older = tw_call_narrower(tw_call_find(origin.name + (origin.name[0] == 'P')));
+    target->call = tw_call_find(origin.name + (origin.name[0] == 'P'));
+    int older = target->older_call = tw_call_narrower(target->call);
     if (older < 0)
         return (struct tw_destination){0};
     origin.name = tw_calls[older].profiled_name;
@@ -113,7 +114,7 @@ static void look_up(void *data)
     struct tw_destination found = tw_mpi_destination(&origin);
     bool is_narrower = !found.routine;
     if (is_narrower)
-        found = find_narrower(origin);
+        found = find_narrower(target, origin);
     /* Before MPI has started, no optional call can have been missed. */
     if (request->starts_mpi && found.library && !counts && !tw_is_disabled())
         tw_optional_names_follow(found.library);
@@ -123,10 +124,8 @@ static void look_up(void *data)
         when = ++epoch;
     if (found.library && !request->route.is_watched)
         tw_bypass_note(found.library);
-    if (request->route.is_watched && tw_rank_mode == TW_RANK_COUNTING) {
-        target->varies |= is_narrower;
-        offer_to_fast_path(target, request->route.routine);
-    }
+    if (request->route.is_watched && tw_rank_mode == TW_RANK_COUNTING)
+        offer_to_fast_path(target, request->route);
     /* A guess about a stub's caller does not hold for the next call from that address. */
     if (found.routine && (found.library || !found.is_guess))
         remember(key_of(target, found.is_for_all ? NULL : request->return_address, when),

@@ -13,9 +13,11 @@ typedef void tw_routine_f(void);
 /* One name that the shim defines. */
 struct tw_target {
     const char *name;
-    /* The routine for callers whose calls have been counted before. NULL unless they all agree. */
-    _Atomic(tw_routine_f *) fast_path;
+    /* The routine for callers whose calls have been counted before, by whether it is narrower. Both
+     * are NULL unless all callers agree. */
+    _Atomic(tw_routine_f *) fast_path[2];
     atomic_bool varies;
+    atomic_int call, older_call; /* their rows, set before any narrower route is given out */
 };
 
 struct tw_route {

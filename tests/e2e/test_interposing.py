@@ -59,8 +59,8 @@ def test_an_unknown_mpi_is_only_forwarded_to_and_run_says_so(box):
 
 def test_large_count_names_work_on_an_mpi_that_lacks_them(box):
     done, job = box.watch(OPENMPI.launch(1, box.build("large_counts.c", mpi=OPENMPI)))
-    assert (done.returncode, done.stdout) == (0, "same\n" * 4 + "9\n1\n"), done.stderr
-    assert (job["counts"]["created"], job["counts"]["live"]) == (10, 1)
+    assert (done.returncode, done.stdout) == (0, "same\n" * 4 + "9\n1\n1001 1\n"), done.stderr
+    assert (job["counts"]["created"], job["counts"]["live"]) == (1010, 1)
     assert job["sites"][0]["call"] == "MPI_Type_get_contents_c"
 
 

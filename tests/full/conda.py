@@ -24,15 +24,21 @@ def mpich(environment, fortran, abi=""):
                (tool(environment, "mpiexec"),))
 
 
+def openmpi(environment):
+    return Mpi(environment, wrapper(environment, "mpicc", "OMPI_CC", "gcc"),
+               wrapper(environment, "mpicxx", "OMPI_CXX", "g++"),
+               wrapper(environment, "mpifort", "OMPI_FC", "gfortran"),
+               (tool(environment, "mpiexec"), "--oversubscribe", "--allow-run-as-root"))
+
+
 NEW_GFORTRAN = tool("mpich5", "gfortran")
 MPICH_4 = mpich("mpich4", NEW_GFORTRAN)
 MPICH_5 = mpich("mpich5", NEW_GFORTRAN)
 FENICS = mpich("fenics", None)
 STANDARD_ABI = mpich("mpich5", None, "_abi")  # it has no Fortran
-OPENMPI_5 = Mpi("openmpi5", wrapper("openmpi5", "mpicc", "OMPI_CC", "gcc"),
-                wrapper("openmpi5", "mpicxx", "OMPI_CXX", "g++"),
-                wrapper("openmpi5", "mpifort", "OMPI_FC", "gfortran"),
-                (tool("openmpi5", "mpiexec"), "--oversubscribe", "--allow-run-as-root"))
+OPENMPI_5 = openmpi("openmpi5")
+FREE_THREADED = openmpi("free-threaded")
+WITH_MEMRAY = mpich("memray", None)
 
 
 def python(mpi):

@@ -49,5 +49,18 @@ int main(int argc, char **argv)
     printf("%d\n", count);
     printf("%d\n", wide_vector((wide)1 << 32, (wide)1, (wide)1, MPI_INT, types) == MPI_ERR_COUNT);
     MPI_Type_free(&outer);
+
+    /* One line, until it has long had the fast path. Only its last length is too large. */
+    int result, size = 0;
+    wide length = 0;
+    do {
+        length = length < 1000 ? length + 1 : (wide)1 << 32;
+        result = wide_indexed((wide)2, (wide[]){1, length}, (wide[]){0, 8}, MPI_CHAR, types);
+        if (result == MPI_SUCCESS) {
+            MPI_Type_size(types[0], &size);
+            MPI_Type_free(types);
+        }
+    } while (result == MPI_SUCCESS && size == 1 + length);
+    printf("%d %d\n", size, result == MPI_ERR_COUNT);
     return MPI_Finalize();
 }
