@@ -93,10 +93,10 @@ static void offer_to_fast_path(struct tw_target *target, struct tw_route route)
 static struct tw_destination find_narrower(struct tw_target *target, struct tw_call_origin origin)
 {
     target->call = tw_call_find(origin.name + (origin.name[0] == 'P'));
-    int older = target->older_call = tw_call_narrower(target->call);
-    if (older < 0)
+    target->older_call = tw_call_narrower(target->call);
+    if (target->older_call < 0)
         return (struct tw_destination){0};
-    origin.name = tw_calls[older].profiled_name;
+    origin.name = tw_calls[target->older_call].profiled_name;
     return tw_mpi_destination(&origin);
 }
 
