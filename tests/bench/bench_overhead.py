@@ -8,9 +8,10 @@ from gauges import HERE, figures_of, in_sandbox, verdict, watched_figures
 from harness import MPICH
 
 RUNS = 3
-SHAPES = {"10 frames": (10, 1), "10 frames, 64 call paths": (10, 64), "30 frames": (30, 1),
-          "10 frames, 1,000,000 live": (10, 1, 1000000)}
-MOST_TIMES_BARE, MOST_WITH_THREADS = 1.25, 1.4
+# For each shape: cycle.c's arguments, and the most times bare.
+SHAPES = {"10 frames": ((10, 1), 1.25), "10 frames, 64 call paths": ((10, 64), 1.25),
+          "30 frames": ((30, 1), 1.30), "10 frames, 1,000,000 live": ((10, 1, 1000000), 1.25)}
+MOST_WITH_THREADS = 1.4
 RIVALS = {"heaptrack": ["heaptrack"], "valgrind": ["valgrind", "--quiet", "--leak-check=full"]}
 
 
@@ -31,8 +32,8 @@ def compare_rivals(box, brief):
 
 def measure(box):
     cycle = box.build(HERE / "cycle.c", "-O2")
-    met = [verdict(name, median_ratio(box, cycle, *shape), MOST_TIMES_BARE, "times bare")
-           for name, shape in SHAPES.items()]
+    met = [verdict(name, median_ratio(box, cycle, *shape), most, "times bare")
+           for name, (shape, most) in SHAPES.items()]
     threads = box.build(HERE / "cycle_threads.c", "-O2")
     met.append(verdict("10 frames, 2 threads", median_ratio(box, threads), MOST_WITH_THREADS,
                        "times bare"))

@@ -1,15 +1,18 @@
 """What watching costs a real program that makes types all the time: ScaLAPACK's Cholesky test on
-two ranks, with its stock block sizes and larger matrices, for about ten seconds."""
+two ranks, with its stock block sizes and larger matrices, for about ten seconds. The difference in
+time is less than a machine's noise, so the measure is typewatch's share of perf's samples."""
+import collections
+import json
 import re
 import statistics
 import sys
 import time
 
 from gauges import in_sandbox, verdict
-from harness import MPICH, TYPEWATCH
+from harness import MPICH, SHIM, TYPEWATCH
 from scalapack import TESTS, on_two_ranks, repaired
 
-SECONDS, PAIRS, MOST_TIMES_BARE = 10, 7, 1.03
+SECONDS, RUNS, MOST_PERCENT = 10, 5, 4
 SIZES = "80 200 340 260"  # the stock 4 10 17 13, times 20
 MOST_VALUES = 20  # that xdllt reads from one line
 
@@ -32,17 +35,29 @@ def seconds(box, *prefix):
     return time.perf_counter() - start
 
 
+def percentages(box):
+    """Of one run's samples: in the ranks' calls, and in typewatch's own threads and processes."""
+    seconds(box, "perf", "record", "--quiet", "--no-buildid", TYPEWATCH, "run", "--")
+    samples = collections.Counter()
+    for line in box.execute(["perf", "script", "--fields", "comm,ip,dso"]).stdout.splitlines():
+        command, *_, library = line.split()
+        samples["threads" if command.startswith("typewatch")
+                else "calls" if SHIM.name in library else "job"] += 1
+    assert samples["calls"] and samples["threads"], samples
+    box.typewatch("stop")  # so that the next run's daemon is sampled too
+    return [100 * samples[part] / samples.total() for part in ("calls", "threads")]
+
+
 def measure(box):
-    box.serve()
     box.env.update(repaired(box))
     write_input(box, 1)
     write_input(box, min(max(1, round(SECONDS / seconds(box))), MOST_VALUES // 2))
-    pairs = [(seconds(box), seconds(box, TYPEWATCH, "run", "--")) for _ in range(PAIRS)]
-    created = box.api("jobs/latest")["counts"]["created"]
-    print(f"{created:,} types; seconds, bare and watched:",
-          ", ".join(f"{bare:.2f} {watched:.2f}" for bare, watched in pairs))
-    return verdict("xdllt on 2 ranks", statistics.median(watched / bare for bare, watched in pairs),
-                   MOST_TIMES_BARE, "times bare")
+    runs = [percentages(box) for _ in range(RUNS)]
+    created = json.loads(box.typewatch("report", "--format", "json").stdout)["counts"]["created"]
+    print(f"{created:,} types; percent in calls and in threads:",
+          ", ".join(f"{calls:.2f} {threads:.2f}" for calls, threads in runs))
+    return verdict("xdllt on 2 ranks: typewatch's share", statistics.median(map(sum, runs)),
+                   MOST_PERCENT, "% of samples")
 
 
 if __name__ == "__main__":
