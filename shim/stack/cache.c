@@ -10,12 +10,6 @@
 #include "shim/host/reader.h"
 #include "shim/stack/frame_rule.h"
 
-#ifdef __x86_64__
-#define SUPPORTED true
-#else
-#define SUPPORTED false
-#endif
-
 enum {
     WORD = sizeof(uintptr_t),
     NO_KEY = TW_STACK_CACHE_KEYS,
@@ -40,8 +34,8 @@ struct step {
             uint32_t others[2]; /* steps for other addresses in this slot; 0 for none */
         };
         struct {                 /* FROM_FP and THROUGH_FP */
-            int32_t fp_distance; /* from this slot to the frame's saved rbp */
-            int32_t top_offset;
+            int32_t fp_distance; /* from this slot to the frame's saved frame pointer */
+            int32_t fp_offset;   /* from that to the next slot; for THROUGH_FP, to the saved top */
             /* From a frame pointer up to this, all slots before the next special step lie on the
              * thread's stack. */
             uintptr_t highest_fp;
@@ -89,18 +83,19 @@ static inline bool is_special(uintptr_t address)
     return address >= FOUND && address <= THROUGH_FP;
 }
 
-static TW_INLINE bool take(struct step **step, uintptr_t *slot)
+static TW_INLINE bool take(struct step **step, uintptr_t *slot, uintptr_t bits)
 {
-    if (TW_UNLIKELY(tw_word_at(*slot) != (*step)->address))
+    if (TW_UNLIKELY((tw_word_at(*slot) & bits) != (*step)->address))
         return false;
     *slot += (*step)++->advance;
     return true;
 }
 
-static TW_INLINE bool take_four(struct step **step, uintptr_t *slot)
+static TW_INLINE bool take_four(struct step **step, uintptr_t *slot, uintptr_t bits)
 {
     // NOLINTNEXTLINE(misc-redundant-expression): each takes the next step
-    return take(step, slot) && take(step, slot) && take(step, slot) && take(step, slot);
+    return take(step, slot, bits) && take(step, slot, bits) && take(step, slot, bits) &&
+           take(step, slot, bits);
 }
 
 /* The FOUND step of the stack at `head` if that is the present one, or NULL. It checks its bounds
@@ -108,14 +103,14 @@ static TW_INLINE bool take_four(struct step **step, uintptr_t *slot)
 static TW_INLINE struct step *follow(struct step *head, const void *frame)
 {
     struct step *step = head + 1;
-    uintptr_t slot = (uintptr_t)frame + WORD;
+    uintptr_t slot = (uintptr_t)frame + WORD, bits = tw_address_bits();
     if (TW_UNLIKELY(head->highest_frame - (uintptr_t)frame >= head->frame_span))
         return NULL;
     for (;;) {
         /* Written out, because a jump back costs as much as a step. */
         // NOLINTNEXTLINE(misc-redundant-expression)
-        while (take_four(&step, &slot) && take_four(&step, &slot) && take_four(&step, &slot) &&
-               take_four(&step, &slot))
+        while (take_four(&step, &slot, bits) && take_four(&step, &slot, bits) &&
+               take_four(&step, &slot, bits) && take_four(&step, &slot, bits))
             continue;
         if (TW_LIKELY(step->address == FOUND))
             return step;
@@ -124,7 +119,7 @@ static TW_INLINE struct step *follow(struct step *head, const void *frame)
         uintptr_t fp = tw_word_at(slot + step->fp_distance);
         if (TW_UNLIKELY(fp <= slot) || TW_UNLIKELY(fp > step->highest_fp))
             return NULL;
-        slot = fp + step++->top_offset - WORD;
+        slot = fp + step++->fp_offset;
     }
 }
 
@@ -135,11 +130,12 @@ static bool cross_by_fp(const struct step *step, struct tw_reader *reader, uintp
     uintptr_t fp = *kept_fp;
     if (step->fp_distance != FP_KEPT && !tw_reader_read(reader, *slot + step->fp_distance, &fp))
         return false;
-    uintptr_t top = fp + step->top_offset;
-    if (step->address == THROUGH_FP &&
-        !(tw_reader_read(reader, top, &top) && tw_reader_read(reader, fp, kept_fp)))
+    *slot = fp + step->fp_offset;
+    if (step->address == FROM_FP)
+        return true;
+    if (!tw_reader_read(reader, *slot, slot) || !tw_reader_read(reader, fp, kept_fp))
         return false;
-    *slot = top - WORD;
+    *slot -= WORD;
     return true;
 }
 
@@ -148,7 +144,7 @@ static bool cross_by_fp(const struct step *step, struct tw_reader *reader, uintp
 static struct step *descend(struct step *step, const void *frame)
 {
     struct tw_reader reader = tw_reader_at(frame);
-    uintptr_t slot = (uintptr_t)frame + WORD, kept_fp = 0, word;
+    uintptr_t slot = (uintptr_t)frame + WORD, bits = tw_address_bits(), kept_fp = 0, word;
     for (;;) {
         if (TW_UNLIKELY(is_special(step->address))) {
             if (step->address == FOUND)
@@ -158,6 +154,7 @@ static struct step *descend(struct step *step, const void *frame)
         }
         if (!tw_reader_read(&reader, slot, &word))
             return NULL;
+        word &= bits;
         while (TW_UNLIKELY(word != step->address)) {
             uint32_t other = step->others[side_of(word, step)];
             if (!other)
@@ -207,7 +204,7 @@ void tw_stack_cache_invalidate(void)
 /* How far the walk over the present stack has come. */
 struct position {
     struct tw_reader reader;
-    uintptr_t slot;
+    uintptr_t slot, top;   /* of the frame that it has just left */
     uintptr_t saved_fp_at; /* 0 if unknown */
     bool fp_kept;
 };
@@ -217,41 +214,72 @@ static bool is_rule(struct tw_value_rule rule, enum tw_register base, bool is_st
     return rule.base == base && rule.is_stored == is_stored;
 }
 
+/* How far below its top a frame keeps a register of its caller's; 0 if that is not fixed. */
+static intptr_t below_top(const struct tw_frame_rule *rule, enum tw_register number)
+{
+    struct tw_value_rule saved = rule->caller[number];
+    intptr_t distance = 0;
+    if (is_rule(saved, TW_FRAME_TOP, true))
+        distance = -saved.offset;
+    else if (is_rule(saved, rule->top.base, true) && !rule->top.is_stored)
+        distance = rule->top.offset - saved.offset;
+    return distance >= WORD ? distance : 0;
+}
+
 /* Writes the steps that lead from one frame to the next, after the step for the frame's address.
  * Returns how many it added, or -1. */
 static int cross_frame(struct step *step, struct position *at)
 {
     struct tw_frame_rule rule;
-    if (!tw_frame_rule_at(step->address, &rule) || rule.is_signal ||
-        !is_rule(rule.caller[TW_RETURN_ADDRESS], TW_FRAME_TOP, true) ||
-        rule.caller[TW_RETURN_ADDRESS].offset != -WORD)
+    if (!tw_frame_rule_at(step->address, &rule) || rule.is_signal)
+        return -1;
+    intptr_t slot_below = below_top(&rule, TW_RETURN_ADDRESS);
+    intptr_t fp_below = below_top(&rule, TW_FRAME_POINTER);
+    if (!slot_below)
         return -1;
     struct tw_value_rule saved_fp = rule.caller[TW_FRAME_POINTER];
-    bool is_below_top = is_rule(saved_fp, TW_FRAME_TOP, true);
-    bool is_from_fp =
-        is_rule(rule.top, TW_FRAME_POINTER, false) && is_below_top && rule.top.offset >= WORD;
-    bool is_through_fp = is_rule(rule.top, TW_FRAME_POINTER, true) &&
+    intptr_t to_slot =
+        rule.top.offset - slot_below; /* from the register that the top is based on */
+    bool is_from_fp = is_rule(rule.top, TW_FRAME_POINTER, false) && fp_below && to_slot >= 0;
+    bool is_through_fp = is_rule(rule.top, TW_FRAME_POINTER, true) && slot_below == WORD &&
                          is_rule(saved_fp, TW_FRAME_POINTER, true) && saved_fp.offset == 0;
     intptr_t distance = (intptr_t)(at->saved_fp_at - at->slot);
     uintptr_t fp = 0;
-    if (is_rule(rule.top, TW_STACK_POINTER, false) && rule.top.offset >= WORD) {
-        step->advance = rule.top.offset;
+    if (is_rule(rule.top, TW_STACK_POINTER, false) && to_slot >= 0) {
+        step->advance = (intptr_t)(at->top - at->slot) + to_slot;
         at->slot += step->advance;
     } else {
-        if (!(is_from_fp || is_through_fp) || distance <= INT32_MIN || distance > 0 ||
+        if (!(is_from_fp || is_through_fp) || distance <= INT32_MIN || distance > INT32_MAX ||
             !tw_reader_read(&at->reader, at->saved_fp_at, &fp))
             return -1;
         step[1] = (struct step){.address = is_from_fp ? FROM_FP : THROUGH_FP,
                                 .fp_distance = at->fp_kept ? FP_KEPT : (int32_t)distance,
-                                .top_offset = (int32_t)rule.top.offset};
+                                .fp_offset = (int32_t)(is_from_fp ? to_slot : rule.top.offset)};
         if (!cross_by_fp(&step[1], &at->reader, &at->slot, &(uintptr_t){fp}))
             return -1;
     }
+    at->top = at->slot + slot_below;
     if (!is_rule(saved_fp, TW_FRAME_POINTER, false)) {
         at->fp_kept = is_through_fp;
-        at->saved_fp_at = is_through_fp ? fp : is_below_top ? at->slot + WORD + saved_fp.offset : 0;
+        at->saved_fp_at = is_through_fp ? fp : fp_below ? at->top - fp_below : 0;
     }
     return step->advance ? 0 : 1;
+}
+
+/* Starts the walk at the wrapper's return address. Returns how many steps lead there. */
+static size_t leave_wrapper(struct step *step, const void *frame, struct position *at)
+{
+    const struct tw_marked_frame *marked = frame;
+    const struct tw_frame_record *record = TW_FRAMES_ARE_MARKED ? &marked->record : frame;
+    *at = (struct position){.reader = tw_reader_at(frame),
+                            .slot = (uintptr_t)&record->return_address,
+                            .top = TW_FRAMES_ARE_MARKED ? marked->top : (uintptr_t)(record + 1),
+                            .saved_fp_at = (uintptr_t)&record->callers_fp};
+    if (!TW_FRAMES_ARE_MARKED)
+        return 0;
+    _Static_assert(offsetof(struct tw_marked_frame, mark) == WORD, "the mark is in the first slot");
+    *step = (struct step){.address = marked->mark, .advance = at->slot - (uintptr_t)&marked->mark};
+    return 1;
 }
 
 static void set_bounds(struct step *steps, size_t count)
@@ -261,25 +289,26 @@ static void set_bounds(struct step *steps, size_t count)
         if (!is_special(step->address)) {
             reach += step->advance;
         } else if (step->address != FOUND) {
-            reach += step->top_offset;
+            reach += step->fp_offset + WORD;
             step->highest_fp = tw_thread_stack.end > reach ? tw_thread_stack.end - reach : 0;
-            reach = 0;
+            /* On aarch64 a frame pointer may be saved above the return address. */
+            reach = step->fp_distance > 0 ? step->fp_distance : 0;
         }
     }
 }
 
 /* Returns the number of steps with their head, or 0 unless they lead exactly where the unwinder
- * went. The head is the step that would lead from the wrapper's frame pointer to the first slot. */
+ * went. The head is the step that would lead from the wrapper's frame to the first slot. */
 static size_t compile(struct step *steps, struct tw_caller caller, const uintptr_t *addresses,
                       size_t depth, void *value)
 {
-    struct position at = {tw_reader_at(caller.frame), (uintptr_t)caller.frame + WORD,
-                          (uintptr_t)caller.frame, false};
-    size_t count = 1;
-    steps[0] = (struct step){.address = FROM_FP, .top_offset = 2 * WORD};
+    struct position at;
+    size_t count = 1 + leave_wrapper(&steps[1], caller.frame, &at);
+    steps[0] = (struct step){.address = FROM_FP, .fp_offset = WORD};
     for (size_t i = 0; i < depth; i++) {
         uintptr_t word;
-        if (!tw_reader_read(&at.reader, at.slot, &word) || word != addresses[i] || is_special(word))
+        if (!tw_reader_read(&at.reader, at.slot, &word) ||
+            (word & tw_address_bits()) != addresses[i] || is_special(addresses[i]))
             return 0;
         steps[count] = (struct step){.address = addresses[i]};
         int added = i + 1 < depth ? cross_frame(&steps[count], &at) : 0;
@@ -359,7 +388,7 @@ bool tw_stack_cache_add(unsigned key, struct tw_caller caller, const uintptr_t *
                         size_t depth, unsigned epoch, void *value)
 {
     _Static_assert(2 * TW_WIRE_MAX_FRAMES + 3 <= FIRST_STEPS, "any stack fits after one growth");
-    struct cache *cache = SUPPORTED ? make_room(2 * depth + 2, epoch) : NULL;
+    struct cache *cache = TW_HAS_UNWINDER ? make_room(2 * depth + 2, epoch) : NULL;
     size_t count = cache ? compile(&cache->steps[cache->used], caller, addresses, depth, value) : 0;
     return count > 0 && graft(cache, key, count);
 }

@@ -6,7 +6,9 @@
  * alternatives form a search tree. Frames of varying size are crossed by their frame pointer.
  * Programs repeat themselves, so the stack that came next last time is tried first.
  *
- * Only x86-64 stacks without signal frames are stored. Each thread has a cache of its own. */
+ * Signed return addresses are compared without their signatures, which vary with the stack pointer.
+ * Stacks with signal frames are not stored, nor any on a processor that lacks the shim's own
+ * unwinder. Each thread has a cache of its own. */
 #ifndef TW_STACK_CACHE_H
 #define TW_STACK_CACHE_H
 

@@ -1,17 +1,18 @@
 #include "shim/stack/frame_rule.h"
 
+#include <signal.h>
 #include <stddef.h>
 #include <string.h>
 
 #include "shim/common/hash.h"
 #include "shim/core/lock.h"
+#include "shim/host/reader.h"
 #include "shim/stack/cache.h"
+#include "shim/stack/expression.h"
 #include "shim/stack/modules.h"
 
 /* From the DWARF standard, section 6.4, and the Linux Standard Base's chapter on .eh_frame. */
 enum {
-    OP_DEREF = 0x06,
-    OP_BREG0 = 0x70,
     FOUR_BYTES = 0x03,
     FOUR_BYTES_FROM_INDEX = 0x3b,
 };
@@ -39,6 +40,7 @@ enum instruction {
     VAL_OFFSET = 0x14,
     VAL_OFFSET_SF = 0x15,
     VAL_EXPRESSION = 0x16,
+    AARCH64_NEGATE_RA_STATE_WITH_PC = 0x2c,
     AARCH64_NEGATE_RA_STATE = 0x2d,
     GNU_ARGS_SIZE = 0x2e,
     /* These three carry an operand in their low six bits. */
@@ -79,28 +81,6 @@ static struct recent {
 
 static const struct tw_value_rule unknown = {.base = TW_NO_REGISTER};
 
-static int64_t read_leb(const uint8_t **at, bool is_signed)
-{
-    uint64_t value = 0;
-    unsigned shift = 0;
-    uint8_t byte;
-    do {
-        byte = *(*at)++;
-        value |= shift < 64 ? (uint64_t)(byte & 0x7f) << shift : 0;
-        shift += 7;
-    } while (byte & 0x80);
-    return (int64_t)(is_signed && byte & 0x40 && shift < 64 ? value | ~UINT64_C(0) << shift
-                                                            : value);
-}
-
-static uint64_t read_fixed(const uint8_t **at, size_t size)
-{
-    uint64_t value = 0;
-    memcpy(&value, *at, size);
-    *at += size;
-    return value;
-}
-
 static uint8_t base_of(uint64_t number)
 {
     return number < TW_REGISTERS ? number : TW_NO_REGISTER;
@@ -121,23 +101,15 @@ static void restore_caller(struct machine *machine, uint64_t number)
 static struct tw_value_rule read_from_top(struct machine *machine, bool is_stored, bool is_signed)
 {
     return (struct tw_value_rule){TW_FRAME_TOP, is_stored,
-                                  read_leb(&machine->at, is_signed) * machine->data_factor};
+                                  tw_read_leb(&machine->at, is_signed) * machine->data_factor};
 }
 
-/* Realigned frames and signal frames need only a register with an offset, and one load. */
 static struct tw_value_rule read_expression(struct machine *machine, bool is_stored)
 {
-    int64_t length = read_leb(&machine->at, false);
-    const uint8_t *at = machine->at;
-    machine->at += length;
-    if (length < 2 || *at < OP_BREG0 || *at >= OP_BREG0 + TW_REGISTERS)
+    struct tw_value_rule value = tw_read_expression(&machine->at, &machine->rule->is_scalable);
+    if (value.base == TW_NO_REGISTER || (value.is_stored && is_stored))
         return unknown;
-    struct tw_value_rule value = {.base = *at++ - OP_BREG0, .is_stored = is_stored};
-    value.offset = read_leb(&at, true);
-    if (at + 1 == machine->at && *at == OP_DEREF && !is_stored)
-        value.is_stored = true;
-    else if (at != machine->at)
-        return unknown;
+    value.is_stored |= is_stored;
     return value;
 }
 
@@ -150,6 +122,7 @@ static bool execute(struct machine *machine)
     int64_t number;
     switch (byte & 0xc0 ? byte & 0xc0 : byte) {
     case NOP:
+    case AARCH64_NEGATE_RA_STATE_WITH_PC:
     case AARCH64_NEGATE_RA_STATE: /* every return address is stripped of its signature */
         return true;
     case ADVANCE_LOC:
@@ -158,7 +131,7 @@ static bool execute(struct machine *machine)
     case ADVANCE_LOC1:
     case ADVANCE_LOC2:
     case ADVANCE_LOC4:
-        machine->location += read_fixed(at, 1U << (byte - ADVANCE_LOC1)) * machine->code_factor;
+        machine->location += tw_read_fixed(at, 1U << (byte - ADVANCE_LOC1)) * machine->code_factor;
         return true;
     case OFFSET:
         set_caller(machine, operand, read_from_top(machine, true, false));
@@ -167,7 +140,7 @@ static bool execute(struct machine *machine)
     case OFFSET_EXTENDED_SF:
     case VAL_OFFSET:
     case VAL_OFFSET_SF:
-        number = read_leb(at, false);
+        number = tw_read_leb(at, false);
         set_caller(machine, number,
                    read_from_top(machine, byte < VAL_OFFSET,
                                  byte == OFFSET_EXTENDED_SF || byte == VAL_OFFSET_SF));
@@ -176,21 +149,21 @@ static bool execute(struct machine *machine)
         restore_caller(machine, operand);
         return true;
     case RESTORE_EXTENDED:
-        restore_caller(machine, read_leb(at, false));
+        restore_caller(machine, tw_read_leb(at, false));
         return true;
     case UNDEFINED:
-        set_caller(machine, read_leb(at, false), unknown);
+        set_caller(machine, tw_read_leb(at, false), unknown);
         return true;
     case SAME_VALUE:
     case REGISTER:
-        number = read_leb(at, false);
+        number = tw_read_leb(at, false);
         set_caller(machine, number,
                    (struct tw_value_rule){
-                       .base = base_of(byte == REGISTER ? read_leb(at, false) : number)});
+                       .base = base_of(byte == REGISTER ? tw_read_leb(at, false) : number)});
         return true;
     case EXPRESSION:
     case VAL_EXPRESSION:
-        number = read_leb(at, false);
+        number = tw_read_leb(at, false);
         set_caller(machine, number, read_expression(machine, byte == EXPRESSION));
         return true;
     case REMEMBER_STATE:
@@ -205,22 +178,22 @@ static bool execute(struct machine *machine)
         return true;
     case DEF_CFA:
     case DEF_CFA_SF:
-        *top = (struct tw_value_rule){.base = base_of(read_leb(at, false))};
+        *top = (struct tw_value_rule){.base = base_of(tw_read_leb(at, false))};
         /* fallthrough */
     case DEF_CFA_OFFSET:
     case DEF_CFA_OFFSET_SF:
         top->offset = byte == DEF_CFA || byte == DEF_CFA_OFFSET
-                          ? read_leb(at, false)
-                          : read_leb(at, true) * machine->data_factor;
+                          ? tw_read_leb(at, false)
+                          : tw_read_leb(at, true) * machine->data_factor;
         return true;
     case DEF_CFA_REGISTER:
-        *top = (struct tw_value_rule){base_of(read_leb(at, false)), false, top->offset};
+        *top = (struct tw_value_rule){base_of(tw_read_leb(at, false)), false, top->offset};
         return true;
     case DEF_CFA_EXPRESSION:
         *top = read_expression(machine, false);
         return true;
     case GNU_ARGS_SIZE:
-        read_leb(at, false);
+        tw_read_leb(at, false);
         return true;
     default:
         return false;
@@ -252,11 +225,11 @@ static size_t read_common_head(struct machine *machine, bool *has_extras)
     if ((version != 1 && version != 3) || (*letters && !*has_extras))
         return 0;
     *at += strlen(letters) + 1;
-    machine->code_factor = read_leb(at, false);
-    machine->data_factor = read_leb(at, true);
-    if (*(*at)++ != TW_RETURN_ADDRESS)
+    machine->code_factor = tw_read_leb(at, false);
+    machine->data_factor = tw_read_leb(at, true);
+    if (*(*at)++ != TW_RETURN_COLUMN)
         return 0;
-    int64_t length = *has_extras ? read_leb(at, false) : 0;
+    int64_t length = *has_extras ? tw_read_leb(at, false) : 0;
     const uint8_t *data = *at;
     *at += length;
     size_t address_size = sizeof(void *);
@@ -277,7 +250,7 @@ static size_t read_common_head(struct machine *machine, bool *has_extras)
 
 static const uint8_t *read_end(const uint8_t **at)
 {
-    uint32_t length = read_fixed(at, 4);
+    uint32_t length = tw_read_fixed(at, 4);
     return length == UINT32_MAX ? NULL : *at + length;
 }
 
@@ -305,13 +278,13 @@ static const uint8_t *find_table(uintptr_t address, uintptr_t *function)
 static void reset(struct tw_frame_rule *rule)
 {
     rule->top = unknown;
-    rule->is_signal = false;
+    rule->is_signal = rule->is_scalable = false;
     for (size_t number = 0; number < TW_REGISTERS; number++)
         rule->caller[number] = (struct tw_value_rule){.base = number};
     rule->caller[TW_STACK_POINTER].base = TW_FRAME_TOP;
 }
 
-static bool read_rule(uintptr_t return_address, struct tw_frame_rule *rule)
+static bool read_tables(uintptr_t return_address, struct tw_frame_rule *rule)
 {
     struct machine machine;
     const uint8_t *own = find_table(return_address - 1, &machine.location);
@@ -322,20 +295,49 @@ static bool read_rule(uintptr_t return_address, struct tw_frame_rule *rule)
     machine.initial = *rule;
     machine.remembered_count = 0;
     machine.at = own;
-    machine.at -= read_fixed(&own, 4);
+    machine.at -= tw_read_fixed(&own, 4);
     const uint8_t *common_end = read_end(&machine.at);
     machine.at += 4; /* its id */
     bool has_extras = false;
     size_t address_size = common_end ? read_common_head(&machine, &has_extras) : 0;
     own += address_size;
-    if (address_size == 0 || return_address - machine.location > read_fixed(&own, address_size) ||
+    if (address_size == 0 ||
+        return_address - machine.location > tw_read_fixed(&own, address_size) ||
         !run(&machine, common_end, return_address))
         return false;
     machine.initial = *rule;
-    int64_t extra = has_extras ? read_leb(&own, false) : 0;
+    int64_t extra = has_extras ? tw_read_leb(&own, false) : 0;
     machine.at = own + extra;
-    return run(&machine, own_end, return_address);
+    if (!run(&machine, own_end, return_address))
+        return false;
+    /* The call has overwritten the caller's link register. */
+    struct tw_value_rule returns_to = rule->caller[TW_RETURN_COLUMN];
+    rule->caller[TW_RETURN_COLUMN] = unknown;
+    rule->caller[TW_RETURN_ADDRESS] = returns_to;
+    return true;
 }
+
+#ifdef __aarch64__
+/* The code that a signal handler returns into has no tables since Linux 5.8, and incomplete ones
+ * before that. So it is known by its instructions: mov x8, SYS_rt_sigreturn; svc 0. */
+static bool read_signal_frame(uintptr_t return_address, struct tw_frame_rule *rule)
+{
+    static const uint32_t code[] = {0xd2801168, 0xd4000001};
+    /* x0 to x30, sp and pc are saved in the order of their numbers. */
+    const size_t saved = sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.regs);
+    if (!tw_is_readable(return_address, sizeof code) ||
+        memcmp((const void *)return_address, code, sizeof code) != 0)
+        return false;
+    *rule = (struct tw_frame_rule){.is_signal = true};
+    for (size_t number = 0; number < TW_REGISTERS; number++)
+        rule->caller[number] =
+            (struct tw_value_rule){TW_STACK_POINTER, true, saved + number * sizeof(uint64_t)};
+    rule->top = rule->caller[TW_STACK_POINTER];
+    return true;
+}
+#else
+#define read_signal_frame(return_address, rule) false
+#endif
 
 bool tw_frame_rule_at(uintptr_t return_address, struct tw_frame_rule *rule)
 {
@@ -347,8 +349,10 @@ bool tw_frame_rule_at(uintptr_t return_address, struct tw_frame_rule *rule)
     if (is_known)
         *rule = entry->rule;
     tw_unlock();
-    if (is_known || !read_rule(return_address, rule))
+    if (is_known || !(read_signal_frame(return_address, rule) || read_tables(return_address, rule)))
         return is_known;
+    if (rule->is_scalable)
+        return true;
     tw_lock();
     *entry = (struct recent){return_address, epoch, *rule};
     tw_unlock();

@@ -14,7 +14,7 @@ static bool add_frame(struct tw_backtrace *backtrace, uintptr_t first, uintptr_t
     return true;
 }
 
-#if defined __x86_64__ || defined __aarch64__
+#if TW_HAS_UNWINDER
 
 enum {
     MAX_OWN_FRAMES = 32
@@ -49,15 +49,6 @@ static TW_INLINE uintptr_t capture(struct registers *registers)
     registers->known = UINT64_C(0x1fff) << 19;
 #endif
     return here;
-}
-
-static uintptr_t without_signature(uintptr_t address)
-{
-#ifdef __aarch64__
-    /* XPACLRI, spelt so that older assemblers and processors take it. */
-    __asm__("mov x30, %0; hint 7; mov %0, x30" : "+r"(address) : : "x30");
-#endif
-    return address;
 }
 
 static bool evaluate(struct tw_value_rule rule, const struct registers *registers,
@@ -108,7 +99,7 @@ static __attribute__((noinline)) enum tw_stack_end walk(struct tw_caller caller,
             return TW_STACK_WHOLE;
         if (!leave_frame(&rule, &registers, &reader))
             break;
-        address = without_signature(registers.values[TW_RETURN_ADDRESS]) + rule.is_signal;
+        address = (registers.values[TW_RETURN_ADDRESS] & tw_address_bits()) + rule.is_signal;
     }
     return TW_STACK_UNREADABLE;
 }

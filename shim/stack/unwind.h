@@ -8,14 +8,16 @@
 #include <stdint.h>
 
 #include "shim/common/wire.h"
+#include "shim/stack/processor.h"
 
-/* Where a stack begins: at the caller of the function that uses TW_CALLER. */
+/* Where a stack begins: at the caller of the function that uses TW_CALLER. The stack cache takes
+ * two uses in one function for two functions. */
 struct tw_caller {
-    const void *frame;
+    const void *frame; /* TW_OWN_FRAME */
     const void *return_address;
 };
 
-#define TW_CALLER ((struct tw_caller){__builtin_frame_address(0), __builtin_return_address(0)})
+#define TW_CALLER ((struct tw_caller){TW_OWN_FRAME, __builtin_return_address(0)})
 
 enum tw_stack_end {
     TW_STACK_WHOLE,      /* its last address is a first frame's, or a coroutine's dummy */

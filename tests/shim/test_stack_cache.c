@@ -1,4 +1,5 @@
-/* The stack cache against the plain unwinder, on random stacks of every kind of frame. */
+/* The stack cache against the plain unwinder, and that against the compiler's, on random stacks of
+ * every kind of frame. */
 #include <alloca.h>
 #include <dlfcn.h>
 #include <pthread.h>
@@ -8,11 +9,13 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unwind.h>
 
 #include "random.h"
 #include "shim/core/journal.h"
 #include "shim/hello.h"
 #include "shim/stack/cache.h"
+#include "shim/stack/frame_rule.h"
 #include "shim/stack/modules.h"
 
 #include <cmocka.h>
@@ -20,16 +23,20 @@
 #define FRAME static __attribute__((noinline)) void
 #define KEEP(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
 
-#ifdef __x86_64__
-#define CACHED true
+#ifdef __ARM_FEATURE_SVE
+#include <arm_sve.h>
+#include <sys/prctl.h>
+#define VECTOR svfloat64_t /* its size is known only at run time, and so is its frame's */
 #else
-#define CACHED false
+#define VECTOR double
 #endif
 
 enum kind {
     PLAIN,
     LARGE,
     VARYING,
+    VECTORS,
+    VECTORS_VARYING,
     ALIGNED,
     ALIGNED_VARYING,
     THROUGH_LIBC,
@@ -66,31 +73,77 @@ static bool same(const struct stack *a, const struct stack *b)
            !memcmp(a->modules, b->modules, depth * sizeof *a->modules);
 }
 
-/* Stands where a wrapper would. */
-FRAME probe(struct run *run)
+struct comparison {
+    const struct tw_backtrace *backtrace;
+    size_t alike;
+};
+
+static _Unwind_Reason_Code compare_frame(struct _Unwind_Context *context, void *data)
+{
+    struct comparison *comparison = data;
+    int interrupted = 0;
+    uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
+    if (comparison->alike == comparison->backtrace->depth)
+        return _URC_END_OF_STACK;
+    if (address + interrupted == comparison->backtrace->addresses[comparison->alike])
+        comparison->alike++;
+    else if (comparison->alike > 0)
+        return _URC_END_OF_STACK;
+    return _URC_NO_REASON;
+}
+
+/* Whether it is the stack that the compiler's unwinder finds, and goes as far as it can. */
+static bool is_right(const struct tw_backtrace *backtrace)
+{
+    struct comparison comparison = {backtrace, 0};
+    struct tw_frame_rule last;
+    _Unwind_Backtrace(compare_frame, &comparison);
+    return comparison.alike == backtrace->depth &&
+           (!TW_HAS_UNWINDER || backtrace->end == TW_STACK_TOO_DEEP ||
+            (tw_frame_rule_at(backtrace->addresses[backtrace->depth - 1], &last) &&
+             last.caller[TW_RETURN_ADDRESS].base == TW_NO_REGISTER));
+}
+
+FRAME look_up(struct run *run, struct tw_caller caller)
 {
     struct stack now = {.key = random_below(&run->route, 3), .earlier = run->stored};
     unsigned epoch = tw_stack_cache_epoch();
-    tw_unwind(TW_CALLER, &now.backtrace);
+    tw_unwind(caller, &now.backtrace);
     for (size_t i = 0; i < now.backtrace.depth; i++)
         now.modules[i] = tw_module_at(now.backtrace.addresses[i] - 1).id;
-    const struct stack *found = tw_stack_cache_find(now.key, TW_CALLER.frame);
+    const struct stack *found = tw_stack_cache_find(now.key, caller.frame);
     if (found) {
         run->hits++;
         run->wrong += !same(found, &now);
         return;
     }
     run->misses++;
+    run->wrong += !is_right(&now.backtrace);
     if (!(run->stored = malloc(sizeof now)))
         abort();
     *run->stored = now;
-    tw_stack_cache_add(now.key, TW_CALLER, now.backtrace.addresses, now.backtrace.depth, epoch,
+    tw_stack_cache_add(now.key, caller, now.backtrace.addresses, now.backtrace.depth, epoch,
                        run->stored);
+}
+
+/* These two stand where wrappers would. They share their keys and their callers. */
+FRAME probe(struct run *run)
+{
+    look_up(run, TW_CALLER);
+    KEEP(run);
+}
+
+FRAME large_probe(struct run *run)
+{
+    char untouched[200];
+    KEEP(untouched);
+    look_up(run, TW_CALLER);
+    KEEP(untouched);
 }
 
 FRAME large(struct run *run)
 {
-    char untouched[3000];
+    char untouched[70000]; /* more than one instruction can take off the stack pointer */
     KEEP(untouched);
     descend(run);
     KEEP(untouched);
@@ -103,6 +156,24 @@ FRAME varying(struct run *run)
     KEEP(untouched);
     descend(run);
     KEEP(untouched);
+}
+
+FRAME vectors(struct run *run)
+{
+    VECTOR untouched;
+    KEEP(&untouched);
+    descend(run);
+    KEEP(&untouched);
+}
+
+FRAME vectors_varying(struct run *run)
+{
+    VECTOR fixed;
+    char untouched[1 + 16 * random_below(&run->seed, 40)];
+    KEEP(&fixed);
+    KEEP(untouched);
+    descend(run);
+    KEEP(&fixed);
 }
 
 FRAME aligned(struct run *run)
@@ -133,14 +204,15 @@ static int compare_once(const void *run, const void *element)
 static void on_signal(int number)
 {
     (void)number;
-    descend(running); // NOLINT(bugprone-signal-handler): raise() is the only source
+    descend(running); // NOLINT(bugprone-signal-handler): descend() is the only source
 }
 
 FRAME descend(void *data)
 {
     struct run *run = data;
     if (run->levels == 0) {
-        probe(run);
+        void (*volatile wrapper)(struct run *) = random_below(&run->route, 2) ? probe : large_probe;
+        wrapper(run);
         KEEP(run);
         return;
     }
@@ -155,6 +227,12 @@ FRAME descend(void *data)
     case VARYING:
         varying(run);
         break;
+    case VECTORS:
+        vectors(run);
+        break;
+    case VECTORS_VARYING:
+        vectors_varying(run);
+        break;
     case ALIGNED:
         aligned(run);
         break;
@@ -165,7 +243,8 @@ FRAME descend(void *data)
         lfind(run, "", &(size_t){1}, 1, compare_once);
         break;
     case SIGNALLED:
-        raise(SIGUSR1);
+        /* This interrupts a leaf, which on aarch64 has its return address in a register. */
+        syscall(SYS_tgkill, getpid(), syscall(SYS_gettid), SIGUSR1);
         break;
     case RELAYED:
         run->relay(descend, run);
@@ -193,7 +272,7 @@ static void finish(struct run *run, unsigned most_misses)
     for (struct stack *stack; (stack = run->stored); free(stack))
         run->stored = stack->earlier;
     assert_int_equal(run->wrong, 0);
-    if (CACHED)
+    if (TW_HAS_UNWINDER)
         assert_in_range(run->misses, 1, most_misses);
 }
 
@@ -247,6 +326,31 @@ static void threads_each_have_their_own(void **state)
         finish(&runs[i], 100);
 }
 
+#ifdef __ARM_FEATURE_SVE
+static void *walk_with_vectors_of(void *bytes)
+{
+    struct run *run = calloc(1, sizeof *run);
+    run->highest = VECTORS_VARYING;
+    if (prctl(PR_SVE_SET_VL, bytes) == (intptr_t)bytes)
+        walk(run, 100, 8, 1000);
+    return run;
+}
+
+static void threads_may_have_vectors_of_different_lengths(void **state)
+{
+    void *runs[2];
+    (void)state;
+    for (uintptr_t i = 0; i < 2; i++) {
+        pthread_t thread;
+        assert_int_equal(pthread_create(&thread, NULL, walk_with_vectors_of, (void *)(16 + 16 * i)),
+                         0);
+        pthread_join(thread, &runs[i]);
+    }
+    for (size_t i = 0; i < 2; free(runs[i++]))
+        finish(runs[i], 100);
+}
+#endif
+
 static void a_library_in_the_place_of_an_unloaded_one_is_told_apart(void **state)
 {
     struct run run = {.seed = 20, .highest = RELAYED};
@@ -276,6 +380,9 @@ int main(void)
         cmocka_unit_test(recursion_past_the_deepest_stack_is_cut_alike),
         cmocka_unit_test(signal_frames_are_never_mistaken),
         cmocka_unit_test(threads_each_have_their_own),
+#ifdef __ARM_FEATURE_SVE
+        cmocka_unit_test(threads_may_have_vectors_of_different_lengths),
+#endif
         cmocka_unit_test(a_library_in_the_place_of_an_unloaded_one_is_told_apart),
     };
     if (tw_journal_open() != 0)
