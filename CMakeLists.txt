@@ -2,10 +2,10 @@ cmake_minimum_required(VERSION 3.16)
 project(typewatch VERSION 0.1.0 DESCRIPTION "Live monitoring of MPI handles" LANGUAGES C)
 
 include(GNUInstallDirs)
-find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 option(BUILD_TESTING "Register the tests with CTest" ON)
+option(TYPEWATCH_SHIM_ONLY "Build only the preloaded library, which needs only a C compiler" OFF)
 option(TYPEWATCH_WERROR "Treat compiler warnings as errors" OFF)
 option(TYPEWATCH_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
 set(TYPEWATCH_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
@@ -32,6 +32,11 @@ if(TYPEWATCH_FUZZ)
 endif()
 
 add_subdirectory(shim)
+if(TYPEWATCH_SHIM_ONLY)
+  return()
+endif()
+
+find_package(PkgConfig REQUIRED)
 add_subdirectory(daemon)
 add_subdirectory(deploy)
 if(BUILD_TESTING)
