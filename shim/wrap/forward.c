@@ -73,13 +73,19 @@ static int decode_narrowly(tw_routine_f *older, const uintptr_t *wide)
     return tw_invoke(older, TW_CALL_MAX_ARGUMENTS, narrow);
 }
 
+/* Out of line, or its arrays would take the caller's stack in every call. */
+static __attribute__((noinline)) int
+forward_narrowly(const struct tw_target *target, tw_routine_f *older, const uintptr_t *arguments)
+{
+    return target->call == TW_CALL_Type_get_contents_c ? decode_narrowly(older, arguments)
+                                                       : call_narrowly(target, older, arguments);
+}
+
 int tw_forward(const struct tw_target *target, struct tw_route route, const uintptr_t *arguments)
 {
     if (TW_UNLIKELY(!route.routine))
         return TW_MPI_ERR_TYPE;
-    if (TW_LIKELY(!route.is_narrower))
-        return tw_invoke(route.routine, TW_CALL_MAX_ARGUMENTS, arguments);
-    return target->call == TW_CALL_Type_get_contents_c
-               ? decode_narrowly(route.routine, arguments)
-               : call_narrowly(target, route.routine, arguments);
+    if (TW_UNLIKELY(route.is_narrower))
+        return forward_narrowly(target, route.routine, arguments);
+    return tw_invoke(route.routine, TW_CALL_MAX_ARGUMENTS, arguments);
 }
