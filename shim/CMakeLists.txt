@@ -22,6 +22,9 @@ target_link_libraries(typewatch_shim PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(typewatch_shim PRIVATE -static-libgcc
   LINKER:--exclude-libs,ALL LINKER:-z,now LINKER:-z,nodelete LINKER:-Bsymbolic-functions
   LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/versions.map)
+# The shim writes to its table of versions for a moment. Code on the same page would then be
+# writable, and would lose the guard of Arm's BTI for good.
+target_link_options(typewatch_shim PRIVATE LINKER:-z,separate-code)
 set_property(TARGET typewatch_shim PROPERTY LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/versions.map)
 set_source_files_properties(wrap/optional.c PROPERTIES COMPILE_OPTIONS -fno-lto)
 set_target_properties(typewatch_shim PROPERTIES OUTPUT_NAME typewatch C_VISIBILITY_PRESET hidden)
