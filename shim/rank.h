@@ -14,6 +14,8 @@ enum tw_rank_mode {
     TW_RANK_COUNTING,
 };
 
+/* Stored after the journal and tw_mpi are set up. A load that pairs with that store lets a thread
+ * read their fixed parts without the lock. */
 extern _Atomic enum tw_rank_mode tw_rank_mode;
 
 /* A call is on its way to this MPI library (see loader/mpi_objects.h), or to 0 for none. The first

@@ -18,6 +18,7 @@ enum {
     READ_WRITE = PROT_READ | PROT_WRITE,
 };
 
+_Static_assert(FIRST_VIEW % (64 * 1024) == 0, "a view is whole pages, of up to 64 KiB");
 _Static_assert(FIRST_VIEW << (MAX_VIEWS - 1) == LARGEST, "the last view shows everything");
 
 struct tw_journal tw_journal;
@@ -183,6 +184,7 @@ void tw_journal_publish(struct tw_wire_header *record, enum tw_wire_type type, e
     uint32_t length = (size + 7) & ~(size_t)7;
     record->type = type;
     record->handle = type == TW_WIRE_HELLO || type == TW_WIRE_MODULE ? 0 : TW_WIRE_HANDLE(kind);
+    /* Pairs with the fence in the daemon's tw_feed_journal, which may be reading just now. */
     __atomic_store_n(&record->length, length, __ATOMIC_RELEASE);
     tw_journal.used += length;
     /* A module's file must be opened before it can be replaced. */

@@ -33,8 +33,9 @@ struct tw_journal_kind {
 };
 
 struct tw_journal {
-    /* These two may be read without the lock, `used` first. Published records stay where they are,
-     * but `bytes` may come to show them at another address as well. */
+    /* These two may be read without the lock, `used` first: that pairs with its store in
+     * tw_journal_publish, which follows the record and any wider view. Published records stay where
+     * they are, but `bytes` may come to show them at another address as well. */
     _Atomic(char *) bytes;
     atomic_size_t used;
     struct tw_descriptor file; /* closed where the memory could not be shared */
@@ -42,8 +43,8 @@ struct tw_journal {
     struct tw_journal_kind kinds[TW_KIND_COUNT];
     struct tw_changing *changed; /* since the last batch */
     struct tw_wire_event events[TW_JOURNAL_EVENTS];
-    atomic_uint event_count;
-    atomic_bool fast_path; /* calls need only be counted; set under the lock, read without */
+    atomic_uint event_count; /* the lock orders `events`; without it, this is only a hint */
+    atomic_bool fast_path;   /* calls need only be counted; set under the lock, read without */
     bool process_changed;
     bool reader_asleep; /* the next change must wake it */
     void (*wake_reader)(void);
@@ -71,7 +72,7 @@ void *tw_journal_reserve_essential(size_t size);
 /* Publishes the KIND record of a kind that is to be watched. Only at the start. */
 void tw_journal_open_kind(enum tw_kind kind);
 
-/* Needs no lock. */
+/* Needs no lock once tw_rank_mode has shown that there is a journal. */
 static inline bool tw_journal_watches(enum tw_kind kind)
 {
     return tw_journal.kinds[kind].record != NULL;

@@ -9,6 +9,7 @@ enum {
 _Alignas(64) struct tw_spin_lock tw_main_lock;
 _Thread_local char tw_lock_token;
 
+/* The relaxed load only spares the cache line; the try does the ordering. */
 static bool spin(struct tw_spin_lock *lock)
 {
     for (unsigned tries = 0; tries < SPINS; tries++) {
@@ -16,6 +17,8 @@ static bool spin(struct tw_spin_lock *lock)
             return true;
 #ifdef __x86_64__
         __builtin_ia32_pause();
+#elif defined __aarch64__
+        __asm__ volatile("isb"); /* YIELD takes no time on cores that run one thread */
 #endif
     }
     return false;

@@ -18,6 +18,7 @@ extern _Thread_local char tw_lock_token;
 
 void tw_spin_lock_wait(struct tw_spin_lock *lock);
 
+/* Its acquire pairs with the release in tw_spin_lock_release. */
 static TW_INLINE bool tw_spin_lock_try(struct tw_spin_lock *lock)
 {
     return atomic_compare_exchange_strong_explicit(&lock->holder, &(const char *){NULL},
@@ -38,7 +39,8 @@ static inline void tw_spin_lock_release(struct tw_spin_lock *lock)
 }
 
 /* True in a signal handler that has interrupted the lock's holder. Such handlers often end the
- * program, by way of MPI and of exit handlers, and must not wait for the lock. */
+ * program, by way of MPI and of exit handlers, and must not wait for the lock. Only this thread
+ * stores its token, so the load needs no ordering. */
 static inline bool tw_spin_lock_is_mine(struct tw_spin_lock *lock)
 {
     return atomic_load_explicit(&lock->holder, memory_order_relaxed) == &tw_lock_token;

@@ -15,7 +15,8 @@ enum {
     VALGRIND_STACK_REGISTER = 0x1501,
 };
 
-/* Calls work(data) with the stack pointer at `top`. Its unwind table leads back to the caller. */
+/* Calls work(data) with the stack pointer at `top`. Its unwind table leads back to the caller.
+ * It is only called directly, so it needs no landing pad for BTI. */
 __attribute__((visibility("hidden"))) void tw_call_on_stack(void *data, void (*work)(void *),
                                                             void *top);
 
@@ -71,6 +72,7 @@ static void tell_valgrind(const uintptr_t request[6])
 }
 #endif
 
+/* The exchange that takes a stack pairs with the one that gave it back, after its last use. */
 static _Atomic(char *) spare[MAX_SPARE];
 static _Thread_local bool is_working;
 

@@ -39,7 +39,7 @@ static struct {
     uint64_t rounds, connected_at, daemon_due;
     struct backoff connecting, spawning;
     void (*before_batch)(void);
-    atomic_uint wakes;
+    atomic_uint wakes; /* raised after what it announces, and read before a round looks for that */
     atomic_uint forks; /* under way */
     atomic_bool threaded, is_dismissed, is_preparing, urgent, out_of_patience;
     atomic_bool was_released; /* the daemon has all that there was when the rank took leave */
@@ -151,6 +151,8 @@ static uint64_t do_round(void)
 {
     bool up = stay_connected(atomic_exchange(&sender.urgent, false));
     sender.rounds++;
+    /* Pairs with tw_sender_before_fork. Each stores before it loads, and one must see the other, so
+     * all four need sequential consistency. */
     sender.is_preparing = true;
     if (sender.forks == 0)
         sender.before_batch();

@@ -191,6 +191,8 @@ TW_INLINE void *tw_stack_cache_find(unsigned key, const void *frame)
     return found->value;
 }
 
+/* The epoch publishes no data. A thread runs code in the place of unloaded code only after the
+ * loader's lock or its own program has ordered it after the unloading. */
 unsigned tw_stack_cache_epoch(void)
 {
     return atomic_load_explicit(&current_epoch, memory_order_relaxed);
@@ -238,8 +240,7 @@ static int cross_frame(struct step *step, struct position *at)
     if (!slot_below)
         return -1;
     struct tw_value_rule saved_fp = rule.caller[TW_FRAME_POINTER];
-    intptr_t to_slot =
-        rule.top.offset - slot_below; /* from the register that the top is based on */
+    intptr_t to_slot = rule.top.offset - slot_below; /* from the top's base register */
     bool is_from_fp = is_rule(rule.top, TW_FRAME_POINTER, false) && fp_below && to_slot >= 0;
     bool is_through_fp = is_rule(rule.top, TW_FRAME_POINTER, true) && slot_below == WORD &&
                          is_rule(saved_fp, TW_FRAME_POINTER, true) && saved_fp.offset == 0;

@@ -14,7 +14,7 @@ typedef void tw_routine_f(void);
 struct tw_target {
     const char *name;
     /* The routine for callers whose calls have been counted before, by whether it is narrower. Both
-     * are NULL unless all callers agree. */
+     * are NULL unless all callers agree. Only the narrower one publishes data: the rows below. */
     _Atomic(tw_routine_f *) fast_path[2];
     atomic_bool varies;
     atomic_int call, older_call; /* their rows, set before any narrower route is given out */
