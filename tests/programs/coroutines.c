@@ -57,17 +57,21 @@ static char *map_stack(void)
 }
 
 #ifdef __x86_64__
+#define JUMP "mov %0, %%rsp; push %1; mov %2, %%rbp; jmp *%3"
+#define OPERANDS(stack, dummy, fp, code) "D"(stack), "S"(dummy), "d"(fp), "c"(code)
+#elif defined __aarch64__
+#define JUMP "mov sp, %0; mov x30, %1; mov x29, %2; br %3"
+#define OPERANDS(stack, dummy, fp, code) "r"(stack), "r"(dummy), "r"(fp), "r"(code) : "x30"
+#endif
+
+#ifdef JUMP
 /* As small coroutine libraries do, with rubbish for a frame pointer too. */
 FRAME start_by_hand(uintptr_t dummy, uintptr_t frame_pointer)
 {
     char *stack = map_stack();
-    uintptr_t *top = (uintptr_t *)(stack + STACK) - 1;
-    *top = dummy;
     on_coroutine = 1;
     if (!setjmp(back))
-        __asm__ volatile("mov %0, %%rsp; mov %2, %%rbp; jmp *%1"
-                         :
-                         : "D"(top), "S"(body), "d"(frame_pointer));
+        __asm__ volatile(JUMP : : OPERANDS(stack + STACK, dummy, frame_pointer, body));
     on_coroutine = 0;
     munmap(stack, STACK + GUARD);
 }
