@@ -395,6 +395,11 @@ int tw_feed_journal(struct tw_feed *feed, int fd, struct tw_error *error)
         if (got < 0)
             return tw_fail(error, "cannot read its journal: %s", strerror(errno));
         whole = whole_records(chunk, (size_t)got);
+        /* A live rank's record may have been copied before its length, so it is copied again. The
+         * fence pairs with the release in the shim's tw_journal_publish. */
+        __atomic_thread_fence(__ATOMIC_ACQUIRE);
+        if (whole && pread(fd, chunk, whole, (off_t)offset) < 0)
+            return tw_fail(error, "cannot read its journal: %s", strerror(errno));
         if (whole)
             result = tw_feed_packet(feed, chunk, whole, &no_fd, error);
         else if (got >= (ssize_t)sizeof(uint32_t) && memcmp(chunk, &(uint32_t){0}, 4) != 0)

@@ -6,7 +6,7 @@
 #include "shim/core/journal.h"
 #include "shim/stack/python.h"
 
-/* Lasts for good. */
+/* Lasts for good. Its atomic fields publish no data, so they are read relaxed. */
 struct tw_site {
     struct tw_wire_total *total; /* NULL if this only stands for the native part of Python stacks */
     struct tw_changing changing;
