@@ -6,31 +6,46 @@
 #include "shim/mpi/ceilings.h"
 #include "shim/trace/trace.h"
 
+/* A site's first calls are all timed. Then one in a period is, and the period grows with the calls,
+ * since the samples so far already give a good mean. */
 enum {
-    EXACT_CALLS = 64,  /* so many calls from each site are all timed */
-    SAMPLE_EVERY = 128 /* on average: a fixed period could fall in step with the program's loop */
+    EXACT_CALLS = 64,
+    SHORTEST_PERIOD = 128,
+    LONGEST_PERIOD = 1024,
+    PERIODS_BEHIND = 16, /* the calls so far, over the period */
 };
 
 struct timing {
     uint64_t started_ns, ended_ns; /* 0 unless timed */
-    unsigned weight;               /* how many calls this one's time stands for */
+    bool is_sample;                /* else it is timed only to be sent as an event */
 };
 
 _Thread_local struct tw_thread tw_thread;
 
-static uint32_t next_interval(void)
+/* How many calls the last of these stands for, if it is a sample. */
+static unsigned period_at(uint64_t calls)
 {
-    tw_thread.random = tw_thread.random * 1664525 + 1013904223;
-    return (tw_thread.random >> 16) % (2 * SAMPLE_EVERY - 1);
+    uint64_t period = calls / PERIODS_BEHIND;
+    if (calls <= EXACT_CALLS)
+        return 1;
+    return period < SHORTEST_PERIOD  ? SHORTEST_PERIOD
+           : period < LONGEST_PERIOD ? period
+                                     : LONGEST_PERIOD;
 }
 
-static struct timing start_clock_if_due(const struct tw_site *site)
+/* It varies, because a fixed one could fall in step with the program's loop. */
+static unsigned next_interval(unsigned period)
 {
-    bool sampled = tw_thread.until_sample-- == 0;
-    if (sampled)
-        tw_thread.until_sample = next_interval();
-    struct timing timing = {.weight = !site->fast_path ? 1 : sampled ? SAMPLE_EVERY : 0};
-    if (timing.weight || tw_journal_event_count() < TW_JOURNAL_EVENTS)
+    tw_thread.random = tw_thread.random * 1664525 + 1013904223;
+    return (tw_thread.random >> 16) % (2 * period - 1);
+}
+
+static struct timing start_clock_if_due(struct tw_site *site)
+{
+    struct timing timing = {.is_sample = tw_site_is_due(site)};
+    if (!timing.is_sample)
+        tw_site_count_down(site);
+    if (timing.is_sample || tw_journal_event_count() < TW_JOURNAL_EVENTS)
         timing.started_ns = tw_nanoseconds(CLOCK_MONOTONIC);
     return timing;
 }
@@ -39,9 +54,12 @@ static void count_time(const struct tw_wrapped_call *wrapped, struct timing timi
 {
     struct tw_site *site = wrapped->site;
     tw_lock();
-    site->total->nanoseconds += (timing.ended_ns - timing.started_ns) * timing.weight;
-    if (site->total->calls >= EXACT_CALLS)
-        atomic_store_explicit(&site->fast_path, true, memory_order_relaxed);
+    if (timing.is_sample) {
+        uint64_t calls = site->total->calls;
+        site->total->nanoseconds += (timing.ended_ns - timing.started_ns) * period_at(calls);
+        atomic_store_explicit(&site->until_sample, next_interval(period_at(calls + 1)),
+                              memory_order_relaxed);
+    }
     tw_journal_touch(&site->changing);
     tw_count_event(site, wrapped->result, wrapped->handle, timing.started_ns);
     tw_journal.fast_path =

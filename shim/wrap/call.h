@@ -16,7 +16,7 @@ struct tw_thread {
      * have jumped out of that call, and its stack may be gone, so this must point to nothing. */
     uint64_t active;
     uintptr_t last_created[TW_KIND_COUNT]; /* by the program, since the active constructor began */
-    uint32_t until_sample, random;
+    uint32_t random;
 };
 
 extern _Thread_local struct tw_thread tw_thread;

@@ -22,15 +22,9 @@ static const struct tw_kind_info kinds[] = {TW_KINDS(TW_KIND_ROW)};
 
 static TW_INLINE struct tw_site *fast_path_site(enum tw_call call, const void *frame)
 {
-    if (TW_UNLIKELY(!tw_journal.fast_path) || TW_UNLIKELY(tw_thread.active) ||
-        TW_UNLIKELY(tw_thread.until_sample == 0))
+    if (TW_UNLIKELY(!tw_journal.fast_path) || TW_UNLIKELY(tw_thread.active))
         return NULL;
     return tw_stack_cache_find(call, frame);
-}
-
-static TW_INLINE bool is_often_used(const struct tw_site *site)
-{
-    return atomic_load_explicit(&site->fast_path, memory_order_relaxed);
 }
 
 static TW_INLINE bool takes_large_counts(const struct tw_call_info *row)
@@ -46,9 +40,11 @@ static TW_INLINE struct tw_route fast_path_route(enum tw_call call, struct tw_si
     struct tw_route route = {.is_watched = true};
     if (TW_UNLIKELY(!*site))
         return route;
-    if (TW_UNLIKELY(!is_often_used(*site)) &&
-        !((*site)->script_key && is_often_used(*site = tw_capture_known_script(*site))))
+    if (TW_UNLIKELY(tw_site_is_due(*site)) &&
+        (!(*site)->script_key || tw_site_is_due(*site = tw_capture_known_script(*site))))
         return route;
+    /* In a real program it has left the nearest cache, and the real call can hide that. */
+    __builtin_prefetch(&(*site)->total->created, 1);
     route.routine = atomic_load_explicit(&target->fast_path[false], memory_order_relaxed);
     route.is_narrower = !route.routine && takes_large_counts(&rows[call]);
     if (route.is_narrower)
@@ -57,11 +53,11 @@ static TW_INLINE struct tw_route fast_path_route(enum tw_call call, struct tw_si
 }
 
 /* Makes the real call. Returns false in the child of a fork that a callback made meanwhile. */
-static TW_INLINE bool fast_path_call(enum tw_call call, const struct tw_target *target,
-                                     struct tw_route route, const uintptr_t *arguments,
-                                     uint64_t digest, int *result)
+static TW_INLINE bool fast_path_call(enum tw_call call, struct tw_site *site,
+                                     const struct tw_target *target, struct tw_route route,
+                                     const uintptr_t *arguments, uint64_t digest, int *result)
 {
-    tw_thread.until_sample--;
+    tw_site_count_down(site);
     tw_thread.active = digest;
     *result = route.is_narrower ? tw_forward(target, route, COPY_OF_ARGUMENTS)
                                 : tw_invoke(route.routine, rows[call].arity, arguments);
@@ -164,7 +160,7 @@ static TW_INLINE int create(enum tw_call call, struct tw_target *target, const u
     int result;
     tw_thread.last_created[row->kind] = 0;
     count_start(row->kind);
-    if (!fast_path_call(call, target, route, arguments, tw_arguments_digest(row, arguments),
+    if (!fast_path_call(call, site, target, route, arguments, tw_arguments_digest(row, arguments),
                         &result))
         return result;
     count_create(call, site, result, arguments);
@@ -199,8 +195,8 @@ static TW_INLINE int commit(enum tw_call call, struct tw_target *target, const u
     if (TW_UNLIKELY(!handle || handle == tw_mpi.null[kind]))
         return tw_wrapped_call_run(&steps, call, target, COPY_OF_ARGUMENTS, caller, site);
     int result;
-    if (!fast_path_call(call, target, route, arguments, tw_wrapped_call_digest(&rows[call], handle),
-                        &result))
+    if (!fast_path_call(call, site, target, route, arguments,
+                        tw_wrapped_call_digest(&rows[call], handle), &result))
         return result;
     count_commit(kind, site, result, handle);
     if (TW_UNLIKELY(result != TW_MPI_SUCCESS))
@@ -340,8 +336,8 @@ static TW_INLINE int release(enum tw_call call, struct tw_target *target,
     tw_count_call(site);
     tw_unlock();
     int result;
-    if (!fast_path_call(call, target, route, arguments, tw_wrapped_call_digest(&rows[call], handle),
-                        &result))
+    if (!fast_path_call(call, site, target, route, arguments,
+                        tw_wrapped_call_digest(&rows[call], handle), &result))
         return result;
     bool is_freed = is_gone(kind, result, arguments[0]);
     if (TW_UNLIKELY(result != TW_MPI_SUCCESS))
