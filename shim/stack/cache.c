@@ -13,6 +13,7 @@
 enum {
     WORD = sizeof(uintptr_t),
     NO_KEY = TW_STACK_CACHE_KEYS,
+    GUESS_BITS = 11,
     FIRST_STEPS = 512,
     MAX_STEPS = 1024 * 1024, /* a cache that is full starts afresh */
 };
@@ -40,7 +41,7 @@ struct step {
              * thread's stack. */
             uintptr_t highest_fp;
         };
-        struct { /* the head, before a stack's first step: the same for the wrapper's frame */
+        struct { /* the head, whose address is its key: the same for the wrapper's frame */
             uintptr_t frame_span; /* how far below the highest the stack is known to reach */
             uintptr_t highest_frame;
         };
@@ -56,6 +57,7 @@ struct step {
 struct cache {
     uint32_t used, capacity;
     uint32_t roots[TW_STACK_CACHE_KEYS];
+    uint32_t guesses[1 << GUESS_BITS]; /* heads, by the stack before and the wrapper's frame */
     struct step steps[];
 };
 
@@ -167,11 +169,19 @@ static struct step *descend(struct step *step, const void *frame)
 
 static __attribute__((noinline)) void *search(unsigned key, const void *frame)
 {
-    uint32_t root = own.cache && own.epoch == tw_stack_cache_epoch() ? own.cache->roots[key] : 0;
-    struct step *found = root ? descend(&own.cache->steps[root], frame) : NULL;
+    struct cache *cache = own.cache;
+    if (!cache || own.epoch != tw_stack_cache_epoch())
+        return NULL;
+    uint64_t situation = (uintptr_t)own.last_found * TW_SCRAMBLE + (uintptr_t)frame + key;
+    uint32_t *guess = &cache->guesses[situation * TW_SCRAMBLE >> (64 - GUESS_BITS)];
+    struct step *head = &cache->steps[*guess];
+    struct step *found = *guess && head->address == key ? follow(head, frame) : NULL;
+    if (!found && cache->roots[key])
+        found = descend(&cache->steps[cache->roots[key]], frame);
     if (!found)
         return NULL;
-    struct step *head = found - found->length;
+    head = found - found->length;
+    *guess = head - cache->steps;
     uintptr_t lowest = tw_thread_stack.start;
     head->frame_span = head->highest_frame > lowest ? head->highest_frame - lowest + 1 : 0;
     own.last_found->next_key = key;
@@ -339,6 +349,7 @@ static bool graft(struct cache *cache, unsigned key, size_t count)
         link = &step->others[side_of(next->address, step)];
     }
     *link = next - cache->steps;
+    cache->steps[cache->used].address = key;
     cache->used += count;
     return true;
 }
@@ -377,6 +388,7 @@ static struct cache *make_room(size_t steps, unsigned epoch)
     }
     if (afresh) {
         memset(cache->roots, 0, sizeof cache->roots);
+        memset(cache->guesses, 0, sizeof cache->guesses);
         cache->used = 1;
         own.epoch = epoch;
     }
