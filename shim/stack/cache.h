@@ -4,7 +4,8 @@
  * bytes up". A coroutine's stack may end where an earlier stack went on, so a look-up checks that
  * its slots can be read. Where a stack parts from an earlier one it is linked in, so that the
  * alternatives form a search tree. Frames of varying size are crossed by their frame pointer.
- * Programs repeat themselves, so the stack that came next last time is tried first.
+ * Programs repeat themselves, so the stack that came next last time is tried first, and then the
+ * one that came next with the wrapper's frame at this address.
  *
  * Signed return addresses are compared without their signatures, which vary with the stack pointer.
  * Stacks with signal frames are not stored, nor any on a processor that lacks the shim's own
