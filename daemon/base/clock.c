@@ -65,6 +65,13 @@ double tw_clock_parse(const char *text)
     return rest && !*rest ? (double)timegm(&fields) - step() : 0;
 }
 
+double tw_clock_thread_seconds(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+}
+
 void tw_clock_sleep(double seconds)
 {
     struct timespec span = {(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};

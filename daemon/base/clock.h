@@ -22,6 +22,9 @@ struct tw_formatted tw_clock_format(double time);
 /* The reverse; 0 if `text` is NULL or no such time. */
 double tw_clock_parse(const char *text);
 
+/* The CPU time that the calling thread has used. */
+double tw_clock_thread_seconds(void);
+
 void tw_clock_sleep(double seconds);
 
 #endif

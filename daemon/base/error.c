@@ -42,6 +42,20 @@ void tw_allocation_forget(void)
     tw_lacks_memory = false;
 }
 
+bool tw_allocation_begin(void)
+{
+    bool failed_earlier = tw_lacks_memory;
+    tw_lacks_memory = false;
+    return failed_earlier;
+}
+
+bool tw_allocation_end(bool failed_earlier)
+{
+    bool has_failed = tw_lacks_memory;
+    tw_lacks_memory |= failed_earlier;
+    return has_failed;
+}
+
 static int log_pipe[2];
 static pthread_t log_writer;
 static atomic_bool is_deferred;

@@ -11,7 +11,7 @@ struct tw_error {
 /* Fills in `error`, which may be NULL, keeps errno and returns -1. */
 int tw_fail(struct tw_error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-extern _Thread_local bool tw_lacks_memory; /* for the three functions below */
+extern _Thread_local bool tw_lacks_memory; /* for the functions below */
 
 /* Returns `memory`, and notes for this thread if it is NULL. A document is built from too many
  * pieces to check each, so whoever stores or sends one asks afterwards whether any was missing. */
@@ -22,6 +22,11 @@ static inline void *tw_allocated(void *memory)
 }
 bool tw_allocation_failed(void);
 void tw_allocation_forget(void);
+
+/* Around a step that must tell its own failures from earlier ones. The second takes what the first
+ * returned, and returns whether the step lacked memory. Both kinds stay noted. */
+bool tw_allocation_begin(void);
+bool tw_allocation_end(bool failed_earlier);
 
 /* Writes "typewatch: LINE" to stderr in one piece, with control characters made harmless. */
 void tw_log(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -9,8 +9,13 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <sys/uio.h>
 
 #include "base/clock.h"
+
+enum {
+    STREAM_BYTES = 64 << 10
+};
 
 struct tw_path tw_path(const char *format, ...)
 {
@@ -30,11 +35,15 @@ void tw_file_close(int fd)
     errno = saved;
 }
 
-static char *read_all(int fd, size_t limit, size_t *size)
+static size_t known_size(int fd)
 {
     struct stat status;
-    size_t known = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
-    size_t capacity = 0;
+    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
+}
+
+static char *read_all(int fd, size_t limit, size_t *size)
+{
+    size_t known = known_size(fd), capacity = 0;
     char *bytes = NULL;
     errno = EFBIG;
     for (*size = 0; known <= limit && *size <= limit; errno = EFBIG) {
@@ -58,16 +67,79 @@ static char *read_all(int fd, size_t limit, size_t *size)
     return NULL;
 }
 
+static int fail_to_read(const char *path, size_t limit, struct tw_error *error)
+{
+    return errno == EFBIG ? tw_fail(error, "%s is larger than the limit of %zu bytes", path, limit)
+                          : tw_fail(error, "cannot read %s: %s", path, strerror(errno));
+}
+
 char *tw_file_read(const char *path, size_t limit, size_t *size, struct tw_error *error)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     char *bytes = fd < 0 ? NULL : read_all(fd, limit, size);
     tw_file_close(fd);
-    if (!bytes && errno == EFBIG)
-        tw_fail(error, "%s is larger than the limit of %zu bytes", path, limit);
-    else if (!bytes)
-        tw_fail(error, "cannot read %s: %s", path, strerror(errno));
+    if (!bytes)
+        fail_to_read(path, limit, error);
     return bytes;
+}
+
+/* Under a stream. stdio itself knows no limit, and keeps no errno. */
+struct channel {
+    int fd, failure;
+    size_t room;
+};
+
+static ssize_t read_channel(void *cookie, char *bytes, size_t size)
+{
+    struct channel *channel = cookie;
+    ssize_t got = channel->failure ? 0 : TEMP_FAILURE_RETRY(read(channel->fd, bytes, size));
+    if (got < 0 || (size_t)got > channel->room) {
+        channel->failure = got < 0 ? errno : EFBIG;
+        return 0;
+    }
+    channel->room -= got;
+    return got;
+}
+
+static ssize_t write_channel(void *cookie, const char *bytes, size_t size)
+{
+    struct channel *channel = cookie;
+    if (!channel->failure && tw_file_write_all(channel->fd, bytes, size) != 0)
+        channel->failure = errno;
+    return (ssize_t)size;
+}
+
+/* Returns an errno. */
+static int use_channel(struct channel *channel, const char *mode, tw_stream_f *use, void *context)
+{
+    char *buffer = tw_allocated(malloc(STREAM_BYTES));
+    cookie_io_functions_t functions = {.read = read_channel, .write = write_channel};
+    FILE *stream = buffer ? tw_allocated(fopencookie(channel, mode, functions)) : NULL;
+    int failure = ENOMEM;
+    if (stream) {
+        setvbuf(stream, buffer, _IOFBF, STREAM_BYTES);
+        failure = use(stream, context) == 0 ? 0 : ENOMEM;
+        fclose(stream);
+    }
+    free(buffer);
+    return channel->failure ? channel->failure : failure;
+}
+
+int tw_file_scan(const char *path, size_t limit, tw_stream_f *reader, void *context,
+                 struct tw_error *error)
+{
+    struct channel channel = {open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY), 0, limit};
+    errno = channel.fd < 0                   ? errno
+            : known_size(channel.fd) > limit ? EFBIG
+                                             : use_channel(&channel, "r", reader, context);
+    tw_file_close(channel.fd);
+    return errno ? fail_to_read(path, limit, error) : 0;
+}
+
+int tw_file_write_from(int fd, tw_stream_f *writer, void *context)
+{
+    errno = use_channel(&(struct channel){.fd = fd}, "w", writer, context);
+    return errno ? -1 : 0;
 }
 
 int tw_file_write_all(int fd, const void *bytes, size_t size)
@@ -96,7 +168,19 @@ static int rename_exclusively(const char *draft, const char *path)
     return -1;
 }
 
+static int write_bytes(FILE *out, void *bytes)
+{
+    fwrite(((struct iovec *)bytes)->iov_base, 1, ((struct iovec *)bytes)->iov_len, out);
+    return 0;
+}
+
 int tw_file_put(const char *path, const void *bytes, size_t size, mode_t mode, enum tw_file_put how,
+                struct tw_error *error)
+{
+    return tw_file_put_from(path, write_bytes, &(struct iovec){(void *)bytes, size}, mode, how, error);
+}
+
+int tw_file_put_from(const char *path, tw_stream_f *writer, void *context, mode_t mode, enum tw_file_put how,
                 struct tw_error *error)
 {
     /* Two containers on one host may have the same thread ids. */
@@ -104,7 +188,7 @@ int tw_file_put(const char *path, const void *bytes, size_t size, mode_t mode, e
     snprintf(draft, sizeof draft, "%s.%ld.%.0f.tmp", path, syscall(SYS_gettid),
              tw_clock_now() * 1e6);
     int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    int failure = fd < 0 || tw_file_write_all(fd, bytes, size) != 0 ? errno : 0;
+    int failure = fd < 0 || tw_file_write_from(fd, writer, context) != 0 ? errno : 0;
     if (!failure && how == TW_FILE_REPLACE && fdatasync(fd) != 0 && errno != EINVAL)
         failure = errno;
     /* Network file systems report a full disk only when the file is closed. */
@@ -116,7 +200,13 @@ int tw_file_put(const char *path, const void *bytes, size_t size, mode_t mode, e
         return 0;
     unlink(draft);
     errno = failure;
-    return tw_fail(error, "cannot write %s: %s", path, strerror(failure));
+    return tw_file_fail_to_write(path, error);
+}
+
+int tw_file_fail_to_write(const char *path, struct tw_error *error)
+{
+    return errno == ENOMEM ? tw_fail(error, "no memory left to write %s", path)
+                           : tw_fail(error, "cannot write %s: %s", path, strerror(errno));
 }
 
 int tw_file_make_directories(const char *path, mode_t mode, struct tw_error *error)

@@ -4,6 +4,7 @@
 
 #include <limits.h>
 #include <sys/types.h>
+#include <stdio.h>
 
 #include "base/error.h"
 
@@ -16,6 +17,14 @@ struct tw_path tw_path(const char *format, ...) __attribute__((format(printf, 1,
 /* Returns malloc'd bytes with a terminator after them. Refuses more than `limit` bytes. */
 char *tw_file_read(const char *path, size_t limit, size_t *size, struct tw_error *error);
 
+/* Reads or writes a file that is too large to hold in memory. It returns -1 only for a lack of
+ * memory: the stream's own failures are noted for it. */
+typedef int tw_stream_f(FILE *stream, void *context);
+
+/* Fails as tw_file_read does. A regular file over the limit is refused unread. */
+int tw_file_scan(const char *path, size_t limit, tw_stream_f *reader, void *context,
+                 struct tw_error *error);
+
 enum tw_file_put {
     TW_FILE_CREATE,  /* fails with EEXIST if there is a file, even one that comes meanwhile */
     TW_FILE_REPLACE, /* waits for the disk, so that a node's crash leaves one of the two files */
@@ -25,6 +34,10 @@ enum tw_file_put {
 /* Readers see the old file or the new one, never a part; on failure the old one stays. */
 int tw_file_put(const char *path, const void *bytes, size_t size, mode_t mode, enum tw_file_put how,
                 struct tw_error *error);
+int tw_file_put_from(const char *path, tw_stream_f *writer, void *context, mode_t mode, enum tw_file_put how, struct tw_error *error);
+
+/* Puts errno into words, and returns -1. */
+int tw_file_fail_to_write(const char *path, struct tw_error *error);
 
 /* mkdir -p */
 int tw_file_make_directories(const char *path, mode_t mode, struct tw_error *error);
@@ -34,5 +47,6 @@ void tw_file_close(int fd);
 
 /* Retries short and interrupted writes. */
 int tw_file_write_all(int fd, const void *bytes, size_t size);
+int tw_file_write_from(int fd, tw_stream_f *writer, void *context);
 
 #endif

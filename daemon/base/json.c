@@ -6,9 +6,18 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <stdatomic.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/json_deferred.h"
+
+enum {
+    NAMES_A_LENGTH = 128,
+    LONGEST_FIELD_NAME = 24,
+    NAME_TRIES = 8,
+};
 
 json_object *tw_json_get(const json_object *object, const char *key)
 {
@@ -71,7 +80,10 @@ int64_t tw_json_count(const json_object *object, const char *field)
 
 size_t tw_json_length(const json_object *array)
 {
-    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+    if (!json_object_is_type(array, json_type_array))
+        return 0;
+    size_t length = json_object_array_length(array);
+    return length == 0 && tw_json_expand(array) ? json_object_array_length(array) : length;
 }
 
 json_object *tw_json_at(const json_object *array, size_t index)
@@ -108,6 +120,15 @@ json_object *tw_json_object(void)
     return tw_allocated(json_object_new_object());
 }
 
+/* json-c doubles an object's table once that is two thirds full. */
+json_object *tw_json_object_for(size_t members)
+{
+    json_object *object = tw_json_object();
+    if (object && members > 0 && (members < TW_JSON_USUAL_MEMBERS / 2 || members > TW_JSON_USUAL_MEMBERS + 1))
+        lh_table_resize(json_object_get_object(object), (int)MIN(members, 1024) * 3 / 2 + 1);
+    return object;
+}
+
 json_object *tw_json_array(void)
 {
     return tw_allocated(json_object_new_array());
@@ -133,23 +154,76 @@ json_object *tw_json_new_int(int64_t number)
 
 json_object *tw_json_copy(const json_object *object)
 {
-    json_object *copy = tw_json_object();
+    const struct lh_table *table = json_object_get_object(object);
+    json_object *copy = tw_json_object_for(table ? table->count + 1 : 0);
     for (struct tw_json_member at = {.object = object}; tw_json_next(&at);)
         tw_json_set(copy, at.key, json_object_get(at.value));
     return copy;
 }
 
-json_object *tw_json_set(json_object *object, const char *key, json_object *value)
+void tw_json_share(json_object *row, const json_object *other)
+{
+    for (struct tw_json_member at = {.object = row}; other && tw_json_next(&at);) {
+        json_object *same = tw_json_get(other, at.key);
+        if (same && !json_object_is_type(same, json_type_array) && json_object_equal(at.value, same))
+            tw_json_set(row, at.key, json_object_get(same));
+    }
+}
+
+static bool looks_like_field(const char *key, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        if ((key[i] < 'a' || key[i] > 'z') && key[i] != '_')
+            return false;
+    return true;
+}
+
+const char *tw_json_field_name(const char *key, size_t length)
+{
+    /* By length, so that a comparison needs no terminator. */
+    static char *_Atomic names[LONGEST_FIELD_NAME][NAMES_A_LENGTH];
+    if (length == 0 || length > LONGEST_FIELD_NAME)
+        return NULL;
+    size_t hash = (unsigned char)key[0] * 7U + (unsigned char)key[length - 1];
+    for (size_t i = 0; i < NAME_TRIES; i++) {
+        char *_Atomic *place = &names[length - 1][(hash + i) % NAMES_A_LENGTH];
+        char *name = *place;
+        if (!name) {
+            char *copy = looks_like_field(key, length) ? strndup(key, length) : NULL;
+            if (!copy || atomic_compare_exchange_strong(place, &name, copy))
+                return copy;
+            free(copy);
+        }
+        if (memcmp(name, key, length) == 0)
+            return name;
+    }
+    return NULL;
+}
+
+static json_object *set_member(json_object *object, const char *key, json_object *value,
+                               unsigned flags)
 {
     if (json_object_is_type(object, json_type_object) &&
-        tw_allocated(json_object_object_add(object, key, value) == 0 ? object : NULL))
+        tw_allocated(json_object_object_add_ex(object, key, value, flags) == 0 ? object : NULL))
         return value;
     json_object_put(value);
     return NULL;
 }
 
+json_object *tw_json_set_field(json_object *object, const char *name, json_object *value)
+{
+    return set_member(object, name, value, JSON_C_OBJECT_KEY_IS_CONSTANT);
+}
+
+json_object *tw_json_set(json_object *object, const char *key, json_object *value)
+{
+    const char *name = tw_json_field_name(key, strlen(key));
+    return name ? tw_json_set_field(object, name, value) : set_member(object, key, value, 0);
+}
+
 json_object *tw_json_append(json_object *array, json_object *value)
 {
+    tw_json_expand(array);
     if (json_object_is_type(array, json_type_array) &&
         tw_allocated(json_object_array_add(array, value) == 0 ? array : NULL))
         return value;
@@ -193,6 +267,11 @@ void tw_json_set_time(json_object *object, const char *key, double time)
 
 json_object *tw_json_parse(const char *text, size_t length, struct tw_error *error)
 {
+    return tw_json_parse_part(text, length, 0, error);
+}
+
+json_object *tw_json_parse_part(const char *text, size_t length, size_t offset, struct tw_error *error)
+{
     json_tokener *tokener = length <= INT_MAX ? json_tokener_new() : NULL;
     if (!tokener) {
         tw_fail(error, "too large to read");
@@ -209,11 +288,11 @@ json_object *tw_json_parse(const char *text, size_t length, struct tw_error *err
         return value;
     json_object_put(value);
     if (status == json_tokener_continue)
-        tw_fail(error, "the JSON ends early, after %zu bytes", length);
+        tw_fail(error, "the JSON ends early, after %zu bytes", offset + length);
     else if (status == json_tokener_success)
-        tw_fail(error, "unexpected text at byte %zu", end);
+        tw_fail(error, "unexpected text at byte %zu", offset + end);
     else
-        tw_fail(error, "%s at byte %zu", json_tokener_error_desc(status), end);
+        tw_fail(error, "%s at byte %zu", json_tokener_error_desc(status), offset + end);
     return NULL;
 }
 

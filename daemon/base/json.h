@@ -9,6 +9,10 @@
 
 #include "base/error.h"
 
+enum {
+    TW_JSON_USUAL_MEMBERS = JSON_OBJECT_DEF_HASH_ENTRIES * 2 / 3 /* a new object has room for them */
+};
+
 json_object *tw_json_get(const json_object *object, const char *key); /* borrowed */
 const char *tw_json_string(const json_object *object, const char *key);
 const char *tw_json_text(const json_object *object, const char *key); /* "" in place of NULL */
@@ -43,8 +47,12 @@ bool tw_json_next(struct tw_json_member *member);
  * not atomic, so both stay on one thread. */
 json_object *tw_json_copy(const json_object *object);
 
+/* Saves memory: where `other` has an equal member that is no list, `row` takes that one. */
+void tw_json_share(json_object *row, const json_object *other);
+
 /* These, and those below that add to a value, note their failures with tw_allocated. */
 json_object *tw_json_object(void);
+json_object *tw_json_object_for(size_t members); /* takes no more room than so many need */
 json_object *tw_json_array(void);
 json_object *tw_json_new_string(const char *text); /* null for NULL */
 /* For text from outside: tw_text_clean, as a string. */
@@ -56,6 +64,12 @@ json_object *tw_json_number(double number); /* written with 9 digits; null unles
 json_object *tw_json_set(json_object *object, const char *key, json_object *value);
 json_object *tw_json_append(json_object *array, json_object *value);
 
+/* Rows share their keys. The first gives the one lasting copy of a key that looks like a field's
+ * name, on any thread; NULL for another key, such as an id, or if it holds too many. The second is
+ * tw_json_set for such a copy. */
+const char *tw_json_field_name(const char *key, size_t length);
+json_object *tw_json_set_field(json_object *object, const char *name, json_object *value);
+
 void tw_json_set_string(json_object *object, const char *key, const char *text); /* NULL: null */
 void tw_json_set_int(json_object *object, const char *key, int64_t number);
 void tw_json_set_bool(json_object *object, const char *key, bool value);
@@ -65,7 +79,11 @@ void tw_json_set_time(json_object *object, const char *key, double time); /* 0: 
 /* Strict: one value, valid UTF-8, nothing after it. NULL and an error otherwise. */
 json_object *tw_json_parse(const char *text, size_t length, struct tw_error *error);
 
-/* Text that `value` owns, or NULL without memory. The second is compact. */
+/* The same for text that stands at `offset` in a longer one, from whose start errors count. */
+json_object *tw_json_parse_part(const char *text, size_t length, size_t offset, struct tw_error *error);
+
+/* Text that `value` owns, or NULL without memory. The second is compact. For a whole
+ * document, see json_write.h. */
 const char *tw_json_format(json_object *value, int flags);
 const char *tw_json_dump(json_object *value);
 

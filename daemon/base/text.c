@@ -29,6 +29,11 @@ static size_t decode(const char *text, uint32_t *code)
     return *code < least[length] || *code > 0x10ffff || surrogate ? 0 : length;
 }
 
+size_t tw_text_character_length(const char *text)
+{
+    return decode(text, &(uint32_t){0});
+}
+
 static bool is_control(uint32_t code)
 {
     return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||

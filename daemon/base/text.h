@@ -9,6 +9,9 @@
  * NULL. Text from outside passes through here once, before it can reach JSON or metrics. */
 char *tw_text_clean(const char *text, size_t limit);
 
+/* The length of the UTF-8 sequence at `text`, or 0 if it is malformed. */
+size_t tw_text_character_length(const char *text);
+
 /* Puts such a copy in place of the malloc'd *field, unless it is NULL. */
 void tw_text_replace(char **field, const char *text, size_t limit);
 

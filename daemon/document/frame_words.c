@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/words.h"
+#include "base/json_deferred.h"
 
 enum {
     FUNCTION_WIDTH = 60,
@@ -25,12 +26,15 @@ json_object *tw_text_lead(const json_object *stack)
     return tw_json_at(stack, lead_index(stack));
 }
 
-bool tw_stacks_share_users_part(const json_object *one, const json_object *other)
+bool tw_stacks_share_users_part(const json_object *one_stack, const json_object *other_stack)
 {
+    json_object *one = tw_json_open(one_stack), *other = tw_json_open(other_stack);
     size_t at = lead_index(one), other_at = lead_index(other);
     bool is_same = tw_json_length(one) - at == tw_json_length(other) - other_at;
     for (; is_same && at < tw_json_length(one); at++, other_at++)
         is_same = json_object_equal(tw_json_at(one, at), tw_json_at(other, other_at));
+    json_object_put(one);
+    json_object_put(other);
     return is_same;
 }
 
@@ -115,10 +119,17 @@ static struct tw_phrase library_of(const json_object *frame, const json_object *
 
 struct tw_phrase tw_text_via(const json_object *stack)
 {
-    size_t lead = lead_index(stack);
+    /* Most stacks begin in the user's code, and the rest of those need not be built. */
+    json_object *frames = tw_json_open_first(stack, 1);
+    if (!tw_json_bool(tw_json_at(frames, 0), "user")) {
+        json_object_put(frames);
+        frames = tw_json_open(stack);
+    }
+    size_t lead = lead_index(frames);
     struct tw_phrase name = {""};
     for (size_t i = lead; !*name.text && i-- > 0;)
-        name = library_of(tw_json_at(stack, i), tw_json_at(stack, lead));
+        name = library_of(tw_json_at(frames, i), tw_json_at(frames, lead));
+    json_object_put(frames);
     return name;
 }
 
@@ -142,7 +153,7 @@ static size_t next_shown(const json_object *stack, size_t from)
     return from;
 }
 
-struct tw_phrase tw_text_stack(const json_object *stack, size_t first, size_t width)
+static struct tw_phrase chain_of(const json_object *stack, size_t first, size_t width)
 {
     static const char more[] = " <- ...";
     size_t depth = tw_json_length(stack), next = MAX(first, lead_index(stack));
@@ -159,5 +170,13 @@ struct tw_phrase tw_text_stack(const json_object *stack, size_t first, size_t wi
             return tw_text_phrase("%s%s", chain.text, more);
         chain = tw_text_phrase("%s <- %s", chain.text, frame.text);
     }
+    return chain;
+}
+
+struct tw_phrase tw_text_stack(const json_object *stack, size_t first, size_t width)
+{
+    json_object *frames = tw_json_open(stack);
+    struct tw_phrase chain = chain_of(frames, first, width);
+    json_object_put(frames);
     return chain;
 }

@@ -9,7 +9,7 @@
 json_object *tw_text_lead(const json_object *stack);
 
 /* Whether two stacks are the same from that frame outwards. */
-bool tw_stacks_share_users_part(const json_object *one, const json_object *other);
+bool tw_stacks_share_users_part(const json_object *one_stack, const json_object *other_stack);
 
 /* "make_column (halo.f90:9)", "pack (libhalo.so)", "ocean+0x1a2b"; "an unknown place" for NULL. */
 struct tw_phrase tw_text_frame(const json_object *frame);

@@ -11,6 +11,7 @@
 #include "document/stack_json.h"
 #include "document/vocabulary.h"
 #include "model/identity.h"
+#include "base/json_deferred.h"
 
 enum {
     NAME_WIDTH = 80
@@ -28,13 +29,16 @@ size_t tw_sites_frame_to_fix(const json_object *sites, const json_object *frames
     size_t index = tw_stack_lead(&leak);
     int64_t line = tw_json_int(tw_text_lead(frames), "line");
     for (size_t i = 0; i < tw_json_length(sites); i++) {
-        const json_object *others = tw_json_get(tw_json_at(sites, i), "stack");
         struct tw_figures figures = tw_figures_of(tw_json_at(sites, i));
-        if (!tw_figures_are_tidy(&figures) || tw_json_int(tw_text_lead(others), "line") != line)
+        if (!tw_figures_are_tidy(&figures))
             continue;
-        struct tw_stack tidy = tw_stack_from_json(others);
-        index = tw_stack_frame_to_fix(&leak, index, &tidy);
-        tw_stack_clear(&tidy);
+        json_object *others = tw_json_open(tw_json_get(tw_json_at(sites, i), "stack"));
+        if (tw_json_int(tw_text_lead(others), "line") == line) {
+            struct tw_stack tidy = tw_stack_from_json(others);
+            index = tw_stack_frame_to_fix(&leak, index, &tidy);
+            tw_stack_clear(&tidy);
+        }
+        json_object_put(others);
     }
     tw_stack_clear(&leak);
     return index;

@@ -6,11 +6,13 @@
 #include "document/vocabulary.h"
 #include "model/holdings.h"
 #include "model/site.h"
+#include "base/json_read.h"
+#include "base/json_deferred.h"
 
 void tw_json_set_top_ranks(json_object *row, const struct tw_job *job, const struct tw_site *site)
 {
     struct tw_top_ranks top = tw_site_top_ranks(site);
-    json_object *list = tw_json_set(row, "top_ranks", tw_json_array());
+    json_object *list = tw_json_array();
     for (const struct tw_rank_share *at = top.items; at < top.items + TW_TOP_COUNT && at->live;
          at++) {
         json_object *entry = tw_json_append(list, tw_json_object());
@@ -18,6 +20,7 @@ void tw_json_set_top_ranks(json_object *row, const struct tw_job *job, const str
         tw_json_set_string(entry, "host", job->host);
         tw_json_set_int(entry, "live", at->live);
     }
+    tw_json_set(row, "top_ranks", tw_json_pack(list));
 }
 
 void tw_json_set_top_sites(json_object *row, const struct tw_rank *rank, enum tw_kind kind)
@@ -30,8 +33,9 @@ void tw_json_set_top_sites(json_object *row, const struct tw_rank *rank, enum tw
 }
 
 /* The stored list has the running ranks too, which have their tallies again. */
-static void restore_top_ranks(struct tw_site *site, const json_object *list)
+static void restore_top_ranks(struct tw_site *site, const json_object *stored)
 {
+    json_object *list = tw_json_open(stored);
     struct tw_top_ranks running = tw_site_top_ranks(site);
     for (size_t i = 0; i < tw_json_length(list); i++) {
         struct tw_rank_share holder = {tw_json_int(tw_json_at(list, i), "live"),
@@ -41,6 +45,7 @@ static void restore_top_ranks(struct tw_site *site, const json_object *list)
                 at->live = holder.live = 0;
         tw_top_ranks_offer(&site->retired_top, holder);
     }
+    json_object_put(list);
 }
 
 void tw_holdings_restore(struct tw_job *job, enum tw_kind kind, const json_object *block)

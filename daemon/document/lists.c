@@ -12,6 +12,13 @@
 #include "document/vocabulary.h"
 #include "model/launch.h"
 #include "model/rank.h"
+#include "base/json_read.h"
+
+/* How many fields a row has. These only size it. */
+enum {
+    CALL_PATH_FIELDS = 8,
+    SITE_FIELDS = 25,
+};
 
 /* Counts one more entry, and returns whether it is on the page. */
 static bool is_on_page(struct tw_page *page)
@@ -76,12 +83,12 @@ static json_object *sparkline(const struct tw_job *job, const struct tw_site *si
         tw_json_append(points, tw_json_new_int(tw_history_live_at(
                                    &site->history, end - span * left / (TW_TREND_STEPS - 1))));
     tw_json_append(points, tw_json_new_int(tw_counts_live(site->usage.counts)));
-    return points;
+    return tw_json_pack(points);
 }
 
-static json_object *add_call_path(json_object *list, const struct tw_site *site)
+static json_object *add_call_path(json_object *list, const struct tw_site *site, size_t fields)
 {
-    json_object *entry = add_entry(list);
+    json_object *entry = tw_json_append(list, tw_json_object_for(fields));
     tw_json_set_string(entry, "id", site->id);
     tw_json_set_string(entry, "handle", tw_kinds[tw_site_kind(site)].name);
     tw_json_set_string(entry, "call", tw_calls[site->call].name);
@@ -123,7 +130,7 @@ json_object *tw_list_sites(const struct tw_job *job, struct tw_page *page)
     for (size_t i = 0; i < sites.count; i++) {
         const struct tw_site *site = sites.items[i];
         struct tw_ranges ranks = tw_site_ranks(site);
-        json_object *entry = add_call_path(list, site);
+        json_object *entry = add_call_path(list, site, SITE_FIELDS);
         tw_json_set_string(entry, "example", site->example);
         tw_json_set_string(entry, "type_name", site->type_name);
         tw_json_set(entry, "counts", tw_counts_to_json(site->usage.counts));
@@ -143,7 +150,8 @@ json_object *tw_list_sites(const struct tw_job *job, struct tw_page *page)
         tw_ranges_clear(&ranks);
         tw_json_set_top_ranks(entry, job, site);
         tw_json_set(entry, "trend", sparkline(job, site, page->now));
-        tw_json_set_via(entry, tw_json_set(entry, "stack", tw_stack_to_json(&site->stack)));
+        tw_json_set_via(entry, tw_json_set(entry, "stack", tw_stack_to_deferred_json(&site->stack)));
+        tw_json_share(entry, i > 0 ? tw_json_at(list, i - 1) : NULL);
     }
     tw_list_clear(&sites, NULL);
     return list;
@@ -155,7 +163,7 @@ json_object *tw_list_call_paths(const struct tw_job *job, struct tw_page *page)
     for (size_t i = 0; i < job->call_paths.count; i++) {
         const struct tw_site *path = job->call_paths.items[i];
         if (tw_site_kind(path) == page->kind && is_on_page(page))
-            tw_json_set(add_call_path(list, path), "stack", tw_stack_to_json(&path->stack));
+            tw_json_set(add_call_path(list, path, CALL_PATH_FIELDS), "stack", tw_stack_to_deferred_json(&path->stack));
     }
     return list;
 }
@@ -214,7 +222,7 @@ static void set_place(json_object *entry, const char *id_key, const char *stack_
                       const struct tw_site *site)
 {
     tw_json_set_string(entry, id_key, site ? site->id : NULL);
-    tw_json_set(entry, stack_key, site ? tw_stack_to_json(&site->stack) : NULL);
+    tw_json_set(entry, stack_key, site ? tw_stack_to_deferred_json(&site->stack) : NULL);
 }
 
 static double finding_harm(const void *item, const struct tw_page *page)

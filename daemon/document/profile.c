@@ -6,6 +6,8 @@
 
 #include "base/list.h"
 #include "document/stack_json.h"
+#include "base/json_deferred.h"
+#include "base/json_read.h"
 
 struct cost {
     int64_t calls;
@@ -153,10 +155,12 @@ static struct row *merge_row(struct table *table, const json_object *entry)
     return row;
 }
 
-static void merge_rows(struct table *table, const json_object *entries)
+static void merge_rows(struct table *table, const json_object *list)
 {
+    json_object *entries = tw_json_open(list);
     for (size_t i = 0; i < tw_json_length(entries); i++)
         merge_row(table, tw_json_at(entries, i));
+    json_object_put(entries);
 }
 
 void tw_profile_merge(struct tw_profile *profile, const json_object *other)
@@ -215,8 +219,8 @@ static json_object *table_to_json(const struct table *table, enum shape shape, s
         tw_json_set_int(entry, "total_calls", row->total.calls);
         tw_json_set_double(entry, "total_seconds", row->total.seconds);
         tw_json_set_bool(entry, "recursive", row->recursive);
-        tw_json_set(entry, "callers", table_to_json(&row->callers, NEIGHBOUR, limit));
-        tw_json_set(entry, "callees", table_to_json(&row->callees, NEIGHBOUR, limit));
+        tw_json_set(entry, "callers", tw_json_pack(table_to_json(&row->callers, NEIGHBOUR, limit)));
+        tw_json_set(entry, "callees", tw_json_pack(table_to_json(&row->callees, NEIGHBOUR, limit)));
     }
     return list;
 }

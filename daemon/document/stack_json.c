@@ -1,7 +1,9 @@
 #include "document/stack_json.h"
+#include "base/json_deferred.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 json_object *tw_frame_to_json(const struct tw_frame *frame)
 {
@@ -25,6 +27,32 @@ json_object *tw_stack_to_json(const struct tw_stack *stack)
     return frames;
 }
 
+struct deferred_stack {
+    struct tw_json_source source;
+    struct tw_stack stack;
+};
+
+static json_object *build_frames(const struct tw_json_source *source, size_t most)
+{
+    const struct tw_stack *stack = &((const struct deferred_stack *)source)->stack;
+    return tw_stack_to_json(&(struct tw_stack){stack->frames, MIN(stack->depth, most)});
+}
+
+static void destroy_deferred(void *source)
+{
+    tw_stack_clear(&((struct deferred_stack *)source)->stack);
+    free(source);
+}
+
+json_object *tw_stack_to_deferred_json(const struct tw_stack *stack)
+{
+    struct deferred_stack *deferred = tw_allocated(malloc(sizeof *deferred));
+    if (!deferred)
+        return NULL;
+    *deferred = (struct deferred_stack){{build_frames, destroy_deferred}, tw_stack_share(stack)};
+    return tw_json_defer(&deferred->source);
+}
+
 size_t tw_frame_index(const json_object *frames, json_object *frame, size_t least)
 {
     for (size_t i = least; i < tw_json_length(frames); i++)
@@ -33,8 +61,9 @@ size_t tw_frame_index(const json_object *frames, json_object *frame, size_t leas
     return least;
 }
 
-struct tw_stack tw_stack_from_json(const json_object *frames)
+struct tw_stack tw_stack_from_json(const json_object *list)
 {
+    json_object *frames = tw_json_open(list);
     struct tw_stack stack = {0};
     for (size_t i = 0; i < tw_json_length(frames); i++) {
         const json_object *frame = tw_json_at(frames, i);
@@ -46,5 +75,6 @@ struct tw_stack tw_stack_from_json(const json_object *frames)
                                        .line = (uint32_t)tw_json_int(frame, "line"),
                                        .user = tw_json_bool(frame, "user")});
     }
+    json_object_put(frames);
     return stack;
 }

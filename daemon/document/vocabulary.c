@@ -235,7 +235,7 @@ enum tw_judged tw_judged_of(const json_object *row)
 
 json_object *tw_counts_to_json(struct tw_counts counts)
 {
-    json_object *json = tw_json_object();
+    json_object *json = tw_json_object_for(4);
     tw_json_set_int(json, "created", counts.created);
     tw_json_set_int(json, "committed", counts.committed);
     tw_json_set_int(json, "freed", counts.freed);

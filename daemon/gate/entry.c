@@ -9,6 +9,7 @@
 #include "base/words.h"
 #include "document/frame_words.h"
 #include "shim/common/calls.h"
+#include "base/json_deferred.h"
 
 enum {
     NAME_WIDTH = 200
@@ -67,7 +68,7 @@ static bool is_named(const json_object *frame, const json_object *lead)
 
 static void write_stack(FILE *out, const json_object *row)
 {
-    const json_object *frames = tw_json_get(row, "stack"), *lead = tw_text_lead(frames);
+    json_object *frames = tw_json_open(tw_json_get(row, "stack")), *lead = tw_text_lead(frames);
     struct tw_phrase last = {""};
     size_t written = 0, at = 0;
     for (; at < tw_json_length(frames) && written + 1 < TW_ENTRY_FRAMES_MAX; at++) {
@@ -83,6 +84,7 @@ static void write_stack(FILE *out, const json_object *row)
         fputs(tw_json_bool(row, "overflow") ? "[overflow]" : "[unknown]", out);
     else if (at < tw_json_length(frames) || tw_json_bool(row, "truncated"))
         fputs(TW_ENTRY_ARROW TW_ENTRY_WILDCARD, out);
+    json_object_put(frames);
 }
 
 struct tw_entry tw_entry_of_row(enum tw_kind kind, const json_object *row)

@@ -6,6 +6,7 @@
 
 #include "document/frame_words.h"
 #include "document/headline.h"
+#include "base/json_deferred.h"
 
 enum {
     SITES_OF_A_FAILURE = 50
@@ -35,7 +36,7 @@ struct test_case {
     enum result result;
     const char *type;
     struct tw_phrase message;
-    const json_object *frame;
+    json_object *frame;
     struct tw_buffer text;
 };
 
@@ -81,11 +82,12 @@ static void add_result(struct test_case *test, enum result result, const char *t
 
 static void add_stack(struct test_case *test, const json_object *row)
 {
-    const json_object *frames = tw_json_get(row, "stack");
-    test->frame = test->frame ? test->frame : tw_text_lead(frames);
+    json_object *frames = tw_json_open(tw_json_get(row, "stack"));
+    test->frame = test->frame ? test->frame : json_object_get(tw_text_lead(frames));
     for (size_t i = 0; i < tw_json_length(frames); i++)
         tw_text_line(test->text.out, "    %s  %s", tw_text_frame_function(tw_json_at(frames, i)),
                      tw_text_frame_source(tw_json_at(frames, i)).text);
+    json_object_put(frames);
 }
 
 static void add_failure(struct test_case *test, const struct tw_failure *failure)
@@ -211,14 +213,14 @@ static void add_case(struct suite *suite, const json_object *launch)
         judge_launch(&test, suite, launch);
     else
         judge_job(&test, suite);
-    if (!tw_buffer_close(&test.text))
-        return;
-    if (launch)
+    bool is_whole = tw_buffer_close(&test.text);
+    if (is_whole && launch)
         write_case(suite, &test, tw_json_text(launch, "name"), tw_json_double(launch, "seconds"));
-    else if (suite->cases == 0)
+    else if (is_whole && suite->cases == 0)
         write_case(suite, &test, tw_json_text(job, "name"), tw_job_seconds(job));
-    else if (test.result != PASSED)
+    else if (is_whole && test.result != PASSED)
         write_case(suite, &test, "the whole job", 0);
+    json_object_put(test.frame);
     free(test.text.text);
 }
 

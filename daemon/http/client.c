@@ -13,13 +13,14 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/process.h"
-#include "base/text.h"
 #include "shim/common/paths.h"
 #include "shim/common/proc.h"
+#include "base/json_read.h"
 
 /* A daemon that is merely slow is waited for. One that does nothing for this long is not. */
 #define FROZEN_SECONDS 0.5
@@ -32,6 +33,7 @@ struct call {
     int fd;
     pid_t pid;    /* the daemon's; 0 if it is unknown */
     double alive; /* when it last showed a sign of life */
+    int failure; /* an errno */
 };
 
 int tw_http_fail_as_frozen(const char *socket, int pid, struct tw_error *error)
@@ -152,17 +154,28 @@ static int send_request(struct call *call)
     return result;
 }
 
-static int receive_all(struct call *call, FILE *out)
+/* A failure ends the stream. */
+static ssize_t receive(void *cookie, char *bytes, size_t size)
 {
-    char chunk[32768];
-    while (await(call, POLLIN) == 0) {
-        ssize_t got = recv(call->fd, chunk, sizeof chunk, 0);
-        if (got == 0 || (got < 0 && errno == ECONNRESET))
-            return 0;
-        if (got < 0 ? errno != EAGAIN : fwrite(chunk, 1, got, out) != (size_t)got)
-            break;
+    struct call *call = cookie;
+    while (!call->failure) {
+        ssize_t got = await(call, POLLIN) == 0 ? recv(call->fd, bytes, size, 0) : -1;
+        if (got >= 0 || errno == ECONNRESET)
+            return MAX(got, 0);
+        call->failure = errno == EAGAIN ? 0 : errno;
     }
-    return -1;
+    return 0;
+}
+
+/* Reads up to the body, and returns the status; 0 if the headers end early. */
+static long receive_headers(FILE *in)
+{
+    char line[256];
+    long status = fgets(line, sizeof line, in) ? strtol(line + strcspn(line, " "), NULL, 10) : 0;
+    for (bool starts_line = true; fgets(line, sizeof line, in); starts_line = strchr(line, '\n'))
+        if (starts_line && strcmp(line, "\r\n") == 0)
+            return status;
+    return 0;
 }
 
 static int interpret(const struct call *call, int status, json_object *value, json_object **reply,
@@ -184,39 +197,34 @@ static int interpret(const struct call *call, int status, json_object *value, js
 
 static int converse(struct call *call, json_object **reply, struct tw_error *error)
 {
-    struct tw_buffer answer;
-    int failure =
-        tw_buffer_open(&answer) && send_request(call) == 0 && receive_all(call, answer.out) == 0
-            ? 0
-            : errno;
-    char *text = tw_buffer_close(&answer);
-    failure = text ? failure : ENOMEM;
-    const char *blank_line = failure || !text ? NULL : strstr(text, "\r\n\r\n");
-    long status = blank_line ? strtol(text + strcspn(text, " "), NULL, 10) : 0;
-    int outcome = TW_HTTP_NO_ANSWER;
-    if (status >= 100 && status <= 599) {
-        const char *body = blank_line + 4;
-        outcome = interpret(call, (int)status, tw_json_parse(body, text + answer.size - body, NULL),
-                            reply, error);
-    } else if (failure == EHOSTDOWN) {
+    FILE *in = tw_allocated(fopencookie(call, "r", (cookie_io_functions_t){.read = receive}));
+    call->failure = in && send_request(call) == 0 ? 0 : errno;
+    long status = in ? receive_headers(in) : 0;
+    json_object *value = status ? tw_json_read(in, NULL) : NULL;
+    int failure = call->failure ? call->failure : status && !value && errno == ENOMEM ? ENOMEM : 0;
+    if (in)
+        fclose(in);
+    if (!failure && status >= 100 && status <= 599)
+        return interpret(call, (int)status, value, reply, error);
+    json_object_put(value);
+    if (failure == EHOSTDOWN) {
         tw_http_fail_as_frozen(call->socket, call->pid, error);
-        outcome = TW_HTTP_FROZEN;
-    } else if (failure == ETIMEDOUT) {
+        return TW_HTTP_FROZEN;
+    }
+    if (failure == ETIMEDOUT)
         tw_fail(error, "the daemon on %s did not answer within %g s; is it stopped?", call->socket,
                 call->timeout);
-    } else {
+    else
         tw_fail(error, "no answer from the daemon on %s: %s", call->socket,
                 failure ? strerror(failure) : "it closed the connection");
-    }
-    free(text);
-    return outcome;
+    return TW_HTTP_NO_ANSWER;
 }
 
 static int ask(const char *socket, const char *route, const char *body, double timeout_seconds,
                json_object **reply, struct tw_error *error)
 {
     double now = tw_clock_now();
-    struct call call = {socket, route, body, timeout_seconds, now + timeout_seconds, -1, 0, now};
+    struct call call = {socket, route, body, timeout_seconds, now + timeout_seconds, -1, 0, now, 0};
     if (reply)
         *reply = NULL;
     int outcome = dial(&call, error);

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/json_write.h"
 
 const char *tw_http_query(const struct tw_http_request *request, const char *name)
 {
@@ -67,13 +68,10 @@ void tw_http_reply(struct tw_http_response *response, unsigned status, const cha
 
 void tw_http_reply_json(struct tw_http_response *response, unsigned status, json_object *value)
 {
-    const char *text = value ? tw_json_dump(value) : NULL;
-    size_t length = text ? strlen(text) : 0;
-    char *line = text ? malloc(length + 2) : NULL;
-    if (line)
-        memcpy(mempcpy(line, text, length), "\n", 2);
+    size_t length = 0;
+    char *line = value ? tw_json_to_line(value, &length) : NULL;
     json_object_put(value);
-    tw_http_reply(response, status, "application/json", line, length + 1);
+    tw_http_reply(response, status, "application/json", line, length);
 }
 
 json_object *tw_http_error_body(struct tw_error error)

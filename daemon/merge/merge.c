@@ -39,14 +39,21 @@ static int admit(struct tw_merge *merge, json_object *document, const char *name
     if (!merge->sources)
         merge->sources = tw_json_object();
     errno = EINVAL;
-    if (merge->first && !tw_json_is(document, "id", tw_json_text(merge->first, "id")))
+    const char *id = json_object_get_string(merge->id);
+    if (id && !tw_json_is(document, "id", id))
         return tw_fail(error,
                        "%s is of job %s, not %s; only one job's files can be merged "
                        "('typewatch diff' compares two jobs)",
-                       name, tw_json_text(document, "id"), tw_json_text(merge->first, "id"));
+                       name, tw_json_text(document, "id"), id);
     if (visit_parts(merge->sources, hosts, name, false, error) != 0)
         return -1;
     return visit_parts(merge->sources, hosts, name, true, error);
+}
+
+void tw_merge_prepare(json_object *document)
+{
+    if (document)
+        tw_document_upgrade(document);
 }
 
 int tw_merge_add(struct tw_merge *merge, json_object *document, const char *name,
@@ -54,15 +61,20 @@ int tw_merge_add(struct tw_merge *merge, json_object *document, const char *name
 {
     int result = admit(merge, document, name, error);
     if (result == 0) {
-        tw_document_upgrade(document);
+        tw_merge_prepare(document);
         tw_gaps_forget(document);
-        if (merge->first && !merge->sum)
-            tw_sum_add(merge->sum = tw_sum_create(tw_job_fields), merge->first);
+        if (merge->first && (merge->sum = tw_sum_create(tw_job_fields))) {
+            tw_sum_add(merge->sum, merge->first);
+            json_object_put(merge->first);
+            merge->first = NULL;
+        }
         tw_sum_add(merge->sum, document);
-        if (!merge->first)
+        if (!merge->first && !merge->sum) {
+            merge->id = tw_json_new_string(tw_json_text(document, "id"));
             merge->first = json_object_get(document);
-        else if (!merge->sum)
+        } else if (!merge->sum) {
             result = tw_fail(error, "no memory left to merge %s", name);
+        }
     }
     json_object_put(document);
     return result;
@@ -130,6 +142,7 @@ json_object *tw_merge_finish(struct tw_merge *merge)
         tw_headline_set(job);
     }
     json_object_put(merge->first);
+    json_object_put(merge->id);
     json_object_put(merge->sources);
     json_object_put(merge->failures);
     return job;

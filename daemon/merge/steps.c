@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "document/lists.h"
+#include "base/json_deferred.h"
 
 struct group {
     double end, span;
@@ -30,13 +31,15 @@ static struct group *obtain_group(struct tw_list *groups, struct group like)
     return group;
 }
 
-void tw_steps_sum_add(struct tw_steps_sum *sum, const json_object *trend, struct tw_life node)
+void tw_steps_sum_add(struct tw_steps_sum *sum, const json_object *steps, struct tw_life node)
 {
+    json_object *trend = tw_json_open(steps);
     struct group like = {node.updated, span_of(node),
                          .count = MIN(tw_json_length(trend), TW_TREND_STEPS)};
     struct group *group = obtain_group(&sum->groups, like);
     for (size_t i = 0; group && i < group->count; i++)
         group->lives[i] += (double)json_object_get_int64(tw_json_at(trend, i));
+    json_object_put(trend);
 }
 
 static double live_at(const struct group *group, double end, double ago)

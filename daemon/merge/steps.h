@@ -16,7 +16,7 @@ struct tw_steps_sum {
     struct tw_list groups; /* of the nodes whose steps fall at the same times */
 };
 
-void tw_steps_sum_add(struct tw_steps_sum *sum, const json_object *trend, struct tw_life node);
+void tw_steps_sum_add(struct tw_steps_sum *sum, const json_object *steps, struct tw_life node);
 
 /* Frees the sum. NULL if nothing was added. */
 json_object *tw_steps_sum_finish(struct tw_steps_sum *sum, struct tw_life job);

@@ -9,6 +9,8 @@
 #include "document/vocabulary.h"
 #include "merge/series.h"
 #include "merge/steps.h"
+#include "base/json_deferred.h"
+#include "base/json_read.h"
 
 struct rows {
     void *by_key; /* a tsearch tree of the sums */
@@ -22,12 +24,14 @@ struct slot {
     double precedence;
     int64_t length; /* of its list, before any was cut */
     json_object *value;
-    struct tw_trend trend;
-    struct tw_ranges ranks;
-    struct rows rows;
-    struct tw_series_sum series;
-    struct tw_steps_sum steps;
-    struct tw_profile *profile;
+    union {
+        struct tw_series_sum series;
+        struct tw_trend trend;
+        struct tw_ranges ranks;
+        struct rows rows;
+        struct tw_steps_sum steps;
+        struct tw_profile *profile;
+    };
 };
 
 struct tw_sum {
@@ -182,7 +186,8 @@ static void add_value(struct slot *slot, const struct tw_field *field, const jso
         add_items(slot, value, field->merge == TW_MERGE_WORDS);
         break;
     case TW_MERGE_TOP:
-        add_to_top(slot, field, value);
+        add_to_top(slot, field, value = tw_json_open(value));
+        json_object_put(value);
         break;
     case TW_MERGE_ROWS:
         add_rows(slot, field, value, uncut_length(owner, field) > 0, life);
@@ -235,7 +240,8 @@ static void add_object(struct tw_sum *sum, const json_object *object, struct tw_
             continue;
         if (precedence > slot->precedence) {
             replace(&slot->value, NULL);
-            tw_ranges_clear(&slot->ranks);
+            if (field->merge == TW_MERGE_RANKS)
+                tw_ranges_clear(&slot->ranks);
         }
         slot->is_present = true;
         slot->precedence = precedence;
@@ -281,6 +287,13 @@ static json_object *finish_rows(struct rows *rows, json_object *result, int64_t 
     return result;
 }
 
+static json_object *finish_ranks(struct tw_ranges *ranks)
+{
+    json_object *text = tw_ranges_json(ranks);
+    tw_ranges_clear(ranks);
+    return text;
+}
+
 static json_object *finish_profile(const struct slot *slot, const json_object *owner)
 {
     json_object *profile =
@@ -288,6 +301,7 @@ static json_object *finish_profile(const struct slot *slot, const json_object *o
     const json_object *functions = tw_json_get(profile, "functions");
     for (size_t i = 0; slot->cut_count > 0 && i < tw_json_length(functions); i++)
         tw_json_set_bool(tw_json_at(functions, i), "partial", true);
+    tw_profile_destroy(slot->profile);
     return profile;
 }
 
@@ -298,7 +312,7 @@ static json_object *finish_value(struct slot *slot, const struct tw_field *field
     if (field->merge == TW_MERGE_TREND)
         value = tw_json_number(slot->trend.growth_per_minute);
     else if (field->merge == TW_MERGE_RANKS)
-        value = tw_ranges_json(&slot->ranks);
+        value = finish_ranks(&slot->ranks);
     else if (field->merge == TW_MERGE_ROWS)
         value = finish_rows(&slot->rows, tw_json_array(), slot->cut_count, false, life);
     else if (field->merge == TW_MERGE_BLOCKS)
@@ -306,19 +320,20 @@ static json_object *finish_value(struct slot *slot, const struct tw_field *field
     else if (field->merge == TW_MERGE_SERIES) /* twice, as nodes' entries may interleave */
         value = tw_series_sum_finish(&slot->series, 2 * slot->series.longest);
     else if (field->merge == TW_MERGE_STEPS)
-        value = tw_steps_sum_finish(&slot->steps, life);
+        value = tw_json_pack(tw_steps_sum_finish(&slot->steps, life));
     else if (field->merge == TW_MERGE_PROFILE)
         value = finish_profile(slot, owner);
     if (field->order && tw_json_length(value) > 1)
         json_object_array_sort(value, field->order);
-    tw_ranges_clear(&slot->ranks);
-    tw_profile_destroy(slot->profile);
     return value;
 }
 
 static json_object *finish_object(struct tw_sum *sum, struct tw_life life)
 {
-    json_object *result = tw_json_object(), *cut = NULL;
+    size_t present = 0;
+    for (size_t i = 0; sum->fields[i].name; i++)
+        present += sum->slots[i].is_present;
+    json_object *result = tw_json_object_for(present), *cut = NULL;
     for (size_t i = 0; sum->fields[i].name; i++) {
         const struct tw_field *field = &sum->fields[i];
         struct slot *slot = &sum->slots[i];

@@ -2,33 +2,70 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <stdatomic.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/text.h"
 
+/* What a stack's `frames` lie in. */
+struct block {
+    atomic_size_t owners;
+    struct tw_frame frames[];
+};
+
+static struct block *block_of(const struct tw_stack *stack)
+{
+    return stack->frames ? (void *)((char *)stack->frames - offsetof(struct block, frames)) : NULL;
+}
+
+/* Neighbouring frames are mostly of one file and one object, and then share the text. */
+static char *copy_text(const char *text, char *before)
+{
+    return text && before && strcmp(text, before) == 0 ? before : tw_text_clean(text, SIZE_MAX);
+}
+
+static struct tw_frame frame_before(const struct tw_stack *stack, size_t index)
+{
+    return index > 0 ? stack->frames[index - 1] : (struct tw_frame){0};
+}
+
 int tw_stack_push(struct tw_stack *stack, const struct tw_frame *frame)
 {
-    struct tw_frame *frames =
-        tw_allocated(reallocarray(stack->frames, stack->depth + 1, sizeof *frames));
-    if (!frames)
+    struct block *block = tw_allocated(
+        realloc(block_of(stack), sizeof *block + (stack->depth + 1) * sizeof *block->frames));
+    if (!block)
         return -1;
-    stack->frames = frames;
-    struct tw_frame *added = &frames[stack->depth++];
+    atomic_init(&block->owners, 1);
+    stack->frames = block->frames;
+    struct tw_frame before = frame_before(stack, stack->depth);
+    struct tw_frame *added = &stack->frames[stack->depth++];
     *added = *frame;
     added->function = tw_text_clean(frame->function, SIZE_MAX);
-    added->file = tw_text_clean(frame->file, SIZE_MAX);
-    added->object = tw_text_clean(frame->object, SIZE_MAX);
+    added->file = copy_text(frame->file, before.file);
+    added->object = copy_text(frame->object, before.object);
     return 0;
+}
+
+struct tw_stack tw_stack_share(const struct tw_stack *stack)
+{
+    if (stack->frames)
+        block_of(stack)->owners++;
+    return *stack;
 }
 
 void tw_stack_clear(struct tw_stack *stack)
 {
-    for (size_t i = 0; i < stack->depth; i++) {
-        free(stack->frames[i].function);
-        free(stack->frames[i].file);
-        free(stack->frames[i].object);
+    struct block *block = block_of(stack);
+    if (block && --block->owners == 0) {
+        for (size_t i = stack->depth; i-- > 0;) {
+            struct tw_frame *frame = &stack->frames[i], before = frame_before(stack, i);
+            free(frame->function);
+            free(frame->file == before.file ? NULL : frame->file);
+            free(frame->object == before.object ? NULL : frame->object);
+        }
+        free(block);
     }
-    free(stack->frames);
     *stack = (struct tw_stack){0};
 }
 

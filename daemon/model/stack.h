@@ -27,6 +27,9 @@ struct tw_stack {
 int tw_stack_push(struct tw_stack *stack, const struct tw_frame *frame);
 void tw_stack_clear(struct tw_stack *stack);
 
+/* The same frames for one more owner, who may clear them on any thread. None may push to them. */
+struct tw_stack tw_stack_share(const struct tw_stack *stack);
+
 /* The frame that short displays lead with: the user's innermost, else 0. */
 size_t tw_stack_lead(const struct tw_stack *stack);
 

@@ -112,18 +112,21 @@ static void save(struct tw_node *node, struct tw_tracked_job *tracked)
     tracked->pins++;
     tw_allocation_forget();
     json_object *document = build_checkpoint(tracked);
-    double now = tw_clock_now(), cost = now - began;
+    double cost = tw_clock_now() - began;
     /* Checkpoints come sooner at first, so that other nodes see a short job. They take CPU time
      * from ranks that fill every core, so they come early only as far as they are cheap. */
     double early = fmin(EARLY_CHECKPOINT_REST * cost, node->checkpoint_seconds);
-    double rest = fmax(fmax(tracked->save_interval, early), CHECKPOINT_REST * cost);
-    if (running)
-        tracked->save_at = fmin(tracked->save_at, now + rest);
     struct tw_part part = tracked->part;
     pthread_mutex_unlock(&node->lock);
+    /* Stacks are built as they are written. Waiting for the disk costs the ranks nothing. */
+    double used = tw_clock_thread_seconds();
     int result = document ? tw_store_write(tracked->account->store, &part, document, &error) : -1;
     json_object_put(document);
+    double whole_cost = cost + tw_clock_thread_seconds() - used;
     pthread_mutex_lock(&node->lock);
+    double rest = fmax(fmax(tracked->save_interval, early), CHECKPOINT_REST * whole_cost);
+    if (running)
+        tracked->save_at = fmin(tracked->save_at, began + cost + rest);
     tracked->part = part;
     if (running)
         tw_time_limit_exchange(tracked);

@@ -3,10 +3,14 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <stdatomic.h>
 
 #include "base/file.h"
 #include "document/document.h"
 #include "merge/merge.h"
+#include "base/json_read.h"
+#include "base/thread.h"
+#include "merge/summary.h"
 
 #define HOW_TO_GET_ONE "'typewatch run --report FILE' writes one"
 #define HOW_TO_MEND "copy it again, or write a new one with 'typewatch report JOB --format json'"
@@ -28,20 +32,31 @@ static int check(const json_object *document, const char *name, struct tw_error 
     return 0;
 }
 
-json_object *tw_report_parse(struct tw_stack_cache *cache, const char *text, size_t size,
-                             const char *name, struct tw_error *error)
+/* Returns the first byte of the text proper, and leaves it unread. */
+static int skip_preamble(FILE *in)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    size_t start = size >= 3 && memcmp(text, byte_order_mark, 3) == 0 ? 3 : 0;
-    while (start < size && text[start] && strchr(" \t\r\n", text[start]))
-        start++;
+    int first = getc(in);
+    if (first == 0xef) /* a byte order mark */
+        first = getc(in) == 0xbb && getc(in) == 0xbf ? getc(in) : first;
+    while (first > 0 && strchr(" \t\r\n", first))
+        first = getc(in);
+    return ungetc(first, in);
+}
+
+json_object *tw_report_parse(FILE *in, const char *name, struct tw_error *error)
+{
     struct tw_error cause;
-    json_object *document = tw_stack_cache_parse(cache, text + start, size - start, &cause);
+    int first = skip_preamble(in);
+    json_object *document = tw_json_read(in, &cause);
+    if (!document && errno == ENOMEM) {
+        tw_fail(error, "cannot read %s: %s", name, strerror(errno));
+        return NULL;
+    }
     if (document && check(document, name, error) == 0)
         return document;
-    if (start == size)
+    if (first == EOF)
         tw_fail(error, "%s is empty; " HOW_TO_MEND, name);
-    else if (!document && text[start] != '{')
+    else if (!document && first != '{')
         tw_fail(error, "%s is not a typewatch report, which is JSON; " HOW_TO_GET_ONE, name);
     else if (!document)
         tw_fail(error, "%s is damaged (%s); " HOW_TO_MEND, name, cause.text);
@@ -50,29 +65,58 @@ json_object *tw_report_parse(struct tw_stack_cache *cache, const char *text, siz
     return NULL;
 }
 
-json_object *tw_report_read(struct tw_stack_cache *cache, const char *path, struct tw_error *error)
+struct reading {
+    const char *path;
+    struct tw_error *error;
+    json_object *document;
+};
+
+static int parse(FILE *in, void *context)
 {
-    size_t size;
-    char *text = tw_file_read(path, TW_REPORT_MAX_BYTES, &size, error);
-    json_object *document = text ? tw_report_parse(cache, text, size, path, error) : NULL;
-    int failure = errno;
-    free(text);
-    errno = failure;
-    return document;
+    struct reading *reading = context;
+    reading->document = tw_report_parse(in, reading->path, reading->error);
+    return !reading->document && errno == ENOMEM ? -1 : 0;
+}
+
+json_object *tw_report_read(const char *path, struct tw_error *error)
+{
+    struct reading reading = {path, error, NULL};
+    int failure = tw_file_scan(path, TW_REPORT_MAX_BYTES, parse, &reading, error) == 0 ? 0 : errno;
+    if (failure)
+        json_object_put(reading.document);
+    errno = failure ? failure : EINVAL;
+    return failure ? NULL : reading.document;
+}
+
+struct merging {
+    char *const *paths;
+    struct tw_merge merge;
+    struct tw_error *error;
+    atomic_bool has_failed;
+};
+
+static void merge_file(size_t index, struct tw_turns *turns, void *context)
+{
+    struct merging *merging = context;
+    struct tw_error error;
+    const char *path = merging->paths[index];
+    json_object *document = merging->has_failed ? NULL : tw_report_read(path, &error);
+    tw_merge_prepare(document);
+    tw_turn_wait(turns, index);
+    if (merging->has_failed) {
+        json_object_put(document);
+    } else if (!document || tw_merge_add(&merging->merge, document, path, &error) != 0) {
+        tw_fail(merging->error, "%s", error.text);
+        merging->has_failed = true;
+    }
 }
 
 json_object *tw_report_read_merged(char *const paths[], size_t count, struct tw_error *error)
 {
-    struct tw_merge merge = {0};
-    struct tw_stack_cache cache = {0};
-    int result = 0;
-    for (size_t i = 0; i < count && result == 0; i++) {
-        json_object *document = tw_report_read(count > 1 ? &cache : NULL, paths[i], error);
-        result = document ? tw_merge_add(&merge, document, paths[i], error) : -1;
-    }
-    tw_stack_cache_clear(&cache);
-    json_object *job = tw_merge_finish(&merge);
-    if (result == 0)
+    struct merging merging = {paths, .error = error};
+    tw_turns_run(count, count > TW_FEW_NODES, merge_file, &merging);
+    json_object *job = tw_merge_finish(&merging.merge);
+    if (!merging.has_failed)
         return job;
     json_object_put(job);
     return NULL;

@@ -20,6 +20,7 @@
 #include "store/file.h"
 #include "store/marker.h"
 #include "store/merge_cache.h"
+#include "base/thread.h"
 
 enum {
     MISSED_CHECKPOINTS = 4,
@@ -54,7 +55,7 @@ static bool is_abandoned(const json_object *document)
            tw_process_is_gone(pid, 0);
 }
 
-static json_object *read_node(struct tw_stack_cache *cache, const char *document_path,
+static json_object *read_node(const char *document_path,
                               enum tw_detail detail, struct tw_error *error)
 {
     json_object *document = NULL;
@@ -62,10 +63,10 @@ static json_object *read_node(struct tw_stack_cache *cache, const char *document
         struct tw_path path =
             tw_path("%.*s" TW_SUMMARY_SUFFIX,
                     (int)(strlen(document_path) - strlen(TW_DOCUMENT_SUFFIX)), document_path);
-        document = tw_report_read(cache, path.text, NULL);
+        document = tw_report_read(path.text, NULL);
     }
     if (!document)
-        document = tw_report_read(cache, document_path, error);
+        document = tw_report_read(document_path, error);
     if (tw_json_is(document, "state", "running") && is_abandoned(document))
         tw_document_mark_lost(document);
     tw_limits_age(tw_json_get(document, "limits"),
@@ -93,57 +94,66 @@ static bool is_same_part(const json_object *document, const json_object *fresh)
            tw_json_is(tw_part_host(document), "host", tw_json_text(tw_part_host(fresh), "host"));
 }
 
-/* Returns the errno of the last file that could not be merged, or 0. */
-static int merge_files(struct tw_merge *merge, const char *directory, enum tw_detail detail,
-                       const struct tw_fresh_part *fresh, struct tw_error *problem)
-{
+struct merging {
+    const char *directory;
+    enum tw_detail detail;
+    const struct tw_fresh_part *fresh;
     struct dirent **entries;
-    int count = scandir(directory, &entries, is_document, versionsort), failure = 0;
+    struct tw_merge merge;
+    struct tw_error problem;
+    int failure; /* the errno of the last file that could not be merged, or 0 */
+};
+
+static void merge_file(size_t index, struct tw_turns *turns, void *context)
+{
+    struct merging *merging = context;
+    struct tw_error problem;
+    struct tw_path path = tw_path("%s/%s", merging->directory, merging->entries[index]->d_name);
+    bool is_fresh = is_document_of(merging->entries[index], merging->fresh->name.text);
+    json_object *document = is_fresh ? NULL : read_node(path.text, merging->detail, &problem);
+    int failure = errno;
+    tw_merge_prepare(document);
+    tw_turn_wait(turns, index);
+    if (is_fresh || is_same_part(document, merging->fresh->document)) {
+        json_object_put(document);
+    } else if (!document || tw_merge_add(&merging->merge, document, path.text, &problem) != 0) {
+        merging->failure = document ? errno : failure;
+        merging->problem = problem;
+        tw_merge_add_failure(&merging->merge, problem.text);
+    }
+}
+
+static void merge_files(struct merging *merging, bool uses_threads)
+{
+    int count = scandir(merging->directory, &merging->entries, is_document, versionsort);
     if (count < 0) {
-        tw_fail(problem, "cannot read %s: %s", directory, strerror(errno));
-        return errno;
+        tw_fail(&merging->problem, "cannot read %s: %s", merging->directory, strerror(errno));
+        merging->failure = errno;
+        return;
     }
-    struct tw_stack_cache cache = {0};
-    for (int i = 0; i < count; i++) {
-        struct tw_path path = tw_path("%s/%s", directory, entries[i]->d_name);
-        if (!is_document_of(entries[i], fresh->name.text)) {
-            json_object *document =
-                read_node(count > 1 ? &cache : NULL, path.text, detail, problem);
-            if (is_same_part(document, fresh->document)) {
-                json_object_put(document);
-            } else if (!document || tw_merge_add(merge, document, path.text, problem) != 0) {
-                failure = errno;
-                tw_merge_add_failure(merge, problem->text);
-            }
-        }
-        free(entries[i]);
-    }
-    free(entries);
-    tw_stack_cache_clear(&cache);
-    return failure;
+    tw_turns_run(count, uses_threads && count > TW_FEW_NODES, merge_file, merging);
+    while (count > 0)
+        free(merging->entries[--count]);
+    free(merging->entries);
 }
 
 /* Sets errno to that of a file that could not be merged, or to 0. */
-static json_object *load(const char *directory, enum tw_detail detail,
+static json_object *load(const char *directory, enum tw_detail detail, bool uses_threads,
                          const struct tw_fresh_part *fresh, struct tw_error *error)
 {
     static const struct tw_fresh_part none;
     fresh = fresh ? fresh : &none;
-    struct tw_error problem;
-    struct tw_merge merge = {0};
+    struct merging merging = {directory, detail, .fresh = fresh};
     if (fresh->document)
-        tw_merge_add(&merge, json_object_get(fresh->document), "this node's daemon", NULL);
-    tw_fail(&problem, "%s holds no report; a job's directory has a HOST.json from each node",
+        tw_merge_add(&merging.merge, json_object_get(fresh->document), "this node's daemon", NULL);
+    tw_fail(&merging.problem, "%s holds no report; a job's directory has a HOST.json from each node",
             directory);
-    int failure = merge_files(&merge, directory, detail, fresh, &problem);
+    merge_files(&merging, uses_threads);
     json_object_put(fresh->document);
-    json_object *job = tw_merge_finish(&merge);
-    if (!job) {
-        errno = failure ? failure : ENOENT;
-        tw_fail(error, "%s", problem.text);
-        return NULL;
-    }
-    errno = failure;
+    json_object *job = tw_merge_finish(&merging.merge);
+    if (!job)
+        tw_fail(error, "%s", merging.problem.text);
+    errno = job || merging.failure ? merging.failure : ENOENT;
     return job;
 }
 
@@ -198,22 +208,15 @@ json_object *tw_stored_job_recall(const char *directory, enum tw_extent extent, 
     return recall(key_of(directory, extent, has_fresh_part));
 }
 
-static double thread_seconds(void)
-{
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
-}
-
 static json_object *merge_and_keep(const char *directory, struct tw_merge_key key,
                                    const struct tw_fresh_part *fresh, struct tw_error *error)
 {
-    double began = thread_seconds();
-    json_object *job = load(directory, TW_DETAIL_FULL, fresh, error);
+    double began = tw_clock_thread_seconds();
+    json_object *job = load(directory, TW_DETAIL_FULL, false, fresh, error);
     if (!job)
         return NULL;
     bool is_final = errno == 0 && !fresh && !tw_json_is(job, "state", "running");
-    double until = is_final ? INFINITY : tw_clock_now() + MERGE_REST * (thread_seconds() - began);
+    double until = is_final ? INFINITY : tw_clock_now() + MERGE_REST * (tw_clock_thread_seconds() - began);
     tw_merge_cache_keep(uncut(key), job, until);
     return cut_and_keep(job, key, until);
 }
@@ -248,7 +251,8 @@ json_object *tw_stored_job_merge(const char *directory, enum tw_extent extent,
 json_object *tw_stored_job_load(const char *directory, enum tw_detail detail,
                                 const struct tw_fresh_part *fresh, struct tw_error *error)
 {
-    json_object *job = load(directory, detail, fresh, error);
+    /* What is polled keeps to one core. */
+    json_object *job = load(directory, detail, detail == TW_DETAIL_FULL, fresh, error);
     if (detail == TW_DETAIL_FULL || (fresh && fresh->document) || !tw_merge_lacks_rows(job))
         return job;
     json_object *exact = tw_stored_job_count_nodes(directory, NULL) <= TW_FEW_NODES

@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/json_read.h"
+#include "base/json_write.h"
 
 enum {
     ENTRIES = 16,
@@ -51,7 +53,10 @@ json_object *tw_merge_cache_find(struct tw_merge_key key, double *until)
         *until = entry->until;
     }
     pthread_mutex_unlock(&lock);
-    json_object *job = text ? tw_json_parse(text, strlen(text), NULL) : NULL;
+    FILE *in = text ? fmemopen(text, strlen(text), "r") : NULL;
+    json_object *job = in ? tw_json_read(in, NULL) : NULL;
+    if (in)
+        fclose(in);
     free(text);
     return job;
 }
@@ -77,11 +82,12 @@ static struct entry *make_room(size_t size)
 
 void tw_merge_cache_keep(struct tw_merge_key key, json_object *job, double until)
 {
-    const char *dumped = tw_json_dump(job);
-    size_t size = dumped ? strlen(dumped) : 0;
-    char *text = dumped && size <= MOST_BYTES && !tw_allocation_failed() ? strdup(dumped) : NULL;
-    if (!text)
+    size_t size;
+    char *text = tw_json_to_line(job, &size);
+    if (!text || size > MOST_BYTES || tw_allocation_failed()) {
+        free(text);
         return;
+    }
     pthread_mutex_lock(&lock);
     struct entry *earlier = look_up(key);
     if (earlier)

@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "merge/summary.h"
 #include "store/file.h"
+#include "base/json_write.h"
 
 enum {
     MAX_NAMES = 8 /* that one write tries */
@@ -107,7 +108,7 @@ static bool consider(struct search *search, struct tw_part_name name)
     struct stat status;
     if (stat(path.text, &status) != 0 && (errno == ENOENT || errno == ENOTDIR || errno == EACCES))
         return false;
-    json_object *document = tw_report_read(NULL, path.text, &cause);
+    json_object *document = tw_report_read(path.text, &cause);
     if (!document) {
         search->found.has_missed_counts = true;
         tw_fail(search->error, "%s", cause.text);
@@ -161,7 +162,7 @@ static bool has_process(const json_object *document, const json_object *process)
  * in time, its ranks have told us everything again, and keeping it would count them twice. */
 static bool may_replace(struct tw_part *part, const char *path, const json_object *document)
 {
-    json_object *stored = tw_report_read(NULL, path, NULL), *ranks = tw_json_get(stored, "ranks");
+    json_object *stored = tw_report_read(path, NULL), *ranks = tw_json_get(stored, "ranks");
     const char *id = tw_part_id_of(stored);
     bool is_kin = stored && (!*id || !*part->id || is_same_daemon(id, part->id));
     size_t count = is_kin ? tw_json_length(ranks) : 0, shared = 0;
@@ -179,14 +180,21 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
            a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
 }
 
+static void put_text(void *out, const char *text, size_t length)
+{
+    fwrite_unlocked(text, 1, length, out);
+}
+
+static int write_value(FILE *out, void *value)
+{
+    tw_json_write(&(struct tw_json_writer){JSON_C_TO_STRING_PLAIN, put_text, out}, value);
+    return value && !tw_allocation_failed() ? 0 : -1;
+}
+
 static int write_json(const char *path, json_object *value, enum tw_file_put how,
                       struct tw_error *error)
 {
-    const char *text = value ? tw_json_dump(value) : NULL;
-    errno = ENOMEM;
-    if (!text || tw_allocation_failed())
-        return tw_fail(error, "no memory left to write %s", path);
-    return tw_file_put(path, text, strlen(text), 0600, how, error);
+    return tw_file_put_from(path, write_value, value, 0600, how, error);
 }
 
 /* Fails with EEXIST if the name is another's. */

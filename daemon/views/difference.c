@@ -8,6 +8,7 @@
 #include "model/kind_words.h"
 #include "shim/common/hash.h"
 #include "views/text_parts.h"
+#include "base/json_deferred.h"
 
 enum {
     SCHEMA = 1,
@@ -17,7 +18,7 @@ enum {
 /* Sites that differ only in their line numbers are one path. */
 static uint64_t key_of(const json_object *site)
 {
-    const json_object *stack = tw_json_get(site, "stack");
+    json_object *stack = tw_json_open(tw_json_get(site, "stack"));
     uint64_t hash = tw_hash_string(TW_HASH_START, tw_json_text(site, "call"));
     for (size_t i = 0; i < tw_json_length(stack); i++) {
         const json_object *frame = tw_json_at(stack, i);
@@ -25,6 +26,7 @@ static uint64_t key_of(const json_object *site)
         const char *place = tw_json_text(frame, function ? "file" : "object");
         hash = tw_hash_string(tw_hash_string(hash, function), tw_text_basename(place));
     }
+    json_object_put(stack);
     return hash;
 }
 
@@ -87,7 +89,9 @@ static void describe_path(json_object *row, const json_object *path)
     tw_json_set_int(row, "before", tw_json_int(path, "before"));
     tw_json_set_int(row, "after", tw_json_int(path, "after"));
     copy_fields(row, site, (const char *[]){"handle", "call", "ignored", "overflow", NULL});
-    tw_json_set(row, "frame", json_object_get(tw_text_lead(tw_json_get(site, "stack"))));
+    json_object *frames = tw_json_open(tw_json_get(site, "stack"));
+    tw_json_set(row, "frame", json_object_get(tw_text_lead(frames)));
+    json_object_put(frames);
     copy_fields(row, site, (const char *[]){"via", "example", "type_name", "stack", NULL});
 }
 

@@ -2,22 +2,20 @@
 
 #include <string.h>
 
-#include "base/json.h"
+#include "base/json_write.h"
 #include "document/profile.h"
 #include "document/vocabulary.h"
 #include "views/assets.h"
 
 /* Only "<" can end a script element, and in JSON it occurs only where an escape may stand. */
-static void write_script_data(FILE *out, const char *json)
+static void write_script_data(void *out, const char *text, size_t length)
 {
-    for (;;) {
-        size_t plain = strcspn(json, "<");
-        fwrite(json, 1, plain, out);
-        if (!json[plain])
-            return;
+    const char *end = text + length;
+    for (const char *next; (next = memchr(text, '<', end - text)); text = next + 1) {
+        fwrite(text, 1, next - text, out);
         fputs("\\u003c", out);
-        json += plain + 1;
     }
+    fwrite(text, 1, end - text, out);
 }
 
 /* A document has only the datatypes' profile, and a file has no daemon to ask for the others. */
@@ -32,10 +30,7 @@ static void add_profiles(json_object *document)
 void tw_html_write(FILE *out, json_object *document)
 {
     add_profiles(document);
-    const char *json = tw_json_dump(document);
-    if (!json)
-        return;
     fwrite(tw_asset_report_head.bytes, 1, tw_asset_report_head.size, out);
-    write_script_data(out, json);
+    tw_json_write(&(struct tw_json_writer){JSON_C_TO_STRING_PLAIN, write_script_data, out}, document);
     fwrite(tw_asset_report_tail.bytes, 1, tw_asset_report_tail.size, out);
 }

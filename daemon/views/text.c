@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "views/text_parts.h"
+#include "base/json_deferred.h"
 
 enum {
     STATUS_SITE_LINES = 11,
@@ -180,8 +181,9 @@ static void write_command(FILE *out, const json_object *words)
     free(line.text);
 }
 
-void tw_text_write_frames(FILE *out, int indent, const json_object *stack)
+void tw_text_write_frames(FILE *out, int indent, const json_object *frames)
 {
+    json_object *stack = tw_json_open(frames);
     size_t width = 0;
     for (size_t i = 0; i < tw_json_length(stack); i++) {
         size_t length = strlen(tw_text_frame_function(tw_json_at(stack, i)));
@@ -195,6 +197,7 @@ void tw_text_write_frames(FILE *out, int indent, const json_object *stack)
                      tw_text_frame_function(frame), tw_text_frame_source(frame).text,
                      leads && *via.text ? " via " : "", leads ? via.text : "");
     }
+    json_object_put(stack);
 }
 
 static bool is_live(const json_object *site)
@@ -243,22 +246,32 @@ static double created_if_all_freed(const json_object *entry)
     return is_live(entry) ? 0 : (double)tw_json_count(entry, "created");
 }
 
-static void write_short_list(FILE *out, const json_object *entries, struct short_list list)
+static void write_short_list(FILE *out, const json_object *groups, struct short_list list)
 {
-    struct tw_list sites = tw_text_sort_rows(entries, list.score);
+    double *scores = tw_json_scores(groups, NULL);
     size_t count = 0, width = 0;
-    for (; count < sites.count && list.score(sites.items[count]) > 0; count++)
-        width = MAX(width, strlen(tw_text_count(sites.items[count], "created").text));
+    for (size_t i = 0; scores && i < tw_json_length(groups); i++) {
+        json_object *entry = tw_text_entry(tw_json_at(groups, i));
+        if ((scores[i] = list.score(entry)) > 0) {
+            width = MAX(width, strlen(tw_text_count(entry, "created").text));
+            count++;
+        }
+        json_object_put(entry);
+    }
+    size_t *order = tw_order_by_score(scores, tw_json_length(groups));
     if (count > 0)
         fprintf(out, "\n%s\n", list.title);
-    for (size_t i = 0; i < count && i < list.limit; i++) {
-        tw_text_write_site(out, (int)width, sites.items[i], "created");
-        tw_text_write_place(out, (int)width, sites.items[i]);
+    for (size_t i = 0; order && i < count && i < list.limit; i++) {
+        json_object *entry = tw_text_entry(tw_json_at(groups, order[i]));
+        tw_text_write_site(out, (int)width, entry, "created");
+        tw_text_write_place(out, (int)width, entry);
+        json_object_put(entry);
     }
     if (count > list.limit)
         tw_text_line(out, "  and %s, which --format json lists",
                      tw_text_plural((int64_t)(count - list.limit), "more site").text);
-    tw_list_clear(&sites, NULL);
+    free(order);
+    free(scores);
 }
 
 static void write_related_stack(FILE *out, int width, const char *title, const json_object *stack)
@@ -346,11 +359,11 @@ void tw_text_write_report(FILE *out, json_object *job)
     tw_text_write_odd_ranks(out, job, REPORT_ODD_RANKS);
     tw_text_write_alerts(out, job, REPORT_ROWS, true);
     tw_text_write_regions(out, job, INT32_MAX);
-    json_object *entries = tw_text_entries(job, NULL, TW_TEXT_PLACE_WIDTH);
+    json_object *groups = tw_text_site_groups(job, NULL, TW_TEXT_PLACE_WIDTH);
     if (has_folded)
-        write_short_list(out, entries, kept);
-    write_short_list(out, entries, freed);
-    json_object_put(entries);
+        write_short_list(out, groups, kept);
+    write_short_list(out, groups, freed);
+    json_object_put(groups);
     write_calls(out, job);
     tw_text_write_nodes(out, job, REPORT_ROWS);
     tw_text_write_ranks(out, job, REPORT_ROWS);

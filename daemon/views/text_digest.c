@@ -78,10 +78,15 @@ bool tw_text_misuse_leads(const json_object *job)
     return tw_text_total(job, "misuse_count") > 0 && !leaks_or_ran_out(job);
 }
 
+static bool is_worse(const json_object *site)
+{
+    return is_to_blame(site) && !is_kept_once(site);
+}
+
 bool tw_text_has_worse(const json_object *job, const json_object *sites)
 {
     for (size_t i = 0; i < tw_json_length(sites); i++)
-        if (is_to_blame(tw_json_at(sites, i)) && !is_kept_once(tw_json_at(sites, i)))
+        if (is_worse(tw_json_at(sites, i)))
             return true;
     return tw_text_misuse_leads(job);
 }
@@ -166,15 +171,17 @@ static void write_unnamed(FILE *out, bool follows, struct unnamed unnamed)
 
 void tw_text_write_top_sites(FILE *out, const json_object *job, size_t lines)
 {
-    json_object *entries = tw_text_entries(job, NULL, TW_TEXT_PLACE_WIDTH), *entry;
+    json_object *groups = tw_text_site_groups(job, NULL, TW_TEXT_PLACE_WIDTH), *entry;
     struct unnamed unnamed = unnamed_of(job);
     /* With nothing worse to show, even harmless sites are named. */
-    bool folds = tw_text_has_worse(job, entries), has_harmless = false;
-    for (size_t i = 0; (entry = tw_json_at(entries, i)); i++)
+    bool folds = tw_text_misuse_leads(job), has_harmless = false;
+    for (size_t i = 0; (entry = tw_text_entry(tw_json_at(groups, i))); i++, json_object_put(entry)) {
+        folds |= is_worse(entry);
         has_harmless |= is_to_blame(entry) && tw_text_is_harmless(entry);
+    }
     size_t room = (lines - 1 - has_harmless - (unnamed.ignored.live > 0)) / 2, shown = 0;
     int width = tw_text_count_width(job);
-    for (size_t i = 0; (entry = tw_json_at(entries, i)); i++) {
+    for (size_t i = 0; (entry = tw_text_entry(tw_json_at(groups, i))); i++, json_object_put(entry)) {
         if (!is_to_blame(entry))
             continue;
         if (tw_text_is_harmless(entry) && (folds || shown == room)) {
@@ -190,7 +197,7 @@ void tw_text_write_top_sites(FILE *out, const json_object *job, size_t lines)
         add_live(&unnamed.rest, entry, -tw_json_count(entry, "live"),
                  -tw_json_double(entry, "bytes"));
     }
-    json_object_put(entries);
+    json_object_put(groups);
     write_unnamed(out, shown > 0, unnamed);
 }
 

@@ -3,6 +3,7 @@
 
 #include "model/ranges.h"
 #include "views/text_parts.h"
+#include "base/json_deferred.h"
 
 enum {
     MOST_GROUPS = 3,
@@ -17,20 +18,22 @@ static bool is_about(double less, int64_t more)
 
 static int64_t share_at(const json_object *site, int32_t rank)
 {
-    const json_object *top = tw_json_get(site, "top_ranks");
+    json_object *top = tw_json_open(tw_json_get(site, "top_ranks"));
     int64_t own = 0, rest = tw_json_count(site, "live"), last = 0;
     for (size_t i = 0; i < tw_json_length(top); i++) {
         last = tw_json_int(tw_json_at(top, i), "live");
         own += tw_rank_number_of(tw_json_at(top, i)) == rank ? last : 0;
         rest -= last;
     }
+    int64_t listed = (int64_t)tw_json_length(top);
+    json_object_put(top);
     if (rest <= 0 || !tw_row_has_rank(site, rank))
         return own;
     /* In a job of several launches, a process that is not listed may have the same number. */
     if (tw_json_get(site, "blamed"))
         return UNKNOWN;
     int64_t unlisted =
-        tw_ranges_count_text(tw_json_string(site, "rank_ranges")) - (int64_t)tw_json_length(top);
+        tw_ranges_count_text(tw_json_string(site, "rank_ranges")) - listed;
     return own > 0 ? own : (double)rest == (double)unlisted * (double)last ? last : UNKNOWN;
 }
 
@@ -53,7 +56,7 @@ static double live_of(const json_object *share)
 static void add_shares(json_object *shares, struct tw_ranges *seen, const json_object *entry,
                        const json_object *site)
 {
-    const json_object *top = tw_json_get(site, "top_ranks");
+    json_object *top = tw_json_open(tw_json_get(site, "top_ranks"));
     for (size_t i = 0; i < tw_json_length(top); i++) {
         int32_t rank = tw_rank_number_of(tw_json_at(top, i));
         int64_t live = rank < 0 || tw_ranges_have(seen, rank) ? 0 : share_of(entry, rank);
@@ -61,6 +64,7 @@ static void add_shares(json_object *shares, struct tw_ranges *seen, const json_o
         if (live > 0)
             tw_json_set_int(tw_json_append(shares, tw_json_copy(tw_json_at(top, i))), "live", live);
     }
+    json_object_put(top);
 }
 
 /* A new array of {rank, live} for the ranks whose share is known, most first. */

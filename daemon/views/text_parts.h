@@ -25,7 +25,7 @@ void tw_text_write_site(FILE *out, int width, const json_object *site, const cha
 void tw_text_write_place(FILE *out, int width, const json_object *row);
 
 /* A whole stack, a frame a line. An arrow marks the user's own, if others come before it. */
-void tw_text_write_frames(FILE *out, int indent, const json_object *stack);
+void tw_text_write_frames(FILE *out, int indent, const json_object *frames);
 
 /* Whether a site was made once and kept, and is not what the headline names. */
 bool tw_text_is_harmless(const json_object *site);

@@ -156,14 +156,46 @@ static void add_to_entry(json_object *entry, const json_object *site)
             tw_json_set(entry, *key, NULL);
 }
 
+json_object *tw_text_entry(const json_object *group)
+{
+    json_object *sums = tw_text_sum_rows(group, tw_site_fields, entry_key, add_to_entry);
+    json_object *entry = json_object_get(tw_json_at(sums, 0));
+    json_object_put(sums);
+    return entry;
+}
+
+static double harm_of_group(const json_object *group)
+{
+    json_object *entry = tw_text_entry(group);
+    double harm = harm_of(entry);
+    json_object_put(entry);
+    return harm;
+}
+
+json_object *tw_text_site_groups(const json_object *job, const char *only, size_t width)
+{
+    json_object *sites = tw_text_sites(job, only), *site;
+    json_object *groups = tw_json_array(), *by_key = tw_json_object();
+    for (size_t i = 0; (site = tw_json_at(sites, i)); i++) {
+        tw_json_set_string(site, "id", look_of(site, width).text);
+        struct tw_phrase key = hex(entry_key(site));
+        json_object *group = tw_json_get(by_key, key.text);
+        if (!group && (group = tw_json_append(groups, tw_json_array())))
+            tw_json_set(by_key, key.text, json_object_get(group));
+        tw_json_append(group, json_object_get(site));
+    }
+    json_object_put(by_key);
+    json_object_put(sites);
+    return tw_text_sorted(groups, harm_of_group);
+}
+
 json_object *tw_text_entries(const json_object *job, const char *only, size_t width)
 {
-    json_object *sites = tw_text_sites(job, only);
-    for (size_t i = 0; i < tw_json_length(sites); i++)
-        tw_json_set_string(tw_json_at(sites, i), "id", look_of(tw_json_at(sites, i), width).text);
-    json_object *entries = tw_text_sum_rows(sites, tw_site_fields, entry_key, add_to_entry);
-    json_object_put(sites);
-    return tw_text_sorted(entries, harm_of);
+    json_object *groups = tw_text_site_groups(job, only, width), *entries = tw_json_array();
+    for (size_t i = 0; i < tw_json_length(groups); i++)
+        tw_json_append(entries, tw_text_entry(tw_json_at(groups, i)));
+    json_object_put(groups);
+    return entries;
 }
 
 json_object *tw_text_findings(const json_object *job, const char *only)

@@ -19,6 +19,11 @@ json_object *tw_text_sites(const json_object *job, const char *only);
  * "sites", their calls in "call_names", and the sum of their peaks in "peaks". */
 json_object *tw_text_entries(const json_object *job, const char *only, size_t width);
 
+/* The same one at a time, which takes far less memory: a list for each entry, with its sites, and
+ * the new entry that such a list adds up to, or NULL for NULL. */
+json_object *tw_text_site_groups(const json_object *job, const char *only, size_t width);
+json_object *tw_text_entry(const json_object *group);
+
 json_object *tw_text_findings(const json_object *job, const char *only);
 
 /* tw_sum_rows for sites or findings, which also joins their "blamed". It calls `add`, unless that

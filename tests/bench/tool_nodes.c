@@ -36,7 +36,7 @@ static void place(json_object *document, long node)
 int main(int argc, char **argv)
 {
     struct tw_error error = {"usage: tool_nodes TEMPLATE STATE_DIR COUNT"};
-    json_object *document = argc == 4 ? tw_report_read(NULL, argv[1], &error) : NULL;
+    json_object *document = argc == 4 ? tw_report_read(argv[1], &error) : NULL;
     struct tw_store *store = document ? tw_store_create(argv[2], 30) : NULL;
     int result = store ? 0 : -1;
     if (store)

@@ -69,16 +69,15 @@ static void pass_gate(json_object *job)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct tw_merge *merge = &(struct tw_merge){0};
-    struct tw_stack_cache cache = {0};
     for (size_t start = 0, length; start < size; start += length + 1) {
         const char *text = (const char *)data + start;
         length = strnlen(text, size - start);
-        json_object_put(tw_stack_cache_parse(&cache, text, length, NULL));
-        json_object *document = tw_report_parse(NULL, text, length, "the input", NULL);
+        FILE *in = fmemopen((char *)text, length, "r");
+        json_object *document = tw_report_parse(in, "the input", NULL);
+        fclose(in);
         if (document)
             tw_merge_add(merge, document, "the input", NULL);
     }
-    tw_stack_cache_clear(&cache);
     json_object *job = tw_merge_finish(merge);
     if (!job)
         return 0;

@@ -173,7 +173,7 @@ static void test_a_report_of_the_released_version(void **state)
 {
     (void)state;
     json_object *job =
-        tw_report_read(NULL, TW_TESTS_DIR "/fixtures/schema-1/jobs/476268772984/n1.json", NULL);
+        tw_report_read(TW_TESTS_DIR "/fixtures/schema-1/jobs/476268772984/n1.json", NULL);
     tw_document_ignore(job, &(struct tw_list){.items = (void *[]){"ocean.c:99"}, .count = 1});
     assert_true(judge("leak", job).holds && judge("alerts > 0", job).holds);
     tw_document_ignore(job, &(struct tw_list){.items = (void *[]){"ocean.c:22"}, .count = 1});

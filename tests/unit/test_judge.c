@@ -353,7 +353,7 @@ static void a_released_document_leaves_bytes_and_left_in_doubt(void **state)
 {
     (void)state;
     json_object *document =
-        tw_report_read(NULL, TW_TESTS_DIR "/fixtures/schema-1-nodes/report-1.json", NULL);
+        tw_report_read(TW_TESTS_DIR "/fixtures/schema-1-nodes/report-1.json", NULL);
     const char *texts[] = {"bytes < 1G", "any bytes > 0", "left < 1h", "rss > 1k"};
     for (size_t i = 0; i < 4; i++) {
         struct tw_rule rule;

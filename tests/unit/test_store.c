@@ -9,7 +9,6 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "store/stack_cache.h"
 #include "store/store.h"
 
 #define ID "7f3a9c01d2e4"
@@ -278,30 +277,6 @@ static void a_damaged_file_costs_only_its_node(void **state)
     assert_int_equal(errno, ENOENT);
 }
 
-static void remembered_stacks_change_no_result(void **state)
-{
-    (void)state;
-    static const char *const texts[] = {
-        "{\"a\":[{\"stack\":[{\"f\":\"operator[]\\\"]\\\\\"}]},{\"stack\": []},{\"stack\":null}]}",
-        "{\"a\":[{\"stack\":[1]},{\"stack\":0}]}",
-        "{\"a\":[{\"stack\":[[1],2]},{\"stack\":[1]}]}",
-        "{\"a\":{\"b\":{\"stack\":[1]}},\"c\\\"stack\":[1]}",
-        "{\"a\":[{\"stack\":[1]5}]}",
-        "{\"a\":[{\"stack\":[1]},{\"stack\":[",
-    };
-    struct tw_stack_cache cache = {0};
-    for (size_t round = 0; round < 2; round++)
-        for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
-            json_object *plain = tw_json_parse(texts[i], strlen(texts[i]), NULL);
-            json_object *quick = tw_stack_cache_parse(&cache, texts[i], strlen(texts[i]), NULL);
-            assert_int_equal(plain != NULL, i < 4);
-            assert_true(json_object_equal(plain, quick));
-            json_object_put(plain);
-            json_object_put(quick);
-        }
-    tw_stack_cache_clear(&cache);
-}
-
 static void names_cannot_leave_the_jobs_directory(void **state)
 {
     (void)state;
@@ -428,7 +403,6 @@ int main(void)
         STORE_TEST(a_part_that_was_not_taken_up_is_neither_lost_nor_counted_twice),
         STORE_TEST(a_file_without_a_part_is_taken_up_only_for_ranks_that_may_return),
         STORE_TEST(a_damaged_file_costs_only_its_node),
-        cmocka_unit_test(remembered_stacks_change_no_result),
         STORE_TEST(names_cannot_leave_the_jobs_directory),
         STORE_TEST(jobs_are_found_by_id_prefix_scheduler_id_and_age),
         STORE_TEST(jobs_of_one_second_keep_their_order),

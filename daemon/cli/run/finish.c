@@ -40,31 +40,30 @@ void tw_finish_check_report(const struct tw_plan *plan)
                plan->report, strerror(cause));
 }
 
-static int write_into(const char *path, const char *text, size_t size, struct tw_error *error)
+static int write_job(FILE *out, void *job)
+{
+    tw_text_write_json(out, job);
+    return tw_allocation_failed() ? -1 : 0;
+}
+
+static int write_into(const char *path, json_object *job, struct tw_error *error)
 {
     /* Truncating /dev/stdout would erase what the job wrote there. */
     int how = strncmp(path, "/dev/", strlen("/dev/")) == 0 ? O_APPEND : O_TRUNC;
     int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | how, 0666);
-    int cause = fd < 0 || tw_file_write_all(fd, text, size) != 0 ? errno : 0;
+    int cause = fd < 0 || tw_file_write_from(fd, write_job, job) != 0 ? errno : 0;
     if (fd >= 0 && close(fd) != 0 && !cause)
         cause = errno;
-    return cause ? tw_fail(error, "cannot write %s: %s", path, strerror(cause)) : 0;
+    errno = cause;
+    return cause ? tw_file_fail_to_write(path, error) : 0;
 }
 
 static int write_report(const char *path, json_object *job, struct tw_error *error)
 {
-    struct tw_buffer report;
-    int result;
-    if (tw_buffer_open(&report))
-        tw_text_write_json(report.out, job);
-    if (!tw_buffer_close(&report) || tw_allocation_failed())
-        result = tw_fail(error, "no memory left to write %s", path);
-    else if (!is_replaceable(path) || ((result = tw_file_put(path, report.text, report.size, 0666,
-                                                             TW_FILE_REPLACE, error)) != 0 &&
-                                       errno == EACCES))
-        result = write_into(path, report.text, report.size, error);
-    free(report.text);
-    return result;
+    if (!is_replaceable(path))
+        return write_into(path, job, error);
+    int result = tw_file_put_from(path, write_job, job, 0666, TW_FILE_REPLACE, error);
+    return result != 0 && errno == EACCES ? write_into(path, job, error) : result;
 }
 
 /* In one piece, so that the ranks' last lines cannot land inside it. */
