@@ -14,6 +14,7 @@
 #include "base/json_deferred.h"
 
 enum {
+    USUAL_MEMBERS = JSON_OBJECT_DEF_HASH_ENTRIES * 2 / 3, /* a new object has room for them */
     NAMES_A_LENGTH = 128,
     LONGEST_FIELD_NAME = 24,
     NAME_TRIES = 8,
@@ -115,6 +116,19 @@ bool tw_json_next(struct tw_json_member *member)
     return member->entry != NULL;
 }
 
+void tw_json_prefetch(const json_object *array, size_t index)
+{
+    /* Each step needs what the one before has loaded, when that row was further ahead. */
+    __builtin_prefetch(json_object_array_get_idx(array, index + 4));
+    __builtin_prefetch(json_object_get_object(json_object_array_get_idx(array, index + 3)));
+    const struct lh_table *table = json_object_get_object(json_object_array_get_idx(array, index + 2));
+    for (int i = 0; table && i < table->size; i++)
+        __builtin_prefetch(&table->table[i]);
+    table = json_object_get_object(json_object_array_get_idx(array, index + 1));
+    for (const struct lh_entry *entry = table ? table->head : NULL; entry; entry = entry->next)
+        __builtin_prefetch(entry->v);
+}
+
 json_object *tw_json_object(void)
 {
     return tw_allocated(json_object_new_object());
@@ -124,7 +138,7 @@ json_object *tw_json_object(void)
 json_object *tw_json_object_for(size_t members)
 {
     json_object *object = tw_json_object();
-    if (object && members > 0 && (members < TW_JSON_USUAL_MEMBERS / 2 || members > TW_JSON_USUAL_MEMBERS + 1))
+    if (object && members > 0 && (members < USUAL_MEMBERS / 2 || members > USUAL_MEMBERS + 1))
         lh_table_resize(json_object_get_object(object), (int)MIN(members, 1024) * 3 / 2 + 1);
     return object;
 }

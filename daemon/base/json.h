@@ -9,10 +9,6 @@
 
 #include "base/error.h"
 
-enum {
-    TW_JSON_USUAL_MEMBERS = JSON_OBJECT_DEF_HASH_ENTRIES * 2 / 3 /* a new object has room for them */
-};
-
 json_object *tw_json_get(const json_object *object, const char *key); /* borrowed */
 const char *tw_json_string(const json_object *object, const char *key);
 const char *tw_json_text(const json_object *object, const char *key); /* "" in place of NULL */
@@ -42,6 +38,10 @@ struct tw_json_member {
 
 /* Moves to the object's next member; false after the last. */
 bool tw_json_next(struct tw_json_member *member);
+
+/* For a loop over more rows than the processor's cache holds: starts to load the members of one of
+ * the rows after `index`, which would otherwise be waited for one by one. */
+void tw_json_prefetch(const json_object *array, size_t index);
 
 /* A new object that shares its members' values with `object`. json-c's counts of references are
  * not atomic, so both stay on one thread. */

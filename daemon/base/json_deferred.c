@@ -31,7 +31,7 @@ json_object *tw_json_defer(struct tw_json_source *source)
     return list;
 }
 
-static const struct tw_json_source *source_of(const json_object *value)
+const struct tw_json_source *tw_json_source_of(const json_object *value)
 {
     return json_object_is_type(value, json_type_array)
                ? json_object_get_userdata((json_object *)value)
@@ -40,7 +40,7 @@ static const struct tw_json_source *source_of(const json_object *value)
 
 json_object *tw_json_open_first(const json_object *value, size_t count)
 {
-    const struct tw_json_source *source = source_of(value);
+    const struct tw_json_source *source = tw_json_source_of(value);
     return source ? source->build(source, count) : json_object_get((json_object *)value);
 }
 
@@ -51,7 +51,7 @@ json_object *tw_json_open(const json_object *value)
 
 bool tw_json_expand(const json_object *value)
 {
-    if (!source_of(value))
+    if (!tw_json_source_of(value))
         return false;
     json_object *list = (json_object *)value, *items = tw_json_open(value);
     json_object_set_serializer(list, NULL, NULL, NULL);

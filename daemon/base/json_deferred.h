@@ -19,6 +19,9 @@ struct tw_json_source {
 /* Takes over `source`. NULL without memory. */
 json_object *tw_json_defer(struct tw_json_source *source);
 
+/* NULL unless `value` is a deferred list. */
+const struct tw_json_source *tw_json_source_of(const json_object *value);
+
 /* A new reference to `value`, or to a passing copy with its items if it is a deferred list. */
 json_object *tw_json_open(const json_object *value);
 

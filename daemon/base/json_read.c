@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/param.h>
 #include <endian.h>
+#include <stdatomic.h>
 
 #include "base/json_deferred.h"
 #include "base/text.h"
@@ -19,9 +20,10 @@ enum {
     TOKEN_BYTES = 36, /* a longer one is not shared */
     MOST_RECENT = 1024,  /* values that are remembered, to be shared */
     BYTES_A_RECENT = 64, /* of a deferred list's text, since a short list has little to share */
-    /* Up to here in the text, as for most nodes' files, time matters more than memory. */
+    /* Early in the text, and so in most nodes' files, time matters more than memory, and a short
+     * list is not deferred. */
     SMALL_TEXT_BYTES = 1 << 20,
-    SHORT_LIST_BYTES = 256, /* in a small text it is built at once */
+    SHORT_LIST_BYTES = 512,
     MOST_DEPTH = JSON_TOKENER_DEFAULT_DEPTH,
 };
 
@@ -45,6 +47,7 @@ struct reader {
     size_t sizes[MOST_DEPTH]; /* of the last object at each depth, since rows are alike */
     struct recent *recents;
     size_t recent_count; /* a power of two */
+    void *mark; /* of the spare objects that this reading has taken */
     struct tw_error *error;
 };
 
@@ -289,17 +292,18 @@ static inline bool read_token(struct reader *reader, const char *state, json_obj
     return true;
 }
 
-static bool read_brackets(struct reader *reader, json_object **value);
-static bool read_inner_list(struct reader *reader, json_object **value);
+/* `spare` stood in the same place of the spare document, or is NULL. */
+static bool read_brackets(struct reader *reader, json_object *spare, json_object **value);
+static bool read_inner_list(struct reader *reader, json_object *spare, json_object **value);
 
-static inline bool read_value(struct reader *reader, const char *state, json_object **value)
+static inline bool read_value(struct reader *reader, const char *state, json_object *spare, json_object **value)
 {
     char first = peek(reader);
     if (reader->depth == MOST_DEPTH)
         return refuse(reader, state, 0);
     if (first == '[' && value && reader->open_lists > 0)
-        return read_inner_list(reader, value);
-    return first == '[' || first == '{' ? read_brackets(reader, value)
+        return read_inner_list(reader, spare, value);
+    return first == '[' || first == '{' ? read_brackets(reader, spare, value)
                                         : read_token(reader, state, value);
 }
 
@@ -315,24 +319,44 @@ static char *copy_key(const struct reader *reader, size_t length, bool is_plain)
     return key;
 }
 
-/* `object` may be NULL. */
-static bool read_member(struct reader *reader, const char *state, json_object *object)
+/* An object that is being read. */
+struct members {
+    json_object *object;    /* NULL if the text is only checked */
+    struct lh_entry *spare; /* the first of its members that are left from the spare document */
+};
+
+static void drop_spare_members(struct members *members)
 {
-    char quote = peek(reader);
+    while (members->spare) {
+        const char *key = lh_entry_k(members->spare);
+        members->spare = members->spare->next;
+        json_object_object_del(members->object, key);
+    }
+}
+
+static bool read_member(struct reader *reader, const char *state, struct members *members)
+{
+    json_object *object = members->object, *value = NULL;
+    char quote = peek(reader), *key = NULL;
     if (quote != '"' && quote != '\'')
         return refuse(reader, state, 0);
     bool is_plain;
     size_t length = measure_string(reader, &is_plain);
     const char *name = object && is_plain ? tw_json_field_name(reader->at + 1, length - 2) : NULL;
-    char *key = NULL;
     if (!name && (object || !is_plain) && !(key = copy_key(reader, length, is_plain)))
         return refuse(reader, state, length);
     reader->at += length;
-    json_object *value = NULL;
+    if (members->spare && lh_entry_k(members->spare) != name)
+        drop_spare_members(members);
+    json_object *spare = members->spare ? lh_entry_v(members->spare) : NULL;
     bool is_read = peek(reader) == ':' || refuse(reader, "{\"\"", 0);
     reader->at += is_read;
-    is_read = is_read && read_value(reader, "{\"\":", object ? &value : NULL);
-    if (name) {
+    is_read = is_read && read_value(reader, "{\"\":", spare, object ? &value : NULL);
+    if (members->spare) {
+        members->spare->v = value;
+        members->spare = members->spare->next;
+        json_object_put(spare);
+    } else if (name) {
         tw_json_set_field(object, name, value);
     } else if (key) {
         tw_json_set(object, key, value);
@@ -341,31 +365,44 @@ static bool read_member(struct reader *reader, const char *state, json_object *o
     return is_read;
 }
 
-/* `list` may be NULL. */
-static bool read_item(struct reader *reader, const char *state, json_object *list)
+/* `list` is NULL if the text is only checked. */
+static bool read_item(struct reader *reader, size_t index, json_object *spares, json_object *list)
 {
-    json_object *value = NULL;
-    bool is_read = read_value(reader, state, list ? &value : NULL);
+    json_object *value = NULL, *spare = spares ? json_object_array_get_idx(spares, index) : NULL;
+    if (json_object_is_type(spare, json_type_object))
+        tw_json_prefetch(spares, index);
+    bool is_read = read_value(reader, index ? "[0," : "[", spare, list ? &value : NULL);
     if (list)
         tw_json_append(list, value);
     return is_read;
 }
 
+/* An object that stands in two places of the spare document is taken only once. */
+static struct members obtain_object(const struct reader *reader, json_object *spare)
+{
+    const struct lh_table *table = json_object_get_object(spare);
+    if (!table || json_object_get_userdata(spare) == reader->mark)
+        return (struct members){tw_json_object_for(reader->sizes[reader->depth]), NULL};
+    json_object_set_userdata(spare, reader->mark, NULL);
+    return (struct members){json_object_get(spare), table->head};
+}
+
 /* Reads an object or a list. `*value` is the caller's even after a failure. */
-static bool read_brackets(struct reader *reader, json_object **value)
+static bool read_brackets(struct reader *reader, json_object *spare, json_object **value)
 {
     bool is_list = *reader->at == '[';
     char closing = is_list ? ']' : '}';
-    size_t count = 0, *size = &reader->sizes[reader->depth];
-    size_t room = reader->dropped < SMALL_TEXT_BYTES ? MAX(*size, TW_JSON_USUAL_MEMBERS) : *size;
-    json_object *owner = !value ? NULL : is_list ? tw_json_array() : tw_json_object_for(room);
+    struct members members = value && !is_list ? obtain_object(reader, spare) : (struct members){0};
+    json_object *list = value && is_list ? tw_json_array() : NULL;
+    json_object *spares = list && json_object_is_type(spare, json_type_array) ? spare : NULL;
     if (value)
-        *value = owner;
+        *value = is_list ? list : members.object;
     reader->brackets[reader->depth++] = *reader->at++;
     reader->open_lists += is_list;
+    size_t count = 0;
     for (bool has_more = peek(reader) != closing; has_more; count++) {
-        if (!(is_list ? read_item(reader, count ? "[0," : "[", owner)
-                      : read_member(reader, count ? "{\"\":0," : "{", owner)) ||
+        if (!(is_list ? read_item(reader, count, spares, list)
+                      : read_member(reader, count ? "{\"\":0," : "{", &members)) ||
             tw_lacks_memory)
             return false;
         if (reader->depth == 1 && count + 1 == reader->most_items)
@@ -378,7 +415,9 @@ static bool read_brackets(struct reader *reader, json_object **value)
     reader->at++;
     reader->depth--;
     reader->open_lists -= is_list;
-    *size = owner && !is_list ? count : *size;
+    if (members.object)
+        reader->sizes[reader->depth] = count;
+    drop_spare_members(&members);
     return true;
 }
 
@@ -390,12 +429,12 @@ static bool read_end(struct reader *reader)
 }
 
 /* Reads the object or list at the reader's place. NULL for a fault, or without memory. */
-static json_object *read_outermost(struct reader *reader)
+static json_object *read_outermost(struct reader *reader, json_object *spare)
 {
     json_object *value = NULL;
     bool failed_earlier = tw_allocation_begin();
     reader->recents = tw_allocated(calloc(reader->recent_count, sizeof *reader->recents));
-    bool is_read = reader->recents && read_brackets(reader, &value) && read_end(reader);
+    bool is_read = reader->recents && read_brackets(reader, spare, &value) && read_end(reader);
     for (size_t i = 0; reader->recents && i < reader->recent_count; i++)
         json_object_put(reader->recents[i].value);
     free(reader->recents);
@@ -414,7 +453,7 @@ static json_object *build_list(const struct tw_json_source *source, size_t most)
         .window = list->text, .at = list->text, .end = list->text + list->length, .most_items = most, .recent_count = 1};
     while (most > 1 && reader.recent_count < MIN(MOST_RECENT, list->length / BYTES_A_RECENT))
         reader.recent_count *= 2;
-    return read_outermost(&reader);
+    return read_outermost(&reader, NULL);
 }
 
 /* NULL without memory. */
@@ -428,12 +467,20 @@ static struct list_text *copy_list_text(const char *text, size_t length)
     return list;
 }
 
-static bool read_inner_list(struct reader *reader, json_object **value)
+static bool read_inner_list(struct reader *reader, json_object *spare, json_object **value)
 {
+    const struct list_text *same = (const struct list_text *)tw_json_source_of(spare);
+    if (same && same->source.build == build_list &&
+        look_ahead(reader, same->length) == same->length &&
+        memcmp(same->text, reader->at, same->length) == 0) {
+        *value = json_object_get(spare);
+        reader->at += same->length;
+        return true;
+    }
     /* Most lists end at the first closing bracket. A recent one needs no second check. */
     const char *closing = memchr(reader->at, ']', reader->end - reader->at);
     if (closing && closing - reader->at < SHORT_LIST_BYTES && reader->dropped < SMALL_TEXT_BYTES)
-        return read_brackets(reader, value);
+        return read_brackets(reader, spare, value);
     struct recent *recent = closing ? recall(reader, closing + 1 - reader->at) : NULL;
     if (recent && recent->value) {
         *value = json_object_get(recent->value);
@@ -441,7 +488,7 @@ static bool read_inner_list(struct reader *reader, json_object **value)
         return true;
     }
     reader->kept = reader->at;
-    bool is_read = read_brackets(reader, NULL);
+    bool is_read = read_brackets(reader, NULL, NULL);
     struct list_text *list = is_read ? copy_list_text(reader->kept, reader->at - reader->kept) : NULL;
     reader->kept = NULL;
     *value = list ? tw_json_defer(&list->source) : NULL;
@@ -450,14 +497,15 @@ static bool read_inner_list(struct reader *reader, json_object **value)
     return is_read;
 }
 
-json_object *tw_json_read(FILE *in, struct tw_error *error)
+json_object *tw_json_read_into(FILE *in, json_object *spare, struct tw_error *error)
 {
+    static atomic_uintptr_t readings;
     char *window = tw_allocated(calloc(1, LOOK_AHEAD));
-    struct reader reader = {in, window, window, window, .recent_count = MOST_RECENT, .error = error};
+    struct reader reader = {in, window, window, window, .recent_count = MOST_RECENT, .mark = (void *)++readings, .error = error};
     json_object *value = NULL;
     char first = window ? peek(&reader) : 0;
     if (first == '{' || first == '[') {
-        value = read_outermost(&reader);
+        value = read_outermost(&reader, spare);
     } else if (window) {
         value = parse_between(&reader, "", look_ahead(&reader, CHUNK_BYTES), "", error);
         errno = EINVAL;
@@ -466,8 +514,14 @@ json_object *tw_json_read(FILE *in, struct tw_error *error)
     if (!value && failure == ENOMEM)
         tw_fail(error, "no memory left");
     free(reader.window);
+    json_object_put(spare);
     errno = failure;
     return value;
+}
+
+json_object *tw_json_read(FILE *in, struct tw_error *error)
+{
+    return tw_json_read_into(in, NULL, error);
 }
 
 json_object *tw_json_pack(json_object *list)
@@ -476,4 +530,14 @@ json_object *tw_json_pack(json_object *list)
     struct list_text *packed = text ? copy_list_text(text, strlen(text)) : NULL;
     json_object_put(list);
     return packed ? tw_json_defer(&packed->source) : NULL;
+}
+
+json_object *tw_json_clone(json_object *value)
+{
+    json_object *holder = tw_json_array();
+    tw_json_append(holder, json_object_get(value));
+    holder = tw_json_pack(holder);
+    json_object *copy = json_object_get(tw_json_at(holder, 0));
+    json_object_put(holder);
+    return copy;
 }

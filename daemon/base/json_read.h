@@ -12,6 +12,13 @@
  * memory it is ENOMEM. A failure to read `in` looks like the end of the text. */
 json_object *tw_json_read(FILE *in, struct tw_error *error);
 
+/* The same, but it uses the objects of `spare` again, which is twice as quick if that is a like
+ * document. It takes over `spare`, which may be NULL. Nothing else may refer to any part of that. */
+json_object *tw_json_read_into(FILE *in, json_object *spare, struct tw_error *error);
+
+/* A copy that shares nothing with `value`. Its numbers are as they would be written. */
+json_object *tw_json_clone(json_object *value);
+
 /* Takes over `list`, and returns a deferred one that holds it as text. Takes NULL. */
 json_object *tw_json_pack(json_object *list);
 

@@ -171,6 +171,7 @@ void tw_profile_merge(struct tw_profile *profile, const json_object *other)
     const json_object *functions = tw_json_get(other, "functions");
     for (size_t i = 0; i < tw_json_length(functions); i++) {
         const json_object *entry = tw_json_at(functions, i);
+        tw_json_prefetch(functions, i);
         struct row *function = merge_row(&profile->functions, entry);
         if (!function)
             continue;

@@ -50,25 +50,19 @@ static int admit(struct tw_merge *merge, json_object *document, const char *name
     return visit_parts(merge->sources, hosts, name, true, error);
 }
 
-void tw_merge_prepare(json_object *document)
-{
-    if (document)
-        tw_document_upgrade(document);
-}
-
 int tw_merge_add(struct tw_merge *merge, json_object *document, const char *name,
                  struct tw_error *error)
 {
     int result = admit(merge, document, name, error);
     if (result == 0) {
-        tw_merge_prepare(document);
+        tw_document_upgrade(document);
         tw_gaps_forget(document);
         if (merge->first && (merge->sum = tw_sum_create(tw_job_fields))) {
-            tw_sum_add(merge->sum, merge->first);
+            tw_sum_add(merge->sum, merge->first, merge->copies);
             json_object_put(merge->first);
             merge->first = NULL;
         }
-        tw_sum_add(merge->sum, document);
+        tw_sum_add(merge->sum, document, merge->copies);
         if (!merge->first && !merge->sum) {
             merge->id = tw_json_new_string(tw_json_text(document, "id"));
             merge->first = json_object_get(document);

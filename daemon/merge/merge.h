@@ -14,10 +14,8 @@ struct tw_merge {
     struct tw_sum *sum;   /* from the second document on, so that a job on one node costs nothing */
     json_object *sources; /* host and part -> what its document was called */
     json_object *failures;
+    bool copies; /* it then holds on to no part of any document but `first` */
 };
-
-/* Does the part of tw_merge_add that needs no merge, on any thread. Takes NULL. */
-void tw_merge_prepare(json_object *document);
 
 /* Takes over `document`, which may itself be merged or cut. Refuses another job's document, or
  * one with a part that has been added before; `name` is what the error calls it. */

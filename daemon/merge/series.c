@@ -58,6 +58,7 @@ void tw_series_sum_add(struct tw_series_sum *sum, const json_object *series)
     if (reserve(sum, length) != 0)
         return;
     for (size_t i = 0; i < length; i++) {
+        tw_json_prefetch(series, i);
         struct tw_sample next = tw_sample_of(tw_json_at(series, i));
         sum->steps[sum->count++] = add(next, -1, level);
         level = next;

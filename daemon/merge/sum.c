@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <math.h>
 
 #include "document/profile.h"
 #include "document/vocabulary.h"
@@ -55,12 +56,18 @@ struct tw_sum *tw_sum_create(const struct tw_field *fields)
     return sum;
 }
 
-/* `life` is that of the document which the object is in, or which the sum will be in. */
-static void add_object(struct tw_sum *sum, const json_object *object, struct tw_life life);
+/* The document that an object is in. */
+struct origin {
+    struct tw_life life;
+    json_object *(*keep)(json_object *value); /* shares or copies */
+};
+
+static void add_object(struct tw_sum *sum, const json_object *object, const struct origin *origin);
+/* `life` is that of the document which the sum will be in. */
 static json_object *finish_object(struct tw_sum *sum, struct tw_life life);
 
 static struct tw_sum *add_row(struct rows *rows, const struct tw_field *fields, uint64_t key,
-                              const json_object *row, struct tw_life life)
+                              const json_object *row, const struct origin *origin)
 {
     struct tw_sum **found = tfind(&key, &rows->by_key, tw_compare_keys);
     struct tw_sum *sum = found ? *found : tw_list_adopt(&rows->sums, tw_sum_create(fields));
@@ -69,7 +76,7 @@ static struct tw_sum *add_row(struct rows *rows, const struct tw_field *fields, 
     sum->key = key;
     if (!found)
         tw_allocated(tsearch(sum, &rows->by_key, tw_compare_keys));
-    add_object(sum, row, life);
+    add_object(sum, row, origin);
     return sum;
 }
 
@@ -90,8 +97,10 @@ static json_object *add_numbers(json_object *sum, json_object *value)
         int64_t more = MAX(-most, MIN(most, json_object_get_int64(value)));
         return json_object_int_inc(sum, more) ? json_object_get(sum) : tw_json_new_int(more);
     }
-    if (type == json_type_int || type == json_type_double)
-        return tw_json_number(number_of(sum) + number_of(value));
+    if (type == json_type_int || type == json_type_double) {
+        double total = number_of(sum) + number_of(value);
+        return isfinite(total) && json_object_set_double(sum, total) ? json_object_get(sum) : tw_json_number(total);
+    }
     if (type != json_type_object && type != json_type_array)
         return json_object_get(sum);
     sum = json_object_is_type(sum, type) ? json_object_get(sum)
@@ -118,7 +127,7 @@ static void replace(json_object **value, json_object *taken)
     *value = taken;
 }
 
-static void add_items(struct slot *slot, const json_object *items, bool only_new)
+static void add_items(struct slot *slot, const json_object *items, bool only_new, const struct origin *origin)
 {
     if (!slot->value)
         slot->value = tw_json_array();
@@ -126,16 +135,16 @@ static void add_items(struct slot *slot, const json_object *items, bool only_new
         if (only_new)
             tw_sentences_add(slot->value, tw_json_string_at(items, i));
         else
-            tw_json_append(slot->value, json_object_get(tw_json_at(items, i)));
+            tw_json_append(slot->value, origin->keep(tw_json_at(items, i)));
     }
 }
 
-static void add_to_top(struct slot *slot, const struct tw_field *field, const json_object *items)
+static void add_to_top(struct slot *slot, const struct tw_field *field, const json_object *items, const struct origin *origin)
 {
     json_object *first = tw_json_at(items, 0), *last = tw_json_at(slot->value, TW_TOP_COUNT - 1);
     if (first && last && field->order(&first, &last) >= 0)
         return;
-    add_items(slot, items, false);
+    add_items(slot, items, false, origin);
     size_t length = tw_json_length(slot->value);
     if (length <= TW_TOP_COUNT)
         return;
@@ -149,19 +158,20 @@ static int64_t uncut_length(const json_object *owner, const struct tw_field *fie
 }
 
 static void add_rows(struct slot *slot, const struct tw_field *field, const json_object *rows,
-                     bool is_cut, struct tw_life life)
+                     bool is_cut, const struct origin *origin)
 {
     for (size_t i = 0; i < tw_json_length(rows); i++) {
         const json_object *row = tw_json_at(rows, i);
+        tw_json_prefetch(rows, i);
         struct tw_sum *sum =
-            add_row(&slot->rows, field->members, tw_row_key(field->members, row), row, life);
+            add_row(&slot->rows, field->members, tw_row_key(field->members, row), row, origin);
         if (sum)
             sum->cut_count += is_cut;
     }
 }
 
 static void add_value(struct slot *slot, const struct tw_field *field, const json_object *owner,
-                      json_object *value, struct tw_life life)
+                      json_object *value, const struct origin *origin)
 {
     switch (field->merge) {
     case TW_MERGE_FIRST:
@@ -170,7 +180,7 @@ static void add_value(struct slot *slot, const struct tw_field *field, const jso
     case TW_MERGE_LEAST:
         if (!slot->value || (field->merge == TW_MERGE_MOST && is_more(value, slot->value)) ||
             (field->merge == TW_MERGE_LEAST && is_more(slot->value, value)))
-            replace(&slot->value, json_object_get(value));
+            replace(&slot->value, origin->keep(value));
         break;
     case TW_MERGE_SUM:
         replace(&slot->value, add_numbers(slot->value, value));
@@ -183,25 +193,25 @@ static void add_value(struct slot *slot, const struct tw_field *field, const jso
         break;
     case TW_MERGE_WORDS:
     case TW_MERGE_JOIN:
-        add_items(slot, value, field->merge == TW_MERGE_WORDS);
+        add_items(slot, value, field->merge == TW_MERGE_WORDS, origin);
         break;
     case TW_MERGE_TOP:
-        add_to_top(slot, field, value = tw_json_open(value));
+        add_to_top(slot, field, value = tw_json_open(value), origin);
         json_object_put(value);
         break;
     case TW_MERGE_ROWS:
-        add_rows(slot, field, value, uncut_length(owner, field) > 0, life);
+        add_rows(slot, field, value, uncut_length(owner, field) > 0, origin);
         break;
     case TW_MERGE_BLOCKS:
         for (struct tw_json_member at = {.object = value}; tw_json_next(&at);) {
             struct tw_sum *block = add_row(&slot->rows, field->members,
-                                           tw_hash_string(TW_HASH_START, at.key), at.value, life);
+                                           tw_hash_string(TW_HASH_START, at.key), at.value, origin);
             if (block)
                 replace(&block->name, tw_json_new_string(at.key));
         }
         break;
     case TW_MERGE_STEPS:
-        tw_steps_sum_add(&slot->steps, value, life);
+        tw_steps_sum_add(&slot->steps, value, origin->life);
         break;
     case TW_MERGE_SERIES:
         tw_series_sum_add(&slot->series, value);
@@ -225,8 +235,10 @@ static void add_length(struct slot *slot, const struct tw_field *field, const js
         field->merge == TW_MERGE_JOIN ? slot->length + length : MAX(slot->length, length);
 }
 
-static void add_object(struct tw_sum *sum, const json_object *object, struct tw_life life)
+static void add_object(struct tw_sum *sum, const json_object *object, const struct origin *origin)
 {
+    for (size_t i = 0; sum->fields[i].name; i++)
+        __builtin_prefetch(sum->slots[i].value);
     for (size_t i = 0; sum->fields[i].name; i++) {
         const struct tw_field *field = &sum->fields[i];
         struct slot *slot = &sum->slots[i];
@@ -246,19 +258,19 @@ static void add_object(struct tw_sum *sum, const json_object *object, struct tw_
         slot->is_present = true;
         slot->precedence = precedence;
         if (value)
-            add_value(slot, field, object, value, life);
+            add_value(slot, field, object, value, origin);
     }
     sum->count++;
 }
 
-void tw_sum_add(struct tw_sum *sum, const json_object *object)
+void tw_sum_add(struct tw_sum *sum, const json_object *object, bool copies)
 {
     struct tw_life life = {tw_json_time(object, "started"), tw_json_time(object, "updated")};
     if (!sum)
         return;
     sum->life.started = sum->count > 0 ? MIN(sum->life.started, life.started) : life.started;
     sum->life.updated = MAX(sum->life.updated, life.updated);
-    add_object(sum, object, life);
+    add_object(sum, object, &(struct origin){life, copies ? tw_json_clone : json_object_get});
 }
 
 /* Into an array, or into an object by their names. A row is partial unless it was in each of the
@@ -361,6 +373,6 @@ json_object *tw_sum_rows(const json_object *rows, const struct tw_field *fields,
     struct rows groups = {0};
     for (size_t i = 0; i < tw_json_length(rows); i++)
         add_row(&groups, fields, key(tw_json_at(rows, i)), tw_json_at(rows, i),
-                (struct tw_life){0});
+                &(struct origin){.keep = json_object_get});
     return finish_rows(&groups, tw_json_array(), 0, true, (struct tw_life){0});
 }

@@ -1,5 +1,5 @@
 /* sum.h: objects of the job document added up, by the rules of their fields. What is added is
- * never changed, and the result may share values with it. */
+ * never changed, and the result may share values with it, unless it was added with `copies`. */
 #ifndef TW_MERGE_SUM_H
 #define TW_MERGE_SUM_H
 
@@ -8,7 +8,7 @@
 struct tw_sum;
 
 struct tw_sum *tw_sum_create(const struct tw_field *fields); /* NULL without memory */
-void tw_sum_add(struct tw_sum *sum, const json_object *object);
+void tw_sum_add(struct tw_sum *sum, const json_object *object, bool copies);
 
 /* Destroys `sum`, and returns a new object. Both take NULL. */
 json_object *tw_sum_finish(struct tw_sum *sum);

@@ -3,14 +3,11 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <stdatomic.h>
 
 #include "base/file.h"
 #include "document/document.h"
-#include "merge/merge.h"
+#include "store/node_files.h"
 #include "base/json_read.h"
-#include "base/thread.h"
-#include "merge/summary.h"
 
 #define HOW_TO_GET_ONE "'typewatch run --report FILE' writes one"
 #define HOW_TO_MEND "copy it again, or write a new one with 'typewatch report JOB --format json'"
@@ -43,11 +40,11 @@ static int skip_preamble(FILE *in)
     return ungetc(first, in);
 }
 
-json_object *tw_report_parse(FILE *in, const char *name, struct tw_error *error)
+json_object *tw_report_parse(FILE *in, json_object *spare, const char *name, struct tw_error *error)
 {
     struct tw_error cause;
     int first = skip_preamble(in);
-    json_object *document = tw_json_read(in, &cause);
+    json_object *document = tw_json_read_into(in, spare, &cause);
     if (!document && errno == ENOMEM) {
         tw_fail(error, "cannot read %s: %s", name, strerror(errno));
         return NULL;
@@ -68,19 +65,19 @@ json_object *tw_report_parse(FILE *in, const char *name, struct tw_error *error)
 struct reading {
     const char *path;
     struct tw_error *error;
-    json_object *document;
+    json_object *document; /* at first the spare one */
 };
 
 static int parse(FILE *in, void *context)
 {
     struct reading *reading = context;
-    reading->document = tw_report_parse(in, reading->path, reading->error);
+    reading->document = tw_report_parse(in, reading->document, reading->path, reading->error);
     return !reading->document && errno == ENOMEM ? -1 : 0;
 }
 
-json_object *tw_report_read(const char *path, struct tw_error *error)
+json_object *tw_report_read_into(const char *path, json_object *spare, struct tw_error *error)
 {
-    struct reading reading = {path, error, NULL};
+    struct reading reading = {path, error, spare};
     int failure = tw_file_scan(path, TW_REPORT_MAX_BYTES, parse, &reading, error) == 0 ? 0 : errno;
     if (failure)
         json_object_put(reading.document);
@@ -88,35 +85,25 @@ json_object *tw_report_read(const char *path, struct tw_error *error)
     return failure ? NULL : reading.document;
 }
 
-struct merging {
-    char *const *paths;
-    struct tw_merge merge;
-    struct tw_error *error;
-    atomic_bool has_failed;
-};
-
-static void merge_file(size_t index, struct tw_turns *turns, void *context)
+json_object *tw_report_read(const char *path, struct tw_error *error)
 {
-    struct merging *merging = context;
-    struct tw_error error;
-    const char *path = merging->paths[index];
-    json_object *document = merging->has_failed ? NULL : tw_report_read(path, &error);
-    tw_merge_prepare(document);
-    tw_turn_wait(turns, index);
-    if (merging->has_failed) {
-        json_object_put(document);
-    } else if (!document || tw_merge_add(&merging->merge, document, path, &error) != 0) {
-        tw_fail(merging->error, "%s", error.text);
-        merging->has_failed = true;
-    }
+    return tw_report_read_into(path, NULL, error);
+}
+
+static json_object *read_file(const char *path, json_object *spare, const void *context,
+                              struct tw_error *error)
+{
+    (void)context;
+    return tw_report_read_into(path, spare, error);
 }
 
 json_object *tw_report_read_merged(char *const paths[], size_t count, struct tw_error *error)
 {
-    struct merging merging = {paths, .error = error};
-    tw_turns_run(count, count > TW_FEW_NODES, merge_file, &merging);
-    json_object *job = tw_merge_finish(&merging.merge);
-    if (!merging.has_failed)
+    struct tw_merge merge = {0};
+    struct tw_node_files files = {paths, count, read_file, .may_use_threads = true, .stops_at_failure = true};
+    int failure = tw_node_files_add(&files, &merge, error);
+    json_object *job = tw_merge_finish(&merge);
+    if (!failure)
         return job;
     json_object_put(job);
     return NULL;

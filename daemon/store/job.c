@@ -15,12 +15,11 @@
 #include "base/process.h"
 #include "document/limit_rows.h"
 #include "document/lost.h"
-#include "merge/merge.h"
 #include "merge/summary.h"
 #include "store/file.h"
 #include "store/marker.h"
 #include "store/merge_cache.h"
-#include "base/thread.h"
+#include "store/node_files.h"
 
 enum {
     MISSED_CHECKPOINTS = 4,
@@ -55,7 +54,7 @@ static bool is_abandoned(const json_object *document)
            tw_process_is_gone(pid, 0);
 }
 
-static json_object *read_node(const char *document_path,
+static json_object *read_node(const char *document_path, json_object *spare,
                               enum tw_detail detail, struct tw_error *error)
 {
     json_object *document = NULL;
@@ -63,10 +62,11 @@ static json_object *read_node(const char *document_path,
         struct tw_path path =
             tw_path("%.*s" TW_SUMMARY_SUFFIX,
                     (int)(strlen(document_path) - strlen(TW_DOCUMENT_SUFFIX)), document_path);
-        document = tw_report_read(path.text, NULL);
+        document = tw_report_read_into(path.text, spare, NULL);
+        spare = NULL;
     }
     if (!document)
-        document = tw_report_read(document_path, error);
+        document = tw_report_read_into(document_path, spare, error);
     if (tw_json_is(document, "state", "running") && is_abandoned(document))
         tw_document_mark_lost(document);
     tw_limits_age(tw_json_get(document, "limits"),
@@ -94,66 +94,69 @@ static bool is_same_part(const json_object *document, const json_object *fresh)
            tw_json_is(tw_part_host(document), "host", tw_json_text(tw_part_host(fresh), "host"));
 }
 
-struct merging {
-    const char *directory;
+struct wish {
     enum tw_detail detail;
     const struct tw_fresh_part *fresh;
-    struct dirent **entries;
-    struct tw_merge merge;
-    struct tw_error problem;
-    int failure; /* the errno of the last file that could not be merged, or 0 */
+    bool may_use_threads;
 };
 
-static void merge_file(size_t index, struct tw_turns *turns, void *context)
+static json_object *read_other_node(const char *path, json_object *spare, const void *context,
+                                    struct tw_error *error)
 {
-    struct merging *merging = context;
-    struct tw_error problem;
-    struct tw_path path = tw_path("%s/%s", merging->directory, merging->entries[index]->d_name);
-    bool is_fresh = is_document_of(merging->entries[index], merging->fresh->name.text);
-    json_object *document = is_fresh ? NULL : read_node(path.text, merging->detail, &problem);
-    int failure = errno;
-    tw_merge_prepare(document);
-    tw_turn_wait(turns, index);
-    if (is_fresh || is_same_part(document, merging->fresh->document)) {
-        json_object_put(document);
-    } else if (!document || tw_merge_add(&merging->merge, document, path.text, &problem) != 0) {
-        merging->failure = document ? errno : failure;
-        merging->problem = problem;
-        tw_merge_add_failure(&merging->merge, problem.text);
-    }
+    const struct wish *wish = context;
+    json_object *document = read_node(path, spare, wish->detail, error);
+    if (!is_same_part(document, wish->fresh->document))
+        return document;
+    json_object_put(document);
+    errno = 0;
+    return NULL;
 }
 
-static void merge_files(struct merging *merging, bool uses_threads)
+/* Returns the errno of the last file that could not be merged, or 0. */
+static int merge_files(struct tw_merge *merge, const char *directory, const struct wish *wish,
+                       struct tw_error *problem)
 {
-    int count = scandir(merging->directory, &merging->entries, is_document, versionsort);
+    struct dirent **entries;
+    int count = scandir(directory, &entries, is_document, versionsort);
     if (count < 0) {
-        tw_fail(&merging->problem, "cannot read %s: %s", merging->directory, strerror(errno));
-        merging->failure = errno;
-        return;
+        tw_fail(problem, "cannot read %s: %s", directory, strerror(errno));
+        return errno;
     }
-    tw_turns_run(count, uses_threads && count > TW_FEW_NODES, merge_file, merging);
-    while (count > 0)
-        free(merging->entries[--count]);
-    free(merging->entries);
+    struct tw_list paths = {0};
+    for (int i = 0; i < count; i++) {
+        if (!is_document_of(entries[i], wish->fresh->name.text))
+            tw_list_add_text(&paths, tw_path("%s/%s", directory, entries[i]->d_name).text);
+        free(entries[i]);
+    }
+    free(entries);
+    struct tw_node_files files = {(char **)paths.items, paths.count, read_other_node, wish,
+                                  .may_use_threads = wish->may_use_threads};
+    int failure = tw_node_files_add(&files, merge, problem);
+    tw_list_clear(&paths, free);
+    return failure;
 }
 
 /* Sets errno to that of a file that could not be merged, or to 0. */
-static json_object *load(const char *directory, enum tw_detail detail, bool uses_threads,
+static json_object *load(const char *directory, enum tw_detail detail, bool may_use_threads,
                          const struct tw_fresh_part *fresh, struct tw_error *error)
 {
     static const struct tw_fresh_part none;
     fresh = fresh ? fresh : &none;
-    struct merging merging = {directory, detail, .fresh = fresh};
+    struct tw_error problem;
+    struct tw_merge merge = {0};
     if (fresh->document)
-        tw_merge_add(&merging.merge, json_object_get(fresh->document), "this node's daemon", NULL);
-    tw_fail(&merging.problem, "%s holds no report; a job's directory has a HOST.json from each node",
+        tw_merge_add(&merge, json_object_get(fresh->document), "this node's daemon", NULL);
+    tw_fail(&problem, "%s holds no report; a job's directory has a HOST.json from each node",
             directory);
-    merge_files(&merging, uses_threads);
+    int failure = merge_files(&merge, directory, &(struct wish){detail, fresh, may_use_threads}, &problem);
     json_object_put(fresh->document);
-    json_object *job = tw_merge_finish(&merging.merge);
-    if (!job)
-        tw_fail(error, "%s", merging.problem.text);
-    errno = job || merging.failure ? merging.failure : ENOENT;
+    json_object *job = tw_merge_finish(&merge);
+    if (!job) {
+        errno = failure ? failure : ENOENT;
+        tw_fail(error, "%s", problem.text);
+        return NULL;
+    }
+    errno = failure;
     return job;
 }
 

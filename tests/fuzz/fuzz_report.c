@@ -73,7 +73,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const char *text = (const char *)data + start;
         length = strnlen(text, size - start);
         FILE *in = fmemopen((char *)text, length, "r");
-        json_object *document = tw_report_parse(in, "the input", NULL);
+        json_object *document = tw_report_parse(in, NULL, "the input", NULL);
         fclose(in);
         if (document)
             tw_merge_add(merge, document, "the input", NULL);
