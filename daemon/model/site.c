@@ -63,7 +63,7 @@ static int64_t cost_of_stack(const struct tw_site *site)
         const struct tw_frame *frame = &site->stack.frames[i];
         size_t text =
             length_of(frame->function) + length_of(frame->file) + length_of(frame->object);
-        cost += TW_COST_FRAME + TW_TEXT_COPIES * text;
+        cost += (frame->function ? TW_COST_FRAME : TW_COST_NAMELESS_FRAME) + TW_TEXT_COPIES * text;
     }
     return (int64_t)cost;
 }

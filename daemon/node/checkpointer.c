@@ -9,7 +9,7 @@
 #include "node/tracked_job.h"
 
 enum {
-    /* Where a job has very many sites, checkpoints rest this many times as long as they take. */
+    /* Where a job has very many sites, checkpoints rest this many times the CPU time that they take. */
     CHECKPOINT_REST = 10,
     EARLY_CHECKPOINT_REST = 1000,
 };
@@ -104,7 +104,7 @@ static void save(struct tw_node *node, struct tw_tracked_job *tracked)
         tracked->has_news = false;
         return;
     }
-    double began = tw_clock_now();
+    double used = tw_clock_thread_seconds();
     tracked->save_interval = fmin(2 * tracked->save_interval, node->checkpoint_seconds);
     tracked->save_at = INFINITY;
     tracked->has_news = false;
@@ -112,21 +112,19 @@ static void save(struct tw_node *node, struct tw_tracked_job *tracked)
     tracked->pins++;
     tw_allocation_forget();
     json_object *document = build_checkpoint(tracked);
-    double cost = tw_clock_now() - began;
+    double now = tw_clock_now(), cost = tw_clock_thread_seconds() - used;
     /* Checkpoints come sooner at first, so that other nodes see a short job. They take CPU time
      * from ranks that fill every core, so they come early only as far as they are cheap. */
     double early = fmin(EARLY_CHECKPOINT_REST * cost, node->checkpoint_seconds);
     struct tw_part part = tracked->part;
     pthread_mutex_unlock(&node->lock);
-    /* Stacks are built as they are written. Waiting for the disk costs the ranks nothing. */
-    double used = tw_clock_thread_seconds();
     int result = document ? tw_store_write(tracked->account->store, &part, document, &error) : -1;
     json_object_put(document);
-    double whole_cost = cost + tw_clock_thread_seconds() - used;
+    cost = tw_clock_thread_seconds() - used; /* stacks are built only as they are written */
     pthread_mutex_lock(&node->lock);
-    double rest = fmax(fmax(tracked->save_interval, early), CHECKPOINT_REST * whole_cost);
+    double rest = fmax(fmax(tracked->save_interval, early), CHECKPOINT_REST * cost);
     if (running)
-        tracked->save_at = fmin(tracked->save_at, began + cost + rest);
+        tracked->save_at = fmin(tracked->save_at, now + rest);
     tracked->part = part;
     if (running)
         tw_time_limit_exchange(tracked);

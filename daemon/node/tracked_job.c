@@ -7,6 +7,7 @@
 #include "base/process.h"
 #include "document/restore.h"
 #include "model/snapshot.h"
+#include "node/document_turn.h"
 
 enum {
     MAX_ENDED = 64, /* of each user */
@@ -286,7 +287,7 @@ json_object *tw_tracked_document(struct tw_tracked_job *tracked, enum tw_extent 
     struct tw_job *job =
         extent == TW_EXTENT_HEAD ? tracked->job : tw_tracked_snapshot_and_unlock(tracked);
     if (job)
-        document = tw_document_build(job, extent, alerts, now);
+        document = tw_document_build_in_turn(job, extent, alerts, now);
     else
         json_object_put(alerts);
     if (extent != TW_EXTENT_HEAD)

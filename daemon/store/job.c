@@ -20,6 +20,7 @@
 #include "store/marker.h"
 #include "store/merge_cache.h"
 #include "store/node_files.h"
+#include "merge/gaps.h"
 
 enum {
     MISSED_CHECKPOINTS = 4,
@@ -220,7 +221,9 @@ static json_object *merge_and_keep(const char *directory, struct tw_merge_key ke
         return NULL;
     bool is_final = errno == 0 && !fresh && !tw_json_is(job, "state", "running");
     double until = is_final ? INFINITY : tw_clock_now() + MERGE_REST * (tw_clock_thread_seconds() - began);
-    tw_merge_cache_keep(uncut(key), job, until);
+    /* One part's file is read again as quickly as a copy of it would be. */
+    if (tw_has_several_parts(job))
+        tw_merge_cache_keep(uncut(key), job, until);
     return cut_and_keep(job, key, until);
 }
 

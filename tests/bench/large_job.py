@@ -1,28 +1,25 @@
 """A real job of one rank with very many sites, for the benchmarks of large jobs."""
 import subprocess
 
-from harness import SHIM, compile_hollow_mpi
+from harness import compile_hollow_mpi
 
 FRAMES = 19
 LEVELS = FRAMES - 2  # between main and the function that calls MPI
 CASES = 100
 
 MAIN = """
-int main(int argc, char **argv)
+int main(void)
 {
     MPI_Init(0, 0);
-    for (int round = 0; round == 0 || getchar() == '\\n'; round++) {
-        for (int site = 0; site < atoi(argv[1]); site++)
+    for (int first, end; scanf("%%d %%d", &first, &end) == 2;)
+        for (int site = first; site < end; site++)
             for (int left = 1 + site * 7919u %% %d; left > 0; left--)
                 %s(site);
-        printf("%%d\\n", created);
-        fflush(stdout);
-    }
+    printf("%%d\\n", created);
     return MPI_Finalize();
 }
 """
 HEAD = """#include <stdio.h>
-#include <stdlib.h>
 int MPI_Init(int *, char ***), MPI_Type_contiguous(int, int, int *), MPI_Finalize(void);
 static int created;
 static void make_type(int site)
@@ -58,15 +55,11 @@ def distinct(sites):
     return "".join(parts) + MAIN % (97, f"tops[site / {CASES}]")
 
 
-def build(box, name, source):
-    """The program takes the number of sites. It prints how many datatypes it has made, and makes
-    as many again for each empty line of input."""
+def build(box, source):
+    """For each line "FIRST END" of its input, the program makes datatypes at those sites. At the
+    end it prints how many it has made."""
     compile_hollow_mpi(box.dir / "libmpi.so")
-    (box.dir / f"{name}.c").write_text(source)
-    subprocess.run(["cc", "-g", box.dir / f"{name}.c", box.dir / "libmpi.so", "-o", box.dir / name],
+    (box.dir / "job.c").write_text(source)
+    subprocess.run(["cc", "-g", box.dir / "job.c", box.dir / "libmpi.so", "-o", box.dir / "job"],
                    check=True)
-    return box.dir / name
-
-
-def start(box, program, sites, job):
-    return box.spawn(["env", f"LD_PRELOAD={SHIM}", f"TYPEWATCH_JOB={job}", program, sites])
+    return box.dir / "job"

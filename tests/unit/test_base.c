@@ -90,6 +90,39 @@ static void a_file_is_replaced_whole_and_read_within_a_limit(void **state)
     assert_int_equal(rmdir(directory), 0);
 }
 
+static int count_bytes(FILE *in, void *count)
+{
+    while (getc(in) != EOF)
+        ++*(size_t *)count;
+    return 0;
+}
+
+static int write_and_run_out(FILE *out, void *text)
+{
+    fputs(text, out);
+    return -1;
+}
+
+static void a_stream_stops_at_the_limit_and_half_a_file_replaces_none(void **state)
+{
+    (void)state;
+    char directory[] = "/tmp/tw-base-XXXXXX";
+    struct tw_path path = tw_path("%s/file", mkdtemp(directory));
+    struct tw_error error;
+    size_t count = 0;
+    assert_int_equal(tw_file_put(path.text, "old", 3, 0600, TW_FILE_CREATE, &error), 0);
+    assert_int_equal(tw_file_put_from(path.text, write_and_run_out, "longer", 0600, TW_FILE_REPLACE, &error), -1);
+    assert_non_null(strstr(error.text, "no memory left to write"));
+    assert_int_equal(tw_file_scan(path.text, 3, count_bytes, &count, &error), 0);
+    assert_int_equal(count, 3);
+    assert_int_equal(tw_file_scan("/dev/zero", 100000, count_bytes, &count, &error), -1);
+    assert_string_equal(error.text, "/dev/zero is larger than the limit of 100000 bytes");
+    assert_int_equal(tw_file_scan(directory, 100000, count_bytes, &count, &error), -1);
+    assert_int_equal(errno, EISDIR);
+    assert_int_equal(unlink(path.text), 0);
+    assert_int_equal(rmdir(directory), 0);
+}
+
 static void a_zombie_or_a_namesake_is_gone(void **state)
 {
     (void)state;
@@ -124,6 +157,7 @@ int main(void)
         cmocka_unit_test(numbers_read_as_people_write_them),
         cmocka_unit_test(json_is_read_strictly_and_fields_of_the_wrong_type_are_empty),
         cmocka_unit_test(a_file_is_replaced_whole_and_read_within_a_limit),
+        cmocka_unit_test(a_stream_stops_at_the_limit_and_half_a_file_replaces_none),
         cmocka_unit_test(a_zombie_or_a_namesake_is_gone),
         cmocka_unit_test(a_job_id_is_safe_as_a_file_name),
     };

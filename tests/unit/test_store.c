@@ -10,6 +10,10 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "store/store.h"
+#include "base/phrase.h"
+#include "merge/merge.h"
+#include "merge/summary.h"
+#include "store/file.h"
 
 #define ID "7f3a9c01d2e4"
 
@@ -277,6 +281,64 @@ static void a_damaged_file_costs_only_its_node(void **state)
     assert_int_equal(errno, ENOENT);
 }
 
+/* Each node has its own order of sites, depth of stacks and set of fields. */
+static json_object *varied_node(int rank, int count)
+{
+    json_object *job = node(tw_text_phrase("n%d", rank).text, rank, count);
+    for (int i = 0; i < 3 + rank % 4; i++) {
+        int number = (i + rank) % 9;
+        json_object *site = add_site(job, tw_text_phrase("f%d", number).text, 10 + rank, i);
+        with(site, "'seconds': 0.%d, 'peak': %d, 'trend': [%d, 2], 'top_ranks': [{'rank': %d, 'live': %d}]",
+             rank, rank, i, rank, 10 + rank - i);
+        for (int depth = 0; depth < 2 * number; depth++)
+            with(add_row(site, "stack"), "'function': 'caller_%d', 'file': '/src/main.c'", depth);
+        if (rank % 3 == 0)
+            with(add_row(job, "alerts"), "'id': 'a%d', 'stack': [{'function': 'f%d'}]", i, rank);
+    }
+    return rank % 5 ? job : with(job, "'exit_status': %d, 'command': ['a%d']", rank, rank);
+}
+
+static void many_files_merge_as_they_do_one_by_one(void **state)
+{
+    (void)state;
+    enum { COUNT = 4 * TW_FEW_NODES, DAMAGED = 40 };
+    struct tw_merge merge = {0};
+    struct tw_list paths = {0};
+    for (int rank = 0; rank < COUNT; rank++) {
+        put(varied_node(rank, COUNT));
+        const char *path = tw_list_add_text(&paths, path_of(tw_text_phrase("jobs/" ID "/n%d.json", rank).text));
+        if (rank == DAMAGED || rank == DAMAGED + 1)
+            assert_int_equal(truncate(path, 700), 0);
+        json_object *document = tw_report_read(path, &error);
+        if (document)
+            assert_int_equal(tw_merge_add(&merge, document, path, NULL), 0);
+        else
+            tw_merge_add_failure(&merge, error.text);
+    }
+    json_object *expected = tw_merge_finish(&merge);
+    json_object *job = tw_store_load(store, ID, TW_DETAIL_FULL, NULL, &error);
+    assert_int_equal(rows(job, "hosts"), COUNT - 2);
+    assert_string_equal(tw_json_dump(job), tw_json_dump(expected));
+
+    assert_null(tw_report_read_merged((char **)paths.items, COUNT, &error));
+    assert_contains(error.text, "n40.json is damaged (the JSON ends early, after 700 bytes)");
+    tw_list_clear(&paths, free);
+    json_object_put(expected);
+    json_object_put(job);
+}
+
+static void a_report_over_the_limit_is_refused_by_name(void **state)
+{
+    (void)state;
+    overwrite("large.json", "{");
+    assert_int_equal(truncate(path_of("large.json"), TW_REPORT_MAX_BYTES), 0);
+    assert_null(tw_report_read(path_of("large.json"), &error));
+    assert_contains(error.text, "large.json is damaged");
+    assert_int_equal(truncate(path_of("large.json"), TW_REPORT_MAX_BYTES + 1), 0);
+    assert_null(tw_report_read(path_of("large.json"), &error));
+    assert_contains(error.text, "large.json is larger than the limit of 1073741824 bytes");
+}
+
 static void names_cannot_leave_the_jobs_directory(void **state)
 {
     (void)state;
@@ -404,6 +466,8 @@ int main(void)
         STORE_TEST(a_file_without_a_part_is_taken_up_only_for_ranks_that_may_return),
         STORE_TEST(a_damaged_file_costs_only_its_node),
         STORE_TEST(names_cannot_leave_the_jobs_directory),
+        STORE_TEST(many_files_merge_as_they_do_one_by_one),
+        STORE_TEST(a_report_over_the_limit_is_refused_by_name),
         STORE_TEST(jobs_are_found_by_id_prefix_scheduler_id_and_age),
         STORE_TEST(jobs_of_one_second_keep_their_order),
         STORE_TEST(a_listing_follows_a_job_that_changes),
