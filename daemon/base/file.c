@@ -8,8 +8,8 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 
@@ -177,11 +177,12 @@ static int write_bytes(FILE *out, void *bytes)
 int tw_file_put(const char *path, const void *bytes, size_t size, mode_t mode, enum tw_file_put how,
                 struct tw_error *error)
 {
-    return tw_file_put_from(path, write_bytes, &(struct iovec){(void *)bytes, size}, mode, how, error);
+    return tw_file_put_from(path, write_bytes, &(struct iovec){(void *)bytes, size}, mode, how,
+                            error);
 }
 
-int tw_file_put_from(const char *path, tw_stream_f *writer, void *context, mode_t mode, enum tw_file_put how,
-                struct tw_error *error)
+int tw_file_put_from(const char *path, tw_stream_f *writer, void *context, mode_t mode,
+                     enum tw_file_put how, struct tw_error *error)
 {
     /* Two containers on one host may have the same thread ids. */
     char draft[PATH_MAX + 64];

@@ -3,8 +3,8 @@
 #define TW_BASE_FILE_H
 
 #include <limits.h>
-#include <sys/types.h>
 #include <stdio.h>
+#include <sys/types.h>
 
 #include "base/error.h"
 
@@ -34,7 +34,8 @@ enum tw_file_put {
 /* Readers see the old file or the new one, never a part; on failure the old one stays. */
 int tw_file_put(const char *path, const void *bytes, size_t size, mode_t mode, enum tw_file_put how,
                 struct tw_error *error);
-int tw_file_put_from(const char *path, tw_stream_f *writer, void *context, mode_t mode, enum tw_file_put how, struct tw_error *error);
+int tw_file_put_from(const char *path, tw_stream_f *writer, void *context, mode_t mode,
+                     enum tw_file_put how, struct tw_error *error);
 
 /* Puts errno into words, and returns -1. */
 int tw_file_fail_to_write(const char *path, struct tw_error *error);

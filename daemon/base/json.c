@@ -4,17 +4,18 @@
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <stdatomic.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "base/json_deferred.h"
+#include "base/text.h"
 
 enum {
     USUAL_MEMBERS = JSON_OBJECT_DEF_HASH_ENTRIES * 2 / 3, /* a new object has room for them */
+    MOST_FITTED_MEMBERS = 64,
     NAMES_A_LENGTH = 128,
     LONGEST_FIELD_NAME = 24,
     NAME_TRIES = 8,
@@ -121,7 +122,8 @@ void tw_json_prefetch(const json_object *array, size_t index)
     /* Each step needs what the one before has loaded, when that row was further ahead. */
     __builtin_prefetch(json_object_array_get_idx(array, index + 4));
     __builtin_prefetch(json_object_get_object(json_object_array_get_idx(array, index + 3)));
-    const struct lh_table *table = json_object_get_object(json_object_array_get_idx(array, index + 2));
+    const struct lh_table *table =
+        json_object_get_object(json_object_array_get_idx(array, index + 2));
     for (int i = 0; table && i < table->size; i++)
         __builtin_prefetch(&table->table[i]);
     table = json_object_get_object(json_object_array_get_idx(array, index + 1));
@@ -135,12 +137,25 @@ json_object *tw_json_object(void)
 }
 
 /* json-c doubles an object's table once that is two thirds full. */
+static int table_size_for(size_t members)
+{
+    return (int)MIN(members, MOST_FITTED_MEMBERS) * 3 / 2 + 1;
+}
+
 json_object *tw_json_object_for(size_t members)
 {
     json_object *object = tw_json_object();
     if (object && members > 0 && (members < USUAL_MEMBERS / 2 || members > USUAL_MEMBERS + 1))
-        lh_table_resize(json_object_get_object(object), (int)MIN(members, 1024) * 3 / 2 + 1);
+        lh_table_resize(json_object_get_object(object), table_size_for(members));
     return object;
+}
+
+void tw_json_make_room(json_object *object, size_t more)
+{
+    struct lh_table *table = json_object_get_object(object);
+    if (table && table->count + more <= MOST_FITTED_MEMBERS &&
+        table->size < table_size_for(table->count + more))
+        lh_table_resize(table, table_size_for(table->count + more));
 }
 
 json_object *tw_json_array(void)
@@ -179,7 +194,8 @@ void tw_json_share(json_object *row, const json_object *other)
 {
     for (struct tw_json_member at = {.object = row}; other && tw_json_next(&at);) {
         json_object *same = tw_json_get(other, at.key);
-        if (same && !json_object_is_type(same, json_type_array) && json_object_equal(at.value, same))
+        if (same && !json_object_is_type(same, json_type_array) &&
+            json_object_equal(at.value, same))
             tw_json_set(row, at.key, json_object_get(same));
     }
 }
@@ -284,7 +300,8 @@ json_object *tw_json_parse(const char *text, size_t length, struct tw_error *err
     return tw_json_parse_part(text, length, 0, error);
 }
 
-json_object *tw_json_parse_part(const char *text, size_t length, size_t offset, struct tw_error *error)
+json_object *tw_json_parse_part(const char *text, size_t length, size_t offset,
+                                struct tw_error *error)
 {
     json_tokener *tokener = length <= INT_MAX ? json_tokener_new() : NULL;
     if (!tokener) {

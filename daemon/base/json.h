@@ -60,6 +60,9 @@ json_object *tw_json_new_clean(const char *text, size_t limit);
 json_object *tw_json_new_int(int64_t number);
 json_object *tw_json_number(double number); /* written with 9 digits; null unless finite */
 
+/* Before adding `more` members to one of many rows, which would else double in size. */
+void tw_json_make_room(json_object *object, size_t more);
+
 /* These take over `value`, and return it borrowed. */
 json_object *tw_json_set(json_object *object, const char *key, json_object *value);
 json_object *tw_json_append(json_object *array, json_object *value);
@@ -80,7 +83,8 @@ void tw_json_set_time(json_object *object, const char *key, double time); /* 0: 
 json_object *tw_json_parse(const char *text, size_t length, struct tw_error *error);
 
 /* The same for text that stands at `offset` in a longer one, from whose start errors count. */
-json_object *tw_json_parse_part(const char *text, size_t length, size_t offset, struct tw_error *error);
+json_object *tw_json_parse_part(const char *text, size_t length, size_t offset,
+                                struct tw_error *error);
 
 /* Text that `value` owns, or NULL without memory. The second is compact. For a whole
  * document, see json_write.h. */

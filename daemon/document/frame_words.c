@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/words.h"
 #include "base/json_deferred.h"
+#include "base/words.h"
 
 enum {
     FUNCTION_WIDTH = 60,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/json_deferred.h"
 #include "document/culprit.h"
 #include "document/frame_words.h"
 #include "document/launch_rows.h"
@@ -11,7 +12,6 @@
 #include "document/stack_json.h"
 #include "document/vocabulary.h"
 #include "model/identity.h"
-#include "base/json_deferred.h"
 
 enum {
     NAME_WIDTH = 80

@@ -3,11 +3,11 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "base/json_deferred.h"
+#include "base/json_read.h"
 #include "document/vocabulary.h"
 #include "model/holdings.h"
 #include "model/site.h"
-#include "base/json_read.h"
-#include "base/json_deferred.h"
 
 void tw_json_set_top_ranks(json_object *row, const struct tw_job *job, const struct tw_site *site)
 {

@@ -75,7 +75,8 @@ static void add_leftovers(json_object *row, const struct tw_job_launch *launch, 
     json_object *cut = tw_json_set(row, "cut", tw_json_object());
     json_object *sites = tw_json_set(row, "sites", tw_json_array());
     for (size_t i = 0; i < MIN(limit, sorted.count); i++)
-        tw_json_share(tw_json_append(sites, leftover_row(sorted.items[i])), i > 0 ? tw_json_at(sites, i - 1) : NULL);
+        tw_json_share(tw_json_append(sites, leftover_row(sorted.items[i])),
+                      i > 0 ? tw_json_at(sites, i - 1) : NULL);
     if (sorted.count > limit)
         tw_json_set_int(cut, "sites", (int64_t)sorted.count);
     tw_list_clear(&sorted, NULL);

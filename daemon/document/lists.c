@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/json_read.h"
 #include "document/fields.h"
 #include "document/frame_words.h"
 #include "document/holding_rows.h"
@@ -12,7 +13,6 @@
 #include "document/vocabulary.h"
 #include "model/launch.h"
 #include "model/rank.h"
-#include "base/json_read.h"
 
 /* How many fields a row has. These only size it. */
 enum {
@@ -150,7 +150,8 @@ json_object *tw_list_sites(const struct tw_job *job, struct tw_page *page)
         tw_ranges_clear(&ranks);
         tw_json_set_top_ranks(entry, job, site);
         tw_json_set(entry, "trend", sparkline(job, site, page->now));
-        tw_json_set_via(entry, tw_json_set(entry, "stack", tw_stack_to_deferred_json(&site->stack)));
+        tw_json_set_via(entry,
+                        tw_json_set(entry, "stack", tw_stack_to_deferred_json(&site->stack)));
         tw_json_share(entry, i > 0 ? tw_json_at(list, i - 1) : NULL);
     }
     tw_list_clear(&sites, NULL);
@@ -163,7 +164,8 @@ json_object *tw_list_call_paths(const struct tw_job *job, struct tw_page *page)
     for (size_t i = 0; i < job->call_paths.count; i++) {
         const struct tw_site *path = job->call_paths.items[i];
         if (tw_site_kind(path) == page->kind && is_on_page(page))
-            tw_json_set(add_call_path(list, path, CALL_PATH_FIELDS), "stack", tw_stack_to_deferred_json(&path->stack));
+            tw_json_set(add_call_path(list, path, CALL_PATH_FIELDS), "stack",
+                        tw_stack_to_deferred_json(&path->stack));
     }
     return list;
 }

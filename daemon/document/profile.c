@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/list.h"
-#include "document/stack_json.h"
 #include "base/json_deferred.h"
 #include "base/json_read.h"
+#include "base/list.h"
+#include "document/stack_json.h"
 
 struct cost {
     int64_t calls;

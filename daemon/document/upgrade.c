@@ -4,6 +4,10 @@
 #include "document/host_rows.h"
 #include "document/vocabulary.h"
 
+enum {
+    NEW_SITE_FIELDS = 7
+};
+
 /* The ranks that grow and hold something of the site's are the nearest that can be had. */
 static void add_growing_ranks(json_object *site, const json_object *ranks)
 {
@@ -63,6 +67,7 @@ void tw_document_upgrade(json_object *document)
                  (const char *[]){"bytes", "ignored_bytes", "launch_id", "top_sites", NULL});
     for (size_t i = 0; i < tw_json_length(sites); i++) {
         json_object *site = tw_json_at(sites, i);
+        tw_json_make_room(site, NEW_SITE_FIELDS);
         add_growing_ranks(site, tw_json_get(document, "ranks"));
         set_null(site,
                  (const char *[]){"bytes", "most_left", "judged", "launch", "top_ranks", NULL});

@@ -5,11 +5,11 @@
 #include <strings.h>
 #include <sys/param.h>
 
+#include "base/json_deferred.h"
 #include "base/phrase.h"
 #include "base/words.h"
 #include "document/frame_words.h"
 #include "shim/common/calls.h"
-#include "base/json_deferred.h"
 
 enum {
     NAME_WIDTH = 200

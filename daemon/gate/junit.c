@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/json_deferred.h"
 #include "document/frame_words.h"
 #include "document/headline.h"
-#include "base/json_deferred.h"
 
 enum {
     SITES_OF_A_FAILURE = 50

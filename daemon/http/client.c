@@ -11,16 +11,16 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/un.h>
-#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/json_read.h"
 #include "base/process.h"
 #include "shim/common/paths.h"
 #include "shim/common/proc.h"
-#include "base/json_read.h"
 
 /* A daemon that is merely slow is waited for. One that does nothing for this long is not. */
 #define FROZEN_SECONDS 0.5
@@ -33,7 +33,7 @@ struct call {
     int fd;
     pid_t pid;    /* the daemon's; 0 if it is unknown */
     double alive; /* when it last showed a sign of life */
-    int failure; /* an errno */
+    int failure;  /* an errno */
 };
 
 int tw_http_fail_as_frozen(const char *socket, int pid, struct tw_error *error)

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "base/json_write.h"
+#include "base/text.h"
 
 const char *tw_http_query(const struct tw_http_request *request, const char *name)
 {

@@ -10,7 +10,7 @@
 /* All zeros to begin. */
 struct tw_merge {
     json_object *id;
-    json_object *first; /* until there is a sum */
+    json_object *first;   /* until there is a sum */
     struct tw_sum *sum;   /* from the second document on, so that a job on one node costs nothing */
     json_object *sources; /* host and part -> what its document was called */
     json_object *failures;

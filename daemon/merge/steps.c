@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "document/lists.h"
 #include "base/json_deferred.h"
+#include "document/lists.h"
 
 struct group {
     double end, span;

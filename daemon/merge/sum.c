@@ -1,17 +1,17 @@
 #include "merge/sum.h"
 
+#include <math.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <math.h>
 
+#include "base/json_deferred.h"
+#include "base/json_read.h"
 #include "document/profile.h"
 #include "document/vocabulary.h"
 #include "merge/series.h"
 #include "merge/steps.h"
-#include "base/json_deferred.h"
-#include "base/json_read.h"
 
 struct rows {
     void *by_key; /* a tsearch tree of the sums */
@@ -99,7 +99,8 @@ static json_object *add_numbers(json_object *sum, json_object *value)
     }
     if (type == json_type_int || type == json_type_double) {
         double total = number_of(sum) + number_of(value);
-        return isfinite(total) && json_object_set_double(sum, total) ? json_object_get(sum) : tw_json_number(total);
+        return isfinite(total) && json_object_set_double(sum, total) ? json_object_get(sum)
+                                                                     : tw_json_number(total);
     }
     if (type != json_type_object && type != json_type_array)
         return json_object_get(sum);
@@ -127,7 +128,8 @@ static void replace(json_object **value, json_object *taken)
     *value = taken;
 }
 
-static void add_items(struct slot *slot, const json_object *items, bool only_new, const struct origin *origin)
+static void add_items(struct slot *slot, const json_object *items, bool only_new,
+                      const struct origin *origin)
 {
     if (!slot->value)
         slot->value = tw_json_array();
@@ -139,7 +141,8 @@ static void add_items(struct slot *slot, const json_object *items, bool only_new
     }
 }
 
-static void add_to_top(struct slot *slot, const struct tw_field *field, const json_object *items, const struct origin *origin)
+static void add_to_top(struct slot *slot, const struct tw_field *field, const json_object *items,
+                       const struct origin *origin)
 {
     json_object *first = tw_json_at(items, 0), *last = tw_json_at(slot->value, TW_TOP_COUNT - 1);
     if (first && last && field->order(&first, &last) >= 0)

@@ -10,10 +10,10 @@ enum {
     TW_COST_JOB = 128 * 1024,
     TW_COST_RANK = 4 * 1024,
     TW_COST_SITE = 8 * 1024,
-    TW_COST_FRAME = 256, /* and its text, TW_TEXT_COPIES times */
+    TW_COST_FRAME = 256,           /* and its text, TW_TEXT_COPIES times */
     TW_COST_NAMELESS_FRAME = 1536, /* each address is then a function of its own in the profile */
-    TW_COST_SHARE = 256,  /* a rank's part in a site, a finding or a region */
-    TW_COST_ENTRY = 2048, /* a finding, a region or a module */
+    TW_COST_SHARE = 256,           /* a rank's part in a site, a finding or a region */
+    TW_COST_ENTRY = 2048,          /* a finding, a region or a module */
     TW_TEXT_COPIES = 3,
 };
 

@@ -1,8 +1,8 @@
 #include "model/stack.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"

@@ -9,7 +9,8 @@
 #include "node/tracked_job.h"
 
 enum {
-    /* Where a job has very many sites, checkpoints rest this many times the CPU time that they take. */
+    /* Where a job has very many sites, checkpoints rest this many times the CPU time that they
+     * take. */
     CHECKPOINT_REST = 10,
     EARLY_CHECKPOINT_REST = 1000,
 };

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/json_read.h"
 #include "document/document.h"
 #include "store/node_files.h"
-#include "base/json_read.h"
 
 #define HOW_TO_GET_ONE "'typewatch run --report FILE' writes one"
 #define HOW_TO_MEND "copy it again, or write a new one with 'typewatch report JOB --format json'"
@@ -100,7 +100,8 @@ static json_object *read_file(const char *path, json_object *spare, const void *
 json_object *tw_report_read_merged(char *const paths[], size_t count, struct tw_error *error)
 {
     struct tw_merge merge = {0};
-    struct tw_node_files files = {paths, count, read_file, .may_use_threads = true, .stops_at_failure = true};
+    struct tw_node_files files = {paths, count, read_file, .may_use_threads = true,
+                                  .stops_at_failure = true};
     int failure = tw_node_files_add(&files, &merge, error);
     json_object *job = tw_merge_finish(&merge);
     if (!failure)

@@ -12,7 +12,8 @@ enum {
 
 /* `name` is what errors call the text. On failure errno is EINVAL, or ENOMEM. `spare` is as for
  * tw_json_read_into. */
-json_object *tw_report_parse(FILE *in, json_object *spare, const char *name, struct tw_error *error);
+json_object *tw_report_parse(FILE *in, json_object *spare, const char *name,
+                             struct tw_error *error);
 
 json_object *tw_report_read(const char *path, struct tw_error *error);
 json_object *tw_report_read_into(const char *path, json_object *spare, struct tw_error *error);

@@ -15,12 +15,12 @@
 #include "base/process.h"
 #include "document/limit_rows.h"
 #include "document/lost.h"
+#include "merge/gaps.h"
 #include "merge/summary.h"
 #include "store/file.h"
 #include "store/marker.h"
 #include "store/merge_cache.h"
 #include "store/node_files.h"
-#include "merge/gaps.h"
 
 enum {
     MISSED_CHECKPOINTS = 4,
@@ -55,8 +55,8 @@ static bool is_abandoned(const json_object *document)
            tw_process_is_gone(pid, 0);
 }
 
-static json_object *read_node(const char *document_path, json_object *spare,
-                              enum tw_detail detail, struct tw_error *error)
+static json_object *read_node(const char *document_path, json_object *spare, enum tw_detail detail,
+                              struct tw_error *error)
 {
     json_object *document = NULL;
     if (detail == TW_DETAIL_LIVE) {
@@ -149,7 +149,8 @@ static json_object *load(const char *directory, enum tw_detail detail, bool may_
         tw_merge_add(&merge, json_object_get(fresh->document), "this node's daemon", NULL);
     tw_fail(&problem, "%s holds no report; a job's directory has a HOST.json from each node",
             directory);
-    int failure = merge_files(&merge, directory, &(struct wish){detail, fresh, may_use_threads}, &problem);
+    int failure =
+        merge_files(&merge, directory, &(struct wish){detail, fresh, may_use_threads}, &problem);
     json_object_put(fresh->document);
     json_object *job = tw_merge_finish(&merge);
     if (!job) {
@@ -220,7 +221,8 @@ static json_object *merge_and_keep(const char *directory, struct tw_merge_key ke
     if (!job)
         return NULL;
     bool is_final = errno == 0 && !fresh && !tw_json_is(job, "state", "running");
-    double until = is_final ? INFINITY : tw_clock_now() + MERGE_REST * (tw_clock_thread_seconds() - began);
+    double until =
+        is_final ? INFINITY : tw_clock_now() + MERGE_REST * (tw_clock_thread_seconds() - began);
     /* One part's file is read again as quickly as a copy of it would be. */
     if (tw_has_several_parts(job))
         tw_merge_cache_keep(uncut(key), job, until);

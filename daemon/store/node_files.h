@@ -1,5 +1,5 @@
-/* node_files.h: adds nodes' files to a merge, in their order. Where they are many, each is read into
- * the objects of an earlier one, and the next ones may be read on other threads meanwhile. */
+/* node_files.h: adds nodes' files to a merge, in their order. Where they are many, each is read
+ * into the objects of an earlier one, and the next ones may be read on other threads meanwhile. */
 #ifndef TW_STORE_NODE_FILES_H
 #define TW_STORE_NODE_FILES_H
 

@@ -10,11 +10,11 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/json_write.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "merge/summary.h"
 #include "store/file.h"
-#include "base/json_write.h"
 
 enum {
     MAX_NAMES = 8 /* that one write tries */

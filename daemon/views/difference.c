@@ -3,12 +3,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/json_deferred.h"
 #include "document/vocabulary.h"
 #include "merge/sum.h"
 #include "model/kind_words.h"
 #include "shim/common/hash.h"
 #include "views/text_parts.h"
-#include "base/json_deferred.h"
 
 enum {
     SCHEMA = 1,

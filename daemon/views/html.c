@@ -31,6 +31,7 @@ void tw_html_write(FILE *out, json_object *document)
 {
     add_profiles(document);
     fwrite(tw_asset_report_head.bytes, 1, tw_asset_report_head.size, out);
-    tw_json_write(&(struct tw_json_writer){JSON_C_TO_STRING_PLAIN, write_script_data, out}, document);
+    tw_json_write(&(struct tw_json_writer){JSON_C_TO_STRING_PLAIN, write_script_data, out},
+                  document);
     fwrite(tw_asset_report_tail.bytes, 1, tw_asset_report_tail.size, out);
 }

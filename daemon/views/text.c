@@ -4,8 +4,8 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "views/text_parts.h"
 #include "base/json_deferred.h"
+#include "views/text_parts.h"
 
 enum {
     STATUS_SITE_LINES = 11,

@@ -175,13 +175,15 @@ void tw_text_write_top_sites(FILE *out, const json_object *job, size_t lines)
     struct unnamed unnamed = unnamed_of(job);
     /* With nothing worse to show, even harmless sites are named. */
     bool folds = tw_text_misuse_leads(job), has_harmless = false;
-    for (size_t i = 0; (entry = tw_text_entry(tw_json_at(groups, i))); i++, json_object_put(entry)) {
+    for (size_t i = 0; (entry = tw_text_entry(tw_json_at(groups, i)));
+         i++, json_object_put(entry)) {
         folds |= is_worse(entry);
         has_harmless |= is_to_blame(entry) && tw_text_is_harmless(entry);
     }
     size_t room = (lines - 1 - has_harmless - (unnamed.ignored.live > 0)) / 2, shown = 0;
     int width = tw_text_count_width(job);
-    for (size_t i = 0; (entry = tw_text_entry(tw_json_at(groups, i))); i++, json_object_put(entry)) {
+    for (size_t i = 0; (entry = tw_text_entry(tw_json_at(groups, i)));
+         i++, json_object_put(entry)) {
         if (!is_to_blame(entry))
             continue;
         if (tw_text_is_harmless(entry) && (folds || shown == room)) {

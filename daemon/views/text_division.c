@@ -1,9 +1,9 @@
 /* How a site's live handles divide among its ranks. */
 #include <stdlib.h>
 
+#include "base/json_deferred.h"
 #include "model/ranges.h"
 #include "views/text_parts.h"
-#include "base/json_deferred.h"
 
 enum {
     MOST_GROUPS = 3,
@@ -32,8 +32,7 @@ static int64_t share_at(const json_object *site, int32_t rank)
     /* In a job of several launches, a process that is not listed may have the same number. */
     if (tw_json_get(site, "blamed"))
         return UNKNOWN;
-    int64_t unlisted =
-        tw_ranges_count_text(tw_json_string(site, "rank_ranges")) - listed;
+    int64_t unlisted = tw_ranges_count_text(tw_json_string(site, "rank_ranges")) - listed;
     return own > 0 ? own : (double)rest == (double)unlisted * (double)last ? last : UNKNOWN;
 }
 

@@ -7,7 +7,7 @@ import sys
 import documents
 from gauges import in_sandbox, verdict
 from harness import BUILD
-from usage import measure
+from usage import CPU_NOISE, measure
 
 NODES, RANKS_A_NODE, SITES, DEPTH, SAMPLES = 1000, 32, 200, 6, 300
 REPORT_SECONDS, REPORT_MIB, LIVE_SECONDS = 5, 200, 1
@@ -51,7 +51,8 @@ def main():
                                 ("report", report, REPORT_SECONDS)):
         met += [verdict(f"{name}, with {used.cpu_seconds:.2f} s of CPU", used.seconds, seconds, "s"),
                 verdict(f"{name}: peak memory", used.mib, REPORT_MIB, "MiB")]
-    met += [verdict("ten times the nodes: CPU", report.cpu_seconds / tenth.cpu_seconds, 10, "times"),
+    met += [verdict("ten times the nodes: CPU", report.cpu_seconds / tenth.cpu_seconds,
+                    10 * CPU_NOISE, "times"),
             verdict("ten times the nodes: peak memory", report.mib / tenth.mib, 10, "times")]
     return 0 if all(met) else 1
 

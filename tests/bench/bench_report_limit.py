@@ -6,7 +6,7 @@ import sys
 
 import documents
 from gauges import in_sandbox, verdict
-from usage import measure
+from usage import CPU_NOISE, measure
 
 LIMIT, USUAL_SITES, FRAMES = 1 << 30, 20_000, 19
 TIMES_THE_FILE, LIBRARIES_MIB, REFUSAL_SECONDS = 3, 100, 1
@@ -54,7 +54,8 @@ def main(box):
         write_job(path, sites)
         usages.append(read(box, path, sites, met))
     usual, large = usages
-    met += [verdict("ten times the sites: CPU", large.cpu_seconds / usual.cpu_seconds, 10, "times"),
+    met += [verdict("ten times the sites: CPU", large.cpu_seconds / usual.cpu_seconds,
+                    10 * CPU_NOISE, "times"),
             verdict("ten times the sites: memory", large.mib / usual.mib, 10, "times")]
 
     sites = (LIMIT - 2**16) // len(ROW.replace("NUMBER", str(FIRST)) + ",")

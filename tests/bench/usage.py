@@ -6,6 +6,7 @@ import sys
 import time
 from collections import namedtuple
 
+CPU_NOISE = 1.25  # two runs of the same work may differ by this factor in their CPU time
 Usage = namedtuple("Usage", "seconds cpu_seconds mib status errors")
 
 

@@ -111,7 +111,9 @@ static void a_stream_stops_at_the_limit_and_half_a_file_replaces_none(void **sta
     struct tw_error error;
     size_t count = 0;
     assert_int_equal(tw_file_put(path.text, "old", 3, 0600, TW_FILE_CREATE, &error), 0);
-    assert_int_equal(tw_file_put_from(path.text, write_and_run_out, "longer", 0600, TW_FILE_REPLACE, &error), -1);
+    assert_int_equal(
+        tw_file_put_from(path.text, write_and_run_out, "longer", 0600, TW_FILE_REPLACE, &error),
+        -1);
     assert_non_null(strstr(error.text, "no memory left to write"));
     assert_int_equal(tw_file_scan(path.text, 3, count_bytes, &count, &error), 0);
     assert_int_equal(count, 3);

@@ -11,7 +11,8 @@ enum {
 
 /* A '~' stands for enough blanks that the list around it is deferred. */
 static const char sample[] =
-    "{\"id\": \"caf\xc3\xa9 \\\"]\\\\ \\u00e9\\ud83d\\ude00\",\r\n\t\"Odd key\": -12, \"a\\nb\": {},"
+    "{\"id\": \"caf\xc3\xa9 \\\"]\\\\ \\u00e9\\ud83d\\ude00\",\r\n\t\"Odd key\": -12, \"a\\nb\": "
+    "{},"
     "\"sites\": [{\"n\": 1.50e-07, \"big\": 18446744073709551615, \"n\": 0, \"counts\": {\"live\": "
     "3}, \"stack\": [~{\"function\": \"operator[]\", \"line\": null, \"user\": true}, [[], 1E2]]},"
     "{\"counts\": {\"live\": -0.0}, \"trend\": [1, 1, false]}, []], 'quoted': NaN}\n";
@@ -97,7 +98,9 @@ static void nesting_has_the_limit_of_json_c_even_for_a_list_that_was_seen_before
                       closing[] = "]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]";
     for (int depth = 25; depth < 36; depth++) {
         struct tw_buffer text = spell_out(
-            tw_text_phrase("[[~{\"a\":1}],%.*s[~{\"a\":1}]%.*s]", depth, opening, depth, closing).text, 0);
+            tw_text_phrase("[[~{\"a\":1}],%.*s[~{\"a\":1}]%.*s]", depth, opening, depth, closing)
+                .text,
+            0);
         json_object *value = NULL;
         assert_true(reads_as_json_c_does(text.text, text.size, &value));
         assert_int_equal(value != NULL, depth < 29);
@@ -127,7 +130,8 @@ static void a_deferred_list_is_built_for_good_only_when_it_is_indexed(void **sta
 static void a_spare_document_leaves_nothing_behind(void **state)
 {
     (void)state;
-    json_object *job = read_whole("{\"a\": {\"x\": 1}, \"b\": 0, \"c\": [{\"x\": 1, \"y\": 2}]}", NULL);
+    json_object *job =
+        read_whole("{\"a\": {\"x\": 1}, \"b\": 0, \"c\": [{\"x\": 1, \"y\": 2}]}", NULL);
     json_object *copy = tw_json_clone(job), *reused = row(job, "c", 0);
     tw_json_set(job, "b", json_object_get(tw_json_get(job, "a")));
     tw_json_set_int(job, "added", 1);

@@ -252,7 +252,7 @@ static void order_and_grouping_do_not_matter(void **state)
         for (int rank = 0; rank < 5; rank++)
             nodes[rank] = random_node(seed, (rank * 3 + (int)seed) % 5, 5);
         json_object *nested = merge_two(merge_all(nodes + 2, 3), merge_all(nodes, 2));
-        if (strcmp(tw_json_dump(flat), tw_json_dump(nested)) != 0)
+        if (!json_object_equal(flat, nested))
             fail_msg("seed %u:\n%s\n%s", seed, tw_json_dump(flat), tw_json_dump(nested));
         json_object_put(flat);
         json_object_put(nested);

@@ -9,11 +9,11 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "store/store.h"
 #include "base/phrase.h"
 #include "merge/merge.h"
 #include "merge/summary.h"
 #include "store/file.h"
+#include "store/store.h"
 
 #define ID "7f3a9c01d2e4"
 
@@ -288,7 +288,9 @@ static json_object *varied_node(int rank, int count)
     for (int i = 0; i < 3 + rank % 4; i++) {
         int number = (i + rank) % 9;
         json_object *site = add_site(job, tw_text_phrase("f%d", number).text, 10 + rank, i);
-        with(site, "'seconds': 0.%d, 'peak': %d, 'trend': [%d, 2], 'top_ranks': [{'rank': %d, 'live': %d}]",
+        with(site,
+             "'seconds': 0.%d, 'peak': %d, 'trend': [%d, 2], 'top_ranks': [{'rank': %d, 'live': "
+             "%d}]",
              rank, rank, i, rank, 10 + rank - i);
         for (int depth = 0; depth < 2 * number; depth++)
             with(add_row(site, "stack"), "'function': 'caller_%d', 'file': '/src/main.c'", depth);
@@ -301,12 +303,16 @@ static json_object *varied_node(int rank, int count)
 static void many_files_merge_as_they_do_one_by_one(void **state)
 {
     (void)state;
-    enum { COUNT = 4 * TW_FEW_NODES, DAMAGED = 40 };
+    enum {
+        COUNT = 4 * TW_FEW_NODES,
+        DAMAGED = 40
+    };
     struct tw_merge merge = {0};
     struct tw_list paths = {0};
     for (int rank = 0; rank < COUNT; rank++) {
         put(varied_node(rank, COUNT));
-        const char *path = tw_list_add_text(&paths, path_of(tw_text_phrase("jobs/" ID "/n%d.json", rank).text));
+        const char *path =
+            tw_list_add_text(&paths, path_of(tw_text_phrase("jobs/" ID "/n%d.json", rank).text));
         if (rank == DAMAGED || rank == DAMAGED + 1)
             assert_int_equal(truncate(path, 700), 0);
         json_object *document = tw_report_read(path, &error);
