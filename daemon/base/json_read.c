@@ -201,8 +201,8 @@ static bool read_member(struct reader *reader, const char *state, struct members
         tw_json_set_field(object, name, value);
     } else if (key) {
         tw_json_set(object, key, value);
-        free(key);
     }
+    free(key);
     return is_read;
 }
 

@@ -32,9 +32,12 @@ static int check(const json_object *document, const char *name, struct tw_error 
 /* Returns the first byte of the text proper, and leaves it unread. */
 static int skip_preamble(FILE *in)
 {
-    int first = getc(in);
-    if (first == 0xef) /* a byte order mark */
-        first = getc(in) == 0xbb && getc(in) == 0xbf ? getc(in) : first;
+    const char *mark = "\xef\xbb\xbf"; /* of the byte order */
+    int first = getc(in), matched = 0;
+    for (; mark[matched] && first == (unsigned char)mark[matched]; matched++)
+        first = getc(in);
+    if (matched > 0 && mark[matched])
+        first = (unsigned char)*mark;
     while (first > 0 && strchr(" \t\r\n", first))
         first = getc(in);
     return ungetc(first, in);

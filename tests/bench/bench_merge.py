@@ -49,7 +49,7 @@ def main():
     met = []
     for name, used, seconds in (("live view", live, LIVE_SECONDS),
                                 ("report", report, REPORT_SECONDS)):
-        met += [verdict(f"{name}, with {used.cpu_seconds:.2f} s of CPU", used.seconds, seconds, "s"),
+        met += [verdict(f"{name}, {used.cpu_seconds:.2f} s of CPU", used.seconds, seconds, "s"),
                 verdict(f"{name}: peak memory", used.mib, REPORT_MIB, "MiB")]
     met += [verdict("ten times the nodes: CPU", report.cpu_seconds / tenth.cpu_seconds,
                     10 * CPU_NOISE, "times"),

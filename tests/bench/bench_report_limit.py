@@ -68,7 +68,7 @@ def main(box):
     pad(path, LIMIT + 1)
     refused = measure(box, "report", path, most_mib=LIBRARIES_MIB)
     assert refused.status == 1 and f"{path} is larger than the limit" in refused.errors, refused
-    met.append(verdict("one byte over the limit: refused in", refused.seconds, REFUSAL_SECONDS, "s"))
+    met.append(verdict("a byte over the limit: refused in", refused.seconds, REFUSAL_SECONDS, "s"))
     return 0 if all(met) else 1
 
 
