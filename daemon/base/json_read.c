@@ -290,7 +290,7 @@ static json_object *read_outermost(struct reader *reader, json_object *spare)
 static json_object *build_list(const struct tw_json_source *source, size_t most)
 {
     struct list_text *list = (struct list_text *)source;
-    struct reader reader = {.scan = {list->text, list->text, list->text + list->length},
+    struct reader reader = {.scan = {list->text, list->text, .end = list->text + list->length},
                             .most_items = most,
                             .recent_count = 1};
     while (most > 1 && reader.recent_count < MIN(MOST_RECENT, list->length / BYTES_A_RECENT))
@@ -347,7 +347,7 @@ json_object *tw_json_read_into(FILE *in, json_object *spare, struct tw_error *er
     static atomic_uintptr_t readings;
     bool failed_earlier = tw_allocation_begin();
     char *window = tw_allocated(calloc(1, TW_SCAN_SLACK));
-    struct reader reader = {.scan = {window, window, window, in},
+    struct reader reader = {.scan = {window, window, window, .in = in},
                             .recent_count = MOST_RECENT,
                             .mark = (void *)++readings,
                             .error = error};

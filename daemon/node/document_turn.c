@@ -28,12 +28,11 @@ static bool take_turn(void)
 }
 
 /* json-c calls this before it frees the members, whose memory the next document needs. */
-static void end_turn(json_object *document, void *unused)
+static void end_turn(json_object *document, void *flag)
 {
-    (void)unused;
     for (struct tw_json_member at = {.object = document}; tw_json_next(&at);)
         tw_json_set(document, at.key, NULL);
-    atomic_flag_clear(&is_taken);
+    atomic_flag_clear((atomic_flag *)flag);
 }
 
 json_object *tw_document_build_in_turn(const struct tw_job *job, enum tw_extent extent,
@@ -45,8 +44,8 @@ json_object *tw_document_build_in_turn(const struct tw_job *job, enum tw_extent 
     malloc_trim(0); /* the last document may have been in another thread's arena */
     json_object *document = tw_document_build(job, extent, alerts, now);
     if (document)
-        json_object_set_userdata(document, NULL, end_turn);
+        json_object_set_userdata(document, &is_taken, end_turn);
     else
-        end_turn(NULL, NULL);
+        end_turn(NULL, &is_taken);
     return document;
 }
