@@ -82,8 +82,14 @@ static struct recent *recall(const struct reader *reader, size_t length)
     return recent;
 }
 
-static json_object *build_plain(const struct reader *reader, int type, size_t length)
+/* Here and below, `spare` stood in the same place of the spare document, or is NULL. */
+static json_object *build_plain(const struct reader *reader, int type, size_t length,
+                                json_object *spare)
 {
+    if (type == json_type_string && length > 2 &&
+        (size_t)json_object_get_string_len(spare) == length - 2 &&
+        memcmp(json_object_get_string(spare), reader->scan.at + 1, length - 2) == 0)
+        return json_object_get(spare);
     if (type == json_type_string && length >= TOKEN_BYTES)
         return tw_allocated(json_object_new_string_len(reader->scan.at + 1, (int)length - 2));
     struct recent *recent = recall(reader, length);
@@ -116,7 +122,8 @@ static bool read_unusual_token(struct reader *reader, const char *state, size_t 
     return true;
 }
 
-static inline bool read_token(struct reader *reader, const char *state, json_object **value)
+static inline bool read_token(struct reader *reader, const char *state, json_object *spare,
+                              json_object **value)
 {
     bool is_plain = false;
     size_t length = *reader->scan.at == '"' ? tw_scan_string(&reader->scan, &is_plain) : 0;
@@ -126,12 +133,11 @@ static inline bool read_token(struct reader *reader, const char *state, json_obj
     if (type < 0 || (type != json_type_string && length >= TOKEN_BYTES))
         return read_unusual_token(reader, state, length, value);
     if (value && type != json_type_null)
-        *value = build_plain(reader, type, length);
+        *value = build_plain(reader, type, length, spare);
     reader->scan.at += length;
     return true;
 }
 
-/* `spare` stood in the same place of the spare document, or is NULL. */
 static bool read_brackets(struct reader *reader, json_object *spare, json_object **value);
 static bool read_inner_list(struct reader *reader, json_object *spare, json_object **value);
 
@@ -144,7 +150,7 @@ static inline bool read_value(struct reader *reader, const char *state, json_obj
     if (first == '[' && value && reader->open_lists > 0)
         return read_inner_list(reader, spare, value);
     return first == '[' || first == '{' ? read_brackets(reader, spare, value)
-                                        : read_token(reader, state, value);
+                                        : read_token(reader, state, spare, value);
 }
 
 /* The key in the next `length` bytes, malloc'd; NULL if it is malformed. */

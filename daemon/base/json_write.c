@@ -2,8 +2,17 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/json_deferred.h"
+
+enum {
+    USUAL_LINE_BYTES = 4096,
+    /* A long line grows at once to a size that glibc always maps apart. It then leaves no copies
+     * in the heap, and its unused part takes no memory. */
+    LONG_LINE_BYTES = 2 << 20,
+    MAPPED_BYTES = 32 << 20,
+};
 
 static size_t spaces(const struct tw_json_writer *writer)
 {
@@ -70,6 +79,8 @@ static void add_to_line(void *out, const char *text, size_t length)
     struct line *line = out;
     if (line->text && line->length + length >= line->capacity) {
         line->capacity = (line->length + length) * 3 / 2;
+        if (line->capacity > LONG_LINE_BYTES)
+            line->capacity = MAX(line->capacity, MAPPED_BYTES);
         char *larger = tw_allocated(realloc(line->text, line->capacity));
         if (!larger)
             free(line->text);
@@ -83,9 +94,8 @@ static void add_to_line(void *out, const char *text, size_t length)
 
 char *tw_json_to_line(json_object *value, size_t *length)
 {
-    const size_t usual = 4096;
     bool failed_earlier = tw_allocation_begin();
-    struct line line = {tw_allocated(malloc(usual)), 0, usual};
+    struct line line = {tw_allocated(malloc(USUAL_LINE_BYTES)), 0, USUAL_LINE_BYTES};
     tw_json_write(&(struct tw_json_writer){JSON_C_TO_STRING_PLAIN, add_to_line, &line}, value);
     add_to_line(&line, "\n", 1);
     *length = line.length;

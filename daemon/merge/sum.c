@@ -128,17 +128,15 @@ static void replace(json_object **value, json_object *taken)
     *value = taken;
 }
 
-static void add_items(struct slot *slot, const json_object *items, bool only_new,
-                      const struct origin *origin)
+static json_object *list_of(struct slot *slot)
 {
-    if (!slot->value)
-        slot->value = tw_json_array();
-    for (size_t i = 0; i < tw_json_length(items); i++) {
-        if (only_new)
-            tw_sentences_add(slot->value, tw_json_string_at(items, i));
-        else
-            tw_json_append(slot->value, origin->keep(tw_json_at(items, i)));
-    }
+    return slot->value = slot->value ? slot->value : tw_json_array();
+}
+
+static void add_words(json_object *list, const json_object *words)
+{
+    for (size_t i = 0; i < tw_json_length(words); i++)
+        tw_sentences_add(list, tw_json_string_at(words, i));
 }
 
 static void add_to_top(struct slot *slot, const struct tw_field *field, const json_object *items,
@@ -147,8 +145,9 @@ static void add_to_top(struct slot *slot, const struct tw_field *field, const js
     json_object *first = tw_json_at(items, 0), *last = tw_json_at(slot->value, TW_TOP_COUNT - 1);
     if (first && last && field->order(&first, &last) >= 0)
         return;
-    add_items(slot, items, false, origin);
-    size_t length = tw_json_length(slot->value);
+    for (size_t i = 0; i < tw_json_length(items); i++)
+        tw_json_append(list_of(slot), origin->keep(tw_json_at(items, i)));
+    size_t length = tw_json_length(list_of(slot));
     if (length <= TW_TOP_COUNT)
         return;
     json_object_array_sort(slot->value, field->order);
@@ -195,8 +194,10 @@ static void add_value(struct slot *slot, const struct tw_field *field, const jso
         tw_ranges_add_text(&slot->ranks, tw_json_string(owner, field->name));
         break;
     case TW_MERGE_WORDS:
-    case TW_MERGE_JOIN:
-        add_items(slot, value, field->merge == TW_MERGE_WORDS, origin);
+        add_words(list_of(slot), value);
+        break;
+    case TW_MERGE_JOIN: /* as a list of lists until the end, since a long one is copied as text */
+        tw_json_append(list_of(slot), origin->keep(value));
         break;
     case TW_MERGE_TOP:
         add_to_top(slot, field, value = tw_json_open(value), origin);
@@ -302,6 +303,17 @@ static json_object *finish_rows(struct rows *rows, json_object *result, int64_t 
     return result;
 }
 
+/* Takes over `lists`, which may be NULL. */
+static json_object *finish_join(json_object *lists)
+{
+    json_object *joined = lists ? tw_json_array() : NULL;
+    for (size_t i = 0; i < tw_json_length(lists); i++)
+        for (size_t k = 0; k < tw_json_length(tw_json_at(lists, i)); k++)
+            tw_json_append(joined, json_object_get(tw_json_at(tw_json_at(lists, i), k)));
+    json_object_put(lists);
+    return joined;
+}
+
 static json_object *finish_ranks(struct tw_ranges *ranks)
 {
     json_object *text = tw_ranges_json(ranks);
@@ -326,6 +338,8 @@ static json_object *finish_value(struct slot *slot, const struct tw_field *field
     json_object *value = slot->value;
     if (field->merge == TW_MERGE_TREND)
         value = tw_json_number(slot->trend.growth_per_minute);
+    else if (field->merge == TW_MERGE_JOIN)
+        value = finish_join(value);
     else if (field->merge == TW_MERGE_RANKS)
         value = finish_ranks(&slot->ranks);
     else if (field->merge == TW_MERGE_ROWS)
