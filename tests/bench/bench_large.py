@@ -40,11 +40,12 @@ def run_job(box, program):
         wait_for(lambda: fetch(box.url() + "api/v1/jobs/latest?full=1")[0] == 200
                  and path.stat().st_mtime_ns != before, "the next checkpoint")
     peaks = [memory_mib(daemon.pid, "VmHWM")]
+    live = box.api("jobs/latest")["counts"]["live"]
     daemon.kill()
     daemon.wait()
     tell(run, f"0 {SITES}")
     wait_for(box.url, "the next daemon")
-    box.wait_for_job(lambda job: job["site_count"] == SITES)
+    box.wait_for_job(lambda job: job["counts"]["live"] == 2 * live)
     created = int(run.communicate()[0])
     assert run.returncode == 0
     return [*peaks, memory_mib(box.daemon_pid(), "VmHWM")], path, created
@@ -54,7 +55,7 @@ def check(path, created):
     job = json.loads(path.read_text())
     stacks = {tuple((frame["function"], frame["line"]) for frame in site["stack"])
               for site in job["sites"]}
-    assert job["complete"] and len(stacks) == SITES
+    assert job["complete"] and len(stacks) == SITES, (job["incomplete_reasons"], len(stacks))
     assert all(len(stack) == large_job.FRAMES and all(map(all, stack)) for stack in stacks)
     assert job["counts"]["live"] == sum(site["counts"]["live"] for site in job["sites"]) == created
     return len({frame for stack in stacks for frame in stack})
