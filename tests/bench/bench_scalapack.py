@@ -37,9 +37,11 @@ def seconds(box, *prefix):
 
 def percentages(box):
     """Of one run's samples: in the ranks' calls, and in typewatch's own threads and processes."""
-    seconds(box, "perf", "record", "--quiet", "--no-buildid", TYPEWATCH, "run", "--")
+    seconds(box, "perf", "record", "--quiet", "--no-buildid", "--output=samples", TYPEWATCH, "run",
+            "--")
     samples = collections.Counter()
-    for line in box.execute(["perf", "script", "--fields", "comm,ip,dso"]).stdout.splitlines():
+    listed = box.execute(["perf", "script", "--input=samples", "--fields=comm,ip,dso"])
+    for line in listed.stdout.splitlines():
         command, *_, library = line.split()
         samples["threads" if command.startswith("typewatch")
                 else "calls" if SHIM.name in library else "job"] += 1
