@@ -89,11 +89,14 @@ void tw_hello_publish(const char *mpi)
     tw_launch_detect(&launch);
     name_job(&launch, job);
 
+    char scheduler[sizeof launch.scheduler_id + sizeof launch.scheduler_alias];
+    snprintf(scheduler, sizeof scheduler, "%s%s%s", launch.scheduler_id,
+             launch.scheduler_alias[0] ? "\n" : "", launch.scheduler_alias);
     const char *info = tw_getenv(TW_ENV_JOB_INFO);
     const char *strings[TW_HELLO_STRINGS] = {
         [TW_HELLO_JOB] = job,
         [TW_HELLO_JOB_INFO] = info && strlen(info) <= TW_WIRE_MAX_JOB_INFO ? info : "",
-        [TW_HELLO_SCHEDULER_ID] = launch.scheduler_id,
+        [TW_HELLO_SCHEDULER_ID] = scheduler,
         [TW_HELLO_MPI] = mpi};
     struct tw_wire_hello fields = {.magic = TW_WIRE_MAGIC,
                                    .version = TW_WIRE_VERSION,

@@ -1,8 +1,8 @@
 /* What `run` and `stop` ask of their daemon, by POST on the Unix socket. Not a public API.
  *
- * - hold {id, pid, info, command, scheduler_id, time_limit, new, follow}: keeps the job open while
- *   the caller lives. It may be repeated, and answers {url, daemon_pid, alerts, signals}, with the
- *   headline of a job on several nodes.
+ * - hold {id, pid, info, command, scheduler_id, scheduler_alias, time_limit, new, follow}: keeps
+ *   the job open while the caller lives. It may be repeated, and answers {url, daemon_pid, alerts,
+ *   signals}, with the headline of a job on several nodes.
  * - end {the same, exit_status}: lets go, waits until the job is read and stored, and answers
  *   {daemon_pid, store_error}.
  * - stop {}: ends the daemon. */
@@ -30,7 +30,8 @@ static void introduce(struct tw_tracked_job *tracked, const json_object *body, b
         count++;
     tw_tracked_take_info(tracked, tw_json_text(body, "info"));
     tw_identity_take_command(tracked->job, &tracked->naming, TW_NAMED_BY_LAUNCH, words, count);
-    tw_identity_fill(&tracked->job->scheduler_id, tw_json_text(body, "scheduler_id"));
+    tw_identity_take_batch_job(tracked->job, tw_json_text(body, "scheduler_id"),
+                               tw_json_text(body, "scheduler_alias"));
     if (is_first || *tw_json_text(body, "scheduler_id"))
         tw_time_limit_note_scheduler(tracked, tw_json_text(body, "scheduler_id"));
     tw_time_limit_take_from_run(tracked, (double)tw_json_int(body, "time_limit"));

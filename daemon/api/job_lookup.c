@@ -4,9 +4,11 @@
 #include <stdlib.h>
 
 #include "api/store_query.h"
+#include "base/phrase.h"
 #include "document/vocabulary.h"
 #include "merge/merge.h"
 #include "merge/summary.h"
+#include "store/job_name.h"
 
 static bool may_see(const struct tw_http_caller *caller, const struct tw_account *account)
 {
@@ -167,42 +169,29 @@ json_object *tw_lookup_load(const struct tw_job_ref *ref, enum tw_detail detail,
     return load(ref, other_parts == 0, detail, extent, error);
 }
 
-/* How well a job answers to a name, from not at all to best. */
-enum fit {
-    NO_FIT,
-    FITS_PREFIX,
-    FITS_NEWEST, /* "latest" or a scheduler's id, which mean the newest such job */
-    FITS_EXACTLY,
-};
-
 struct search {
     const char *name;
     struct tw_job_ref best;
-    enum fit fit;
+    enum tw_fit fit;
     double started;
-    char rival[TW_JOB_ID_MAX + 1]; /* another job with the prefix */
+    struct tw_phrase meaning, rival; /* of the best, and of another job that fits as well */
 };
 
-static enum fit fit_of(const char *name, const char *id, const char *scheduler_id)
+static void consider(struct search *search, struct tw_account *account, struct tw_job_ids job,
+                     double started)
 {
-    if (strcmp(name, id) == 0)
-        return FITS_EXACTLY;
-    if (strcmp(name, "latest") == 0 || (scheduler_id && strcmp(name, scheduler_id) == 0))
-        return FITS_NEWEST;
-    return name[0] && strncmp(name, id, strlen(name)) == 0 ? FITS_PREFIX : NO_FIT;
-}
-
-static void consider(struct search *search, struct tw_account *account, const char *id,
-                     const char *scheduler_id, double started)
-{
-    enum fit fit = fit_of(search->name, id, scheduler_id);
-    if (fit == FITS_PREFIX && search->fit == FITS_PREFIX && strcmp(id, search->best.id) != 0)
-        snprintf(search->rival, sizeof search->rival, "%s", id);
+    enum tw_fit fit = tw_job_name_fit(search->name, job);
+    struct tw_phrase meaning = tw_text_phrase("%s", tw_job_name_meaning(fit, job));
+    if (fit > search->fit)
+        search->rival.text[0] = '\0';
+    if (fit == search->fit && strcmp(meaning.text, search->meaning.text) != 0)
+        search->rival = meaning;
     else if (fit > search->fit || (fit == search->fit && fit && started > search->started)) {
         search->best.account = account;
-        snprintf(search->best.id, sizeof search->best.id, "%s", id);
+        snprintf(search->best.id, sizeof search->best.id, "%s", job.id);
         search->fit = fit;
         search->started = started;
+        search->meaning = meaning;
     }
 }
 
@@ -213,8 +202,10 @@ static void search_memory(struct search *search, const struct tw_http_caller *ca
     for (size_t i = 0; i < node->jobs.count; i++) {
         struct tw_tracked_job *tracked = node->jobs.items[i];
         const struct tw_job *job = tracked->job;
+        struct tw_job_ids ids = {job->id, job->scheduler_id ? job->scheduler_id : "",
+                                 job->scheduler_alias ? job->scheduler_alias : ""};
         if (tw_lookup_shows(caller, tracked))
-            consider(search, tracked->account, job->id, job->scheduler_id, job->started);
+            consider(search, tracked->account, ids, job->started);
     }
     pthread_mutex_unlock(&node->lock);
 }
@@ -227,23 +218,24 @@ static int search_store(struct search *search, struct tw_account *account, struc
     struct tw_store_query query = query_about(&stored, search->name);
     query.type = TW_QUERY_RESOLVE;
     if (tw_store_ask(&query) != 0) {
-        bool is_fatal = errno == EINVAL ? search->fit < FITS_NEWEST
-                                        : errno == ETIMEDOUT && search->fit == NO_FIT;
+        bool is_fatal = errno == EINVAL ? search->fit < TW_FITS_BATCH_JOB
+                                        : errno == ETIMEDOUT && search->fit == TW_NO_FIT;
         return is_fatal ? tw_fail(error, "%s", query.error.text) : 0;
     }
     memcpy(stored.id, query.id, sizeof stored.id);
     if (is_in_memory(&stored))
         return 0;
     /* Nothing fits better, so the job need not be read. */
-    if (fit_of(search->name, stored.id, NULL) == FITS_EXACTLY) {
-        consider(search, account, stored.id, NULL, 0);
+    if (strcmp(search->name, stored.id) == 0) {
+        consider(search, account, (struct tw_job_ids){stored.id, "", ""}, 0);
         return 0;
     }
     query = query_about(&stored, stored.id);
     query.type = TW_QUERY_LOAD;
     tw_store_ask(&query);
-    consider(search, account, stored.id, tw_json_string(query.json, "scheduler_id"),
-             tw_json_time(query.json, "started"));
+    struct tw_job_ids ids = {stored.id, tw_json_text(query.json, "scheduler_id"),
+                             tw_json_text(query.json, "scheduler_alias")};
+    consider(search, account, ids, tw_json_time(query.json, "started"));
     json_object_put(query.json);
     return 0;
 }
@@ -255,16 +247,15 @@ int tw_lookup_find(struct tw_node *node, const struct tw_http_caller *caller, co
     search_memory(&search, caller);
     struct tw_account *account;
     for (size_t i = 0;
-         search.fit != FITS_EXACTLY && (account = tw_lookup_next_account(node, caller, &i));)
+         search.fit != TW_FITS_EXACTLY && (account = tw_lookup_next_account(node, caller, &i));)
         if (search_store(&search, account, error) != 0)
             return -1;
     *ref = search.best;
-    errno = search.fit == NO_FIT ? ENOENT : EINVAL;
-    if (search.fit == FITS_PREFIX && search.rival[0])
-        return tw_fail(error, "'%s' could be job %s or %s; give more of the id", job, ref->id,
-                       search.rival);
-    if (search.fit != NO_FIT)
+    if (search.rival.text[0])
+        return tw_job_name_refuse(job, search.fit, search.meaning.text, search.rival.text, error);
+    if (search.fit != TW_NO_FIT)
         return 0;
+    errno = ENOENT;
     if (strcmp(job, "latest") == 0)
         return tw_fail(error, "no job yet; start one with 'typewatch run -- mpiexec -n 2 ./app'");
     return tw_fail(error, "no job '%.200s'; 'typewatch jobs' and /api/v1/jobs list them", job);

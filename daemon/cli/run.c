@@ -42,10 +42,8 @@ static int watch(void)
     bool has_daemon = tw_session_open(&session, &plan) == 0;
     tw_child_prepare();
     int deputy = tw_finish_appoint_deputy(&session), exit_status = 0, wait_status = 0;
-    char **as_typed = plan.command;
     tw_plan_export(&plan, has_daemon);
-    pid_t child = tw_child_start(plan.command, &exit_status);
-    plan.command = as_typed;
+    pid_t child = tw_child_start(plan.amended_command, &exit_status);
     if (child > 0) {
         tw_session_follow(&session);
         wait_status = tw_child_wait(child);

@@ -38,3 +38,14 @@ bool tw_locate_program(const char *name, char path[PATH_MAX])
     snprintf(path, PATH_MAX, "%s%s", is_bare ? "./" : "", name);
     return stat(path, &status) == 0;
 }
+
+enum tw_abi tw_locate_launcher_family(const char *name)
+{
+    char found[PATH_MAX], real[PATH_MAX];
+    if (!tw_locate_program(name, found) || !realpath(found, real))
+        return TW_ABI_UNKNOWN;
+    const char *program = tw_text_basename(real);
+    return strstr(program, "hydra")    ? TW_ABI_MPICH
+           : strstr(program, "rterun") ? TW_ABI_OPEN_MPI
+                                       : TW_ABI_UNKNOWN;
+}

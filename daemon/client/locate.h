@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #include "base/error.h"
+#include "shim/common/abi.h"
 
 #define TW_SHIM_NAME "libtypewatch.so"
 
@@ -15,5 +16,8 @@ int tw_locate_shim(char path[PATH_MAX], struct tw_error *error);
 /* A name without a slash is looked for on PATH, then in the working directory. The result always
  * has a slash. Sets errno if there is no such file. */
 bool tw_locate_program(const char *name, char path[PATH_MAX]);
+
+/* Whose mpiexec this is, told from the name that its links lead to. */
+enum tw_abi tw_locate_launcher_family(const char *name);
 
 #endif

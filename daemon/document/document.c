@@ -88,6 +88,7 @@ static void add_identity(json_object *document, const struct tw_job *job)
     tw_json_set_string(document, "user", job->user);
     tw_json_set(document, "command", tw_words_to_json(&job->command));
     tw_json_set_string(document, "scheduler_id", job->scheduler_id);
+    tw_json_set_string(document, "scheduler_alias", job->scheduler_alias);
     tw_json_set_string(document, "mpi", job->mpi);
 }
 

@@ -345,6 +345,7 @@ const struct tw_field tw_job_fields[] = {
     {"user", .merge = TW_MERGE_FIRST},
     {"command", TW_MERGE_FIRST, .precedence = has_ranks},
     {"scheduler_id", .merge = TW_MERGE_FIRST},
+    {"scheduler_alias", .merge = TW_MERGE_FIRST},
     {"mpi", .merge = TW_MERGE_FIRST},
     {"state", TW_MERGE_FIRST, .precedence = worst_state, .check = TW_CHECK_TEXT},
     /* Both are decided again; a node's headline tells what lists that were cut no longer can. */

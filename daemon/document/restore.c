@@ -129,6 +129,7 @@ static void restore_head(struct tw_job *job, const json_object *document)
 {
     tw_text_replace(&job->name, tw_json_string(document, "name"), SIZE_MAX);
     tw_text_replace(&job->scheduler_id, tw_json_string(document, "scheduler_id"), SIZE_MAX);
+    tw_text_replace(&job->scheduler_alias, tw_json_string(document, "scheduler_alias"), SIZE_MAX);
     tw_text_replace(&job->mpi, tw_json_string(document, "mpi"), SIZE_MAX);
     tw_list_clear(&job->command, free);
     job->command = tw_words_of(tw_json_get(document, "command"));

@@ -67,6 +67,13 @@ void tw_identity_take_command(struct tw_job *job, enum tw_naming *naming, enum t
     *naming = source;
 }
 
+void tw_identity_take_batch_job(struct tw_job *job, const char *id, const char *alias)
+{
+    if (!job->scheduler_id)
+        tw_identity_fill(&job->scheduler_alias, alias);
+    tw_identity_fill(&job->scheduler_id, id);
+}
+
 void tw_identity_fill(char **field, const char *text)
 {
     if (!*field && text[0])

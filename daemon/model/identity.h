@@ -32,6 +32,9 @@ struct tw_list tw_identity_clean_command(const char *const words[], size_t count
 const char *tw_identity_program(const struct tw_list *command);
 struct tw_phrase tw_identity_launch_name(const struct tw_list *command);
 
+/* Either may be "". The first id stays, with its alias. */
+void tw_identity_take_batch_job(struct tw_job *job, const char *id, const char *alias);
+
 /* Sets a string of the job's that is still NULL, unless `text` is "". */
 void tw_identity_fill(char **field, const char *text);
 

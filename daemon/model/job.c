@@ -59,6 +59,7 @@ void tw_job_destroy(struct tw_job *job)
     free(job->user);
     free(job->host);
     free(job->scheduler_id);
+    free(job->scheduler_alias);
     free(job->mpi);
     free(job);
 }

@@ -233,8 +233,8 @@ struct tw_job {
     char id[TW_JOB_ID_MAX + 1];
     uid_t owner;
     char *name, *user, *host;
-    char *scheduler_id, *mpi; /* NULL if unknown */
-    struct tw_list command;   /* char * */
+    char *scheduler_id, *scheduler_alias, *mpi; /* NULL if unknown */
+    struct tw_list command;                     /* char * */
     enum tw_state state;
     int exit_status; /* -1 if unknown */
     double started, ended;

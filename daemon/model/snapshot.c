@@ -108,6 +108,7 @@ struct tw_job *tw_snapshot_take(const struct tw_job *job)
     copy->user = copy_text(job->user);
     copy->host = copy_text(job->host);
     copy->scheduler_id = copy_text(job->scheduler_id);
+    copy->scheduler_alias = copy_text(job->scheduler_alias);
     copy->mpi = copy_text(job->mpi);
     for (int kind = 0; kind < TW_KIND_COUNT; kind++)
         copy->kinds[kind].history = copy_history(job->kinds[kind].history);

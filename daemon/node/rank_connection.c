@@ -183,9 +183,11 @@ static void introduce(struct tw_rank_connection *connection, const struct tw_rec
     size_t count = tw_record_hello(hello, strings, words, TW_COMMAND_MAX_WORDS);
     tw_tracked_take_info(tracked, strings[TW_HELLO_JOB_INFO]);
     tw_identity_take_command(tracked->job, &tracked->naming, TW_NAMED_BY_RANK, words, count);
-    tw_identity_fill(&tracked->job->scheduler_id, strings[TW_HELLO_SCHEDULER_ID]);
-    if (tracked->holders.count == 0 || *strings[TW_HELLO_SCHEDULER_ID])
-        tw_time_limit_note_scheduler(tracked, strings[TW_HELLO_SCHEDULER_ID]);
+    const char *ids = strings[TW_HELLO_SCHEDULER_ID], *end = strchrnul(ids, '\n');
+    struct tw_phrase scheduler_id = tw_text_phrase("%.*s", (int)(end - ids), ids);
+    tw_identity_take_batch_job(tracked->job, scheduler_id.text, *end ? end + 1 : "");
+    if (tracked->holders.count == 0 || *scheduler_id.text)
+        tw_time_limit_note_scheduler(tracked, scheduler_id.text);
     tw_identity_fill(&tracked->job->mpi, strings[TW_HELLO_MPI]);
 }
 

@@ -44,25 +44,33 @@ static bool stamp_holds(struct tw_stamp *stamp, const char *path)
 
 static struct tw_path marker_path(const char *root, const struct tw_index_entry *entry)
 {
-    return tw_path("%s/index/%lld+%s+%s", root, entry->started, entry->id, entry->scheduler_id);
+    return tw_path("%s/index/%lld+%s+%s%s%s", root, entry->started, entry->id, entry->scheduler_id,
+                   *entry->scheduler_alias ? "+" : "", entry->scheduler_alias);
 }
 
 static bool parse_marker(const char *name, struct tw_index_entry *entry)
 {
     char *rest;
     *entry = (struct tw_index_entry){.started = strtoll(name, &rest, 10)};
-    return sscanf(rest, "+%64[^+]+%64[^\n]", entry->id, entry->scheduler_id) >= 1;
+    return sscanf(rest, "+%64[^+]+%64[^+\n]+%64[^\n]", entry->id, entry->scheduler_id,
+                  entry->scheduler_alias) >= 1;
+}
+
+static void copy_if_file_name(char field[TW_JOB_ID_MAX + 1], const char *text)
+{
+    if (!strpbrk(text, "/\n"))
+        snprintf(field, TW_JOB_ID_MAX + 1, "%s", text);
 }
 
 static void describe(struct tw_index_entry *entry, const json_object *document)
 {
-    const char *scheduler_id = tw_json_text(document, "scheduler_id");
     struct tm fields = {0};
     /* Not tw_json_time: every node must arrive at the same name, whatever its clock has done. */
     if (strptime(tw_json_text(document, "started"), "%Y-%m-%dT%H:%M:%SZ", &fields))
         entry->started = timegm(&fields);
-    if (!strpbrk(scheduler_id, "/\n"))
-        snprintf(entry->scheduler_id, sizeof entry->scheduler_id, "%s", scheduler_id);
+    copy_if_file_name(entry->scheduler_id, tw_json_text(document, "scheduler_id"));
+    if (*entry->scheduler_id)
+        copy_if_file_name(entry->scheduler_alias, tw_json_text(document, "scheduler_alias"));
 }
 
 static void create_marker(const char *root, const struct tw_index_entry *entry)

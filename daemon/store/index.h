@@ -1,8 +1,8 @@
 /* index.h: the stored jobs, newest first, for the price of two directory listings.
  *
- * Beside jobs/ there is index/, with an empty file named START+ID+SCHEDULER_ID for each job.
- * Creating one needs no lock, so any node may. It is only a cache: a job without a marker is read
- * once and given one, and a marker without a job is ignored. One thread at a time. */
+ * Beside jobs/ there is index/, with an empty file named START+ID+SCHEDULER_ID[+ALIAS] for each
+ * job. Creating one needs no lock, so any node may. It is only a cache: a job without a marker is
+ * read once and given one, and a marker without a job is ignored. One thread at a time. */
 #ifndef TW_STORE_INDEX_H
 #define TW_STORE_INDEX_H
 
@@ -14,7 +14,7 @@
 
 struct tw_index_entry {
     char id[TW_JOB_ID_MAX + 1];
-    char scheduler_id[TW_JOB_ID_MAX + 1];
+    char scheduler_id[TW_JOB_ID_MAX + 1], scheduler_alias[TW_JOB_ID_MAX + 1];
     long long started;
     struct timespec marked; /* orders the jobs of one second; zero until that is needed */
 };

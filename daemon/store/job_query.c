@@ -10,6 +10,7 @@
 #include "base/quantity.h"
 #include "base/words.h"
 #include "document/vocabulary.h"
+#include "store/job_name.h"
 
 const char *const tw_job_parameter_names[] = {
     [TW_JOBS_SEARCH] = "q",
@@ -157,6 +158,13 @@ static bool is_wanted(const char *text, const char *wanted)
     return !*wanted || strcmp(text, wanted) == 0;
 }
 
+static bool is_of_batch_job(const struct tw_listed *job, const char *wanted)
+{
+    struct tw_job_ids ids = {"", job->texts[TW_LISTED_SCHEDULER_ID],
+                             job->texts[TW_LISTED_SCHEDULER_ALIAS]};
+    return !*wanted || tw_job_name_batch_fit(wanted, ids) != TW_NO_FIT;
+}
+
 static bool is_among(int index, unsigned bits)
 {
     return !bits || (index >= 0 && bits & 1U << index);
@@ -170,7 +178,7 @@ bool tw_job_query_admits(const struct tw_job_query *query, const struct tw_candi
            is_among(job->level, query->levels) &&
            is_among(tw_word_index(job->texts[TW_LISTED_STATE], tw_state_names), query->states) &&
            is_wanted(job->texts[TW_LISTED_USER], value_of(query, TW_JOBS_USER)) &&
-           is_wanted(job->texts[TW_LISTED_SCHEDULER_ID], value_of(query, TW_JOBS_SCHEDULER_ID)) &&
+           is_of_batch_job(job, value_of(query, TW_JOBS_SCHEDULER_ID)) &&
            strcasestr(job->texts[TW_LISTED_NAME], value_of(query, TW_JOBS_NAME)) &&
            has_words(job, value_of(query, TW_JOBS_SEARCH));
 }
@@ -203,6 +211,12 @@ static int newest_first(const struct tw_candidate *a, const struct tw_candidate 
     return order ? order : strcmp(a->job->texts[TW_LISTED_ID], b->job->texts[TW_LISTED_ID]);
 }
 
+static const char *shown(const struct tw_listed *job, enum tw_listed_text text)
+{
+    const char *alias = job->texts[TW_LISTED_SCHEDULER_ALIAS];
+    return text == TW_LISTED_SCHEDULER_ID && *alias ? alias : job->texts[text];
+}
+
 static int by_sort_key(const struct tw_job_query *query, const struct tw_candidate *a,
                        const struct tw_candidate *b)
 {
@@ -212,7 +226,7 @@ static int by_sort_key(const struct tw_job_query *query, const struct tw_candida
     if (query->sort == BY_LEVEL)
         return sign * tw_descending(a->job->level, b->job->level);
     enum tw_listed_text text = sorted_texts[query->sort - BY_FIRST_TEXT];
-    const char *left = a->job->texts[text], *right = b->job->texts[text];
+    const char *left = shown(a->job, text), *right = shown(b->job, text);
     /* Jobs that lack it come last in both directions. */
     return *left && *right ? sign * compare_naturally(left, right) : !*left - !*right;
 }

@@ -16,6 +16,7 @@ static const char *const keys[] = {
     [TW_LISTED_ID] = "id",
     [TW_LISTED_NAME] = "name",
     [TW_LISTED_SCHEDULER_ID] = "scheduler_id",
+    [TW_LISTED_SCHEDULER_ALIAS] = "scheduler_alias",
     [TW_LISTED_USER] = "user",
     [TW_LISTED_STATE] = "state",
     [TW_LISTED_CONDITION] = "condition",

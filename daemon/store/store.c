@@ -14,6 +14,7 @@
 #include "merge/summary.h"
 #include "store/index.h"
 #include "store/job.h"
+#include "store/job_name.h"
 #include "store/job_page.h"
 
 enum {
@@ -186,11 +187,16 @@ json_object *tw_store_list(struct tw_store *store, size_t limit, size_t offset,
     return tw_store_search(store, &(struct tw_job_query){.limit = limit, .offset = offset}, error);
 }
 
-static const char *find_newest(struct tw_store *store, struct tw_index *index,
-                               const char *scheduler_id)
+static struct tw_job_ids ids_of(const struct tw_index_entry *entry)
+{
+    return (struct tw_job_ids){entry->id, entry->scheduler_id, entry->scheduler_alias};
+}
+
+static const struct tw_index_entry *find_newest(struct tw_store *store, struct tw_index *index,
+                                                const char *name, enum tw_fit fit)
 {
     for (size_t i = 0; i < index->count; i++) {
-        if (scheduler_id && strcmp(index->entries[i].scheduler_id, scheduler_id) != 0)
+        if (tw_job_name_fit(name, ids_of(&index->entries[i])) != fit)
             continue;
         /* Putting this second in exact order may bring another of its jobs to the front. */
         long long second = index->entries[i].started;
@@ -198,40 +204,44 @@ static const char *find_newest(struct tw_store *store, struct tw_index *index,
             i--;
         for (; i < index->count && index->entries[i].started == second; i++) {
             const struct tw_index_entry *entry = tw_index_at(index, i);
-            if ((!scheduler_id || strcmp(entry->scheduler_id, scheduler_id) == 0) &&
-                tw_store_count_nodes(store, entry->id, NULL) > 0)
-                return entry->id;
+            /* A job that has no part yet must not hide an older one. */
+            if (tw_job_name_fit(name, ids_of(entry)) == fit &&
+                (fit == TW_FITS_PREFIX || tw_store_count_nodes(store, entry->id, NULL) > 0))
+                return entry;
         }
         i--;
     }
     return NULL;
 }
 
+static int check_for_rivals(const struct tw_index *index, const char *name, enum tw_fit fit,
+                            const struct tw_index_entry *found, struct tw_error *error)
+{
+    const char *meaning = tw_job_name_meaning(fit, ids_of(found));
+    for (size_t i = 0; *meaning && i < index->count; i++) {
+        struct tw_job_ids other = ids_of(&index->entries[i]);
+        if (tw_job_name_fit(name, other) == fit &&
+            strcmp(meaning, tw_job_name_meaning(fit, other)) != 0)
+            return tw_job_name_refuse(name, fit, meaning, tw_job_name_meaning(fit, other), error);
+    }
+    return 0;
+}
+
 static const char *find(struct tw_store *store, struct tw_index *index, const char *job,
                         struct tw_error *error)
 {
-    bool latest = strcmp(job, "latest") == 0;
-    const char *found = *job ? find_newest(store, index, latest ? NULL : job) : NULL;
-    if (found)
-        return found;
-    for (size_t i = 0; *job && !latest && i < index->count; i++) {
-        const char *id = index->entries[i].id;
-        if (strncmp(id, job, strlen(job)) != 0)
-            continue;
-        if (found) {
-            errno = EINVAL;
-            tw_fail(error, "'%s' could be job %s or %s; give more of the id", job, found, id);
-            return NULL;
-        }
-        found = id;
+    for (enum tw_fit fit = TW_FITS_LATEST; fit > TW_NO_FIT; fit--) {
+        const struct tw_index_entry *found = find_newest(store, index, job, fit);
+        if (found)
+            return check_for_rivals(index, job, fit, found, error) == 0 ? found->id : NULL;
     }
     errno = ENOENT;
-    if (!found && latest)
+    if (strcmp(job, "latest") == 0)
         tw_fail(error, "no job yet in %s; start one with 'typewatch run -- mpiexec -n 2 ./app'",
                 store->root);
-    else if (!found)
+    else
         tw_fail(error, "no job '%s' in %s; 'typewatch jobs' lists them", job, store->root);
-    return found;
+    return NULL;
 }
 
 int tw_store_resolve(struct tw_store *store, const char *job, char id[TW_JOB_ID_MAX + 1],

@@ -46,8 +46,8 @@ json_object *tw_store_list(struct tw_store *store, size_t limit, size_t offset,
 /* What the last list has found out. Touches no file. */
 struct tw_catalog *tw_store_catalog(const struct tw_store *store);
 
-/* `job` is an id, a scheduler's id, a unique prefix of an id, or "latest". Fails with ENOENT if
- * no job matches, and with EINVAL if several do. */
+/* `job` is a name as job_name.h reads it. Fails with ENOENT if no job fits, and with EINVAL if the
+ * name is ambiguous. */
 int tw_store_resolve(struct tw_store *store, const char *job, char id[TW_JOB_ID_MAX + 1],
                      struct tw_error *error);
 

@@ -4,7 +4,8 @@
 
 enum tw_abi tw_abi_identify(void *(*find)(const char *name), const char *version)
 {
-    static const char *const mpich_family[] = {"MPICH", "MVAPICH", "Intel(R) MPI"};
+    static const char *const mpich_family[] = {"MPICH", "MVAPICH", "Intel(R) MPI",
+                                               "ParaStation MPI", "HPE HMPT"};
     if (!find("PMPI_Get_library_version") || !find("PMPI_Type_get_envelope"))
         return TW_ABI_UNKNOWN;
     /* MPICH 5's own ABI has this routine too, and answers -1. */

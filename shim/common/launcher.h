@@ -6,14 +6,16 @@
 #include "shim/common/hash.h"
 
 struct tw_launch {
-    int rank;                /* -1 unless a launcher started this process as a rank */
-    int world_size;          /* -1 if unknown */
-    char job_id[TW_ID_SIZE]; /* the same on every rank of one launch; "" if there is no telling */
-    char scheduler_id[64];   /* "" outside a batch job */
-    uint64_t time_limit;     /* when the scheduler ends it, in seconds since 1970; or 0 */
+    int rank;                 /* -1 unless a launcher started this process as a rank */
+    int world_size;           /* -1 if unknown */
+    char job_id[TW_ID_SIZE];  /* the same on every rank of one launch; "" if there is no telling */
+    char scheduler_id[64];    /* "" outside a batch job */
+    char scheduler_alias[64]; /* the id that the scheduler shows, if that is another; or "" */
+    uint64_t time_limit;      /* when the scheduler ends it, in seconds since 1970; or 0 */
 };
 
-/* A batch script's own shell is no rank, although Slurm gives it SLURM_PROCID=0. */
+/* A batch script's own shell is no rank, although Slurm gives it SLURM_PROCID=0. Nor is what a
+ * user starts in the shell of `srun --pty`. */
 void tw_launch_detect(struct tw_launch *launch);
 
 #endif

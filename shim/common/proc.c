@@ -36,7 +36,12 @@ struct tw_proc_stat tw_proc_stat_at(const char *path)
     if (!name_end || name_end[1] != ' ' || !name_end[2])
         return (struct tw_proc_stat){0};
     const char *state = name_end + 2;
-    return (struct tw_proc_stat){*state, field(state, 20), field(state, 22), field(state, 24)};
+    return (struct tw_proc_stat){.state = *state,
+                                 .parent = (int)field(state, 4),
+                                 .has_terminal = field(state, 7) != 0,
+                                 .threads = field(state, 20),
+                                 .start_ticks = field(state, 22),
+                                 .resident_pages = field(state, 24)};
 }
 
 struct tw_proc_stat tw_proc_stat_of(int pid)

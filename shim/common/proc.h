@@ -9,6 +9,8 @@
 /* All zero if the file cannot be read. */
 struct tw_proc_stat {
     char state; /* such as 'R' or 'S' */
+    bool has_terminal;
+    int parent;
     uint64_t threads, start_ticks, resident_pages;
 };
 

@@ -73,7 +73,7 @@ struct tw_wire_header {
 enum tw_wire_hello_string {
     TW_HELLO_JOB,          /* the job's id */
     TW_HELLO_JOB_INFO,     /* TYPEWATCH_JOB_INFO as it stands, or "" */
-    TW_HELLO_SCHEDULER_ID, /* or "" */
+    TW_HELLO_SCHEDULER_ID, /* or ""; a newline and the scheduler's alias may follow */
     TW_HELLO_MPI,          /* the first line of the library's version, or "" */
     TW_HELLO_STRINGS
 };

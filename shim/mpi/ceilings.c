@@ -67,11 +67,9 @@ static uint64_t library_limit(enum tw_kind kind)
 {
     if (kind == TW_KIND_COMMUNICATOR && tw_mpi.is_open_mpi)
         return open_mpi_communicators();
-    if (!tw_mpi.mpich_release)
-        return 0;
-    if (kind == TW_KIND_COMMUNICATOR)
-        return (tw_mpi.has_wide_context ? 1 << 15 : 1 << 11) - 2;
-    return tw_kinds[kind].traits & TW_TRAIT_CONTEXT ? 0 : mpich_pool(kind);
+    if (kind == TW_KIND_COMMUNICATOR && tw_mpi.context_ids)
+        return tw_mpi.context_ids - 2; /* MPI_COMM_WORLD and MPI_COMM_SELF have theirs */
+    return !tw_mpi.mpich_release || tw_kinds[kind].traits & TW_TRAIT_CONTEXT ? 0 : mpich_pool(kind);
 }
 
 static void set_limit(enum tw_kind kind, uint64_t limit)

@@ -46,10 +46,23 @@ static bool has_wide_context(const char *text)
     return last && last[-1] == 'n' && strncmp(last + strlen(option), "=no", 3) != 0;
 }
 
+/* The number that follows `name` at the start of `text`, or 0. */
+static int release_after(const char *text, const char *name)
+{
+    return strncmp(text, name, strlen(name)) == 0 ? (int)strtol(text + strlen(name), NULL, 10) : 0;
+}
+
+static int count_context_ids(const char *text)
+{
+    if (release_after(text, "MPICH Version:") || release_after(text, "MVAPICH Version:") >= 4)
+        return has_wide_context(text) ? 1 << 15 : 1 << 11;
+    /* Intel's older releases have not been measured. */
+    return release_after(text, "Intel(R) MPI Library 2021.") >= 13 ? 1 << 15 : 0;
+}
+
 /* No library may write more than 8,192 bytes. */
 static void read_version(struct tw_mpi *mpi)
 {
-    static const char mpich[] = "MPICH Version:";
     int (*get_version)(char *, int *) = find_own("PMPI_Get_library_version");
     char *text = get_version ? tw_work_stack_borrow() : NULL;
     int length;
@@ -59,9 +72,8 @@ static void read_version(struct tw_mpi *mpi)
     if (get_version(text, &length) == TW_MPI_SUCCESS) {
         snprintf(mpi->version, sizeof mpi->version, "%.*s", (int)strcspn(text, "\n"), text);
         mpi->is_open_mpi = strncmp(text, "Open MPI", strlen("Open MPI")) == 0;
-        if (strncmp(text, mpich, strlen(mpich)) == 0)
-            mpi->mpich_release = (int)strtol(text + strlen(mpich), NULL, 10);
-        mpi->has_wide_context = has_wide_context(text);
+        mpi->mpich_release = release_after(text, "MPICH Version:");
+        mpi->context_ids = count_context_ids(text);
     }
     tw_work_stack_return(text);
     for (char *tab; (tab = strchr(mpi->version, '\t'));)

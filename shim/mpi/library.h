@@ -27,10 +27,10 @@ struct tw_mpi {
     int order_c, order_fortran;
     uintptr_t code; /* an address inside the library */
     char version[128];
-    bool is_open_mpi;      /* by either ABI */
-    int mpich_release;     /* its major version; 0 for other libraries, those derived from it too */
-    bool has_wide_context; /* MPICH was configured with --enable-extended-context-bits */
-    const void *pml;       /* Open MPI's record of the layer that it chose at its start, or NULL */
+    bool is_open_mpi;  /* by either ABI */
+    int mpich_release; /* its major version; 0 for other libraries, those derived from it too */
+    int context_ids;   /* of MPICH and those derived from it, for all communicators; 0 if unknown */
+    const void *pml;   /* Open MPI's record of the layer that it chose at its start, or NULL */
     int (*get_envelope)(uintptr_t, int *, int *, int *, int *);
     /* These may be NULL. */
     int (*get_envelope_c)(uintptr_t, int64_t *, int64_t *, int64_t *, int64_t *, int *);

@@ -192,17 +192,6 @@ def test_open_mpi_carries_a_state_directory_with_odd_characters(ada):
     assert_exact(ada.report(), 500)
 
 
-@pytest.mark.parametrize("launcher", [
-    f"{MPIEXEC} -genvnone", f"{MPIEXEC} -genv LD_PRELOAD libm.so.6",
-    f"{MPIRUN} -x LD_PRELOAD=libm.so.6", SRUN])
-def test_a_launcher_that_holds_the_environment_back_is_still_watched(ada, launcher):
-    ada.env["SLURM_EXPORT_ENV"] = "NONE"
-    program = "/mnt/bin/lopsided-" + ("openmpi" if "openmpi" in launcher else "mpich")
-    done = ada.execute(f"typewatch run --report report.json -- {launcher} {program} 500")
-    assert done.returncode == 0, done.stderr
-    assert_exact(ada.report(), 500)
-
-
 def test_the_sbatch_example(ada):
     scheduler_id = ada.output(f"sbatch --parsable --export=ALL,SLURM_MPI_TYPE=pmi2 -o log "
                               f"{SHARE}/slurm/watched.sbatch lopsided-mpich 500").strip()

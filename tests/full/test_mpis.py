@@ -1,14 +1,18 @@
 """One shim gives the same counts and lines on every MPI."""
+import dataclasses
+import itertools
+
 import pytest
 
 from cases import CASES, check_case
-from conda import MPICH_4, MPICH_5, OPENMPI_5, STANDARD_ABI, python
+from conda import INTEL, MPICH_4, MPICH_5, MVAPICH, OPENMPI_5, PREFIXES, STANDARD_ABI, python
 from harness import OPENMPI, PROGRAMS
 from kinds import (BINDINGS, check_every_call, check_every_kind, check_fortran, check_probing,
                    counts, findings)
 
 VERSIONS = {MPICH_4: "MPICH Version: 4.", MPICH_5: "MPICH Version: 5.",
-            STANDARD_ABI: "MPICH Version: 5.", OPENMPI_5: "Open MPI v5."}
+            STANDARD_ABI: "MPICH Version: 5.", OPENMPI_5: "Open MPI v5.",
+            INTEL: "Intel(R) MPI Library 2021.", MVAPICH: "MVAPICH Version: 4."}
 SESSION = """\
 import mpi4py
 mpi4py.rc.initialize = False
@@ -26,6 +30,10 @@ def can_run(mpi, case, level):
         return False
     if mpi is STANDARD_ABI:
         return case.source.suffix in (".c", ".cpp")
+    if mpi is INTEL and case.source.suffix == ".f90":
+        return "mpif.h" in case.source.read_text()
+    if mpi is MVAPICH:
+        return case.source.suffix != ".py"  # conda-forge has no mpi4py for it
     if mpi is OPENMPI_5:
         return str(case) != "large-count-helper-leak"
     return mpi is not OPENMPI or (level == "-O0" and not case.needs_mpi_4)
@@ -42,8 +50,8 @@ def test_case(box, mpi, case, level):
 
 
 @pytest.mark.parametrize("mpi, abi", [
-    (MPICH_4, "MPICH"), (MPICH_5, "MPICH"), (STANDARD_ABI, "standard"), (OPENMPI_5, "Open MPI")],
-    ids=lambda value: getattr(value, "name", ""))
+    (MPICH_4, "MPICH"), (MPICH_5, "MPICH"), (STANDARD_ABI, "standard"), (OPENMPI_5, "Open MPI"),
+    (INTEL, "MPICH"), (MVAPICH, "MPICH")], ids=lambda value: getattr(value, "name", ""))
 def test_doctor_names_the_mpi_and_sites_name_its_types(box, mpi, abi):
     program = box.build("nested.c", mpi=mpi)
     done = box.typewatch("doctor", program)
@@ -66,19 +74,20 @@ def test_a_program_finds_the_same_names(box, mpi):
     assert ("MPI_Op_create_c" in check_probing(box, mpi)) == (mpi is not OPENMPI_5)
 
 
-@pytest.mark.parametrize("binding", BINDINGS)
-@pytest.mark.parametrize("mpi", [MPICH_4, MPICH_5, OPENMPI_5], ids=lambda mpi: mpi.name)
+@pytest.mark.parametrize("mpi, binding", [
+    *itertools.product([MPICH_4, MPICH_5, OPENMPI_5, MVAPICH], BINDINGS), (INTEL, "mpif.h")],
+    ids=lambda value: getattr(value, "name", value))
 def test_the_other_kinds_in_fortran(box, mpi, binding):
     check_fortran(box, mpi, binding)
 
 
-@pytest.mark.parametrize("mpi", [MPICH_4, MPICH_5], ids=lambda mpi: mpi.name)
+@pytest.mark.parametrize("mpi", [MPICH_4, MPICH_5, MVAPICH], ids=lambda mpi: mpi.name)
 def test_the_other_kinds_in_cxx_bindings(box, mpi):
     check_every_kind(box, mpi, "every_kind.cpp", [box.build("every_kind.cpp", mpi=mpi)])
 
 
 @pytest.mark.parametrize("arguments", [[], ["beside a thread"]], ids=["alone", "beside a thread"])
-@pytest.mark.parametrize("mpi", [MPICH_4, MPICH_5, OPENMPI_5], ids=lambda mpi: mpi.name)
+@pytest.mark.parametrize("mpi", [MPICH_4, MPICH_5, OPENMPI_5, INTEL], ids=lambda mpi: mpi.name)
 def test_the_other_kinds_in_python(box, mpi, arguments):
     command = [python(mpi), PROGRAMS / "every_kind.py", *arguments]
     check_every_kind(box, mpi, "every_kind.py", command, absent=["errhandler"])
@@ -92,10 +101,17 @@ def test_python_that_uses_only_sessions_is_told_what_was_missed(box):
 
 
 @pytest.mark.parametrize("mpi, limit", [
-    (MPICH_4, 2046), (MPICH_5, 2046), (STANDARD_ABI, 2046), (OPENMPI, 65532), (OPENMPI_5, 65532)],
-    ids=lambda value: getattr(value, "name", ""))
+    (MPICH_4, 2046), (MPICH_5, 2046), (STANDARD_ABI, 2046), (OPENMPI, 65532), (OPENMPI_5, 65532),
+    (INTEL, 32766), (MVAPICH, 2046)], ids=lambda value: getattr(value, "name", ""))
 def test_the_limit_on_communicators(box, mpi, limit):
     program = box.build("handle_scenes.c", mpi=mpi)
     _, job = box.watch(mpi.launch(1, program, "to_any_limit"), env={"OMPI_MCA_pml": "ob1"})
     (row,) = [row for row in job["limits"] if row["resource"] == "communicators"]
     assert (row["limit"], row["reached"]) == (limit, True) and 0 <= limit - row["used"] < 4
+
+
+def test_intels_64_bit_integers_are_watched(box):
+    program = box.build("every_kind.F90", "-DMPIF_H", "-w", "-fdefault-integer-8", mpi=INTEL)
+    launcher = dataclasses.replace(INTEL, launcher=(*INTEL.launcher, "-ilp64"))
+    box.env.update(LD_LIBRARY_PATH=str(PREFIXES / "intel" / "lib"))
+    check_every_kind(box, launcher, "every_kind.F90", [program])

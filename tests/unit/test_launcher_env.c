@@ -3,6 +3,7 @@
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,9 +14,14 @@
 #define SHIM "/opt/lib/libtypewatch.so"
 #define AGENT_4 "OMPI_MCA_orte_launch_agent"
 #define AGENT_5 "PRTE_MCA_prte_launch_agent"
+#define JOB "-genv TYPEWATCH_JOB j1"
+#define BOTH "-genv LD_PRELOAD " SHIM " " JOB
+#define ILP64 "libmpi_ilp64.so:" SHIM
 #define CARRIED "/usr/bin/env LD_PRELOAD=" SHIM " TYPEWATCH_JOB=j1"
 
 static const char *const names[] = {"LD_PRELOAD", "TYPEWATCH_JOB", "TYPEWATCH_JOB_INFO", NULL};
+
+static const char *obstacle;
 
 static int as_run_leaves_it(void **state)
 {
@@ -26,7 +32,7 @@ static int as_run_leaves_it(void **state)
 static void forward_for_a_script(void)
 {
     char *words[] = {"./job.sh", "-genvnone", NULL}, **argv = words;
-    assert_int_equal(tw_launcher_env_export(names, &argv), 0);
+    obstacle = tw_launcher_env_export(names, &argv);
     assert_ptr_equal(argv, words);
 }
 
@@ -90,6 +96,7 @@ static void an_agent_in_a_file_is_not_overridden(void **state)
     forward_with_parameter_file("btl = self\norte_launch_agent = box orted\n");
     assert_null(getenv(AGENT_4));
     assert_null(getenv(AGENT_5));
+    assert_non_null(strstr(obstacle, "launch_agent"));
     forward_with_parameter_file("# orte_launch_agent = box orted\n");
     assert_string_equal(getenv(AGENT_4), CARRIED " orted");
 }
@@ -103,8 +110,11 @@ static void srun_exports_gain_only_our_names(void **state)
                                            {"ALLOC,B=2", "ALLOC,B=2,LD_PRELOAD,TYPEWATCH_JOB"}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         setenv("SLURM_EXPORT_ENV", cases[i][0], 1);
+        setenv("SRUN_EXPORT_ENV", cases[i][0], 1);
         forward_for_a_script();
         assert_string_equal(getenv("SLURM_EXPORT_ENV"), cases[i][1]);
+        assert_string_equal(getenv("SRUN_EXPORT_ENV"), cases[i][1]);
+        assert_null(obstacle);
     }
 }
 
@@ -117,19 +127,74 @@ static void no_task_epilog_is_set(void **state)
     assert_null(getenv("SLURM_TASK_EPILOG"));
 }
 
+/* Like `run`, the test keeps what was allocated until it ends. */
+static void assert_amended(const char *typed, const char *expected)
+{
+    static char **kept[64];
+    static size_t kept_count;
+    char line[512], result[512] = "", *words[32] = {0}, **argv = words, *rest = line;
+    snprintf(line, sizeof line, "%s", typed);
+    for (size_t i = 0; rest; i++)
+        words[i] = strsep(&rest, " ");
+    tw_launcher_env_export(names, &argv);
+    kept[kept_count++] = argv;
+    for (char **word = kept[kept_count - 1]; *word; word++)
+        snprintf(result + strlen(result), sizeof result - strlen(result), " %s", *word);
+    assert_string_equal(result + 1, expected);
+}
+
 static void flags_that_drop_the_shim_are_answered(void **state)
 {
     (void)state;
-    char *words[] = {"/usr/bin/mpiexec", "-genvnone", "-genv", "LD_PRELOAD", "a.so", "./app", NULL};
-    const char *expected[] = {words[0], "-genv",      "TYPEWATCH_JOB", "j1",   "-genvnone",
-                              "-genv",  "LD_PRELOAD", ("a.so:" SHIM),  "./app"};
-    char **argv = words;
-    assert_int_equal(tw_launcher_env_export(names, &argv), 0);
-    for (size_t i = 0; i < sizeof expected / sizeof *expected; i++)
-        assert_string_equal(argv[i], expected[i]);
-    assert_null(argv[9]);
-    free(argv[7]);
-    free(argv);
+    static const char *const cases[][2] = {
+        {"/usr/bin/mpiexec -genvnone -genv LD_PRELOAD a.so app",
+         "/usr/bin/mpiexec " JOB " -genvnone -genv LD_PRELOAD a.so:" SHIM " app"},
+        {"mpiexec -launcher ssh -ppn 2 -l -genv A=1 -env B -x -envnone app",
+         "mpiexec " BOTH " -launcher ssh -ppn 2 -l -genv A=1 -env B -x -envnone app"},
+        {"mpiexec -n 1 a -b : -n 2 -envlist A b", "mpiexec " BOTH " -n 1 a -b : -n 2 -envlist A b"},
+        {"mpirun --mca btl self -x LD_PRELOAD=a.so app -x LD_PRELOAD=b.so",
+         "mpirun --mca btl self -x LD_PRELOAD=a.so:" SHIM " app -x LD_PRELOAD=b.so"},
+        {"mpirun -n 2 -ilp64 app -ilp64", "mpirun -n 2 -genv LD_PRELOAD " ILP64 " app -ilp64"},
+        {"mpirun -ilp64 -genv LD_PRELOAD=a.so app",
+         "mpirun -genv LD_PRELOAD " ILP64 " -genv LD_PRELOAD=" ILP64 " app"},
+        {"srun -p debug -n 2 --export=NONE app --export=NONE",
+         "srun -p debug -n 2 --export=LD_PRELOAD,TYPEWATCH_JOB app --export=NONE"},
+        {"srun --export A=1 -l app", "srun --export A=1,LD_PRELOAD,TYPEWATCH_JOB -l app"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        assert_amended(cases[i][0], cases[i][1]);
+}
+
+static void other_words_stay_as_they_are(void **state)
+{
+    (void)state;
+    static const char *const cases[] = {
+        "mpiexec.openmpi -n 1 /bin/echo --envlist a",
+        "mpiexec --oversubscribe app -genvnone -genv LD_PRELOAD a.so",
+        "mpiexec -n 1 -- -app -genvnone",
+        "mpiexec -genv A -genvnone app",
+        "mpiexec -x LD_PRELOAD app",
+        "mpirun -ilp64 -trace app",
+        "mpiexec -genv LD_PRELOAD",
+        "mpiexec -n 1 app :",
+        "mpiexec",
+        "srun --export=ALL,A=1 app",
+        "srun -l app --export NONE",
+        "srun --export",
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        assert_amended(cases[i], cases[i]);
+}
+
+static void hydra_env_is_answered_only_for_hydra(void **state)
+{
+    (void)state;
+    setenv("HYDRA_ENV", "none", 1);
+    setenv("PATH", "/usr/bin", 1);
+    assert_amended("mpiexec.mpich app", "mpiexec.mpich " BOTH " app");
+    assert_amended("mpiexec.openmpi app", "mpiexec.openmpi app");
+    forward_for_a_script();
+    assert_non_null(strstr(obstacle, "HYDRA_ENV"));
 }
 
 int main(void)
@@ -143,6 +208,8 @@ int main(void)
         cmocka_unit_test_setup(srun_exports_gain_only_our_names, as_run_leaves_it),
         cmocka_unit_test_setup(no_task_epilog_is_set, as_run_leaves_it),
         cmocka_unit_test_setup(flags_that_drop_the_shim_are_answered, as_run_leaves_it),
+        cmocka_unit_test_setup(other_words_stay_as_they_are, as_run_leaves_it),
+        cmocka_unit_test_setup(hydra_env_is_answered_only_for_hydra, as_run_leaves_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

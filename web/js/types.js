@@ -91,6 +91,7 @@
  * @property {string} user
  * @property {string[]} command
  * @property {string | null} scheduler_id
+ * @property {string | null} [scheduler_alias]
  * @property {string | null} mpi
  * @property {string} state
  * @property {string} condition

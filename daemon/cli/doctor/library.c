@@ -77,13 +77,10 @@ static int introduce(const void *path)
 /* Under the other family's launcher every process runs alone, as rank 0 of 1. */
 static void check_launcher(struct tw_diagnosis *diagnosis, const char *family)
 {
-    char found[PATH_MAX], real[PATH_MAX];
-    if (!tw_locate_program("mpiexec", found) || !realpath(found, real))
+    char found[PATH_MAX];
+    if (!tw_locate_program("mpiexec", found))
         return;
-    const char *name = tw_text_basename(real);
-    const char *owner = families[strstr(name, "hydra")    ? TW_ABI_MPICH
-                                 : strstr(name, "rterun") ? TW_ABI_OPEN_MPI
-                                                          : TW_ABI_UNKNOWN];
+    const char *owner = families[tw_locate_launcher_family(found)];
     diagnosis->topic = "launcher";
     if (owner[0] && strcmp(family, families[TW_ABI_STANDARD]) != 0 && strcmp(owner, family) != 0)
         tw_diagnose(diagnosis, TW_GRADE_NOTE, "use the mpiexec that came with the program's MPI",

@@ -12,12 +12,14 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/run/launcher_flags.h"
+#include "client/locate.h"
 
 #define ENV_PROGRAM "/usr/bin/env"
 #define OPEN_MPI_4_AGENT "OMPI_MCA_orte_launch_agent"
 #define OPEN_MPI_5_AGENT "PRTE_MCA_prte_launch_agent"
-#define SRUN_EXPORTS "SLURM_EXPORT_ENV"
 #define PRELOAD "LD_PRELOAD"
+#define REMEDY "put 'typewatch run' after the launcher, just before the program."
 #define PLAIN_VALUE_MAX 1024
 
 static bool starts_with(const char *text, const char *start)
@@ -37,11 +39,11 @@ static bool is_plain(const char *text, size_t length)
     return length <= PLAIN_VALUE_MAX;
 }
 
-static int set_from_buffer(const char *name, struct tw_buffer *value)
+static void set_and_free(const char *name, char *value)
 {
-    int result = tw_buffer_close(value) ? setenv(name, value->text, 1) : -1;
-    free(value->text);
-    return result;
+    if (value)
+        setenv(name, value, 1);
+    free(value);
 }
 
 static bool file_sets_agent(const char *directory, int length, const char *file)
@@ -112,13 +114,13 @@ static size_t assignments_length(const char *agent)
     }
 }
 
-static int set_agent(const char *variable, const char *agent, const char *const names[])
+static void set_agent(const char *variable, const char *agent, const char *const names[])
 {
     struct tw_buffer text;
     size_t kept = assignments_length(agent);
     FILE *out = tw_buffer_open(&text);
     if (!out)
-        return -1;
+        return;
     fprintf(out, "%.*s" ENV_PROGRAM, (int)kept, agent);
     for (; *names; names++) {
         const char *value = getenv(*names);
@@ -128,120 +130,58 @@ static int set_agent(const char *variable, const char *agent, const char *const 
             fprintf(out, " %s=%s", *names, value);
     }
     fprintf(out, " %s", agent + kept);
-    return set_from_buffer(variable, &text);
+    set_and_free(variable, tw_buffer_close(&text));
 }
 
 /* What is not plain travels as OMPI_NAME, where the shim looks when NAME is not set. */
-static int set_open_mpi_copies(const char *const names[])
+static void set_open_mpi_copies(const char *const names[])
 {
     for (; *names; names++) {
         const char *value = getenv(*names);
         char copy[128];
         snprintf(copy, sizeof copy, "OMPI_%s", *names);
-        if (value && starts_with(*names, "TYPEWATCH_") && setenv(copy, value, 1) != 0)
-            return -1;
+        if (value && starts_with(*names, "TYPEWATCH_"))
+            setenv(copy, value, 1);
     }
-    return 0;
 }
 
-static int forward_by_open_mpi(const char *const names[], const char *command)
+/* Returns false if the agent is not ours to set. */
+static bool forward_by_open_mpi(const char *const names[], const char *command)
 {
-    if (set_open_mpi_copies(names) != 0)
-        return -1;
+    set_open_mpi_copies(names);
     const char *agent_4 = getenv(OPEN_MPI_4_AGENT), *agent_5 = getenv(OPEN_MPI_5_AGENT);
     if (!agent_4 && !agent_5 && a_file_sets_agent(command))
-        return 0;
+        return false;
     /* Version 5 falls back on version 4's variable, so its own must be set whenever that is. */
     if (!agent_5)
         agent_5 = agent_4 ? agent_4 : "prted";
-    if (set_agent(OPEN_MPI_5_AGENT, agent_5, names) != 0)
-        return -1;
-    return set_agent(OPEN_MPI_4_AGENT, agent_4 ? agent_4 : "orted", names);
+    set_agent(OPEN_MPI_5_AGENT, agent_5, names);
+    set_agent(OPEN_MPI_4_AGENT, agent_4 ? agent_4 : "orted", names);
+    return true;
 }
 
-/* `sbatch --export=NONE` leaves this variable behind, and every srun of the job obeys it. */
-static int forward_by_srun(const char *const names[])
+/* `sbatch --export=NONE` leaves the first behind, and the second overrides it. */
+static void forward_by_srun(const char *const names[])
 {
-    const char *exports = getenv(SRUN_EXPORTS);
-    if (!exports || !*exports || strcasecmp(exports, "ALL") == 0 ||
-        strncasecmp(exports, "ALL,", 4) == 0)
-        return 0;
-    struct tw_buffer text;
-    FILE *out = tw_buffer_open(&text);
-    if (!out)
-        return -1;
-    bool is_list = strcasecmp(exports, "NONE") != 0 && strcasecmp(exports, "NIL") != 0;
-    fputs(is_list ? exports : "", out);
-    for (; *names; names++) {
-        if (getenv(*names))
-            fprintf(out, "%s%s", ftell(out) ? "," : "", *names);
+    static const char *const variables[] = {"SLURM_EXPORT_ENV", "SRUN_EXPORT_ENV"};
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+        const char *exports = getenv(variables[i]);
+        if (exports)
+            set_and_free(variables[i], tw_launcher_flags_exports(exports, names));
     }
-    return set_from_buffer(SRUN_EXPORTS, &text);
 }
 
-static bool is_one_of(const char *word, const char *first, const char *second)
+const char *tw_launcher_env_export(const char *const names[], char ***argv)
 {
-    word += starts_with(word, "--");
-    return strcmp(word, first) == 0 || strcmp(word, second) == 0;
-}
-
-/* Whether words[i] is the value in "-x LD_PRELOAD=VALUE" or "-genv LD_PRELOAD VALUE". */
-static bool replaces_preload(char *const words[], size_t i)
-{
-    if (starts_with(words[i], PRELOAD "="))
-        return is_one_of(words[i - 1], "-genv", "-env") || strcmp(words[i - 1], "-x") == 0;
-    return i > 2 && strcmp(words[i - 1], PRELOAD) == 0 && is_one_of(words[i - 2], "-genv", "-env");
-}
-
-static char *with_shim(char *value)
-{
-    const char *list = getenv(PRELOAD), *shim = list ? strstr(list, "libtypewatch") : NULL;
-    if (!shim || strstr(value, "libtypewatch"))
-        return value;
-    while (shim > list && !strchr(": ", shim[-1]))
-        shim--;
-    char *joined;
-    return asprintf(&joined, "%s:%.*s", value, (int)strcspn(shim, ": "), shim) < 0 ? value : joined;
-}
-
-/* Flags that replace LD_PRELOAD or hold the environment back can be answered only by flags. */
-static int forward_by_flags(const char *const names[], char ***argv)
-{
-    char **words = *argv;
-    const char *program = tw_text_basename(words[0]);
-    if (!starts_with(program, "mpiexec") && !starts_with(program, "mpirun"))
-        return 0;
-    size_t word_count = 1, name_count = 0, used = 0;
-    bool holds_back = false, names_preload = false;
-    for (; words[word_count]; word_count++) {
-        holds_back |= is_one_of(words[word_count], "-genvnone", "-genvlist") ||
-                      is_one_of(words[word_count], "-envnone", "-envlist");
-        names_preload |= replaces_preload(words, word_count);
-    }
-    if (!holds_back && !names_preload)
-        return 0;
-    while (names[name_count])
-        name_count++;
-    char **amended = calloc(word_count + 3 * name_count + 1, sizeof *amended);
-    if (!amended)
-        return -1;
-    amended[used++] = words[0];
-    for (; holds_back && *names; names++) {
-        if (!getenv(*names) || (names_preload && strcmp(*names, PRELOAD) == 0))
-            continue;
-        amended[used++] = "-genv";
-        amended[used++] = (char *)*names;
-        amended[used++] = getenv(*names);
-    }
-    for (size_t i = 1; i < word_count; i++)
-        amended[used++] = replaces_preload(words, i) ? with_shim(words[i]) : words[i];
-    *argv = amended;
-    return 0;
-}
-
-int tw_launcher_env_export(const char *const names[], char ***argv)
-{
-    if (forward_by_open_mpi(names, (*argv)[0]) != 0 || forward_by_srun(names) != 0)
-        return -1;
-    return forward_by_flags(names, argv);
+    const char *hydra_env = getenv("HYDRA_ENV");
+    bool hydra_holds_back = hydra_env && strcmp(hydra_env, "all") != 0;
+    bool is_hydra = hydra_holds_back && tw_locate_launcher_family(**argv) == TW_ABI_MPICH;
+    bool has_agent = forward_by_open_mpi(names, **argv);
+    forward_by_srun(names);
+    *argv = tw_launcher_flags_amend(*argv, names, is_hydra);
+    if (hydra_holds_back && !is_hydra)
+        return "HYDRA_ENV keeps MPICH's mpiexec from passing typewatch on to other nodes: " REMEDY;
+    return has_agent ? NULL
+                     : "The launch_agent in Open MPI's parameter file keeps typewatch from "
+                       "reaching other nodes: " REMEDY;
 }

@@ -147,6 +147,9 @@ json_object *tw_outcome_fetch(const struct tw_session *session, const json_objec
         return NULL;
     if (tw_is_disabled() && tw_json_int(job, "rank_count") == 0)
         tw_document_add_note(job, TW_ENV_DISABLE " is set, which turns watching off.");
+    if (session->plan->obstacle &&
+        (tw_json_int(job, "rank_count") == 0 || *tw_json_text(job, "missing_ranks")))
+        tw_document_add_note(job, session->plan->obstacle);
     if (session->daemon_was_old) {
         tw_document_upgrade(job);
         tw_document_add_reason(job, "The daemon was of an older typewatch, and dropped the ranks.");

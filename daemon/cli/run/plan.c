@@ -145,7 +145,7 @@ int tw_plan_settle(struct tw_plan *plan, const struct tw_settings_flags *flags,
         return -1;
     plan->typed_ignores = &flags->ignores;
     tw_launch_detect(&plan->launch);
-    /* A shell from `srun --pty` counts as a rank, and what is run in it does not. */
+    /* The only task of a step may be a script with launches of its own. */
     plan->inside =
         plan->launch.rank >= 0 && plan->launch.world_size != 1 && !is_launcher(plan->command[0]);
     plan->leads = !plan->inside || plan->launch.rank == 0;
@@ -229,8 +229,9 @@ void tw_plan_export(struct tw_plan *plan, bool may_spawn)
         setenv(TW_ENV_WATCH, tw_kinds_words(plan->watched, ",").text, 1);
     if (may_spawn)
         setenv(TW_ENV_SPAWN, tw_process_program(), 1);
+    plan->amended_command = plan->command;
     if (!plan->inside)
-        tw_launcher_env_export(carried, &plan->command);
+        plan->obstacle = tw_launcher_env_export(carried, &plan->amended_command);
 }
 
 void tw_plan_clear(struct tw_plan *plan)

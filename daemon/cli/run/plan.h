@@ -24,15 +24,19 @@ struct tw_plan {
     bool id_is_new;
     char *info; /* TYPEWATCH_JOB_INFO */
     struct tw_launch launch;
-    bool inside; /* a launcher started one `run` for each rank */
-    bool leads;  /* this one prints, notifies, reports and judges */
+    bool inside;          /* a launcher started one `run` for each rank */
+    bool leads;           /* this one prints, notifies, reports and judges */
+
+    /* From tw_plan_export. */
+    char **amended_command;
+    const char *obstacle; /* what may keep the shim from other nodes' ranks; may be NULL */
 };
 
-/* Fills in the second half. Fails on what the user must correct. */
+/* Fills in the second part. Fails on what the user must correct. */
 int tw_plan_settle(struct tw_plan *plan, const struct tw_settings_flags *flags,
                    struct tw_error *error);
 
-/* Sets the variables that make COMMAND's processes report to this job, and may amend the command.
+/* Sets the variables that make COMMAND's processes report to this job.
  * What cannot be had costs a warning. `may_spawn` lets the ranks start daemons. */
 void tw_plan_export(struct tw_plan *plan, bool may_spawn);
 

@@ -95,6 +95,8 @@ static json_object *describe_job(const struct tw_session *session)
     tw_json_set_string(body, "info", plan->info);
     tw_json_set(body, "scheduler_id",
                 tw_json_new_clean(plan->launch.scheduler_id, TW_JOB_NAME_MAX));
+    tw_json_set(body, "scheduler_alias",
+                tw_json_new_clean(plan->launch.scheduler_alias, TW_JOB_NAME_MAX));
     tw_json_set_int(body, "time_limit", (int64_t)session->squeue.time_limit);
     json_object *command = tw_json_set(body, "command", tw_json_array());
     for (size_t i = 0; plan->command[i] && i < TW_COMMAND_MAX_WORDS; i++)

@@ -77,7 +77,7 @@ function jobLine(page, job) {
       + (job.hosts.length > 1 ? ` on ${plural(job.hosts.length, 'node')}` : ''),
     `started ${formatMoment(toSeconds(job.started))} by ${job.user}`,
     `job ${job.id}`,
-    job.scheduler_id && `batch job ${job.scheduler_id}`,
+    job.scheduler_id && `batch job ${job.scheduler_alias ?? job.scheduler_id}`,
     watchedWords(job),
     job.mpi && shorten(job.mpi.replace(/ Version:\s*/, ' '), 40),
   ];

@@ -1,0 +1,109 @@
+"""One launch is one job and two are two, whatever the launcher and its settings."""
+import json
+import re
+
+import pytest
+
+from cluster import MPIEXEC, MPIRUN, SRUN, assert_exact, installed_rig, start_slurm
+from harness import wait_for
+
+
+@pytest.fixture(scope="module")
+def rig():
+    with installed_rig() as running:
+        start_slurm(running)
+        yield running
+
+
+def stored(ada, *fields):
+    """The given fields of each job, oldest first."""
+    jobs = reversed(ada.json("typewatch jobs --json")["jobs"])
+    return [tuple({**job, **job["counts"]}[field] for field in fields) for job in jobs]
+
+
+@pytest.mark.parametrize("launch", [
+    f"{MPIEXEC} -pmi-port sh -c '{{0}} && true'",
+    "srun --mpi=pmi2 -N1 -n1 {0} : -N1 -n1 {0}"], ids=["pmi-port", "heterogeneous"])
+def test_each_launch_is_one_job(ada, launch):
+    script = "; ".join(launch.format(f"typewatch run lopsided-mpich {leaks}") for leaks in (50, 0))
+    (ada.dir / "job.sh").write_text(script)
+    ada.output("salloc -Q -N2 -n2 sh job.sh" if "srun" in launch else "sh job.sh")
+    assert stored(ada, "rank_ranges", "live", "complete") == [("0-1", 52, True), ("0-1", 2, True)]
+
+
+def test_a_requeued_job_starts_anew(ada):
+    batch = ada.output("sbatch --parsable -N2 -n2 --wrap "
+                       "'srun --mpi=pmix typewatch run task return; touch ran; sleep 100'").strip()
+    wait_for((ada.dir / "ran").exists, "the first attempt")
+    (ada.dir / "ran").unlink()
+    ada.output(f"scontrol requeue {batch}")
+    wait_for(lambda: ada.output(f"squeue -h -j {batch} -o %T") == "PENDING\n", "the requeue")
+    # Slurm would hold it back for two minutes.
+    ada.rig.output("login", f"scontrol update job={batch} StartTime=now", user="root")
+    wait_for((ada.dir / "ran").exists, "the second attempt")
+    ada.output(f"scancel {batch}")
+    assert stored(ada, "scheduler_id", "rank_count", "live") == [(batch, 2, 14)] * 2
+
+
+def type_in_shell(ada, flags, *lines):
+    """Returns what the terminal showed."""
+    done = ada.rig.execute(
+        "login", f"cd {ada.cwd}; script -qc 'srun {flags} --pty bash --norc' /dev/null",
+        input="\n".join([*lines, "exit\n"]), env=ada.env)
+    return done.stdout
+
+
+@pytest.mark.parametrize("mpi", ["pmi2", "pmix"])
+def test_each_run_in_an_interactive_shell_is_its_own_job(ada, mpi):
+    (ada.dir / "job.sh").write_text(f"{MPIEXEC} -launcher ssh lopsided-mpich $1")
+    gate = "typewatch run --fail-if 'live > 100' -- sh job.sh {}; echo status=$?"
+    other = {"pmi2": "pmix", "pmix": "pmi2"}[mpi]
+    step = f"srun --overlap --mpi={other} typewatch run task return"
+    shown = type_in_shell(ada, f"--mpi={mpi} -N2 -n2", gate.format(500), gate.format(0), step, step)
+    assert re.findall(r"status=(\d)", shown) == ["3", "0"], shown
+    assert stored(ada, "rank_ranges", "live") == [("0-1", 502), ("0-1", 2), ("0-1", 14), ("0-1", 14)]
+    assert shown.count("watching on") == 4
+
+
+def test_ranks_that_srun_gives_a_terminal_are_one_job(ada):
+    ada.output(f"script -qc '{SRUN} --pty typewatch run --report report.json lopsided-mpich 50' "
+               "/dev/null")
+    assert_exact(ada.report(), 50)
+    assert ada.report()["launch_count"] == 1
+
+
+@pytest.mark.parametrize("variable, launcher", [
+    ("SLURM_EXPORT_ENV=NONE", SRUN), ("SRUN_EXPORT_ENV=NONE", SRUN), ("", f"{SRUN} --export=NONE"),
+    ("HYDRA_ENV=none", MPIEXEC), ("HYDRA_ENV=none", MPIRUN), ("", f"{MPIEXEC} -genvnone"),
+    ("", f"{MPIEXEC} -genv LD_PRELOAD libm.so.6"), ("", f"{MPIRUN} -x LD_PRELOAD=libm.so.6")])
+def test_a_launcher_that_holds_the_environment_back_is_still_watched(ada, variable, launcher):
+    program = "/mnt/bin/lopsided-" + ("openmpi" if "openmpi" in launcher else "mpich")
+    done = ada.execute(f"{variable} typewatch run --report report.json -- {launcher} {program} 500")
+    assert done.returncode == 0 and "HYDRA_ENV" not in done.stderr, done.stderr
+    assert_exact(ada.report(), 500)
+
+
+def test_a_setting_that_cannot_be_overcome_is_named(ada):
+    done = ada.execute(
+        f"HYDRA_ENV=none typewatch run -- sh -c '{MPIEXEC} /mnt/bin/lopsided-mpich; true'")
+    assert "no MPI process was seen" in done.stderr and "HYDRA_ENV keeps" in done.stderr
+
+
+@pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
+def test_the_programs_arguments_are_its_own(ada, mpi):
+    words = "--envlist a -x LD_PRELOAD=b -genv LD_PRELOAD c -ilp64"
+    assert ada.output(f"typewatch run -- mpiexec.{mpi} -n 1 /bin/echo {words}") == f"{words}\n"
+
+
+@pytest.mark.parametrize("launch", ["typewatch run -- srun task return",
+                                    "srun typewatch run task return"])
+def test_an_array_task_is_found_as_squeue_shows_it(ada, launch):
+    array = ada.output(f"sbatch --parsable --wait --array=1-2 -o %a.log --wrap '{launch}; "
+                       "typewatch status --json $SLURM_JOB_ID > $SLURM_ARRAY_TASK_ID.json'").strip()
+    for task in (1, 2):
+        own = json.loads((ada.dir / f"{task}.json").read_text())
+        assert own["scheduler_alias"] == f"{array}_{task}"
+        assert ada.json(f"typewatch status --json {array}_{task}")["id"] == own["id"]
+    done = ada.execute(f"typewatch status {array}")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert f"{array}_1" in done.stderr and f"{array}_2" in done.stderr
