@@ -4,17 +4,19 @@
 #include <sys/auxv.h>
 
 #include "shim/common/hash.h"
+#include "shim/core/memo.h"
+#include "shim/host/memory.h"
 #include "shim/host/work_stack.h"
 #include "shim/loader/scope.h"
 #include "shim/mpi/estimate.h"
 #include "shim/mpi/example.h"
 #include "shim/stack/modules.h"
-#include "shim/stack/python_cache.h"
 #include "shim/trace/trace.h"
 
-/* In the stack cache each call has two keys, the second for callbacks. This one follows them. */
 enum {
-    NESTING_KEY = 2 * TW_CALL_COUNT
+    /* In the stack cache each call has two keys, the second for callbacks. This follows them. */
+    NESTING_KEY = 2 * TW_CALL_COUNT,
+    SCRIPT_ROW_BITS = 12,
 };
 
 _Static_assert(sizeof(struct tw_script) <= TW_WORK_STACK_BYTES, "a script fits the buffer lent");
@@ -40,6 +42,9 @@ struct native_stack {
 static struct tw_site in_library, nested, outermost;
 
 struct tw_site tw_site_to_come;
+
+/* The sites of the Python stacks that were seen lately. Only a process that runs Python maps it. */
+static _Atomic(struct tw_memo_row *) scripts;
 
 static uint64_t mix(uint64_t key, uint64_t word)
 {
@@ -193,8 +198,20 @@ static void learn_script(void *data)
 __attribute__((noinline)) struct tw_site *tw_capture_known_script(struct tw_site *native)
 {
     uint64_t digest = tw_python_present_digest();
-    struct tw_site *site = digest ? tw_python_cache_find(mix(native->script_key, digest)) : NULL;
-    return site ? site : native;
+    struct tw_memo_row *rows = atomic_load_explicit(&scripts, memory_order_acquire);
+    uintptr_t site =
+        digest && rows ? tw_memo_find(rows, SCRIPT_ROW_BITS, mix(native->script_key, digest)) : 0;
+    return site ? (struct tw_site *)site : native;
+}
+
+static void remember_script(uint64_t key, const struct tw_site *site)
+{
+    const size_t size = sizeof(struct tw_memo_row) << SCRIPT_ROW_BITS;
+    struct tw_memo_row *rows = scripts, *fresh = rows ? NULL : tw_map(size);
+    if (fresh && !atomic_compare_exchange_strong(&scripts, &rows, fresh))
+        tw_unmap(fresh, size);
+    if (scripts)
+        tw_memo_add(scripts, SCRIPT_ROW_BITS, key, (uintptr_t)site);
 }
 
 /* The site of frames that have just been read. */
@@ -210,7 +227,7 @@ static struct tw_site *site_of_script(const struct tw_site *native, struct reque
     if (!(request->learnt = tw_site_find(key)))
         tw_work_stack_run(learn_script, request);
     if (script->digest)
-        tw_python_cache_add(mix(native->script_key, script->digest), request->learnt);
+        remember_script(mix(native->script_key, script->digest), request->learnt);
     return request->learnt;
 }
 

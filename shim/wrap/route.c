@@ -3,6 +3,7 @@
 #include "shim/common/calls.h"
 #include "shim/common/environment.h"
 #include "shim/common/hash.h"
+#include "shim/core/memo.h"
 #include "shim/host/work_stack.h"
 #include "shim/loader/bypass.h"
 #include "shim/loader/mpi_objects.h"
@@ -11,22 +12,15 @@
 #include "shim/stack/cache.h"
 
 enum {
-    BUCKET_BITS = 7,
-    WAYS = 4,
+    ROW_BITS = 7
 };
 
 /* Above any address of a program's. */
 #define WATCHED (UINT64_C(1) << 63)
 #define NARROWER (UINT64_C(1) << 62)
 
-/* There is no lock: an entry that is read while it is written fails its check. */
-struct entry {
-    _Atomic uint64_t check; /* the key, xor the route */
-    _Atomic uint64_t route;
-};
-
-static struct entry routes[1 << BUCKET_BITS][WAYS];
-static atomic_uint epoch, turn;
+static struct tw_memo_row routes[1 << ROW_BITS];
+static atomic_uint epoch;
 static _Atomic uint64_t unloads;
 
 struct request {
@@ -43,27 +37,11 @@ static uint64_t key_of(const struct tw_target *target, const void *return_addres
     return ((key ^ key >> 32) + (uintptr_t)return_address) * TW_SCRAMBLE;
 }
 
-static bool recall(uint64_t key, struct tw_route *route)
-{
-    struct entry *bucket = routes[key >> (64 - BUCKET_BITS)];
-    for (size_t i = 0; i < WAYS; i++) {
-        uint64_t packed = bucket[i].route;
-        if ((bucket[i].check ^ packed) == key) {
-            *route = (struct tw_route){(tw_routine_f *)(packed & ~(WATCHED | NARROWER)),
-                                       packed & WATCHED, packed & NARROWER};
-            return true;
-        }
-    }
-    return false;
-}
-
 static void remember(uint64_t key, struct tw_route route)
 {
-    struct entry *entry = &routes[key >> (64 - BUCKET_BITS)][turn++ % WAYS];
-    uint64_t packed = (uintptr_t)route.routine | (route.is_watched ? WATCHED : 0) |
-                      (route.is_narrower ? NARROWER : 0);
-    entry->route = packed;
-    entry->check = key ^ packed;
+    tw_memo_add(routes, ROW_BITS, key,
+                (uintptr_t)route.routine | (route.is_watched ? WATCHED : 0) |
+                    (route.is_narrower ? NARROWER : 0));
 }
 
 void tw_routes_check(void)
@@ -142,10 +120,10 @@ struct tw_route tw_route_afresh(struct tw_target *target, const void *return_add
 
 struct tw_route tw_route_of(struct tw_target *target, const void *return_address)
 {
-    struct tw_route route;
     unsigned when = epoch;
-    if (recall(key_of(target, NULL, when), &route) ||
-        recall(key_of(target, return_address, when), &route))
-        return route;
-    return tw_route_afresh(target, return_address, false);
+    uint64_t packed = tw_memo_find(routes, ROW_BITS, key_of(target, NULL, when));
+    if (!packed && !(packed = tw_memo_find(routes, ROW_BITS, key_of(target, return_address, when))))
+        return tw_route_afresh(target, return_address, false);
+    return (struct tw_route){(tw_routine_f *)(packed & ~(WATCHED | NARROWER)), packed & WATCHED,
+                             packed & NARROWER};
 }
