@@ -231,9 +231,10 @@ static struct tw_site *site_of_script(const struct tw_site *native, struct reque
     return request->learnt;
 }
 
-/* One native stack serves many Python lines, so these are looked at in every call. */
-static __attribute__((noinline)) struct tw_site *script_site(struct tw_site *native,
-                                                             struct request *request)
+/* One native stack serves many Python lines, so these are looked at in every call. If they
+ * `were_sought` by the fast path, only taking Python's lock can make them known. */
+static __attribute__((noinline)) struct tw_site *
+script_site(struct tw_site *native, struct request *request, bool were_sought)
 {
     static const struct tw_script no_frames;
     enum tw_python_lock lock =
@@ -247,7 +248,7 @@ static __attribute__((noinline)) struct tw_site *script_site(struct tw_site *nat
     int saved_errno = errno;
     bool takes_lock = lock != TW_PYTHON_LOCK_NOT_NEEDED && may_wait;
     int state = takes_lock ? tw_python_lock() : 0;
-    struct tw_site *site = tw_capture_known_script(native);
+    struct tw_site *site = were_sought && !takes_lock ? native : tw_capture_known_script(native);
     struct tw_script *buffer = site == native ? tw_work_stack_borrow() : NULL;
     if (buffer)
         tw_python_capture(buffer);
@@ -273,7 +274,7 @@ struct tw_site *tw_capture(struct tw_site *cached, enum tw_call call, const uint
     }
     if (site == &in_library)
         return NULL;
-    return site->total ? site : script_site(site, &request);
+    return site->total ? site : script_site(site, &request, cached != NULL);
 }
 
 static void learn_nesting(void *data)

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "shim/host/work_stack.h"
 #include "shim/loader/scope.h"
 #include "shim/stack/python_digest.h"
 
@@ -108,22 +107,23 @@ static bool hash_text(void *text, const void *plain_type, uint64_t *hash)
     return type == plain_type;
 }
 
-/* Hashes the texts of a frame's code, as a digest needs. Returns whether it could. */
+/* With `facts`, it also hashes the texts of the frame's code, as a digest needs. Returns whether it
+ * has. */
 static bool describe(void *frame, void *const names[ATTRIBUTES], struct tw_script_frame *shown,
                      struct tw_python_frame *facts)
 {
     void *code = python.code_of ? python.code_of(frame) : python.attribute(frame, names[F_CODE]);
     const char *texts[TW_CODE_TEXTS] = {0};
-    bool is_hashed = code != NULL;
-    *facts = (struct tw_python_frame){.object = (uintptr_t)frame,
-                                      .code = (uintptr_t)code,
-                                      .first_line = code ? python.line_at(code, -1) : 0};
-    for (size_t i = 0; code && i < TW_CODE_TEXTS; i++) {
+    bool is_hashed = code && facts;
+    if (is_hashed)
+        *facts = (struct tw_python_frame){(uintptr_t)frame, (uintptr_t)code,
+                                          .first_line = python.line_at(code, -1)};
+    for (size_t i = 0; code && i < (is_hashed ? TW_CODE_TEXTS : TW_CODE_LINES); i++) {
         void *text = python.attribute(code, names[i]);
         bool is_string = i != TW_CODE_LINES;
         texts[i] = text && is_string ? python.utf8(text) : NULL;
-        is_hashed &=
-            hash_text(text, is_string ? python.string_type : python.bytes_type, &facts->hashes[i]);
+        is_hashed = is_hashed && hash_text(text, is_string ? python.string_type : python.bytes_type,
+                                           &facts->hashes[i]);
         python.drop(text);
     }
     python.drop(code);
@@ -154,13 +154,14 @@ static int minor_version(void)
 static void walk(struct tw_script *script, void *thread, void *const names[ATTRIBUTES])
 {
     struct tw_python_sample sample = {.thread = thread, .code_type = python.code_type};
-    bool is_hashed = true;
+    bool is_hashed = !tw_python_digest_is_off();
     void *frame = python.current_frame();
     python.hold(frame);
     while (frame && script->depth < TW_WIRE_MAX_FRAMES) {
         struct tw_python_frame facts;
-        is_hashed &= describe(frame, names, &script->frames[script->depth++], &facts);
-        if (sample.depth < sizeof sample.frames / sizeof *sample.frames)
+        is_hashed =
+            describe(frame, names, &script->frames[script->depth++], is_hashed ? &facts : NULL);
+        if (is_hashed && sample.depth < sizeof sample.frames / sizeof *sample.frames)
             sample.frames[sample.depth++] = facts;
         void *caller = caller_of(frame, names);
         python.drop(frame);

@@ -140,6 +140,11 @@ void tw_python_digest_prepare(struct tw_python_sample *sample)
     tw_work_stack_run(prepare, sample);
 }
 
+bool tw_python_digest_is_off(void)
+{
+    return is_sampled && !is_on;
+}
+
 uint64_t tw_python_digest(const void *thread)
 {
     if (!atomic_load_explicit(&is_on, memory_order_acquire))

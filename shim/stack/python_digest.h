@@ -37,6 +37,9 @@ bool tw_python_digest_wants_sample(void);
 /* Turns digests on, if this version's structures are known and agree with the sample. */
 void tw_python_digest_prepare(struct tw_python_sample *sample);
 
+/* Whether a sample has been asked for, and has not turned them on. */
+bool tw_python_digest_is_off(void);
+
 /* 0 if digests are off. It tells stacks apart only once their code's texts have been hashed. */
 uint64_t tw_python_digest(const void *thread);
 
