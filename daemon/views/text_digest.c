@@ -78,15 +78,10 @@ bool tw_text_misuse_leads(const json_object *job)
     return tw_text_total(job, "misuse_count") > 0 && !leaks_or_ran_out(job);
 }
 
-static bool is_worse(const json_object *site)
-{
-    return is_to_blame(site) && !is_kept_once(site);
-}
-
 bool tw_text_has_worse(const json_object *job, const json_object *sites)
 {
     for (size_t i = 0; i < tw_json_length(sites); i++)
-        if (is_worse(tw_json_at(sites, i)))
+        if (is_to_blame(tw_json_at(sites, i)) && !is_kept_once(tw_json_at(sites, i)))
             return true;
     return tw_text_misuse_leads(job);
 }
@@ -169,36 +164,48 @@ static void write_unnamed(FILE *out, bool follows, struct unnamed unnamed)
     write_tally(out, follows, unnamed.ignored, "from ignored sites");
 }
 
+static void take_from_rest(struct unnamed *unnamed, const json_object *entry)
+{
+    add_live(&unnamed->rest, entry, -tw_json_count(entry, "live"), -tw_json_double(entry, "bytes"));
+}
+
+static void leave_unnamed(struct unnamed *unnamed, const json_object *entry)
+{
+    add_entry(tw_text_is_harmless(entry) ? &unnamed->kept : &unnamed->listed, entry);
+    if (tw_text_is_harmless(entry))
+        take_from_rest(unnamed, entry);
+}
+
 void tw_text_write_top_sites(FILE *out, const json_object *job, size_t lines)
 {
     json_object *groups = tw_text_site_groups(job, NULL, TW_TEXT_PLACE_WIDTH), *entry;
+    json_object *first = tw_json_array(); /* of thousands, only those that may get a line */
     struct unnamed unnamed = unnamed_of(job);
-    /* With nothing worse to show, even harmless sites are named. */
-    bool folds = tw_text_misuse_leads(job), has_harmless = false;
-    for (size_t i = 0; (entry = tw_text_entry(tw_json_at(groups, i)));
-         i++, json_object_put(entry)) {
-        folds |= is_worse(entry);
-        has_harmless |= is_to_blame(entry) && tw_text_is_harmless(entry);
-    }
-    size_t room = (lines - 1 - has_harmless - (unnamed.ignored.live > 0)) / 2, shown = 0;
-    int width = tw_text_count_width(job);
+    size_t harmless = 0, others = 0, shown = 0;
     for (size_t i = 0; (entry = tw_text_entry(tw_json_at(groups, i)));
          i++, json_object_put(entry)) {
         if (!is_to_blame(entry))
             continue;
-        if (tw_text_is_harmless(entry) && (folds || shown == room)) {
-            add_entry(&unnamed.kept, entry);
-        } else if (shown < room) {
-            tw_text_write_site(out, width, entry, "live");
-            tw_text_write_place(out, width, entry);
-            shown++;
-        } else {
-            add_entry(&unnamed.listed, entry);
+        if ((tw_text_is_harmless(entry) ? harmless++ : others++) < lines)
+            tw_json_append(first, json_object_get(entry));
+        else
+            leave_unnamed(&unnamed, entry);
+    }
+    /* With nothing worse to show, even harmless sites are named. */
+    bool folds = tw_text_has_worse(job, first);
+    size_t room = (lines - 1 - (harmless > 0) - (unnamed.ignored.live > 0)) / 2;
+    int width = tw_text_count_width(job);
+    for (size_t i = 0; (entry = tw_json_at(first, i)); i++) {
+        if (shown == room || (folds && tw_text_is_harmless(entry))) {
+            leave_unnamed(&unnamed, entry);
             continue;
         }
-        add_live(&unnamed.rest, entry, -tw_json_count(entry, "live"),
-                 -tw_json_double(entry, "bytes"));
+        tw_text_write_site(out, width, entry, "live");
+        tw_text_write_place(out, width, entry);
+        take_from_rest(&unnamed, entry);
+        shown++;
     }
+    json_object_put(first);
     json_object_put(groups);
     write_unnamed(out, shown > 0, unnamed);
 }
