@@ -21,12 +21,6 @@ static void add_to(json_object *owner, const char *key, int64_t change)
         tw_json_set_int(owner, key, tw_json_int(owner, key) + change);
 }
 
-/* Of a site or a finding. */
-static const char *site_id_of(const json_object *row)
-{
-    return tw_json_string(row, tw_json_get(row, "counts") ? "id" : "site_id");
-}
-
 static void mark_rows(json_object *block, const char *list, tw_row_filter_f *is_accepted,
                       void *context, struct tw_list *accepted)
 {
@@ -93,7 +87,7 @@ static bool set_verdict(json_object *block, const struct sites *sites)
 static void describe_anew(json_object *row, const struct tw_judgement *judgement)
 {
     const json_object *site = judgement->site;
-    tw_json_set_string(row, "site_id", site_id_of(site));
+    tw_json_set_string(row, "site_id", tw_row_site_id(site));
     tw_json_set_string(row, "call", tw_json_string(site, "call"));
     tw_json_set(row, "stack", json_object_get(tw_json_get(site, "stack")));
     tw_json_set(row, "frame", NULL);
@@ -131,7 +125,7 @@ static void narrow_ranks(json_object *alert, const json_object *block, const str
 static bool names_any(const json_object *alert, const struct tw_list *rows)
 {
     for (size_t i = 0; i < rows->count; i++) {
-        const char *id = site_id_of(rows->items[i]);
+        const char *id = tw_row_site_id(rows->items[i]);
         if (id && tw_json_is(alert, "site_id", id))
             return true;
     }
@@ -223,7 +217,7 @@ static json_object *find_ignored_ids(const json_object *job)
         for (const char *const *list = (const char *[]){"sites", "findings", NULL}; *list; list++)
             for (size_t i = 0; i < tw_json_length(tw_json_get(block, *list)); i++) {
                 const json_object *row = tw_json_at(tw_json_get(block, *list), i);
-                const char *id = site_id_of(row);
+                const char *id = tw_row_site_id(row);
                 if (id && (!tw_json_get(ignored, id) || tw_json_bool(ignored, id)))
                     tw_json_set_bool(ignored, id, tw_json_bool(row, "ignored"));
             }

@@ -196,7 +196,7 @@ static struct tw_phrase describe(const struct tw_rule *rule, const json_object *
         tw_measure_words(rule, is_leak ? tw_json_double(site, "growth_per_minute") : subject.value,
                          tw_rank_number_of(subject.row), stack,
                          tw_json_get(site, "counts") ? tw_sites_frame_to_fix(sites, stack) : 0);
-    if (is_leak && tw_json_int(document, "launch_count") > 1 && tw_json_string(site, "launch"))
+    if (is_leak && tw_job_has_launches(document) && tw_json_string(site, "launch"))
         words = tw_text_phrase("%s, in %s", words.text,
                                tw_text_launch(tw_json_text(site, "launch")).text);
     if (is_leak && tw_judged_of(site) == TW_JUDGED_HOARD)

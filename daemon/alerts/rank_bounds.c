@@ -67,11 +67,9 @@ static struct tw_bounds share_out(const struct ranks *ranks, const json_object *
     const enum tw_metric metric = ranks->metric;
     const char *text = members_of(row, metric);
     struct tw_ranges named = {0};
-    double members = 0, numbers = 0, total = total_of(row, metric);
+    double members = 0, numbers = (double)tw_ranges_count_text(text), total = total_of(row, metric);
     bool are_named = text;
     tw_ranges_add_text(&named, text);
-    for (size_t i = 0; i < named.count; i++)
-        numbers += 1.0 + named.items[i].last - named.items[i].first;
     for (struct rank *rank = ranks->items; rank < ranks->items + ranks->count; rank++) {
         rank->is_member =
             rank->has_any && (!text || rank->number < 0 || tw_ranges_have(&named, rank->number));

@@ -67,9 +67,7 @@ double tw_clock_parse(const char *text)
 
 double tw_clock_thread_seconds(void)
 {
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 void tw_clock_sleep(double seconds)

@@ -13,23 +13,24 @@ enum {
     OVERRUN = 60,
 };
 
-static size_t lead_index(const json_object *stack)
+/* The first of the user's frames at or after `from`, or else `from`. */
+static size_t users_frame(const json_object *stack, size_t from)
 {
-    for (size_t i = 0; i < tw_json_length(stack); i++)
+    for (size_t i = from; i < tw_json_length(stack); i++)
         if (tw_json_bool(tw_json_at(stack, i), "user"))
             return i;
-    return 0;
+    return from;
 }
 
 json_object *tw_text_lead(const json_object *stack)
 {
-    return tw_json_at(stack, lead_index(stack));
+    return tw_json_at(stack, users_frame(stack, 0));
 }
 
 bool tw_stacks_share_users_part(const json_object *one_stack, const json_object *other_stack)
 {
     json_object *one = tw_json_open(one_stack), *other = tw_json_open(other_stack);
-    size_t at = lead_index(one), other_at = lead_index(other);
+    size_t at = users_frame(one, 0), other_at = users_frame(other, 0);
     bool is_same = tw_json_length(one) - at == tw_json_length(other) - other_at;
     for (; is_same && at < tw_json_length(one); at++, other_at++)
         is_same = json_object_equal(tw_json_at(one, at), tw_json_at(other, other_at));
@@ -125,7 +126,7 @@ struct tw_phrase tw_text_via(const json_object *stack)
         json_object_put(frames);
         frames = tw_json_open(stack);
     }
-    size_t lead = lead_index(frames);
+    size_t lead = users_frame(frames, 0);
     struct tw_phrase name = {""};
     for (size_t i = lead; !*name.text && i-- > 0;)
         name = library_of(tw_json_at(frames, i), tw_json_at(frames, lead));
@@ -144,23 +145,15 @@ struct tw_phrase tw_text_frame_via(const json_object *frame, const char *via)
     return tw_text_phrase("%s%s%s", tw_text_frame(frame).text, *via ? " via " : "", via);
 }
 
-/* A library between two of the user's frames, as under std::vector, would crowd out the caller. */
-static size_t next_shown(const json_object *stack, size_t from)
-{
-    for (size_t i = from; i < tw_json_length(stack); i++)
-        if (tw_json_bool(tw_json_at(stack, i), "user"))
-            return i;
-    return from;
-}
-
 static struct tw_phrase chain_of(const json_object *stack, size_t first, size_t width)
 {
     static const char more[] = " <- ...";
-    size_t depth = tw_json_length(stack), next = MAX(first, lead_index(stack));
+    size_t depth = tw_json_length(stack), next = MAX(first, users_frame(stack, 0));
     struct tw_phrase chain = tw_text_frame_via(tw_json_at(stack, next++), tw_text_via(stack).text);
     width = width < sizeof chain.text - OVERRUN ? width : sizeof chain.text - OVERRUN - 1;
     for (size_t shown = 1; next < depth; next++, shown++) {
-        size_t skipped = next_shown(stack, next) - next;
+        /* A library between two of the user's, as under std::vector, would crowd out the caller. */
+        size_t skipped = users_frame(stack, next) - next;
         next += skipped;
         struct tw_phrase frame = tw_text_phrase("%s%s", skipped ? "... <- " : "",
                                                 tw_text_frame(tw_json_at(stack, next)).text);

@@ -63,11 +63,6 @@ static struct tw_figures figures_of_line(const struct tw_culprit *culprit)
     return sum;
 }
 
-static const char *site_id_of(const json_object *row)
-{
-    return tw_json_string(row, tw_json_get(row, "counts") ? "id" : "site_id");
-}
-
 /* The row that has the culprit's stack. A limit's holder may have been cut from the list. */
 static const json_object *row_with_stack(const struct tw_culprit *culprit)
 {
@@ -80,7 +75,7 @@ static json_object *frame_to_fix(const struct tw_culprit *culprit, const json_ob
 {
     const json_object *frames = tw_json_get(row_with_stack(culprit), "stack"),
                       *block = culprit->block.json;
-    const char *id = site_id_of(culprit->row);
+    const char *id = tw_row_site_id(culprit->row);
     bool is_known_before = id && tw_json_is(before, "site_id", id);
     if (culprit->trouble == TW_TROUBLE_LIMIT && !frames)
         return tw_json_get(is_known_before ? before : culprit->row, "frame");
@@ -309,11 +304,6 @@ static struct tw_phrase misuse_words(const struct tw_culprit *culprit, const jso
         place_words(headline, " in ").text);
 }
 
-static bool has_several_launches(const json_object *job)
-{
-    return tw_json_int(job, "launch_count") > 1;
-}
-
 /* A job is named after its first program, which would take the blame for the others. */
 static struct tw_phrase subject_words(const json_object *job)
 {
@@ -335,9 +325,9 @@ static struct tw_phrase too_short_words(const json_object *job, const struct tw_
         return (struct tw_phrase){""};
     const char *launch = tw_launch_judged(job, tw_json_text(site, "id"), TW_JUDGED_TOO_SHORT);
     return tw_text_phrase("; %s was too short to tell whether it leaks",
-                          !has_several_launches(job) ? "it"
-                          : launch                   ? tw_text_launch(launch).text
-                                                     : "one launch");
+                          !tw_job_has_launches(job) ? "it"
+                          : launch                  ? tw_text_launch(launch).text
+                                                    : "one launch");
 }
 
 /* One word for lists of jobs, with its level. The first that holds is the job's. */
@@ -376,7 +366,7 @@ static void set_culprit(json_object *headline, const struct tw_culprit *culprit,
     bool is_limit = culprit->trouble == TW_TROUBLE_LIMIT;
     tw_json_set_string(headline, "handle",
                        culprit->trouble != TW_TROUBLE_NONE ? culprit->block.handle : NULL);
-    tw_json_set_string(headline, "site_id", site_id_of(row));
+    tw_json_set_string(headline, "site_id", tw_row_site_id(row));
     tw_json_set(headline, "frame", json_object_get(frame_to_fix(culprit, before)));
     if (is_limit)
         tw_json_set_string(headline, "via", tw_json_string(row, "via"));
@@ -389,8 +379,8 @@ static void set_culprit(json_object *headline, const struct tw_culprit *culprit,
     bool blames_launch =
         culprit->trouble == TW_TROUBLE_LEAK || culprit->trouble == TW_TROUBLE_MISUSE;
     tw_json_set_string(headline, "launch",
-                       blames_launch && has_several_launches(job) ? tw_json_string(row, "launch")
-                                                                  : NULL);
+                       blames_launch && tw_job_has_launches(job) ? tw_json_string(row, "launch")
+                                                                 : NULL);
     struct tw_trend trend = tw_json_bool(row, "growing") ? figures_of_line(culprit).trend
                                                          : tw_trend_of(culprit->block.json);
     tw_json_set_double(headline, "growth_per_minute",

@@ -130,11 +130,7 @@ static struct span ask_site(const json_object *site, int32_t number, bool number
 
 static bool leaks_on(const json_object *site, int32_t number)
 {
-    struct tw_ranges ranks = {0};
-    tw_ranges_add_text(&ranks, tw_json_string(site, "growing_ranks"));
-    bool leaks = tw_ranges_have(&ranks, number);
-    tw_ranges_clear(&ranks);
-    return leaks;
+    return tw_ranges_text_has(tw_json_string(site, "growing_ranks"), number);
 }
 
 /* Takes over `counts`, which is NULL where only the live count is known. */

@@ -197,6 +197,11 @@ void tw_json_set_launch(json_object *row, const struct tw_job_launch *launch)
     tw_json_set_string(row, "launch", launch ? launch->name : NULL);
 }
 
+bool tw_job_has_launches(const json_object *job)
+{
+    return tw_json_int(job, "launch_count") > 1;
+}
+
 const char *tw_launch_judged(const json_object *job, const char *site_id, enum tw_judged judged)
 {
     const json_object *launches = tw_json_get(job, "launches");

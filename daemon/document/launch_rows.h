@@ -16,6 +16,8 @@ void tw_launches_restore(struct tw_job *job, const json_object *document);
 /* Sets a site's or a finding's `launch`. */
 void tw_json_set_launch(json_object *row, const struct tw_job_launch *launch);
 
+bool tw_job_has_launches(const json_object *job); /* more than one */
+
 /* The name of the first listed launch that was judged so at a site, or NULL. */
 const char *tw_launch_judged(const json_object *job, const char *site_id, enum tw_judged judged);
 

@@ -75,6 +75,12 @@ void tw_sentences_add(json_object *list, const char *sentence)
     tw_json_append(list, tw_json_new_string(sentence));
 }
 
+void tw_sentences_add_all(json_object *list, const json_object *sentences)
+{
+    for (size_t i = 0; i < tw_json_length(sentences); i++)
+        tw_sentences_add(list, tw_json_string_at(sentences, i));
+}
+
 static void add_sentence(json_object *job, const char *key, const char *sentence)
 {
     if (!json_object_is_type(tw_json_get(job, key), json_type_array))
@@ -193,15 +199,20 @@ json_object *tw_kinds_to_json(uint32_t kinds)
     return names;
 }
 
-uint32_t tw_watched_of(const json_object *document)
+uint32_t tw_kinds_of(const json_object *names)
 {
-    const json_object *names = tw_json_get(document, "watched");
-    uint32_t kinds = names ? 0 : TW_KIND_BIT(TW_KIND_DATATYPE);
+    uint32_t kinds = 0;
     for (size_t i = 0; i < tw_json_length(names); i++) {
         int kind = tw_kind_named(tw_json_string_at(names, i));
         kinds |= kind < 0 ? 0 : TW_KIND_BIT(kind);
     }
     return kinds;
+}
+
+uint32_t tw_watched_of(const json_object *document)
+{
+    const json_object *names = tw_json_get(document, "watched");
+    return names ? tw_kinds_of(names) : TW_KIND_BIT(TW_KIND_DATATYPE);
 }
 
 json_object *tw_words_to_json(const struct tw_list *words)
@@ -343,6 +354,11 @@ const json_object *tw_block_site(const json_object *block, const char *id)
     return NULL;
 }
 
+const char *tw_row_site_id(const json_object *row)
+{
+    return tw_json_string(row, tw_json_get(row, "counts") ? "id" : "site_id");
+}
+
 int32_t tw_rank_number_of(const json_object *row)
 {
     return tw_json_get(row, "rank") ? (int32_t)tw_json_int(row, "rank") : -1;
@@ -350,11 +366,7 @@ int32_t tw_rank_number_of(const json_object *row)
 
 bool tw_row_has_rank(const json_object *row, int32_t rank)
 {
-    struct tw_ranges ranks = {0};
-    tw_ranges_add_text(&ranks, tw_json_string(row, "rank_ranges"));
-    bool has = tw_ranges_have(&ranks, rank);
-    tw_ranges_clear(&ranks);
-    return has;
+    return tw_ranges_text_has(tw_json_string(row, "rank_ranges"), rank);
 }
 
 const char *tw_row_blamed_ranks(const json_object *row)

@@ -20,12 +20,14 @@ uint32_t tw_kind_gaps_from_block(enum tw_kind kind, const json_object *block);
 
 int tw_kind_named(const char *name); /* by its name or plural; -1 for any other, and for NULL */
 json_object *tw_kinds_to_json(uint32_t kinds);
+uint32_t tw_kinds_of(const json_object *names);
 
 /* The set of kinds that a job watched. It is empty until a rank has been seen. */
 uint32_t tw_watched_of(const json_object *document);
 
 /* These pass over a sentence that is there already, and all once the list is long. */
 void tw_sentences_add(json_object *list, const char *sentence);
+void tw_sentences_add_all(json_object *list, const json_object *sentences);
 void tw_document_add_reason(json_object *document, const char *reason);
 void tw_document_add_note(json_object *document, const char *note);
 
@@ -66,6 +68,9 @@ struct tw_block tw_block_at(const json_object *document, size_t index);
 json_object *tw_block_of(const json_object *document, enum tw_kind kind); /* NULL if not seen */
 
 const json_object *tw_block_site(const json_object *block, const char *id); /* NULL if not listed */
+
+/* Of a site, or of a row that names one; else NULL. */
+const char *tw_row_site_id(const json_object *row);
 
 int32_t tw_rank_number_of(const json_object *row); /* -1 if unknown */
 

@@ -133,12 +133,6 @@ static json_object *list_of(struct slot *slot)
     return slot->value = slot->value ? slot->value : tw_json_array();
 }
 
-static void add_words(json_object *list, const json_object *words)
-{
-    for (size_t i = 0; i < tw_json_length(words); i++)
-        tw_sentences_add(list, tw_json_string_at(words, i));
-}
-
 static void add_to_top(struct slot *slot, const struct tw_field *field, const json_object *items,
                        const struct origin *origin)
 {
@@ -194,7 +188,7 @@ static void add_value(struct slot *slot, const struct tw_field *field, const jso
         tw_ranges_add_text(&slot->ranks, tw_json_string(owner, field->name));
         break;
     case TW_MERGE_WORDS:
-        add_words(list_of(slot), value);
+        tw_sentences_add_all(list_of(slot), value);
         break;
     case TW_MERGE_JOIN: /* as a list of lists until the end, since a long one is copied as text */
         tw_json_append(list_of(slot), origin->keep(value));

@@ -109,6 +109,15 @@ int64_t tw_ranges_count_text(const char *text)
     return size;
 }
 
+bool tw_ranges_text_has(const char *text, int32_t rank)
+{
+    struct tw_ranges set = {0};
+    tw_ranges_add_text(&set, text);
+    bool has = tw_ranges_have(&set, rank);
+    tw_ranges_clear(&set);
+    return has;
+}
+
 struct tw_phrase tw_text_ranks(const char *ranges)
 {
     int64_t size = tw_ranges_count_text(ranges);

@@ -27,6 +27,7 @@ bool tw_ranges_have(const struct tw_ranges *ranges, int32_t rank);
 struct tw_ranges tw_ranges_missing(const struct tw_ranges *ranges, int32_t world_size);
 char *tw_ranges_format(const struct tw_ranges *ranges); /* malloc'd; "" for the empty set */
 int64_t tw_ranges_count_text(const char *text);         /* how many ranks it names; takes NULL */
+bool tw_ranges_text_has(const char *text, int32_t rank);
 
 /* "rank 3" or "ranks 0-3,8" from that text, shortened if long; "" if there are none. */
 struct tw_phrase tw_text_ranks(const char *ranges);

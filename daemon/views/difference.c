@@ -173,17 +173,6 @@ json_object *tw_difference_of(const json_object *before, const json_object *afte
     return difference;
 }
 
-static uint32_t kinds_in(const json_object *difference, const char *key)
-{
-    const json_object *names = tw_json_get(difference, key);
-    uint32_t kinds = 0;
-    for (size_t i = 0; i < tw_json_length(names); i++) {
-        int kind = tw_kind_named(tw_json_string_at(names, i));
-        kinds |= kind < 0 ? 0 : TW_KIND_BIT(kind);
-    }
-    return kinds;
-}
-
 static void write_job(FILE *out, const char *label, const json_object *side, const char *noun)
 {
     tw_text_line(out, "%-7s %s (%s): %s on %s%s", label, tw_json_text(side, "name"),
@@ -213,8 +202,8 @@ void tw_difference_write(FILE *out, const json_object *difference, bool mentions
     bool is_one_kind = tw_json_length(kinds) == 1;
     struct tw_phrase noun =
         tw_text_phrase("live %s", is_one_kind ? tw_json_string_at(kinds, 0) : "handle");
-    uint32_t in_one = kinds_in(difference, "watched_by_one"),
-             gaining = kinds_in(difference, "others_gained");
+    uint32_t in_one = tw_kinds_of(tw_json_get(difference, "watched_by_one")),
+             gaining = tw_kinds_of(tw_json_get(difference, "others_gained"));
     write_job(out, "before:", tw_json_get(difference, "before"), noun.text);
     write_job(out, "after:", tw_json_get(difference, "after"), noun.text);
     for (size_t i = 0; i < tw_json_length(rows); i++)

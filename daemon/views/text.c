@@ -3,7 +3,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/clock.h"
 #include "base/json_deferred.h"
 #include "views/text_parts.h"
 
@@ -18,7 +17,6 @@ enum {
     REPORT_FREED_SITES = 10,
     REPORT_LAUNCHES = 20,
     FUNCTION_COLUMN = 40,
-    FRESH_SECONDS = 5,
 };
 
 static void write_fact(FILE *out, const char *label, const char *text)
@@ -43,7 +41,7 @@ static struct tw_phrase identity_of(const json_object *job)
             tw_text_phrase("exit status %lld", (long long)tw_json_int(job, "exit_status")).text);
     if (!running)
         tw_text_append(&words, tw_text_age(job).text);
-    else if (tw_clock_now() - tw_json_time(job, "updated") > FRESH_SECONDS)
+    else if (tw_text_is_stale(job))
         tw_text_append(&words, tw_text_phrase("as of %s", tw_text_age(job).text).text);
     tw_text_append(&words, tw_text_is_critical(job) ? "CRITICAL" : "");
     return words;
@@ -343,7 +341,7 @@ void tw_text_write_report(FILE *out, json_object *job)
                                             REPORT_FREED_SITES};
     write_heading(out, job, true);
     /* It is only that of the first launch. */
-    if (!tw_text_has_launches(job))
+    if (!tw_job_has_launches(job))
         write_command(out, tw_json_get(job, "command"));
     write_fact(out, "started", tw_text_local_time(job, "started").text);
     write_fact(out, "user", tw_json_text(job, "user"));

@@ -75,7 +75,7 @@ static void blame_site(json_object *site, const json_object *job, const json_obj
 
 void tw_text_blame_sites(const json_object *job, json_object *sites)
 {
-    json_object *by_site = tw_text_has_launches(job) ? leftovers_by_site(job) : NULL;
+    json_object *by_site = tw_job_has_launches(job) ? leftovers_by_site(job) : NULL;
     for (size_t i = 0; by_site && i < tw_json_length(sites); i++) {
         json_object *site = tw_json_at(sites, i);
         blame_site(site, job, tw_json_get(by_site, tw_json_text(site, "id")));
@@ -85,7 +85,7 @@ void tw_text_blame_sites(const json_object *job, json_object *sites)
 
 void tw_text_blame_findings(const json_object *job, json_object *findings)
 {
-    if (!tw_text_has_launches(job))
+    if (!tw_job_has_launches(job))
         return;
     json_object *by_site = leftovers_by_site(job), *counts = tw_json_object();
     for (size_t i = 0; i < tw_json_length(findings); i++) {
@@ -119,7 +119,7 @@ void tw_text_add_blamed(json_object *sum, const json_object *row)
 
 void tw_text_name_ranks(const json_object *job, json_object *ranks)
 {
-    if (!tw_text_has_launches(job))
+    if (!tw_job_has_launches(job))
         return;
     const json_object *launches = tw_json_get(job, "launches");
     json_object *places = tw_json_object();

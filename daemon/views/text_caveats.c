@@ -2,18 +2,12 @@
 #include "model/kind_words.h"
 #include "views/text_parts.h"
 
-static void add_sentences(json_object *list, const json_object *sentences)
-{
-    for (size_t i = 0; i < tw_json_length(sentences); i++)
-        tw_sentences_add(list, tw_json_string_at(sentences, i));
-}
-
 json_object *tw_text_reasons(const json_object *job)
 {
     json_object *reasons = tw_json_array();
     const json_object *block;
     for (size_t i = 0; (block = tw_block_at(job, i).json); i++)
-        add_sentences(reasons, tw_json_get(block, "incomplete_reasons"));
+        tw_sentences_add_all(reasons, tw_json_get(block, "incomplete_reasons"));
     return reasons;
 }
 
@@ -27,7 +21,7 @@ json_object *tw_text_notes(const json_object *job)
                                                        : "The job's %s were not watched.",
                                                tw_kinds_plurals(are_few ? watched : others).text)
                                     .text);
-    add_sentences(notes, tw_json_get(job, "notes"));
+    tw_sentences_add_all(notes, tw_json_get(job, "notes"));
     return notes;
 }
 

@@ -298,7 +298,7 @@ static void write_trouble(FILE *out, const json_object *job)
     size_t limit_lines =
         tw_text_write_sentences(NULL, "limit", limits, MIN(LIMIT_LINES, left - LEAST_SITE_LINES));
     bool misuse_leads = tw_text_misuse_leads(job);
-    bool tallies = tw_text_has_launches(job) && left - limit_lines > LEAST_SITE_LINES;
+    bool tallies = tw_job_has_launches(job) && left - limit_lines > LEAST_SITE_LINES;
     tw_text_line(out, "typewatch: %s", tw_text_headline(job));
     if (misuse_leads)
         tw_text_write_top_findings(out, job, 2);

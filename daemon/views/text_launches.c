@@ -40,11 +40,6 @@ static const struct {
     [CLEAN] = {"clean", "clean"},
 };
 
-bool tw_text_has_launches(const json_object *job)
-{
-    return tw_json_int(job, "launch_count") > 1;
-}
-
 static enum fate fate_at(const json_object *site)
 {
     static const enum fate by_judgement[] = {[TW_JUDGED_NO_LEAK] = CLEAN,
@@ -117,7 +112,7 @@ static struct tw_phrase tally_of(const json_object *rows, size_t first, enum fat
 
 struct tw_phrase tw_text_launch_tally(const json_object *job)
 {
-    if (!tw_text_has_launches(job))
+    if (!tw_job_has_launches(job))
         return (struct tw_phrase){""};
     json_object *rows = launch_rows(job);
     struct tw_phrase all = tw_text_phrase("%s in all",
@@ -149,7 +144,7 @@ static struct tw_phrase left_by(const json_object *launch)
 
 void tw_text_write_launches(FILE *out, const json_object *job, size_t limit)
 {
-    if (!tw_text_has_launches(job))
+    if (!tw_job_has_launches(job))
         return;
     json_object *rows = launch_rows(job);
     size_t shown = MIN(limit, tw_json_length(rows)), width = strlen("LEFT");

@@ -5,10 +5,7 @@
 
 #include <stdio.h>
 
-#include "base/json.h"
-#include "base/phrase.h"
-
-bool tw_text_has_launches(const json_object *job);
+#include "document/launch_rows.h"
 
 /* "12 in all, 2 leaked, 1 too short to tell" */
 struct tw_phrase tw_text_launch_tally(const json_object *job);

@@ -155,7 +155,7 @@ static double leaks(const json_object *odd)
 
 json_object *tw_text_odd_ranks(const json_object *job, const char *only)
 {
-    json_object *kinds = tw_text_has_launches(job) ? NULL : tw_text_kinds(job, only);
+    json_object *kinds = tw_job_has_launches(job) ? NULL : tw_text_kinds(job, only);
     json_object *by_site = tw_json_object(), *odds = tw_json_array();
     for (size_t i = 0; i < tw_json_length(kinds); i++)
         add_odds_of(by_site, job, tw_json_at(kinds, i));
@@ -256,7 +256,7 @@ json_object *tw_text_rank_sites(const json_object *job, const char *only,
     int32_t number = tw_rank_number_of(process);
     for (size_t i = 0; (kind = tw_json_at(kinds, i)); i++) {
         json_object *answer = tw_json_get(answers, tw_json_text(kind, "handle"));
-        json_object *sites = tw_text_has_launches(job) || number < 0
+        json_object *sites = tw_job_has_launches(job) || number < 0
                                  ? sites_of_process(kind, process)
                              : answer ? json_object_get(tw_json_get(answer, "sites"))
                                       : tw_sites_of_rank(kind, number, NULL);

@@ -197,7 +197,7 @@ static int launch_width(const json_object *job, const json_object *ranks)
     size_t width = strlen("LAUNCH");
     for (size_t i = 0; i < tw_json_length(ranks); i++)
         width = MAX(width, strlen(tw_json_text(tw_json_at(ranks, i), "launch")));
-    return tw_text_has_launches(job) ? (int)MIN(width, LAUNCH_COLUMN) : 0;
+    return tw_job_has_launches(job) ? (int)MIN(width, LAUNCH_COLUMN) : 0;
 }
 
 static void write_rank(FILE *out, const json_object *rank, int launch, int width, int noun)

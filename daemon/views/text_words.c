@@ -10,6 +10,7 @@
 enum {
     NAMED_KINDS = 4,
     NAMED_CALLS = 2,
+    FRESH_SECONDS = 5,
 };
 
 const char *tw_text_headline(const json_object *job)
@@ -75,6 +76,11 @@ struct tw_formatted tw_text_age(const json_object *object)
     snprintf(age.text, sizeof age.text, "%.30s ago",
              tw_text_span(tw_clock_now() - tw_json_time(object, "updated")).text);
     return age;
+}
+
+bool tw_text_is_stale(const json_object *object)
+{
+    return tw_clock_now() - tw_json_time(object, "updated") > FRESH_SECONDS;
 }
 
 struct tw_phrase tw_text_placement(const json_object *job)

@@ -12,6 +12,7 @@ struct tw_formatted tw_text_count(const json_object *object, const char *field);
 struct tw_phrase tw_text_figure(const json_object *row, int64_t number);
 struct tw_formatted tw_text_local_time(const json_object *object, const char *key);
 struct tw_formatted tw_text_age(const json_object *object); /* "12s ago", from `updated` */
+bool tw_text_is_stale(const json_object *object);           /* so that its age is worth showing */
 
 const char *tw_text_headline(const json_object *job);
 

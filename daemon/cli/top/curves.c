@@ -2,11 +2,8 @@
 
 #include <math.h>
 
+#include "document/lists.h"
 #include "views/text_parts.h"
-
-enum {
-    TREND_SECONDS = 600
-};
 
 /* Whether an outage of any node lies partly between these times. */
 static bool meets_outage(const json_object *job, double from, double to)
@@ -47,7 +44,7 @@ void tw_curve_of_kind(const json_object *job, const json_object *kind, double *v
 void tw_curve_of_site(const json_object *job, const json_object *site, double *values, int count)
 {
     const json_object *trend = tw_json_get(site, "trend");
-    double span = fmin(TREND_SECONDS, tw_job_seconds(job));
+    double span = fmin(TW_TREND_SECONDS, tw_job_seconds(job));
     double start = tw_json_time(job, "started") + tw_job_seconds(job) - span;
     size_t length = tw_json_length(trend);
     for (int i = 0; i < count; i++) {

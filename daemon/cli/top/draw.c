@@ -150,7 +150,7 @@ static int fitted_width(const struct tw_column *column, const struct tw_list *ro
 static int launch_width(const struct tw_top_state *state, const struct tw_list *rows)
 {
     for (const struct tw_column *column = tw_tables[state->table].columns; column->title; column++)
-        if (column->is_launch && tw_text_has_launches(state->shown.job))
+        if (column->is_launch && tw_job_has_launches(state->shown.job))
             return fitted_width(column, rows);
     return 0;
 }

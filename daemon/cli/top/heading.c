@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/clock.h"
 #include "cli/top/curves.h"
 #include "cli/top/screen.h"
 #include "views/text_parts.h"
@@ -14,7 +13,6 @@ enum {
     MOST_BARS = 160,
     LEAST_BARS = 10,
     LABEL_COLUMNS = 13,
-    FRESH_SECONDS = 5,
 };
 
 static struct tw_phrase freshness_of(const struct tw_poll_result *shown)
@@ -23,7 +21,7 @@ static struct tw_phrase freshness_of(const struct tw_poll_result *shown)
         tw_json_is(shown->job, "state", "running") || tw_json_is(shown->job, "state", "lost");
     struct tw_phrase words =
         tw_text_phrase("%s", open && !shown->has_daemon ? "no daemon here" : "");
-    if (shown->job && tw_clock_now() - tw_json_time(shown->job, "updated") > FRESH_SECONDS)
+    if (shown->job && tw_text_is_stale(shown->job))
         tw_text_append(
             &words,
             tw_text_phrase("%s%s", open ? "as of " : "ended ", tw_text_age(shown->job).text).text);

@@ -78,7 +78,7 @@ static json_object *ask_about_rank(struct tw_source *source, const json_object *
                                    const struct tw_poll_order *order)
 {
     if (order->rank < 0 || !source->has_daemon || !tw_json_is(job, "state", "running") ||
-        tw_text_has_launches(job))
+        tw_job_has_launches(job))
         return NULL;
     json_object *kinds = tw_text_kinds(job, *order->kind.text ? order->kind.text : NULL);
     json_object *answers = tw_json_object();
