@@ -1,6 +1,7 @@
 #include "alerts/forecasts.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 #include "model/limit.h"
 
@@ -119,7 +120,7 @@ static void choose_memory(struct tw_job *job)
         const struct tw_rank *rank = job->ranks.items[i];
         if (!runs(rank))
             continue;
-        from = from < i ? from : i;
+        from = MIN(from, i);
         struct tw_limit limit =
             is_first_of_pool(job, from, i) ? pool_limit(job, i) : (struct tw_limit){0};
         if (tw_limit_is_nearer(&limit, &nearest)) {

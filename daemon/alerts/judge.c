@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "alerts/forecasts.h"
 #include "alerts/ignored_sites.h"
@@ -259,7 +260,7 @@ static void restore_alert(struct tw_judge *judge, const json_object *stored, dou
     struct tw_job_alerts *alerts = &judge->alerts;
     const char *id = tw_json_text(stored, "id");
     int64_t number = *id ? strtoll(id + 1, NULL, 10) : 0;
-    alerts->last_number = number > alerts->last_number ? number : alerts->last_number;
+    alerts->last_number = MAX(number, alerts->last_number);
     struct tw_alert_slot *slot = slot_for(judge, stored);
     if (tw_json_is(stored, "state", "resolved")) {
         tw_alert_append(&alerts->list, tw_alert_from_json(stored));

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* A burst of 15 s must not span enough windows of any scale. Windows of 640 s hold a trough of any
  * sawtooth of up to 10 minutes, and five of them fit in an hour. */
@@ -60,7 +61,7 @@ void tw_leak_note_first_rise(struct tw_leak *leak, double at)
 
 void tw_leak_excuse_peak(struct tw_leak *leak)
 {
-    leak->ceiling = leak->peak > leak->ceiling ? leak->peak : leak->ceiling;
+    leak->ceiling = MAX(leak->peak, leak->ceiling);
 }
 
 void tw_leak_forget_peak(struct tw_leak *leak)
@@ -225,7 +226,7 @@ void tw_leak_observe(struct tw_leak *leak, int64_t low, int64_t live, double now
             leak->scales[i].lowest_at = (float)(at - leak->born);
         }
     follow_steps(leak, low, at, now);
-    leak->peak = live > leak->peak ? live : leak->peak;
+    leak->peak = MAX(live, leak->peak);
     if (leak->trend.growing && (has_fallen(leak, low) || now - leak->rose_at > patience(leak)))
         stop_growing(leak);
 }
@@ -268,7 +269,7 @@ static void extend_streak(struct tw_leak_scale *scale, int64_t floor, bool rose)
         scale->rises += rose && scale->rises < UINT8_MAX;
     scale->was_level = level;
     scale->falls = scale->falls << 1 | (floor < scale->floor);
-    scale->record = floor > scale->record ? floor : scale->record;
+    scale->record = MAX(floor, scale->record);
     scale->floor = floor;
     scale->floor_at = scale->lowest_at;
     scale->lowest = INT64_MAX;
@@ -354,7 +355,7 @@ void tw_leak_close(struct tw_leak *leak, int index, int64_t floor, double now)
             leak->rose_at = now;
         }
         leak->high = sure.floor;
-        leak->reach = floor > leak->reach ? floor : leak->reach;
+        leak->reach = MAX(floor, leak->reach);
         measure_rate(leak, sure);
     }
 }

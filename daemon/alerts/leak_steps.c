@@ -1,6 +1,7 @@
 #include "alerts/leak_steps.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 #define TICK_SLACK 1.5 /* seconds by which ticks blur a step's time */
 #define FIRST_GAP 4.5
@@ -70,7 +71,7 @@ enum tw_leak_step tw_leak_steps_observe(struct tw_leak_steps *steps, int64_t low
     bool rose = low > steps->last_low;
     steps->last_low = low;
     if (!rose) {
-        steps->level = low < steps->level ? low : steps->level;
+        steps->level = MIN(low, steps->level);
         steps->count = low < steps->before ? 0 : steps->count;
         return TW_STEP_NONE;
     }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/json_read.h"
 #include "document/fields.h"
@@ -300,8 +301,8 @@ json_object *tw_list_events(const struct tw_job *job, struct tw_page *page)
 {
     json_object *list = tw_json_array();
     uint64_t forgotten = job->event_count > TW_JOB_EVENTS ? job->event_count - TW_JOB_EVENTS : 0;
-    for (uint64_t done = page->after > forgotten ? page->after : forgotten;
-         job->events && done < job->event_count; done++) {
+    for (uint64_t done = MAX(page->after, forgotten); job->events && done < job->event_count;
+         done++) {
         const struct tw_event *event = &job->events[done % TW_JOB_EVENTS];
         /* After a restart the numbering goes on, but the earlier events are gone. */
         if (!event->rank || tw_calls[event->call].kind != page->kind || !is_on_page(page))

@@ -3,6 +3,7 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/json_deferred.h"
 #include "base/json_read.h"
@@ -240,11 +241,10 @@ json_object *tw_profile_to_json(const struct tw_profile *profile, double rank_se
     tw_json_set_int(json, "calls", all.calls);
     tw_json_set_double(json, "seconds", all.seconds);
     tw_json_set_bool(json, "sampled", true);
-    tw_json_set_double(json, "share", share < 1 ? share : 1);
+    tw_json_set_double(json, "share", MIN(share, 1));
     tw_json_set(json, "routines", table_to_json(&profile->routines, ROUTINE, SIZE_MAX));
     tw_json_set(json, "functions", table_to_json(&profile->functions, FUNCTION, limit));
-    tw_json_set_int(json, "function_count",
-                    (int64_t)(listed > profile->function_count ? listed : profile->function_count));
+    tw_json_set_int(json, "function_count", (int64_t)(MAX(listed, profile->function_count)));
     return json;
 }
 

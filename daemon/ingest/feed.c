@@ -21,8 +21,7 @@ enum {
 
 static int64_t bounded(uint64_t number)
 {
-    const uint64_t most = UINT64_C(1) << 62;
-    return (int64_t)(number < most ? number : most);
+    return (int64_t)MIN(number, UINT64_C(1) << 62);
 }
 
 static int no_memory(struct tw_feed *feed, struct tw_error *error)
@@ -132,7 +131,7 @@ static int apply_total(struct tw_feed *feed, const struct tw_wire_total *total,
     if (!tally)
         return -1;
     /* A journal that is read while its rank runs may show a free before the create. */
-    uint64_t created = total->created > total->freed ? total->created : total->freed;
+    uint64_t created = MAX(total->created, total->freed);
     struct tw_usage usage = {{bounded(created), bounded(total->committed), bounded(total->freed)},
                              bounded(total->calls),
                              bounded(total->nanoseconds),

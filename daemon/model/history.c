@@ -1,6 +1,7 @@
 #include "model/history.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 /* Room for a year at full density; past that the density itself gives way. */
 static size_t limit(const struct tw_history *history)
@@ -20,8 +21,8 @@ static void thin(struct tw_history *history, double density)
             continue;
         }
         struct tw_sample *next = &samples[i + 1];
-        next->low = samples[i].low < next->low ? samples[i].low : next->low;
-        next->high = samples[i].high > next->high ? samples[i].high : next->high;
+        next->low = MIN(samples[i].low, next->low);
+        next->high = MAX(samples[i].high, next->high);
     }
     samples[kept] = samples[history->count - 1];
     history->count = kept + 1;

@@ -1,6 +1,7 @@
 #include "model/limit.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 enum {
     SIZE_ERROR = 3,    /* the factor to which bytes are estimated */
@@ -185,7 +186,7 @@ static const struct tw_site *find_holder(const struct tw_job *job, const struct 
         tw_ranges_clear(&ranks);
         /* A site's live count is over all ranks, and its peak is on one. */
         int64_t live = tw_counts_live(site->usage.counts);
-        live = live < site->peak ? live : site->peak;
+        live = MIN(live, site->peak);
         live = limit->resource == TW_RESOURCE_MEMORY ? site->usage.bytes : live;
         held += is_there ? live : 0;
         if (is_there && live > most) {

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/error.h"
 
@@ -23,8 +24,8 @@ int tw_ranges_add(struct tw_ranges *ranges, int32_t first, int32_t last)
     while (start > 0 && ranges->items[start - 1].last >= first - 1)
         start--;
     if (start < end) {
-        first = ranges->items[start].first < first ? ranges->items[start].first : first;
-        last = ranges->items[end - 1].last > last ? ranges->items[end - 1].last : last;
+        first = MIN(ranges->items[start].first, first);
+        last = MAX(ranges->items[end - 1].last, last);
     } else {
         struct tw_range *items =
             tw_allocated(reallocarray(ranges->items, ranges->count + 1, sizeof *items));

@@ -2,6 +2,7 @@
 
 #include <search.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum {
     HISTORY_DENSITY = 8,
@@ -168,7 +169,7 @@ void tw_site_tick(struct tw_site *site, double now)
     for (size_t i = 0; i < site->tallies.count; i++) {
         struct tw_tally *tally = tally_at(site, i);
         int64_t live = tw_counts_live(tally->usage.counts);
-        tally->low = tally->low_since < live ? tally->low_since : live;
+        tally->low = MIN(tally->low_since, live);
         tally->low_since = live;
         site->unsettled |= tally->low != live;
     }

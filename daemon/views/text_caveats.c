@@ -1,4 +1,6 @@
 /* What a reader must know beside the counts: reasons for doubt, and notes. */
+#include <sys/param.h>
+
 #include "model/kind_words.h"
 #include "views/text_parts.h"
 
@@ -27,7 +29,7 @@ json_object *tw_text_notes(const json_object *job)
 
 size_t tw_text_write_sentences(FILE *out, const char *label, const json_object *list, size_t limit)
 {
-    size_t length = tw_json_length(list), shown = length < limit ? length : limit;
+    size_t length = tw_json_length(list), shown = MIN(length, limit);
     for (size_t i = 0; out && i < shown; i++) {
         const char *sentence = tw_json_string_at(list, i);
         bool last_of_more = i + 1 == shown && shown < length;

@@ -229,7 +229,7 @@ void tw_text_write_ranks(FILE *out, const json_object *job, size_t limit)
                      "LIVE", noun, "", "ABOUT", "PEAK", "CREATED", "MEMORY", "GROWTH", "LOOK AT");
         for (size_t i = 0; i < total && i < limit; i++)
             write_rank(out, tw_json_at(rows, i), launch, width, noun);
-        write_rest(out, tw_json_int(job, "rank_count"), total < limit ? total : limit, "rank");
+        write_rest(out, tw_json_int(job, "rank_count"), MIN(total, limit), "rank");
     }
     json_object_put(rows);
 }

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
 enum {
     WORD = sizeof(uintptr_t),
@@ -50,7 +51,7 @@ static bool is_mapped_throughout(uintptr_t start, uintptr_t end)
     const uintptr_t most = sizeof resident * getpagesize();
     int saved_errno = errno;
     for (start = page_of(start), end = page_of(end); end > start;) {
-        uintptr_t size = end - start < most ? end - start : most;
+        uintptr_t size = MIN(end - start, most);
         if (mincore((void *)(end - size), size, resident) != 0)
             break;
         end -= size;

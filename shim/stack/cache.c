@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "shim/common/hash.h"
 #include "shim/guest.h"
@@ -303,7 +304,7 @@ static void set_bounds(struct step *steps, size_t count)
             reach += step->fp_offset + WORD;
             step->highest_fp = tw_thread_stack.end > reach ? tw_thread_stack.end - reach : 0;
             /* On aarch64 a frame pointer may be saved above the return address. */
-            reach = step->fp_distance > 0 ? step->fp_distance : 0;
+            reach = MAX(step->fp_distance, 0);
         }
     }
 }

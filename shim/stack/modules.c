@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <link.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "shim/common/hash.h"
@@ -74,8 +75,8 @@ static struct tw_module extent_of(const struct dl_phdr_info *object)
          segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
         uintptr_t start = module.bias + segment->p_vaddr, end = start + segment->p_memsz;
         if (segment->p_type == PT_LOAD) {
-            module.start = start < module.start ? start : module.start;
-            module.end = end > module.end ? end : module.end;
+            module.start = MIN(start, module.start);
+            module.end = MAX(end, module.end);
         } else if (segment->p_type == PT_GNU_EH_FRAME) {
             module.unwind_index = (const void *)start;
         }
@@ -239,6 +240,6 @@ void tw_modules_sweep(void)
         }
     if (gone)
         tw_stack_cache_invalidate();
-    swept_unloads = unloads > swept_unloads ? unloads : swept_unloads;
+    swept_unloads = MAX(unloads, swept_unloads);
     tw_unlock();
 }

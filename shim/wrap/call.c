@@ -1,5 +1,7 @@
 #include "shim/wrap/call.h"
 
+#include <sys/param.h>
+
 #include "shim/host/work_stack.h"
 #include "shim/loader/bypass.h"
 #include "shim/mpi/arguments.h"
@@ -25,12 +27,9 @@ _Thread_local struct tw_thread tw_thread;
 /* How many calls the last of these stands for, if it is a sample. */
 static unsigned period_at(uint64_t calls)
 {
-    uint64_t period = calls / PERIODS_BEHIND;
     if (calls <= EXACT_CALLS)
         return 1;
-    return period < SHORTEST_PERIOD  ? SHORTEST_PERIOD
-           : period < LONGEST_PERIOD ? period
-                                     : LONGEST_PERIOD;
+    return MAX(SHORTEST_PERIOD, MIN(calls / PERIODS_BEHIND, LONGEST_PERIOD));
 }
 
 /* It varies, because a fixed one could fall in step with the program's loop. */

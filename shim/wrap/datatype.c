@@ -1,6 +1,8 @@
 /* The checks of the datatypes' constructors, and the wrappers of their irregular calls. */
 #include "shim/wrap/datatype.h"
 
+#include <sys/param.h>
+
 #include "shim/mpi/arguments.h"
 #include "shim/mpi/ceilings.h"
 #include "shim/mpi/estimate.h"
@@ -103,7 +105,7 @@ static void after_get_contents(struct tw_wrapped_call *wrapped)
     size_t count =
         wrapped->result == TW_MPI_SUCCESS ? tw_mpi_envelope(wrapped->handle).datatypes : 0;
     struct tw_result result = {.outer = wrapped->handle};
-    count = !datatypes ? 0 : count < room ? count : room;
+    count = datatypes ? MIN(count, room) : 0;
     for (size_t i = 0; i < count; i++)
         result.count += !tw_predefined_name(KIND, tw_mpi_handle_at(KIND, datatypes, i));
     for (size_t i = 0; i < count; i++) {
