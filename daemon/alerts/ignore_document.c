@@ -1,6 +1,5 @@
 #include "alerts/ignore_document.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "alerts/judge_document.h"

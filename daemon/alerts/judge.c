@@ -9,7 +9,6 @@
 #include "alerts/leak_alert.h"
 #include "alerts/memory_rises.h"
 #include "alerts/threshold_alert.h"
-#include "document/vocabulary.h"
 #include "model/site.h"
 
 #define RULE_REMOVED "the rule was removed"

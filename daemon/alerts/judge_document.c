@@ -5,7 +5,6 @@
 #include "alerts/measure.h"
 #include "alerts/rank_bounds.h"
 #include "alerts/time_left.h"
-#include "document/culprit.h"
 #include "document/frame_words.h"
 #include "document/headline.h"
 #include "document/launch_rows.h"

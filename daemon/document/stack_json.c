@@ -1,9 +1,10 @@
 #include "document/stack_json.h"
-#include "base/json_deferred.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
+
+#include "base/json_deferred.h"
 
 json_object *tw_frame_to_json(const struct tw_frame *frame)
 {

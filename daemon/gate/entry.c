@@ -1,6 +1,5 @@
 #include "gate/entry.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/param.h>

@@ -1,7 +1,6 @@
 #include "merge/merge.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 

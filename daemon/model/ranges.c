@@ -12,10 +12,10 @@ enum {
     RANGES_WIDTH = 32
 };
 
-int tw_ranges_add(struct tw_ranges *ranges, int32_t first, int32_t last)
+void tw_ranges_add(struct tw_ranges *ranges, int32_t first, int32_t last)
 {
     if (first < 0 || last < first)
-        return 0;
+        return;
     /* Ranks mostly come in order, so the search starts at the back. */
     size_t end = ranges->count;
     while (end > 0 && ranges->items[end - 1].first - 1 > last)
@@ -30,14 +30,13 @@ int tw_ranges_add(struct tw_ranges *ranges, int32_t first, int32_t last)
         struct tw_range *items =
             tw_allocated(reallocarray(ranges->items, ranges->count + 1, sizeof *items));
         if (!items)
-            return -1;
+            return;
         ranges->items = items;
     }
     memmove(ranges->items + start + 1, ranges->items + end,
             (ranges->count - end) * sizeof *ranges->items);
     ranges->items[start] = (struct tw_range){first, last};
     ranges->count = ranges->count + 1 - (end - start);
-    return 0;
 }
 
 void tw_ranges_add_text(struct tw_ranges *ranges, const char *text)

@@ -1,4 +1,5 @@
-/* ranges.h: a set of rank numbers, written "0-3,8". All zeros is the empty set. */
+/* ranges.h: a set of rank numbers, written "0-3,8". All zeros is the empty set. Failures are noted
+ * with tw_allocated. */
 #ifndef TW_MODEL_RANGES_H
 #define TW_MODEL_RANGES_H
 
@@ -15,8 +16,8 @@ struct tw_ranges {
     size_t count;
 };
 
-/* Negative numbers stand for unknown ranks and are left out. Returns -1 without memory. */
-int tw_ranges_add(struct tw_ranges *ranges, int32_t first, int32_t last);
+/* Negative numbers stand for unknown ranks and are left out. */
+void tw_ranges_add(struct tw_ranges *ranges, int32_t first, int32_t last);
 /* Adds the ranks in `text`, up to where it stops making sense. Takes NULL. */
 void tw_ranges_add_text(struct tw_ranges *ranges, const char *text);
 void tw_ranges_add_all(struct tw_ranges *ranges, const struct tw_ranges *other);

@@ -2,11 +2,9 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/list.h"
 #include "base/text.h"
-#include "document/profile.h"
 #include "document/stack_json.h"
 #include "views/text.h"
 

@@ -1,7 +1,6 @@
 /* The profile as gprof would print it: two flat tables and a call graph. */
 #include <string.h>
 
-#include "document/profile.h"
 #include "views/text.h"
 #include "views/text_parts.h"
 

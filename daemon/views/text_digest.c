@@ -1,5 +1,4 @@
 /* The short account of sites and findings, and `run`'s closing summary made of it. */
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 

@@ -1,5 +1,4 @@
 /* Tables of alerts, nodes, ranks, regions and jobs. */
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
