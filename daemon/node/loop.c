@@ -21,8 +21,9 @@ enum {
     LAST_FILES_SECONDS = 20,
     LAST_ALERTS_SECONDS = 2,
     TICKS_A_TRIM = 30,
-    /* An idle daemon stays so long for a job that it could not store, which is nowhere else. */
-    UNSTORED_SECONDS = 3600,
+    /* An idle daemon stays so long for what is nowhere else: a job that it could not store, or an
+     * alert that it has yet to deliver. */
+    UNFINISHED_SECONDS = 3600,
 };
 
 struct loop {
@@ -145,10 +146,11 @@ static bool is_idle_for_too_long(const struct tw_node *node, double now)
     double patience = node->settings.idle_seconds;
     if (!node->detached || patience <= 0)
         return false;
+    bool has_work = !tw_notifier_flush(node->notifier, 0);
     for (size_t i = 0; i < node->jobs.count; i++)
-        if (((const struct tw_tracked_job *)node->jobs.items[i])->store_error.text[0])
-            patience = fmax(patience, UNSTORED_SECONDS);
-    return now - node->last_used > patience;
+        has_work |=
+            ((const struct tw_tracked_job *)node->jobs.items[i])->store_error.text[0] != '\0';
+    return now - node->last_used > fmax(patience, has_work ? UNFINISHED_SECONDS : 0);
 }
 
 static void tick(struct loop *loop, double now)
@@ -241,6 +243,7 @@ static void wind_up(struct loop *loop)
     }
     if (!tw_checkpointer_flush(node, tw_clock_now() + LAST_FILES_SECONDS)) {
         tw_log("%s does not answer; leaving without the last checkpoints", node->state_dir);
+        tw_notifier_abandon(node->notifier);
         tw_log_finish();
         _exit(1); /* the checkpointer cannot be joined */
     }

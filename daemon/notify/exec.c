@@ -90,8 +90,10 @@ static int attend(pid_t pid, int *pipe, const char *input, const atomic_bool *ab
 
 /* A command is never run twice for one alert: it may have done half of its work. */
 enum tw_delivery tw_deliver_to_command(const char *command, json_object *alert,
-                                       const atomic_bool *abandon, struct tw_error *error)
+                                       const atomic_bool *abandon,
+                                       struct tw_delivery_failure *failure)
 {
+    struct tw_error *error = &failure->error;
     struct tw_list variables = {0};
     char *input = NULL;
     int ends[2], cause = ENOMEM;

@@ -1,6 +1,7 @@
 #include "notify/notifier.h"
 
 #include <curl/curl.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,9 +9,13 @@
 #include "base/thread.h"
 #include "notify/delivery.h"
 
+#define NO_TIME "there was no time left"
+
 enum {
     MOST_WAITING = 256, /* for each receiver */
-    ATTEMPTS = 4,       /* 1, 2 and 4 s apart */
+    ATTEMPTS = 4,       /* 1, 2 and 4 s apart; those that end in a pause do not count */
+    LONGEST_PAUSE_SECONDS = 300,
+    ALL_PAUSES_SECONDS = 900, /* for one alert */
 };
 static const double POLL_SECONDS = 0.01, PARTING_SECONDS = 0.9;
 
@@ -26,6 +31,7 @@ struct channel {
     char *receiver;         /* NULL if there is none */
     struct tw_list letters; /* the first is being delivered */
     struct tw_delivery_counts counts;
+    bool is_dropping;
     bool working; /* a thread runs for as long as there are letters */
 };
 
@@ -78,12 +84,31 @@ static void unlock_and_leave(struct tw_notifier *notifier)
     free(notifier);
 }
 
+static void log_loss(const struct channel *channel, const struct letter *letter, const char *why)
+{
+    tw_log("the %s failed for the %s alert '%s' of job %s: %s", channel->name,
+           tw_json_text(letter->alert, "state"), tw_json_text(letter->alert, "rule"),
+           tw_json_text(letter->alert, "job_id"), why);
+}
+
+void tw_notifier_abandon(struct tw_notifier *notifier)
+{
+    notifier->abandon = true;
+    tw_notifier_flush(notifier, PARTING_SECONDS);
+    pthread_mutex_lock(&notifier->lock);
+    /* A thread that is stuck, as in looking up a host, has not told of its own. */
+    for (struct channel *channel = notifier->channels; channel < notifier->channels + CHANNEL_COUNT;
+         channel++)
+        for (size_t i = 0; i < channel->letters.count; i++)
+            log_loss(channel, channel->letters.items[i], NO_TIME);
+    pthread_mutex_unlock(&notifier->lock);
+}
+
 void tw_notifier_destroy(struct tw_notifier *notifier)
 {
     if (!notifier)
         return;
-    notifier->abandon = true;
-    tw_notifier_flush(notifier, PARTING_SECONDS);
+    tw_notifier_abandon(notifier);
     pthread_mutex_lock(&notifier->lock);
     unlock_and_leave(notifier);
 }
@@ -107,26 +132,55 @@ void tw_notifier_set_receivers(struct tw_notifier *notifier, const char *webhook
     pthread_mutex_unlock(&notifier->lock);
 }
 
-static bool send_letter(const struct channel *channel, const struct letter *letter)
+static bool is_replaced(const struct channel *channel, const struct letter *letter)
 {
-    const atomic_bool *abandon = &channel->notifier->abandon;
-    struct tw_error error = {"there was no time left"};
-    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        double due = tw_clock_now() + (attempt ? 1 << (attempt - 1) : 0);
-        while (!*abandon && tw_clock_now() < due)
-            tw_clock_sleep(5 * POLL_SECONDS);
-        if (*abandon)
-            break;
+    pthread_mutex_lock(&channel->notifier->lock);
+    bool replaced = !channel->receiver || strcmp(channel->receiver, letter->receiver) != 0;
+    pthread_mutex_unlock(&channel->notifier->lock);
+    return replaced;
+}
+
+/* Returns NULL, or why the letter is not to be tried again. A receiver that a reload has replaced
+ * must not hold up the new one's alerts. */
+static const char *wait_to_retry(const struct channel *channel, const struct letter *letter,
+                                 double seconds)
+{
+    for (double due = tw_clock_now() + seconds;; tw_clock_sleep(5 * POLL_SECONDS)) {
+        if (channel->notifier->abandon)
+            return NO_TIME;
+        if (is_replaced(channel, letter))
+            return "it has been replaced";
+        if (tw_clock_now() >= due)
+            return NULL;
+    }
+}
+
+static bool send_letter(const struct channel *channel, const struct letter *letter,
+                        struct tw_delivery_failure *failure)
+{
+    const char *end = NULL;
+    double paused = 0;
+    for (int failures = 0; !end;) {
         enum tw_delivery result =
-            channel->deliver(letter->receiver, letter->alert, abandon, &error);
+            channel->deliver(letter->receiver, letter->alert, &channel->notifier->abandon, failure);
         if (result == TW_DELIVERED)
             return true;
-        if (result == TW_DELIVERY_FAILED)
-            break;
+        if (result == TW_DELIVERY_FAILED || (result == TW_DELIVERY_RETRY && ++failures == ATTEMPTS))
+            return false;
+        if (result == TW_DELIVERY_RETRY) {
+            end = wait_to_retry(channel, letter, 1 << (failures - 1));
+            continue;
+        }
+        double pause = fmin(fmax(failure->pause, 1), LONGEST_PAUSE_SECONDS);
+        if (paused == 0)
+            tw_log("alerts for the %s wait %.0f s: %s", channel->name, pause, failure->error.text);
+        paused += pause;
+        /* The last pause is kept too, for the sake of the next letter. */
+        end = wait_to_retry(channel, letter, pause);
+        if (!end && paused >= ALL_PAUSES_SECONDS)
+            end = "it has asked for too many pauses";
     }
-    tw_log("the %s failed for the %s alert '%s' of job %s: %s", channel->name,
-           tw_json_text(letter->alert, "state"), tw_json_text(letter->alert, "rule"),
-           tw_json_text(letter->alert, "job_id"), error.text);
+    tw_fail(&failure->error, "%s, and %s", failure->error.text, end);
     return false;
 }
 
@@ -138,13 +192,16 @@ static void *work(void *context)
     while (channel->letters.count > 0) {
         struct letter *letter = channel->letters.items[0];
         pthread_mutex_unlock(&notifier->lock);
-        bool sent = send_letter(channel, letter);
+        struct tw_delivery_failure failure = {.error = {NO_TIME}};
+        bool sent = !notifier->abandon && send_letter(channel, letter, &failure);
+        if (!sent)
+            log_loss(channel, letter, failure.error.text);
         pthread_mutex_lock(&notifier->lock);
         ++*(sent ? &channel->counts.sent : &channel->counts.failed);
         tw_list_remove(&channel->letters, letter);
         destroy_letter(letter);
     }
-    channel->working = false;
+    channel->working = channel->is_dropping = false;
     unlock_and_leave(notifier);
     return NULL;
 }
@@ -174,9 +231,13 @@ void tw_notifier_post(struct tw_notifier *notifier, const struct tw_alert *alert
     pthread_mutex_lock(&notifier->lock);
     for (int i = 0; i < CHANNEL_COUNT; i++) {
         struct channel *channel = &notifier->channels[i];
-        if (channel->receiver && !enqueue(channel, alert) && channel->counts.dropped++ == 0)
+        if (!channel->receiver || enqueue(channel, alert))
+            continue;
+        if (!channel->is_dropping)
             tw_log("alerts for the %s are being dropped: %zu are waiting for it", channel->name,
                    channel->letters.count);
+        channel->is_dropping = true;
+        channel->counts.dropped++;
     }
     pthread_mutex_unlock(&notifier->lock);
 }

@@ -1,5 +1,5 @@
 /* notifier.h: delivers alerts to a webhook and a command, in order, each on a thread of its own
- * that starts with the first alert. Any thread may call; only flush and destroy wait. */
+ * that starts with the first alert. Any thread may call; only flush, abandon and destroy wait. */
 #ifndef TW_NOTIFY_NOTIFIER_H
 #define TW_NOTIFY_NOTIFIER_H
 
@@ -21,10 +21,13 @@ struct tw_notifier_counts {
  * caller must not reap it with wait() or waitpid(-1), nor ignore SIGCHLD. */
 struct tw_notifier *tw_notifier_create(const char *webhook, const char *exec);
 
-/* Abandons what is undelivered, within a second. Takes NULL. */
+/* Gives up what is undelivered, within a second, and logs each such alert. */
+void tw_notifier_abandon(struct tw_notifier *notifier);
+
+/* Abandons first. Takes NULL. */
 void tw_notifier_destroy(struct tw_notifier *notifier);
 
-/* After a reload. Alerts that already wait still go to the old receivers. */
+/* After a reload. Alerts that already wait still go to the old receivers, but are not retried. */
 void tw_notifier_set_receivers(struct tw_notifier *notifier, const char *webhook, const char *exec);
 
 /* Copies the alert and returns at once. */
