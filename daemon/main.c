@@ -44,7 +44,7 @@ static int dispatch(int argc, char **argv)
     if (helps)
         name = argv[2];
     if (strcmp(name, "--version") == 0) {
-        puts("typewatch " TW_VERSION);
+        tw_command_print_version();
         return 0;
     }
     for (size_t i = 0; i < command_count; i++)

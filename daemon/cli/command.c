@@ -2,6 +2,7 @@
 
 #include <getopt.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/error.h"
 
@@ -21,11 +22,18 @@ static void print_help(const struct tw_command *command, const struct tw_option 
         char flag[64];
         snprintf(flag, sizeof flag, "--%s %s", option->name,
                  option->placeholder ? option->placeholder : "");
-        if (option->help)
+        if (option->help && option->letter)
+            printf("  %-23s %s; also -%c\n", flag, option->help, option->letter);
+        else if (option->help)
             printf("  %-23s %s\n", flag, option->help);
     }
     if (command->details)
         printf("\n%s", command->details);
+}
+
+void tw_command_print_version(void)
+{
+    puts("typewatch " TW_VERSION);
 }
 
 int tw_command_check_output(void)
@@ -55,12 +63,19 @@ int tw_command_start(const struct tw_command *command, int argc, char **argv)
     static const struct tw_option none = {0};
     struct option table[MAX_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
     const struct tw_option *options = command->options ? command->options : &none;
-    for (int i = 0; i < MAX_OPTIONS && options[i].name; i++)
+    char letters[2 * MAX_OPTIONS + sizeof "+:h"] = "+:h";
+    for (int i = 0; i < MAX_OPTIONS && options[i].name; i++) {
         table[i + 1] = (struct option){options[i].name, options[i].placeholder != NULL, NULL,
                                        FIRST_OPTION + i};
+        if (options[i].letter)
+            snprintf(letters + strlen(letters), 3, "%c%s", options[i].letter,
+                     options[i].placeholder ? ":" : "");
+    }
     optind = opterr = 0;
     for (;;) {
-        int found = getopt_long(argc, argv, command->takes_a_command ? "+:h" : ":h", table, NULL);
+        int found = getopt_long(argc, argv, letters + !command->takes_a_command, table, NULL);
+        for (int i = 0; options[i].name; i++)
+            found = found == options[i].letter ? FIRST_OPTION + i : found;
         if (found == -1)
             return check_and_run(command, optind, argc, argv);
         if (found == 'h') {
@@ -75,6 +90,8 @@ int tw_command_start(const struct tw_command *command, int argc, char **argv)
             return refuse(command, "unknown flag",
                           optopt ? (char[]){'-', (char)optopt, '\0'} : argv[optind - 1]);
         const struct tw_option *option = &options[found - FIRST_OPTION];
+        if (option->answer)
+            return option->answer();
         if (option->given)
             *option->given = true;
         else if (option->value)

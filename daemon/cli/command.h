@@ -12,7 +12,7 @@ enum {
     TW_EXIT_USAGE = 2,
 };
 
-/* A table of these ends with {0}. Exactly one of the three targets is set. */
+/* A table of these ends with {0}. Exactly one of the four targets is set. */
 struct tw_option {
     const char *name;        /* without the dashes */
     const char *placeholder; /* "FILE"; NULL for a switch */
@@ -20,6 +20,8 @@ struct tw_option {
     bool *given;
     const char **value;
     struct tw_list *values; /* may be repeated; the items point into argv */
+    int (*answer)(void);    /* runs in place of the command, and returns the exit status */
+    char letter;            /* of a short form, if it has one */
 };
 
 struct tw_arguments {
@@ -44,6 +46,8 @@ struct tw_command {
 /* Reads the flags, and answers --help or runs the command. argv[0] is the command's name. Returns
  * the exit status. */
 int tw_command_start(const struct tw_command *command, int argc, char **argv);
+
+void tw_command_print_version(void);
 
 /* Logs why the command has failed, and returns `status` for it to exit with. */
 #define TW_COMMAND_FAIL(status, ...) (tw_log(__VA_ARGS__), (status))

@@ -46,8 +46,13 @@ void tw_source_close(struct tw_source *source)
 static int ask(struct tw_source *source, const char *route, double seconds, json_object **reply,
                struct tw_error *error)
 {
-    int status = tw_http_get(source->settings.socket, route, seconds, reply, error);
+    struct tw_error cause = {""};
+    int status = tw_http_get(source->settings.socket, route, seconds, reply, &cause);
     source->has_daemon = status > 0;
+    if (status == TW_HTTP_FROZEN || status == TW_HTTP_NO_ANSWER)
+        source->silence = cause;
+    if (status != MHD_HTTP_OK)
+        tw_fail(error, "%s", cause.text);
     return status;
 }
 
@@ -55,7 +60,7 @@ static int ask_about(struct tw_source *source, const char *job, const char *rest
                      json_object **reply, struct tw_error *error)
 {
     char *escaped = curl_easy_escape(NULL, job, 0), route[512];
-    snprintf(route, sizeof route, "/api/v1/jobs/%.400s%s", escaped ? escaped : "", rest);
+    snprintf(route, sizeof route, "/api/v1/jobs/%.400s%.90s", escaped ? escaped : "", rest);
     curl_free(escaped);
     return ask(source, route, seconds, reply, error);
 }

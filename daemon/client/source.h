@@ -9,7 +9,8 @@
 struct tw_source {
     struct tw_settings settings;
     struct tw_store *store;
-    bool has_daemon; /* one answered the last request */
+    bool has_daemon;         /* one answered the last request */
+    struct tw_error silence; /* how a daemon last left a request unanswered; "" if none has */
 };
 
 /* Loads the user's settings. */

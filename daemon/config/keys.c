@@ -127,6 +127,11 @@ static int parse_amount(enum kind kind, const char *value, double *amount, struc
     return tw_fail(error, "it must be a whole number up to 1e9, or 0 for no limit");
 }
 
+int tw_keys_parse_seconds(const char *value, double *seconds, struct tw_error *error)
+{
+    return parse_amount(SECONDS, value, seconds, error);
+}
+
 static int set_value(void *field, enum kind kind, const char *value, const char *directory,
                      struct tw_error *error)
 {

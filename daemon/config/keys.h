@@ -14,4 +14,7 @@ int tw_keys_set(struct tw_settings *settings, const char *key, const char *origi
 int tw_keys_read_ini(struct tw_settings *settings, enum tw_settings_reader reader, const char *path,
                      const char *text, size_t size, struct tw_error *error);
 
+/* For a flag that takes what a key in seconds does: 30, 2.5 or 1m. */
+int tw_keys_parse_seconds(const char *value, double *seconds, struct tw_error *error);
+
 #endif

@@ -3,6 +3,7 @@ import fcntl
 import json
 import os
 import re
+import signal
 import struct
 
 import pytest
@@ -45,6 +46,37 @@ def test_a_hung_state_directory_stops_neither_ingest_nor_the_api(box):
         assert status == 503 and "state directory does not answer" in text
     (box.dir / "stall").unlink()
     wait_for(lambda: box.api("jobs")["total"] == 2, "the stored job")
+
+
+def store_running(box, job, **fields):
+    return documents.store(box.state, documents.node([documents.site("f", 5)], id=job,
+                                                     state="running", **fields))
+
+
+def test_check_cannot_tell_while_the_daemon_is_stopped(box):
+    store_running(box, "job0")
+    daemon = box.serve()
+    assert box.typewatch("check", "live > 5").returncode == 0
+    daemon.send_signal(signal.SIGSTOP)
+    done = box.typewatch("check", "live > 5")
+    assert done.returncode == 3 and f"kill -CONT {daemon.pid}" in done.stdout
+    for n in range(1, 300):
+        store_running(box, f"job{n}")
+    done = box.typewatch("check", "-t", "1", "live > 5")
+    assert done.returncode == 3 and "timed out after 1 s" in done.stdout
+
+
+def test_check_answers_although_a_file_hangs(box):
+    store_running(box, "first")
+    hanging = store_running(box, "second", seconds=9000)
+    hanging.rename(hanging.with_suffix(".summary"))
+    os.mkfifo(hanging)
+    for rule, status in (("live > 5", 3), ("live > 4", 2)):
+        done = box.typewatch("check", "-t", "1", rule)
+        assert done.returncode == status
+        assert "timed out after 1 s while reading job second" in done.stdout
+    done = box.typewatch("check", "-t", "0.1", "leak", env={"TYPEWATCH_CONFIG": hanging})
+    assert done.returncode == 3 and "while reading the settings" in done.stdout
 
 
 def test_a_job_whose_other_nodes_cannot_be_read_says_so(box):

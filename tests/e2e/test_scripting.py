@@ -122,6 +122,20 @@ def test_check_says_when_it_cannot_tell(box):
     assert done.returncode == 3 and "no MPI process" in done.stdout
 
 
+def test_check_takes_a_plugins_flags(node):
+    for flag in ("-V", "--version"):
+        done = node.typewatch("check", flag)
+        assert (done.returncode, done.stdout) == (3, node.typewatch("--version").stdout)
+    assert node.typewatch("check", "-h").returncode == 0
+    for flags in (["-t", "60"], ["-t60"], ["--timeout=1m"]):
+        assert node.typewatch("check", "leak", *flags).returncode == 0
+    for value in ("0", "-1", "soon", ""):
+        done = node.typewatch("check", "-t", value, "leak")
+        assert done.returncode == 3 and f"UNKNOWN - --timeout '{value}': " in done.stdout
+    done = node.typewatch("check", "leak", "-t")
+    assert done.returncode == 3 and "a value must follow -t" in done.stderr
+
+
 def test_since_and_after_give_only_what_is_new(box):
     job = box.puppet(1)
     job.tell("leak 7")
