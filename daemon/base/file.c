@@ -14,7 +14,8 @@
 #include "base/clock.h"
 
 enum {
-    STREAM_BYTES = 64 << 10
+    STREAM_BYTES = 64 << 10,
+    STALE_ATTEMPTS = 5,
 };
 
 struct tw_path tw_path(const char *format, ...)
@@ -33,6 +34,51 @@ void tw_file_close(int fd)
     if (fd >= 0)
         close(fd);
     errno = saved;
+}
+
+/* After a failure. On NFS, a file that another node has replaced is stale until it is opened anew.
+ */
+static bool may_try_again(int *attempts)
+{
+    return errno == ESTALE && ++*attempts < STALE_ATTEMPTS;
+}
+
+int tw_file_stat(const char *path, struct stat *status)
+{
+    for (int attempts = 0; stat(path, status) != 0;)
+        if (!may_try_again(&attempts))
+            return -1;
+    return 0;
+}
+
+static int list_once(const char *directory, struct tw_list *entries)
+{
+    DIR *listing = opendir(directory);
+    if (!listing)
+        return -1;
+    for (struct dirent *entry, *copy; (errno = 0, entry = readdir(listing));) {
+        if (!(copy = tw_list_add(entries, sizeof *copy))) {
+            errno = ENOMEM;
+            break;
+        }
+        copy->d_type = entry->d_type;
+        snprintf(copy->d_name, sizeof copy->d_name, "%s", entry->d_name);
+    }
+    int failure = errno;
+    closedir(listing);
+    if (failure)
+        tw_list_clear(entries, free);
+    errno = failure;
+    return failure ? -1 : 0;
+}
+
+int tw_file_list(const char *directory, struct tw_list *entries)
+{
+    *entries = (struct tw_list){0};
+    for (int attempts = 0; list_once(directory, entries) != 0;)
+        if (!may_try_again(&attempts))
+            return -1;
+    return 0;
 }
 
 static size_t known_size(int fd)
@@ -75,9 +121,13 @@ static int fail_to_read(const char *path, size_t limit, struct tw_error *error)
 
 char *tw_file_read(const char *path, size_t limit, size_t *size, struct tw_error *error)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    char *bytes = fd < 0 ? NULL : read_all(fd, limit, size);
-    tw_file_close(fd);
+    char *bytes;
+    int attempts = 0;
+    do {
+        int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+        bytes = fd < 0 ? NULL : read_all(fd, limit, size);
+        tw_file_close(fd);
+    } while (!bytes && may_try_again(&attempts));
     if (!bytes)
         fail_to_read(path, limit, error);
     return bytes;
@@ -128,11 +178,14 @@ static int use_channel(struct channel *channel, const char *mode, tw_stream_f *u
 int tw_file_scan(const char *path, size_t limit, tw_stream_f *reader, void *context,
                  struct tw_error *error)
 {
-    struct channel channel = {open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY), 0, limit};
-    errno = channel.fd < 0                   ? errno
-            : known_size(channel.fd) > limit ? EFBIG
-                                             : use_channel(&channel, "r", reader, context);
-    tw_file_close(channel.fd);
+    int attempts = 0;
+    do {
+        struct channel channel = {open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY), 0, limit};
+        errno = channel.fd < 0                   ? errno
+                : known_size(channel.fd) > limit ? EFBIG
+                                                 : use_channel(&channel, "r", reader, context);
+        tw_file_close(channel.fd);
+    } while (may_try_again(&attempts));
     return errno ? fail_to_read(path, limit, error) : 0;
 }
 
@@ -214,7 +267,7 @@ int tw_file_make_directories(const char *path, mode_t mode, struct tw_error *err
 {
     char part[PATH_MAX];
     struct stat status;
-    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+    if (tw_file_stat(path, &status) == 0 && S_ISDIR(status.st_mode))
         return 0;
     size_t length = strlen(path);
     int failure = length == 0 ? ENOENT : length >= sizeof part ? ENAMETOOLONG : 0;
@@ -223,7 +276,7 @@ int tw_file_make_directories(const char *path, mode_t mode, struct tw_error *err
             continue;
         snprintf(part, sizeof part, "%.*s", (int)end, path);
         int refusal = mkdir(part, mode) == 0 ? 0 : errno;
-        if (refusal && (stat(part, &status) != 0 || !S_ISDIR(status.st_mode)))
+        if (refusal && (tw_file_stat(part, &status) != 0 || !S_ISDIR(status.st_mode)))
             failure = refusal == EEXIST ? ENOTDIR : refusal;
     }
     errno = failure;

@@ -1,18 +1,28 @@
-/* file.h: whole files and directories. Errors name the path and the cause. */
+/* file.h: whole files and directories. Errors name the path and the cause. Whatever reads here
+ * starts again, a few times, if a shared file system answers ESTALE. */
 #ifndef TW_BASE_FILE_H
 #define TW_BASE_FILE_H
 
+#include <dirent.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "base/list.h"
 
 /* Returned by value, for use inside one call: stat(tw_path("%s/jobs", root).text, ...) */
 struct tw_path {
     char text[PATH_MAX];
 };
 struct tw_path tw_path(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+int tw_file_stat(const char *path, struct stat *status);
+
+/* Makes `entries` a list of malloc'd struct dirent, with their names and types. On failure it is
+ * empty, never a part, and errno is set. */
+int tw_file_list(const char *directory, struct tw_list *entries);
 
 /* Returns malloc'd bytes with a terminator after them. Refuses more than `limit` bytes. */
 char *tw_file_read(const char *path, size_t limit, size_t *size, struct tw_error *error);
@@ -21,7 +31,8 @@ char *tw_file_read(const char *path, size_t limit, size_t *size, struct tw_error
  * memory: the stream's own failures are noted for it. */
 typedef int tw_stream_f(FILE *stream, void *context);
 
-/* Fails as tw_file_read does. A regular file over the limit is refused unread. */
+/* Fails as tw_file_read does. A regular file over the limit is refused unread. `reader` may be
+ * called again, with the file's beginning. */
 int tw_file_scan(const char *path, size_t limit, tw_stream_f *reader, void *context,
                  struct tw_error *error);
 

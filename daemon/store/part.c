@@ -1,6 +1,5 @@
 #include "store/part.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
@@ -106,7 +105,8 @@ static bool consider(struct search *search, struct tw_part_name name)
     struct tw_path path = tw_path("%s/%s" TW_DOCUMENT_SUFFIX, search->directory, name.text);
     struct tw_error cause;
     struct stat status;
-    if (stat(path.text, &status) != 0 && (errno == ENOENT || errno == ENOTDIR || errno == EACCES))
+    if (tw_file_stat(path.text, &status) != 0 &&
+        (errno == ENOENT || errno == ENOTDIR || errno == EACCES))
         return false;
     json_object *document = tw_report_read(path.text, &cause);
     if (!document) {
@@ -131,8 +131,11 @@ json_object *tw_part_take_up(struct tw_part *part, const char *directory, const 
     char prefix[sizeof name.text + TW_ID_SIZE + 1];
     snprintf(prefix, sizeof prefix, "%s~%.*s", name.text, TW_ID_SIZE, part->id);
     memcpy(search.found.id, part->id, sizeof part->id);
-    DIR *listing = consider(&search, name) ? opendir(directory) : NULL;
-    for (struct dirent *entry; listing && (entry = readdir(listing));) {
+    struct tw_list entries = {0};
+    if (consider(&search, name))
+        tw_file_list(directory, &entries);
+    for (size_t i = 0; i < entries.count; i++) {
+        const struct dirent *entry = entries.items[i];
         const char *suffix = strrchr(entry->d_name, '.');
         if (strncmp(entry->d_name, prefix, strlen(prefix)) != 0 || !suffix ||
             strcmp(suffix, TW_DOCUMENT_SUFFIX) != 0)
@@ -140,8 +143,7 @@ json_object *tw_part_take_up(struct tw_part *part, const char *directory, const 
         snprintf(name.text, sizeof name.text, "%.*s", (int)(suffix - entry->d_name), entry->d_name);
         consider(&search, name);
     }
-    if (listing)
-        closedir(listing);
+    tw_list_clear(&entries, free);
     *part = search.found;
     return search.document;
 }
@@ -202,14 +204,14 @@ static int write_document(struct tw_part *part, const char *path, json_object *d
                           struct tw_error *error)
 {
     struct stat status;
-    bool exists = stat(path, &status) == 0;
+    bool exists = tw_file_stat(path, &status) == 0;
     if (exists && !is_same_file(&status, &part->file) && !may_replace(part, path, document)) {
         errno = EEXIST;
         return tw_fail(error, "%s is not this daemon's to replace", path);
     }
     if (write_json(path, document, exists ? TW_FILE_REPLACE : TW_FILE_CREATE, error) != 0)
         return -1;
-    stat(path, &part->file);
+    tw_file_stat(path, &part->file);
     return 0;
 }
 
