@@ -52,7 +52,8 @@ static void *take_files(void *context)
         struct tw_error problem;
         document = files->read(files->paths[index], document, files->context, &problem);
         int failure = errno;
-        if (document) /* the merge would, but one thread at a time */
+        /* Here threads share this work. The merge, under the lock, then finds it done. */
+        if (document)
             tw_document_upgrade(document);
         pthread_mutex_lock(&work->lock);
         while (work->ended < index)
