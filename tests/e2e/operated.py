@@ -6,6 +6,7 @@ import json
 import re
 import shlex
 
+import chat
 from cluster import SHARE, start_slurm
 from harness import wait_for
 from rig import COMPUTE_NODES
@@ -17,7 +18,7 @@ RECEIVER = """import http.server
 class Receiver(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
         print(self.rfile.read(int(self.headers["Content-Length"])).decode().strip(), flush=True)
-        self.send_response(204)
+        self.send_response(200)
         self.end_headers()
 http.server.HTTPServer(("127.0.0.1", 9999), Receiver).serve_forever()
 """
@@ -96,8 +97,15 @@ class Monitoring:
         return [float(row["value"][1])
                 for row in self.ask("query", query=query, **parameters)["result"]]
 
-    def delivered(self, receiver="operators"):
-        """Every alert that Alertmanager has posted to this receiver."""
+    def posts(self):
         lines = self.rig.path("/mnt/log/login-python3").read_text().splitlines(keepends=True)
-        posts = [json.loads(line) for line in lines if line.startswith("{") and line.endswith("\n")]
-        return [alert for post in posts if post["receiver"] == receiver for alert in post["alerts"]]
+        return [json.loads(line) for line in lines if line.startswith("{") and line.endswith("\n")]
+
+    def pages(self):
+        """Every alert that Alertmanager has posted to the pager."""
+        return [alert for post in self.posts() for alert in post.get("alerts", [])]
+
+    def messages(self, words=""):
+        """What the chat shows that has these words: an alert's name, and a line about it."""
+        shown = [chat.slack(post).shown for post in self.posts() if "alerts" not in post]
+        return [text for text in shown if words in text]

@@ -61,12 +61,11 @@ def leaks(rig, monitoring):
             third, f"TYPEWATCH_JOB=handles {RUN} {MPIEXEC} handles 600 leak:communicator:12"),
     }
     try:
-        wait_for(lambda: len({alert["fingerprint"] for alert in monitoring.delivered()})
-                 >= len(jobs), "the alerts")
+        wait_for(lambda: len(set(monitoring.messages())) >= len(jobs), "the alerts")
         # Prometheus evaluates its groups of rules at different moments.
         wait_for(lambda: len(monitoring.values("job_id_handle:typewatch_handles_alert_firing:sum"
                                                " > 0")) == len(jobs), "the recorded alerts")
-        wait_for(lambda: monitoring.delivered("pager") and monitoring.values(
+        wait_for(lambda: monitoring.pages() and monitoring.values(
             "job_id_resource:typewatch_job_limit_level:max == 2"), "the page")
         yield SimpleNamespace(jobs=jobs, firing_at=time.time())
     finally:
@@ -79,16 +78,16 @@ def assert_monitoring_agrees(monitoring, leaked, **labels):
     selector = ", ".join(f'{name}="{value}"' for name, value in labels.items())
     wait_for(lambda: monitoring.values(f"job_id:typewatch_datatypes_live:sum{{{selector}}}")
              == [2 + leaked], "Prometheus's sum")
-    (alert,) = [alert for alert in monitoring.delivered()
-                if labels.items() <= alert["labels"].items()]
-    assert (alert["labels"]["alertname"], alert["status"]) == ("TypewatchJobLeaks", "firing")
-    assert f"lopsided.c:{LEAK_LINE}" in alert["annotations"]["description"]
-    return alert["labels"]
+    (alert,) = monitoring.ask("query", query=f'ALERTS{{alertstate="firing", {selector}}}')["result"]
+    labels = alert["metric"]
+    (message,) = monitoring.messages(f"Job {labels['job_id']} of {labels['user']} ")
+    assert message.startswith("TypewatchJobLeaks\n") and f"lopsided.c:{LEAK_LINE}" in message
+    return labels
 
 
 def test_of_four_leaks_only_the_fatal_one_pages_and_once_for_its_two_nodes(leaks, monitoring):
     wait_for(lambda: len(monitoring.values("typewatch_job_limit_level == 2")) == 2, "both nodes")
-    (page,) = monitoring.delivered("pager")
+    (page,) = monitoring.pages()
     assert (page["labels"]["alertname"], page["status"]) == ("TypewatchJobRunsOut", "firing")
     assert page["annotations"]["summary"] == "Job handles of ada runs out of communicators"
     line = marked_line("handles.c", "MPI_Comm_dup")
@@ -106,11 +105,11 @@ def test_communicators_that_leak_on_two_nodes_are_one_alert_of_their_own(leaks, 
     wait_for(lambda: monitoring.values(
         'job_id_handle:typewatch_handles_live:sum{job_id="handles", handle="communicator"}')
         == [live], "Prometheus's sum")
-    alerts = [alert for alert in monitoring.delivered() if alert["labels"]["job_id"] == "handles"]
-    assert {(alert["labels"]["alertname"], alert["labels"].get("handle")) for alert in alerts} == {
-        ("TypewatchJobLeaksHandles", "communicator")}
+    messages = monitoring.messages("Job handles ")
+    assert {message.partition(". ")[0] for message in messages} == {
+        "TypewatchJobLeaksHandles\nJob handles of ada leaks MPI communicators"}
     line = marked_line("handles.c", "MPI_Comm_dup")
-    assert f"MPI_Comm_dup at make (handles.c:{line})" in alerts[0]["annotations"]["description"]
+    assert f"MPI_Comm_dup at make (handles.c:{line})" in messages[0]
 
 
 @pytest.mark.parametrize("launcher", ["mpiexec", "srun"])
