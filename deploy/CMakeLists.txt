@@ -1,6 +1,6 @@
 set(data_dir ${CMAKE_INSTALL_DATADIR}/typewatch)
 
-install(DIRECTORY example grafana prometheus slurm systemd
+install(DIRECTORY chat example grafana prometheus slurm systemd
   DESTINATION ${data_dir} USE_SOURCE_PERMISSIONS)
 install(FILES ${PROJECT_SOURCE_DIR}/python/pyproject.toml DESTINATION ${data_dir}/python)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/python/typewatch DESTINATION ${data_dir}/python

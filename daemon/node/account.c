@@ -1,6 +1,5 @@
 #include "node/account.h"
 
-#include <dirent.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -61,16 +60,16 @@ int tw_accounts_open(struct tw_node *node)
         own->named = true;
         return 0;
     }
-    DIR *listing = opendir(tw_path("%s/users", node->state_dir).text);
-    if (!listing)
-        return 0;
+    struct tw_list entries;
+    tw_file_list(tw_path("%s/users", node->state_dir).text, &entries);
     int result = 0;
-    for (struct dirent *entry; result == 0 && (entry = readdir(listing));) {
+    for (size_t i = 0; result == 0 && i < entries.count; i++) {
+        const struct dirent *entry = entries.items[i];
         char *rest;
         uid_t uid = (uid_t)strtoul(entry->d_name, &rest, 10);
         if (rest != entry->d_name && !*rest && !tw_account_obtain(node, uid))
             result = -1;
     }
-    closedir(listing);
+    tw_list_clear(&entries, free);
     return result;
 }

@@ -1,6 +1,5 @@
 #include "store/catalog.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -111,23 +110,24 @@ void tw_catalog_keep_head(struct tw_catalog *catalog, struct tw_listed *listed, 
  * release, which may judge the same files differently. It fits a JSON number. */
 static int64_t stamp_files(const char *directory)
 {
-    DIR *listing = opendir(directory);
-    if (!listing)
+    struct tw_list entries;
+    if (tw_file_list(directory, &entries) != 0)
         return 0;
     uint64_t sum = tw_hash_string(TW_HASH_START, TW_VERSION);
     bool is_settled = true;
     struct stat status;
-    for (struct dirent *entry; is_settled && (entry = readdir(listing));) {
+    for (size_t i = 0; is_settled && i < entries.count; i++) {
+        const struct dirent *entry = entries.items[i];
         if (entry->d_name[0] == '.')
             continue;
-        is_settled = fstatat(dirfd(listing), entry->d_name, &status, 0) == 0 &&
+        is_settled = tw_file_stat(tw_path("%s/%s", directory, entry->d_name).text, &status) == 0 &&
                      tw_time_is_settled(status.st_ctime);
         if (is_settled)
             sum += tw_hash_number(
                 tw_hash_number(tw_hash_string(TW_HASH_START, entry->d_name), status.st_size),
                 status.st_ctime);
     }
-    closedir(listing);
+    tw_list_clear(&entries, free);
     return is_settled ? (int64_t)(sum >> 12) : 0;
 }
 

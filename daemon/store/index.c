@@ -1,6 +1,5 @@
 #include "store/index.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -33,7 +32,7 @@ bool tw_time_is_settled(time_t changed)
 static bool stamp_holds(struct tw_stamp *stamp, const char *path)
 {
     struct stat status;
-    if (stat(path, &status) != 0) {
+    if (tw_file_stat(path, &status) != 0) {
         stamp->settled = false;
         return false;
     }
@@ -123,20 +122,19 @@ static int is_job(const struct dirent *entry)
 /* Fills `entries` with the ids alone, sorted by id. */
 static int list_jobs(struct tw_index *index, const char *path)
 {
-    struct dirent **names = NULL;
-    int count = scandir(path, &names, is_job, NULL);
-    if (count < 0)
+    struct tw_list names;
+    if (tw_file_list(path, &names) != 0)
         return errno == ENOENT ? 0 : -1;
-    index->entries = calloc((size_t)count + 1, sizeof *index->entries);
-    for (int i = 0; i < count; i++) {
-        if (index->entries) {
+    index->entries = calloc(names.count + 1, sizeof *index->entries);
+    for (size_t i = 0; index->entries && i < names.count; i++) {
+        const struct dirent *name = names.items[i];
+        if (is_job(name)) {
             struct tw_index_entry *entry = &index->entries[index->count++];
-            snprintf(entry->id, sizeof entry->id, "%.64s", names[i]->d_name);
+            snprintf(entry->id, sizeof entry->id, "%.64s", name->d_name);
             entry->started = -1;
         }
-        free(names[i]);
     }
-    free(names);
+    tw_list_clear(&names, free);
     if (!index->entries)
         return -1;
     qsort(index->entries, index->count, sizeof *index->entries, compare_ids);
@@ -160,14 +158,13 @@ static void apply_marker(struct tw_index *index, const struct tw_index_entry *ma
 
 static void read_markers(struct tw_index *index, const char *path)
 {
-    DIR *listing = opendir(path);
-    if (!listing)
-        return;
+    struct tw_list names;
+    tw_file_list(path, &names);
     struct tw_index_entry marker;
-    for (struct dirent *name; (name = readdir(listing));)
-        if (parse_marker(name->d_name, &marker))
+    for (size_t i = 0; i < names.count; i++)
+        if (parse_marker(((const struct dirent *)names.items[i])->d_name, &marker))
             apply_marker(index, &marker);
-    closedir(listing);
+    tw_list_clear(&names, free);
 }
 
 /* For a job that was copied here. One that cannot be read is as old as its directory. */
@@ -175,7 +172,7 @@ static void adopt(const char *root, struct tw_index_entry *entry)
 {
     struct tw_path path = tw_path("%s/jobs/%s", root, entry->id);
     struct stat status;
-    entry->started = stat(path.text, &status) == 0 ? status.st_mtime : 0;
+    entry->started = tw_file_stat(path.text, &status) == 0 ? status.st_mtime : 0;
     json_object *job = tw_stored_job_load(path.text, TW_DETAIL_LIVE, NULL, NULL);
     if (job) {
         describe(entry, job);
@@ -209,8 +206,9 @@ int tw_index_refresh(struct tw_index *index, struct tw_error *error)
 struct timespec tw_index_marked(const struct tw_index *index, const struct tw_index_entry *entry)
 {
     struct stat status;
-    return stat(marker_path(index->root, entry).text, &status) == 0 ? status.st_mtim
-                                                                    : (struct timespec){1, 0};
+    return tw_file_stat(marker_path(index->root, entry).text, &status) == 0
+               ? status.st_mtim
+               : (struct timespec){1, 0};
 }
 
 const struct tw_index_entry *tw_index_at(struct tw_index *index, size_t position)

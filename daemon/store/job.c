@@ -1,6 +1,5 @@
 #include "store/job.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
@@ -113,23 +112,27 @@ static json_object *read_other_node(const char *path, json_object *spare, const 
     return NULL;
 }
 
+static int compare_paths(const void *left, const void *right)
+{
+    return strverscmp(*(char *const *)left, *(char *const *)right);
+}
+
 /* Returns the errno of the last file that could not be merged, or 0. */
 static int merge_files(struct tw_merge *merge, const char *directory, const struct wish *wish,
                        struct tw_error *problem)
 {
-    struct dirent **entries;
-    int count = scandir(directory, &entries, is_document, versionsort);
-    if (count < 0) {
+    struct tw_list entries, paths = {0};
+    if (tw_file_list(directory, &entries) != 0) {
         tw_fail(problem, "cannot read %s: %s", directory, strerror(errno));
         return errno;
     }
-    struct tw_list paths = {0};
-    for (int i = 0; i < count; i++) {
-        if (!is_document_of(entries[i], wish->fresh->name.text))
-            tw_list_add_text(&paths, tw_path("%s/%s", directory, entries[i]->d_name).text);
-        free(entries[i]);
+    for (size_t i = 0; i < entries.count; i++) {
+        const struct dirent *entry = entries.items[i];
+        if (is_document(entry) && !is_document_of(entry, wish->fresh->name.text))
+            tw_list_add_text(&paths, tw_path("%s/%s", directory, entry->d_name).text);
     }
-    free(entries);
+    tw_list_clear(&entries, free);
+    tw_list_sort(&paths, compare_paths);
     struct tw_node_files files = {(char **)paths.items, paths.count, read_other_node, wish,
                                   .may_use_threads = wish->may_use_threads};
     int failure = tw_node_files_add(&files, merge, problem);
@@ -168,16 +171,18 @@ static struct tw_merge_key key_of(const char *directory, enum tw_extent extent, 
     struct tw_merge_key key = {
         tw_hash_number(tw_hash_string(TW_HASH_START, directory), has_fresh_part), 0, extent};
     struct stat status;
-    DIR *listing = opendir(directory);
-    for (struct dirent *entry; listing && (entry = readdir(listing));) {
-        if (!is_document(entry) || fstatat(dirfd(listing), entry->d_name, &status, 0) != 0)
+    struct tw_list entries;
+    tw_file_list(directory, &entries);
+    for (size_t i = 0; i < entries.count; i++) {
+        const struct dirent *entry = entries.items[i];
+        if (!is_document(entry) ||
+            tw_file_stat(tw_path("%s/%s", directory, entry->d_name).text, &status) != 0)
             continue;
         uint64_t hash = tw_hash_number(tw_hash_string(TW_HASH_START, entry->d_name), status.st_ino);
         hash = tw_hash_number(tw_hash_number(hash, status.st_ctim.tv_sec), status.st_ctim.tv_nsec);
         key.files += tw_hash_number(hash, status.st_size);
     }
-    if (listing)
-        closedir(listing);
+    tw_list_clear(&entries, free);
     return key;
 }
 
@@ -273,27 +278,27 @@ json_object *tw_stored_job_load(const char *directory, enum tw_detail detail,
 size_t tw_stored_job_count_nodes(const char *directory, const char *except)
 {
     size_t count = 0;
-    DIR *listing = opendir(directory);
-    if (!listing && errno == ENOMEM)
+    struct tw_list entries;
+    if (tw_file_list(directory, &entries) != 0 && errno == ENOMEM)
         tw_allocated(NULL);
-    if (!listing)
-        return 0;
-    for (struct dirent *entry; (entry = readdir(listing));)
-        count += is_document(entry) && !is_document_of(entry, except);
-    closedir(listing);
+    for (size_t i = 0; i < entries.count; i++)
+        count += is_document(entries.items[i]) && !is_document_of(entries.items[i], except);
+    tw_list_clear(&entries, free);
     return count;
 }
 
 int tw_stored_job_remove(const char *directory)
 {
-    DIR *listing = opendir(directory);
-    if (!listing)
+    struct tw_list entries;
+    if (tw_file_list(directory, &entries) != 0)
         return -1;
-    for (struct dirent *entry; (entry = readdir(listing));)
+    for (size_t i = 0; i < entries.count; i++) {
+        const struct dirent *entry = entries.items[i];
         if (ends_with(entry->d_name, TW_DOCUMENT_SUFFIX) ||
             ends_with(entry->d_name, TW_SUMMARY_SUFFIX) ||
             ends_with(entry->d_name, TW_MARKER_SUFFIX) || ends_with(entry->d_name, ".tmp"))
-            unlinkat(dirfd(listing), entry->d_name, 0);
-    closedir(listing);
+            unlink(tw_path("%s/%s", directory, entry->d_name).text);
+    }
+    tw_list_clear(&entries, free);
     return rmdir(directory);
 }

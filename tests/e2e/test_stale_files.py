@@ -30,6 +30,8 @@ def stale(box):
 @pytest.mark.parametrize("path, calls, when", [
     (f"{JOB}/n1.json", "openat", "1..4"), (f"{JOB}/n1.json", STAT, "1"),
     (f"{JOB}/n1.json", "read", "1..4"), (f"{JOB}/n1.json", "read", "2"),
+    (JOB, "openat", "1..4"), (JOB, "getdents64", "1..4"), (JOB, "getdents64", "2"),
+    ("jobs", "openat", "1..4"), ("jobs", "getdents64", "2"),
 ])
 def test_a_report_is_whole_all_the_same(box, stale, path, calls, when):
     command = ("report", "--format", "json")
