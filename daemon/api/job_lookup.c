@@ -1,7 +1,6 @@
 #include "api/job_lookup.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 #include "api/store_query.h"
 #include "base/phrase.h"
@@ -233,8 +232,8 @@ static int search_store(struct search *search, struct tw_account *account, struc
     query = query_about(&stored, stored.id);
     query.type = TW_QUERY_LOAD;
     tw_store_ask(&query);
-    struct tw_job_ids ids = {stored.id, tw_json_text(query.json, "scheduler_id"),
-                             tw_json_text(query.json, "scheduler_alias")};
+    struct tw_job_ids ids = tw_job_ids_of(query.json);
+    ids.id = stored.id;
     consider(search, account, ids, tw_json_time(query.json, "started"));
     json_object_put(query.json);
     return 0;

@@ -1,7 +1,6 @@
 /* The routes under /api/v1/jobs/JOB. A job on this node alone is paged straight from the model. */
 #include <errno.h>
 #include <microhttpd.h>
-#include <stdlib.h>
 #include <sys/param.h>
 
 #include "api/job_lookup.h"

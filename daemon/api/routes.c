@@ -1,7 +1,6 @@
 #include "api/routes.h"
 
 #include <microhttpd.h>
-#include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
 

@@ -57,20 +57,19 @@ static int watch(struct tw_source *source, const char *job)
 
 static int run(struct tw_arguments arguments)
 {
-    char *job = arguments.count > 0 ? arguments.operands[0] : "latest";
+    /* A mistyped JOB gets an error, not an empty screen; a first job is waited for. */
+    bool named = arguments.count > 0 && strcmp(arguments.operands[0], "latest") != 0;
+    json_object *document = named ? tw_source_fetch(arguments.operands, 1, TW_DETAIL_LIVE) : NULL;
+    if (named && !document)
+        return TW_EXIT_FAILURE;
     struct tw_error error = {"no memory left"};
     struct tw_source *source = tw_source_open(&error);
-    if (!source)
-        return TW_COMMAND_FAIL(TW_EXIT_FAILURE, "%s", error.text);
-    /* A mistyped JOB gets an error, not an empty screen; a first job is waited for. */
-    bool named = strcmp(job, "latest") != 0;
-    json_object *document = named ? tw_source_load(source, &job, 1, TW_DETAIL_LIVE, &error) : NULL;
-    if ((document || !named) && tw_screen_open() == 0) {
+    if (source && tw_screen_open() == 0) {
         json_object_put(document);
-        return watch(source, named ? job : "");
+        return watch(source, named ? arguments.operands[0] : "");
     }
-    if (!named)
-        document = tw_source_load(source, &job, 1, TW_DETAIL_LIVE, &error);
+    if (source && !named)
+        document = tw_source_load(source, NULL, 0, TW_DETAIL_LIVE, &error);
     tw_source_close(source);
     if (!document)
         return TW_COMMAND_FAIL(TW_EXIT_FAILURE, "%s", error.text);

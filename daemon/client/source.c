@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #include "base/phrase.h"
+#include "client/batch_job.h"
 #include "http/client.h"
 #include "store/file.h"
 #include "store/job.h"
@@ -173,8 +174,12 @@ json_object *tw_source_fetch(char *const operands[], size_t count, enum tw_detai
     struct tw_error error = {"no memory left"};
     struct tw_source *source = tw_source_open(&error);
     json_object *job = source ? tw_source_load(source, operands, count, detail, &error) : NULL;
-    tw_source_close(source);
-    if (!job)
+    if (source && count == 1 && tw_batch_job_is_ambiguous(source, operands[0], job)) {
+        json_object_put(job);
+        job = NULL;
+    } else if (!job) {
         tw_log("%s", error.text);
+    }
+    tw_source_close(source);
     return job;
 }

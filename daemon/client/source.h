@@ -31,7 +31,8 @@ json_object *tw_source_list(struct tw_source *source, size_t limit, struct tw_er
 /* {"series": [...]} for one kind of handle, from the daemon; or NULL. */
 json_object *tw_source_series(struct tw_source *source, const char *job, const char *handle);
 
-/* tw_source_load for a command that needs nothing else of a source. It logs its error. */
+/* tw_source_load for a command that needs nothing else of a source. It logs its error,
+ * and the other jobs that a scheduler's id fits. */
 json_object *tw_source_fetch(char *const operands[], size_t count, enum tw_detail detail);
 
 #endif

@@ -336,7 +336,7 @@ const struct tw_field tw_launch_fields[] = {
     {"call_paths", TW_MERGE_ROWS, LIST, call_path_fields, by_seconds, KEPT(NONE, NONE, 0, 0)}, \
     {"series", TW_MERGE_SERIES, LIST, KEPT(NONE, NONE, 120, 12)}
 
-const struct tw_field tw_block_fields[] = {BLOCK_FIELDS, {0}};
+static const struct tw_field block_fields[] = {BLOCK_FIELDS, {0}};
 
 const struct tw_field tw_job_fields[] = {
     {"schema", .merge = TW_MERGE_FIRST},
@@ -378,7 +378,7 @@ const struct tw_field tw_job_fields[] = {
      .harm = tw_launch_row_harm},
     {"regions", TW_MERGE_ROWS, LIST, region_fields, by_path, KEPT(NONE, 100, 100, 8)},
     {"profile", TW_MERGE_PROFILE, KEPT(NONE, 50, 100, 0)},
-    {"handles", TW_MERGE_BLOCKS, .members = tw_block_fields},
+    {"handles", TW_MERGE_BLOCKS, .members = block_fields},
     {"resume", TW_MERGE_ANEW, KEPT(NONE, NONE, NONE, NONE)},
     {0},
 };

@@ -56,8 +56,8 @@ struct tw_field {
     double (*harm)(const json_object *row); /* by which its rows are cut; NULL: tw_row_harm */
 };
 
-extern const struct tw_field tw_job_fields[], tw_block_fields[], tw_site_fields[],
-    tw_finding_fields[], tw_launch_fields[];
+extern const struct tw_field tw_job_fields[], tw_site_fields[], tw_finding_fields[],
+    tw_launch_fields[];
 
 /* The same for rows that mean the same, on any node. */
 uint64_t tw_row_key(const struct tw_field *fields, const json_object *row);

@@ -94,6 +94,12 @@ void tw_document_add_reason(json_object *document, const char *reason)
     add_sentence(document, "incomplete_reasons", reason);
 }
 
+const char *tw_job_batch_id(const json_object *job)
+{
+    const char *alias = tw_json_text(job, "scheduler_alias");
+    return *alias ? alias : tw_json_text(job, "scheduler_id");
+}
+
 void tw_document_add_note(json_object *document, const char *note)
 {
     add_sentence(document, "notes", note);

@@ -25,6 +25,9 @@ uint32_t tw_kinds_of(const json_object *names);
 /* The set of kinds that a job watched. It is empty until a rank has been seen. */
 uint32_t tw_watched_of(const json_object *document);
 
+/* The id by which the scheduler shows the batch job, or "". */
+const char *tw_job_batch_id(const json_object *job);
+
 /* These pass over a sentence that is there already, and all once the list is long. */
 void tw_sentences_add(json_object *list, const char *sentence);
 void tw_sentences_add_all(json_object *list, const json_object *sentences);

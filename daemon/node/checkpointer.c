@@ -1,7 +1,6 @@
 #include "node/checkpointer.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/clock.h"
 #include "document/resume.h"

@@ -1,7 +1,6 @@
 #include "store/file.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"

@@ -6,6 +6,12 @@
 /* Flux starts its ids with this letter, or with a plain f where the locale lacks it. */
 #define FLUX_F "\xc6\x92"
 
+struct tw_job_ids tw_job_ids_of(const json_object *job)
+{
+    return (struct tw_job_ids){tw_json_text(job, "id"), tw_json_text(job, "scheduler_id"),
+                               tw_json_text(job, "scheduler_alias")};
+}
+
 static enum tw_fit fit_of_scheduler_id(const char *name, const char *id)
 {
     if (!*name || !*id)

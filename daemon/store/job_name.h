@@ -2,12 +2,15 @@
 #ifndef TW_STORE_JOB_NAME_H
 #define TW_STORE_JOB_NAME_H
 
-#include "base/error.h"
+#include "base/json.h"
 
 /* "" for those that a job lacks. */
 struct tw_job_ids {
     const char *id, *scheduler_id, *scheduler_alias;
 };
+
+/* They are borrowed from the document. */
+struct tw_job_ids tw_job_ids_of(const json_object *job);
 
 /* From not at all to best. Of the jobs that fit equally well, the newest is meant. */
 enum tw_fit {

@@ -29,8 +29,8 @@ static struct tw_phrase identity_of(const json_object *job)
 {
     bool running = tw_json_is(job, "state", "running");
     struct tw_phrase words = tw_text_phrase("%s", tw_json_text(job, "id"));
-    if (*tw_json_text(job, "scheduler_id"))
-        words = tw_text_phrase("%s (batch job %s)", words.text, tw_json_text(job, "scheduler_id"));
+    if (*tw_job_batch_id(job))
+        words = tw_text_phrase("%s (batch job %s)", words.text, tw_job_batch_id(job));
     tw_text_append(&words,
                    tw_text_phrase("%s %s %s", tw_json_text(job, "state"), running ? "for" : "after",
                                   tw_text_span(tw_job_seconds(job)).text)

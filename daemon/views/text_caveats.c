@@ -56,10 +56,11 @@ void tw_text_write_why_unseen(FILE *out, const json_object *job)
     if (!has_ranks && tw_json_length(tw_json_get(job, "incomplete_reasons")) > 0)
         return;
     if (!has_ranks)
-        fputs("  The program may not have reached MPI_Init, may have MPI linked in statically, or\n"
-              "  may call it through ctypes.CDLL or dlsym; a launcher, container or script may\n"
-              "  have dropped LD_PRELOAD; or the ranks ran on nodes that lack typewatch or this\n"
-              "  state directory.\n",
-              out);
+        fputs(
+            "  The program may not have reached MPI_Init, may have MPI linked in statically, or\n"
+            "  may call it through ctypes.CDLL or dlsym; a container or script may have dropped\n"
+            "  LD_PRELOAD, as -ilp64, -genvnone and --export=NONE do for a launcher in a script;\n"
+            "  or the ranks ran on nodes that lack typewatch or this state directory.\n",
+            out);
     fputs("  find out: typewatch doctor PROGRAM\n", out);
 }

@@ -267,9 +267,8 @@ static struct tw_phrase remarks_on(const json_object *job)
     struct tw_phrase remarks = {""};
     if ((limit = tw_text_deadline(job)))
         remarks = tw_text_resource_left(limit);
-    if (*tw_json_text(job, "scheduler_id"))
-        tw_text_append(&remarks,
-                       tw_text_phrase("batch job %s", tw_json_text(job, "scheduler_id")).text);
+    if (*tw_job_batch_id(job))
+        tw_text_append(&remarks, tw_text_phrase("batch job %s", tw_job_batch_id(job)).text);
     for (size_t i = 0; (limit = tw_json_at(limits, i)); i++)
         if (tw_json_bool(limit, "reached"))
             tw_text_append(&remarks,

@@ -147,14 +147,29 @@ static bool hash_control_port(int proxy, uint64_t *hash)
     return true;
 }
 
-/* Returns the pid of this rank's proxy, or 0. */
-static int hash_proxy(uint64_t *hash)
+/* The process at the other end of PMI_FD, or 0. */
+static int find_pmi_peer(void)
 {
     struct ucred peer;
     socklen_t size = sizeof peer;
-    if (getsockopt(number_in("PMI_FD"), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-        hash_control_port(peer.pid, hash))
-        return peer.pid;
+    return getsockopt(number_in("PMI_FD"), SOL_SOCKET, SO_PEERCRED, &peer, &size) ? 0 : peer.pid;
+}
+
+/* Where one proxy has all the ranks, its birth tells the launch from any other. */
+static bool hash_sole_proxy(int proxy, uint64_t *hash)
+{
+    if (!proxy || number_in(HYDRA_LOCAL_RANKS) != number_in("PMI_SIZE"))
+        return false;
+    *hash = tw_hash_number(tw_hash_number(*hash, proxy), tw_proc_stat_of(proxy).start_ticks);
+    return true;
+}
+
+/* Returns the pid of this rank's proxy, or 0. */
+static int hash_proxy(uint64_t *hash)
+{
+    int peer = find_pmi_peer();
+    if (peer && hash_control_port(peer, hash))
+        return peer;
     /* Under -pmi-port there is no socket yet, and the proxy is an ancestor. */
     int pid = getenv("PMI_PORT") && getenv(HYDRA_LOCAL_RANKS) ? getppid() : 0;
     for (int depth = 0; pid > 0 && depth < MOST_WRAPPERS; depth++) {
@@ -172,9 +187,7 @@ static bool hash_hydra(const struct tw_launch *launch, uint64_t *hash)
     if (!proxy)
         return false;
     *hash = tw_hash_string(tw_hash_string(*hash, launch->scheduler_id), getenv("SLURM_STEP_ID"));
-    /* Where one proxy has all the ranks, its birth settles the matter. */
-    if (number_in(HYDRA_LOCAL_RANKS) == number_in("PMI_SIZE"))
-        *hash = tw_hash_number(*hash, tw_proc_stat_of(proxy).start_ticks);
+    hash_sole_proxy(proxy, hash);
     return true;
 }
 
@@ -203,7 +216,9 @@ void tw_launch_detect(struct tw_launch *launch)
     uint64_t hash = TW_HASH_START;
     for (size_t i = 0; i < LENGTH(slurm_attempt); i++)
         hash = tw_hash_string(hash, getenv(slurm_attempt[i]));
-    bool is_named = hash_hydra(launch, &hash) || hash_launch_name(&hash);
+    /* The last is for Intel's mpiexec, which keeps its name to itself under -genvnone. */
+    bool is_named = hash_hydra(launch, &hash) || hash_launch_name(&hash) ||
+                    (getenv("HYDRA_BSTRAP_NODE_ID") && hash_sole_proxy(find_pmi_peer(), &hash));
     find_rank(launch, is_named);
     /* PMI_PORT is the last resort: it is the address of a helper, and may differ by node. */
     const char *step = getenv("SLURM_STEP_ID"), *name = step ? step : getenv("PMI_PORT");

@@ -52,8 +52,8 @@ def start_slurm(rig, *settings):
         "SlurmdSpoolDir=/run/spool", "ProctrackType=proctrack/linuxproc", "TaskPlugin=task/none",
         "SelectType=select/cons_tres", "SelectTypeParameters=CR_CPU",
         "SlurmdParameters=config_overrides", "ReturnToService=2",
-        "SchedulerParameters=batch_sched_delay=0,sched_interval=1", "NodeName=n[1-2] CPUs=2",
-        "TaskEpilog=/mnt/etc/end-step",
+        "SchedulerParameters=batch_sched_delay=0,sched_interval=1,bf_interval=1",
+        "NodeName=n[1-2] CPUs=2", "TaskEpilog=/mnt/etc/end-step",
         "PartitionName=all Nodes=ALL Default=YES State=UP", *settings, ""]))
     rig.write("/mnt/etc/slurm/cgroup.conf", "CgroupPlugin=cgroup/v1\n")  # nodes see no cgroups
     rig.output("login", "mungekey --create --keyfile=munge.key", user="root")

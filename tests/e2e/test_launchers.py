@@ -23,12 +23,18 @@ def stored(ada, *fields):
 
 @pytest.mark.parametrize("launch", [
     f"{MPIEXEC} -pmi-port sh -c '{{0}} && true'",
-    "srun --mpi=pmi2 -N1 -n1 {0} : -N1 -n1 {0}"], ids=["pmi-port", "heterogeneous"])
+    "srun --mpi=pmi2 -w n1 {0} : -w n2 {0}"], ids=["pmi-port", "heterogeneous"])
 def test_each_launch_is_one_job(ada, launch):
-    script = "; ".join(launch.format(f"typewatch run lopsided-mpich {leaks}") for leaks in (50, 0))
-    (ada.dir / "job.sh").write_text(script)
-    ada.output("salloc -Q -N2 -n2 sh job.sh" if "srun" in launch else "sh job.sh")
+    for leaks in (50, 0):
+        ada.output(launch.format(f"typewatch run lopsided-mpich {leaks}"))
     assert stored(ada, "rank_ranges", "live", "complete") == [("0-1", 52, True), ("0-1", 2, True)]
+
+
+def test_each_heterogeneous_step_of_an_ordinary_job_is_one_job(ada):
+    """Slurm 22.05's pmi2 cannot start a real MPI in such a step."""
+    step = "srun --mpi=pmi2 -N1 -n1 {0} : -N1 -n1 {0}".format("typewatch run task return")
+    ada.output(f"salloc -Q -N2 -n2 sh -c '{step}; {step}'")
+    assert stored(ada, "rank_ranges", "live") == [("0-1", 14)] * 2
 
 
 def test_a_requeued_job_starts_anew(ada):
@@ -38,18 +44,18 @@ def test_a_requeued_job_starts_anew(ada):
     (ada.dir / "ran").unlink()
     ada.output(f"scontrol requeue {batch}")
     wait_for(lambda: ada.output(f"squeue -h -j {batch} -o %T") == "PENDING\n", "the requeue")
-    # Slurm would hold it back for two minutes.
-    ada.rig.output("login", f"scontrol update job={batch} StartTime=now", user="root")
+    # Slurm would hold it back for two minutes, and refuses it in the second of its requeue.
+    ada.rig.output("login", f"scontrol update job={batch} StartTime=now+2", user="root")
     wait_for((ada.dir / "ran").exists, "the second attempt")
     ada.output(f"scancel {batch}")
     assert stored(ada, "scheduler_id", "rank_count", "live") == [(batch, 2, 14)] * 2
 
 
-def type_in_shell(ada, flags, *lines):
-    """Returns what the terminal showed."""
+def type_in_shell(ada, flags, *commands):
+    """Returns what the terminal showed. It is one line, since mpiexec would read the next."""
     done = ada.rig.execute(
         "login", f"cd {ada.cwd}; script -qc 'srun {flags} --pty bash --norc' /dev/null",
-        input="\n".join([*lines, "exit\n"]), env=ada.env)
+        input="; ".join([*commands, "exit\n"]), env=ada.env)
     return done.stdout
 
 

@@ -53,7 +53,8 @@ static void communicators(void)
     MAKE(MPI_Cart_sub, next[-1], &yes, next);
     next++;
     MAKE(MPI_Graph_create, WORLD, 2, (int[]){1, 2}, (int[]){1, 0}, 0, next++);
-    MAKE(MPI_Dist_graph_create, WORLD, 1, &rank, &one, &other, &one, NO_INFO, 0, next++);
+    /* It has no edges, since MVAPICH 4.1 hangs on one that leads to another rank. */
+    MAKE(MPI_Dist_graph_create, WORLD, 0, &rank, &one, &other, &one, NO_INFO, 0, next++);
     MAKE(MPI_Dist_graph_create_adjacent, WORLD, 1, &other, &one, 1, &other, &one, NO_INFO, 0,
          next++);
     MAKE(MPI_Intercomm_create, MPI_COMM_SELF, 0, WORLD, other, 9, next);

@@ -3,7 +3,6 @@
 #include <limits.h>
 #include <math.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -12,6 +11,7 @@
 #include "cli/run/child.h"
 #include "document/document.h"
 #include "document/headline.h"
+#include "document/launch_rows.h"
 #include "document/vocabulary.h"
 #include "http/client.h"
 #include "model/identity.h"
@@ -79,7 +79,7 @@ static bool needs_whole_lists(const struct tw_plan *plan, const json_object *job
             tw_json_int(block, "finding_count") > 0 || tw_json_int(block, "alert_count") > 0)
             return true;
     return plan->report || tw_gate_is_set(tw_plan_gate(plan)) || plan->typed_ignores->count > 0 ||
-           tw_json_int(job, "launch_count") > 1;
+           tw_job_has_launches(job);
 }
 
 static json_object *wait_for_nodes(const struct tw_session *session, int exit_status,
