@@ -1,11 +1,16 @@
 # Labels: "unit" is C, "e2e" drives the built program with real MPI jobs. Ranks poll, and starve
-# each other where they outnumber the cores, so tests that start jobs run by themselves.
+# each other where they outnumber the cores, so most tests that start jobs run by themselves.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 # "quick" is for use while editing: the C tests and these, in less than a minute.
 set(quick_tests bad_records http_access limits manual released reports scripting
   stopwatch summary top worked_examples)
 list(TRANSFORM quick_tests PREPEND test_)
+
+# The ranks of these mostly sleep, as do those of the browser's tests, so two may run at once.
+set(sleeping_tests alerts api_kinds chat daemon_faults headline http_load job_list kind_rules memory
+  merged_figures metrics_kinds operator stale_files terminal_views)
+list(TRANSFORM sleeping_tests PREPEND test_)
 
 # A missing tool must not stop a user's build, and must not pass for a green run either.
 function(add_failing_test name missing)
@@ -37,6 +42,9 @@ if(TYPEWATCH_PYTHON)
       COMMAND ${TYPEWATCH_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${source})
     set_tests_properties(e2e/${name} PROPERTIES LABELS e2e TIMEOUT 900 RUN_SERIAL ON
       ENVIRONMENT TYPEWATCH_BUILD=${PROJECT_BINARY_DIR})
+    if(name IN_LIST sleeping_tests)
+      set_property(TEST e2e/${name} PROPERTY RUN_SERIAL OFF)
+    endif()
     if(name IN_LIST quick_tests)
       set_property(TEST e2e/${name} APPEND PROPERTY LABELS quick)
     endif()

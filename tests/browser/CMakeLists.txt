@@ -3,6 +3,6 @@ file(GLOB browser_tests CONFIGURE_DEPENDS *.test.js)
 foreach(source ${browser_tests})
   get_filename_component(name ${source} NAME_WE)
   add_test(NAME browser/${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${source})
-  set_tests_properties(browser/${name} PROPERTIES LABELS browser TIMEOUT 900 RUN_SERIAL ON
+  set_tests_properties(browser/${name} PROPERTIES LABELS browser TIMEOUT 900 RESOURCE_LOCK browser
     ENVIRONMENT TYPEWATCH_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
