@@ -60,8 +60,13 @@ static void *accept_clients(void *context)
 
 static struct MHD_Daemon *start_daemon(struct tw_exchange *exchange, const struct tw_tls *tls)
 {
+    /* With MHD_USE_NO_LISTEN_SOCKET, 0.9.59 starts no thread to free closed connections, and aborts
+     * when it is stopped. So the library gets a socket that has no name, and closes it itself. */
+    int unreachable = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (unreachable < 0)
+        return NULL;
     unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_INTERNAL_POLLING_THREAD |
-                     MHD_USE_POLL | MHD_USE_ITC | MHD_USE_NO_LISTEN_SOCKET;
+                     MHD_USE_POLL | MHD_USE_ITC;
     struct MHD_OptionItem secure[] = {
         {tls ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, tls ? tls->certificate : NULL},
         {MHD_OPTION_HTTPS_MEM_KEY, 0, tls ? tls->key : NULL},
@@ -71,6 +76,7 @@ static struct MHD_Daemon *start_daemon(struct tw_exchange *exchange, const struc
     // clang-format off
     return MHD_start_daemon(flags | (tls ? MHD_USE_TLS : 0), 0, NULL, NULL,
                             tw_exchange_on_request, exchange,
+                            MHD_OPTION_LISTEN_SOCKET, unreachable,
                             MHD_OPTION_NOTIFY_CONNECTION, tw_exchange_on_connection, exchange,
                             MHD_OPTION_NOTIFY_COMPLETED, tw_exchange_on_completion, exchange,
                             MHD_OPTION_CONNECTION_LIMIT, 2U * CONNECTIONS_MAX,

@@ -65,8 +65,8 @@ static void add_headers(struct MHD_Response *reply, const struct tw_http_respons
         MHD_add_response_header(reply, MHD_HTTP_HEADER_SET_COOKIE, response->cookie);
 }
 
-static enum MHD_Result send_response(struct MHD_Connection *connection,
-                                     struct tw_http_response *response)
+static tw_http_result send_response(struct MHD_Connection *connection,
+                                    struct tw_http_response *response)
 {
     static const char no_memory[] = "{\"error\":\"the daemon is out of memory\"}\n";
     if (response->status == 0)
@@ -81,7 +81,7 @@ static enum MHD_Result send_response(struct MHD_Connection *connection,
         return MHD_NO;
     }
     add_headers(reply, response);
-    enum MHD_Result result = MHD_queue_response(connection, response->status, reply);
+    tw_http_result result = MHD_queue_response(connection, response->status, reply);
     MHD_destroy_response(reply);
     return result;
 }
@@ -95,8 +95,8 @@ static enum tw_lane lane_of(const struct tw_http_request *request)
     return TW_LANE_ORDINARY;
 }
 
-static enum MHD_Result answer(const struct tw_exchange *exchange, struct visit *visit,
-                              struct tw_http_request *request)
+static tw_http_result answer(const struct tw_exchange *exchange, struct visit *visit,
+                             struct tw_http_request *request)
 {
     struct tw_service *service = exchange->service;
     struct tw_http_response response = {0};
@@ -120,7 +120,7 @@ static size_t body_limit(const struct visit *visit)
 }
 
 /* libmicrohttpd takes a reply only before the body or after all of it. */
-static enum MHD_Result vet_length(const struct visit *visit, const struct tw_http_request *request)
+static tw_http_result vet_length(const struct visit *visit, const struct tw_http_request *request)
 {
     const char *length = tw_http_header(request, MHD_HTTP_HEADER_CONTENT_LENGTH);
     if (!length || strtoull(length, NULL, 10) <= body_limit(visit))
@@ -131,7 +131,7 @@ static enum MHD_Result vet_length(const struct visit *visit, const struct tw_htt
     return send_response(request->connection, &response);
 }
 
-static enum MHD_Result collect_body(struct visit *visit, const char *upload, size_t *size)
+static tw_http_result collect_body(struct visit *visit, const char *upload, size_t *size)
 {
     size_t total = visit->body_size + *size;
     char *body = total <= body_limit(visit) ? realloc(visit->body, total + 1) : NULL;
@@ -145,9 +145,9 @@ static enum MHD_Result collect_body(struct visit *visit, const char *upload, siz
     return MHD_YES;
 }
 
-enum MHD_Result tw_exchange_on_request(void *closure, struct MHD_Connection *connection,
-                                       const char *path, const char *method, const char *version,
-                                       const char *upload, size_t *upload_size, void **slot)
+tw_http_result tw_exchange_on_request(void *closure, struct MHD_Connection *connection,
+                                      const char *path, const char *method, const char *version,
+                                      const char *upload, size_t *upload_size, void **slot)
 {
     (void)version;
     struct visit *visit =

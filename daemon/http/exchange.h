@@ -26,9 +26,9 @@ struct tw_exchange {
 void tw_exchange_on_connection(void *closure, struct MHD_Connection *connection, void **slot,
                                enum MHD_ConnectionNotificationCode event);
 
-enum MHD_Result tw_exchange_on_request(void *closure, struct MHD_Connection *connection,
-                                       const char *path, const char *method, const char *version,
-                                       const char *upload, size_t *upload_size, void **slot);
+tw_http_result tw_exchange_on_request(void *closure, struct MHD_Connection *connection,
+                                      const char *path, const char *method, const char *version,
+                                      const char *upload, size_t *upload_size, void **slot);
 
 void tw_exchange_on_completion(void *closure, struct MHD_Connection *connection, void **slot,
                                enum MHD_RequestTerminationCode how);

@@ -1,6 +1,5 @@
 #include "http/message.h"
 
-#include <microhttpd.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,13 +8,28 @@
 #include "base/json_write.h"
 #include "base/text.h"
 
+struct parameter {
+    const char *name, *value;
+};
+
+static tw_http_result match_parameter(void *wanted, enum MHD_ValueKind kind, const char *name,
+                                      const char *value)
+{
+    (void)kind;
+    struct parameter *parameter = wanted;
+    if (strcasecmp(name, parameter->name) != 0)
+        return MHD_YES;
+    parameter->value = value ? value : "";
+    return MHD_NO;
+}
+
+/* MHD_lookup_connection_value cannot tell a bare name from an absent one. */
 const char *tw_http_query(const struct tw_http_request *request, const char *name)
 {
-    const char *value = NULL;
-    if (MHD_lookup_connection_value_n(request->connection, MHD_GET_ARGUMENT_KIND, name,
-                                      strlen(name), &value, NULL) != MHD_YES)
-        return NULL;
-    return value ? value : "";
+    struct parameter parameter = {name, NULL};
+    MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, match_parameter,
+                              &parameter);
+    return parameter.value;
 }
 
 const char *tw_http_header(const struct tw_http_request *request, const char *name)
@@ -23,8 +37,8 @@ const char *tw_http_header(const struct tw_http_request *request, const char *na
     return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
 }
 
-static enum MHD_Result spot_proxy(void *found, enum MHD_ValueKind kind, const char *name,
-                                  const char *value)
+static tw_http_result spot_proxy(void *found, enum MHD_ValueKind kind, const char *name,
+                                 const char *value)
 {
     (void)kind, (void)value;
     static const char prefix[] = "X-Forwarded-";

@@ -2,6 +2,7 @@
 #ifndef TW_HTTP_MESSAGE_H
 #define TW_HTTP_MESSAGE_H
 
+#include <microhttpd.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -22,7 +23,8 @@ struct tw_http_caller {
     bool sign_in_ended; /* it would see all again if it signed in anew */
 };
 
-struct MHD_Connection;
+/* MHD_YES or MHD_NO: an int before libmicrohttpd 0.9.71, and an enum since. */
+typedef __typeof__(MHD_queue_response(NULL, 0, NULL)) tw_http_result;
 
 struct tw_http_request {
     const char *method; /* "GET" (for HEAD too), or "POST", which only comes by the Unix socket */

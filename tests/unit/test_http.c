@@ -94,6 +94,21 @@ static void a_request_arrives_whole_with_its_caller(void **state)
     json_object_put(body);
 }
 
+static void a_bare_parameter_differs_from_an_absent_one(void **state)
+{
+    struct fixture *it = *state;
+    const char *cases[][2] = {{"/echo?a&q&b=1", "\"\""},
+                              {"/echo?q=", "\"\""},
+                              {"/echo?&qq=1&Q=2", "\"2\""},
+                              {"/echo?qq=q", "null"}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        json_object *reply;
+        assert_int_equal(tw_http_get(it->socket, cases[i][0], PATIENCE, &reply, &it->error), 200);
+        assert_string_equal(tw_json_dump(tw_json_get(reply, "q")), cases[i][1]);
+        json_object_put(reply);
+    }
+}
+
 static void errors_come_in_the_daemons_words(void **state)
 {
     struct fixture *it = *state;
@@ -189,6 +204,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WITH_SERVER(a_request_arrives_whole_with_its_caller),
+        WITH_SERVER(a_bare_parameter_differs_from_an_absent_one),
         WITH_SERVER(errors_come_in_the_daemons_words),
         WITH_SERVER(no_daemon_differs_from_no_answer),
         WITH_SERVER(a_removed_socket_is_made_again),
