@@ -300,6 +300,21 @@ json_object *tw_json_parse(const char *text, size_t length, struct tw_error *err
     return tw_json_parse_part(text, length, 0, error);
 }
 
+/* How many of the first bytes are UTF-8. json-c cannot check that before 0.14. */
+static size_t valid_length(const char *text, size_t length)
+{
+    size_t at = 0;
+    for (size_t bytes = 1; bytes > 0 && at < length; at += bytes) {
+        bytes = 1;
+        if ((unsigned char)text[at] >= 0x80) {
+            char character[4] = ""; /* the text need not be terminated */
+            memcpy(character, text + at, MIN(sizeof character, length - at));
+            bytes = tw_text_character_length(character);
+        }
+    }
+    return at;
+}
+
 json_object *tw_json_parse_part(const char *text, size_t length, size_t offset,
                                 struct tw_error *error)
 {
@@ -308,17 +323,20 @@ json_object *tw_json_parse_part(const char *text, size_t length, size_t offset,
         tw_fail(error, "too large to read");
         return NULL;
     }
-    json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
-    json_object *value = json_tokener_parse_ex(tokener, text, (int)length);
+    json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
+    size_t valid = valid_length(text, length);
+    json_object *value = json_tokener_parse_ex(tokener, text, (int)valid);
     enum json_tokener_error status = json_tokener_get_error(tokener);
-    size_t end = json_tokener_get_parse_end(tokener);
+    size_t end = tokener->char_offset; /* its getter came with json-c 0.14 */
     json_tokener_free(tokener);
     while (value && end < length && isspace((unsigned char)text[end]))
         end++;
     if (value && end == length)
         return value;
     json_object_put(value);
-    if (status == json_tokener_continue)
+    if (status == json_tokener_continue && valid < length)
+        tw_fail(error, "invalid UTF-8 at byte %zu", offset + valid);
+    else if (status == json_tokener_continue)
         tw_fail(error, "the JSON ends early, after %zu bytes", offset + length);
     else if (status == json_tokener_success)
         tw_fail(error, "unexpected text at byte %zu", offset + end);

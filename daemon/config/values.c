@@ -1,10 +1,9 @@
 #include "config/values.h"
 
-#include <curl/curl.h>
+#include <regex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/words.h"
 
@@ -55,12 +54,21 @@ int tw_value_check_host(const char *value, struct tw_error *error)
     return tw_fail(error, "'%.80s' is not one host name", value);
 }
 
+/* libcurl has a parser to call only since 7.62. */
 int tw_value_check_webhook(const char *value, struct tw_error *error)
 {
-    CURLU *url = curl_url();
-    bool good = (strncasecmp(value, "http://", 7) == 0 || strncasecmp(value, "https://", 8) == 0) &&
-                !strpbrk(value, " \t\r\n") && url &&
-                curl_url_set(url, CURLUPART_URL, value, 0) == CURLUE_OK;
-    curl_url_cleanup(url);
+    static const char pattern[] = "^https?:///?([^/?#@]*@)?"                          /* the user */
+                                  "(\\[[0-9a-f:.]+(%[^]/]+)?]|[^][/?#@:\\<>{}$\"']+)" /* the host */
+                                  "(:([0-9]*))?([/?#].*)?$";
+    enum {
+        PORT = 5
+    };
+    regex_t url;
+    regmatch_t parts[PORT + 1];
+    if (regcomp(&url, pattern, REG_EXTENDED | REG_ICASE) != 0)
+        return tw_fail(error, "out of memory");
+    bool good = !strpbrk(value, " \t\r\n") && regexec(&url, value, PORT + 1, parts, 0) == 0 &&
+                (parts[PORT].rm_so < 0 || strtol(value + parts[PORT].rm_so, NULL, 10) <= 65535);
+    regfree(&url);
     return good ? 0 : tw_fail(error, "this is not an http:// or https:// URL");
 }

@@ -62,6 +62,19 @@ static void a_text_that_is_cut_or_has_a_wrong_byte_reads_as_in_json_c(void **sta
     free(whole.text);
 }
 
+static void a_text_must_be_utf_8(void **state)
+{
+    (void)state;
+    static const char *const texts[] = {"[\"\xc3\xa9\xff\"]", "{\"\xc3\xa9\xc3\": 1}",
+                                        "[\"\\n\xed\xa0\x80\"]", "[\"ab\xc0\x80\"]",
+                                        "[\"ab\xe2\x82"};
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
+        struct tw_error error;
+        assert_null(read_text(texts[i], strlen(texts[i]), NULL, &error));
+        assert_string_equal(error.text, "invalid UTF-8 at byte 4");
+    }
+}
+
 static void the_window_may_end_anywhere(void **state)
 {
     (void)state;
@@ -161,6 +174,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_text_that_is_cut_or_has_a_wrong_byte_reads_as_in_json_c),
+        cmocka_unit_test(a_text_must_be_utf_8),
         cmocka_unit_test(the_window_may_end_anywhere),
         cmocka_unit_test(a_token_or_a_list_may_be_longer_than_the_window),
         cmocka_unit_test(nesting_has_the_limit_of_json_c_even_for_a_list_that_was_seen_before),
