@@ -14,7 +14,10 @@
 #include "shim/common/abi.h"
 #include "shim/common/calls.h"
 
-#define TW_TRACE_MAGIC "TWTRACE\n"
+/* Not a string, since the header has no room for a terminator. */
+// clang-format off
+#define TW_TRACE_MAGIC {'T', 'W', 'T', 'R', 'A', 'C', 'E', '\n'}
+// clang-format on
 
 enum {
     /* Also covers the datatypes' rows of calls.h, and the MODULE and SITE records of wire.h. */

@@ -11,9 +11,7 @@
 
 #define NAP_SECONDS 0.05
 
-enum {
-    MAGIC_SIZE = sizeof TW_TRACE_MAGIC - 1
-};
+static const char magic[] = TW_TRACE_MAGIC;
 
 /* Short only at the end of the file, or with read_errno set. */
 static size_t read_fully(struct tw_trace_input *input, void *bytes, size_t size)
@@ -51,7 +49,7 @@ static int check_header(const struct tw_trace_header *header, size_t size, const
 {
     if (size == 0)
         return tw_fail(error, "%s is empty", name);
-    if (memcmp(header->magic, TW_TRACE_MAGIC, size < MAGIC_SIZE ? size : MAGIC_SIZE) != 0)
+    if (memcmp(header->magic, magic, size < sizeof magic ? size : sizeof magic) != 0)
         return tw_fail(error, "%s is not a typewatch trace; 'typewatch run --trace DIR' writes one",
                        name);
     if (header->version > UINT16_MAX && bswap_32(header->version) <= UINT16_MAX)
