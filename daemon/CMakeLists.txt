@@ -1,5 +1,6 @@
+# The oldest versions are those of RHEL 8; .ci/old-system builds with them.
 pkg_check_modules(DAEMON_LIBRARIES REQUIRED IMPORTED_TARGET
-  libmicrohttpd json-c libdw libelf libcurl inih ncursesw)
+  libmicrohttpd>=0.9.59 json-c>=0.13.1 libdw>=0.176 libelf>=0.176 libcurl>=7.61 inih ncursesw>=6.1)
 
 # Everything but main(), so that tests link the same code.
 file(GLOB core_sources CONFIGURE_DEPENDS */*.c cli/*/*.c)
