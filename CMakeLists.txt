@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.16)
-project(typewatch VERSION 0.1.0 DESCRIPTION "Live monitoring of MPI handles" LANGUAGES C)
+project(typewatch VERSION 0.2.0 DESCRIPTION "Live monitoring of MPI handles" LANGUAGES C)
 
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
@@ -23,6 +23,10 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}
 
 add_compile_definitions(_GNU_SOURCE TW_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${TYPEWATCH_WERROR}>:-Werror>)
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_C_COMPILER_VERSION VERSION_LESS 12)
+  # These may warn of the fields that a designated initializer leaves out.
+  add_compile_options(-Wno-missing-field-initializers)
+endif()
 if(TYPEWATCH_SANITIZE)
   add_compile_options(-fsanitize=${TYPEWATCH_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${TYPEWATCH_SANITIZE})

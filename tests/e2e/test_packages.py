@@ -7,10 +7,14 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, ROOT, Sandbox, marked_line, wait_for, is_alive
+from harness import BUILD, ROOT, TYPEWATCH, Sandbox, marked_line, wait_for, is_alive
 
 ORDINARY_UID = 65534
 LEAK_LINE = marked_line(ROOT / "deploy/example/halo.c", "MPI_Comm_split(")
+MANUAL = (ROOT / "docs/install.md").read_text()
+C_RUNTIME = re.compile(r"lib(c|m|dl|pthread|rt)\.so|ld-linux")
+# The libraries' authors define these symbol versions. Others are one distribution's own.
+COMMON_VERSIONS = re.compile(r"(GLIBC|CXXABI|GNUTLS|XZ|ZLIB)_[\d._]+")
 
 
 class Home(Sandbox):
@@ -68,7 +72,7 @@ def assert_cmake_finds(home, prefix):
 def test_the_deb(home, packages):
     deb = shutil.copy(packages["deb"], home.dir)
     depends = home.shell(f"dpkg-deb --field {deb} Depends")
-    assert "libmicrohttpd" in depends and "mpi" not in depends
+    assert "libmicrohttpd" in depends and "libcurl4" in depends and "mpi" not in depends
     listing = home.shell(f"dpkg-deb --contents {deb}")
     assert all(" root/root " in line and "./usr/" in line for line in listing.splitlines())
     assert "libmicrohttpd" not in listing
@@ -90,10 +94,51 @@ def test_the_tarball_works_wherever_it_is_moved(home, packages):
         "opt/moved/share/typewatch/example/run 20 fixed; opt/moved/bin/typewatch jobs")
     assert_cmake_finds(home, "opt/moved")
 
-    libraries = home.shell("ldd opt/moved/bin/typewatch")
-    for name in ("microhttpd", "json-c", "inih", "dw", "elf"):
-        (path,) = re.findall(rf"lib{name}\.so\S* => (\S+)", libraries)
-        assert path.startswith(f"{home.dir}/opt/moved/") and Path(f"{path}.copyright").exists()
+
+def needs_of(binary):
+    """The symbol versions that it asks of each library."""
+    headers = subprocess.check_output(["objdump", "--private-headers", binary], text=True)
+    versions = dict(re.findall(r"required from (\S+):\n((?: {4}.*\n)+)", headers))
+    return {library: re.findall(r"(\S+)$", versions.get(library, ""), re.M)
+            for library in re.findall(r"NEEDED +(\S+)", headers)}
+
+
+def test_the_tarball_needs_only_what_the_manual_lists(home, packages):
+    tarball = shutil.copy(packages["tarball"], home.dir)
+    home.shell(f"tar xf {tarball}; mv typewatch-*/ prefix")
+    binaries = [path for path in (home.dir / "prefix").rglob("*")
+                if path.is_file() and path.read_bytes().startswith(b"\x7fELF")]
+    carried = {path.name: path for path in binaries if path.parent.name == "typewatch"}
+    loaded = dict(re.findall(r"(\S+) => (\S+)", home.shell("ldd prefix/bin/typewatch")))
+    for name, path in carried.items():
+        assert path.samefile(loaded[name]) and Path(f"{path}.copyright").exists()
+
+    needs = [need for binary in binaries for need in needs_of(binary).items()
+             if need[0] not in carried]
+    listed = set(re.findall(r"^\| `(lib\S+\.so\.\d+)` \|", MANUAL, re.M))
+    assert {library for library, _ in needs if not C_RUNTIME.match(library)} == listed
+    versions = {version for _, versions in needs for version in versions}
+    assert [version for version in versions if not COMMON_VERSIONS.fullmatch(version)] == []
+    glibc = max(map(int, re.findall(r"GLIBC_2\.(\d+)", " ".join(versions))))
+    assert f"built on Debian 12 needs 2.{glibc}" in MANUAL
+
+
+def test_cmake_names_each_library_that_is_older_than_the_manual_allows(home):
+    rows = re.findall(r"^\| (.+) \| ([\d.]+) \|$", MANUAL, re.M)
+    oldest = {module: version for names, version in rows
+              for module in names.replace("ncurses", "ncursesw").split(" and ")}
+    assert "json-c" in oldest
+    for module in oldest:
+        (home.dir / f"{module}.pc").write_text(f"Name: {module}\nDescription:\nVersion: 0.1\n")
+    done = home.execute(["env", f"PKG_CONFIG_PATH={home.dir}", "cmake", "-S", ROOT, "-B", "build"])
+    assert done.returncode != 0
+    for module, version in oldest.items():
+        assert f"'{module}' has version '0.1', required version is '>= {version}'" in done.stdout
+
+
+def test_the_build_takes_no_library_from_the_current_directory(home):
+    (home.dir / "libc.so.6").write_text("not a library")
+    subprocess.run([TYPEWATCH, "--version"], check=True, cwd=home.dir)
 
 
 def test_the_modulefile_finds_its_installation_even_through_a_link(home):
