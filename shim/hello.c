@@ -9,6 +9,7 @@
 #include "shim/common/proc.h"
 #include "shim/core/life.h"
 #include "shim/guest.h"
+#include "shim/request/link.h"
 #include "shim/send/signal_order.h"
 
 enum {
@@ -57,21 +58,25 @@ static size_t read_command(char words[MAX_COMMAND], uint32_t *count)
     return size;
 }
 
-/* Returns whether the setting was understood. A mistake in it must not stop the job. */
-static bool publish_kinds(void)
+/* Returns the gaps. A mistake in the setting must not stop the job. */
+static uint32_t publish_kinds(void)
 {
     const char *list = tw_getenv(TW_ENV_WATCH);
-    uint32_t watched = TW_DEFAULT_KINDS;
-    bool is_understood = !list || !*list || !tw_kinds_parse(list, &watched);
+    uint32_t watched = TW_DEFAULT_KINDS, requests = TW_KIND_BIT(TW_KIND_REQUEST);
+    uint32_t gaps = list && *list && tw_kinds_parse(list, &watched) ? TW_GAP_BAD_WATCH : 0;
+    if (watched & requests && !tw_request_link_open()) {
+        watched &= ~requests;
+        gaps |= TW_GAP_NO_REQUESTS;
+    }
     for (int kind = 0; kind < TW_KIND_COUNT; kind++)
         if (watched & TW_KIND_BIT(kind))
             tw_journal_open_kind(kind);
-    return is_understood;
+    return gaps;
 }
 
 static void publish_process(const struct tw_launch *launch, uint64_t started_ns)
 {
-    uint32_t gaps = publish_kinds() ? 0 : TW_GAP_BAD_WATCH;
+    uint32_t gaps = publish_kinds();
     struct tw_wire_process *process = tw_journal.process = tw_journal_reserve(sizeof *process);
     process->rank = launch->rank;
     process->world_size = launch->world_size;

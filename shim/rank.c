@@ -11,6 +11,7 @@
 #include "shim/loader/optional.h"
 #include "shim/mpi/ceilings.h"
 #include "shim/mpi/library.h"
+#include "shim/request/link.h"
 #include "shim/send/batch.h"
 #include "shim/send/sender.h"
 #include "shim/stopwatch/stopwatch.h"
@@ -242,8 +243,10 @@ void tw_rank_leaving(void)
 __attribute__((constructor)) static void at_load(void)
 {
     int saved_errno = errno;
-    if (tw_rank_mode == TW_RANK_UNSTARTED && !tw_is_disabled())
+    if (tw_rank_mode == TW_RANK_UNSTARTED && !tw_is_disabled()) {
+        tw_request_link_open();
         tw_optional_names_follow(tw_mpi_any_library());
+    }
     errno = saved_errno;
 }
 

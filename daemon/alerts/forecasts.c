@@ -41,6 +41,11 @@ void tw_forecasts_set_rises(struct tw_rank *rank, const struct tw_kind_rise rise
             if (rises[kind].rise.per_minute > 0 && tw_kind_uses(kind, limited))
                 add_rise(&rank->rises[limited], rises[kind].rise);
     }
+    struct tw_rise *requests = &rank->rises[TW_KIND_REQUEST];
+    double kept = tw_rank_kept_share(rank);
+    requests->per_minute *= kept;
+    requests->amount *= kept;
+    requests->unsettled *= kept;
 }
 
 struct tw_rise tw_forecasts_part_of_rise(const struct tw_rank *rank, enum tw_kind kind,

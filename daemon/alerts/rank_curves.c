@@ -221,6 +221,10 @@ static void conclude_site(const struct tw_rank_curves *own, struct tw_curve *con
     struct tw_final_judgement final = {TW_JUDGED_NO_LEAK, 0};
     if (goes_by_shape)
         final = tw_final_judge(&whole, least);
+    /* Even the shortest program may have a few requests that it posts early, or uses again. */
+    if (curves[0]->kind == TW_KIND_REQUEST && whole.live < least &&
+        whole.seconds < TW_SHORTEST_JUDGED_SECONDS)
+        final.judged = TW_JUDGED_NO_LEAK;
     if (final.judged >= TW_JUDGED_HOARD)
         curves[0]->trend = (struct tw_trend){final.per_minute, true};
     for (size_t i = 0; i < count; i++)

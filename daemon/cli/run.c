@@ -83,7 +83,8 @@ const struct tw_command tw_run_command = {
     .details = "It writes only to stderr, passes on stdin and signals, and exits as COMMAND did.\n"
                "COMMAND may be a launcher, a script with several launches, or one rank.\n\n"
                "The kinds are datatype, communicator, window, file, group, info, op, errhandler\n"
-               "and keyval. LIST may also hold default and all, and overrides TYPEWATCH_WATCH.\n"
+               "and keyval, which are the default, and request, which slows messages a little.\n"
+               "LIST may also hold default and all, and overrides TYPEWATCH_WATCH.\n"
                "A RULE is about datatypes, unless it names another kind or any; rss and left\n"
                "need no kind.\n"
                "Most signals end a rank that has no handler for them.\n\n"
@@ -93,7 +94,7 @@ const struct tw_command tw_run_command = {
                "  typewatch run --signal USR1@10m -- srun ./ocean\n"
                "  typewatch run --fail-if 'any live > 0' --report leaks.json -- ctest\n"
                "  typewatch run --baseline leaks.baseline -- ctest\n"
-               "  typewatch run --watch communicator,window -- mpiexec -n 4 ./ocean\n",
+               "  typewatch run --watch all -- mpiexec -n 4 ./ocean\n",
     .min_operands = 1,
     .max_operands = -1,
     .takes_a_command = true,

@@ -24,6 +24,23 @@ int tw_locate_shim(char path[PATH_MAX], struct tw_error *error)
                    bin_length, program, places[0]);
 }
 
+bool tw_locate_preloaded(const char *name, char path[PATH_MAX])
+{
+    const char *list = getenv("LD_PRELOAD");
+    for (size_t length; list && *(list += strspn(list, ": ")); list += length) {
+        length = strcspn(list, ": ");
+        snprintf(path, PATH_MAX, "%.*s", (int)length, list);
+        if (strstr(path, name))
+            return true;
+    }
+    return false;
+}
+
+struct tw_path tw_locate_requests(const char *shim)
+{
+    return tw_path("%.*s" TW_REQUESTS_NAME, (int)(tw_text_basename(shim) - shim), shim);
+}
+
 bool tw_locate_program(const char *name, char path[PATH_MAX])
 {
     bool is_bare = !strchr(name, '/');

@@ -5,13 +5,18 @@
 #include <limits.h>
 #include <stdbool.h>
 
-#include "base/error.h"
+#include "base/file.h"
 #include "shim/common/abi.h"
-
-#define TW_SHIM_NAME "libtypewatch.so"
+#include "shim/common/paths.h"
 
 /* Gives the absolute path of the one installed with this program, wherever the two were moved. */
 int tw_locate_shim(char path[PATH_MAX], struct tw_error *error);
+
+/* The entry of LD_PRELOAD that has this file name, if there is one. */
+bool tw_locate_preloaded(const char *name, char path[PATH_MAX]);
+
+/* The library for requests that belongs to this shim. It may not exist. */
+struct tw_path tw_locate_requests(const char *shim);
 
 /* A name without a slash is looked for on PATH, then in the working directory. The result always
  * has a slash. Sets errno if there is no such file. */

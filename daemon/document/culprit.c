@@ -3,9 +3,21 @@
 #include "document/alert.h"
 #include "document/limit_rows.h"
 
+bool tw_block_is_of_requests(struct tw_block block)
+{
+    return tw_kind_named(block.handle) == TW_KIND_REQUEST;
+}
+
 bool tw_job_is_running(const json_object *job)
 {
     return tw_json_is(job, "state", "running") && !tw_json_get(job, "exit_status");
+}
+
+/* Requests that are in flight, preposted or used again are live at any time, even at the end. */
+static bool is_harmless_request(const json_object *site)
+{
+    return tw_json_is(site, "handle", tw_kinds[TW_KIND_REQUEST].name) &&
+           tw_judged_of(site) != TW_JUDGED_TOO_SHORT;
 }
 
 static struct tw_culprit worst_row(struct tw_block block, const char *list, enum tw_trouble trouble,
@@ -16,7 +28,8 @@ static struct tw_culprit worst_row(struct tw_block block, const char *list, enum
     for (size_t i = 0; i < tw_json_length(rows); i++) {
         double harm =
             (trouble == TW_TROUBLE_MISUSE ? tw_row_harm : tw_site_harm)(tw_json_at(rows, i));
-        if (harm > worst.harm)
+        if (harm > worst.harm &&
+            !(trouble == TW_TROUBLE_UNFREED && is_harmless_request(tw_json_at(rows, i))))
             worst = (struct tw_culprit){trouble, block, tw_json_at(rows, i), harm, NULL};
     }
     return worst;
@@ -86,6 +99,8 @@ struct tw_culprit tw_culprit_find(const json_object *job)
             own = worst_row(block, "findings", TW_TROUBLE_MISUSE, 0);
         else if (tw_json_is(block.json, "verdict", "unfreed") && !tw_job_is_running(job))
             own = worst_row(block, "sites", TW_TROUBLE_UNFREED, TW_HARM_IGNORED);
+        if (own.trouble == TW_TROUBLE_UNFREED && !own.row && tw_block_is_of_requests(block))
+            continue;
         if (own.trouble > worst.trouble || (own.trouble == worst.trouble && own.harm > worst.harm))
             worst = own;
     }

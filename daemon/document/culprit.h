@@ -27,6 +27,9 @@ struct tw_culprit tw_culprit_find(const json_object *job);
  */
 const json_object *tw_too_short_site(const json_object *job);
 
+/* Those are named in a headline only if they leak, or may. */
+bool tw_block_is_of_requests(struct tw_block block);
+
 /* False once the command is over, although nodes may still be storing their last counts. */
 bool tw_job_is_running(const json_object *job);
 

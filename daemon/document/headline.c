@@ -128,22 +128,28 @@ static struct tw_phrase live_words(struct tw_block block)
                     tw_json_int(block.json, "ignored_live"));
 }
 
-/* All that the job holds: by their kind if they have only one, and else as handles. */
+/* All that the job holds but requests: by their kind if they have only one, and else as handles. It
+ * is "" if it holds only requests. */
 static struct tw_phrase all_live_words(const json_object *job)
 {
     struct tw_block block;
     const char *handle = "handle";
     int64_t live = 0, ignored = 0;
+    bool has_requests = false;
     for (int kind = 0; kind < TW_KIND_COUNT; kind++)
         if (tw_watched_of(job) == TW_KIND_BIT(kind))
             handle = tw_kinds[kind].name;
     for (size_t i = 0; (block = tw_block_at(job, i)).json; i++) {
+        if (tw_block_is_of_requests(block)) {
+            has_requests = tw_json_count(block.json, "live") > 0;
+            continue;
+        }
         if (tw_json_count(block.json, "live") > 0)
             handle = live == 0 ? block.handle : "handle";
         live += tw_json_count(block.json, "live");
         ignored += tw_json_int(block.json, "ignored_live");
     }
-    return count_as(handle, live, ignored);
+    return has_requests && live == 0 ? (struct tw_phrase){""} : count_as(handle, live, ignored);
 }
 
 /* " on rank 5 of 'test_halo'", as far as that is known. */
@@ -275,6 +281,9 @@ static struct tw_phrase count_words(const json_object *job, const struct tw_culp
     const json_object *block = culprit->block.json;
     struct tw_phrase live =
         culprit->trouble == TW_TROUBLE_UNFREED ? live_words(culprit->block) : all_live_words(job);
+    if (!*live.text)
+        return tw_job_is_running(job) ? tw_text_phrase("has no leak so far")
+                                      : tw_text_phrase("%s with no leak", ending_of(job).text);
     if (tw_job_is_running(job))
         return tw_text_phrase("has %s%s", live.text, holds_any ? ", no leak so far" : "");
     if (culprit->trouble != TW_TROUBLE_UNFREED || !tw_json_get(headline, "frame"))

@@ -37,7 +37,8 @@ static void restore_rank(struct tw_job *job, const json_object *entry)
 
 static void restore_site(struct tw_job *job, const json_object *entry)
 {
-    int call = tw_call_find(tw_json_text(entry, "call"));
+    int kind = tw_kind_named(tw_json_text(entry, "handle"));
+    int call = tw_call_find_of(kind < 0 ? TW_KIND_DATATYPE : kind, tw_json_text(entry, "call"));
     if (call < 0)
         return;
     struct tw_stack stack = tw_stack_from_json(tw_json_get(entry, "stack"));
@@ -163,7 +164,8 @@ static void restore_block(struct tw_job *job, enum tw_kind kind, const json_obje
         own->bytes += rank->figures[kind].bytes;
     }
     for (int call = 0; call < TW_CALL_COUNT; call++)
-        job->calls[call] += tw_json_int(tw_json_get(block, "calls"), tw_calls[call].name);
+        if (tw_calls[call].kind == kind)
+            job->calls[call] += tw_json_int(tw_json_get(block, "calls"), tw_calls[call].name);
     tw_history_clear(&own->history);
     for (size_t i = 0; i < tw_json_length(series); i++) {
         struct tw_sample sample = tw_sample_of(tw_json_at(series, i));

@@ -6,6 +6,7 @@
 #include "base/phrase.h"
 #include "base/words.h"
 #include "document/fields.h"
+#include "shim/common/paths.h"
 
 enum {
     MAX_SENTENCES = 32
@@ -34,6 +35,9 @@ static const struct {
     {TW_GAP_LAST_WORDS, true, "A rank ended before its last counts had reached a daemon."},
     {TW_GAP_EARLIER, true, "What was stored of this job earlier could not be read."},
     {TW_GAP_BYPASSED, true, BYPASSED "."},
+    {TW_GAP_NO_REQUESTS, true,
+     "Requests were asked for, but not watched: a rank had not preloaded the " TW_REQUESTS_NAME
+     " that came with its " TW_SHIM_NAME "."},
     {TW_GAP_SITE_LIMIT, false,
      "The limit on sites was reached. Totals are exact; later sites are shown as overflow."},
     {TW_GAP_FINDING_LIMIT, false, "The limit on findings was reached; later ones are not listed."},

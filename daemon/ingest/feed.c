@@ -137,8 +137,11 @@ static int apply_total(struct tw_feed *feed, const struct tw_wire_total *total,
                              bounded(total->nanoseconds),
                              bounded((created - total->freed) * tally->bytes_each +
                                      (uint64_t)total->extra_units * TW_WIRE_SIZE_UNIT)};
-    /* Such a reading may also be ahead of a batch that is still on its way. */
-    if (usage.counts.created < tally->usage.counts.created || usage.calls < tally->usage.calls)
+    /* Such a reading may also be ahead of a batch that is still on its way. Only a site of
+     * requests may take back what it has created: see shim/request/shared.h. */
+    bool may_hand_over = tw_calls[tally->call].kind == TW_KIND_REQUEST && usage.calls > 0;
+    if ((usage.counts.created < tally->usage.counts.created && !may_hand_over) ||
+        usage.calls < tally->usage.calls)
         return 0;
     feed->has_called |= usage.calls > tally->usage.calls;
     tw_tally_set(tally, usage, bounded(total->peak), bounded(total->low));
@@ -228,6 +231,7 @@ static void apply_kind(struct tw_feed *feed, const struct tw_wire_kind *sent)
     kind.low = bounded(sent->low);
     kind.limit = bounded(sent->limit);
     kind.refused_at = bounded(sent->refused_at);
+    kind.shared = bounded(sent->shared);
     tw_rank_set_kind(feed->rank, sent->header.handle - TW_WIRE_HANDLE(0), &kind);
 }
 

@@ -165,6 +165,7 @@ struct tw_rank {
     int64_t undecided_live[TW_KIND_COUNT];    /* judged: may turn out to be ignored, once placed */
     int64_t refused_at[TW_KIND_COUNT];        /* as in struct tw_wire_kind */
     uint32_t watched, pending; /* sets of kinds: those that it counts, and is making just now */
+    int64_t shared_requests;   /* live ones that were complete at once, which MPI does not keep */
     uint32_t unlimited;        /* those for which it says that it has no limit */
 
     /* Each by the rank's own ids, and emptied when the rank is retired. */

@@ -13,6 +13,12 @@ struct use {
     bool is_seen, is_pending;
 };
 
+double tw_rank_kept_share(const struct tw_rank *rank)
+{
+    double live = (double)tw_counts_live(rank->figures[TW_KIND_REQUEST].counts);
+    return fmax(0, live - (double)rank->shared_requests) / fmax(1, live);
+}
+
 static struct use use_of(const struct tw_rank *rank, enum tw_kind limited)
 {
     struct use use = {0};
@@ -24,6 +30,10 @@ static struct use use_of(const struct tw_rank *rank, enum tw_kind limited)
         use.since_tick += live > rank->low_since[kind] ? live - rank->low_since[kind] : 0;
         use.is_seen |= rank->figures[kind].counts.created > 0;
         use.is_pending |= rank->pending & TW_KIND_BIT(kind);
+    }
+    if (limited == TW_KIND_REQUEST) {
+        use.since_tick = (int64_t)((double)use.since_tick * tw_rank_kept_share(rank));
+        use.live -= MIN(use.live, rank->shared_requests);
     }
     return use;
 }
@@ -79,11 +89,12 @@ bool tw_limit_is_due(const struct tw_limit *limit, double seconds)
            limit->seconds_left < seconds && is_no_burst;
 }
 
-/* An MPI may have been built or set up to allow more than is usual. */
+/* An MPI may have been built or set up to allow more than is usual. The peak of requests shows
+ * nothing, since it includes the shared ones. */
 static int64_t known_limit(const struct tw_job *job, enum tw_kind kind)
 {
     int64_t limit = job->kinds[kind].limit;
-    return job->kinds[kind].peak - limit / 100 > limit ? 0 : limit;
+    return kind != TW_KIND_REQUEST && job->kinds[kind].peak - limit / 100 > limit ? 0 : limit;
 }
 
 /* Every MPI has a limit on communicators, so there it is news that we do not know it. */
@@ -173,6 +184,12 @@ struct tw_limit tw_job_limit_for_kind(const struct tw_job *job, enum tw_kind kin
     return nearest;
 }
 
+/* Only the requests that hold bytes take a place in the pool. */
+static bool goes_by_bytes(const struct tw_limit *limit)
+{
+    return limit->resource == TW_RESOURCE_MEMORY || limit->resource == TW_KIND_REQUEST;
+}
+
 static const struct tw_site *find_holder(const struct tw_job *job, const struct tw_limit *limit)
 {
     const struct tw_site *by_live = NULL, *by_peak = NULL;
@@ -187,7 +204,7 @@ static const struct tw_site *find_holder(const struct tw_job *job, const struct 
         /* A site's live count is over all ranks, and its peak is on one. */
         int64_t live = tw_counts_live(site->usage.counts);
         live = MIN(live, site->peak);
-        live = limit->resource == TW_RESOURCE_MEMORY ? site->usage.bytes : live;
+        live = goes_by_bytes(limit) ? site->usage.bytes : live;
         held += is_there ? live : 0;
         if (is_there && live > most) {
             most = live;
@@ -210,8 +227,8 @@ static const struct tw_site *find_grower(const struct tw_job *job, const struct 
             (limit->rank >= 0 && !tw_ranges_have(&site->growing_ranks, limit->rank)))
             continue;
         struct tw_figures figures = tw_site_figures(site);
-        double harm = limit->resource == TW_RESOURCE_MEMORY ? tw_figures_harm(&figures)
-                                                            : site->trend.growth_per_minute;
+        double harm =
+            goes_by_bytes(limit) ? tw_figures_harm(&figures) : site->trend.growth_per_minute;
         if (harm > most) {
             most = harm;
             worst = site;

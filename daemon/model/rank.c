@@ -105,6 +105,8 @@ void tw_rank_set_kind(struct tw_rank *rank, enum tw_kind kind, const struct tw_w
     rank->pending =
         (rank->pending & ~TW_KIND_BIT(kind)) | (record->pending ? TW_KIND_BIT(kind) : 0);
     rank->refused_at[kind] = (int64_t)record->refused_at;
+    if (kind == TW_KIND_REQUEST)
+        rank->shared_requests = (int64_t)record->shared;
     rank->unlimited =
         (rank->unlimited & ~TW_KIND_BIT(kind)) | (record->limit ? 0 : TW_KIND_BIT(kind));
     if (record->limit)

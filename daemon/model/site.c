@@ -43,8 +43,7 @@ static struct tw_site *add_site(struct tw_job *job, enum tw_call call, const cha
 static struct tw_site *overflow_site(struct tw_job *job, enum tw_call call)
 {
     char id[TW_ID_SIZE];
-    tw_hash_to_id(tw_hash_string(tw_hash_string(TW_HASH_START, "overflow"), tw_calls[call].name),
-                  id);
+    tw_hash_to_id(tw_hash_string(tw_hash_string(TW_HASH_START, "overflow"), tw_call_key(call)), id);
     struct tw_site *site = tw_site_find(job, id);
     if (!site && (site = add_site(job, call, id)))
         site->overflow = true;
@@ -74,7 +73,7 @@ struct tw_site *tw_site_obtain(struct tw_job *job, enum tw_call call, struct tw_
     if (!stack)
         return overflow_site(job, call);
     char id[TW_ID_SIZE];
-    tw_stack_site_id(stack, tw_calls[call].name, id);
+    tw_stack_site_id(stack, tw_call_key(call), id);
     struct tw_site *site = tw_site_find(job, id);
     bool fits = job->sites.count + job->call_paths.count < TW_JOB_MAX_SITES &&
                 !tw_job_is_over_soft_limit(job);

@@ -11,7 +11,7 @@
 /* clang-format off */
 static const char *const binding_names[] = {
     "libmpifort*", "libmpichfort*", "libmpi_mpifh*", "libmpi_usempi*", "libmpicxx*",
-    "libmpichcxx*", "libmpi_cxx*", "libtypewatch.so*", NULL};
+    "libmpichcxx*", "libmpi_cxx*", "libtypewatch*.so*", NULL};
 
 static const char *const runtime_names[] = {
     "libc.so*", "libc-[0-9]*", "libpthread[.-]*", "libdl[.-]*", "ld-linux*", "ld-[0-9]*",
@@ -129,9 +129,17 @@ bool tw_origin_installed_together(const char *program, const char *library)
 
 bool tw_origin_is_wrapper(const char *function)
 {
-    static const char *const classes[] = {
-        "MPI::Datatype::*", "MPI::File::*", "MPI::Comm::*", "MPI::*comm::*",      "MPI::Win::*",
-        "MPI::Group::*",    "MPI::Info::*", "MPI::Op::*",   "MPI::Errhandler::*", NULL};
+    static const char *const classes[] = {"MPI::Datatype::*",
+                                          "MPI::File::*",
+                                          "MPI::Comm::*",
+                                          "MPI::*comm::*",
+                                          "MPI::Win::*",
+                                          "MPI::Group::*",
+                                          "MPI::Info::*",
+                                          "MPI::Op::*",
+                                          "MPI::Errhandler::*",
+                                          "MPI::*request::*",
+                                          NULL};
     static const char *const suffixes[] = {"", "_", "__", "_f", "_f08*", "_c_f08*", NULL};
     function += *function == 'P' || *function == 'p';
     if (strncasecmp(function, "MPI", 3) != 0)

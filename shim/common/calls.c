@@ -16,6 +16,14 @@ int tw_call_find(const char *name)
     return -1;
 }
 
+int tw_call_find_of(enum tw_kind kind, const char *name)
+{
+    for (int call = 0; call < TW_CALL_COUNT; call++)
+        if (tw_calls[call].kind == kind && strcmp(tw_calls[call].name, name) == 0)
+            return call;
+    return -1;
+}
+
 int tw_call_narrower(int call)
 {
     const char *name = call < 0 ? "" : tw_calls[call].name;

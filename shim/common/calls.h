@@ -13,6 +13,7 @@
 #include <stdbool.h>
 
 #include "shim/common/kinds.h"
+#include "shim/common/request_calls.h"
 
 /* The first five get their wrappers from wrap/regular.c. The others' are written by hand. */
 enum tw_role {
@@ -167,14 +168,22 @@ enum tw_role {
 #define TW_CALLS(X) TW_EXPORTED_CALLS(X) TW_OPTIONAL_CALLS(X) TW_EXTENSION_CALLS(X)
 
 #define TW_CALL_ENUMERATOR(number, name, ...) TW_CALL_##name = (number),
+#define TW_REQUEST_ENUMERATOR(number, name, arity) TW_CALL_##name = (number),
 enum tw_call {
-    TW_CALLS(TW_CALL_ENUMERATOR) TW_CALL_COUNT
+    TW_CALLS(TW_CALL_ENUMERATOR)
+    /* An idup makes a request beside its communicator, and so has a second row of the same name. */
+    TW_CALL_IDUP_REQUEST = 127,
+    TW_CALL_IDUP_WITH_INFO_REQUEST = 128,
+    TW_CALL_UNPLACED = 129, /* stands for any call: see request/shared.h */
+    TW_REQUEST_CALLS(TW_REQUEST_ENUMERATOR) TW_CALL_COUNT
 };
 
 /* A union is as large as its largest member. */
 #define TW_CALL_ARITY(number, name, kind, role, arity, ...) char name[arity];
+#define TW_REQUEST_ARITY(number, name, arity) char name[arity];
 enum {
-    TW_CALL_MAX_ARGUMENTS = sizeof(union {TW_CALLS(TW_CALL_ARITY)})
+    TW_CALL_MAX_ARGUMENTS =
+        sizeof(union {TW_CALLS(TW_CALL_ARITY) TW_REQUEST_CALLS(TW_REQUEST_ARITY)})
 };
 
 struct tw_call_info {
@@ -201,15 +210,31 @@ struct tw_call_info {
 #define TW_EXPORTED_INFO(...) TW_CALL_INFO("MPI_", false, __VA_ARGS__)
 #define TW_OPTIONAL_INFO(...) TW_CALL_INFO("MPI_", true, __VA_ARGS__)
 #define TW_EXTENSION_INFO(...) TW_CALL_INFO("MPIX_", true, __VA_ARGS__)
+#define TW_REQUEST_INFO(number, name, arity)                                                       \
+    [number] = {#name, "P" #name, &"xxxxxxxxxxxxo"[13 - (arity)], arity, 0, true, true, false,     \
+                TW_KIND_REQUEST, TW_ROLE_CREATE},
 #define TW_CALL_INFOS                                                                              \
     {TW_EXPORTED_CALLS(TW_EXPORTED_INFO) TW_OPTIONAL_CALLS(TW_OPTIONAL_INFO)                       \
-     TW_EXTENSION_CALLS(TW_EXTENSION_INFO)}
+     TW_EXTENSION_CALLS(TW_EXTENSION_INFO) TW_REQUEST_CALLS(TW_REQUEST_INFO)                       \
+     TW_REQUEST_INFO(TW_CALL_IDUP_REQUEST, MPI_Comm_idup, 3)                                       \
+     TW_REQUEST_INFO(TW_CALL_IDUP_WITH_INFO_REQUEST, MPI_Comm_idup_with_info, 4)                   \
+     TW_REQUEST_INFO(TW_CALL_UNPLACED, MPI_Request, 1)}
 /* clang-format on */
 
 extern const struct tw_call_info tw_calls[TW_CALL_COUNT];
 
-/* Returns the row of a name such as "MPI_Type_vector", or -1. */
+/* Returns the first row of a name such as "MPI_Type_vector", or -1. */
 int tw_call_find(const char *name);
+
+/* The same among the rows of one kind. */
+int tw_call_find_of(enum tw_kind kind, const char *name);
+
+/* A name that no other row has, for making ids. */
+static inline const char *tw_call_key(enum tw_call call)
+{
+    bool is_twin = call == TW_CALL_IDUP_REQUEST || call == TW_CALL_IDUP_WITH_INFO_REQUEST;
+    return is_twin ? tw_calls[call].profiled_name : tw_calls[call].name;
+}
 
 /* The row of the call that an exported large-count one widens. -1 for any other, and for -1. */
 int tw_call_narrower(int call);

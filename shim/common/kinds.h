@@ -36,7 +36,9 @@ enum tw_kind_trait {
       "MPI_ERRHANDLER_NULL", 0x14000000, 0x140, "errhandler_null", 50,                             \
       TW_TRAIT_SHARED | TW_TRAIT_ANY_TIME | TW_TRAIT_CALLBACK)                                     \
     X(8, KEYVAL, "keyval", "keyvals", 4, 4,                                                        \
-      "MPI_KEYVAL_INVALID", 0x24000000, 0, "-1", 100, TW_TRAIT_CALLBACK)
+      "MPI_KEYVAL_INVALID", 0x24000000, 0, "-1", 100, TW_TRAIT_CALLBACK)                           \
+    X(9, REQUEST, "request", "requests", 4, 8,                                                     \
+      "MPI_REQUEST_NULL", 0x2c000000, 0x180, "request_null", 500, 0)
 /* clang-format on */
 
 #define TW_KIND_ENUMERATOR(number, id, ...) TW_KIND_##id = (number),
@@ -47,7 +49,8 @@ enum tw_kind {
 /* A set of kinds is a uint32_t with these bits. */
 #define TW_KIND_BIT(kind) (UINT32_C(1) << (kind))
 #define TW_ALL_KINDS (TW_KIND_BIT(TW_KIND_COUNT) - 1)
-#define TW_DEFAULT_KINDS TW_ALL_KINDS
+/* Requests lie on the path of messages, so they are watched only when they are asked for. */
+#define TW_DEFAULT_KINDS (TW_ALL_KINDS & ~TW_KIND_BIT(TW_KIND_REQUEST))
 
 /* A handle that MPI names, as each ABI spells it. */
 struct tw_named_handle {

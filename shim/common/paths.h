@@ -5,6 +5,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* The preloaded libraries, which are installed side by side. */
+#define TW_SHIM_NAME "libtypewatch.so"
+#define TW_REQUESTS_NAME "libtypewatch-requests.so"
+
 /* Beside a daemon's socket: its HTTP API for commands, and the lock that it holds for life. */
 #define TW_API_SOCKET_SUFFIX ".api"
 #define TW_LOCK_SUFFIX ".lock"

@@ -106,6 +106,7 @@ enum tw_wire_gap {
     TW_GAP_BYPASSED = 1 << 6,      /* some calls reach MPI without passing through the shim */
     TW_GAP_BAD_WATCH = 1 << 7,     /* TYPEWATCH_WATCH was not understood; the default kinds count */
     TW_GAP_BAD_LIMITS = 1 << 8,    /* TYPEWATCH_LIMITS was not understood; the table's apply */
+    TW_GAP_NO_REQUESTS = 1 << 9,   /* they were asked for, but their library is not loaded */
 };
 
 struct tw_wire_process {
@@ -137,6 +138,7 @@ struct tw_wire_kind {
     uint64_t refused_at; /* how many counted toward it when a call failed for it; 0 if none has */
     uint32_t pending;    /* constructors that have not returned; only for TW_TRAIT_CONTEXT */
     uint32_t gaps;       /* enum tw_wire_kind_gap bits */
+    uint64_t shared; /* live requests that were complete at once, and take nothing of the limit */
 };
 
 /* At most one, from a rank that knows its time limit or runs under `run --signal`. */
@@ -284,7 +286,7 @@ struct tw_wire_region {
 _Static_assert(sizeof(struct tw_wire_header) == 8, "wire layout");
 _Static_assert(sizeof(struct tw_wire_hello) == 40, "wire layout");
 _Static_assert(sizeof(struct tw_wire_process) == 56, "wire layout");
-_Static_assert(sizeof(struct tw_wire_kind) == 48, "wire layout");
+_Static_assert(sizeof(struct tw_wire_kind) == 56, "wire layout");
 _Static_assert(sizeof(struct tw_wire_deadline) == 32, "wire layout");
 _Static_assert(sizeof(struct tw_wire_launch) == 24, "wire layout");
 _Static_assert(sizeof(struct tw_wire_curve) == 288, "wire layout");

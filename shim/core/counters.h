@@ -51,18 +51,24 @@ static TW_INLINE void tw_count_commit(enum tw_kind kind, uintptr_t handle)
     }
 }
 
-/* Counts a reference of this site's that the ledger has released. */
-static TW_INLINE void tw_count_freed(enum tw_kind kind, struct tw_site *site)
+static TW_INLINE void tw_count_several_freed(enum tw_kind kind, struct tw_site *site,
+                                             uint64_t count)
 {
     struct tw_journal_kind *all = &tw_journal.kinds[kind];
     struct tw_wire_total *total = site->total;
-    uint64_t live = total->created - ++total->freed;
+    uint64_t live = total->created - (total->freed += count);
     if (live < total->low)
         total->low = live;
-    live = all->created - ++all->freed;
+    live = all->created - (all->freed += count);
     if (live < *all->low)
         *all->low = live;
     tw_count_touch(all, site);
+}
+
+/* Counts a reference of this site's that the ledger has released. */
+static TW_INLINE void tw_count_freed(enum tw_kind kind, struct tw_site *site)
+{
+    tw_count_several_freed(kind, site, 1);
 }
 
 /* Releases and counts. */

@@ -9,6 +9,7 @@ enum {
     MAX_CAPACITY = 1 << 30,
     REMEMBERED = 4096, /* freed handles, beside an eighth of all entries */
     SEARCHED = 8,      /* references to one handle, for the variable that is being freed */
+    DEEPEST = 256,     /* and for the oldest */
 };
 
 enum state {
@@ -331,6 +332,48 @@ struct tw_release tw_ledger_release(struct tw_ledger *ledger, uintptr_t handle, 
         return (struct tw_release){.outcome = TW_RELEASED_LIBRARY_REFERENCE};
     }
     return tw_ledger_recall(ledger, handle);
+}
+
+TW_INLINE bool tw_ledger_take_over(struct tw_ledger *ledger, uintptr_t handle, struct tw_site *site)
+{
+    struct tw_ledger_entry *entry = find(ledger, handle);
+    if (TW_LIKELY(!entry || is_dead(entry)))
+        return tw_ledger_create(ledger, handle, site);
+    if (site)
+        tw_ledger_disown(ledger, handle);
+    return tw_ledger_retain(ledger, handle, site);
+}
+
+/* Gives up at a depth that threads and callbacks do not reach, so that its time is bounded. */
+static __attribute__((noinline)) struct tw_site *drop_oldest(struct tw_ledger *ledger,
+                                                             struct tw_ledger_entry *entry)
+{
+    for (size_t depth = 0; ledger->entries[entry->older].older && depth < DEEPEST; depth++)
+        entry = &ledger->entries[entry->older];
+    struct tw_site *newer = entry->site;
+    pop(ledger, entry);
+    struct tw_site *oldest = entry->site;
+    entry->site = newer;
+    return oldest;
+}
+
+TW_INLINE bool tw_ledger_release_oldest(struct tw_ledger *ledger, uintptr_t handle,
+                                        struct tw_site **site)
+{
+    struct tw_ledger_entry *entry = find(ledger, handle);
+    *site = NULL;
+    if (TW_UNLIKELY(!entry || is_dead(entry)))
+        return false;
+    if (TW_UNLIKELY(entry->state != HELD)) {
+        tw_ledger_disown(ledger, handle);
+    } else if (TW_UNLIKELY(entry->older)) {
+        *site = drop_oldest(ledger, entry);
+    } else {
+        *site = entry->site;
+        entry->state = NOT_HELD;
+        ledger->dead += !entry->library;
+    }
+    return true;
 }
 
 bool tw_ledger_restore(struct tw_ledger *ledger, uintptr_t handle, struct tw_release release)

@@ -73,6 +73,13 @@ struct tw_release tw_ledger_release(struct tw_ledger *ledger, uintptr_t handle, 
 bool tw_ledger_release_held(struct tw_ledger *ledger, uintptr_t handle, struct tw_site *at,
                             struct tw_release *release);
 
+/* For requests, which are counted as freed only after their wait, when their value may have been
+ * given out again. The first is tw_ledger_retain, but the program takes over a reference that the
+ * library has made for it. The second gives the site, or NULL for a reference of the library's, and
+ * returns false if there is none at all. */
+bool tw_ledger_take_over(struct tw_ledger *ledger, uintptr_t handle, struct tw_site *site);
+bool tw_ledger_release_oldest(struct tw_ledger *ledger, uintptr_t handle, struct tw_site **site);
+
 /* Undoes a release. */
 bool tw_ledger_restore(struct tw_ledger *ledger, uintptr_t handle, struct tw_release release);
 

@@ -106,6 +106,7 @@ static void publish(struct tw_site *site, const struct tw_site_description *desc
     record->flags |= TW_SITE_SIZED;
     site->bytes_each = record->bytes_each = description->bytes_each;
     site->elements_each = description->elements_each;
+    site->units_each = description->units_each;
     site->id = record->id = published_count++;
     site->kind = tw_calls[record->call].kind;
     tw_journal_publish(&record->header, TW_WIRE_SITE, site->kind, size);

@@ -16,6 +16,7 @@ struct tw_site {
     uint8_t kind;                /* enum tw_kind, of its call */
     bool is_mpi4py;              /* for the native part of Python stacks: mpi4py makes the call */
     uint8_t elements_each;       /* the fewest in the description of a datatype from here */
+    uint8_t units_each;          /* of TW_WIRE_SIZE_UNIT, for a request that is not shared */
     _Atomic uint32_t plain_type; /* the low bits of a predefined type that it has built on */
     uint32_t bytes_each;
     atomic_int until_sample; /* calls that may take the fast path before one is due to be timed */
@@ -26,12 +27,15 @@ struct tw_site {
     struct tw_changing curve; /* these three are life.c's */
     struct tw_site *next_with_curve;
     uint64_t unsent_low;
+    uint64_t shared; /* these three are request/shared.c's */
+    struct tw_site *next_holder;
+    bool is_holder;
 };
 
 struct tw_site_description {
     enum tw_call call;
     uint32_t bytes_each;
-    uint8_t elements_each;
+    uint8_t elements_each, units_each;
     bool truncated;
     const char *example;
     const struct tw_wire_frame *frames;

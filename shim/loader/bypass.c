@@ -3,6 +3,7 @@
 #include "shim/common/calls.h"
 #include "shim/core/journal.h"
 #include "shim/loader/mpi_objects.h"
+#include "shim/loader/optional.h"
 #include "shim/mpi/library.h"
 #include "shim/rank.h"
 #include "shim/stack/modules.h"
@@ -77,15 +78,17 @@ static struct binding binding_of(const struct link_map *object)
         return binding;
     for (struct tw_slot slot = {0}; tw_object_next_mpi_slot(object, &slot);) {
         int call = tw_call_find(slot.name + (slot.name[0] == 'P'));
-        if (call < 0 || tw_calls[call].is_optional)
+        bool is_of_requests = tw_optional_name_is_of_requests(slot.name);
+        if (!is_of_requests && (call < 0 || tw_calls[call].is_optional))
             continue;
         const struct link_map *bound_to = tw_slot_bound_to(&slot);
         uintptr_t library = bound_to == object ? 0 : tw_mpi_library_of(bound_to);
-        if (bound_to == tw_loader_self() && !binding.direct_kinds)
+        if (tw_loader_is_own(bound_to) && !binding.direct_kinds)
             return (struct binding){0};
         binding.is_undecided |= !bound_to || bound_to == object;
         if (library) {
-            binding.direct_kinds |= TW_KIND_BIT(tw_calls[call].kind);
+            binding.direct_kinds |=
+                TW_KIND_BIT(is_of_requests ? TW_KIND_REQUEST : tw_calls[call].kind);
             binding.library = library;
         }
     }

@@ -55,7 +55,8 @@ static uintptr_t library_behind(const struct link_map *object)
 static struct tw_destination destination_of(struct tw_definition found)
 {
     return (struct tw_destination){.routine = found.address,
-                                   .library = library_behind(found.object)};
+                                   .library = library_behind(found.object),
+                                   .is_direct = tw_mpi_library_of(found.object) != 0};
 }
 
 static struct tw_destination destination_from(const struct link_map *caller, const char *name)
@@ -85,7 +86,8 @@ static void consider(struct candidates *candidates, struct tw_destination next, 
 static struct candidates find_definitions(const char *name, uintptr_t watched)
 {
     struct candidates found = {0};
-    for (const struct link_map *object = tw_loader_self(); object && (object = object->l_next);) {
+    for (const struct link_map *object = tw_loader_wrapping(name);
+         object && (object = object->l_next);) {
         uintptr_t routine = tw_object_symbol(object, name);
         if (routine)
             consider(&found, destination_of((struct tw_definition){object, routine}), watched);
@@ -97,14 +99,14 @@ static struct candidates find_definitions(const char *name, uintptr_t watched)
  * have made this call would have sent it. */
 static struct candidates rebind_callers(const struct tw_call_origin *origin, uintptr_t unwatched)
 {
-    const struct link_map *self = tw_loader_self();
     struct candidates found = {0};
     for (const struct link_map *object = tw_loader_first(); object; object = object->l_next) {
-        if (object == self ||
+        if (tw_loader_is_own(object) ||
             !(tw_object_imports(object, "MPI_") || tw_object_imports(object, "PMPI_") ||
               tw_object_symbol(object, "MPI_Init") || tw_object_symbol(object, origin->name)))
             continue;
         for (struct tw_slot slot = {0}; tw_object_next_mpi_slot(object, &slot);) {
+            const struct link_map *self = tw_loader_wrapping(slot.name);
             if (!tw_object_symbol(self, slot.name) || tw_slot_bound_to(&slot) != self)
                 continue;
             struct tw_destination bare = destination_from(object, slot.name);

@@ -10,6 +10,7 @@
 struct tw_destination {
     uintptr_t routine; /* 0 if the caller has no definition of the name */
     uintptr_t library; /* that the routine belongs to or passes on to; 0 for a stub */
+    bool is_direct;    /* the routine is that library's own */
     bool is_for_all;   /* no other caller can have another */
     bool is_guess;     /* the return address is not in an object that can reach the name */
 };

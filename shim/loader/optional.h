@@ -7,11 +7,16 @@
 #ifndef TW_LOADER_OPTIONAL_H
 #define TW_LOADER_OPTIONAL_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Shows the names that this MPI library defines, and hides the others; with 0, it hides all.
  * Returns the set of kinds whose calls may have gone past the shim, so far or for good. On a work
  * stack, or in the shim's constructor. */
 uint32_t tw_optional_names_follow(uintptr_t library);
+
+/* Whether the library for requests shows this name, and its callers have been bound to it. Inside a
+ * visit. */
+bool tw_optional_name_is_of_requests(const char *name);
 
 #endif

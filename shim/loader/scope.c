@@ -85,6 +85,19 @@ const struct link_map *tw_loader_self(void)
     return object;
 }
 
+_Atomic(const struct link_map *) tw_loader_for_requests;
+
+bool tw_loader_is_own(const struct link_map *object)
+{
+    return object && (object->l_ld == _DYNAMIC || object == tw_loader_for_requests);
+}
+
+const struct link_map *tw_loader_wrapping(const char *name)
+{
+    const struct link_map *second = tw_loader_for_requests;
+    return second && tw_object_symbol(second, name) ? second : tw_loader_self();
+}
+
 static bool was_loaded_before(const struct link_map *object, const struct link_map *other)
 {
     while (object && object != other)
@@ -171,7 +184,7 @@ static struct tw_definition find_locally(const struct link_map *caller, const ch
         struct cursor cursor = search_of(root);
         do
             found = next_definition(&cursor, name);
-        while (found.object && was_loaded_before(found.object, tw_loader_self()));
+        while (found.object && was_loaded_before(found.object, tw_loader_wrapping(name)));
     }
     return found;
 }
@@ -179,7 +192,7 @@ static struct tw_definition find_locally(const struct link_map *caller, const ch
 struct tw_definition tw_scope_find(const struct link_map *caller, const char *name)
 {
     struct cursor cursor = search_of(tw_loader_first());
-    pass(&cursor, tw_loader_self());
+    pass(&cursor, tw_loader_wrapping(name));
     struct tw_definition global = next_definition(&cursor, name);
     /* A private caller has been bound to its own libraries before a later global one came. */
     if (!caller ||
@@ -191,7 +204,7 @@ struct tw_definition tw_scope_find(const struct link_map *caller, const char *na
 
 bool tw_scope_is_alike_for_all(const char *name)
 {
-    const struct link_map *object = tw_loader_self();
+    const struct link_map *object = tw_loader_wrapping(name);
     while (object && (object = object->l_next) && !tw_object_symbol(object, name))
         continue;
     return object && object == tw_scope_find(NULL, name).object;

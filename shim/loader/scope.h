@@ -27,6 +27,15 @@ const struct link_map *tw_loader_first(void);
 /* The shim. */
 const struct link_map *tw_loader_self(void);
 
+/* The library for requests, once request/link.h has found it; else NULL. Any thread may read it. */
+extern _Atomic(const struct link_map *) tw_loader_for_requests;
+
+/* Whether it is one of those two. */
+bool tw_loader_is_own(const struct link_map *object);
+
+/* The one of them that shows a wrapper of this name, or else the shim. */
+const struct link_map *tw_loader_wrapping(const char *name);
+
 /* Whether this address is that of a loaded object's link map, as dlopen's handles are. */
 bool tw_loader_has(const void *object);
 

@@ -67,6 +67,8 @@ static uint64_t library_limit(enum tw_kind kind)
 {
     if (kind == TW_KIND_COMMUNICATOR && tw_mpi.is_open_mpi)
         return open_mpi_communicators();
+    if (kind == TW_KIND_REQUEST)
+        return tw_mpi.most_requests;
     if (kind == TW_KIND_COMMUNICATOR && tw_mpi.context_ids)
         return tw_mpi.context_ids - 2; /* MPI_COMM_WORLD and MPI_COMM_SELF have theirs */
     return !tw_mpi.mpich_release || tw_kinds[kind].traits & TW_TRAIT_CONTEXT ? 0 : mpich_pool(kind);

@@ -18,7 +18,7 @@ enum {
  * reference to each inner type. Open MPI keeps the same arguments and references, and a description
  * with a copy of the inner type's for each run of adjacent blocks. */
 struct costs {
-    /* datatype, communicator, window, file, group, info, op, errhandler, keyval */
+    /* datatype, communicator, window, file, group, info, op, errhandler, keyval, request */
     uint32_t each[TW_KIND_COUNT];
     uint32_t array;   /* a subarray or darray */
     uint32_t hints;   /* an info that the library has filled */
@@ -27,9 +27,9 @@ struct costs {
 };
 
 static const struct costs
-    mpich_4 = {{640, 4500, 8000, 13000, 70, 150, 25, 25, 105}, 1500, 1000, 12, 0},
-    mpich_5 = {{640, 10000, 13000, 48000, 50, 150, 40, 40, 105}, 1500, 1100, 12, 0},
-    open_mpi = {{640, 9000, 24000, 31000, 130, 350, 1500, 150, 110}, 900, 400, 0, 72};
+    mpich_4 = {{640, 4500, 8000, 13000, 70, 150, 25, 25, 105, 280}, 1500, 1000, 12, 0},
+    mpich_5 = {{640, 10000, 13000, 48000, 50, 150, 40, 40, 105, 530}, 1500, 1100, 12, 0},
+    open_mpi = {{640, 9000, 24000, 31000, 130, 350, 1500, 150, 110, 770}, 900, 400, 0, 72};
 
 /* The other libraries that the shim knows are derived from MPICH 3 or 4. */
 static const struct costs *costs_here(void)
@@ -55,13 +55,19 @@ uint32_t tw_estimate_each(enum tw_call call)
     const struct costs *costs = costs_here();
     const struct tw_call_info *row = &tw_calls[call];
     /* A constructor of groups is given a group; a getter only adds a reference. */
-    if (!row->creates || (row->role == TW_ROLE_RETAIN && row->signature[0] != 't'))
+    if (!row->creates || row->kind == TW_KIND_REQUEST ||
+        (row->role == TW_ROLE_RETAIN && row->signature[0] != 't'))
         return 0;
     if (call == TW_CALL_Type_get_contents || call == TW_CALL_Type_get_contents_c)
         return tw_mpi.is_open_mpi ? costs->each[row->kind] : 0;
     if (row->kind == TW_KIND_INFO && call != TW_CALL_Info_create && call != TW_CALL_Info_dup)
         return costs->hints;
     return is_array_type(call) ? costs->array : costs->each[row->kind];
+}
+
+uint8_t tw_estimate_request_units(void)
+{
+    return (costs_here()->each[TW_KIND_REQUEST] + TW_WIRE_SIZE_UNIT / 2) / TW_WIRE_SIZE_UNIT;
 }
 
 /* A block of vectors needs a loop, and one of contiguous types does not. */

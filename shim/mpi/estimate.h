@@ -12,6 +12,9 @@
 uint32_t tw_estimate_each(enum tw_call call);
 uint8_t tw_estimate_elements_each(enum tw_call call);
 
+/* A request holds nothing if it is shared, and else so many of TW_WIRE_SIZE_UNIT. */
+uint8_t tw_estimate_request_units(void);
+
 /* Whether a constructor's handle may hold more than that. With a constant row it compiles to one
  * comparison at most. */
 static TW_INLINE bool tw_estimate_is_needed(enum tw_call call, const struct tw_call_info *row,

@@ -60,6 +60,16 @@ static int count_context_ids(const char *text)
     return release_after(text, "Intel(R) MPI Library 2021.") >= 13 ? 1 << 15 : 0;
 }
 
+/* From 3.4 to 4.2 it is small enough to matter. Both figures include a few static ones. */
+static int count_requests(const char *text)
+{
+    const char *dot = strchr(text, '.');
+    int major = release_after(text, "MPICH Version:"), minor = dot ? release_after(dot, ".") : 0;
+    if (major * 100 + minor < 304)
+        return 0;
+    return major * 100 + minor < 403 ? (1 << 18) + 8 : (1 << 25) + 8;
+}
+
 /* No library may write more than 8,192 bytes. */
 static void read_version(struct tw_mpi *mpi)
 {
@@ -73,6 +83,7 @@ static void read_version(struct tw_mpi *mpi)
         snprintf(mpi->version, sizeof mpi->version, "%.*s", (int)strcspn(text, "\n"), text);
         mpi->is_open_mpi = strncmp(text, "Open MPI", strlen("Open MPI")) == 0;
         mpi->mpich_release = release_after(text, "MPICH Version:");
+        mpi->most_requests = count_requests(text);
         mpi->context_ids = count_context_ids(text);
     }
     tw_work_stack_return(text);

@@ -30,6 +30,7 @@ struct tw_mpi {
     bool is_open_mpi;  /* by either ABI */
     int mpich_release; /* its major version; 0 for other libraries, those derived from it too */
     int context_ids;   /* of MPICH and those derived from it, for all communicators; 0 if unknown */
+    int most_requests; /* 0 if unknown */
     const void *pml;   /* Open MPI's record of the layer that it chose at its start, or NULL */
     int (*get_envelope)(uintptr_t, int *, int *, int *, int *);
     /* These may be NULL. */

@@ -158,7 +158,8 @@ static uintptr_t value_of(enum tw_kind kind, const struct tw_named_handle *row,
         return 0;
     if (!tw_mpi.is_wide[kind])
         return (uint32_t)strtol(row->open_mpi, NULL, 10);
-    snprintf(variable, sizeof variable, "ompi_mpi_%s", row->open_mpi);
+    snprintf(variable, sizeof variable, kind == TW_KIND_REQUEST ? "ompi_%s" : "ompi_mpi_%s",
+             row->open_mpi);
     return (uintptr_t)find(variable);
 }
 

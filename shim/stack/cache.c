@@ -202,6 +202,26 @@ TW_INLINE void *tw_stack_cache_find(unsigned key, const void *frame)
     return found->value;
 }
 
+TW_INLINE uintptr_t tw_stack_cache_slot_above(const void *frame, uintptr_t address)
+{
+    const struct step *found = own.last_found, *step = found - found->length + 1;
+    struct tw_reader reader = tw_reader_at(frame);
+    uintptr_t slot = (uintptr_t)frame + WORD, kept_fp = 0, word;
+    for (; step < found; step++) {
+        if (TW_UNLIKELY(is_special(step->address))) {
+            if (!cross_by_fp(step, &reader, &slot, &kept_fp))
+                return 0;
+            continue;
+        }
+        if (!tw_reader_read(&reader, slot, &word) || (word & tw_address_bits()) != step->address)
+            return 0;
+        if (slot > address)
+            return slot;
+        slot += step->advance;
+    }
+    return 0;
+}
+
 /* The epoch publishes no data. A thread runs code in the place of unloaded code only after the
  * loader's lock or its own program has ordered it after the unloading. */
 unsigned tw_stack_cache_epoch(void)

@@ -9,6 +9,7 @@
 #include "shim/core/journal.h"
 #include "shim/core/lock.h"
 #include "shim/guest.h"
+#include "shim/loader/scope.h"
 #include "shim/mpi/library.h"
 #include "shim/stack/cache.h"
 #include "shim/stack/maps.h"
@@ -25,7 +26,7 @@ struct known {
 static struct known known[TW_WIRE_MAX_MODULES];
 static uint32_t known_count;
 static uint64_t swept_unloads;
-static struct known shim; /* has no record, and so no id */
+static struct known shim[2]; /* it and the library for requests have no record, and so no id */
 
 struct sighting {
     uintptr_t address;
@@ -101,7 +102,9 @@ static int describe(struct dl_phdr_info *object, size_t size, void *data)
     sighting->first = false;
     if (!tw_module_holds(&module, sighting->address))
         return 0;
-    module.is_shim = !is_main && tw_module_holds(&module, (uintptr_t)&known_count);
+    const struct link_map *second = tw_loader_for_requests;
+    module.is_shim = !is_main && (tw_module_holds(&module, (uintptr_t)&known_count) ||
+                                  (second && tw_module_holds(&module, (uintptr_t)second->l_ld)));
     if (is_main)
         module.flags = TW_MODULE_MAIN;
     else if (tw_module_holds(&module, tw_mpi.code) || tw_module_is_mpi_plugin(object->dlpi_name))
@@ -132,8 +135,9 @@ static void locate_file(struct sighting *sighting)
 
 static const struct known *find_loaded(uintptr_t address)
 {
-    if (tw_module_holds(&shim.module, address))
-        return &shim;
+    for (size_t i = 0; i < sizeof shim / sizeof *shim; i++)
+        if (tw_module_holds(&shim[i].module, address))
+            return &shim[i];
     for (uint32_t id = 0; id < known_count; id++)
         if (known[id].loaded && tw_module_holds(&known[id].module, address))
             return &known[id];
@@ -180,8 +184,10 @@ static __attribute__((noinline)) struct tw_module discover(uintptr_t address)
     bool is_shim = sighting.found.module.is_shim;
     if (!is_shim)
         locate_file(&sighting);
+    bool is_second = !tw_module_holds(&sighting.found.module, (uintptr_t)&known_count);
     tw_lock();
-    struct tw_module module = is_shim ? (shim = sighting.found).module : enter(&sighting);
+    struct tw_module module =
+        is_shim ? (shim[is_second] = sighting.found).module : enter(&sighting);
     tw_unlock();
     return module;
 }

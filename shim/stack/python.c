@@ -1,6 +1,7 @@
 #include "shim/stack/python.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -88,13 +89,21 @@ static void resolve(void)
     python.none = need("_Py_NoneStruct");
 }
 
+static atomic_bool is_present;
+
 uintptr_t tw_python_code(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     void *code = tw_loader_global_symbol("PyEval_GetFrame");
     if (code)
         pthread_once(&once, resolve);
+    is_present = code != NULL;
     return code && python.complete ? (uintptr_t)code : 0;
+}
+
+bool tw_python_is_present(void)
+{
+    return atomic_load_explicit(&is_present, memory_order_relaxed);
 }
 
 /* A subclass would hash itself by the program's own code, and not keep the result. */

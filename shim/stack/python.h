@@ -22,6 +22,9 @@ struct tw_script {
 /* An address inside the interpreter, or 0 if there is none. On a work stack. */
 uintptr_t tw_python_code(void);
 
+/* Whether it has found one. Any thread. */
+bool tw_python_is_present(void);
+
 /* Only after tw_python_code has found one. Gives no frames unless this thread holds the
  * interpreter's lock: waiting for it could deadlock the job. Never on a work stack. */
 void tw_python_capture(struct tw_script *script);

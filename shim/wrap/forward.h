@@ -45,6 +45,14 @@
 #define TW_WRAP(name, count, body)                     \
     TW_WRAP_AS(MPI_##name, "MPI_" #name, count, body)  \
     TW_WRAP_AS(PMPI_##name, "PMPI_" #name, count, body)
+
+/* The same for a whole name that is optional. Link-time optimization would lose its version. */
+#define TW_WRAP_HIDDEN_AS(symbol, count, body)                                \
+    __asm__(".symver tw_hidden_" #symbol ", " #symbol "@TYPEWATCH_OPTIONAL"); \
+    TW_WRAP_AS(tw_hidden_##symbol, #symbol, count, body)
+#define TW_WRAP_HIDDEN(symbol, count, body) \
+    TW_WRAP_HIDDEN_AS(symbol, count, body)  \
+    TW_WRAP_HIDDEN_AS(P##symbol, count, body)
 /* clang-format on */
 
 _Static_assert(TW_CALL_MAX_ARGUMENTS <= 13, "the lists above are as long as MPI's longest");

@@ -8,8 +8,8 @@
 #include "shim/mpi/ceilings.h"
 #include "shim/mpi/estimate.h"
 #include "shim/mpi/predefined.h"
+#include "shim/request/make.h"
 #include "shim/trace/trace.h"
-#include "shim/wrap/call.h"
 #include "shim/wrap/datatype.h"
 
 /* tw_calls and tw_kinds again, where the compiler can see them: in a wrapper they are constant. */
@@ -151,6 +151,8 @@ static TW_INLINE int create(enum tw_call call, struct tw_target *target, const u
                             struct tw_caller caller)
 {
     const struct tw_call_info *row = &rows[call];
+    if (call == TW_CALL_Comm_idup)
+        return tw_request_make_with_communicator(call, target, COPY_OF_ARGUMENTS, caller);
     struct tw_site *site = fast_path_site(call, caller.frame);
     struct tw_route route = fast_path_route(call, &site, target);
     if (TW_UNLIKELY(!route.routine) || (TW_UNLIKELY(tw_arguments_need_check(row, arguments)) &&

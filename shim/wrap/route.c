@@ -18,10 +18,12 @@ enum {
 /* Above any address of a program's. */
 #define WATCHED (UINT64_C(1) << 63)
 #define NARROWER (UINT64_C(1) << 62)
+#define DIRECT (UINT64_C(1) << 61)
 
 static struct tw_memo_row routes[1 << ROW_BITS];
 static atomic_uint epoch;
 static _Atomic uint64_t unloads;
+static _Atomic(struct tw_target *) direct_targets; /* that have ever had one */
 
 struct request {
     struct tw_target *target;
@@ -41,7 +43,7 @@ static void remember(uint64_t key, struct tw_route route)
 {
     tw_memo_add(routes, ROW_BITS, key,
                 (uintptr_t)route.routine | (route.is_watched ? WATCHED : 0) |
-                    (route.is_narrower ? NARROWER : 0));
+                    (route.is_narrower ? NARROWER : 0) | (route.is_direct ? DIRECT : 0));
 }
 
 void tw_routes_check(void)
@@ -53,6 +55,8 @@ void tw_routes_check(void)
     /* A cached stack would lead to a target's routine without asking. */
     if (tw_rank_library() && !tw_mpi_library_is_loaded(tw_rank_library())) {
         tw_stack_cache_invalidate();
+        for (struct tw_target *target = direct_targets; target; target = target->next_direct)
+            target->direct = NULL;
         tw_optional_names_follow(0);
     }
 }
@@ -65,6 +69,16 @@ static void offer_to_fast_path(struct tw_target *target, struct tw_route route)
         target->varies = true;
     if (target->varies)
         target->fast_path[false] = target->fast_path[true] = NULL;
+}
+
+static void offer_directly(struct tw_target *target, tw_routine_f *routine)
+{
+    if (!atomic_exchange(&target->is_listed, true)) {
+        target->next_direct = direct_targets;
+        while (!atomic_compare_exchange_weak(&direct_targets, &target->next_direct, target))
+            continue;
+    }
+    target->direct = routine;
 }
 
 /* A program that tests for a name as a weak symbol finds the shim's, and so must be served. */
@@ -97,13 +111,17 @@ static void look_up(void *data)
     if (request->starts_mpi && found.library && !counts && !tw_is_disabled())
         tw_optional_names_follow(found.library);
     request->route = (struct tw_route){(tw_routine_f *)found.routine,
-                                       found.library && tw_rank_meet(found.library), is_narrower};
+                                       found.library && tw_rank_meet(found.library), is_narrower,
+                                       found.is_direct};
     if (library && tw_rank_library() != library)
         when = ++epoch;
     if (found.library && !request->route.is_watched)
         tw_bypass_note(found.library);
-    if (request->route.is_watched && tw_rank_mode == TW_RANK_COUNTING)
+    if (request->route.is_watched && tw_rank_mode == TW_RANK_COUNTING) {
         offer_to_fast_path(target, request->route);
+        if (found.is_direct && found.is_for_all && !is_narrower)
+            offer_directly(target, request->route.routine);
+    }
     /* A guess about a stub's caller does not hold for the next call from that address. */
     if (found.routine && (found.library || !found.is_guess))
         remember(key_of(target, found.is_for_all ? NULL : request->return_address, when),
@@ -124,6 +142,6 @@ struct tw_route tw_route_of(struct tw_target *target, const void *return_address
     uint64_t packed = tw_memo_find(routes, ROW_BITS, key_of(target, NULL, when));
     if (!packed && !(packed = tw_memo_find(routes, ROW_BITS, key_of(target, return_address, when))))
         return tw_route_afresh(target, return_address, false);
-    return (struct tw_route){(tw_routine_f *)(packed & ~(WATCHED | NARROWER)), packed & WATCHED,
-                             packed & NARROWER};
+    return (struct tw_route){(tw_routine_f *)(packed & ~(WATCHED | NARROWER | DIRECT)),
+                             packed & WATCHED, packed & NARROWER, packed & DIRECT};
 }

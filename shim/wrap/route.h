@@ -16,7 +16,11 @@ struct tw_target {
     /* The routine for callers whose calls have been counted before, by whether it is narrower. Both
      * are NULL unless all callers agree. Only the narrower one publishes data: the rows below. */
     _Atomic(tw_routine_f *) fast_path[2];
-    atomic_bool varies;
+    /* For requests: the watched MPI's own routine, if every caller would reach it; else NULL. Its
+     * store releases tw_mpi. */
+    _Atomic(tw_routine_f *) direct;
+    struct tw_target *next_direct;
+    atomic_bool varies, is_listed;
     atomic_int call, older_call; /* their rows, set before any narrower route is given out */
 };
 
@@ -24,7 +28,13 @@ struct tw_route {
     tw_routine_f *routine; /* NULL if there is none */
     bool is_watched;       /* it leads to the rank's MPI */
     bool is_narrower;      /* the library lacks this large-count call, so this is the older one */
+    bool is_direct;        /* to that MPI itself, and not to a tool */
 };
+
+static inline tw_routine_f *tw_target_direct(struct tw_target *target)
+{
+    return atomic_load_explicit(&target->direct, memory_order_acquire);
+}
 
 /* The first call that reaches an MPI library starts the rank. */
 struct tw_route tw_route_of(struct tw_target *target, const void *return_address);

@@ -5,7 +5,7 @@ import { harmOf, isKeptOnce } from './harm.js';
 
 /** Of kinds that are equally bad, those that run out soonest come first. */
 export const KIND_NAMES = ['communicator', 'window', 'file', 'datatype', 'group', 'info', 'op',
-  'errhandler', 'keyval'];
+  'errhandler', 'keyval', 'request'];
 const WORST_FIRST = ['exhausted', 'running-out', 'leaking', 'misuse', 'holding', 'incomplete',
   'other'];
 

@@ -19,25 +19,13 @@ enum {
     PATIENCE_SECONDS = 5
 };
 
-/* `run` leaves a shim that is already in LD_PRELOAD in place of its own. */
-static bool find_preloaded_shim(char path[PATH_MAX])
-{
-    const char *list = getenv("LD_PRELOAD");
-    for (size_t length; list && *(list += strspn(list, ": ")); list += length) {
-        length = strcspn(list, ": ");
-        snprintf(path, PATH_MAX, "%.*s", (int)length, list);
-        if (strstr(path, TW_SHIM_NAME))
-            return true;
-    }
-    return false;
-}
-
 static void check_shim(struct tw_diagnosis *diagnosis)
 {
     char path[PATH_MAX];
     struct tw_error error;
     diagnosis->topic = "shim";
-    bool preloaded = find_preloaded_shim(path);
+    /* `run` leaves a shim that is already in LD_PRELOAD in place of its own. */
+    bool preloaded = tw_locate_preloaded(TW_SHIM_NAME, path);
     if (!preloaded && tw_locate_shim(path, &error) != 0)
         tw_diagnose(diagnosis, TW_GRADE_PROBLEM, NULL, "%s", error.text);
     else if (!dlopen(path, RTLD_NOW | RTLD_LOCAL))

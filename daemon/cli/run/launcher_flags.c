@@ -93,15 +93,21 @@ static char **preload_of(char **flag)
     return strcmp(flag[1], PRELOAD) == 0 && count_values(&mpiexec, flag) == 2 ? flag + 2 : NULL;
 }
 
-static char *with_shim(char *value)
+static char *with_library(char *list, const char *name)
 {
-    const char *list = getenv(PRELOAD), *shim = list ? strstr(list, TW_SHIM_NAME) : NULL;
-    if (!shim || strstr(value, TW_SHIM_NAME))
-        return value;
-    while (shim > list && !strchr(": ", shim[-1]))
-        shim--;
-    char *joined;
-    return asprintf(&joined, "%s:%.*s", value, (int)strcspn(shim, ": "), shim) < 0 ? value : joined;
+    char path[PATH_MAX], *joined;
+    if (strstr(list, name) || !tw_locate_preloaded(name, path))
+        return list;
+    return asprintf(&joined, "%s:%s", list, path) < 0 ? list : joined;
+}
+
+static char *with_shim(char *list)
+{
+    char *with_one = with_library(list, TW_SHIM_NAME);
+    char *with_both = with_library(with_one, TW_REQUESTS_NAME);
+    if (with_one != list && with_one != with_both)
+        free(with_one);
+    return with_both;
 }
 
 /* Returns a copy, with room for `spare` more words. */

@@ -162,26 +162,36 @@ static void append_to_variable(const char *name, const char *item)
     free(joined);
 }
 
-static int export_shim(struct tw_error *error)
+static int preload(const char *path, struct tw_error *error)
+{
+    const char *name = tw_text_basename(path);
+    if (strpbrk(path, ":;"))
+        return tw_fail(error, "the loader cannot take the ':' or ';' in %s; move typewatch", path);
+    /* The loader splits LD_PRELOAD at spaces, and the search path only at colons. */
+    bool has_space = strchr(path, ' ');
+    append_to_variable("LD_PRELOAD", has_space ? name : path);
+    if (has_space)
+        append_to_variable("LD_LIBRARY_PATH", tw_path("%.*s", (int)(name - path - 1), path).text);
+    return 0;
+}
+
+/* A shim that is preloaded already stays, and the library for requests must be its own. A rank
+ * that lacks that library says so in the report. */
+static int export_libraries(const struct tw_plan *plan, struct tw_error *error)
 {
     char shim[PATH_MAX];
-    const char *preloaded = getenv("LD_PRELOAD"), *asan = getenv("ASAN_OPTIONS");
+    const char *asan = getenv("ASAN_OPTIONS");
     /* A program built with AddressSanitizer would refuse to start behind any preloaded library. */
     if (!asan || !strstr(asan, "verify_asan_link_order"))
         append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
-    if (preloaded && strstr(preloaded, TW_SHIM_NAME))
-        return 0;
-    if (tw_locate_shim(shim, error) != 0)
+    if (!tw_locate_preloaded(TW_SHIM_NAME, shim) &&
+        (tw_locate_shim(shim, error) != 0 || preload(shim, error) != 0))
         return -1;
-    if (strpbrk(shim, ":;"))
-        return tw_fail(error, "the loader cannot take the ':' or ';' in %s; move typewatch", shim);
-    /* The loader splits LD_PRELOAD at spaces, and the search path only at colons. */
-    bool has_space = strchr(shim, ' ');
-    append_to_variable("LD_PRELOAD", has_space ? TW_SHIM_NAME : shim);
-    if (has_space) {
-        *strrchr(shim, '/') = '\0';
-        append_to_variable("LD_LIBRARY_PATH", shim);
-    }
+    struct tw_path requests = tw_locate_requests(shim);
+    bool is_wanted = plan->watched & TW_KIND_BIT(TW_KIND_REQUEST);
+    if (is_wanted && !tw_locate_preloaded(TW_REQUESTS_NAME, shim) &&
+        (!strchr(requests.text, '/') || access(requests.text, R_OK) == 0))
+        preload(requests.text, NULL);
     return 0;
 }
 
@@ -215,7 +225,7 @@ void tw_plan_export(struct tw_plan *plan, bool may_spawn)
         TW_ENV_LISTEN,      TW_ENV_CONFIG,  TW_ENV_DISABLE, TW_ENV_STATE_DIR,
         TW_ENV_TRACE_LIMIT, TW_ENV_WATCH,   TW_ENV_LIMITS,  NULL};
     struct tw_error error;
-    if (export_shim(&error) != 0 && plan->leads)
+    if (export_libraries(plan, &error) != 0 && plan->leads)
         tw_log("warning: the job runs unwatched: %s", error.text);
     if (plan->trace && export_trace(plan->trace, &error) != 0 && plan->leads)
         tw_log("warning: the job runs without a trace: %s; choose another --trace", error.text);

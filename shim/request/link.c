@@ -1,0 +1,38 @@
+#include "shim/request/link.h"
+
+#include "shim/common/environment.h"
+#include "shim/loader/scope.h"
+#include "shim/request/make.h"
+#include "shim/request/use.h"
+
+static bool is_asked_for(void)
+{
+    uint32_t kinds = 0;
+    const char *list = tw_getenv(TW_ENV_WATCH);
+    return list && !tw_kinds_parse(list, &kinds) && kinds & TW_KIND_BIT(TW_KIND_REQUEST);
+}
+
+static void find_library(void *unused)
+{
+    (void)unused;
+    for (const struct link_map *object = tw_loader_first(); object && !tw_loader_for_requests;
+         object = object->l_next) {
+        struct tw_request_link *link = (void *)tw_object_symbol(object, TW_REQUEST_LINK_NAME);
+        if (!link || memcmp(&link->stamp, &TW_REQUEST_STAMP, sizeof link->stamp) != 0 ||
+            !tw_scope_is_global(object))
+            continue;
+        link->is_wide = &tw_mpi.is_wide[TW_KIND_REQUEST];
+        link->make = tw_request_make;
+        link->use_one = tw_request_use_one;
+        link->use_many = tw_request_use_many;
+        link->changed = tw_request_changed;
+        tw_loader_for_requests = object;
+    }
+}
+
+bool tw_request_link_open(void)
+{
+    if (is_asked_for())
+        tw_loader_visit(find_library, NULL);
+    return tw_loader_for_requests != NULL;
+}
