@@ -14,18 +14,20 @@ static bool is_asked_for(void)
 
 static void find_library(void *unused)
 {
+    static const struct tw_request_stamp own = {TW_REQUEST_STAMP};
     (void)unused;
     for (const struct link_map *object = tw_loader_first(); object && !tw_loader_for_requests;
          object = object->l_next) {
         struct tw_request_link *link = (void *)tw_object_symbol(object, TW_REQUEST_LINK_NAME);
-        if (!link || memcmp(&link->stamp, &TW_REQUEST_STAMP, sizeof link->stamp) != 0 ||
+        if (!link || memcmp(&link->stamp, &own, sizeof own) != 0 ||
             !tw_scope_is_global(object))
             continue;
-        link->is_wide = &tw_mpi.is_wide[TW_KIND_REQUEST];
         link->make = tw_request_make;
         link->use_one = tw_request_use_one;
         link->use_many = tw_request_use_many;
+        link->made = tw_request_made;
         link->changed = tw_request_changed;
+        link->used = tw_request_used;
         tw_loader_for_requests = object;
     }
 }

@@ -1,66 +1,116 @@
 #include "shim/request/make.h"
 
-#include "shim/mpi/ceilings.h"
+#include "shim/request/link.h"
 #include "shim/request/shared.h"
 
 #define KIND TW_KIND_REQUEST
 
-/* What was counted for a value before it was known to be shared. The last one is in `variable`. */
-static void move_to_shared(uintptr_t value, struct tw_variable variable)
+enum {
+    FIRST_CALLS = 16 /* of a site, in which any new value is examined */
+};
+
+/* Moves what was counted for a value before it was known to be shared. The last is in `variable`.
+ */
+static __attribute__((noinline)) void examine(uintptr_t value, uintptr_t address, const void *frame)
 {
     struct tw_ledger *ledger = &tw_ledgers[KIND];
+    struct tw_variable variable = tw_variable_at(address, frame);
     struct tw_site *site;
+    if (!tw_shared_examine(value))
+        return;
     tw_lock();
     for (bool has_room = tw_shared_learn(value);
          has_room && tw_ledger_release_oldest(ledger, value, &site);) {
         if (site)
             tw_request_weigh(site, -1);
-        tw_shared_add(site, tw_ledger_site(ledger, value) ? (struct tw_variable){0} : variable);
+        tw_shared_add(site, tw_ledger_site(ledger, value) ? (struct tw_variable){0} : variable,
+                      true);
     }
     tw_unlock();
 }
 
-/* A value that is still live comes again where another thread or a callback is given it before its
- * wait has returned. Or else it is shared, which the slow path also asks of any new value. */
-static TW_INLINE void count(struct tw_site *site, uintptr_t address, const void *frame,
-                            bool is_slow)
+/* Whether a value may be shared, although that is not known. A live value also comes again where
+ * another thread or a callback is given it before its wait has returned. Under tw_lock. */
+static TW_INLINE bool count_own(struct tw_site *site, uintptr_t value)
 {
     struct tw_ledger *ledger = &tw_ledgers[KIND];
-    uintptr_t value = tw_mpi_handle_at(KIND, address, 0);
-    bool is_suspect = false;
-    if (tw_shared_is_known(value)) {
+    uint32_t repeats = ledger->repeats, used = ledger->used;
+    bool is_entered = tw_ledger_take_over(ledger, value, site);
+    tw_count_created(KIND, site, is_entered);
+    if (TW_LIKELY(site && is_entered))
+        tw_request_weigh(site, 1);
+    return ledger->repeats != repeats ||
+           (ledger->used != used && (!site || site->total->calls < FIRST_CALLS));
+}
+
+static __attribute__((noinline)) void count_event(const struct tw_site *site, uintptr_t value)
+{
+    tw_wrapped_call_add_event(site, TW_MPI_SUCCESS, value, tw_nanoseconds(CLOCK_MONOTONIC));
+}
+
+/* `frame` is for tw_variable_at. */
+static TW_INLINE void count(struct tw_site *site, uintptr_t address, const void *frame,
+                            bool is_wide)
+{
+    uintptr_t value = tw_request_at(address, 0, is_wide);
+    bool may_be_shared = false;
+    if (tw_shared_is_known(value, is_wide)) {
         struct tw_variable variable = tw_variable_at(address, frame);
         tw_lock();
         tw_count_created(KIND, site, true);
-        tw_shared_add(site, variable);
-    } else if (TW_LIKELY(value != tw_mpi.null[KIND])) {
-        tw_lock();
-        uint32_t repeats = ledger->repeats;
-        is_suspect = is_slow && tw_ledger_recall(ledger, value).outcome == TW_RELEASE_UNKNOWN;
-        bool is_entered = tw_ledger_take_over(ledger, value, site);
-        tw_count_created(KIND, site, is_entered);
-        if (TW_LIKELY(site && is_entered))
-            tw_request_weigh(site, 1);
-        is_suspect |= ledger->repeats != repeats;
+        tw_shared_add(site, variable, is_wide);
     } else {
         tw_lock();
+        may_be_shared = TW_LIKELY(value != tw_mpi.null[KIND]) && count_own(site, value) && is_wide;
     }
     tw_count_call(site);
+    if (TW_UNLIKELY(tw_journal_event_count() < TW_JOURNAL_EVENTS) && site)
+        count_event(site, value);
     tw_unlock();
-    if (TW_UNLIKELY(is_suspect) && tw_mpi.is_wide[KIND] && tw_shared_examine(value))
-        move_to_shared(value, tw_variable_at(address, frame));
+    if (site)
+        tw_thread.last_created[KIND] = value;
+    if (TW_UNLIKELY(may_be_shared))
+        examine(value, address, frame);
+}
+
+static __attribute__((noinline)) void count_slowly(enum tw_call call, struct tw_site *site,
+                                                   uintptr_t address, const void *frame)
+{
+    count(site, address, tw_stack_cache_find(call, frame) ? frame : NULL, tw_mpi.is_wide[KIND]);
+}
+
+static __attribute__((noinline)) void made_slowly(enum tw_call call, uintptr_t variable, int result,
+                                                  struct tw_caller caller)
+{
+    if (!tw_rank_is_counting())
+        return;
+    struct tw_site *site = tw_capture(NULL, call, TW_NO_ARGUMENTS, caller, TW_AFTER_CALL);
+    if (result == TW_MPI_SUCCESS) {
+        count_slowly(call, site, variable, caller.frame);
+    } else if (site) {
+        tw_wrapped_call_count(&(struct tw_wrapped_call){.site = site});
+        tw_wrapped_call_note_failure(call, site);
+    }
+}
+
+void tw_request_made(enum tw_call call, uintptr_t variable, int result, struct tw_caller caller)
+{
+    struct tw_site *site = TW_LIKELY(result == TW_MPI_SUCCESS && tw_rank_is_counting())
+                               ? tw_stack_cache_find(call, caller.frame)
+                               : NULL;
+    /* Those of the library and of Python have no totals of their own. */
+    if (TW_UNLIKELY(!site || !site->total))
+        made_slowly(call, variable, result, caller);
+    else if (tw_mpi.is_wide[KIND])
+        count(site, variable, caller.frame, true);
+    else
+        count(site, variable, caller.frame, false);
 }
 
 /* A tool may have made the request by another call, which has then counted it. */
-static void count_slowly(enum tw_call call, struct tw_site *site, uintptr_t address,
-                         const void *frame)
+static bool is_counted(uintptr_t variable)
 {
-    uintptr_t value = tw_mpi_handle_at(KIND, address, 0);
-    if (value == tw_thread.last_created[KIND])
-        return;
-    tw_stack_cache_find(call, frame); /* for tw_variable_at */
-    count(site, address, frame, true);
-    tw_thread.last_created[KIND] = site ? value : 0;
+    return tw_mpi_handle_at(KIND, variable, 0) == tw_thread.last_created[KIND];
 }
 
 static uintptr_t variable_of(enum tw_call call, const uintptr_t *arguments)
@@ -77,43 +127,18 @@ static void before_making(struct tw_wrapped_call *wrapped)
 
 static void after_making(struct tw_wrapped_call *wrapped)
 {
-    uintptr_t address = variable_of(wrapped->call, wrapped->arguments);
-    if (wrapped->result != TW_MPI_SUCCESS || !address) {
+    uintptr_t variable = variable_of(wrapped->call, wrapped->arguments);
+    if (wrapped->result == TW_MPI_SUCCESS && variable && !is_counted(variable))
+        count_slowly(wrapped->call, wrapped->site, variable, wrapped->caller.frame);
+    else
         tw_wrapped_call_count(wrapped);
-        return;
-    }
-    wrapped->handle = tw_mpi_handle_at(KIND, address, 0);
-    count_slowly(wrapped->call, wrapped->site, address, wrapped->caller.frame);
 }
 
-static __attribute__((noinline)) void count_failure(enum tw_call call, struct tw_site *site)
-{
-    tw_wrapped_call_count(&(struct tw_wrapped_call){.site = site});
-    tw_wrapped_call_note_failure(call, site);
-}
-
-/* The fast path goes straight to MPI, so no tool can bring the same call here again. */
 int tw_request_make(enum tw_call call, struct tw_target *target, const uintptr_t *arguments,
                     struct tw_caller caller)
 {
     static const struct tw_steps steps = {before_making, after_making};
-    tw_routine_f *routine = tw_target_direct(target);
-    size_t arity = tw_calls[call].arity;
-    uintptr_t address = arguments[arity - 1];
-    struct tw_site *site = TW_LIKELY(routine && tw_journal.fast_path && !tw_thread.active)
-                               ? tw_stack_cache_find(call, caller.frame)
-                               : NULL;
-    if (TW_UNLIKELY(!site || tw_site_is_due(site) || !address || tw_lock_is_mine()))
-        return tw_wrapped_call_run(&steps, call, target, arguments, caller, site);
-    tw_site_count_down(site);
-    int result = TW_LIKELY(arity <= 7) ? TW_INVOKE(7) : TW_INVOKE(13);
-    if (TW_UNLIKELY(tw_rank_mode != TW_RANK_COUNTING))
-        return result;
-    if (TW_LIKELY(result == TW_MPI_SUCCESS))
-        count(site, address, caller.frame, false);
-    else
-        count_failure(call, site);
-    return result;
+    return tw_wrapped_call_run(&steps, call, target, arguments, caller, NULL);
 }
 
 int tw_request_make_with_communicator(enum tw_call call, struct tw_target *target,
@@ -121,11 +146,11 @@ int tw_request_make_with_communicator(enum tw_call call, struct tw_target *targe
 {
     enum tw_call twin =
         call == TW_CALL_Comm_idup ? TW_CALL_IDUP_REQUEST : TW_CALL_IDUP_WITH_INFO_REQUEST;
+    uintptr_t variable = variable_of(call, arguments);
     tw_thread.last_created[KIND] = 0;
     int result = tw_wrapped_call_run(&tw_constructor_steps, call, target, arguments, caller, NULL);
     if (result == TW_MPI_SUCCESS && tw_rank_is_counting() && tw_journal_watches(KIND) &&
-        tw_route_of(target, caller.return_address).is_watched)
-        count_slowly(twin, tw_capture(NULL, twin, arguments, caller, TW_AFTER_CALL),
-                     variable_of(call, arguments), caller.frame);
+        tw_route_of(target, caller.return_address).is_watched && !is_counted(variable))
+        made_slowly(twin, variable, result, caller);
     return result;
 }

@@ -4,9 +4,10 @@
 
 #include "shim/wrap/call.h"
 
-/* For a row of TW_REQUEST_CALLS. */
+/* These two are members of tw_request_link. */
 int tw_request_make(enum tw_call call, struct tw_target *target, const uintptr_t *arguments,
                     struct tw_caller caller);
+void tw_request_made(enum tw_call call, uintptr_t variable, int result, struct tw_caller caller);
 
 /* For a communicator's row that is an idup, and so makes both. */
 int tw_request_make_with_communicator(enum tw_call call, struct tw_target *target,

@@ -75,7 +75,8 @@ static TW_INLINE bool is_on_own_stack(uintptr_t address)
 
 TW_INLINE struct tw_variable tw_variable_at(uintptr_t address, const void *frame)
 {
-    uintptr_t slot = is_on_own_stack(address) ? tw_stack_cache_slot_above(frame, address) : 0;
+    uintptr_t slot =
+        frame && is_on_own_stack(address) ? tw_stack_cache_slot_above(frame, address) : 0;
     if (!slot || slot - address > UINT32_MAX)
         return (struct tw_variable){.address = address};
     return (struct tw_variable){address, slot - address, tw_word_at(slot)};
@@ -91,9 +92,9 @@ static TW_INLINE bool is_same_variable(const struct tw_variable *variable, uintp
 }
 
 /* The elements of one array never push each other out, unless it is longer than the table. */
-static TW_INLINE struct entry *entry_for(uintptr_t address)
+static TW_INLINE struct entry *entry_for(uintptr_t address, bool is_wide)
 {
-    uintptr_t index = address >> (tw_mpi.is_wide[KIND] ? 3 : 2);
+    uintptr_t index = address >> (is_wide ? 3 : 2);
     return &entries[(index + (index >> ENTRY_BITS) * 0x2f5) % (1 << ENTRY_BITS)];
 }
 
@@ -103,12 +104,12 @@ static TW_INLINE void change_count(struct tw_site *site, int64_t change)
     tw_journal.kinds[KIND].record->shared += change;
 }
 
-TW_INLINE void tw_shared_add(struct tw_site *site, struct tw_variable variable)
+TW_INLINE void tw_shared_add(struct tw_site *site, struct tw_variable variable, bool is_wide)
 {
     if (TW_UNLIKELY(!entries))
         entries = tw_map(sizeof *entries << ENTRY_BITS);
     if (TW_LIKELY(entries && variable.address))
-        *entry_for(variable.address) = (struct entry){variable, site};
+        *entry_for(variable.address, is_wide) = (struct entry){variable, site};
     if (TW_UNLIKELY(!site)) {
         library_count++;
         return;
@@ -127,9 +128,9 @@ static void free_some(struct tw_site *site, uint64_t count)
     tw_count_several_freed(KIND, site, count);
 }
 
-TW_INLINE bool tw_shared_free_at(uintptr_t address)
+TW_INLINE bool tw_shared_free_at(uintptr_t address, bool is_wide)
 {
-    struct entry *entry = TW_LIKELY(entries) ? entry_for(address) : NULL;
+    struct entry *entry = TW_LIKELY(entries) ? entry_for(address, is_wide) : NULL;
     if (!entry || !is_same_variable(&entry->variable, address))
         return false;
     struct tw_site *site = entry->site;

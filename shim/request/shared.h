@@ -24,9 +24,9 @@ static inline bool tw_is_builtin_in_mpich(uint32_t handle)
 }
 
 /* Needs no lock. */
-static TW_INLINE bool tw_shared_is_known(uintptr_t value)
+static TW_INLINE bool tw_shared_is_known(uintptr_t value, bool is_wide)
 {
-    if (!tw_mpi.is_wide[TW_KIND_REQUEST])
+    if (!is_wide)
         return tw_is_builtin_in_mpich(value);
     uintptr_t known = 1;
     for (size_t i = 0; i < TW_SHARED_VALUES && known; i++)
@@ -49,14 +49,15 @@ struct tw_variable {
     uint32_t guard;    /* its low bits */
 };
 
-/* For the wrapper whose stack was the last to be found in the cache. Needs no lock. */
+/* `frame` is that of a wrapper whose stack has just been found in the cache, or NULL. Needs no
+ * lock. */
 struct tw_variable tw_variable_at(uintptr_t address, const void *frame);
 
 /* A request that has been counted as created is shared. A NULL site means the MPI library. */
-void tw_shared_add(struct tw_site *site, struct tw_variable variable);
+void tw_shared_add(struct tw_site *site, struct tw_variable variable, bool is_wide);
 
 /* Frees the request that was put at this address, if it is sure that there is one. */
-bool tw_shared_free_at(uintptr_t address);
+bool tw_shared_free_at(uintptr_t address, bool is_wide);
 
 /* Frees so many that could not be told apart. Takes tw_lock itself. */
 void tw_shared_free_any(uint64_t count);

@@ -1,17 +1,19 @@
 #include "shim/request/use.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "shim/host/memory.h"
+#include "shim/host/race_checker.h"
+#include "shim/mpi/arguments.h"
+#include "shim/request/link.h"
 #include "shim/request/make.h"
 #include "shim/request/shared.h"
 
 #define KIND TW_KIND_REQUEST
 
 enum {
-    ON_STACK = 64,      /* requests whose earlier values are kept in the wrapper's frame */
     KEPT_BUFFERS = 64,  /* for longer arrays, one for each thread that waits at the same time */
-    UNDER_LOCK = 64,    /* requests that are counted before other threads get a turn */
     FIRST_BUFFER = 1024 /* requests */
 };
 
@@ -68,12 +70,14 @@ static __attribute__((noinline)) void replace(struct tw_site *site, uintptr_t va
 }
 
 /* Under tw_lock. `address` is 0 where it says nothing of who made the request. */
-static TW_INLINE void count(uintptr_t before, uintptr_t after, uintptr_t address, struct rest *rest)
+static TW_INLINE void count(uintptr_t before, uintptr_t after, uintptr_t address, bool is_wide,
+                            struct rest *rest)
 {
     bool is_freed = after == tw_mpi.null[KIND];
     struct tw_site *site;
-    if (tw_shared_is_known(before)) {
-        rest->unplaced += is_freed && !(address && tw_shared_free_at(address));
+    if (tw_shared_is_known(before, is_wide)) {
+        if (TW_LIKELY(is_freed) && TW_UNLIKELY(!address || !tw_shared_free_at(address, is_wide)))
+            rest->unplaced++;
     } else if (TW_UNLIKELY(!tw_ledger_release_oldest(&tw_ledgers[KIND], before, &site))) {
         rest->has_unseen |= before != tw_mpi.null[KIND];
     } else if (TW_UNLIKELY(!is_freed)) {
@@ -92,116 +96,107 @@ static TW_INLINE void finish(struct rest rest)
         tw_journal_note_kind_gaps(TW_KIND_BIT(KIND), TW_KIND_GAP_UNSEEN);
 }
 
-static TW_INLINE bool is_counting(void)
+static TW_INLINE void count_few(uintptr_t array, uintptr_t before, size_t length, bool are_copies,
+                                bool is_wide, struct rest *rest)
 {
-    return tw_rank_is_counting() && tw_journal_watches(KIND);
+    size_t width = is_wide ? sizeof(uintptr_t) : sizeof(int), i = 0;
+    while (i < length && tw_request_at(array, i, is_wide) == tw_request_at(before, i, is_wide))
+        i++;
+    if (i == length || TW_UNLIKELY(!tw_rank_is_counting()))
+        return;
+    counted_calls++;
+    tw_lock();
+    for (; i < length; i++) {
+        uintptr_t was = tw_request_at(before, i, is_wide), is = tw_request_at(array, i, is_wide);
+        if (is != was)
+            count(was, is, are_copies ? 0 : array + i * width, is_wide, rest);
+    }
+    tw_unlock();
 }
 
 void tw_request_changed(uintptr_t variable, uintptr_t before)
 {
     struct rest rest = {0};
-    counted_calls++;
-    if (TW_UNLIKELY(!is_counting()))
-        return;
-    tw_lock();
-    count(before, tw_mpi_handle_at(KIND, variable, 0), variable, &rest);
-    tw_unlock();
+    uint32_t narrow = before;
+    if (tw_mpi.is_wide[KIND])
+        count_few(variable, (uintptr_t)&before, 1, false, true, &rest);
+    else
+        count_few(variable, (uintptr_t)&narrow, 1, false, false, &rest);
     finish(rest);
 }
 
-static TW_INLINE void count_array(const uintptr_t *before, uintptr_t array, size_t length)
+/* mpi4py copies requests into an array on the heap, perhaps where dropped ones have been. */
+static TW_INLINE void count_array(uintptr_t array, uintptr_t before, size_t length,
+                                  struct rest *rest)
 {
-    size_t width = tw_mpi.is_wide[KIND] ? sizeof(uintptr_t) : sizeof(int), counted = 0;
-    /* mpi4py copies requests into an array on the heap, perhaps where dropped ones have been. */
-    bool are_copies = tw_python_is_present();
+    if (tw_mpi.is_wide[KIND])
+        count_few(array, before, length, tw_python_is_present(), true, rest);
+    else
+        count_few(array, before, length, tw_python_is_present(), false, rest);
+}
+
+void tw_request_used(uintptr_t array, const void *before, size_t length)
+{
     struct rest rest = {0};
-    for (size_t i = 0; i < length; i++) {
-        uintptr_t after = tw_mpi_handle_at(KIND, array, i);
-        if (after == before[i])
-            continue;
-        if (counted++ % UNDER_LOCK == 0)
-            tw_lock();
-        count(before[i], after, are_copies ? 0 : array + i * width, &rest);
-        if (counted % UNDER_LOCK == 0)
-            tw_unlock();
-    }
-    if (counted % UNDER_LOCK != 0)
-        tw_unlock();
-    counted_calls += counted > 0;
+    count_array(array, (uintptr_t)before, length, &rest);
     finish(rest);
-}
-
-/* Makes a call that may go to a tool. Returns whether it is yet to be counted: the tool's own calls
- * by PMPI_ names may have come here too. */
-static __attribute__((noinline)) bool call_indirectly(struct tw_target *target,
-                                                      const uintptr_t *arguments,
-                                                      const void *return_address, int *result)
-{
-    struct tw_route route = tw_route_of(target, return_address);
-    unsigned calls = counted_calls;
-    *result = tw_forward(target, route, arguments);
-    return route.is_watched && (route.is_direct || calls == counted_calls);
 }
 
 /* The width of a request is known only once a call has met its MPI. */
-static bool is_watched(struct tw_target *target, const void *return_address)
+static bool is_watched(struct tw_route route)
 {
-    return tw_route_of(target, return_address).is_watched && is_counting();
+    return route.is_watched && tw_rank_is_counting() && tw_journal_watches(KIND);
 }
 
-static __attribute__((noinline)) int pass_on(struct tw_target *target, const uintptr_t *arguments,
-                                             const void *return_address)
+/* Returns whether the call is yet to be counted: a tool's own calls may have come here too. */
+static bool call(struct tw_target *target, struct tw_route route, const uintptr_t *arguments,
+                 int *result)
 {
-    return tw_forward(target, tw_route_of(target, return_address), arguments);
+    unsigned calls = counted_calls;
+    *result = tw_forward(target, route, arguments);
+    return route.is_direct || calls == counted_calls;
 }
 
-int tw_request_use_one(struct tw_target *target, const uintptr_t *arguments,
-                       const void *return_address)
+int tw_request_use_one(uintptr_t variable, uintptr_t second, uintptr_t third,
+                       struct tw_target *target, const void *return_address)
 {
-    uintptr_t variable = arguments[0];
-    if (!variable || !is_watched(target, return_address))
-        return pass_on(target, arguments, return_address);
+    const uintptr_t arguments[TW_CALL_MAX_ARGUMENTS] = {variable, second, third};
+    struct tw_route route = tw_route_of(target, return_address);
+    if (!variable || !is_watched(route))
+        return tw_forward(target, route, arguments);
     uintptr_t before = tw_mpi_handle_at(KIND, variable, 0);
     int result;
-    if (call_indirectly(target, arguments, return_address, &result) &&
-        tw_mpi_handle_at(KIND, variable, 0) != before)
+    if (call(target, route, arguments, &result))
         tw_request_changed(variable, before);
     return result;
-}
-
-static __attribute__((noinline)) int give_up(struct tw_target *target, const uintptr_t *arguments,
-                                             const void *return_address)
-{
-    if (is_counting()) {
-        tw_lock();
-        tw_journal_note_gap(TW_GAP_NO_MEMORY);
-        tw_unlock();
-    }
-    return pass_on(target, arguments, return_address);
 }
 
 int tw_request_use_many(struct tw_target *target, const uintptr_t *arguments,
                         const void *return_address)
 {
-    tw_routine_f *routine = tw_target_direct(target);
-    int length = (int)arguments[0], result;
-    uintptr_t array = arguments[1], few[ON_STACK], *before = few;
-    if (TW_UNLIKELY(length <= 0 || !array || (!routine && !is_watched(target, return_address))))
-        return pass_on(target, arguments, return_address);
-    struct buffer *buffer = TW_UNLIKELY(length > ON_STACK) ? borrow(length) : NULL;
-    if (TW_UNLIKELY(length > ON_STACK) && !buffer)
-        return give_up(target, arguments, return_address);
-    before = buffer ? buffer->values : before;
-    for (int i = 0; i < length; i++)
-        before[i] = tw_mpi_handle_at(KIND, array, i);
-    bool is_ours = true;
-    if (TW_LIKELY(routine))
-        result = TW_INVOKE(5);
-    else
-        is_ours = call_indirectly(target, arguments, return_address, &result);
-    if (TW_LIKELY(is_ours && is_counting()))
-        count_array(before, array, length);
-    if (TW_UNLIKELY(buffer))
-        give_back(buffer);
+    struct tw_route route = tw_route_of(target, return_address);
+    if ((int)arguments[0] <= 0 || !arguments[1] || !is_watched(route))
+        return tw_forward(target, route, arguments);
+    size_t length = (int)arguments[0], width = tw_argument_element_size(KIND, 'T');
+    struct buffer *buffer = borrow(length);
+    if (!buffer) {
+        tw_lock();
+        tw_journal_note_gap(TW_GAP_NO_MEMORY);
+        tw_unlock();
+        return tw_forward(target, route, arguments);
+    }
+    uintptr_t array = arguments[1], before = (uintptr_t)buffer->values;
+    struct rest rest = {0};
+    int result;
+    tw_race_checker_pause();
+    memcpy(buffer->values, (const void *)array, length * width);
+    tw_race_checker_resume();
+    /* A few at a time, so that other threads get the lock in between. */
+    if (call(target, route, arguments, &result))
+        for (size_t i = 0; i < length; i += TW_FEW_REQUESTS)
+            count_array(array + i * width, before + i * width, MIN(TW_FEW_REQUESTS, length - i),
+                        &rest);
+    give_back(buffer);
+    finish(rest);
     return result;
 }

@@ -204,22 +204,19 @@ TW_INLINE void *tw_stack_cache_find(unsigned key, const void *frame)
 
 TW_INLINE uintptr_t tw_stack_cache_slot_above(const void *frame, uintptr_t address)
 {
-    const struct step *found = own.last_found, *step = found - found->length + 1;
-    struct tw_reader reader = tw_reader_at(frame);
-    uintptr_t slot = (uintptr_t)frame + WORD, kept_fp = 0, word;
-    for (; step < found; step++) {
-        if (TW_UNLIKELY(is_special(step->address))) {
-            if (!cross_by_fp(step, &reader, &slot, &kept_fp))
-                return 0;
-            continue;
-        }
-        if (!tw_reader_read(&reader, slot, &word) || (word & tw_address_bits()) != step->address)
+    const struct step *found = own.last_found;
+    uintptr_t slot = (uintptr_t)frame + WORD;
+    for (const struct step *step = found - found->length + 1;; step++) {
+        if (TW_LIKELY(!is_special(step->address))) {
+            if (slot > address)
+                return slot;
+            slot += step->advance;
+        } else if (step->address == FROM_FP && step->fp_distance != FP_KEPT) {
+            slot = tw_word_at(slot + step->fp_distance) + step->fp_offset;
+        } else {
             return 0;
-        if (slot > address)
-            return slot;
-        slot += step->advance;
+        }
     }
-    return 0;
 }
 
 /* The epoch publishes no data. A thread runs code in the place of unloaded code only after the

@@ -23,8 +23,8 @@ enum {
 /* The value stored for this key and the stack above a tw_caller's frame, or NULL. */
 void *tw_stack_cache_find(unsigned key, const void *frame);
 
-/* The first slot above `address` that holds a return address, in the stack that was found last. 0
- * if there is none, or if that is not the stack above `frame`. */
+/* Only just after a stack has been found for this frame: the first slot above `address` that holds
+ * a return address, or 0. */
 uintptr_t tw_stack_cache_slot_above(const void *frame, uintptr_t address);
 
 /* Changes whenever code is unloaded. Read it before unwinding. */

@@ -49,6 +49,14 @@ static struct timing start_clock_if_due(struct tw_site *site)
     return timing;
 }
 
+void tw_wrapped_call_add_event(const struct tw_site *site, int result, uintptr_t handle,
+                               uint64_t time_ns)
+{
+    tw_count_event(site, result, handle, time_ns);
+    tw_journal.fast_path =
+        tw_journal_event_count() == TW_JOURNAL_EVENTS && !tw_rank_is_finalized && !tw_trace_on;
+}
+
 static void count_time(const struct tw_wrapped_call *wrapped, struct timing timing)
 {
     struct tw_site *site = wrapped->site;
@@ -60,9 +68,7 @@ static void count_time(const struct tw_wrapped_call *wrapped, struct timing timi
                               memory_order_relaxed);
     }
     tw_journal_touch(&site->changing);
-    tw_count_event(site, wrapped->result, wrapped->handle, timing.started_ns);
-    tw_journal.fast_path =
-        tw_journal_event_count() == TW_JOURNAL_EVENTS && !tw_rank_is_finalized && !tw_trace_on;
+    tw_wrapped_call_add_event(site, wrapped->result, wrapped->handle, timing.started_ns);
     tw_unlock();
 }
 
@@ -203,7 +209,9 @@ __attribute__((noinline)) int tw_wrapped_call_run(const struct tw_steps *steps, 
 
     uint64_t outer = tw_thread.active;
     tw_thread.active = digest;
-    struct timing timing = wrapped.site ? start_clock_if_due(wrapped.site) : (struct timing){0};
+    /* Most calls for requests are not seen until they have returned, so none is timed. */
+    bool is_timed = wrapped.site && wrapped.kind != TW_KIND_REQUEST;
+    struct timing timing = is_timed ? start_clock_if_due(wrapped.site) : (struct timing){0};
     wrapped.result = tw_forward(target, route, arguments);
     if (timing.started_ns)
         timing.ended_ns = tw_nanoseconds(CLOCK_MONOTONIC);

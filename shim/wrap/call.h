@@ -70,6 +70,10 @@ static TW_INLINE uint64_t tw_wrapped_call_digest(const struct tw_call_info *row,
 /* tw_count_call, for a step that does not hold tw_lock. */
 void tw_wrapped_call_count(const struct tw_wrapped_call *wrapped);
 
+/* tw_count_event, which opens the fast path once the batch has all of its events. Hold tw_lock. */
+void tw_wrapped_call_add_event(const struct tw_site *site, int result, uintptr_t handle,
+                               uint64_t time_ns);
+
 /* Records a finding before the call, unless it has one or is the library's. */
 void tw_wrapped_call_accuse(struct tw_wrapped_call *wrapped, struct tw_misuse misuse,
                             bool provisionally);

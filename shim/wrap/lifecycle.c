@@ -27,6 +27,9 @@ static int pass(const struct stage *stage, struct tw_target *target, const uintp
     int result = tw_forward(target, route, arguments);
     if (route.is_watched && stage->on_success && result == TW_MPI_SUCCESS)
         stage->on_success();
+    /* A call that comes too late must be on record before MPI aborts for it. */
+    if (tw_rank_is_finalized)
+        tw_routes_forget();
     return result;
 }
 

@@ -3,11 +3,13 @@
 #include "shim/common/calls.h"
 #include "shim/common/environment.h"
 #include "shim/common/hash.h"
+#include "shim/core/journal.h"
 #include "shim/core/memo.h"
 #include "shim/host/work_stack.h"
 #include "shim/loader/bypass.h"
 #include "shim/loader/mpi_objects.h"
 #include "shim/loader/optional.h"
+#include "shim/mpi/library.h"
 #include "shim/rank.h"
 #include "shim/stack/cache.h"
 
@@ -46,17 +48,22 @@ static void remember(uint64_t key, struct tw_route route)
                     (route.is_narrower ? NARROWER : 0) | (route.is_direct ? DIRECT : 0));
 }
 
+void tw_routes_forget(void)
+{
+    epoch++;
+    for (struct tw_target *target = direct_targets; target; target = target->next_direct)
+        target->direct = NULL;
+}
+
 void tw_routes_check(void)
 {
     uint64_t removed = tw_loader_visit(NULL, NULL).removed;
     if (atomic_exchange(&unloads, removed) == removed)
         return;
-    epoch++;
+    tw_routes_forget();
     /* A cached stack would lead to a target's routine without asking. */
     if (tw_rank_library() && !tw_mpi_library_is_loaded(tw_rank_library())) {
         tw_stack_cache_invalidate();
-        for (struct tw_target *target = direct_targets; target; target = target->next_direct)
-            target->direct = NULL;
         tw_optional_names_follow(0);
     }
 }
@@ -71,6 +78,12 @@ static void offer_to_fast_path(struct tw_target *target, struct tw_route route)
         target->fast_path[false] = target->fast_path[true] = NULL;
 }
 
+/* A call by a PMPI_ name may be one that a tool passes on, and that the shim has seen before. */
+static bool has_no_tool(struct tw_call_origin origin)
+{
+    return *origin.name++ != 'P' || tw_mpi_destination(&origin).is_direct;
+}
+
 static void offer_directly(struct tw_target *target, tw_routine_f *routine)
 {
     if (!atomic_exchange(&target->is_listed, true)) {
@@ -78,6 +91,7 @@ static void offer_directly(struct tw_target *target, tw_routine_f *routine)
         while (!atomic_compare_exchange_weak(&direct_targets, &target->next_direct, target))
             continue;
     }
+    target->is_wide = tw_mpi.is_wide[TW_KIND_REQUEST];
     target->direct = routine;
 }
 
@@ -119,7 +133,8 @@ static void look_up(void *data)
         tw_bypass_note(found.library);
     if (request->route.is_watched && tw_rank_mode == TW_RANK_COUNTING) {
         offer_to_fast_path(target, request->route);
-        if (found.is_direct && found.is_for_all && !is_narrower)
+        if (tw_journal_watches(TW_KIND_REQUEST) && found.is_direct && found.is_for_all &&
+            !is_narrower && !tw_rank_is_finalized && has_no_tool(origin))
             offer_directly(target, request->route.routine);
     }
     /* A guess about a stub's caller does not hold for the next call from that address. */

@@ -17,10 +17,10 @@ struct tw_target {
      * are NULL unless all callers agree. Only the narrower one publishes data: the rows below. */
     _Atomic(tw_routine_f *) fast_path[2];
     /* For requests: the watched MPI's own routine, if every caller would reach it; else NULL. Its
-     * store releases tw_mpi. */
+     * store releases tw_mpi, and `is_wide`, which says that requests are pointers. */
     _Atomic(tw_routine_f *) direct;
     struct tw_target *next_direct;
-    atomic_bool varies, is_listed;
+    atomic_bool varies, is_listed, is_wide;
     atomic_int call, older_call; /* their rows, set before any narrower route is given out */
 };
 
@@ -36,12 +36,20 @@ static inline tw_routine_f *tw_target_direct(struct tw_target *target)
     return atomic_load_explicit(&target->direct, memory_order_acquire);
 }
 
+static inline bool tw_target_is_wide(struct tw_target *target)
+{
+    return atomic_load_explicit(&target->is_wide, memory_order_relaxed);
+}
+
 /* The first call that reaches an MPI library starts the rank. */
 struct tw_route tw_route_of(struct tw_target *target, const void *return_address);
 
 /* The same, but never from memory, for the calls that start and end MPI. */
 struct tw_route tw_route_afresh(struct tw_target *target, const void *return_address,
                                 bool starts_mpi);
+
+/* Forgets all routes, so that each target's next call takes the slow path. */
+void tw_routes_forget(void);
 
 /* Forgets all routes if an object has been unloaded since they were found. On a work stack. */
 void tw_routes_check(void);

@@ -6,9 +6,10 @@ from gauges import HERE, figures_of, in_sandbox, verdict
 from harness import MPICH, OPENMPI
 
 RUNS = 3
-# Ranks, arguments, and the target if there is one.
-LOOPS = [(1, ["exchange"], 1.3), (1, ["poll"], 1.1), (1, ["exchange", 2], None),
-         (2, ["ping-pong"], None)]
+# Its name, ranks, arguments, and the target if there is one.
+LOOPS = [("exchange", 1, ["exchange"], 1.3), ("10 frames deeper", 1, ["exchange", 10], None),
+         ("2 threads", 1, ["exchange", 0, 2], None), ("poll", 1, ["poll"], 1.1),
+         ("ping-pong", 2, ["ping-pong"], None)]
 
 
 def run(box, command):
@@ -23,11 +24,11 @@ def measure(box):
     met = []
     for mpi in (MPICH, OPENMPI):
         program = box.build(HERE / "messages.c", "-O2", mpi=mpi)
-        for ranks, arguments, most in LOOPS:
+        for loop, ranks, arguments, most in LOOPS:
             runs = [run(box, mpi.launch(ranks, program, *arguments)) for _ in range(RUNS)]
             bare, watched, ratio = (statistics.median(figures[name] for figures in runs)
                                     for name in ("bare_ns", "watched_ns", "ratio"))
-            name = f"{mpi.name}, {' in threads: '.join(map(str, arguments))}"
+            name = f"{mpi.name}, {loop}"
             if most:
                 met.append(verdict(f"{name}: {bare:.0f} ns bare", ratio, most, "times bare"))
             else:

@@ -1,7 +1,6 @@
-/* messages LOOP [THREADS]: "exchange" is Irecv, Isend and Waitall to oneself, 10 frames deep;
- * "poll" is MPI_Test on a receive that is not met; "ping-pong" is an exchange between two ranks, in
- * turn. As in cycle.c, watched rounds alternate with rounds that go straight into the MPI library.
- */
+/* messages LOOP [DEPTH [THREADS]]: "exchange" is Irecv, Isend and Waitall to oneself, so many frames
+ * below its loop; "poll" is MPI_Test on a receive that is not met; "ping-pong" sends between two
+ * ranks in turn. As in cycle.c, watched rounds alternate with rounds that go straight into MPI. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <mpi.h>
@@ -14,7 +13,6 @@
 enum {
     ROUNDS = 201,
     CYCLES = 4096,
-    DEPTH = 10,
     MOST_THREADS = 8,
 };
 
@@ -27,7 +25,7 @@ struct routines {
 
 static struct routines watched, bare;
 static void (*loop)(const struct routines *mpi, int tag);
-static int rank, thread_count = 1;
+static int rank, frames, thread_count = 1;
 static pthread_barrier_t start_line;
 static double bare_ns[ROUNDS], watched_ns[ROUNDS], ratio[ROUNDS];
 static _Thread_local volatile int sink;
@@ -49,7 +47,7 @@ static __attribute__((noinline)) void exchange_at(const struct routines *mpi, in
 static void exchange(const struct routines *mpi, int tag)
 {
     for (int i = 0; i < CYCLES; i++)
-        exchange_at(mpi, tag, DEPTH);
+        exchange_at(mpi, tag, frames);
 }
 
 static void poll_in_vain(const struct routines *mpi, int tag)
@@ -124,7 +122,8 @@ int main(int argc, char **argv)
     pthread_t threads[MOST_THREADS];
     int numbers[MOST_THREADS] = {0}, level;
     Dl_info library;
-    thread_count = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 1;
+    frames = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
+    thread_count = argc > 3 ? (int)strtol(argv[3], NULL, 10) : 1;
     MPI_Init_thread(&argc, &argv, thread_count > 1 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,
                     &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

@@ -1,41 +1,78 @@
-/* All of libtypewatch-requests.so. */
+/* All of libtypewatch-requests.so. Programs make these calls millions of times a second, so nearly
+ * all of them go straight to MPI, with their arguments where they are, and the shim hears
+ * afterwards. */
 #include "shim/request/link.h"
 
 #define COPY_OF_ARGUMENTS ((const uintptr_t[]){TW_LIST_13(TW_ELEMENT)})
 
-static struct tw_request_link shim = {.stamp = {TW_VERSION, TW_CALL_COUNT}};
+static struct tw_request_link shim = {.stamp = {TW_REQUEST_STAMP}};
 
 /* The wrappers use the static name, which costs no look-up. */
 extern TW_EXPORT struct tw_request_link typewatch_requests __attribute__((alias("shim")));
 
-static TW_INLINE uintptr_t request_in(uintptr_t variable, bool is_wide)
+static TW_INLINE int invoke(tw_routine_f *routine, size_t arity, const uintptr_t *arguments)
 {
-    return is_wide ? *(const uintptr_t *)variable : *(const uint32_t *)variable;
+    return arity <= 3 ? TW_INVOKE(3) : arity <= 7 ? TW_INVOKE(7) : TW_INVOKE(13);
 }
 
-/* Programs poll, so a call that changes nothing does not even reach the shim. */
-static TW_INLINE int use_one(struct tw_target *target, size_t arity, const uintptr_t *arguments,
+static TW_INLINE int make(enum tw_call call, struct tw_target *target, size_t arity,
+                          const uintptr_t *arguments, struct tw_caller caller)
+{
+    tw_routine_f *routine = tw_target_direct(target);
+    uintptr_t variable = arguments[arity - 1];
+    if (TW_UNLIKELY(!routine || !variable))
+        return shim.make(call, target, COPY_OF_ARGUMENTS, caller);
+    int result = invoke(routine, arity, arguments);
+    shim.made(call, variable, result, caller);
+    return result;
+}
+
+static TW_INLINE int use_one_of_width(tw_routine_f *routine, const uintptr_t *arguments,
+                                      bool is_wide)
+{
+    uintptr_t before = tw_request_at(arguments[0], 0, is_wide);
+    int result = TW_INVOKE(3);
+    if (TW_UNLIKELY(tw_request_at(arguments[0], 0, is_wide) != before))
+        shim.changed(arguments[0], before);
+    return result;
+}
+
+static TW_INLINE int use_one(struct tw_target *target, const uintptr_t *arguments,
                              const void *return_address)
 {
     tw_routine_f *routine = tw_target_direct(target);
-    uintptr_t variable = arguments[0];
-    if (TW_UNLIKELY(!routine || !variable))
-        return shim.use_one(target, COPY_OF_ARGUMENTS, return_address);
-    bool is_wide = *shim.is_wide;
-    uintptr_t before = request_in(variable, is_wide);
-    int result = tw_invoke(routine, arity, arguments);
-    if (request_in(variable, is_wide) != before)
-        shim.changed(variable, before);
+    if (TW_UNLIKELY(!routine || !arguments[0]))
+        return shim.use_one(arguments[0], arguments[1], arguments[2], target, return_address);
+    return tw_target_is_wide(target) ? use_one_of_width(routine, arguments, true)
+                                     : use_one_of_width(routine, arguments, false);
+}
+
+static TW_INLINE int use_many(struct tw_target *target, const uintptr_t *arguments,
+                              const void *return_address)
+{
+    tw_routine_f *routine = tw_target_direct(target);
+    size_t length = (uint32_t)arguments[0];
+    if (TW_UNLIKELY(!routine || length > TW_FEW_REQUESTS || !arguments[1]))
+        return shim.use_many(target, COPY_OF_ARGUMENTS, return_address);
+    union tw_few_requests before;
+    /* Volatile, or the compiler would call memcpy, which is slow for a request or two. */
+    if (tw_target_is_wide(target))
+        for (size_t i = 0; i < length; i++)
+            before.wide[i] = ((const volatile uintptr_t *)arguments[1])[i];
+    else
+        for (size_t i = 0; i < length; i++)
+            before.narrow[i] = ((const volatile uint32_t *)arguments[1])[i];
+    int result = tw_invoke(routine, 5, arguments);
+    shim.used(arguments[1], &before, length);
     return result;
 }
 
 /* clang-format off */
 #define WRAP_MAKER(number, name, arity) \
-    TW_WRAP_HIDDEN(name, arity, shim.make(number, &next, TW_ARGUMENTS(arity), TW_CALLER))
-#define WRAP_ONE(name, arity) \
-    TW_WRAP_HIDDEN(name, arity, use_one(&next, arity, TW_ARGUMENTS(arity), TW_RETURN))
-#define WRAP_MANY(name, arity) \
-    TW_WRAP_HIDDEN(name, arity, shim.use_many(&next, TW_ARGUMENTS(arity), TW_RETURN))
+    TW_WRAP_HIDDEN(name, arity, make(number, &next, arity, TW_ARGUMENTS(arity), TW_CALLER))
+/* These pass on as many arguments as the longest has, since clearing the others would cost more. */
+#define WRAP_ONE(name, arity) TW_WRAP_HIDDEN(name, 3, use_one(&next, TW_ARGUMENTS(3), TW_RETURN))
+#define WRAP_MANY(name, arity) TW_WRAP_HIDDEN(name, 5, use_many(&next, TW_ARGUMENTS(5), TW_RETURN))
 /* clang-format on */
 
 TW_REQUEST_CALLS(WRAP_MAKER)
