@@ -99,13 +99,13 @@
     TW_AND_LARGE(X, 307, MPIX_Irecv_enqueue,             7)
 
 /* The routines that may free or replace a request. ONE is given a pointer to it, and MANY a count
- * and an array. Both take the name and the arity. */
+ * and an array. Both take the name. */
 #define TW_REQUEST_USES(ONE, MANY) \
-    ONE(MPI_Wait, 2) ONE(MPI_Test, 3) ONE(MPI_Request_free, 1) ONE(MPI_Start, 1) \
-    ONE(MPIX_Wait_enqueue, 2) \
-    MANY(MPI_Waitall, 3) MANY(MPI_Waitany, 4) MANY(MPI_Waitsome, 5) \
-    MANY(MPI_Testall, 4) MANY(MPI_Testany, 5) MANY(MPI_Testsome, 5) \
-    MANY(MPI_Startall, 2) MANY(MPIX_Waitall_enqueue, 3)
+    ONE(MPI_Wait) ONE(MPI_Test) ONE(MPI_Request_free) ONE(MPI_Start) \
+    ONE(MPIX_Wait_enqueue) \
+    MANY(MPI_Waitall) MANY(MPI_Waitany) MANY(MPI_Waitsome) \
+    MANY(MPI_Testall) MANY(MPI_Testany) MANY(MPI_Testsome) \
+    MANY(MPI_Startall) MANY(MPIX_Waitall_enqueue)
 /* clang-format on */
 
 #endif

@@ -9,7 +9,7 @@
 
 /* The optional names that make no handle. */
 static const char session_finalize[] = "PMPI_Session_finalize";
-#define USE(name, arity) "P" #name,
+#define USE(name) "P" #name,
 static const char *const request_uses[] = {TW_REQUEST_USES(USE, USE)};
 
 /* Only inside a visit. */

@@ -19,8 +19,7 @@ static void find_library(void *unused)
     for (const struct link_map *object = tw_loader_first(); object && !tw_loader_for_requests;
          object = object->l_next) {
         struct tw_request_link *link = (void *)tw_object_symbol(object, TW_REQUEST_LINK_NAME);
-        if (!link || memcmp(&link->stamp, &own, sizeof own) != 0 ||
-            !tw_scope_is_global(object))
+        if (!link || memcmp(&link->stamp, &own, sizeof own) != 0 || !tw_scope_is_global(object))
             continue;
         link->make = tw_request_make;
         link->use_one = tw_request_use_one;

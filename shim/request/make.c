@@ -9,12 +9,11 @@ enum {
     FIRST_CALLS = 16 /* of a site, in which any new value is examined */
 };
 
-/* Moves what was counted for a value before it was known to be shared. The last is in `variable`.
+/* Moves what was counted for a value before it was known to be shared. The last is at `address`.
  */
 static __attribute__((noinline)) void examine(uintptr_t value, uintptr_t address, const void *frame)
 {
     struct tw_ledger *ledger = &tw_ledgers[KIND];
-    struct tw_variable variable = tw_variable_at(address, frame);
     struct tw_site *site;
     if (!tw_shared_examine(value))
         return;
@@ -23,8 +22,7 @@ static __attribute__((noinline)) void examine(uintptr_t value, uintptr_t address
          has_room && tw_ledger_release_oldest(ledger, value, &site);) {
         if (site)
             tw_request_weigh(site, -1);
-        tw_shared_add(site, tw_ledger_site(ledger, value) ? (struct tw_variable){0} : variable,
-                      true);
+        tw_shared_add(site, tw_ledger_site(ledger, value) ? 0 : address, frame, true);
     }
     tw_unlock();
 }
@@ -48,20 +46,18 @@ static __attribute__((noinline)) void count_event(const struct tw_site *site, ui
     tw_wrapped_call_add_event(site, TW_MPI_SUCCESS, value, tw_nanoseconds(CLOCK_MONOTONIC));
 }
 
-/* `frame` is for tw_variable_at. */
+/* `frame` is for tw_shared_add. */
 static TW_INLINE void count(struct tw_site *site, uintptr_t address, const void *frame,
                             bool is_wide)
 {
     uintptr_t value = tw_request_at(address, 0, is_wide);
     bool may_be_shared = false;
+    tw_lock();
     if (tw_shared_is_known(value, is_wide)) {
-        struct tw_variable variable = tw_variable_at(address, frame);
-        tw_lock();
         tw_count_created(KIND, site, true);
-        tw_shared_add(site, variable, is_wide);
-    } else {
-        tw_lock();
-        may_be_shared = TW_LIKELY(value != tw_mpi.null[KIND]) && count_own(site, value) && is_wide;
+        tw_shared_add(site, address, frame, is_wide);
+    } else if (TW_LIKELY(value != tw_mpi.null[KIND])) {
+        may_be_shared = count_own(site, value) && is_wide;
     }
     tw_count_call(site);
     if (TW_UNLIKELY(tw_journal_event_count() < TW_JOURNAL_EVENTS) && site)

@@ -8,26 +8,47 @@
 #include "shim/host/reader.h"
 #include "shim/host/work_stack.h"
 #include "shim/loader/mpi_objects.h"
+#include "shim/mpi/library.h"
 #include "shim/stack/cache.h"
 
 #define KIND TW_KIND_REQUEST
 
 enum {
-    ENTRY_BITS = 14
+    ENTRY_BITS = 14,
+    MOST_VALUES = 16,
 };
 
-/* One that is pushed out leaves its request without a variable, like a copy. */
+/* A variable that a request was put in. A stack's addresses are used again, so a variable there is
+ * also known by the return address above it, which shows whether its function is still the same.
+ * An entry that is pushed out leaves its request without a variable, like a copy. */
 struct entry {
-    struct tw_variable variable;
+    uintptr_t address;
     struct tw_site *site;
+    uint32_t to_guard; /* bytes up to that return address; 0 if there is none */
+    uint32_t guard;    /* its low bits */
+    bool is_live;
 };
 
-_Atomic uintptr_t tw_shared_values[TW_SHARED_VALUES];
-
+static uintptr_t values[MOST_VALUES + 1]; /* those found so far, then zeros */
 static struct entry *entries;
 static struct tw_site *holders; /* by next_holder; some may hold none any more */
 static struct tw_site *unplaced;
 static uint64_t library_count;
+
+static bool is_builtin_in_mpich(uint32_t handle)
+{
+    return handle >> 30 == 1;
+}
+
+TW_INLINE bool tw_shared_is_known(uintptr_t value, bool is_wide)
+{
+    if (!is_wide)
+        return is_builtin_in_mpich(value);
+    for (const uintptr_t *known = values; *known; known++)
+        if (*known == value)
+            return true;
+    return false;
+}
 
 struct question {
     uintptr_t value;
@@ -55,14 +76,14 @@ bool tw_shared_examine(uintptr_t value)
 {
     struct question question = {.value = value};
     tw_work_stack_run(ask_loader, &question);
-    return question.to_int ? tw_is_builtin_in_mpich(question.to_int(value)) : question.is_static;
+    return question.to_int ? is_builtin_in_mpich(question.to_int(value)) : question.is_static;
 }
 
 bool tw_shared_learn(uintptr_t value)
 {
-    for (size_t i = 0; i < TW_SHARED_VALUES; i++)
-        if (!tw_shared_values[i] || tw_shared_values[i] == value) {
-            tw_shared_values[i] = value;
+    for (size_t i = 0; i < MOST_VALUES; i++)
+        if (!values[i] || values[i] == value) {
+            values[i] = value;
             return true;
         }
     return false;
@@ -73,22 +94,28 @@ static TW_INLINE bool is_on_own_stack(uintptr_t address)
     return address - tw_thread_stack.start < tw_thread_stack.end - tw_thread_stack.start;
 }
 
-TW_INLINE struct tw_variable tw_variable_at(uintptr_t address, const void *frame)
+static __attribute__((noinline)) void describe(struct entry *entry, struct tw_site *site,
+                                               uintptr_t address, const void *frame)
 {
     uintptr_t slot =
         frame && is_on_own_stack(address) ? tw_stack_cache_slot_above(frame, address) : 0;
-    if (!slot || slot - address > UINT32_MAX)
-        return (struct tw_variable){.address = address};
-    return (struct tw_variable){address, slot - address, tw_word_at(slot)};
+    *entry = (struct entry){.address = address, .site = site};
+    if (slot && slot - address <= UINT32_MAX) {
+        entry->to_guard = slot - address;
+        entry->guard = tw_word_at(slot);
+    }
 }
 
 /* Another thread's stack may be gone, so its guard is not read. */
-static TW_INLINE bool is_same_variable(const struct tw_variable *variable, uintptr_t address)
+static TW_INLINE bool holds_request(const struct entry *entry, uintptr_t address)
 {
-    uintptr_t slot = address + variable->to_guard;
-    return variable->address == address &&
-           (!variable->to_guard || !is_on_own_stack(address) ||
-            (is_on_own_stack(slot) && (uint32_t)tw_word_at(slot) == variable->guard));
+    uintptr_t slot = address + entry->to_guard;
+    if (entry->address != address || !entry->is_live)
+        return false;
+    if (!entry->to_guard || address < tw_thread_stack.start)
+        return true;
+    return slot < tw_thread_stack.end ? (uint32_t)tw_word_at(slot) == entry->guard
+                                      : address >= tw_thread_stack.end;
 }
 
 /* The elements of one array never push each other out, unless it is longer than the table. */
@@ -104,12 +131,18 @@ static TW_INLINE void change_count(struct tw_site *site, int64_t change)
     tw_journal.kinds[KIND].record->shared += change;
 }
 
-TW_INLINE void tw_shared_add(struct tw_site *site, struct tw_variable variable, bool is_wide)
+TW_INLINE void tw_shared_add(struct tw_site *site, uintptr_t address, const void *frame,
+                             bool is_wide)
 {
     if (TW_UNLIKELY(!entries))
         entries = tw_map(sizeof *entries << ENTRY_BITS);
-    if (TW_LIKELY(entries && variable.address))
-        *entry_for(variable.address, is_wide) = (struct entry){variable, site};
+    if (TW_LIKELY(entries && address)) {
+        struct entry *entry = entry_for(address, is_wide);
+        /* A site is one stack, and so has one guard for an address. */
+        if (TW_UNLIKELY(entry->address != address || entry->site != site || !site))
+            describe(entry, site, address, frame);
+        entry->is_live = true;
+    }
     if (TW_UNLIKELY(!site)) {
         library_count++;
         return;
@@ -131,10 +164,10 @@ static void free_some(struct tw_site *site, uint64_t count)
 TW_INLINE bool tw_shared_free_at(uintptr_t address, bool is_wide)
 {
     struct entry *entry = TW_LIKELY(entries) ? entry_for(address, is_wide) : NULL;
-    if (!entry || !is_same_variable(&entry->variable, address))
+    if (!entry || !holds_request(entry, address))
         return false;
     struct tw_site *site = entry->site;
-    entry->variable.address = 0;
+    entry->is_live = false;
     if (TW_UNLIKELY(!site))
         return library_count && library_count--;
     /* Its site may have had to hand it over. */

@@ -64,7 +64,8 @@ def test_an_array_is_read_no_further_than_mpi_reads_it(box, flags):
 
 
 @EACH_MPI
-@pytest.mark.parametrize("flags", [[], ["--trace", "traces"]], ids=["counted", "traced"])
+@pytest.mark.parametrize("flags", [["--watch", "all"], ["--trace", "traces"]],
+                         ids=["with requests", "traced"])
 def test_every_call_needs_little_stack_and_keeps_errno_and_dlerror(box, mpi, flags):
     def rows(done):
         assert done.returncode == 0, done.stderr
@@ -72,10 +73,14 @@ def test_every_call_needs_little_stack_and_keeps_errno_and_dlerror(box, mpi, fla
                                                                    done.stdout.splitlines())}
 
     # Lazy binding takes kilobytes, and would hide ours behind the bare call's.
-    command = mpi.launch(1, "env", "LD_BIND_NOW=1", box.build("footprint.c", "-O2", mpi=mpi))
+    command = mpi.launch(1, "env", "LD_BIND_NOW=1", box.build("footprint.c", "-O2", "-w", mpi=mpi))
     bare = rows(box.execute(command))
     done, job = box.watch(command, flags)
-    assert job["site_count"] > 4096 and job["notes"] == [] and len(bare) == 15
+    assert job["site_count"] > 4096 and job["notes"] == [] and len(bare) == 20
+    if "all" in flags:
+        assert job["handles"]["request"]["counts"]["freed"] == 100002
+        extra = {name: rows(done)[name][0] - bare[name][0] for name in bare}
+        assert extra["wait_for_all"] <= extra["wait_for_two"] + 64  # frames are aligned
     for name, (stack, keeps_errno, keeps_dlerror) in rows(done).items():
         assert stack <= bare[name][0] + MOST_EXTRA_STACK, name
         if name not in ("init", "finalize"):  # MPI's own errno there depends on timing

@@ -14,11 +14,13 @@ enum {
     STACK = 1024 * 1024,
     PAINT = 0xa5,
     MANY = 5000,
+    REQUESTS = 100000,
 };
 
 static _Alignas(64) unsigned char stack[STACK];
 static MPI_Datatype type, types[3];
 static MPI_File file;
+static MPI_Request requests[REQUESTS];
 static void *library;
 static void (*measured)(void);
 static int errno_after;
@@ -78,6 +80,22 @@ static void many(void)
         make_by_path(12, i);
 }
 
+static void post(int count)
+{
+    for (int i = 0; i < count; i += 2) {
+        MPI_Irecv(NULL, 0, MPI_INT, 0, 0, MPI_COMM_SELF, &requests[i]);
+        MPI_Isend(NULL, 0, MPI_INT, 0, 0, MPI_COMM_SELF, &requests[i + 1]);
+    }
+}
+
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker)
+CALLS(post_two, post(2))
+CALLS(wait_for_one, MPI_Wait(requests, MPI_STATUS_IGNORE))
+CALLS(wait_for_two, MPI_Waitall(2, requests, MPI_STATUSES_IGNORE))
+CALLS(post_all, post(REQUESTS))
+CALLS(wait_for_all, MPI_Waitall(REQUESTS, requests, MPI_STATUSES_IGNORE))
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
+
 #define MEASURE(name) measure(#name, name)
 
 int main(void)
@@ -100,6 +118,11 @@ int main(void)
     MEASURE(pause_trace);
     MEASURE(misuse);
     MEASURE(many);
+    MEASURE(post_two);
+    MEASURE(wait_for_one);
+    MEASURE(wait_for_two);
+    MEASURE(post_all);
+    MEASURE(wait_for_all);
     library = dlopen("libresolv.so.2", RTLD_NOW);
     MEASURE(unload);
     MEASURE(finalize);

@@ -13,7 +13,9 @@ static void no_number_is_left_out(void **state)
     (void)state;
     for (int call = 0; call < TW_CALL_COUNT; call++) {
         assert_non_null(tw_calls[call].name);
-        assert_int_equal(tw_call_find(tw_calls[call].name), call);
+        assert_int_equal(tw_call_find_of(tw_calls[call].kind, tw_calls[call].name), call);
+        for (int other = 0; other < call; other++)
+            assert_string_not_equal(tw_call_key(other), tw_call_key(call));
     }
 }
 

@@ -37,23 +37,23 @@ static TW_INLINE int use_one_of_width(tw_routine_f *routine, const uintptr_t *ar
     return result;
 }
 
-static TW_INLINE int use_one(struct tw_target *target, const uintptr_t *arguments,
-                             const void *return_address)
+/* Inlined, as the next is, so TW_RETURN is the wrapper's, and is read only where it is needed. */
+static TW_INLINE int use_one(struct tw_target *target, const uintptr_t *arguments)
 {
     tw_routine_f *routine = tw_target_direct(target);
     if (TW_UNLIKELY(!routine || !arguments[0]))
-        return shim.use_one(arguments[0], arguments[1], arguments[2], target, return_address);
-    return tw_target_is_wide(target) ? use_one_of_width(routine, arguments, true)
-                                     : use_one_of_width(routine, arguments, false);
+        return shim.use_one(arguments[0], arguments[1], arguments[2], target, TW_RETURN);
+    /* Open MPI polls the fastest, so its width gets the straight path. */
+    return TW_LIKELY(tw_target_is_wide(target)) ? use_one_of_width(routine, arguments, true)
+                                                : use_one_of_width(routine, arguments, false);
 }
 
-static TW_INLINE int use_many(struct tw_target *target, const uintptr_t *arguments,
-                              const void *return_address)
+static TW_INLINE int use_many(struct tw_target *target, const uintptr_t *arguments)
 {
     tw_routine_f *routine = tw_target_direct(target);
     size_t length = (uint32_t)arguments[0];
     if (TW_UNLIKELY(!routine || length > TW_FEW_REQUESTS || !arguments[1]))
-        return shim.use_many(target, COPY_OF_ARGUMENTS, return_address);
+        return shim.use_many(target, COPY_OF_ARGUMENTS, TW_RETURN);
     union tw_few_requests before;
     /* Volatile, or the compiler would call memcpy, which is slow for a request or two. */
     if (tw_target_is_wide(target))
@@ -70,9 +70,9 @@ static TW_INLINE int use_many(struct tw_target *target, const uintptr_t *argumen
 /* clang-format off */
 #define WRAP_MAKER(number, name, arity) \
     TW_WRAP_HIDDEN(name, arity, make(number, &next, arity, TW_ARGUMENTS(arity), TW_CALLER))
-/* These pass on as many arguments as the longest has, since clearing the others would cost more. */
-#define WRAP_ONE(name, arity) TW_WRAP_HIDDEN(name, 3, use_one(&next, TW_ARGUMENTS(3), TW_RETURN))
-#define WRAP_MANY(name, arity) TW_WRAP_HIDDEN(name, 5, use_many(&next, TW_ARGUMENTS(5), TW_RETURN))
+/* These pass on as many arguments as the longest has, which are all in registers. */
+#define WRAP_ONE(name) TW_WRAP_HIDDEN(name, 3, use_one(&next, TW_ARGUMENTS(3)))
+#define WRAP_MANY(name) TW_WRAP_HIDDEN(name, 5, use_many(&next, TW_ARGUMENTS(5)))
 /* clang-format on */
 
 TW_REQUEST_CALLS(WRAP_MAKER)
