@@ -42,8 +42,8 @@ static bool is_builtin_in_mpich(uint32_t handle)
 
 TW_INLINE bool tw_shared_is_known(uintptr_t value, bool is_wide)
 {
-    if (!is_wide)
-        return is_builtin_in_mpich(value);
+    if (!is_wide && is_builtin_in_mpich(value))
+        return true;
     for (const uintptr_t *known = values; *known; known++)
         if (*known == value)
             return true;

@@ -10,7 +10,7 @@
 
 #include "shim/core/sites.h"
 
-/* For requests that are pointers, it knows only what it has learnt. */
+/* It knows MPICH's built-in requests, and the values that it has learnt. */
 bool tw_shared_is_known(uintptr_t value, bool is_wide);
 
 /* Whether a request that is a pointer is shared. It takes microseconds. Without the lock. */
