@@ -216,7 +216,7 @@ static bool share_out(uint64_t count)
         else
             *link = site->next_holder;
     }
-    if (left)
+    if (unplaced && left)
         free_some(unplaced, left);
     if (unplaced)
         unplaced->total->peak = MAX(unplaced->total->peak, unplaced->shared);

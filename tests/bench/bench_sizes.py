@@ -35,6 +35,7 @@ FAMILIES = {
     "windows with buffers": ["20*allocate:1000000", "20*allocate_shared:1000000"],
     "other kinds": ["2000*communicator", "1500*window", "900*file", "250000*group", "100000*info:1",
                     "32000*hints", "500000*op", "500000*errhandler", "120000*keyval"],
+    "requests": ["100000*request"],
 }
 COLLECTIVE = ("communicator", "window", "file", "allocate")
 
@@ -44,7 +45,7 @@ def ratio(box, mpi, program, case):
     case = case.replace("SHARERS", "300" if "openmpi" in mpi.name else "30000")
     ranks = 2 if any(word in case for word in COLLECTIVE) else 1
     command = mpi.launch(ranks, program, case, *(["abort"] if "mpich" in mpi.name else []))
-    _, job = box.watch(command, ["--alert", "leak off"])
+    _, job = box.watch(command, ["--alert", "leak off", "--watch", "all"])
     # The shim's own memory is no part of what the handles hold.
     resident = figures_of(box.execute(command))["resident"]
     share = job["bytes"] / ranks / resident

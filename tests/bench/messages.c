@@ -1,6 +1,7 @@
-/* messages LOOP [DEPTH [THREADS]]: "exchange" is Irecv, Isend and Waitall to oneself, so many frames
- * below its loop; "poll" is MPI_Test on a receive that is not met; "ping-pong" sends between two
- * ranks in turn. As in cycle.c, watched rounds alternate with rounds that go straight into MPI. */
+/* messages LOOP [DEPTH [THREADS]]: "exchange" is Irecv, Isend and Waitall to oneself, so many
+ * frames below its loop; "poll" is MPI_Test on a receive that is not met; "ping-pong" sends between
+ * two ranks in turn. As in cycle.c, watched rounds alternate with rounds that go straight into MPI.
+ */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <mpi.h>

@@ -67,7 +67,7 @@ def test_each_run_in_an_interactive_shell_is_its_own_job(ada, mpi):
     step = f"srun --overlap --mpi={other} typewatch run task return"
     shown = type_in_shell(ada, f"--mpi={mpi} -N2 -n2", gate.format(500), gate.format(0), step, step)
     assert re.findall(r"status=(\d)", shown) == ["3", "0"], shown
-    assert stored(ada, "rank_ranges", "live") == [("0-1", 502), ("0-1", 2), ("0-1", 14), ("0-1", 14)]
+    assert stored(ada, "rank_ranges", "live") == [("0-1", live) for live in (502, 2, 14, 14)]
     assert shown.count("watching on") == 4
 
 

@@ -211,6 +211,7 @@ static bool make_other(const char *step, MPI_Win *window)
         MPI_Op op;
         MPI_Errhandler errhandler;
         int keyval;
+        MPI_Request request;
     } made;
     const int n = number_of(step);
     char *buffer = NULL;
@@ -244,6 +245,8 @@ static bool make_other(const char *step, MPI_Win *window)
         MPI_Comm_create_errhandler(on_error, &made.errhandler);
     } else if (is(step, "keyval")) {
         MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, MPI_COMM_NULL_DELETE_FN, &made.keyval, NULL);
+    } else if (is(step, "request")) {
+        MPI_Recv_init(NULL, 0, MPI_INT, 0, 0, MPI_COMM_SELF, &made.request);
     } else {
         return false;
     }

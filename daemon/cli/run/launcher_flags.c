@@ -67,7 +67,7 @@ static size_t count_values(const struct syntax *syntax, char *const flag[])
 /* The launcher's next flag after the one at `at`, or NULL. A program's arguments end at ":". */
 static char **next_flag(const struct syntax *syntax, char **at)
 {
-    at += 1 + (**at == '-' ? count_values(syntax, at) : 0);
+    at += 1 + (*at && **at == '-' ? count_values(syntax, at) : 0);
     while (*at && (**at != '-' || strcmp(*at, "--") == 0)) {
         while (*at && strcmp(*at, ":") != 0)
             at++;

@@ -24,8 +24,8 @@ struct tw_plan {
     bool id_is_new;
     char *info; /* TYPEWATCH_JOB_INFO */
     struct tw_launch launch;
-    bool inside;          /* a launcher started one `run` for each rank */
-    bool leads;           /* this one prints, notifies, reports and judges */
+    bool inside; /* a launcher started one `run` for each rank */
+    bool leads;  /* this one prints, notifies, reports and judges */
 
     /* From tw_plan_export. */
     char **amended_command;
