@@ -31,6 +31,7 @@ struct channel {
     char *receiver;         /* NULL if there is none */
     struct tw_list letters; /* the first is being delivered */
     struct tw_delivery_counts counts;
+    double pause_end; /* of the last one that its receiver asked for */
     bool is_dropping;
     bool working; /* a thread runs for as long as there are letters */
 };
@@ -155,7 +156,7 @@ static const char *wait_to_retry(const struct channel *channel, const struct let
     }
 }
 
-static bool send_letter(const struct channel *channel, const struct letter *letter,
+static bool send_letter(struct channel *channel, const struct letter *letter,
                         struct tw_delivery_failure *failure)
 {
     const char *end = NULL;
@@ -175,6 +176,9 @@ static bool send_letter(const struct channel *channel, const struct letter *lett
         if (paused == 0)
             tw_log("alerts for the %s wait %.0f s: %s", channel->name, pause, failure->error.text);
         paused += pause;
+        pthread_mutex_lock(&channel->notifier->lock);
+        channel->pause_end = tw_clock_now() + pause;
+        pthread_mutex_unlock(&channel->notifier->lock);
         /* The last pause is kept too, for the sake of the next letter. */
         end = wait_to_retry(channel, letter, pause);
         if (!end && paused >= ALL_PAUSES_SECONDS)
@@ -251,6 +255,14 @@ bool tw_notifier_flush(struct tw_notifier *notifier, double seconds)
         if (idle || tw_clock_now() >= deadline)
             return idle;
     }
+}
+
+double tw_notifier_pause_end(struct tw_notifier *notifier)
+{
+    pthread_mutex_lock(&notifier->lock);
+    double end = notifier->channels[WEBHOOK].pause_end;
+    pthread_mutex_unlock(&notifier->lock);
+    return end;
 }
 
 struct tw_notifier_counts tw_notifier_counts(struct tw_notifier *notifier)

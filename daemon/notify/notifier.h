@@ -36,6 +36,9 @@ void tw_notifier_post(struct tw_notifier *notifier, const struct tw_alert *alert
 /* Waits at most `seconds` until nothing is left to deliver, and returns whether that is so. */
 bool tw_notifier_flush(struct tw_notifier *notifier, double seconds);
 
+/* When the last pause that the webhook has asked for ends, by tw_clock_now; or 0. */
+double tw_notifier_pause_end(struct tw_notifier *notifier);
+
 struct tw_notifier_counts tw_notifier_counts(struct tw_notifier *notifier);
 
 #endif

@@ -109,6 +109,13 @@ def test_pauses_keep_the_order_and_an_idle_daemon_but_hold_up_no_command(box, sl
                for pause, before, after in zip(pauses, slack.times, slack.times[1:]))
 
 
+def test_run_waits_for_a_pause_that_outlasts_its_job(box, slack):
+    slack.refusals += [(429, {"Retry-After": 11})]
+    done, _ = box.watch(MPICH.launch(1, box.build("lopsided.c"), 5),
+                        ["--alert", "live > 0", "--webhook", slack.url])
+    assert [body["state"] for body in slack.bodies] == ["firing", "resolved"], done.stderr
+
+
 def test_each_form_of_pause_is_read_and_a_reload_ends_it(box, slack):
     """Alerts for a replaced receiver get one attempt each, so none of these pauses is kept."""
     cases = [(503, {"retry-after": "Sun, 06 Nov 1994 08:50:30 GMT",

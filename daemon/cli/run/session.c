@@ -15,6 +15,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "cli/run/alert_lines.h"
+#include "cli/run/child.h"
 #include "http/client.h"
 #include "model/identity.h"
 #include "shim/common/start_ticket.h"
@@ -24,6 +25,7 @@ enum {
     ANSWER_SECONDS = 8,
     END_SECONDS = 50, /* it may wait for symbols, and then for a file system */
     DELIVERY_SECONDS = 10,
+    PAUSE_SECONDS = 60, /* after the job, the latest end of a webhook's pause that is waited for */
     ATTEMPTS = 3,
     /* A poll may merge a thousand nodes' summaries; it rests this many times as long. */
     POLL_REST = 20,
@@ -262,6 +264,21 @@ json_object *tw_session_end(struct tw_session *session, int exit_status, struct 
     return ask(session, "/control/end", body, END_SECONDS, error);
 }
 
+static void deliver(struct tw_notifier *notifier, double longest_pause)
+{
+    double began = tw_clock_now(), from = began;
+    bool is_done = tw_notifier_flush(notifier, DELIVERY_SECONDS);
+    while (!is_done) {
+        double pause_end = tw_notifier_pause_end(notifier);
+        from = pause_end <= began + longest_pause ? fmax(from, pause_end) : from;
+        if (tw_clock_now() >= from + DELIVERY_SECONDS || tw_child_pause(BRISK_POLL_SECONDS))
+            break;
+        is_done = tw_notifier_flush(notifier, 0);
+    }
+    if (!is_done)
+        tw_log("warning: gave up delivering alerts after %.0f s", tw_clock_now() - began);
+}
+
 void tw_session_conclude(struct tw_session *session, const json_object *job)
 {
     if (session->dedup.notify) {
@@ -271,8 +288,9 @@ void tw_session_conclude(struct tw_session *session, const json_object *job)
         tw_alert_dedup_end(&session->dedup, tw_clock_now());
         print_alerts(session);
     }
-    if (session->notifier && !tw_notifier_flush(session->notifier, DELIVERY_SECONDS))
-        tw_log("warning: gave up delivering alerts after %d s", DELIVERY_SECONDS);
+    /* A scheduler that has killed the job counts the time until `run` has left. */
+    if (session->notifier)
+        deliver(session->notifier, tw_json_int(job, "exit_status") > 128 ? 0 : PAUSE_SECONDS);
 }
 
 void tw_session_close(struct tw_session *session)
