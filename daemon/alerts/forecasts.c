@@ -3,6 +3,7 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "alerts/leak.h"
 #include "model/limit.h"
 
 /* Sizes are good to a factor of 3, so handles that explain all of a rise may seem less than this.
@@ -25,9 +26,24 @@ static void add_rise(struct tw_rise *sum, struct tw_rise part)
     sum->seconds = fmax(sum->seconds, part.seconds);
 }
 
-void tw_kind_rise_add(struct tw_kind_rise *sum, struct tw_rise part, double bytes_each)
+/* Without the requests that were complete at once. Among many of those, a few others are only in
+ * flight. */
+static struct tw_rise rise_in_pool(const struct tw_rank *rank, struct tw_rise rise,
+                                   double bytes_each)
 {
-    add_rise(&sum->rise, part);
+    double share = tw_rank_kept_share(rank, bytes_each);
+    if (share < 0.5 && share * rise.amount < TW_LEAK_LEAST_RISE)
+        return (struct tw_rise){0};
+    rise.per_minute *= share;
+    rise.amount *= share;
+    rise.unsettled *= share;
+    return rise;
+}
+
+void tw_kind_rise_add(struct tw_kind_rise *sum, const struct tw_rank *rank, enum tw_kind kind,
+                      struct tw_rise part, double bytes_each)
+{
+    add_rise(&sum->rise, kind == TW_KIND_REQUEST ? rise_in_pool(rank, part, bytes_each) : part);
     sum->bytes_per_minute += part.per_minute * bytes_each;
 }
 
@@ -41,11 +57,6 @@ void tw_forecasts_set_rises(struct tw_rank *rank, const struct tw_kind_rise rise
             if (rises[kind].rise.per_minute > 0 && tw_kind_uses(kind, limited))
                 add_rise(&rank->rises[limited], rises[kind].rise);
     }
-    struct tw_rise *requests = &rank->rises[TW_KIND_REQUEST];
-    double kept = tw_rank_kept_share(rank);
-    requests->per_minute *= kept;
-    requests->amount *= kept;
-    requests->unsettled *= kept;
 }
 
 struct tw_rise tw_forecasts_part_of_rise(const struct tw_rank *rank, enum tw_kind kind,
@@ -72,6 +83,8 @@ int64_t tw_forecasts_decisive_rise(const struct tw_rank *rank, enum tw_kind kind
     if (kind != TW_KIND_COMMUNICATOR && tw_kind_uses(kind, TW_KIND_COMMUNICATOR))
         room = fmin(room, room_for(rank, TW_KIND_COMMUNICATOR));
     double rise = tw_rise_evidence(room);
+    if (kind == TW_KIND_REQUEST)
+        rise /= tw_rank_kept_share(rank, bytes_each) + 0x1p-60;
     /* Several sites may share the good part. */
     if (risen > 0 && bytes_each > 0)
         rise = fmin(rise, fmax(TW_MANY_BYTES, risen * A_GOOD_PART / 2) / bytes_each);

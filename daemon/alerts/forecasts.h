@@ -11,7 +11,8 @@ struct tw_kind_rise {
     double bytes_per_minute;
 };
 
-void tw_kind_rise_add(struct tw_kind_rise *sum, struct tw_rise part, double bytes_each);
+void tw_kind_rise_add(struct tw_kind_rise *sum, const struct tw_rank *rank, enum tw_kind kind,
+                      struct tw_rise part, double bytes_each);
 
 /* Sets the rank's `rises` of handles, and its `leaked_bytes_per_minute`. */
 void tw_forecasts_set_rises(struct tw_rank *rank, const struct tw_kind_rise rises[TW_KIND_COUNT]);

@@ -55,6 +55,13 @@ static bool counts(const struct tw_curve *curve)
     return curve->site && !curve->site->ignored;
 }
 
+/* Only a site's own curve tells whether what rises takes a place in the pool of requests. */
+static bool may_be_shared(const struct tw_rank_curves *own, enum tw_kind kind)
+{
+    return kind == TW_KIND_REQUEST &&
+           (double)own->rank->shared_requests > tw_leak_rise(own->whole[kind]).amount / 10;
+}
+
 /* What is ignored makes no verdict, but uses up a limit all the same. */
 static void set_rank_trends(const struct tw_rank_curves *own)
 {
@@ -69,7 +76,7 @@ static void set_rank_trends(const struct tw_rank_curves *own)
         if (!curve->leak || !curve->trend.growing)
             continue;
         const struct tw_usage *usage = &((struct tw_tally *)rank->tallies.items[i])->usage;
-        tw_kind_rise_add(&rises[curve->kind], tw_leak_rise(curve->leak),
+        tw_kind_rise_add(&rises[curve->kind], rank, curve->kind, tw_leak_rise(curve->leak),
                          tw_bytes_each(usage->bytes, usage->counts));
         rank->longest_pause = fmax(rank->longest_pause, curve->leak->longest_pause);
     }
@@ -84,10 +91,10 @@ static void set_rank_trends(const struct tw_rank_curves *own)
         double sites_rise = rises[kind].rise.per_minute;
         bool takes_whole = sites_rise > 0 ? whole_says_more && whole.growth_per_minute >= sites_rise
                                           : whole.growing;
-        if (!takes_whole)
+        if (!takes_whole || may_be_shared(own, kind))
             continue;
         rises[kind] = (struct tw_kind_rise){0};
-        tw_kind_rise_add(&rises[kind], tw_leak_rise(own->whole[kind]),
+        tw_kind_rise_add(&rises[kind], rank, kind, tw_leak_rise(own->whole[kind]),
                          tw_bytes_each(figures->bytes, figures->counts));
         rank->longest_pause = fmax(rank->longest_pause, own->whole[kind]->longest_pause);
     }
@@ -203,6 +210,13 @@ static bool grew_to_the_end(const struct tw_curve *curve)
     return curve->leak && curve->leak->trend.growing;
 }
 
+/* Requests that pile up and are then all waited for are a pipeline. And any program may have a few
+ * that it posts early, or uses again. */
+static bool were_in_flight(enum tw_judged judged, int64_t left, int64_t least_rise)
+{
+    return judged == TW_JUDGED_HOARD || (judged == TW_JUDGED_TOO_SHORT && left < least_rise);
+}
+
 /* One site may have several tallies on a rank, as in an unrolled loop. The first gets the rate. */
 static void conclude_site(const struct tw_rank_curves *own, struct tw_curve *const curves[],
                           size_t count)
@@ -221,9 +235,7 @@ static void conclude_site(const struct tw_rank_curves *own, struct tw_curve *con
     struct tw_final_judgement final = {TW_JUDGED_NO_LEAK, 0};
     if (goes_by_shape)
         final = tw_final_judge(&whole, least);
-    /* Even the shortest program may have a few requests that it posts early, or uses again. */
-    if (curves[0]->kind == TW_KIND_REQUEST && whole.live < least &&
-        whole.seconds < TW_SHORTEST_JUDGED_SECONDS)
+    if (curves[0]->kind == TW_KIND_REQUEST && were_in_flight(final.judged, whole.live, least))
         final.judged = TW_JUDGED_NO_LEAK;
     if (final.judged >= TW_JUDGED_HOARD)
         curves[0]->trend = (struct tw_trend){final.per_minute, true};

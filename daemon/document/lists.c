@@ -215,6 +215,8 @@ json_object *tw_list_ranks(const struct tw_job *job, struct tw_page *page)
         tw_json_set_int(entry, "ignored_live", own->ignored_live);
         tw_json_set_int(entry, "peak_not_ignored", own->peak_not_ignored);
         tw_json_set_int(entry, "finding_count", own->misuses);
+        if (page->kind == TW_KIND_REQUEST)
+            tw_json_set_int(entry, "shared", rank->shared_requests);
         tw_json_set_top_sites(entry, rank, page->kind);
     }
     tw_list_clear(&ranks, NULL);

@@ -159,6 +159,8 @@ static void restore_block(struct tw_job *job, enum tw_kind kind, const json_obje
     for (size_t i = 0; i < job->ranks.count; i++) {
         struct tw_rank *rank = job->ranks.items[i];
         rank->figures[kind] = tw_figures_of(tw_json_at(ranks, i));
+        if (kind == TW_KIND_REQUEST)
+            rank->shared_requests = tw_json_int(tw_json_at(ranks, i), "shared");
         rank->low_since[kind] = tw_counts_live(rank->figures[kind].counts);
         own->counts = tw_counts_plus(own->counts, rank->figures[kind].counts);
         own->bytes += rank->figures[kind].bytes;

@@ -13,10 +13,18 @@ struct use {
     bool is_seen, is_pending;
 };
 
-double tw_rank_kept_share(const struct tw_rank *rank)
+/* The live requests that take a place in MPI's pool. A rank reads its counts one after another, so
+ * the bytes have the last word. */
+static int64_t kept_requests(const struct tw_rank *rank)
 {
-    double live = (double)tw_counts_live(rank->figures[TW_KIND_REQUEST].counts);
-    return fmax(0, live - (double)rank->shared_requests) / fmax(1, live);
+    const struct tw_figures *own = &rank->figures[TW_KIND_REQUEST];
+    return own->bytes > 0 ? MAX(0, tw_counts_live(own->counts) - rank->shared_requests) : 0;
+}
+
+double tw_rank_kept_share(const struct tw_rank *rank, double bytes_each)
+{
+    double bytes = (double)rank->figures[TW_KIND_REQUEST].bytes;
+    return fmin(1, bytes_each * (double)kept_requests(rank) / fmax(1, bytes));
 }
 
 static struct use use_of(const struct tw_rank *rank, enum tw_kind limited)
@@ -32,8 +40,9 @@ static struct use use_of(const struct tw_rank *rank, enum tw_kind limited)
         use.is_pending |= rank->pending & TW_KIND_BIT(kind);
     }
     if (limited == TW_KIND_REQUEST) {
-        use.since_tick = (int64_t)((double)use.since_tick * tw_rank_kept_share(rank));
-        use.live -= MIN(use.live, rank->shared_requests);
+        use.since_tick = (int64_t)((double)use.since_tick * (double)kept_requests(rank) /
+                                   fmax(1, (double)use.live));
+        use.live = kept_requests(rank);
     }
     return use;
 }

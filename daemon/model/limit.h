@@ -7,8 +7,8 @@
 /* How many of a rank's live handles count toward a kind's limit. */
 int64_t tw_rank_use(const struct tw_rank *rank, enum tw_kind limited);
 
-/* The share of a rank's live requests that take a place in MPI's pool. */
-double tw_rank_kept_share(const struct tw_rank *rank);
+/* Of requests that hold `bytes_each` on average, the share that take a place in MPI's pool. */
+double tw_rank_kept_share(const struct tw_rank *rank, double bytes_each);
 
 /* One rank's own use of a resource; for memory, the job's on this node. It may be unused. */
 struct tw_limit tw_rank_limit(const struct tw_rank *rank, int resource);
