@@ -17,6 +17,7 @@ from . import _mpi4py, _shim
 from ._shim import Frame as Frame
 
 _MOST_SHOWN = 10
+_UNKNOWN_LINE = "MPI_Request"  # the call of the site that stands for any line
 _NOT_THE_USERS = re.compile(r"^<frozen |/(site|dist)-packages/|/lib(64)?/python3")
 _TEST_RUNNER = re.compile(r"/(_pytest|pluggy)/")
 
@@ -51,7 +52,7 @@ class UncheckedWarning(UserWarning):
 
 class Check:
     """Begins when it is made. It compares each site by itself, so that freeing an older handle
-    does not hide a new one."""
+    does not hide a new one, unless they are requests."""
 
     def __init__(self, allow: int | Mapping[str, int] = 0, ignore: Iterable[str] = ()) -> None:
         for limit in allow.values() if isinstance(allow, Mapping) else [allow]:
@@ -80,10 +81,21 @@ class Check:
                 return LeakError(_describe(leaks), leaks)
         return None
 
+    def _new_requests(self) -> int:
+        """One that takes the place of an older one is in flight. So is one that only moves to the
+        site without a line."""
+        now = _shim.live()
+        changes = {site_id: now.get(site_id, 0) - self._expected.get(site_id, 0)
+                   for site_id in now.keys() | self._expected.keys()}
+        return max(0, sum(change for site_id, change in changes.items()
+                          if change and _shim.site(site_id).kind == "request"))
+
     def _find(self) -> list[Leak]:
         leaks = []
         for site_id, count in _shim.gains(self._expected).items():
             site = _shim.site(site_id)
+            if site.kind == "request" and not (count := min(count, self._new_requests())):
+                continue
             stack = itertools.takewhile(lambda f: not _TEST_RUNNER.search(f.file), site.frames)
             leak = Leak(site.kind, count, site.call, tuple(stack),
                         tuple(dict.fromkeys(path for path, _ in site.compiled if path)))
@@ -169,6 +181,9 @@ def _describe(leaks: list[Leak]) -> str:
             if frame != leak.stack[0]:
                 lines.append(f"  via {_place(leak.stack[0])}")
             lines += [f"  called from {_place(caller)}" for caller in _own_frames(leak)[1:]]
+        elif leak.call == _UNKNOWN_LINE:
+            lines.append(f"{leaked} {leak.count:,} {noun} from an unknown line "
+                         "(requests that complete at once share one handle)")
         elif leak.objects:
             lines.append(f"{what} in {leak.objects[0]}, with no line of Python")
         else:

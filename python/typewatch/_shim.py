@@ -7,7 +7,7 @@ import os
 from typing import Any, NamedTuple
 
 BEGIN, END, COUNT = 1, 2, 3
-_ASK_STATE, _ASK_LIVE, _ASK_SITE = 1, 2, 3
+_ASK_STATE, _ASK_LIVE, _ASK_SITE, _ASK_UNWATCHED = 1, 2, 3, 4
 
 _NOT_COUNTING = {
     "absent": "this process does not run under `typewatch run`",
@@ -99,6 +99,11 @@ def state() -> State:
     mode, rank, ranks, *kinds = _ask_text(_ASK_STATE)
     return State(mode, int(rank), int(ranks), dict(zip(kinds[::3], kinds[1::3])),
                  dict(zip(kinds[::3], kinds[2::3])))
+
+
+def will_watch(kind: str) -> bool:
+    """Before MPI has started, the state cannot tell."""
+    return kind not in _ask_text(_ASK_UNWATCHED)
 
 
 def live() -> dict[int, int]:

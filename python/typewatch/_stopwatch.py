@@ -15,7 +15,7 @@ def count(what: Literal["live", "created", "freed"] = "live",
     state = _shim.state()
     state.verify_kind(kind)
     if state.mode == "waiting":
-        return 0
+        return 0 if _shim.will_watch(kind) else None
     # An older shim knows only the form that names no kind.
     answer = _shim.perform(_shim.COUNT, what if kind == "datatype" else f"{kind} {what}")
     return answer if answer >= 0 else None

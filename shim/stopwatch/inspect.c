@@ -12,6 +12,7 @@
 #include "shim/host/race_checker.h"
 #include "shim/host/work_stack.h"
 #include "shim/loader/bypass.h"
+#include "shim/loader/scope.h"
 #include "shim/mpi/library.h"
 #include "shim/rank.h"
 
@@ -24,6 +25,8 @@ enum question {
     /* Text: a site's kind and call, and three fields for each frame, innermost first. Python's are
      * the function, file and line; the others are "", the object's path and the offset in it. */
     ASK_SITE = 3,
+    /* Text: the names of the kinds that will not be watched once MPI has started. */
+    ASK_UNWATCHED = 4,
 };
 
 struct inquiry {
@@ -104,6 +107,8 @@ static void tell_state(struct inquiry *inquiry)
         for (int kind = 0; kind < TW_KIND_COUNT; kind++)
             if (tw_journal_watches(kind))
                 counts[kind] = all_short || tw_journal.kinds[kind].record->gaps ? "short" : "exact";
+        if (process.gaps & TW_GAP_NO_REQUESTS)
+            counts[TW_KIND_REQUEST] = "short";
         tw_unlock();
     }
     put_text(inquiry, mode_word(mode));
@@ -114,6 +119,17 @@ static void tell_state(struct inquiry *inquiry)
         put_text(inquiry, tw_kinds[kind].plural);
         put_text(inquiry, counts[kind] ? counts[kind] : "unwatched");
     }
+}
+
+static void tell_unwatched(struct inquiry *inquiry)
+{
+    const char *list = tw_getenv(TW_ENV_WATCH);
+    uint32_t watched = TW_DEFAULT_KINDS;
+    if (list && *list)
+        tw_kinds_parse(list, &watched);
+    for (int kind = 0; kind < TW_KIND_COUNT; kind++)
+        if (!(watched & TW_KIND_BIT(kind)) || (kind == TW_KIND_REQUEST && !tw_loader_for_requests))
+            put_text(inquiry, tw_kinds[kind].name);
 }
 
 /* Returns how many handles the site holds. */
@@ -213,6 +229,8 @@ static void answer(void *data)
     tw_race_checker_pause();
     if (inquiry->question == ASK_STATE)
         tell_state(inquiry);
+    else if (inquiry->question == ASK_UNWATCHED)
+        tell_unwatched(inquiry);
     else if (inquiry->question == ASK_LIVE && tw_rank_is_counting())
         tell_live(inquiry);
     else if (inquiry->question == ASK_SITE && tw_rank_is_counting())

@@ -142,7 +142,7 @@ def test_a_leak_of_each_kind_fails_its_test_and_names_the_line(project):
         message = session.messages[f"test_leaks_{kind}"]
         assert message.startswith(f"leaked 1 {kind} from {call} in ")
         assert f"test_leaks_{kind} ({project.line(f'# {kind}!')})" in message
-    assert (session.status, session.summary) == (1, ["checked 18 tests for leaks"])
+    assert (session.status, session.summary) == (1, ["checked 18 tests for leaks; not watched: requests"])
     assert list(KINDS) == project.box.api("jobs/latest")["watched"]
 
 
@@ -200,7 +200,7 @@ def test_the_failure_names_helpers_and_spares_libraries(project):
     assert project.line("DOUBLE") in session.messages["test_leaks_and_frees_an_older_one"]
     assert f"work ({project.line('WORLD.Dup')})" in session.messages["test_leaks_on_a_thread"]
     assert "its own output" in session.output
-    assert session.summary == ["checked 4 tests for leaks"]
+    assert session.summary == ["checked 4 tests for leaks; not watched: requests"]
 
 
 def test_what_is_not_a_tests_own_leak(project):
@@ -341,7 +341,7 @@ def test_other_outcomes_stay_as_they_are(project):
         "test_fails": "failure", "test_setup": "error", "test_teardown": "error",
         "test_skips": "skipped", "test_known": "skipped", "test_next": "passed"}
     assert "assert 1 == 2" in session.output and "leaked" not in session.output
-    assert session.summary == ["checked 2 tests for leaks"]
+    assert session.summary == ["checked 2 tests for leaks; not watched: requests"]
 
 
 def test_allowances(project):
@@ -385,7 +385,7 @@ def test_allowances(project):
     session = project.pytest("--typewatch-ignore=by_fl*")
     session.assert_only_leaks_fail()
     assert "datatype" not in session.messages["test_leaks_another_kind"]
-    assert session.summary == ["checked 11 tests for leaks"]
+    assert session.summary == ["checked 11 tests for leaks; not watched: requests"]
 
 
 @pytest.mark.parametrize("arguments, complaint", [
@@ -454,7 +454,7 @@ def test_mpi_may_start_and_end_inside_tests(project):
     session = project.pytest("--typewatch-all", "--typewatch-require")
     session.assert_only_leaks_fail()
     assert session.messages["test_leaks_as_it_starts"].count("leaked") == 1
-    assert session.summary == ["checked 4 tests for leaks"]
+    assert session.summary == ["checked 4 tests for leaks; not watched: requests"]
     assert project.box.api("jobs/latest")["regions"] == []
 
 
