@@ -193,7 +193,7 @@ static struct tw_phrase describe(const struct tw_rule *rule, const json_object *
     bool is_leak = rule->type == TW_RULE_LEAK && tw_json_bool(site, "growing");
     struct tw_phrase words =
         tw_measure_words(rule, is_leak ? tw_json_double(site, "growth_per_minute") : subject.value,
-                         tw_rank_number_of(subject.row), stack,
+                         tw_rank_number_of(subject.row), tw_json_text(site, "call"), stack,
                          tw_json_get(site, "counts") ? tw_sites_frame_to_fix(sites, stack) : 0);
     if (is_leak && tw_job_has_launches(document) && tw_json_string(site, "launch"))
         words = tw_text_phrase("%s, in %s", words.text,

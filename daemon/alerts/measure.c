@@ -81,17 +81,17 @@ static struct tw_phrase value_words(const struct tw_rule *rule, double value)
 }
 
 struct tw_phrase tw_measure_words(const struct tw_rule *rule, double value, int32_t rank,
-                                  const json_object *stack, size_t first)
+                                  const char *call, const json_object *stack, size_t first)
 {
     struct tw_phrase words = value_words(rule, value);
     if (rule->scope == TW_SCOPE_RANK)
         words = rank < 0 ? tw_text_phrase("a rank has %s", words.text)
                          : tw_text_phrase("rank %d has %s", rank, words.text);
-    if (tw_json_length(stack) == 0)
+    if (tw_json_length(stack) == 0 && !tw_call_has_no_line(call))
         return words;
     bool whole = rule->scope == TW_SCOPE_SITE || rule->type == TW_RULE_LEAK;
     return tw_text_phrase("%s%s from %s", words.text, whole ? "" : ", most",
-                          tw_text_stack(stack, first, STACK_WIDTH).text);
+                          tw_text_origin(call, stack, first, STACK_WIDTH).text);
 }
 
 static bool is_about_findings(const struct tw_rule *rule)
@@ -288,10 +288,11 @@ void tw_measure_describe(struct tw_alert *alert, const struct tw_job *job,
                        (rule->type == TW_RULE_LEAK && measured->limit.is_used && alert->value == 0);
     alert->summary =
         is_of_limit
-            ? tw_time_left_words(&measured->limit,
-                                 tw_text_stack(stack, alert->frame, STACK_WIDTH).text)
+            ? tw_time_left_words(
+                  &measured->limit,
+                  tw_text_origin(alert->call.text, stack, alert->frame, STACK_WIDTH).text)
             : tw_measure_words(rule, is_site_rate ? site->trend.growth_per_minute : alert->value,
-                               rank ? rank->number : -1, stack, alert->frame);
+                               rank ? rank->number : -1, alert->call.text, stack, alert->frame);
     json_object_put(stack);
     if (is_site_rate && site->usage.bytes >= TW_MANY_BYTES)
         alert->summary = tw_text_phrase("%s, holding %s", alert->summary.text,

@@ -27,7 +27,7 @@ int64_t tw_measure_count_alerts(const struct tw_list *alerts, const struct tw_ru
 /* "rank 3 has 6,000 live datatypes, most from fill (halo.f90:9)". `rank` is for rank rules, and -1
  * if unknown. `stack` may be NULL, and is shown from frame `first`. */
 struct tw_phrase tw_measure_words(const struct tw_rule *rule, double value, int32_t rank,
-                                  const json_object *stack, size_t first);
+                                  const char *call, const json_object *stack, size_t first);
 
 /* The rest is for a running job. */
 

@@ -187,6 +187,8 @@ static void write_site(struct family family, const struct tw_job *job, enum tw_k
 {
     json_object *stack = site ? tw_stack_to_json(&site->stack) : NULL;
     struct tw_phrase location = tw_text_frame(tw_text_lead(stack)), via = tw_text_via(stack);
+    if (site && site->call == TW_CALL_UNPLACED)
+        location = tw_text_phrase(TW_UNKNOWN_LINE);
     tw_exposition_sample(family.out, family.name,
                          TW_LABELS("job_id", job->id, "site_id", site ? site->id : "other", "call",
                                    site ? tw_calls[site->call].name : "", "location",

@@ -13,13 +13,6 @@ bool tw_job_is_running(const json_object *job)
     return tw_json_is(job, "state", "running") && !tw_json_get(job, "exit_status");
 }
 
-/* Requests that are in flight, preposted or used again are live at any time, even at the end. */
-static bool is_harmless_request(const json_object *site)
-{
-    return tw_json_is(site, "handle", tw_kinds[TW_KIND_REQUEST].name) &&
-           tw_judged_of(site) != TW_JUDGED_TOO_SHORT;
-}
-
 static struct tw_culprit worst_row(struct tw_block block, const char *list, enum tw_trouble trouble,
                                    double above)
 {
@@ -29,7 +22,7 @@ static struct tw_culprit worst_row(struct tw_block block, const char *list, enum
         double harm =
             (trouble == TW_TROUBLE_MISUSE ? tw_row_harm : tw_site_harm)(tw_json_at(rows, i));
         if (harm > worst.harm &&
-            !(trouble == TW_TROUBLE_UNFREED && is_harmless_request(tw_json_at(rows, i))))
+            !(trouble == TW_TROUBLE_UNFREED && tw_site_is_in_use(tw_json_at(rows, i))))
             worst = (struct tw_culprit){trouble, block, tw_json_at(rows, i), harm, NULL};
     }
     return worst;

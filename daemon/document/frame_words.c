@@ -5,6 +5,7 @@
 
 #include "base/json_deferred.h"
 #include "base/words.h"
+#include "shim/common/calls.h"
 
 enum {
     FUNCTION_WIDTH = 60,
@@ -172,4 +173,24 @@ struct tw_phrase tw_text_stack(const json_object *stack, size_t first, size_t wi
     struct tw_phrase chain = chain_of(frames, first, width);
     json_object_put(frames);
     return chain;
+}
+
+bool tw_call_has_no_line(const char *call)
+{
+    return strcmp(call, tw_calls[TW_CALL_UNPLACED].name) == 0;
+}
+
+struct tw_phrase tw_text_line_of(const char *call, const json_object *frame, const char *via)
+{
+    if (frame)
+        return tw_text_frame_via(frame, via);
+    return tw_text_phrase("%s", tw_call_has_no_line(call) ? TW_UNKNOWN_LINE : "");
+}
+
+struct tw_phrase tw_text_origin(const char *call, const json_object *stack, size_t first,
+                                size_t width)
+{
+    if (tw_call_has_no_line(call))
+        return tw_text_phrase(TW_UNKNOWN_LINE);
+    return tw_text_stack(stack, first, width);
 }

@@ -27,6 +27,19 @@ struct tw_phrase tw_text_frame_via(const json_object *frame, const char *via);
  * get some more room. */
 struct tw_phrase tw_text_stack(const json_object *stack, size_t first, size_t width);
 
+/* Whether a row's `call` is that of the site for requests whose line cannot be known. */
+bool tw_call_has_no_line(const char *call);
+
+/* What stands for that site's stack in a sentence. */
+#define TW_UNKNOWN_LINE "an unknown line (requests that complete at once share one handle)"
+
+/* tw_text_frame_via for a site of this call; "" for any other site that has no frame. */
+struct tw_phrase tw_text_line_of(const char *call, const json_object *frame, const char *via);
+
+/* tw_text_stack for a site of this call. */
+struct tw_phrase tw_text_origin(const char *call, const json_object *stack, size_t first,
+                                size_t width);
+
 /* A frame in full, as two columns: "make_column" and "/src/halo.f90:9". */
 const char *tw_text_frame_function(const json_object *frame);
 struct tw_phrase tw_text_frame_source(const json_object *frame);

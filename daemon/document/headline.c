@@ -129,7 +129,7 @@ static struct tw_phrase live_words(struct tw_block block)
 }
 
 /* All that the job holds but requests: by their kind if they have only one, and else as handles. It
- * is "" if it holds only requests. */
+ * is "" where live requests would make those words false. */
 static struct tw_phrase all_live_words(const json_object *job)
 {
     struct tw_block block;
@@ -141,7 +141,7 @@ static struct tw_phrase all_live_words(const json_object *job)
             handle = tw_kinds[kind].name;
     for (size_t i = 0; (block = tw_block_at(job, i)).json; i++) {
         if (tw_block_is_of_requests(block)) {
-            has_requests = tw_json_count(block.json, "live") > 0;
+            has_requests = tw_json_count(block.json, "live") > 0 || tw_job_is_running(job);
             continue;
         }
         if (tw_json_count(block.json, "live") > 0)
@@ -149,7 +149,9 @@ static struct tw_phrase all_live_words(const json_object *job)
         live += tw_json_count(block.json, "live");
         ignored += tw_json_int(block.json, "ignored_live");
     }
-    return has_requests && live == 0 ? (struct tw_phrase){""} : count_as(handle, live, ignored);
+    if (has_requests && (live == 0 || strcmp(handle, "handle") == 0))
+        return (struct tw_phrase){""};
+    return count_as(handle, live, ignored);
 }
 
 /* " on rank 5 of 'test_halo'", as far as that is known. */
@@ -164,13 +166,18 @@ static struct tw_phrase rank_words(const json_object *headline)
                           launch ? tw_text_launch(launch).text : "");
 }
 
-/* " in read_forcing (forcing.f90:41) on rank 5" */
-static struct tw_phrase place_words(const json_object *headline, const char *preposition)
+/* "read_forcing (forcing.f90:41)", or "". */
+static struct tw_phrase line_words(const struct tw_culprit *culprit, const json_object *headline)
 {
-    const json_object *frame = tw_json_get(headline, "frame");
-    return tw_text_phrase("%s%s%s", frame ? preposition : "",
-                          frame ? tw_text_frame_via(frame, tw_json_text(headline, "via")).text : "",
-                          rank_words(headline).text);
+    return tw_text_line_of(tw_json_text(culprit->row, "call"), tw_json_get(headline, "frame"),
+                           tw_json_text(headline, "via"));
+}
+
+/* " in read_forcing (forcing.f90:41) on rank 5" */
+static struct tw_phrase place_words(const struct tw_culprit *culprit, const json_object *headline)
+{
+    struct tw_phrase line = line_words(culprit, headline);
+    return tw_text_phrase("%s%s%s", *line.text ? " in " : "", line.text, rank_words(headline).text);
 }
 
 /* ", holding about 400 MiB", where that is much. */
@@ -215,7 +222,7 @@ static struct tw_phrase leak_words(const json_object *job, const struct tw_culpr
                                     : "it",
                               leak.text, rank_words(headline).text, more.text);
     leak =
-        tw_text_phrase("leaking %s%s%s", leak.text, place_words(headline, " in ").text, more.text);
+        tw_text_phrase("leaking %s%s%s", leak.text, place_words(culprit, headline).text, more.text);
     if (!tw_job_is_running(job))
         return tw_text_phrase(tw_judged_of(culprit->row) == TW_JUDGED_HOARD
                                   ? "%s with %s, but was %s until it freed them at exit"
@@ -286,7 +293,7 @@ static struct tw_phrase count_words(const json_object *job, const struct tw_culp
                                       : tw_text_phrase("%s with no leak", ending_of(job).text);
     if (tw_job_is_running(job))
         return tw_text_phrase("has %s%s", live.text, holds_any ? ", no leak so far" : "");
-    if (culprit->trouble != TW_TROUBLE_UNFREED || !tw_json_get(headline, "frame"))
+    if (culprit->trouble != TW_TROUBLE_UNFREED || !*line_words(culprit, headline).text)
         return tw_text_phrase("%s with %s", ending_of(job).text, live.text);
     int64_t own = tw_counts_live(figures_of_line(culprit).counts);
     bool may_be_more =
@@ -297,7 +304,7 @@ static struct tw_phrase count_words(const json_object *job, const struct tw_culp
                               : tw_text_phrase("%s%s of them made", may_be_more ? "at least " : "",
                                                tw_format_count(own).text)
                                     .text,
-                          place_words(headline, " in ").text, size_words(culprit).text);
+                          place_words(culprit, headline).text, size_words(culprit).text);
 }
 
 static struct tw_phrase misuse_words(const struct tw_culprit *culprit, const json_object *headline,
@@ -310,7 +317,7 @@ static struct tw_phrase misuse_words(const struct tw_culprit *culprit, const jso
     return tw_text_phrase(
         "%s%s%s", words.text,
         own < misuses ? tw_text_phrase(", %s of them", tw_format_count(own).text).text : "",
-        place_words(headline, " in ").text);
+        place_words(culprit, headline).text);
 }
 
 /* A job is named after its first program, which would take the blame for the others. */

@@ -338,6 +338,13 @@ double tw_site_harm(const json_object *site)
     return tw_figures_harm_among_kinds(&figures, kind < 0 ? TW_KIND_DATATYPE : kind);
 }
 
+bool tw_site_is_in_use(const json_object *site)
+{
+    struct tw_figures figures = tw_figures_of(site);
+    return tw_figures_are_in_use(&figures, tw_kind_named(tw_json_string(site, "handle"))) &&
+           !tw_judged_of(site);
+}
+
 struct tw_block tw_block_at(const json_object *document, size_t index)
 {
     struct tw_json_member at = {.object = tw_json_get(document, "handles")};

@@ -60,6 +60,9 @@ double tw_row_harm(const json_object *row);
 /* The same for a site, where sites of several kinds are compared. */
 double tw_site_harm(const json_object *site);
 
+/* tw_figures_are_in_use, unless the final judgement has doubts. */
+bool tw_site_is_in_use(const json_object *site);
+
 /* A document's figures for one kind of handle. Those of datatypes are at its top level. */
 struct tw_block {
     const char *handle;

@@ -40,6 +40,7 @@ static void write_entry(FILE *out, const struct tw_list *remnants)
         is_estimate |= remnant->is_estimate;
     }
     tw_text_append(&comment, *via.text ? tw_text_phrase("via %s", via.text).text : "");
+    tw_text_append(&comment, entry.call == TW_CALL_UNPLACED ? "from " TW_UNKNOWN_LINE : "");
     if (entry.type == TW_ENTRY_LEFT) {
         tw_text_append(&comment, is_growing ? "grows as the job runs" : "");
         tw_text_append(&comment, is_estimate && entry.count > 1 ? "an upper bound" : "");

@@ -229,6 +229,8 @@ bool tw_remnants_share_launch(const struct tw_remnant *a, const struct tw_remnan
 struct tw_phrase tw_remnant_place(const struct tw_remnant *remnant)
 {
     const json_object *row = remnant->row;
+    if (tw_call_has_no_line(tw_json_text(row, "call")))
+        return tw_text_phrase(TW_UNKNOWN_LINE);
     return tw_text_phrase("%s in %s",
                           remnant->name.type == TW_ENTRY_MISUSE
                               ? tw_text_clip(tw_text_finding(row).text, FINDING_WIDTH).text

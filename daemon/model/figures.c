@@ -24,6 +24,11 @@ bool tw_figures_are_kept_once(const struct tw_figures *figures)
            figures->bytes < TW_MANY_BYTES * figures->counts.created;
 }
 
+bool tw_figures_are_in_use(const struct tw_figures *figures, int kind)
+{
+    return kind == TW_KIND_REQUEST && !figures->trend.growing;
+}
+
 bool tw_figures_are_tidy(const struct tw_figures *figures)
 {
     return figures->counts.freed > tw_counts_live(figures->counts) && !figures->trend.growing;
@@ -32,7 +37,8 @@ bool tw_figures_are_tidy(const struct tw_figures *figures)
 /* A reference to a shared handle holds no bytes, and still counts for a little. */
 #define LEAST_WEIGHT 0x1p-10
 
-static double weighed_harm(const struct tw_figures *figures, double least_leak_weight)
+static double weighed_harm(const struct tw_figures *figures, double least_leak_weight,
+                           bool is_in_use)
 {
     double live = fmax(0, (double)tw_counts_live(figures->counts));
     double held = live - (double)figures->ignored_live;
@@ -45,17 +51,20 @@ static double weighed_harm(const struct tw_figures *figures, double least_leak_w
         return TW_HARM_URGENT *
                (1 + fmax(weight, least_leak_weight) * fmax(0, figures->trend.growth_per_minute));
     held *= weight;
+    if (is_in_use)
+        return TW_HARM_IGNORED + held / (held + 1) * LEAST_WEIGHT / 2;
     return TW_HARM_IGNORED + (tw_figures_are_kept_once(figures) ? held / (held + 1) : 1 + held);
 }
 
 double tw_figures_harm(const struct tw_figures *figures)
 {
-    return weighed_harm(figures, 0);
+    return weighed_harm(figures, 0, false);
 }
 
 double tw_figures_harm_among_kinds(const struct tw_figures *figures, enum tw_kind kind)
 {
     /* One of MPICH's 2,046 communicators is as large a share of its limit as this is of 8 GiB. */
     const double scarce = 4 << 20;
-    return weighed_harm(figures, tw_kinds[kind].traits & TW_TRAIT_CONTEXT ? scarce : 0);
+    return weighed_harm(figures, tw_kinds[kind].traits & TW_TRAIT_CONTEXT ? scarce : 0,
+                        tw_figures_are_in_use(figures, kind));
 }

@@ -61,6 +61,10 @@ int tw_site_order(struct tw_counts a, const char *id_a, struct tw_counts b, cons
 /* Such handles are made at start-up and used to the end: untidy, but harmless. */
 bool tw_figures_are_kept_once(const struct tw_figures *figures);
 
+/* Requests that are in flight, preposted or used again are live at any time, even at the end. So
+ * those that do not grow are harmless, however many they are. */
+bool tw_figures_are_in_use(const struct tw_figures *figures, int kind);
+
 /* Whether a site frees what it makes. */
 bool tw_figures_are_tidy(const struct tw_figures *figures);
 
@@ -72,8 +76,7 @@ bool tw_figures_are_tidy(const struct tw_figures *figures);
 double tw_figures_harm(const struct tw_figures *figures);
 
 /* The same order and bounds between kinds. A leak of what MPI has few of weighs more than its
- * bytes.
- */
+ * bytes, and requests in use come after all that is not ignored. */
 double tw_figures_harm_among_kinds(const struct tw_figures *figures, enum tw_kind kind);
 
 #endif

@@ -83,6 +83,7 @@ static void write_kinds(FILE *out, const json_object *job, bool in_full)
         write_fact(out, shown == 0 ? "handles" : "", words.text);
     }
     write_other_kinds(out, kinds, shown);
+    write_fact(out, "requests", tw_text_lacks_requests(job) ? "not watched" : "");
     for (size_t i = 0; tw_json_string_at(limits, i); i++)
         write_fact(out, "limit", tw_json_string_at(limits, i));
     json_object_put(kinds);
@@ -219,6 +220,8 @@ static bool write_live_sites(FILE *out, const json_object *job)
             tw_text_line(out, "  %*s %s", width, "", division.text);
         tw_text_write_blamed(out, width + 3, site);
         tw_text_write_frames(out, width + 1, tw_json_get(site, "stack"));
+        if (tw_call_has_no_line(tw_json_text(site, "call")))
+            tw_text_line(out, "  %*s " TW_UNKNOWN_LINE, width, "");
         if (tw_json_bool(site, "truncated"))
             tw_text_line(out, "  %*s (and outer frames that were not recorded)", width, "");
     }
@@ -229,14 +232,21 @@ static bool write_live_sites(FILE *out, const json_object *job)
 /* Sites that the report lists without their whole stacks, in the order of `score`, by which those
  * that do not belong get 0. */
 struct short_list {
-    const char *title;
+    const char *title, *count;
     double (*score)(const json_object *entry);
     size_t limit;
 };
 
 static double harm_if_kept(const json_object *entry)
 {
-    return is_live(entry) && tw_text_is_harmless(entry) ? tw_site_harm(entry) : 0;
+    bool is_kept = tw_text_is_harmless(entry) && !tw_site_is_in_use(entry);
+    return is_live(entry) && is_kept ? tw_site_harm(entry) : 0;
+}
+
+static double harm_if_in_use(const json_object *entry)
+{
+    bool is_in_use = tw_text_is_harmless(entry) && tw_site_is_in_use(entry);
+    return is_live(entry) && is_in_use ? tw_site_harm(entry) : 0;
 }
 
 static double created_if_all_freed(const json_object *entry)
@@ -251,7 +261,7 @@ static void write_short_list(FILE *out, const json_object *groups, struct short_
     for (size_t i = 0; scores && i < tw_json_length(groups); i++) {
         json_object *entry = tw_text_entry(tw_json_at(groups, i));
         if ((scores[i] = list.score(entry)) > 0) {
-            width = MAX(width, strlen(tw_text_count(entry, "created").text));
+            width = MAX(width, strlen(tw_text_count(entry, list.count).text));
             count++;
         }
         json_object_put(entry);
@@ -261,7 +271,7 @@ static void write_short_list(FILE *out, const json_object *groups, struct short_
         fprintf(out, "\n%s\n", list.title);
     for (size_t i = 0; order && i < count && i < list.limit; i++) {
         json_object *entry = tw_text_entry(tw_json_at(groups, order[i]));
-        tw_text_write_site(out, (int)width, entry, "created");
+        tw_text_write_site(out, (int)width, entry, list.count);
         tw_text_write_place(out, (int)width, entry);
         json_object_put(entry);
     }
@@ -336,9 +346,11 @@ static void write_cuts(FILE *out, const json_object *job)
 
 void tw_text_write_report(FILE *out, json_object *job)
 {
-    static const struct short_list kept = {"Made once and kept", harm_if_kept, SIZE_MAX},
-                                   freed = {"Made and all freed again", created_if_all_freed,
-                                            REPORT_FREED_SITES};
+    static const struct short_list kept = {"Made once and kept", "created", harm_if_kept, SIZE_MAX},
+                                   in_use = {"Requests that show no leak", "live", harm_if_in_use,
+                                             SIZE_MAX},
+                                   freed = {"Made and all freed again", "created",
+                                            created_if_all_freed, REPORT_FREED_SITES};
     write_heading(out, job, true);
     /* It is only that of the first launch. */
     if (!tw_job_has_launches(job))
@@ -358,8 +370,10 @@ void tw_text_write_report(FILE *out, json_object *job)
     tw_text_write_alerts(out, job, REPORT_ROWS, true);
     tw_text_write_regions(out, job, INT32_MAX);
     json_object *groups = tw_text_site_groups(job, NULL, TW_TEXT_PLACE_WIDTH);
-    if (has_folded)
+    if (has_folded) {
         write_short_list(out, groups, kept);
+        write_short_list(out, groups, in_use);
+    }
     write_short_list(out, groups, freed);
     json_object_put(groups);
     write_calls(out, job);

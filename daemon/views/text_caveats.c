@@ -13,6 +13,13 @@ json_object *tw_text_reasons(const json_object *job)
     return reasons;
 }
 
+bool tw_text_lacks_requests(const json_object *job)
+{
+    uint32_t watched = tw_watched_of(job);
+    return watched && !(watched & TW_KIND_BIT(TW_KIND_REQUEST)) &&
+           !tw_json_is(job, "verdict", "unseen");
+}
+
 json_object *tw_text_notes(const json_object *job)
 {
     json_object *notes = tw_json_array();

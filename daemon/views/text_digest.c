@@ -45,15 +45,15 @@ void tw_text_write_place(FILE *out, int width, const json_object *row)
                  tw_text_blamed(row).text);
 }
 
-static bool is_kept_once(const json_object *site)
+static bool is_kept_or_in_use(const json_object *site)
 {
     struct tw_figures figures = tw_figures_of(site);
-    return tw_figures_are_kept_once(&figures) && !tw_judged_of(site);
+    return (tw_figures_are_kept_once(&figures) && !tw_judged_of(site)) || tw_site_is_in_use(site);
 }
 
 bool tw_text_is_harmless(const json_object *site)
 {
-    return is_kept_once(site) && !tw_json_bool(site, "leads");
+    return is_kept_or_in_use(site) && !tw_json_bool(site, "leads");
 }
 
 static bool is_to_blame(const json_object *site)
@@ -80,7 +80,7 @@ bool tw_text_misuse_leads(const json_object *job)
 bool tw_text_has_worse(const json_object *job, const json_object *sites)
 {
     for (size_t i = 0; i < tw_json_length(sites); i++)
-        if (is_to_blame(tw_json_at(sites, i)) && !is_kept_once(tw_json_at(sites, i)))
+        if (is_to_blame(tw_json_at(sites, i)) && !is_kept_or_in_use(tw_json_at(sites, i)))
             return true;
     return tw_text_misuse_leads(job);
 }
@@ -109,7 +109,7 @@ static void add_entry(struct tally *tally, const json_object *entry)
 
 /* What a list of sites leaves unnamed. `rest` includes the sites that the document has cut. */
 struct unnamed {
-    struct tally rest, listed, kept, ignored;
+    struct tally rest, listed, kept, in_use, ignored;
 };
 
 /* At first that is everything. */
@@ -117,6 +117,7 @@ static struct unnamed unnamed_of(const json_object *job)
 {
     struct unnamed unnamed = {.rest.amounts = tw_json_object(),
                               .kept.amounts = tw_json_object(),
+                              .in_use.amounts = tw_json_object(),
                               .ignored.amounts = tw_json_object()};
     json_object *kinds = tw_text_kinds(job, NULL), *kind;
     for (size_t i = 0; (kind = tw_json_at(kinds, i)); i++) {
@@ -160,6 +161,8 @@ static void write_unnamed(FILE *out, bool follows, struct unnamed unnamed)
     follows = write_tally(out, follows, unnamed.kept,
                           unnamed.kept.live == 1 ? "that was made once and kept"
                                                  : "that were made once and kept");
+    follows = write_tally(out, follows, unnamed.in_use,
+                          unnamed.in_use.live == 1 ? "that shows no leak" : "that show no leak");
     write_tally(out, follows, unnamed.ignored, "from ignored sites");
 }
 
@@ -170,7 +173,8 @@ static void take_from_rest(struct unnamed *unnamed, const json_object *entry)
 
 static void leave_unnamed(struct unnamed *unnamed, const json_object *entry)
 {
-    add_entry(tw_text_is_harmless(entry) ? &unnamed->kept : &unnamed->listed, entry);
+    struct tally *harmless = tw_site_is_in_use(entry) ? &unnamed->in_use : &unnamed->kept;
+    add_entry(tw_text_is_harmless(entry) ? harmless : &unnamed->listed, entry);
     if (tw_text_is_harmless(entry))
         take_from_rest(unnamed, entry);
 }
@@ -181,10 +185,12 @@ void tw_text_write_top_sites(FILE *out, const json_object *job, size_t lines)
     json_object *first = tw_json_array(); /* of thousands, only those that may get a line */
     struct unnamed unnamed = unnamed_of(job);
     size_t harmless = 0, others = 0, shown = 0;
+    bool has_kept = false, has_in_use = false;
     for (size_t i = 0; (entry = tw_text_entry(tw_json_at(groups, i)));
          i++, json_object_put(entry)) {
         if (!is_to_blame(entry))
             continue;
+        *(tw_site_is_in_use(entry) ? &has_in_use : &has_kept) |= tw_text_is_harmless(entry);
         if ((tw_text_is_harmless(entry) ? harmless++ : others++) < lines)
             tw_json_append(first, json_object_get(entry));
         else
@@ -192,7 +198,7 @@ void tw_text_write_top_sites(FILE *out, const json_object *job, size_t lines)
     }
     /* With nothing worse to show, even harmless sites are named. */
     bool folds = tw_text_has_worse(job, first);
-    size_t room = (lines - 1 - (harmless > 0) - (unnamed.ignored.live > 0)) / 2;
+    size_t room = (lines - 1 - has_kept - has_in_use - (unnamed.ignored.live > 0)) / 2;
     int width = tw_text_count_width(job);
     for (size_t i = 0; (entry = tw_json_at(first, i)); i++) {
         if (shown == room || (folds && tw_text_is_harmless(entry))) {

@@ -53,6 +53,9 @@ size_t tw_text_write_caveats(FILE *out, const json_object *job, size_t reasons, 
 json_object *tw_text_reasons(const json_object *job);
 json_object *tw_text_notes(const json_object *job);
 
+/* Most jobs do not watch requests, so no note says that: each view has a shorter way. */
+bool tw_text_lacks_requests(const json_object *job);
+
 /* Where a limit is worth a line. */
 enum tw_concern {
     TW_CONCERN_NONE,

@@ -136,7 +136,7 @@ static void add_odds_of(json_object *odds, const json_object *job, const json_ob
                       !tw_ranges_have(&leaking, number);
         json_object *site = is_odd ? site_of_excess(job, by_id, rank) : NULL;
         json_object *odd = tw_json_get(odds, tw_json_text(site, "id"));
-        if (site && !tw_json_bool(odd, "leak"))
+        if (site && !tw_json_bool(odd, "leak") && !tw_site_is_in_use(site))
             add_holder(odd ? odd : add_odd(odds, site, kind), rank, usual.median);
     }
     tw_ranges_clear(&leaking);

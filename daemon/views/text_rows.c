@@ -87,7 +87,14 @@ static json_object *gather(const json_object *job, const char *only, const char 
 json_object *tw_text_sites(const json_object *job, const char *only)
 {
     const char *culprit = tw_json_string(tw_json_get(job, "headline"), "site_id");
-    json_object *sites = gather(job, only, "sites");
+    json_object *all = gather(job, only, "sites"), *sites = tw_json_array();
+    /* The site without a line is no place in the program, so it matters only by what it holds. */
+    for (size_t i = 0; i < tw_json_length(all); i++) {
+        json_object *site = tw_json_at(all, i);
+        if (tw_text_holds_or_grew(site) || !tw_call_has_no_line(tw_json_text(site, "call")))
+            tw_json_append(sites, json_object_get(site));
+    }
+    json_object_put(all);
     for (size_t i = 0; culprit && i < tw_json_length(sites); i++) {
         json_object *site = tw_json_at(sites, i);
         /* What used up a limit is to blame even if it has freed everything since. */

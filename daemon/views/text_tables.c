@@ -30,8 +30,8 @@ static void join_alert(json_object *group, const json_object *alert)
     tw_json_set_string(group, "host", tw_json_text(alert, "host"));
     if (tw_json_is(alert, "level", "critical") && tw_json_is(alert, "state", "firing"))
         tw_json_set_bool(group, "critical", true);
-    static const char *const shared[] = {"rule",  "handle", "state",      "started",
-                                         "frame", "stack",  "resolution", NULL};
+    static const char *const shared[] = {"rule",  "handle",     "state", "started", "frame",
+                                         "stack", "resolution", "call",  NULL};
     for (const char *const *key = shared; *key; key++)
         if (!tw_json_get(group, *key))
             tw_json_set(group, *key, json_object_get(tw_json_get(alert, *key)));
@@ -82,9 +82,10 @@ struct tw_phrase tw_text_alert(const json_object *group)
     json_object *lead = tw_json_get(group, "frame");
     int64_t nodes = tw_json_int(group, "nodes");
     struct tw_phrase via = tw_text_via(tw_json_get(group, "stack"));
-    struct tw_phrase words = tw_text_phrase(
-        "%s%s%s%s", tw_json_bool(group, "critical") ? "CRITICAL: " : "", rule_of(group).text,
-        lead ? " in " : "", lead ? tw_text_frame_via(lead, via.text).text : "");
+    struct tw_phrase line = tw_text_line_of(tw_json_text(group, "call"), lead, via.text);
+    struct tw_phrase words =
+        tw_text_phrase("%s%s%s%s", tw_json_bool(group, "critical") ? "CRITICAL: " : "",
+                       rule_of(group).text, *line.text ? " in " : "", line.text);
     tw_text_append(&words, tw_text_ranks(tw_json_string(group, "rank_ranges")).text);
     words = tw_text_phrase("%s on %s", words.text,
                            nodes > 1 ? tw_text_plural(nodes, "node").text

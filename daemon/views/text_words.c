@@ -193,6 +193,8 @@ const char *tw_text_site_call(const json_object *site)
 {
     if (tw_json_bool(site, "overflow"))
         return "all sites past the limit";
+    if (tw_call_has_no_line(tw_json_text(site, "call")))
+        return "any call";
     return *tw_json_text(site, "example") ? tw_json_text(site, "example")
                                           : tw_json_text(site, "call");
 }
@@ -227,7 +229,8 @@ struct tw_phrase tw_text_site_facts(const json_object *site)
                        tw_text_phrase("named \"%s\"", tw_json_text(site, "type_name")).text);
     /* The site that used up a limit may hold little or nothing by now. */
     int64_t peak = tw_json_int(site, tw_json_get(site, "peaks") ? "peaks" : "peak");
-    if (is_hoard || (tw_json_bool(site, "leads") && peak > tw_json_count(site, "live")))
+    bool has_shrunk = peak > tw_json_count(site, "live") && tw_json_count(site, "freed") > 0;
+    if (is_hoard || (tw_json_bool(site, "leads") && has_shrunk))
         tw_text_append(
             &facts, tw_text_phrase("held up to %s on one rank", tw_format_count(peak).text).text);
     if (is_hoard)
@@ -245,7 +248,7 @@ struct tw_phrase tw_text_site_place(const json_object *site, size_t width)
 {
     if (tw_json_bool(site, "overflow"))
         return tw_text_phrase("counted exactly, but with no stack");
-    return tw_text_stack(tw_json_get(site, "stack"), 0, width);
+    return tw_text_origin(tw_json_text(site, "call"), tw_json_get(site, "stack"), 0, width);
 }
 
 struct tw_phrase tw_text_finding(const json_object *finding)

@@ -26,7 +26,7 @@ describe('kinds of handle', { concurrency: 2 }, () => {
     const child = runHandles(box, 'nine', 2, 'leak:info:20:1 keep:communicator:5 keep:datatype:7 '
       + 'keep:file:2 keep:group:1 keep:keyval:1 churn:op:20 keep:errhandler:3 churn:window:1');
     const job = await box.waitForJob('nine', ({ handles }) => Object.keys(handles).length === 8);
-    assert.deepEqual([...job.watched].sort(), [...KIND_NAMES].sort());
+    assert.deepEqual([...job.watched, 'request'].sort(), [...KIND_NAMES].sort());
 
     const page = await openPage(t, browser, `${box.url}#job=nine`, { colorScheme: 'dark' });
     await openKind(page, 'Datatypes');

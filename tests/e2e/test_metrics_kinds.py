@@ -27,7 +27,7 @@ def select(series, name, key, **labels):
 
 
 def kind_record(kind, limit=0, gaps=0):
-    return wire.record(KIND_RECORD, struct.pack("=4QII", 0, 0, limit, 0, 0, gaps),
+    return wire.record(KIND_RECORD, struct.pack("=4QIIQ", 0, 0, limit, 0, 0, gaps, 0),
                        handle=1 + list(CONSTRUCTORS).index(kind))
 
 

@@ -214,7 +214,16 @@ export function judgedWords({ judged, growing, peak }) {
   return judged === 'too_short' && !growing ? 'too short to tell if it leaks' : null;
 }
 
+export const WHY_NO_LINE = 'requests that complete at once share one handle';
+
+/** Whether it is of the site for requests whose line cannot be known.
+ * @param {{call?: string | null}} row */
+export function hasNoLine({ call }) {
+  return call === 'MPI_Request';
+}
+
 /** What stands in for the frames of a site that has none. @param {Site} site */
 export function stacklessName(site) {
+  if (hasNoLine(site)) return 'An unknown line';
   return site.overflow ? 'All sites past the limit' : 'Unknown caller';
 }

@@ -1,7 +1,7 @@
 // The kinds of handle in a job: which it used, the worst first, and which one an address means.
 /** @import { Route } from './route.js' */
 /** @import { Block, Job, JobSummary, Kind, Limit, Site } from './types.js' */
-import { harmOf, isKeptOnce } from './harm.js';
+import { harmOf, isInUse, isKeptOnce } from './harm.js';
 
 /** Of kinds that are equally bad, those that run out soonest come first. */
 export const KIND_NAMES = ['communicator', 'window', 'file', 'datatype', 'group', 'info', 'op',
@@ -38,6 +38,8 @@ function kindCondition(job, kind) {
   if (kind.misuse_count > 0) return 'misuse';
   if (kind.verdict === 'unseen') return 'unseen';
   if (kind.gaps.length > 0) return 'incomplete';
+  if (isInUse(kind, kind.name) && kind.name !== job.headline.handle
+    && kind.verdict === 'unfreed') return 'steady';
   return verdictCondition(kind.verdict, job.state);
 }
 
@@ -63,6 +65,7 @@ export function noKind(job) {
 function kindPlace(job, kind) {
   if (kind.name === job.headline.handle) return -1;
   if (WORST_FIRST.includes(kind.condition)) return WORST_FIRST.indexOf(kind.condition);
+  if (isInUse(kind, kind.name)) return WORST_FIRST.indexOf('other');
   return WORST_FIRST.indexOf(kind.sites.some(({ counts, ignored }) => !ignored && counts.live > 0
     && (job.state !== 'running' || counts.freed <= counts.live)) ? 'holding' : 'other');
 }
@@ -88,7 +91,7 @@ export function jobKinds(job) {
 /** Whether there is no more to say of a kind than that. @param {Job} job @param {Kind} kind */
 export function isAllKeptOnce(job, kind) {
   return kind.name !== job.headline.handle && ['steady', 'unfreed'].includes(kind.condition)
-    && (job.state !== 'running' || kind.counts.freed === 0)
+    && !isInUse(kind, kind.name) && (job.state !== 'running' || kind.counts.freed === 0)
     && liveAt(kind.sites.filter(isKeptOnce)) === kind.counts.live;
 }
 
@@ -111,7 +114,8 @@ export function jobFigures(job) {
   const all = jobBlocks(job);
   const holding = all.filter(([, block]) => block.counts.live > 0 || block.verdict === 'growing');
   const blamed = holding.filter(([name]) => name === job.headline.handle);
-  const shown = blamed.length ? blamed : holding;
+  const others = holding.filter(([name]) => name !== 'request');
+  const shown = [blamed, others].find((blocks) => blocks.length) ?? holding;
   /** @param {[string, Block][]} blocks @param {(block: Block) => number} figure */
   const sum = (blocks, figure) => blocks.reduce((total, [, block]) => total + figure(block), 0);
   const live = sum(shown, (block) => block.counts.live);

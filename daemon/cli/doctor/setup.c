@@ -14,10 +14,31 @@
 #include "config/settings.h"
 #include "http/client.h"
 #include "shim/common/environment.h"
+#include "shim/common/kinds.h"
 
 enum {
     PATIENCE_SECONDS = 5
 };
+
+static void check_requests(struct tw_diagnosis *diagnosis, const char *shim)
+{
+    char path[PATH_MAX];
+    uint32_t kinds = 0;
+    const char *list = getenv(TW_ENV_WATCH);
+    diagnosis->topic = "requests";
+    if (!tw_locate_preloaded(TW_REQUESTS_NAME, path))
+        snprintf(path, sizeof path, "%s", tw_locate_requests(shim).text);
+    if (!list || tw_kinds_parse(list, &kinds) || !(kinds & TW_KIND_BIT(TW_KIND_REQUEST)))
+        tw_diagnose(diagnosis, TW_GRADE_OK, NULL, "not watched; --watch all would preload %s%s",
+                    path, strchr(path, '/') && access(path, R_OK) != 0 ? ", which is missing" : "");
+    else if (!dlopen(path, RTLD_NOW | RTLD_LOCAL))
+        tw_diagnose(diagnosis, TW_GRADE_PROBLEM,
+                    "install " TW_REQUESTS_NAME " beside the " TW_SHIM_NAME " that it came with",
+                    TW_ENV_WATCH " asks for them, but their library cannot be loaded: %s",
+                    dlerror());
+    else
+        tw_diagnose(diagnosis, TW_GRADE_OK, NULL, "%s", path);
+}
 
 static void check_shim(struct tw_diagnosis *diagnosis)
 {
@@ -26,6 +47,7 @@ static void check_shim(struct tw_diagnosis *diagnosis)
     diagnosis->topic = "shim";
     /* `run` leaves a shim that is already in LD_PRELOAD in place of its own. */
     bool preloaded = tw_locate_preloaded(TW_SHIM_NAME, path);
+    unsigned before = diagnosis->problems;
     if (!preloaded && tw_locate_shim(path, &error) != 0)
         tw_diagnose(diagnosis, TW_GRADE_PROBLEM, NULL, "%s", error.text);
     else if (!dlopen(path, RTLD_NOW | RTLD_LOCAL))
@@ -36,10 +58,13 @@ static void check_shim(struct tw_diagnosis *diagnosis)
     else
         tw_diagnose(diagnosis, TW_GRADE_OK, NULL, "%s%s", path,
                     preloaded ? ", from LD_PRELOAD" : "");
+    bool is_loaded = diagnosis->problems == before;
 
     if (tw_is_disabled())
         tw_diagnose(diagnosis, TW_GRADE_PROBLEM, "unset " TW_ENV_DISABLE,
                     TW_ENV_DISABLE " is set, so the shim only forwards");
+    if (is_loaded)
+        check_requests(diagnosis, path);
 }
 
 /* Whether `directory` can be written in, or made. Sets errno if not. */

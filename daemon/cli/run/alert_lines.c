@@ -85,9 +85,9 @@ static int worst_kind(const struct group *group)
 
 static struct tw_phrase place_of(const json_object *alert)
 {
-    const json_object *frame = tw_json_get(alert, "frame");
-    return tw_text_clip(frame ? tw_text_frame_via(frame, tw_json_text(alert, "via")).text : "",
-                        PLACE_WIDTH);
+    struct tw_phrase line = tw_text_line_of(
+        tw_json_text(alert, "call"), tw_json_get(alert, "frame"), tw_json_text(alert, "via"));
+    return tw_text_clip(line.text, PLACE_WIDTH);
 }
 
 /* "ALERT also for groups and infos from save (io.c:9) via libhdf5; ops from sum (io.c:20)" */

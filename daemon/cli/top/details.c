@@ -38,6 +38,8 @@ static void write_site_stack(FILE *out, const json_object *site, bool in_full)
     if (in_full)
         fputc('\n', out);
     write_frames(out, tw_json_get(site, "stack"), in_full);
+    if (tw_call_has_no_line(tw_json_text(site, "call")))
+        fputs("  " TW_UNKNOWN_LINE "\n", out);
     if (tw_json_bool(site, "truncated"))
         fputs("  (and outer frames that were not recorded)\n", out);
 }

@@ -52,6 +52,8 @@ void tw_heading_draw_bar(const struct tw_poll_result *shown)
         title = tw_text_phrase("typewatch  %s  %s %s  %s", tw_json_text(job, "id"),
                                tw_json_text(job, "state"), tw_text_span(tw_job_seconds(job)).text,
                                tw_text_placement(job).text);
+    if (job && tw_text_lacks_requests(job))
+        title = tw_text_phrase("%s  requests not watched", title.text);
     int end = put_in_bar(COLS, tw_text_is_critical(job) ? TW_STYLE_BAD : TW_STYLE_INVERSE,
                          urgency_of(job).text);
     end = put_in_bar(end, TW_STYLE_INVERSE, freshness_of(shown).text);

@@ -4,7 +4,7 @@
 import { h } from '../dom.js';
 import {
   aboutSpan, formatCount, formatMoment, formatRanks, formatSpan, frameName, framePlace,
-  fromLeadingFrame, judgedWords, leastCount, plural, shorten, toSeconds,
+  fromLeadingFrame, hasNoLine, judgedWords, leastCount, plural, shorten, toSeconds,
 } from '../format.js';
 import { countRanges } from '../holdings.js';
 import { jobKinds } from '../kinds.js';
@@ -48,6 +48,8 @@ function culpritLine(site) {
     h('span.unbroken', null, h('code', null, shorten(frameName(frame), 60)),
       ` (${framePlace(frame)})`), !i && viaLabel(site.via)]);
   const judgement = judgedWords(site);
+  // The headline has said all that is known.
+  if (hasNoLine(site)) return null;
   return h('p.culprit', null,
     `${leastCount(site, site.counts.live)} live from `, h('code', null, site.example || site.call),
     chain, judgement && `; ${judgement}`);

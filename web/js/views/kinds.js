@@ -88,7 +88,8 @@ export function absentKindView(job, name) {
   if (job.verdict === 'unseen') words = 'No MPI call of this job has been seen.';
   else if (!job.watched.includes(name)) {
     words = [`${capitalized(name)}s were not watched in this job. `,
-      h('code', null, 'typewatch run --watch'), ' chooses the kinds.'];
+      ...name === 'request' ? [h('code', null, 'typewatch run --watch all'), ' watches them.']
+        : [h('code', null, 'typewatch run --watch'), ' chooses the kinds.']];
   }
   return card(capitalized(`${name}s`), null, emptyNote(words));
 }

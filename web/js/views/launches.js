@@ -6,7 +6,7 @@
 import { h } from '../dom.js';
 import {
   formatCost, formatCount, formatMoment, formatRanks, formatRate, formatSpan, fromLeadingFrame,
-  listInWords, plural, shortName, toSeconds,
+  hasNoLine, listInWords, plural, shortName, toSeconds,
 } from '../format.js';
 import { jobBlocks } from '../kinds.js';
 import { fatesInWords, judgedLaunches, leftoverFate } from '../launches.js';
@@ -74,7 +74,8 @@ function leftoverItem(job, leftover) {
   const [frame] = fromLeadingFrame(row?.stack ?? []);
   const href = isMisuse ? routeLink({ job: job.id, handle, view: 'findings' })
     : siteLink(job.id, handle, id);
-  return h('li', { key: id }, h('a', { href }, frame ? frameLabel(frame) : `Site ${id}`), ' ',
+  const name = row && hasNoLine(row) ? 'An unknown line' : `Site ${id}`;
+  return h('li', { key: id }, h('a', { href }, frame ? frameLabel(frame) : name), ' ',
     !leftover.ignored && fateBadge(leftoverFate(leftover)), ' ',
     h('span.muted', null, leftoverWords(leftover)));
 }

@@ -2,7 +2,9 @@
 /** @import { Content, Props } from '../dom.js' */
 /** @import { Frame, Job, Page, Site } from '../types.js' */
 import { h } from '../dom.js';
-import { formatCount, frameName, framePlace, fromLeadingFrame, shorten } from '../format.js';
+import {
+  WHY_NO_LINE, formatCount, frameName, framePlace, fromLeadingFrame, hasNoLine, shorten,
+} from '../format.js';
 import { isHeld } from '../steady.js';
 import { verdictLook } from '../verdict.js';
 
@@ -219,6 +221,7 @@ export function frameLabel(frame) {
 
 /** A site's call, and the first callers of its leading frame. @param {Site} site */
 export function callersLine(site) {
+  if (hasNoLine(site)) return h('div.subline', null, WHY_NO_LINE);
   return h('div.subline', null, !site.overflow && site.call,
     fromLeadingFrame(site.stack).slice(1, 4).map((caller) =>
       ` ← ${caller.function ? shorten(caller.function, 60) : framePlace(caller)}`

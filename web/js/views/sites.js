@@ -5,7 +5,7 @@
 import { h } from '../dom.js';
 import {
   formatCost, formatCount, formatRanks, formatRate, frameName, framePlace, fromLeadingFrame,
-  judgedWords, leastCount, leastSize, plural, shorten, spacedRanges, stacklessName,
+  hasNoLine, judgedWords, leastCount, leastSize, plural, shorten, spacedRanges, stacklessName,
 } from '../format.js';
 import { MANY_BYTES, isKeptOnce } from '../harm.js';
 import { leakingRanks } from '../holdings.js';
@@ -109,6 +109,9 @@ function siteDetail(page, job, kind, site) {
       site.example && [h('h3', null, 'Example call'), h('pre', null, site.example)],
       site.overflow && h('p', null, 'This job has more sites than typewatch keeps apart. '
         + 'The counts of the rest are exact, but summed here without their stacks.'),
+      hasNoLine(site) && h('p', null, 'MPI gives one handle to all requests that are complete at '
+        + 'once, such as small sends. Where the program waits for a copy of one, their lines '
+        + 'cannot be told apart, so they are counted here. They hold no memory.'),
       site.partial && h('p', null, 'This job has too many nodes to read all their sites while it '
         + 'runs, so these figures may lack some. Its report has them all.'),
       site.ignored && h('p', null, 'An ignore pattern keeps this site out of rules and verdict.'),
