@@ -209,7 +209,9 @@ int64_t tw_job_bytes(const struct tw_job *job)
 const char *tw_job_verdict(const struct tw_job *job, enum tw_kind kind)
 {
     struct tw_figures own = tw_job_figures(job, kind);
-    if (job->ranks.count == 0 || ((job->gaps & TW_GAP_UNKNOWN_MPI) && own.counts.created == 0))
+    bool watches_nothing = job->gaps & TW_GAP_NO_REQUESTS && !job->watched;
+    if (job->ranks.count == 0 || watches_nothing ||
+        ((job->gaps & TW_GAP_UNKNOWN_MPI) && own.counts.created == 0))
         return "unseen";
     if (own.trend.growing)
         return "growing";

@@ -132,7 +132,9 @@ void tw_rank_set_process(struct tw_rank *rank, const struct tw_wire_process *pro
         rank->rss_bytes = (int64_t)process->rss_bytes;
     rank->finalized = process->phase == TW_PHASE_FINALIZED;
     set_extremes(rank, TW_KIND_DATATYPE, (int64_t)process->peak, (int64_t)process->low);
-    set_watched(job, rank->watched ? rank->watched : TW_KIND_BIT(TW_KIND_DATATYPE));
+    /* The first release names no kinds. Nor does a rank that lacks the one that it was to watch. */
+    bool is_old = !rank->watched && !(process->gaps & TW_GAP_NO_REQUESTS);
+    set_watched(job, is_old ? TW_KIND_BIT(TW_KIND_DATATYPE) : rank->watched);
     job->world_size = MAX(job->world_size, process->world_size);
     job->gaps |= process->gaps & (TW_GAP_RANK_LIMIT - 1);
 }

@@ -185,6 +185,32 @@ describe('kinds of handle', { concurrency: 2 }, () => {
     }
   });
 
+  test('requests in use come last, and those without a line say why', async (t) => {
+    const box = await servedSandbox(t);
+    const run = (id, flags, ...orders) => once(
+      box.run(id, ['-n', 1, box.build('requests_in_use.c'), 1, ...orders], flags), 'exit');
+    await Promise.all([run('calm', ['--watch', 'all'], 'persistent:500', 'idup:2'),
+      run('copies', ['--watch', 'all'], 'sends:1', 'copies:1'), run('plain', [], 'halo:1')]);
+
+    const page = await openPage(t, browser, `${box.url}#job=calm`);
+    await seeChart(page, 'communicators');
+    assert.match((await kindTexts(page)).join('|'),
+      /^Communicators Unfreed 2 live [^|]+\|Requests Steady 1,000 live [^|]+$/);
+    assert.doesNotMatch(await textOf(page, '.headline'), /not watched/);
+
+    await page.goto(`${box.url}#job=copies`);
+    await page.getByRole('heading', { name: /leaking .* in an unknown line \(requests/ }).waitFor();
+    await region(page, 'Sites').getByRole('button', { name: /^An unknown line/ }).click();
+    await page.getByText('their lines cannot be told apart').waitFor();
+    assert.doesNotMatch(await textOf(page, 'main'), /MPI_Request|Unknown caller|-g|undefined/);
+    await assertAccessible(page, 'requests without a line');
+    await page.screenshot({ path: '/tmp/twv/page.png', fullPage: true }); // TEMP
+
+    await page.goto(`${box.url}#job=plain&handle=request`);
+    await page.getByText('Requests were not watched in this job.').waitFor();
+    await page.getByText('requests not watched').waitFor();
+  });
+
   test('a released document says that only datatypes were watched', async (t) => {
     const box = await servedSandbox(t);
     const page = await openReport(t, browser, box,

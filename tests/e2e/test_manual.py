@@ -112,7 +112,7 @@ def test_completion_offers_values(box):
                                                  "baseline", "junit"}
     assert complete(box, "report --format = h") == {"html"}
     assert complete(box, "trace --format ") == {"text", "jsonl", "c"}
-    assert complete(box, "run --watch ") == {*KINDS, "default", "all"}
+    assert complete(box, "run --watch ") == {*KINDS, "request", "default", "all"}
     assert complete(box, "run --watch file,d") == {"file,datatype", "file,default"}
     assert complete(box, "diff --handle ") == {*KINDS, "any"}
     assert complete(box, "run --fail-if a") == {"any", "alerts"}

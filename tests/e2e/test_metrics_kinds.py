@@ -71,8 +71,9 @@ def test_nine_kinds_at_many_sites_give_the_stated_number_of_series(box):
     assert count == 27 + 9 * 25
     for_limits = sum('resource="communicators"' in name for name in series)
     assert for_limits == 4
-    # Each kind may have a limit, and memory; a critical one adds its time left and its site.
-    most = count + 10 * (for_limits + 2)
+    # Requests are a tenth kind. Each kind may have a limit, and memory; a critical one adds its
+    # time left and its site.
+    most = count + 25 + 11 * (for_limits + 2)
     assert f"at most {most} series" in " ".join((ROOT / "docs/api.md").read_text().split())
     assert select(series, "handles_live", "handle") == dict.fromkeys(CONSTRUCTORS, 820)
     for number, kind in enumerate(CONSTRUCTORS):

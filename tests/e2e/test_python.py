@@ -118,6 +118,54 @@ def test_the_package_is_typed_and_has_the_programs_version(project):
     assert done.stdout.split() == project.box.typewatch("--version").stdout.split()[1:2], done
 
 
+def test_a_dropped_request_fails_its_test_where_requests_are_watched(project):
+    project.write("""
+        SELF, word, dropped = MPI.COMM_SELF, bytearray(1), []
+
+        @pytest.fixture(scope="module")
+        def posted():
+            return [SELF.Irecv(word, tag=1)]
+
+        def test_leaks_a_receive():
+            dropped.append(SELF.Irecv(word, tag=9))
+
+        def test_leaks_a_small_send():
+            dropped.append(SELF.Isend(b"x", MPI.PROC_NULL))
+
+        def test_waits_for_a_copy_of_another():
+            MPI.Request.Waitall([SELF.Isend(b"y", MPI.PROC_NULL)])
+
+        def test_posts_the_next_receive(posted):
+            SELF.Send(word, 0, tag=1)
+            posted.pop().Wait()
+            posted.append(SELF.Irecv(word, tag=1))
+
+        def test_leaks_one_of_two():
+            both = [SELF.Isend(b"a", MPI.PROC_NULL),
+                    SELF.Isend(b"b", MPI.PROC_NULL)]
+            MPI.Request.Waitall(both[:1])
+    """)
+    session = project.pytest("--typewatch-all", watch=["--watch", "all"])
+    session.assert_only_leaks_fail()
+    assert session.summary == ["checked 5 tests for leaks"]
+    assert project.line("tag=9") in session.messages["test_leaks_a_receive"]
+    assert session.messages["test_leaks_one_of_two"].startswith(
+        "leaked 1 request from an unknown line")
+    session = project.pytest("--typewatch-all")
+    assert (session.status, session.summary) == (
+        0, ["checked 5 tests for leaks; not watched: requests"])
+
+    count = "import typewatch; print(typewatch.count(kind='request'))"
+    counts = f"{count}; from mpi4py import MPI; {count}"
+    assert project.execute("-c", counts).stdout.split() == ["None", "None"]
+    assert project.execute("-c", counts, watch=["--watch", "all"]).stdout.split() == ["0", "0"]
+
+    alone = {"LD_PRELOAD": shutil.copy(SHIM, project.box.dir)}
+    session = project.pytest("--typewatch-all", "--typewatch-require", watch=["--watch", "all"],
+                             env=alone)
+    assert session.status == 1 and "leaks of requests may have been missed" in session.output
+
+
 def test_a_leak_of_each_kind_fails_its_test_and_names_the_line(project):
     project.write("""
         import ctypes
