@@ -82,8 +82,8 @@ const struct tw_command tw_run_command = {
     .summary = "Run an MPI job and watch its handles",
     .details = "It writes only to stderr, passes on stdin and signals, and exits as COMMAND did.\n"
                "COMMAND may be a launcher, a script with several launches, or one rank.\n\n"
-               "The kinds are datatype, communicator, window, file, group, info, op, errhandler\n"
-               "and keyval, which are the default, and request, which slows messages a little.\n"
+               "The kinds are datatype, communicator, window, file, group, info, op, errhandler,\n"
+               "keyval and request. The default leaves out request, which slows messages.\n"
                "LIST may also hold default and all, and overrides TYPEWATCH_WATCH.\n"
                "A RULE is about datatypes, unless it names another kind or any; rss and left\n"
                "need no kind.\n"

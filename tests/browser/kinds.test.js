@@ -204,7 +204,6 @@ describe('kinds of handle', { concurrency: 2 }, () => {
     await page.getByText('their lines cannot be told apart').waitFor();
     assert.doesNotMatch(await textOf(page, 'main'), /MPI_Request|Unknown caller|-g|undefined/);
     await assertAccessible(page, 'requests without a line');
-    await page.screenshot({ path: '/tmp/twv/page.png', fullPage: true }); // TEMP
 
     await page.goto(`${box.url}#job=plain&handle=request`);
     await page.getByText('Requests were not watched in this job.').waitFor();

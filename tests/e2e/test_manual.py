@@ -114,7 +114,7 @@ def test_completion_offers_values(box):
     assert complete(box, "trace --format ") == {"text", "jsonl", "c"}
     assert complete(box, "run --watch ") == {*KINDS, "request", "default", "all"}
     assert complete(box, "run --watch file,d") == {"file,datatype", "file,default"}
-    assert complete(box, "diff --handle ") == {*KINDS, "any"}
+    assert complete(box, "diff --handle ") == {*KINDS, "request", "any"}
     assert complete(box, "run --fail-if a") == {"any", "alerts"}
     assert complete(box, "run --report odd") == {"odd $(name).json", "odd-directory"}
     assert complete(box, "run --trace odd") == {"odd-directory"}

@@ -190,7 +190,8 @@ def test_a_leak_of_each_kind_fails_its_test_and_names_the_line(project):
         message = session.messages[f"test_leaks_{kind}"]
         assert message.startswith(f"leaked 1 {kind} from {call} in ")
         assert f"test_leaks_{kind} ({project.line(f'# {kind}!')})" in message
-    assert (session.status, session.summary) == (1, ["checked 18 tests for leaks; not watched: requests"])
+    assert (session.status, session.summary) == (
+        1, ["checked 18 tests for leaks; not watched: requests"])
     assert list(KINDS) == project.box.api("jobs/latest")["watched"]
 
 

@@ -161,7 +161,8 @@ def test_the_requests_of_two_nodes_add_up(nodes):  # noqa: F811
 
 def test_views_say_where_requests_were_not_watched(box, terminal):
     box.serve()
-    plain, watched = start(box, "plain", 0, "prepost:3", flags=()), start(box, "all", 0, "prepost:3")
+    plain = start(box, "plain", 0, "prepost:3", flags=())
+    watched = start(box, "all", 0, "prepost:3")
     assert len(finish(plain).splitlines()) == 2, "the address, and one line"
     finish(watched)
     for command in ("status", "report"):

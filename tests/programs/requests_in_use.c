@@ -31,6 +31,7 @@ struct pipe {
 
 static int word;
 
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker)
 static void post(struct pipe *pipe, long number)
 {
     while (number-- > 0 && pipe->count < MOST)
@@ -63,10 +64,10 @@ static void duplicate(void)
     MPI_Comm copy;
     MPI_Request request;
     MPI_Comm_idup(SELF, &copy, &request);
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    for (int is_done = 0; !is_done;)
+        MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
 }
 
-// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker)
 static void prepost(void)
 {
     MPI_Request request;

@@ -168,7 +168,7 @@ static void a_site_that_hands_over_survives_a_restart(void **state)
     const struct tw_site *named = site_of(run, SMALL_SENDS, TW_CALL_MPI_Isend),
                          *unnamed =
                              tw_site_obtain(run->job, TW_CALL_UNPLACED, &(struct tw_stack){0});
-    assert_int_equal(tw_history_live_at(&named->history, EPOCH + 5.5), 50);
+    assert_int_equal(tw_history_live_at(&named->history, EPOCH + 5), 50);
     assert_int_equal(tw_history_live_at(&named->history, EPOCH + 7), 20);
     assert_int_equal(unnamed->usage.counts.created, 30);
     assert_false(unnamed->overflow);

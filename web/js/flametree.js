@@ -1,6 +1,6 @@
 // Sites merged into one tree of callers, and that tree laid out as rows of boxes.
 /** @import { Frame, Site } from './types.js' */
-import { frameName, framePlace, stacklessName } from './format.js';
+import { frameName, framePlace, hasNoLine, stacklessName } from './format.js';
 
 /**
  * @typedef {object} Branch
@@ -55,7 +55,7 @@ export function growFlameTree(sites, weigh, zoomId, total = 0) {
   for (const site of sites.filter((one) => weigh(one) > 0)) {
     let leaf = site.stack.length ? root : branchOf(root, stacklessName(site));
     for (const frame of [...site.stack].reverse()) leaf = branchOf(leaf, frameName(frame), frame);
-    leaf = branchOf(leaf, site.call);
+    leaf = branchOf(leaf, hasNoLine(site) ? 'any call' : site.call);
     leaf.site = site;
     for (let branch = /** @type {Branch | null} */ (leaf); branch; branch = branch.parent) {
       branch.weight += weigh(site);

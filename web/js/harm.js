@@ -16,7 +16,7 @@ export function isKeptOnce({ counts, peak, growing, ignored, judged, bytes }) {
 
 /** Requests that do not grow are in flight, preposted or used again.
  * @param {Figures} figures @param {string} kindName */
-export function isInUse({ growing }, kindName) {
+export function areRequestsInUse({ growing }, kindName) {
   return kindName === 'request' && !growing;
 }
 
@@ -37,6 +37,6 @@ export function harmOf(figures, kindName = '') {
     return HARM_URGENT * (1 + Math.max(weight, least) * Math.max(0, figures.growth_per_minute));
   }
   const bytes = held * weight;
-  if (isInUse(figures, kindName)) return 1 + bytes / (bytes + 1) * LEAST_WEIGHT / 2;
+  if (areRequestsInUse(figures, kindName)) return 1 + bytes / (bytes + 1) * LEAST_WEIGHT / 2;
   return 1 + (isKeptOnce(figures) ? bytes / (bytes + 1) : 1 + bytes);
 }

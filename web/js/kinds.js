@@ -1,7 +1,7 @@
 // The kinds of handle in a job: which it used, the worst first, and which one an address means.
 /** @import { Route } from './route.js' */
 /** @import { Block, Job, JobSummary, Kind, Limit, Site } from './types.js' */
-import { harmOf, isInUse, isKeptOnce } from './harm.js';
+import { harmOf, areRequestsInUse, isKeptOnce } from './harm.js';
 
 /** Of kinds that are equally bad, those that run out soonest come first. */
 export const KIND_NAMES = ['communicator', 'window', 'file', 'datatype', 'group', 'info', 'op',
@@ -38,7 +38,7 @@ function kindCondition(job, kind) {
   if (kind.misuse_count > 0) return 'misuse';
   if (kind.verdict === 'unseen') return 'unseen';
   if (kind.gaps.length > 0) return 'incomplete';
-  if (isInUse(kind, kind.name) && kind.name !== job.headline.handle
+  if (areRequestsInUse(kind, kind.name) && kind.name !== job.headline.handle
     && kind.verdict === 'unfreed') return 'steady';
   return verdictCondition(kind.verdict, job.state);
 }
@@ -65,7 +65,7 @@ export function noKind(job) {
 function kindPlace(job, kind) {
   if (kind.name === job.headline.handle) return -1;
   if (WORST_FIRST.includes(kind.condition)) return WORST_FIRST.indexOf(kind.condition);
-  if (isInUse(kind, kind.name)) return WORST_FIRST.indexOf('other');
+  if (areRequestsInUse(kind, kind.name)) return WORST_FIRST.indexOf('other');
   return WORST_FIRST.indexOf(kind.sites.some(({ counts, ignored }) => !ignored && counts.live > 0
     && (job.state !== 'running' || counts.freed <= counts.live)) ? 'holding' : 'other');
 }
@@ -91,7 +91,7 @@ export function jobKinds(job) {
 /** Whether there is no more to say of a kind than that. @param {Job} job @param {Kind} kind */
 export function isAllKeptOnce(job, kind) {
   return kind.name !== job.headline.handle && ['steady', 'unfreed'].includes(kind.condition)
-    && !isInUse(kind, kind.name) && (job.state !== 'running' || kind.counts.freed === 0)
+    && !areRequestsInUse(kind, kind.name) && (job.state !== 'running' || kind.counts.freed === 0)
     && liveAt(kind.sites.filter(isKeptOnce)) === kind.counts.live;
 }
 

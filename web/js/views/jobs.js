@@ -52,7 +52,8 @@ function jobCell(job) {
   return [h('a.lead', { href: routeLink({ job: job.id }) }, job.name || job.id), ' ',
     findings > 0 && badge('bad', 'warning', plural(findings, 'finding')), ' ',
     !job.complete && badge('warn', null, 'incomplete'),
-    h('div.subline', null, [job.id, job.scheduler_alias ?? job.scheduler_id, job.user].filter(Boolean).join(' · '))];
+    h('div.subline', null,
+      [job.id, job.scheduler_alias ?? job.scheduler_id, job.user].filter(Boolean).join(' · '))];
 }
 
 /** @param {JobSummary} job */
