@@ -21,7 +21,7 @@ BAD_LATER_PACKETS = {
     "type 5 with length 16": wire.record(wire.TOTAL, bytes(8)),
     "type 2 with length 56": wire.process()[:48],
     "unknown kind of handle 99": wire.record(wire.PROCESS, bytes(48), handle=99),
-    "unknown kind of handle 0": wire.record(wire.KIND, bytes(40), handle=0),
+    "unknown kind of handle 0": wire.record(wire.KIND, bytes(48), handle=0),
     "a time limit past": wire.record(wire.DEADLINE, b"\xff" * 24),
     "a string runs past its end": wire.record(wire.NAME, bytes(8) + b"unending"),
     "site 4, which was never sent": wire.total(4, 1),
