@@ -210,11 +210,13 @@ static bool grew_to_the_end(const struct tw_curve *curve)
     return curve->leak && curve->leak->trend.growing;
 }
 
-/* Requests that pile up and are then all waited for are a pipeline. And any program may have a few
- * that it posts early, or uses again. */
-static bool were_in_flight(enum tw_judged judged, int64_t left, int64_t least_rise)
+/* Requests that pile up and are then all waited for are a pipeline. And even the shortest program
+ * may have a few that it posts early, or uses again. */
+static bool were_in_flight(enum tw_judged judged, const struct tw_whole_curve *whole,
+                           int64_t least_rise)
 {
-    return judged == TW_JUDGED_HOARD || (judged == TW_JUDGED_TOO_SHORT && left < least_rise);
+    return judged == TW_JUDGED_HOARD ||
+           (whole->seconds < TW_SHORTEST_JUDGED_SECONDS && whole->live < least_rise);
 }
 
 /* One site may have several tallies on a rank, as in an unrolled loop. The first gets the rate. */
@@ -235,7 +237,7 @@ static void conclude_site(const struct tw_rank_curves *own, struct tw_curve *con
     struct tw_final_judgement final = {TW_JUDGED_NO_LEAK, 0};
     if (goes_by_shape)
         final = tw_final_judge(&whole, least);
-    if (curves[0]->kind == TW_KIND_REQUEST && were_in_flight(final.judged, whole.live, least))
+    if (curves[0]->kind == TW_KIND_REQUEST && were_in_flight(final.judged, &whole, least))
         final.judged = TW_JUDGED_NO_LEAK;
     if (final.judged >= TW_JUDGED_HOARD)
         curves[0]->trend = (struct tw_trend){final.per_minute, true};

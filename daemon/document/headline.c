@@ -289,8 +289,9 @@ static struct tw_phrase count_words(const json_object *job, const struct tw_culp
     struct tw_phrase live =
         culprit->trouble == TW_TROUBLE_UNFREED ? live_words(culprit->block) : all_live_words(job);
     if (!*live.text)
-        return tw_job_is_running(job) ? tw_text_phrase("has no leak so far")
-                                      : tw_text_phrase("%s with no leak", ending_of(job).text);
+        return tw_job_is_running(job)
+                   ? tw_text_phrase("has no leak so far")
+                   : tw_text_phrase("%s with no sign of a leak", ending_of(job).text);
     if (tw_job_is_running(job))
         return tw_text_phrase("has %s%s", live.text, holds_any ? ", no leak so far" : "");
     if (culprit->trouble != TW_TROUBLE_UNFREED || !*line_words(culprit, headline).text)

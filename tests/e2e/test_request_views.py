@@ -53,7 +53,7 @@ def test_requests_in_use_are_listed_but_never_blamed(box):
 
     for mpi, process in ending.items():
         said, job = finish(process), stored(box, mpi.name)
-        assert job["headline"]["text"].endswith(" with no leak")
+        assert job["headline"]["text"].endswith(" with no sign of a leak")
         assert (job["headline"]["level"], job["alerts"]) == ("ok", [])
         assert requests(job)["counts"]["live"] == 80 and "40 requests" in said
         assert box.typewatch("report", mpi.name, "--fail-if", "any leak").returncode == 0

@@ -136,7 +136,7 @@ static void pipelines_and_bursts_raise_nothing(void **state)
     end_rank(run, 0);
     end_job(run);
     assert_int_equal(run->fired, 0);
-    expect_headline("job1 finished after 1h00m with no leak");
+    expect_headline("job1 finished after 1h00m with no sign of a leak");
 }
 
 static void the_headline_has_other_kinds_however_many_requests_are_live(void **state)
