@@ -96,7 +96,8 @@
     TW_AND_LARGE(X, 301, MPIX_Stream_isend,              9) \
     TW_AND_LARGE(X, 303, MPIX_Stream_irecv,              9) \
     TW_AND_LARGE(X, 305, MPIX_Isend_enqueue,             7) \
-    TW_AND_LARGE(X, 307, MPIX_Irecv_enqueue,             7)
+    TW_AND_LARGE(X, 307, MPIX_Irecv_enqueue,             7) \
+    TW_ONLY(X, 309, MPIX_Win_get_notify_request,    4)
 
 /* The routines that may free or replace a request. ONE is given a pointer to it, and MANY a count
  * and an array. Both take the name and the arity. */

@@ -6,6 +6,7 @@ import pytest
 import test_guest
 from arm import CLANG, GCC, NO_POINTERS, SIGNED, EmulatedMpi, clang_shim, guarded_shim, plain_shim
 from cases import check_case, in_languages, leaking, named
+from request_checks import check_every_request
 
 BUILDS = {
     "frame pointers": EmulatedMpi(),
@@ -20,6 +21,17 @@ EACH_BUILD = pytest.mark.parametrize("mpi", BUILDS.values(), ids=BUILDS)
 @pytest.mark.parametrize("case", in_languages(".c"), ids=str)
 def test_counts_and_source_lines(box, case, mpi):
     check_case(box, case, mpi, ["-O2"])
+
+
+@EACH_BUILD
+def test_requests(box, mpi):
+    check_case(box, named("small-send-never-waited"), mpi, ["-O2"])
+
+
+@pytest.mark.parametrize("build", ["signed", "clang, signed with the B key"])
+def test_every_call_that_makes_a_request(box, build):
+    """Some have more arguments than there are registers for."""
+    check_every_request(box, BUILDS[build], 1, 40)
 
 
 @EACH_BUILD

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from harness import ROOT, marked_line
 
+WATCH_ALL = ("--watch", "all")
+
 
 @dataclass(frozen=True)
 class Case:
@@ -20,6 +22,7 @@ class Case:
     may_abort: bool = False
     needs_mpi_4: bool = False
     is_complete: bool = True
+    is_of_requests: bool = False  # its counts are of requests, not of datatypes
 
     def __str__(self):
         return self.source.stem
@@ -30,6 +33,24 @@ class Case:
 
     def line(self, mark):
         return marked_line(self.source, mark)
+
+    def assert_counted(self, job):
+        """The totals, and the stack of the leak."""
+        block = job["handles"]["request"] if self.is_of_requests else job
+        assert block["complete"] == self.is_complete, block["incomplete_reasons"]
+        assert block["counts"]["live"] == self.live
+        assert self.created in (None, block["counts"]["created"])
+        live = Counter()
+        for site in leaking(block):
+            stack = site["stack"]
+            live[place(stack[0])] += site["counts"]["live"]
+            assert stack[0]["user"]
+            # Newer Pythons put the class before a method.
+            names = [name.rpartition(".")[2] for name in functions(stack[:len(self.functions)])]
+            assert names == list(self.functions)
+            if "CALLER" in self.source.read_text():
+                assert place(stack[1]) == (self.file, self.line("CALLER"))
+        assert live == ({(self.file, self.line("LEAK")): self.live} if self.live else {})
 
 
 CASES = [
@@ -60,6 +81,12 @@ CASES = [
     Case("python-dropped-object-leak.py", 2, 62, 60, ("__init__", "<module>")),
     Case("python-thread-and-helper-leak.py", 1, 6, 5, ("make_row", "work")),
 ]
+REQUEST_CASES = [
+    Case("clean-send-freed-under-way.c", 2, 10, 0, is_of_requests=True),
+    Case("small-send-never-waited.c", 2, 90, 30, ("announce", "main"), is_of_requests=True),
+    Case("python-persistent-request-leak.py", 2, 36, 16, ("__init__", "<module>"),
+         is_of_requests=True),
+]
 
 
 def in_languages(*suffixes):
@@ -67,7 +94,7 @@ def in_languages(*suffixes):
 
 
 def named(stem):
-    (case,) = [case for case in CASES if str(case) == stem]
+    (case,) = [case for case in CASES + REQUEST_CASES if str(case) == stem]
     return case
 
 
@@ -95,7 +122,7 @@ def watch_case(box, case, mpi, flags=(), python=None):
         if "#ifdef PLUGIN" in case.source.read_text():
             box.build(case.source, *flags, "-DPLUGIN", "-shared", "-fPIC", mpi=mpi,
                       name=f"{case}.so")
-    return box.watch(mpi.launch(case.ranks, *command))
+    return box.watch(mpi.launch(case.ranks, *command), WATCH_ALL if case.is_of_requests else ())
 
 
 def check_case(box, case, mpi, flags=(), python=None):
@@ -105,20 +132,7 @@ def check_case(box, case, mpi, flags=(), python=None):
     assert all(block["complete"] for block in job["handles"].values())
     assert not any(block["findings"] for block in job["handles"].values())
     assert job["rank_count"] == case.ranks
-    assert job["counts"]["live"] == case.live
-    assert case.created in (None, job["counts"]["created"])
-
-    live = Counter()
-    for site in leaking(job):
-        stack = site["stack"]
-        live[place(stack[0])] += site["counts"]["live"]
-        assert stack[0]["user"]
-        # Newer Pythons put the class before a method.
-        names = [name.rpartition(".")[2] for name in functions(stack[:len(case.functions)])]
-        assert names == list(case.functions)
-        if "CALLER" in case.source.read_text():
-            assert place(stack[1]) == (case.file, case.line("CALLER"))
-    assert live == ({(case.file, case.line("LEAK")): case.live} if case.live else {})
+    case.assert_counted(job)
 
     found = {(finding["kind"], place(finding["stack"][0])) for finding in job["findings"]}
     assert found == {(kind, (case.file, case.line(mark))) for kind, mark in case.findings}

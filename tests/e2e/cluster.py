@@ -7,12 +7,14 @@ import subprocess
 
 import pytest
 
+from cases import named
 from harness import (BUILD, MPICH, OPENMPI, PATIENCE, PROGRAMS, build_on_hollow_mpi, marked_line,
                      wait_for)
 from rig import ADDRESSES, COMPUTE_NODES, Rig, why_impossible
 
 SHARE = "/mnt/prefix/share/typewatch"
 LEAK_LINE = marked_line("lopsided.c", "/* LEAK */")
+DROPPED_SENDS = named("small-send-never-waited")
 MPIEXEC = "mpiexec.mpich -hosts n1,n2 -n 2"
 MPIRUN = "mpiexec.openmpi --host n1,n2 --mca mpi_yield_when_idle 1"
 SRUN = "srun --mpi=pmi2 -N2 -n2"
@@ -43,6 +45,13 @@ def installed_rig(lend="", mpis=(MPICH, OPENMPI), program="lopsided"):
                             rig.path(f"/mnt/bin/{program}-{mpi.name}")], check=True)
         build_on_hollow_mpi(rig.path("/mnt/bin"), "task.c")
         yield rig
+
+
+def install_dropped_sends(rig, *mpis):
+    """The case DROPPED_SENDS, as /mnt/bin/sends-MPI."""
+    for mpi in mpis:
+        subprocess.run([*mpi.cc, "-g", DROPPED_SENDS.source, "-o",
+                        rig.path(f"/mnt/bin/sends-{mpi.name}")], check=True)
 
 
 def start_slurm(rig, *settings):

@@ -1,7 +1,7 @@
 """Checks of the kinds other than datatypes, which hold on any MPI."""
 from collections import Counter
 
-from cases import lead, leaking, place
+from cases import WATCH_ALL, lead, leaking, place
 from harness import marked_line
 
 KINDS = ["datatype", "communicator", "window", "file", "group", "info", "op", "errhandler",
@@ -75,9 +75,11 @@ def check_probing(box, mpi):
     """Returns the names that the program found."""
     plugin = box.build("prober.c", "-DPLUGIN", "-shared", "-fPIC", mpi=mpi, name="plugin.so")
     command = mpi.launch(1, box.build("prober.c", mpi=mpi), plugin)
-    done, job = box.watch(command)
-    assert done.stdout == box.execute(command).stdout and done.returncode == 0
-    found = {line.split()[1] for line in done.stdout.splitlines() if line.endswith(" 1")}
-    assert counts(job) == ({"info": (2, 2)} if "MPI_Info_create_env" in found else {})
-    assert_is_exact_and_blameless(job)
+    bare = box.execute(command).stdout
+    found = {line.split()[1] for line in bare.splitlines() if line.endswith(" 1")}
+    for flags in ((), WATCH_ALL):
+        done, job = box.watch(command, flags)
+        assert (done.stdout, done.returncode) == (bare, 0)
+        assert counts(job) == ({"info": (2, 2)} if "MPI_Info_create_env" in found else {})
+        assert_is_exact_and_blameless(job)
     return found

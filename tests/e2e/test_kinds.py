@@ -154,7 +154,7 @@ def preloaded(box, watch, *orders):
 
 
 @pytest.mark.parametrize("watch, kinds, note", [
-    ("Groups, op", ["group", "op"], None), ("default,all", KINDS, None),
+    ("Groups, op", ["group", "op"], None), ("default,op", KINDS, None),
     ("group,comm", KINDS, "TYPEWATCH_WATCH")])
 def test_the_variable_chooses_the_kinds(box, watch, kinds, note):
     box.serve()

@@ -4,13 +4,16 @@ import re
 
 import pytest
 
-from cluster import MPIEXEC, MPIRUN, SRUN, assert_exact, installed_rig, start_slurm
-from harness import wait_for
+from cluster import (DROPPED_SENDS, MPIEXEC, MPIRUN, SHARE, SRUN, assert_exact,
+                     install_dropped_sends, installed_rig, start_slurm)
+from harness import MPICH, OPENMPI, wait_for
+from request_checks import calm_requests
 
 
 @pytest.fixture(scope="module")
 def rig():
     with installed_rig() as running:
+        install_dropped_sends(running, MPICH, OPENMPI)
         start_slurm(running)
         yield running
 
@@ -84,9 +87,22 @@ def test_ranks_that_srun_gives_a_terminal_are_one_job(ada):
     ("", f"{MPIEXEC} -genv LD_PRELOAD libm.so.6"), ("", f"{MPIRUN} -x LD_PRELOAD=libm.so.6")])
 def test_a_launcher_that_holds_the_environment_back_is_still_watched(ada, variable, launcher):
     program = "/mnt/bin/lopsided-" + ("openmpi" if "openmpi" in launcher else "mpich")
-    done = ada.execute(f"{variable} typewatch run --report report.json -- {launcher} {program} 500")
+    done = ada.execute(
+        f"{variable} typewatch run --watch all --report report.json -- {launcher} {program} 500")
     assert done.returncode == 0 and "HYDRA_ENV" not in done.stderr, done.stderr
     assert_exact(ada.report(), 500)
+    calm_requests(ada.report())
+
+
+@pytest.mark.parametrize("launch", [
+    f"{{run}} --watch all -- {MPIEXEC} sends-mpich",
+    f"{{run}} --watch request -- {MPIRUN} /mnt/bin/sends-openmpi",
+    f"TYPEWATCH_WATCH=all {SRUN} {{run}} sends-mpich",
+    f"{{run}} -- env TYPEWATCH_WATCH=all {SRUN} --task-prolog={SHARE}/slurm/task-prolog sends-mpich"],
+    ids=["mpich", "openmpi", "inside srun", "asked for after the shim was preloaded"])
+def test_requests_are_counted_on_both_nodes(ada, launch):
+    ada.output(launch.format(run="typewatch run --report report.json"))
+    DROPPED_SENDS.assert_counted(ada.report())
 
 
 def test_a_setting_that_cannot_be_overcome_is_named(ada):

@@ -3,9 +3,10 @@ import subprocess
 
 import pytest
 
-from cases import lead, place
+from cases import WATCH_ALL, lead, place
 from harness import MPICH, marked_line
 from kinds import findings
+from request_checks import calm_requests
 from scalapack import watch_scalapack
 
 
@@ -17,9 +18,11 @@ def hdf5_flags(linking):
 
 @pytest.mark.parametrize("linking", ["shared", "static"])
 def test_hdf5(box, linking):
-    done, job = box.watch(MPICH.launch(2, box.build("hdf5_write.c", *hdf5_flags(linking))))
+    done, job = box.watch(MPICH.launch(2, box.build("hdf5_write.c", *hdf5_flags(linking))),
+                          WATCH_ALL)
     assert done.returncode == 0, done.stderr
     assert job["verdict"] == job["condition"] == "clean" and not findings(job)
+    assert calm_requests(job)["counts"]["created"] == 0  # ROMIO's own are not the program's
     (opener,) = [site for site in job["handles"]["file"]["sites"] if site["counts"]["created"]]
     assert opener["via"] == ("libhdf5_mpich" if linking == "shared" else "H5Fcreate")
     assert not any(site["stack"][0]["user"] for site in job["sites"])
@@ -61,6 +64,7 @@ def test_a_library_between_the_users_frames_does_not_hide_the_caller(box):
 
 
 def test_xdllt_passes_its_own_checks_and_is_counted_exactly(box):
-    job = watch_scalapack(box, "xdllt")
+    job = watch_scalapack(box, "xdllt", WATCH_ALL)
+    assert calm_requests(job)["counts"]["created"] > 0
     assert (job["counts"]["created"], job["counts"]["live"], job["peak"]) == (182_994, 0, 1)
     assert sum(site["counts"]["created"] for site in job["sites"]) == 182_994

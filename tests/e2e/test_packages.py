@@ -1,4 +1,5 @@
 """Each way of installing gives an ordinary user, far from the checkout, a working example."""
+import json
 import os
 import re
 import shutil
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from cases import named
 from harness import BUILD, ROOT, TYPEWATCH, Sandbox, marked_line, wait_for, is_alive
 
 ORDINARY_UID = 65534
@@ -58,6 +60,13 @@ def assert_example_leaked(output):
     assert re.search(rf"write_diagnostics \(halo\.c:{LEAK_LINE}\) <- main", output), output
 
 
+def assert_requests_are_counted(home, prefix):
+    case = named("small-send-never-waited")
+    home.shell(f"{prefix}/bin/typewatch run --watch all --report requests.json -- "
+               f"mpiexec.mpich -n 2 {home.build(case.source)}")
+    case.assert_counted(json.loads((home.dir / "requests.json").read_text()))
+
+
 def assert_cmake_finds(home, prefix):
     """By way of PATH; and a test of its own runs under that installation's typewatch."""
     (home.dir / "CMakeLists.txt").write_text("""cmake_minimum_required(VERSION 3.16)
@@ -83,6 +92,7 @@ def test_the_deb(home, packages):
         assert f"./usr/{name}" in listing
     assert_example_leaked(
         home.shell(f"dpkg-deb --extract {deb} root; root/usr/share/typewatch/example/run 20"))
+    assert_requests_are_counted(home, "root/usr")
     assert_cmake_finds(home, "root/usr")
 
 
@@ -92,6 +102,7 @@ def test_the_tarball_works_wherever_it_is_moved(home, packages):
     assert_example_leaked(home.shell("opt/moved/share/typewatch/example/run 20"))
     assert "clean" in home.shell(
         "opt/moved/share/typewatch/example/run 20 fixed; opt/moved/bin/typewatch jobs")
+    assert_requests_are_counted(home, "opt/moved")
     assert_cmake_finds(home, "opt/moved")
 
 

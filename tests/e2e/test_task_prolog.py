@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from harness import ROOT, SHIM
+from request_checks import REQUESTS
 
 SCRIPT = (ROOT / "deploy/slurm/task-prolog").read_text()
 
@@ -16,7 +17,8 @@ def prolog(tmp_path):
     script = tmp_path / "share/typewatch/slurm/task-prolog"
     script.parent.mkdir(parents=True)
     (tmp_path / "lib").mkdir()
-    shutil.copy(SHIM, tmp_path / "lib")
+    for library in (SHIM, REQUESTS):
+        shutil.copy(library, tmp_path / "lib")
 
     def run(environment, edit=("", ""), shell="sh"):
         script.write_text(SCRIPT.replace(*edit))
@@ -48,6 +50,19 @@ def test_users_opt_out_or_in(prolog):
 def test_a_damaged_library_is_not_preloaded(prolog, tmp_path, size):
     os.truncate(tmp_path / "lib/libtypewatch.so", size)
     assert prolog({}) == {}
+
+
+@pytest.mark.parametrize("watch", ["all", "datatype, Requests"])
+def test_a_job_that_asks_for_requests_gets_their_library_once(prolog, tmp_path, watch):
+    shim, requests = (f"{tmp_path}/lib/{library.name}" for library in (SHIM, REQUESTS))
+    asks = {"TYPEWATCH_WATCH": watch}
+    assert prolog(asks)["LD_PRELOAD"] == f"{shim}:{requests}"
+    assert prolog({**asks, "LD_PRELOAD": f"libm.so.6:{shim}"}) == {
+        "LD_PRELOAD": f"libm.so.6:{shim}:{requests}"}
+    assert prolog({**asks, "LD_PRELOAD": requests})["LD_PRELOAD"] == f"{requests}:{shim}"
+    assert prolog({**asks, "LD_PRELOAD": f"{shim}:{requests}"}) == prolog({"LD_PRELOAD": shim}) == {}
+    os.truncate(requests, 5000)
+    assert prolog(asks)["LD_PRELOAD"] == shim
 
 
 def test_it_keeps_quiet_where_it_could_do_harm(prolog):

@@ -2,10 +2,11 @@
 import shutil
 from pathlib import Path
 
-from cases import lead, leaking, place
+from cases import WATCH_ALL, lead, leaking, place
 from conda import FENICS, PREFIXES, python
 from harness import OPENMPI
 from kinds import assert_is_exact_and_blameless
+from request_checks import calm_requests
 
 ARRAYS = """\
 from mpi4py_fft import DistArray
@@ -39,7 +40,9 @@ def watch_fenics(box, text):
     (box.dir / "model.py").write_text(text)
     env = {"CC": "gcc", "XDG_CACHE_HOME": box.dir,
            "PATH": f"{box.env['PATH']}:{PREFIXES}/fenics/bin"}
-    done, job = box.watch(FENICS.launch(2, python(FENICS), "model.py"), env=env, patience=300)
+    done, job = box.watch(FENICS.launch(2, python(FENICS), "model.py"), WATCH_ALL, env=env,
+                          patience=300)
+    calm_requests(job)
     assert_is_exact_and_blameless(job)
     return done, job
 
@@ -75,7 +78,9 @@ def test_the_fenics_demo_is_healthy(box):
 
 def test_lammps_is_healthy(box):
     shutil.copytree(Path("/usr/share/lammps/examples/peptide"), box.dir, dirs_exist_ok=True)
-    done, job = box.watch(OPENMPI.launch(2, "lmp", "-in", "in.peptide"))
+    done, job = box.watch(OPENMPI.launch(2, "lmp", "-in", "in.peptide"), WATCH_ALL)
+    requests = calm_requests(job)["counts"]
+    assert requests["created"] > 0 and requests["live"] == 0
     assert done.returncode == 0 and not job["alerts"] and job["condition"] == "clean"
     assert on_rank_0(job["handles"]["communicator"]) == (8, 0) and job["counts"]["created"] == 0
     assert_is_exact_and_blameless(job)

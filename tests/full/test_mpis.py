@@ -4,11 +4,13 @@ import itertools
 
 import pytest
 
-from cases import CASES, check_case
+from cases import CASES, REQUEST_CASES, check_case
 from conda import INTEL, MPICH_4, MPICH_5, MVAPICH, OPENMPI_5, PREFIXES, STANDARD_ABI, python
 from harness import OPENMPI, PROGRAMS
 from kinds import (BINDINGS, check_every_call, check_every_kind, check_fortran, check_probing,
                    counts, findings)
+from request_checks import (check_cxx_requests, check_every_request, check_fortran_requests,
+                            check_header, check_python_probing, check_python_requests)
 
 VERSIONS = {MPICH_4: "MPICH Version: 4.", MPICH_5: "MPICH Version: 5.",
             STANDARD_ABI: "MPICH Version: 5.", OPENMPI_5: "Open MPI v5.",
@@ -26,7 +28,7 @@ seen = MPI.Intracomm.Create_from_group(group)
 
 
 def can_run(mpi, case, level):
-    if case.source.suffix == ".py" and level != "-O0":
+    if (case.source.suffix == ".py" or case.is_of_requests) and level != "-O0":
         return False
     if mpi is STANDARD_ABI:
         return case.source.suffix in (".c", ".cpp")
@@ -41,7 +43,7 @@ def can_run(mpi, case, level):
 
 @pytest.mark.parametrize("mpi, case, level", [
     pytest.param(mpi, case, level, id=f"{mpi.name} {case} {level}")
-    for mpi in [*VERSIONS, OPENMPI] for case in CASES for level in ("-O0", "-O2")
+    for mpi in [*VERSIONS, OPENMPI] for case in CASES + REQUEST_CASES for level in ("-O0", "-O2")
     if can_run(mpi, case, level)])
 def test_case(box, mpi, case, level):
     interpreter = "/usr/bin/python3" if mpi is OPENMPI else python(mpi)
@@ -62,6 +64,9 @@ def test_doctor_names_the_mpi_and_sites_name_its_types(box, mpi, abi):
 
 
 on_each = pytest.mark.parametrize("mpi", VERSIONS, ids=lambda mpi: mpi.name)
+in_each_fortran = pytest.mark.parametrize("mpi, binding", [
+    *itertools.product([MPICH_4, MPICH_5, OPENMPI_5, MVAPICH], BINDINGS), (INTEL, "mpif.h")],
+    ids=lambda value: getattr(value, "name", value))
 
 
 @on_each
@@ -74,9 +79,7 @@ def test_a_program_finds_the_same_names(box, mpi):
     assert ("MPI_Op_create_c" in check_probing(box, mpi)) == (mpi is not OPENMPI_5)
 
 
-@pytest.mark.parametrize("mpi, binding", [
-    *itertools.product([MPICH_4, MPICH_5, OPENMPI_5, MVAPICH], BINDINGS), (INTEL, "mpif.h")],
-    ids=lambda value: getattr(value, "name", value))
+@in_each_fortran
 def test_the_other_kinds_in_fortran(box, mpi, binding):
     check_fortran(box, mpi, binding)
 
@@ -115,3 +118,45 @@ def test_intels_64_bit_integers_are_watched(box):
     launcher = dataclasses.replace(INTEL, launcher=(*INTEL.launcher, "-ilp64"))
     box.env.update(LD_LIBRARY_PATH=str(PREFIXES / "intel" / "lib"))
     check_every_kind(box, launcher, "every_kind.F90", [program])
+
+
+@pytest.mark.parametrize("mpi", [mpi for mpi in VERSIONS if mpi is not INTEL],
+                         ids=lambda mpi: mpi.name)
+def test_the_table_of_requests_has_each_routine_of_the_headers(mpi):
+    check_header(mpi)
+
+
+often_and_on_two = pytest.mark.parametrize("ranks, rounds", [(1, 100), (2, 2)],
+                                           ids=["often", "two ranks"])
+
+
+@on_each
+@often_and_on_two
+def test_every_call_that_makes_a_request(box, mpi, ranks, rounds):
+    box.env.update(OMPI_MCA_pml="ob1")
+    skipped = ("MPIX_Stream",) if ranks == 2 else ()  # the program leaves them out
+    if mpi is INTEL:  # it crashes or hangs in these without typewatch too
+        skipped = ("MPI_Rget", "MPI_Raccumulate", *(("MPI_Rput", "MPIX_Win") if ranks == 1 else ()))
+    check_every_request(box, mpi, ranks, rounds, skipped, ["-DINTEL"] * (mpi is INTEL))
+
+
+@often_and_on_two
+def test_every_request_over_ucx(box, ranks, rounds):
+    box.env.update(OMPI_MCA_pml="ucx", OMPI_MCA_pml_ucx_tls="any", OMPI_MCA_pml_ucx_devices="any")
+    check_every_request(box, OPENMPI_5, ranks, rounds)
+
+
+@in_each_fortran
+def test_requests_in_fortran(box, mpi, binding):
+    check_fortran_requests(box, mpi, binding)
+
+
+@pytest.mark.parametrize("mpi", [MPICH_4, MPICH_5, MVAPICH], ids=lambda mpi: mpi.name)
+def test_requests_in_cxx_bindings(box, mpi):
+    check_cxx_requests(box, mpi)
+
+
+@pytest.mark.parametrize("mpi", [MPICH_4, MPICH_5, OPENMPI_5, INTEL], ids=lambda mpi: mpi.name)
+def test_requests_in_python(box, mpi):
+    check_python_requests(box, mpi, python(mpi))
+    check_python_probing(box, mpi, python(mpi))

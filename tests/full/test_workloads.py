@@ -1,9 +1,10 @@
 """Real libraries give the counts that an independent counting preload found for rank 0."""
 import pytest
 
-from cases import lead, leaking, place
+from cases import WATCH_ALL, lead, leaking, place
 from conda import MPICH_4, MPICH_5, python, tool
 from kinds import assert_is_exact_and_blameless
+from request_checks import calm_requests
 from scalapack import watch_scalapack
 
 DMDA = """\
@@ -28,10 +29,10 @@ def tally(job, number=0):
 
 
 def watch(box, mpi, *command):
-    done, job = box.watch(mpi.launch(2, *command))
+    done, job = box.watch(mpi.launch(2, *command), WATCH_ALL)
     assert done.returncode == 0, done.stderr
     assert_is_exact_and_blameless(job)
-    assert not job["alerts"]
+    assert not job["alerts"] and calm_requests(job)["counts"]["live"] == 0
     return done, job
 
 
@@ -43,7 +44,8 @@ def watch_script(box, mpi, name, text):
 @pytest.mark.parametrize("program, created", [
     ("xdllt", [91_769, 91_225]), ("xdlu", [42_980, 42_935]), ("xdqr", [5_060]), ("xdinv", [4_074])])
 def test_scalapack(box, program, created):
-    job = watch_scalapack(box, program)
+    job = watch_scalapack(box, program, WATCH_ALL)
+    assert calm_requests(job)["counts"]["created"] > 0
     assert job["verdict"] == "clean"
     for rank, count in enumerate(created):
         assert tally(job, rank) == (count, 0, 1)

@@ -17,6 +17,13 @@
     X(MPI_Get_hw_resource_info)                                                                    \
     X(MPI_Abi_get_info)                                                                            \
     X(MPI_T_event_get_info)                                                                        \
+    X(MPI_Isend_c)                                                                                 \
+    X(PMPI_Isendrecv)                                                                              \
+    X(MPI_Psend_init)                                                                              \
+    X(MPI_Bcast_init)                                                                              \
+    X(MPIX_Bcast_init)                                                                             \
+    X(MPI_Buffer_iflush)                                                                           \
+    X(MPIX_Wait_enqueue)                                                                           \
     X(MPIX_Op_create_x)                                                                            \
     X(MPIX_Comm_shrink)
 

@@ -1,0 +1,120 @@
+"""The library for requests reaches each call and language of Debian's two MPIs, however it is
+preloaded."""
+import json
+import shutil
+
+import pytest
+
+from cases import REQUEST_CASES, WATCH_ALL, check_case, named
+from harness import MPICH, OPENMPI, SHIM, TYPEWATCH
+from kinds import BINDINGS
+from request_checks import (REQUESTS, arities, check_cxx_requests, check_every_request,
+                            check_fortran_requests, check_header, check_python_probing,
+                            check_python_requests)
+
+PYTHON = "/usr/bin/python3"
+LEAKY = named("small-send-never-waited")
+# Prints the names that the library for requests gives a program, once MPI runs.
+FINDER = """#define _GNU_SOURCE
+    #include <dlfcn.h>
+    #include <mpi.h>
+    #include <stdio.h>
+    #include <string.h>
+    int main(int argc, char **argv) {
+        Dl_info found;
+        MPI_Init(0, 0);
+        while (*++argv)
+            if (dladdr(dlsym(RTLD_DEFAULT, *argv), &found) && strstr(found.dli_fname, "-requests"))
+                puts(*argv);
+        return MPI_Finalize();
+    }"""
+on_both = pytest.mark.parametrize("mpi", [MPICH, OPENMPI], ids=lambda mpi: mpi.name)
+
+
+@on_both
+def test_the_table_has_each_routine_of_the_headers(mpi):
+    check_header(mpi)
+
+
+@on_both
+@pytest.mark.parametrize("ranks, rounds", [(1, 100), (2, 2)], ids=["often", "two ranks"])
+def test_every_call(box, mpi, ranks, rounds):
+    check_every_request(box, mpi, ranks, rounds)
+
+
+def test_every_call_with_open_mpis_romio(box):
+    """Its nonblocking collective calls crash without typewatch too."""
+    box.env.update(OMPI_MCA_io="romio321")
+    skipped = tuple(f"MPI_File_i{verb}{at}_all" for verb in ("read", "write") for at in ("", "_at"))
+    check_every_request(box, OPENMPI, 2, 2, skipped)
+
+
+@on_both
+@pytest.mark.parametrize("binding", BINDINGS)
+def test_fortran(box, mpi, binding):
+    check_fortran_requests(box, mpi, binding)
+
+
+@on_both
+def test_cxx_bindings(box, mpi):
+    check_cxx_requests(box, mpi)
+
+
+def test_python(box):
+    check_python_requests(box, OPENMPI, PYTHON)
+
+
+@pytest.mark.parametrize("mpi, case", [
+    pytest.param(mpi, case, id=f"{mpi.name} {case}") for mpi in (MPICH, OPENMPI)
+    for case in REQUEST_CASES if mpi is OPENMPI or case.source.suffix != ".py"])
+def test_case(box, mpi, case):
+    check_case(box, case, mpi, ["-O2"], PYTHON)
+
+
+def test_python_finds_the_same_names(box):
+    check_python_probing(box, OPENMPI, PYTHON)
+
+
+def preloading(libraries, watch):
+    return ["env", f"LD_PRELOAD={':'.join(map(str, libraries))}", f"TYPEWATCH_WATCH={watch}"]
+
+
+def test_its_names_are_seen_only_by_a_job_that_has_the_shim_and_asks(box):
+    (box.dir / "finder.c").write_text(FINDER)
+    finder = [box.build(box.dir / "finder.c"), *(p + name for name in arities() for p in ("", "P"))]
+
+    def found(*arguments):
+        done = box.execute([*preloading(*arguments), *finder])
+        assert (done.returncode, done.stderr) == (0, "")
+        return {*done.stdout.split()}
+    assert found([SHIM, REQUESTS], "default") == found([REQUESTS], "all") == set()
+    assert {"MPI_Irecv", "PMPI_Wait"} <= found([SHIM, REQUESTS], "all")
+    assert box.typewatch("run", "--", "printenv", "LD_PRELOAD").stdout == f"{SHIM}\n"
+
+
+@pytest.mark.parametrize("libraries", [[SHIM, REQUESTS], [REQUESTS, SHIM]], ids=["after", "before"])
+def test_plain_preloading_in_either_order(box, libraries):
+    box.serve()
+    program = box.build(LEAKY.source)
+    alone = box.execute(MPICH.launch(2, *preloading([REQUESTS], "all"), program))
+    assert (alone.returncode, alone.stdout, alone.stderr) == (0, "", "")
+    box.execute(MPICH.launch(2, *preloading(libraries, "request"), program))
+    job = box.wait_for_job(lambda job: job["state"] == "finished" and job["rank_count"] == 2)
+    LEAKY.assert_counted(job)
+    assert len(box.api("jobs")["jobs"]) == 1
+
+
+def test_an_installation_with_a_space_and_one_that_lacks_the_library(box):
+    prefix = box.dir / "my tools"
+    for path in (TYPEWATCH, SHIM, REQUESTS):
+        copy = prefix / path.relative_to(TYPEWATCH.parents[1])
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, copy)
+    command = [prefix / "bin/typewatch", "run", "--report", "report.json", *WATCH_ALL, "--",
+               *MPICH.launch(2, box.build(LEAKY.source))]
+    box.execute(command)
+    LEAKY.assert_counted(json.loads((box.dir / "report.json").read_text()))
+    copy.unlink()
+    done = box.execute(command)
+    assert done.returncode == 0 and "Requests were asked for, but not watched" in done.stderr
+    assert "request" not in json.loads((box.dir / "report.json").read_text())["watched"]
