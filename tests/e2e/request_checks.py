@@ -104,18 +104,18 @@ def check_dropped_requests(box, mpi, source, command, created):
     assert live == {send: 40, receive: 40}
 
 
-def check_fortran_requests(box, mpi, binding):
-    program = box.build("every_request.F90", BINDINGS[binding], "-w", mpi=mpi)
-    check_dropped_requests(box, mpi, "every_request.F90", [program], 23)
+def check_fortran_requests(box, mpi, binding, *flags):
+    program = box.build("every_request.F90", BINDINGS[binding], "-w", *flags, mpi=mpi)
+    check_dropped_requests(box, mpi, "every_request.F90", [program], 24)
 
 
 def check_cxx_requests(box, mpi, *flags):
     program = box.build("every_request.cpp", *flags, mpi=mpi)
-    check_dropped_requests(box, mpi, "every_request.cpp", [program], 12)
+    check_dropped_requests(box, mpi, "every_request.cpp", [program], 13)
 
 
 def check_python_requests(box, mpi, python):
-    check_dropped_requests(box, mpi, "every_request.py", [python, PROGRAMS / "every_request.py"], 17)
+    check_dropped_requests(box, mpi, "every_request.py", [python, PROGRAMS / "every_request.py"], 18)
 
 
 def check_python_probing(box, mpi, python):

@@ -118,6 +118,7 @@ def test_intels_64_bit_integers_are_watched(box):
     launcher = dataclasses.replace(INTEL, launcher=(*INTEL.launcher, "-ilp64"))
     box.env.update(LD_LIBRARY_PATH=str(PREFIXES / "intel" / "lib"))
     check_every_kind(box, launcher, "every_kind.F90", [program])
+    check_fortran_requests(box, launcher, "mpif.h", "-fdefault-integer-8")
 
 
 @pytest.mark.parametrize("mpi", [mpi for mpi in VERSIONS if mpi is not INTEL],
@@ -148,7 +149,7 @@ def test_every_request_over_ucx(box, ranks, rounds):
 
 @in_each_fortran
 def test_requests_in_fortran(box, mpi, binding):
-    check_fortran_requests(box, mpi, binding)
+    check_fortran_requests(box, mpi, binding, "-O2")
 
 
 @pytest.mark.parametrize("mpi", [MPICH_4, MPICH_5, MVAPICH], ids=lambda mpi: mpi.name)

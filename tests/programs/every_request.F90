@@ -1,4 +1,4 @@
-! Each step drops a receive and a small send, and makes and ends 21 other requests. Define F08 or
+! Each step drops a receive and a small send, and makes and ends 22 other requests. Define F08 or
 ! USE_MPI, or neither for mpif.h.
 #ifdef F08
 #define HANDLE(name) type(name)
@@ -15,7 +15,7 @@ program every_request
 #if !defined(F08) && !defined(USE_MPI)
   include 'mpif.h'
 #endif
-  HANDLE(MPI_Request) :: pair(2), dropped
+  HANDLE(MPI_Request) :: pair(2), dropped, earlier
   HANDLE(MPI_Comm) :: self, copy
   HANDLE(MPI_File) :: file
   integer :: step, way, error, out(1) = 1, in(1), never(1), which, indices(2)
@@ -25,7 +25,10 @@ program every_request
   call MPI_File_open(self, 'f.out', MPI_MODE_CREATE + MPI_MODE_RDWR, MPI_INFO_NULL, file, error)
   do step = 1, 40
     call MPI_Irecv(never, 1, MPI_INTEGER, 0, 9, self, dropped, error) ! UNMATCHED
+    ! MPI gives these two sends the same request.
+    call MPI_Isend(out, 1, MPI_INTEGER, MPI_PROC_NULL, 0, self, earlier, error)
     call MPI_Isend(out, 1, MPI_INTEGER, MPI_PROC_NULL, 0, self, dropped, error) ! SMALL
+    call MPI_Wait(earlier, MPI_STATUS_IGNORE, error)
     do way = 1, 8
       call MPI_Irecv(in, 1, MPI_INTEGER, 0, 0, self, pair(1), error)
       call MPI_Isend(out, 1, MPI_INTEGER, 0, 0, self, pair(2), error)

@@ -1,4 +1,4 @@
-// Through MPI's own C++ bindings, each step drops a receive and a small send, and makes and ends 10
+// Through MPI's own C++ bindings, each step drops a receive and a small send, and makes and ends 11
 // other requests.
 #include <mpi.h>
 
@@ -25,8 +25,11 @@ int main()
     MPI::File file =
         MPI::File::Open(self, "cxx.out", MPI::MODE_CREATE | MPI::MODE_RDWR, MPI::INFO_NULL);
     for (int step = 0; step < 40; step++) {
-        self.Irecv(&never, 1, MPI::INT, 0, 9);            // UNMATCHED
+        self.Irecv(&never, 1, MPI::INT, 0, 9); // UNMATCHED
+        // MPI gives these two sends the same request.
+        MPI::Request earlier = self.Isend(&out, 1, MPI::INT, MPI::PROC_NULL, 0);
         self.Isend(&out, 1, MPI::INT, MPI::PROC_NULL, 0); // SMALL
+        earlier.Wait();
         for (int way = 0; way < 3; way++) {
             MPI::Request pair[] = {self.Irecv(&in, 1, MPI::INT, 0, 0),
                                    self.Isend(&out, 1, MPI::INT, 0, 0)};

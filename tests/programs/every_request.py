@@ -1,11 +1,13 @@
-"""Each step drops a receive and a small send, and makes and ends 15 other requests."""
+"""Each step drops a receive and a small send, and makes and ends 16 other requests."""
 from mpi4py import MPI
 
 self, out, into, never = MPI.COMM_WORLD, bytearray(4), bytearray(4), bytearray(4)
 file = MPI.File.Open(self, "py.out", MPI.MODE_CREATE | MPI.MODE_RDWR)
 for step in range(40):
     self.Irecv(never, 0, 9)  # UNMATCHED
+    earlier = self.Isend(out, MPI.PROC_NULL)  # MPI gives it the same request as the next
     self.Isend(out, MPI.PROC_NULL)  # SMALL
+    (MPI.Request(earlier) if step % 2 else earlier).Wait()
     MPI.Request.Waitall([self.Irecv(into, 0, 0), self.Isend(out, 0)])
     pair = [self.Irecv(into, 0, 0), self.Isend(out, 0)]
     while any(pair):
