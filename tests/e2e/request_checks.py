@@ -81,7 +81,8 @@ def check_every_request(box, mpi, ranks, rounds, skipped=(), flags=()):
     for site in block["sites"]:
         made[site["call"]] += site["counts"]["created"]
         file, line = place(site["stack"][0])
-        assert file == "every_request.c" and (site["call"], str(line)) in lines
+        # Where a macro is used over two lines, clang's __LINE__ is the second.
+        assert file == "every_request.c" and lines & {(site["call"], str(line + n)) for n in (0, 1)}
     assert made == printed
     assert (block["counts"]["created"], block["counts"]["live"]) == (printed.total(), 0)
     assert job["condition"] == "clean"

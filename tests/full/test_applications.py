@@ -42,7 +42,6 @@ def watch_fenics(box, text):
            "PATH": f"{box.env['PATH']}:{PREFIXES}/fenics/bin"}
     done, job = box.watch(FENICS.launch(2, python(FENICS), "model.py"), WATCH_ALL, env=env,
                           patience=300)
-    calm_requests(job)
     assert_is_exact_and_blameless(job)
     return done, job
 
@@ -59,14 +58,16 @@ def test_dropped_arrays_of_mpi4py_fft(box):
 def test_fenics_runs_out_of_communicators(box):
     done, job = watch_fenics(box, SPACES)
     assert done.returncode != 0 and job["condition"] == "exhausted"
+    calm_requests(job)
     assert "out of communicators" in done.stderr and "(model.py:5) via dolfinx" in done.stderr
 
 
-def test_fenics_hoards_datatypes_until_its_exit(box):
+def test_fenics_hoards_datatypes_and_requests_until_its_exit(box):
     _, job = watch_fenics(box, HOARD)
     assert job["counts"]["live"] == 0 and job["peak"] > 1200
-    (alert,) = [alert for alert in job["alerts"] if alert["handle"] == "datatype"]
-    assert place(alert["frame"]) == ("model.py", 7)
+    for kind in ("datatype", "request"):  # each of PETSc's vectors keeps persistent requests
+        alerts = [alert for alert in job["alerts"] if alert["handle"] == kind]
+        assert [place(alert["frame"]) for alert in alerts] == [("model.py", 7)]
 
 
 def test_the_fenics_demo_is_healthy(box):
@@ -74,6 +75,7 @@ def test_the_fenics_demo_is_healthy(box):
     done, job = watch_fenics(box, demo.read_text())
     assert done.returncode == 0 and not job["alerts"] and job["headline"]["level"] == "note"
     assert on_rank_0(job["handles"]["communicator"]) == (64, 27) and job["counts"]["live"] == 6
+    calm_requests(job)
 
 
 def test_lammps_is_healthy(box):
