@@ -17,7 +17,7 @@ CLANG = ("clang", "--target=aarch64-linux-gnu")
 NO_POINTERS, SIGNED = "-fomit-frame-pointer", "-mbranch-protection=standard"
 # qemu's own signing algorithm is many times quicker than the architecture's.
 EMULATOR = ("qemu-aarch64", "-L", str(SYSROOT), "-cpu", "max,pauth-impdef=on")
-# Under `run`, this puts the aarch64 libraries in the place of this machine's. Otherwise it adds none.
+# Under `run`, this puts the aarch64 libraries in place of this machine's. Otherwise it adds none.
 SWAP_SHIM = """case $LD_PRELOAD in *-requests.so) more=:${0%.so}-requests.so ;; *) more= ;; esac
     exec env -u LD_PRELOAD ${LD_PRELOAD:+"QEMU_SET_ENV=LD_PRELOAD=$0$more"} "$@" """
 

@@ -34,12 +34,21 @@ def preprocessed(compiler, text):
                                    text=True)
 
 
-def arities(rows="TW_REQUEST_CALLS(MAKER) TW_REQUEST_USES(USE, USE)"):
-    words = preprocessed(["cc", f"-I{ROOT}"], f"""#include "shim/common/request_calls.h"
+def expanded(table):
+    return preprocessed(["cc", f"-I{ROOT}"], f"""#include "shim/common/request_calls.h"
         #define MAKER(number, name, arity) name arity
-        #define USE(name, arity) name arity
-        {rows}""").split()
+        #define USE(name) name
+        {table}""").split()
+
+
+def makers():
+    """The arity of each call that makes a request."""
+    words = expanded("TW_REQUEST_CALLS(MAKER)")
     return {**dict(zip(words[::2], map(int, words[1::2]))), **IDUPS}
+
+
+def wrapped_names():
+    return [*makers(), *expanded("TW_REQUEST_USES(USE, USE)")]
 
 
 def declared(mpi):
@@ -53,14 +62,15 @@ def declared(mpi):
 
 
 def check_header(mpi):
-    routines, makers = declared(mpi), arities("TW_REQUEST_CALLS(MAKER)")
+    routines, table = declared(mpi), makers()
     assert {"MPI_Irecv", "MPI_Waitall", "MPI_File_iread"} <= routines.keys()
-    assert not {(name, len(rest)) for name, rest in routines.items()} - arities().items()
-    assert all("_Request" in routines[name][-1] for name in routines.keys() & makers.keys())
+    assert not routines.keys() - wrapped_names()
+    for name in routines.keys() & table.keys():
+        assert len(routines[name]) == table[name] and "_Request" in routines[name][-1], name
 
 
 def calm_requests(job):
-    """The block of requests, in a job whose ranks all watch them and give no cause for complaint."""
+    """The block of requests, which all ranks have watched and found nothing wrong with."""
     assert "request" in job["watched"] and job["complete"]
     block = job["handles"].get("request", NONE_MADE)
     assert block["complete"] and not block["findings"], block["incomplete_reasons"]
@@ -87,7 +97,7 @@ def check_every_request(box, mpi, ranks, rounds, skipped=(), flags=()):
     assert (block["counts"]["created"], block["counts"]["live"]) == (printed.total(), 0)
     assert job["condition"] == "clean"
     assert_is_exact_and_blameless(job)
-    unused = (declared(mpi).keys() & arities("TW_REQUEST_CALLS(MAKER)").keys()) - made.keys()
+    unused = (declared(mpi).keys() & makers().keys()) - made.keys()
     assert not [name for name in unused if not name.startswith(skipped) and "_enqueue" not in name]
 
 
@@ -116,12 +126,13 @@ def check_cxx_requests(box, mpi, *flags):
 
 
 def check_python_requests(box, mpi, python):
-    check_dropped_requests(box, mpi, "every_request.py", [python, PROGRAMS / "every_request.py"], 18)
+    command = [python, PROGRAMS / "every_request.py"]
+    check_dropped_requests(box, mpi, "every_request.py", command, 18)
 
 
 def check_python_probing(box, mpi, python):
     """mpi4py tests for the newer routines as weak symbols."""
-    command = mpi.launch(1, python, "-c", PYTHON_PROBE, *arities())
+    command = mpi.launch(1, python, "-c", PYTHON_PROBE, *wrapped_names())
     done, _ = box.watch(command, WATCH_ALL)
     bare = box.execute(command)
     assert "'MPI_Irecv'" in done.stdout and done.stdout.count("<class") == 4, done.stderr

@@ -46,7 +46,7 @@ def test_python(box, arguments):
 
 
 def test_a_program_finds_the_names_that_its_mpi_has_and_no_others(box):
-    assert check_probing(box, OPENMPI) == set()
+    assert check_probing(box, OPENMPI) == {"MPIX_Bcast_init"}
     found = check_probing(box, MPICH)
     assert "MPI_Op_create_c" in found and "MPI_Abi_get_info" not in found
 

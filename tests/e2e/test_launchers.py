@@ -98,7 +98,8 @@ def test_a_launcher_that_holds_the_environment_back_is_still_watched(ada, variab
     f"{{run}} --watch all -- {MPIEXEC} sends-mpich",
     f"{{run}} --watch request -- {MPIRUN} /mnt/bin/sends-openmpi",
     f"TYPEWATCH_WATCH=all {SRUN} {{run}} sends-mpich",
-    f"{{run}} -- env TYPEWATCH_WATCH=all {SRUN} --task-prolog={SHARE}/slurm/task-prolog sends-mpich"],
+    f"{{run}} -- env TYPEWATCH_WATCH=all {SRUN} --task-prolog={SHARE}/slurm/task-prolog "
+    "sends-mpich"],
     ids=["mpich", "openmpi", "inside srun", "asked for after the shim was preloaded"])
 def test_requests_are_counted_on_both_nodes(ada, launch):
     ada.output(launch.format(run="typewatch run --report report.json"))

@@ -10,9 +10,9 @@ import pytest
 from cases import REQUEST_CASES, WATCH_ALL, check_case, named
 from harness import MPICH, OPENMPI, SHIM, TYPEWATCH
 from kinds import BINDINGS
-from request_checks import (REQUESTS, arities, calm_requests, check_cxx_requests,
-                            check_every_request, check_fortran_requests, check_header,
-                            check_python_probing, check_python_requests)
+from request_checks import (REQUESTS, calm_requests, check_cxx_requests, check_every_request,
+                            check_fortran_requests, check_header, check_python_probing,
+                            check_python_requests, wrapped_names)
 
 PYTHON = "/usr/bin/python3"
 NO_MPI = dataclasses.replace(MPICH, cc=("cc",))
@@ -43,7 +43,9 @@ RECEIVER = """#include <mpi.h>
             (out % 4 < 2 ? table.wait : MPI_Wait)(&request, MPI_STATUS_IGNORE);
         }
     }"""
-STARTER = "#include <mpi.h>\nvoid start(void) { MPI_Init(0, 0); } void end(void) { MPI_Finalize(); }"
+STARTER = """#include <mpi.h>
+    void start(void) { MPI_Init(0, 0); }
+    void end(void) { MPI_Finalize(); }"""
 STUB = """#include <stdio.h>
     int MPI_Wait(void *request, void *status) { return !puts("stub"); }
     void serial(void) { MPI_Wait((void *)1, 0); }"""
@@ -166,7 +168,8 @@ def preloading(libraries, watch):
 
 
 def test_its_names_are_seen_only_by_a_job_that_has_the_shim_and_asks(box):
-    finder = [built(box, "finder", FINDER), *(p + name for name in arities() for p in ("", "P"))]
+    finder = [built(box, "finder", FINDER),
+              *(prefix + name for name in wrapped_names() for prefix in ("", "P"))]
 
     def found(*arguments):
         done = box.execute([*preloading(*arguments), *finder])

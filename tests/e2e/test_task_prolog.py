@@ -60,7 +60,8 @@ def test_a_job_that_asks_for_requests_gets_their_library_once(prolog, tmp_path, 
     assert prolog({**asks, "LD_PRELOAD": f"libm.so.6:{shim}"}) == {
         "LD_PRELOAD": f"libm.so.6:{shim}:{requests}"}
     assert prolog({**asks, "LD_PRELOAD": requests})["LD_PRELOAD"] == f"{requests}:{shim}"
-    assert prolog({**asks, "LD_PRELOAD": f"{shim}:{requests}"}) == prolog({"LD_PRELOAD": shim}) == {}
+    assert prolog({**asks, "LD_PRELOAD": f"{shim}:{requests}"}) == {}
+    assert prolog({"LD_PRELOAD": shim}) == {}
     os.truncate(requests, 5000)
     assert prolog(asks)["LD_PRELOAD"] == shim
 

@@ -17,7 +17,7 @@
 
 static int rank, peer, turn, out[LONG], in[LONG];
 static char **skipped;
-static MPI_Request request, partner;
+static MPI_Request variables[2], *request = &variables[0], *partner = &variables[1];
 
 static bool is_wanted(const char *call, int line)
 {
@@ -29,7 +29,7 @@ static bool is_wanted(const char *call, int line)
     return true;
 }
 
-// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker,bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses)
 static void finish(MPI_Request *one)
 {
     MPI_Status status;
@@ -78,8 +78,8 @@ static void use_and_free(MPI_Request *one)
 #define MAKE(before, after, call, ...)                                                             \
     (void)(is_wanted(#call, __LINE__) && (before, call(__VA_ARGS__), after, true))
 #define NOTHING (void)0
-#define ONCE(call, ...) MAKE(NOTHING, finish(&request), call, __VA_ARGS__, &request)
-#define KEPT(call, ...) MAKE(NOTHING, use_and_free(&request), call, __VA_ARGS__, NO_INFO, &request)
+#define ONCE(call, ...) MAKE(NOTHING, finish(request), call, __VA_ARGS__, request)
+#define KEPT(call, ...) MAKE(NOTHING, use_and_free(request), call, __VA_ARGS__, NO_INFO, request)
 
 /* Makes a call and its large-count form. These differ in the types of `counts` and `places`. */
 #define WITH_ARRAYS(count, place, statement)                                                       \
@@ -108,16 +108,16 @@ static void use_and_free(MPI_Request *one)
 /* A ready send needs its receive to have been posted. */
 static void expect(void)
 {
-    MAKE(NOTHING, MPI_Barrier(WORLD), MPI_Irecv, in, LONG, MPI_INT, peer, 0, WORLD, &partner);
+    MAKE(NOTHING, MPI_Barrier(WORLD), MPI_Irecv, in, LONG, MPI_INT, peer, 0, WORLD, partner);
 }
 
 static void offer(void)
 {
-    MAKE(NOTHING, NOTHING, MPI_Isend, out, 1, MPI_INT, peer, 0, WORLD, &partner);
+    MAKE(NOTHING, NOTHING, MPI_Isend, out, 1, MPI_INT, peer, 0, WORLD, partner);
 }
 
 #define PAIRED(before, after, call, ...)                                                           \
-    MAKE(before, (after(&request), finish(&partner)), call, __VA_ARGS__, &request)
+    MAKE(before, (after(request), finish(partner)), call, __VA_ARGS__, request)
 #define SEND(...) PAIRED(expect(), finish, __VA_ARGS__)
 #define SEND_AND_FREE(...) PAIRED(expect(), MPI_Request_free, __VA_ARGS__)
 #define KEPT_SEND(...) PAIRED(expect(), use_and_free, __VA_ARGS__)
@@ -143,8 +143,8 @@ static void point_to_point(int length)
     BOTH(MATCHED, MPI_Imrecv, in, 1, MPI_INT, &message);
     BOTH(ONCE, MPI_Isend, out, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD);
     BOTH(ONCE, MPI_Irecv, in, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD);
-    MAKE(NOTHING, (MPI_Cancel(&request), finish(&request)), MPI_Irecv, in, 1, MPI_INT, peer, 9,
-         WORLD, &request);
+    MAKE(NOTHING, (MPI_Cancel(request), finish(request)), MPI_Irecv, in, 1, MPI_INT, peer, 9, WORLD,
+         request);
 #if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
     BOTH(ONCE, MPI_Isendrecv, out, length, MPI_INT, peer, 1, in, length, MPI_INT, peer, 1, WORLD);
     BOTH(ONCE, MPI_Isendrecv_replace, in, length, MPI_INT, peer, 1, peer, 1, WORLD);
@@ -154,18 +154,18 @@ static void point_to_point(int length)
 #if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
 static void send_partition(void)
 {
-    start(&partner);
-    start(&request);
-    MPI_Pready(0, request);
-    finish_and_free(&request);
-    finish_and_free(&partner);
+    start(partner);
+    start(request);
+    MPI_Pready(0, *request);
+    finish_and_free(request);
+    finish_and_free(partner);
 }
 
 static void partitioned(void)
 {
-    MAKE(NOTHING, NOTHING, MPI_Precv_init, in, 1, 1, MPI_INT, peer, 2, WORLD, NO_INFO, &partner);
+    MAKE(NOTHING, NOTHING, MPI_Precv_init, in, 1, 1, MPI_INT, peer, 2, WORLD, NO_INFO, partner);
     MAKE(NOTHING, send_partition(), MPI_Psend_init, out, 1, 1, MPI_INT, peer, 2, WORLD, NO_INFO,
-         &request);
+         request);
 }
 #endif
 
@@ -209,7 +209,7 @@ static void collectives(MPI_Comm ring)
 }
 
 #define DUPLICATE(call, ...)                                                                       \
-    MAKE(NOTHING, (finish(&request), MPI_Comm_free(&copy)), call, __VA_ARGS__, &copy, &request)
+    MAKE(NOTHING, (finish(request), MPI_Comm_free(&copy)), call, __VA_ARGS__, &copy, request)
 
 static void duplicates(void)
 {
@@ -278,8 +278,8 @@ static int on_cancel(void *state, int is_complete)
 }
 
 #define GENERALIZED(call, ...)                                                                     \
-    MAKE(NOTHING, (MPI_Grequest_complete(request), finish(&request)), call, __VA_ARGS__, NULL,     \
-         &request)
+    MAKE(NOTHING, (MPI_Grequest_complete(*request), finish(request)), call, __VA_ARGS__, NULL,     \
+         request)
 
 #ifdef MPICH
 static int on_poll(void *state, MPI_Status *status)
@@ -314,7 +314,7 @@ static void flushes(void)
     void *buffer;
     int size;
     MPI_Session session;
-    MAKE(NOTHING, finish(&request), MPI_Buffer_iflush, &request);
+    MAKE(NOTHING, finish(request), MPI_Buffer_iflush, request);
     MPI_Comm_attach_buffer(MPI_COMM_SELF, buffers[0], sizeof buffers[0]);
     ONCE(MPI_Comm_iflush_buffer, MPI_COMM_SELF);
     MPI_Comm_detach_buffer(MPI_COMM_SELF, &buffer, &size);
@@ -330,11 +330,11 @@ static void flushes(void)
 #define STREAM_SEND(call, ...)                                                                     \
     MAKE(NOTHING,                                                                                  \
          (MPIX_Stream_recv(in, 1, MPI_INT, peer, 0, comm, 0, 0, MPI_STATUS_IGNORE),                \
-          finish(&request)),                                                                       \
-         call, __VA_ARGS__, &request)
+          finish(request)),                                                                        \
+         call, __VA_ARGS__, request)
 #define STREAM_RECEIVE(call, ...)                                                                  \
-    MAKE(NOTHING, (MPIX_Stream_send(out, 1, MPI_INT, peer, 0, comm, 0, 0), finish(&request)),      \
-         call, __VA_ARGS__, &request)
+    MAKE(NOTHING, (MPIX_Stream_send(out, 1, MPI_INT, peer, 0, comm, 0, 0), finish(request)), call, \
+         __VA_ARGS__, request)
 
 static void streams(void)
 {
@@ -415,4 +415,4 @@ int main(int argc, char **argv)
     MPI_Comm_free(&ring);
     return MPI_Finalize();
 }
-// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker,bugprone-macro-parentheses)
+// NOLINTEND(bugprone-macro-parentheses)

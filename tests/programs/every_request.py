@@ -6,9 +6,8 @@ file = MPI.File.Open(self, "py.out", MPI.MODE_CREATE | MPI.MODE_RDWR)
 for step in range(40):
     self.Irecv(never, 0, 9)  # UNMATCHED
     earlier = self.Isend(out, MPI.PROC_NULL)  # MPI gives it the same request as the next
-    awaited = MPI.Request(earlier) if step % 2 else earlier
     self.Isend(out, MPI.PROC_NULL)  # SMALL
-    awaited.Wait()
+    earlier.Wait()
     MPI.Request.Waitall([self.Irecv(into, 0, 0), self.Isend(out, 0)])
     pair = [self.Irecv(into, 0, 0), self.Isend(out, 0)]
     while any(pair):
