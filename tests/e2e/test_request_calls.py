@@ -82,13 +82,6 @@ def test_every_call(box, mpi, ranks, rounds):
     check_every_request(box, mpi, ranks, rounds)
 
 
-def test_every_call_with_open_mpis_romio(box):
-    """Its nonblocking collective calls crash without typewatch too."""
-    box.env.update(OMPI_MCA_io="romio321")
-    skipped = tuple(f"MPI_File_i{verb}{at}_all" for verb in ("read", "write") for at in ("", "_at"))
-    check_every_request(box, OPENMPI, 2, 2, skipped)
-
-
 @on_both
 @pytest.mark.parametrize("binding", BINDINGS)
 def test_fortran(box, mpi, binding):
@@ -96,20 +89,18 @@ def test_fortran(box, mpi, binding):
 
 
 @on_both
-@pytest.mark.parametrize("level", ["-O0", "-O2"])
-def test_cxx_bindings(box, mpi, level):
-    check_cxx_requests(box, mpi, level)
+def test_cxx_bindings(box, mpi):
+    check_cxx_requests(box, mpi, "-O2")
 
 
 def test_python(box):
     check_python_requests(box, OPENMPI, PYTHON)
 
 
-@pytest.mark.parametrize("mpi, case", [
-    pytest.param(mpi, case, id=f"{mpi.name} {case}") for mpi in (MPICH, OPENMPI)
-    for case in REQUEST_CASES if mpi is OPENMPI or case.source.suffix != ".py"])
-def test_case(box, mpi, case):
-    check_case(box, case, mpi, ["-O2"], PYTHON)
+@pytest.mark.parametrize("case", REQUEST_CASES, ids=str)
+def test_case(box, case):
+    """tests/full runs each on every MPI."""
+    check_case(box, case, OPENMPI if case.source.suffix == ".py" else MPICH, ["-O2"], PYTHON)
 
 
 def test_python_finds_the_same_names(box):

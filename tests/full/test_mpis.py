@@ -147,12 +147,19 @@ def test_every_request_over_ucx(box, ranks, rounds):
     check_every_request(box, OPENMPI_5, ranks, rounds)
 
 
+def test_every_request_with_open_mpi_4s_romio(box):
+    """Its nonblocking collective calls crash without typewatch too."""
+    box.env.update(OMPI_MCA_io="romio321")
+    skipped = tuple(f"MPI_File_i{verb}{at}_all" for verb in ("read", "write") for at in ("", "_at"))
+    check_every_request(box, OPENMPI, 2, 2, skipped)
+
+
 @in_each_fortran
 def test_requests_in_fortran(box, mpi, binding):
     check_fortran_requests(box, mpi, binding, "-O2")
 
 
-@pytest.mark.parametrize("mpi", [MPICH_4, MPICH_5, MVAPICH], ids=lambda mpi: mpi.name)
+@pytest.mark.parametrize("mpi", [MPICH_4, MPICH_5, MVAPICH, OPENMPI], ids=lambda mpi: mpi.name)
 def test_requests_in_cxx_bindings(box, mpi):
     check_cxx_requests(box, mpi)
 
