@@ -81,7 +81,8 @@ def calm_requests(job):
 
 def check_every_request(box, mpi, ranks, rounds, skipped=(), flags=()):
     """Every maker that the headers declare is called, but for those that need a GPU."""
-    program = box.build("every_request.c", "-O2", *flags, mpi=mpi)
+    # A tail call leaves no frame, and on Arm a send can be one.
+    program = box.build("every_request.c", "-O2", "-fno-optimize-sibling-calls", *flags, mpi=mpi)
     done, job = box.watch(mpi.launch(ranks, program, rounds, *skipped), WATCH_ALL,
                           env={"MPIR_CVAR_CH4_RESERVE_VCIS": 1})  # for a stream
     assert done.returncode == 0, done.stderr
