@@ -228,6 +228,9 @@ test('a site keeps its history over a restart, and each outage is a gap', async 
   await riseBy(1000);
   await assertGaps(page, 1);
   await page.getByText(/Nothing was measured on n2 from/).waitFor();
+  // Two outages with no sample between them are drawn as one gap.
+  await waitFor(async () => (await stretchesOf(page.locator('.sparkline').first()))[1].length > 2,
+    'samples after the gap');
 
   n2.daemon.kill('SIGSTOP');
   await sleep(4000);

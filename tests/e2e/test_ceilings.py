@@ -42,7 +42,8 @@ def test_open_mpis_limit_is_that_of_its_layer(box, layer, limit):
     ("MPICH Version: 4.3.2\\nMPICH configure: --enable-extended-context-bits -O2", 32766),
     ("MPICH Version: 4.3.2\\nMPICH configure: --enable-extended-context-bits=no", 2046),
     ("MPICH Version: 4.3.2\\n--enable-extended-context-bits --disable-extended-context-bits", 2046),
-    ("MVAPICH Version: 4.0", None)], ids=["wide", "no", "disabled", "derived"])
+    ("MVAPICH Version: 4.0", 2046), ("MVAPICH2 Version: 2.3.7", None)],
+    ids=["wide", "no", "disabled", "mvapich", "derived"])
 def test_mpichs_limit_follows_its_version_text(box, version, limit):
     source = (ROOT / "tests/bench/hollow_mpi.c").read_text().replace("MPICH, hollow", version)
     (box.dir / "mpi.c").write_text(
