@@ -124,12 +124,12 @@ test('among many jobs', async (t) => {
   await t.test('a damaged job is named with the reason, also as the only one', async () => {
     await box.stopJobs(long);
     await box.waitForJob('calm', (job) => job.state === 'finished');
+    await page.close();
     await box.stopDaemon();
     const jobs = `${box.state}/jobs`;
     for (const file of fs.readdirSync(`${jobs}/short-1`)) {
       fs.truncateSync(`${jobs}/short-1/${file}`, 200);
     }
-    await page.close();
     await box.serve();
     const damaged = await openPage(t, browser, `${box.url}#view=jobs`, { viewport: NARROW });
     const reason = /Job short-1 cannot be read\. .*\.json is damaged/;
