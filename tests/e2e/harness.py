@@ -1,4 +1,5 @@
 """Drives the built typewatch as a user would, in a sandbox of the test's own."""
+import contextlib
 import functools
 import hashlib
 import json
@@ -131,6 +132,14 @@ def is_alive(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
     except OSError:
         return False
+
+
+def kill_and_wait(pids):
+    """A launcher ends the other ranks once one is gone, and may be quicker than this."""
+    for pid in pids:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+    wait_for(lambda: not any(map(is_alive, pids)), "them all to die")
 
 
 class Sandbox:

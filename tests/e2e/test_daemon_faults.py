@@ -14,7 +14,7 @@ import pytest
 
 import wire
 from harness import (MPICH, PATIENCE, TYPEWATCH, assert_not_overcounted, fetch, is_alive,
-                     marked_line, wait_for)
+                     kill_and_wait, marked_line, wait_for)
 
 LEAK_LINE = marked_line("puppet.c", "LEAK")
 
@@ -232,10 +232,9 @@ def test_the_report_names_the_leak_after_job_and_daemon_are_killed_together(box)
     puppet.tell("leak 10")
     victims = [puppet.process.pid, box.daemon_pid()]
     victims += [rank["pid"] for rank in wait_for_checkpoint(box, 20)["ranks"]]
-    for number in (signal.SIGSTOP, signal.SIGKILL):
-        for pid in victims:
-            os.kill(pid, number)
-    wait_for(lambda: not any(map(is_alive, victims)), "them all to die")
+    for pid in victims:
+        os.kill(pid, signal.SIGSTOP)
+    kill_and_wait(victims)
     assert f"puppet.c:{LEAK_LINE}" in box.typewatch("report").stdout
     document = json.loads(box.typewatch("report", "--format", "json").stdout)
     assert (document["state"], document["complete"]) == ("lost", False)

@@ -1,5 +1,4 @@
 """`typewatch top` in a real terminal, which is tmux."""
-import contextlib
 import json
 import os
 import re
@@ -10,7 +9,7 @@ import pytest
 
 import suites
 from documents import finding, node, site, store
-from harness import MPICH, PATIENCE, is_alive, marked_line, wait_for
+from harness import MPICH, PATIENCE, kill_and_wait, marked_line, wait_for
 
 
 def store_ocean(box, cache=50000, **fields):
@@ -283,10 +282,8 @@ def test_a_job_that_was_lost_shows_nothing_as_going_on(box, terminal):
     wait_for(lambda: any("firing" in path.read_text() for path in box.state.glob("jobs/*/*.json")))
     daemon.send_signal(signal.SIGSTOP)
     job.process.kill()
-    for rank in json.loads(next(box.state.glob("jobs/*/*.json")).read_text())["ranks"]:
-        with contextlib.suppress(ProcessLookupError):  # its launcher may have been quicker
-            os.kill(rank["pid"], signal.SIGKILL)
-        wait_for(lambda: not is_alive(rank["pid"]))
+    stored = json.loads(next(box.state.glob("jobs/*/*.json")).read_text())
+    kill_and_wait([rank["pid"] for rank in stored["ranks"]])
     daemon.kill()
     daemon.wait()
     assert "ALERT" not in terminal.shows(r"\Atypewatch  \w+  lost ")
