@@ -1,5 +1,6 @@
 """One launch is one job and two are two, whatever the launcher and its settings."""
 import json
+import os
 import re
 
 import pytest
@@ -55,11 +56,14 @@ def test_a_requeued_job_starts_anew(ada):
 
 
 def type_in_shell(ada, flags, *commands):
-    """Returns what the terminal showed. It is one line, since mpiexec would read the next."""
-    done = ada.rig.execute(
-        "login", f"cd {ada.cwd}; script -qc 'srun {flags} --pty bash --norc' /dev/null",
-        input="; ".join([*commands, "exit\n"]), env=ada.env)
-    return done.stdout
+    """Returns what the terminal showed. It is one line, since mpiexec would read the next. The
+    input stays open: at its end `script` types Ctrl-D, which fails a Hydra that is just ending."""
+    reading, writing = os.pipe()
+    with open(reading) as keyboard, open(writing, "w") as keys:
+        print(*commands, "exit", sep="; ", file=keys, flush=True)
+        return ada.rig.execute(
+            "login", f"cd {ada.cwd}; script -qc 'srun {flags} --pty bash --norc' /dev/null",
+            input=None, stdin=keyboard, env=ada.env).stdout
 
 
 @pytest.mark.parametrize("mpi", ["pmi2", "pmix"])
@@ -69,7 +73,7 @@ def test_each_run_in_an_interactive_shell_is_its_own_job(ada, mpi):
     other = {"pmi2": "pmix", "pmix": "pmi2"}[mpi]
     step = f"srun --overlap --mpi={other} typewatch run task return"
     shown = type_in_shell(ada, f"--mpi={mpi} -N2 -n2", gate.format(500), gate.format(0), step, step)
-    assert re.findall(r"status=(\d)", shown) == ["3", "0"], shown
+    assert re.findall(r"status=(\d+)", shown) == ["3", "0"], shown
     assert stored(ada, "rank_ranges", "live") == [("0-1", live) for live in (502, 2, 14, 14)]
     assert shown.count("watching on") == 4
 
