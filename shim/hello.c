@@ -58,12 +58,12 @@ static size_t read_command(char words[MAX_COMMAND], uint32_t *count)
     return size;
 }
 
-/* Returns the gaps. A mistake in the setting must not stop the job. */
+/* Returns the gaps. */
 static uint32_t publish_kinds(void)
 {
-    const char *list = tw_getenv(TW_ENV_WATCH);
-    uint32_t watched = TW_DEFAULT_KINDS, requests = TW_KIND_BIT(TW_KIND_REQUEST);
-    uint32_t gaps = list && *list && tw_kinds_parse(list, &watched) ? TW_GAP_BAD_WATCH : 0;
+    bool is_wrong;
+    uint32_t watched = tw_kinds_asked_for(tw_getenv(TW_ENV_WATCH), &is_wrong);
+    uint32_t gaps = is_wrong ? TW_GAP_BAD_WATCH : 0, requests = TW_KIND_BIT(TW_KIND_REQUEST);
     if (watched & requests && !tw_request_link_open()) {
         watched &= ~requests;
         gaps |= TW_GAP_NO_REQUESTS;

@@ -55,3 +55,12 @@ const char *tw_kinds_parse(const char *list, uint32_t *kinds)
     *kinds = named;
     return NULL;
 }
+
+uint32_t tw_kinds_asked_for(const char *setting, bool *is_wrong)
+{
+    uint32_t kinds = TW_DEFAULT_KINDS;
+    bool has_mistake = setting && *setting && tw_kinds_parse(setting, &kinds);
+    if (is_wrong)
+        *is_wrong = has_mistake;
+    return kinds;
+}

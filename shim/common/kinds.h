@@ -92,4 +92,8 @@ bool tw_kind_is_near_limit(enum tw_kind limited, int64_t used, int64_t files, in
 #define TW_KINDS_SEPARATORS ", \t\r\n"
 const char *tw_kinds_parse(const char *list, uint32_t *kinds);
 
+/* The kinds that a rank takes from TYPEWATCH_WATCH: the default ones if it is NULL, empty or wrong,
+ * since a mistake must not stop the job. `is_wrong` may be NULL. */
+uint32_t tw_kinds_asked_for(const char *setting, bool *is_wrong);
+
 #endif

@@ -5,13 +5,6 @@
 #include "shim/request/make.h"
 #include "shim/request/use.h"
 
-static bool is_asked_for(void)
-{
-    uint32_t kinds = 0;
-    const char *list = tw_getenv(TW_ENV_WATCH);
-    return list && !tw_kinds_parse(list, &kinds) && kinds & TW_KIND_BIT(TW_KIND_REQUEST);
-}
-
 static void find_library(void *unused)
 {
     static const struct tw_request_stamp own = {TW_REQUEST_STAMP};
@@ -33,7 +26,7 @@ static void find_library(void *unused)
 
 bool tw_request_link_open(void)
 {
-    if (is_asked_for())
+    if (tw_kinds_asked_for(tw_getenv(TW_ENV_WATCH), NULL) & TW_KIND_BIT(TW_KIND_REQUEST))
         tw_loader_visit(find_library, NULL);
     return tw_loader_for_requests != NULL;
 }

@@ -123,10 +123,7 @@ static void tell_state(struct inquiry *inquiry)
 
 static void tell_unwatched(struct inquiry *inquiry)
 {
-    const char *list = tw_getenv(TW_ENV_WATCH);
-    uint32_t watched = TW_DEFAULT_KINDS;
-    if (list && *list)
-        tw_kinds_parse(list, &watched);
+    uint32_t watched = tw_kinds_asked_for(tw_getenv(TW_ENV_WATCH), NULL);
     for (int kind = 0; kind < TW_KIND_COUNT; kind++)
         if (!(watched & TW_KIND_BIT(kind)) || (kind == TW_KIND_REQUEST && !tw_loader_for_requests))
             put_text(inquiry, tw_kinds[kind].name);

@@ -23,12 +23,10 @@ enum {
 static void check_requests(struct tw_diagnosis *diagnosis, const char *shim)
 {
     char path[PATH_MAX];
-    uint32_t kinds = 0;
-    const char *list = getenv(TW_ENV_WATCH);
     diagnosis->topic = "requests";
     if (!tw_locate_preloaded(TW_REQUESTS_NAME, path))
         snprintf(path, sizeof path, "%s", tw_locate_requests(shim).text);
-    if (!list || tw_kinds_parse(list, &kinds) || !(kinds & TW_KIND_BIT(TW_KIND_REQUEST)))
+    if (!(tw_kinds_asked_for(getenv(TW_ENV_WATCH), NULL) & TW_KIND_BIT(TW_KIND_REQUEST)))
         tw_diagnose(diagnosis, TW_GRADE_OK, NULL, "not watched; --watch all would preload %s%s",
                     path, strchr(path, '/') && access(path, R_OK) != 0 ? ", which is missing" : "");
     else if (!dlopen(path, RTLD_NOW | RTLD_LOCAL))
