@@ -370,10 +370,11 @@ void tw_text_write_report(FILE *out, json_object *job)
     tw_text_write_alerts(out, job, REPORT_ROWS, true);
     tw_text_write_regions(out, job, INT32_MAX);
     json_object *groups = tw_text_site_groups(job, NULL, TW_TEXT_PLACE_WIDTH);
-    if (has_folded) {
+    if (has_folded)
         write_short_list(out, groups, kept);
+    /* Each list sums every group again, and most jobs have no requests. */
+    if (has_folded && tw_block_of(job, TW_KIND_REQUEST))
         write_short_list(out, groups, in_use);
-    }
     write_short_list(out, groups, freed);
     json_object_put(groups);
     write_calls(out, job);

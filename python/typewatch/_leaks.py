@@ -92,9 +92,11 @@ class Check:
 
     def _find(self) -> list[Leak]:
         leaks = []
-        for site_id, count in _shim.gains(self._expected).items():
-            site = _shim.site(site_id)
-            if site.kind == "request" and not (count := min(count, self._new_requests())):
+        gains = [(_shim.site(site_id), count)
+                 for site_id, count in _shim.gains(self._expected).items()]
+        requests = self._new_requests() if any(site.kind == "request" for site, _ in gains) else 0
+        for site, count in gains:
+            if site.kind == "request" and not (count := min(count, requests)):
                 continue
             stack = itertools.takewhile(lambda f: not _TEST_RUNNER.search(f.file), site.frames)
             leak = Leak(site.kind, count, site.call, tuple(stack),
