@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "median.h"
+
 enum {
     THREADS = 2,
     ROUNDS = 101,
@@ -57,12 +59,6 @@ static void *measure(void *ratios)
     return NULL;
 }
 
-static int ascending(const void *a, const void *b)
-{
-    double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
 int main(int argc, char **argv)
 {
     static double ratios[THREADS][ROUNDS];
@@ -81,7 +77,6 @@ int main(int argc, char **argv)
         pthread_create(&threads[i], NULL, measure, ratios[i]);
     for (int i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
-    qsort(ratios[0], ROUNDS, sizeof **ratios, ascending);
-    printf("created %d ratio %.3f\n", THREADS * ROUNDS * CYCLES, ratios[0][ROUNDS / 2]);
+    printf("created %d ratio %.3f\n", THREADS * ROUNDS * CYCLES, median(ratios[0], ROUNDS));
     return MPI_Finalize();
 }

@@ -11,6 +11,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "median.h"
+
 enum {
     ROUNDS = 201,
     CYCLES = 4096,
@@ -100,18 +102,6 @@ static void *run_rounds(void *number)
     return NULL;
 }
 
-static int ascending(const void *a, const void *b)
-{
-    double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
-static double median(double *values)
-{
-    qsort(values, ROUNDS, sizeof *values, ascending);
-    return values[ROUNDS / 2];
-}
-
 static struct routines routines_of(void *library)
 {
     return (struct routines){dlsym(library, "MPI_Irecv"), dlsym(library, "MPI_Isend"),
@@ -144,7 +134,7 @@ int main(int argc, char **argv)
         pthread_join(threads[i], NULL);
     if (rank == 0)
         printf("created %d bare_ns %.1f watched_ns %.1f ratio %.3f\n",
-               ROUNDS * thread_count * (loop == poll_in_vain ? 1 : 2 * CYCLES), median(bare_ns),
-               median(watched_ns), median(ratio));
+               ROUNDS * thread_count * (loop == poll_in_vain ? 1 : 2 * CYCLES),
+               median(bare_ns, ROUNDS), median(watched_ns, ROUNDS), median(ratio, ROUNDS));
     return MPI_Finalize();
 }

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "median.h"
+
 enum {
     ROUNDS = 201,
     CYCLES = 2048,
@@ -45,18 +47,6 @@ static double ns_per_cycle(const struct pair *pair)
     return ((end.tv_sec - start.tv_sec) * 1e9 + (end.tv_nsec - start.tv_nsec)) / CYCLES;
 }
 
-static int ascending(const void *a, const void *b)
-{
-    double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
-static double median(double *values)
-{
-    qsort(values, ROUNDS, sizeof *values, ascending);
-    return values[ROUNDS / 2];
-}
-
 int main(int argc, char **argv)
 {
     static double bare_ns[ROUNDS], added_ns[ROUNDS], ratio[ROUNDS];
@@ -71,7 +61,7 @@ int main(int argc, char **argv)
         added_ns[round] = ns_per_cycle(&watched) - bare_ns[round];
         ratio[round] = 1 + added_ns[round] / bare_ns[round];
     }
-    printf("created %d bare_ns %.0f added_ns %.0f ratio %.3f\n", ROUNDS * CYCLES, median(bare_ns),
-           median(added_ns), median(ratio));
+    printf("created %d bare_ns %.0f added_ns %.0f ratio %.3f\n", ROUNDS * CYCLES,
+           median(bare_ns, ROUNDS), median(added_ns, ROUNDS), median(ratio, ROUNDS));
     return MPI_Finalize();
 }

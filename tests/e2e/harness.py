@@ -67,7 +67,7 @@ def assert_not_overcounted(job, count, true):
 @functools.cache
 def sources_changed():
     inputs = [*PROGRAMS.iterdir(), *(ROOT / "tests/cases").iterdir(),
-              ROOT / "tests/bench/hollow_mpi.c", *(ROOT / "shim").glob("typewatch.*")]
+              *(ROOT / "tests/bench").glob("*.[ch]"), *(ROOT / "shim").glob("typewatch.*")]
     return max(path.stat().st_mtime_ns for path in inputs)
 
 

@@ -3,11 +3,11 @@ from collections import Counter
 
 import pytest
 
-from cases import lead
+from cases import WATCH_ALL, lead
 from harness import MPICH, OPENMPI, PROGRAMS, SHIM, marked_line
+from request_checks import REQUESTS
 
 EACH_MPI = pytest.mark.parametrize("mpi", [MPICH, OPENMPI], ids=lambda mpi: mpi.name)
-REQUESTS = SHIM.with_name("libtypewatch-requests.so")
 UNKNOWN = None
 STEPS = 300
 
@@ -18,7 +18,7 @@ def line(mark):
 
 def watch(box, command):
     """Returns how it ended, the block of requests, and the live ones by line."""
-    done, job = box.watch(command, ["--watch", "all"])
+    done, job = box.watch(command, WATCH_ALL)
     block = job["handles"]["request"]
     made, left = map(int, done.stdout.splitlines()[0].split())
     assert (block["counts"]["created"], block["counts"]["live"]) == (made, left), done.stderr
@@ -108,6 +108,6 @@ def test_an_mpi_that_is_opened_late_and_privately(box, mpi, binding):
 def test_a_plugin_that_waits_past_the_shim_makes_the_count_incomplete(box):
     plugin = box.build("request_tool.c", "-shared", "-fPIC", name="plugin.so")
     command = MPICH.launch(1, box.build("request_scenes.c"), "deep_plugin", plugin)
-    done, job = box.watch(command, ["--watch", "all"])
+    done, job = box.watch(command, WATCH_ALL)
     assert done.returncode == 0 and job["complete"]
     assert "bypasses typewatch" in job["handles"]["request"]["incomplete_reasons"][0]

@@ -8,6 +8,7 @@ import pytest
 
 from harness import (MPICH, OPENMPI, PATIENCE, SHIM, TYPEWATCH, fetch, is_alive, marked_line,
                      scrape, wait_for)
+from request_checks import REQUESTS
 from test_merged_figures import described, nodes  # noqa: F401
 
 SOURCE = "requests_in_use.c"
@@ -144,7 +145,7 @@ def test_every_view_says_that_a_line_is_unknown(box, terminal, mpi):
 def test_the_requests_of_two_nodes_add_up(nodes):  # noqa: F811
     box, other = nodes
     command = [box.build(SOURCE), 1, "sends:1", "copies:1", "prepost:3"]
-    preload = f"{SHIM}:{SHIM.with_name('libtypewatch-requests.so')}"
+    preload = f"{SHIM}:{REQUESTS}"
     ranks = [["-n", 1, "-env", "TYPEWATCH_SOCKET", node.socket, "-env", "LD_PRELOAD", preload,
               *command] for node in (box, other)]
     box.execute([*MPICH.launcher, *ranks[0], ":", *ranks[1]],
