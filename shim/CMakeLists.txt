@@ -40,12 +40,13 @@ foreach(library typewatch_shim typewatch_requests)
 endforeach()
 
 # A watched call takes tens of nanoseconds: calls between files count, and so do the stalls that
-# come from copying small structs through vector registers.
+# come from copying small structs through vector registers. Unless functions begin at a cache line,
+# a change elsewhere moves the cost of a loop by up to a tenth.
 include(CheckIPOSupported)
 check_ipo_supported(RESULT have_ipo)
 if(have_ipo AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
   set_target_properties(typewatch_shim PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
-  target_compile_options(typewatch_shim PRIVATE -fno-tree-vectorize)
+  target_compile_options(typewatch_shim PRIVATE -fno-tree-vectorize -falign-functions=64)
 endif()
 
 include(stopwatch/install.cmake)
